@@ -1,0 +1,18 @@
+// How the interpreter reaches the other files of a program, without knowing a front end.
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct Program Program;
+
+// Every function is safe to call from any thread, and gives the same pointer for the same module.
+// A folder with no `__init__.py` is a module with an empty body.
+struct Program {
+  // Resolves the dotted `name` (with `level` leading dots) as written in `importer`, when `entry` is the script that
+  // runs. A framework model wins over the project's own files. Returns NULL for a module that we cannot see.
+  const Module *(*import)(Program *program, const Module *entry, const Module *importer, Name name, unsigned level);
+  // The module `name` directly inside `package`, or NULL.
+  const Module *(*submodule)(Program *program, const Module *package, Name name);
+  // The framework model with this dotted name, or NULL.
+  const Module *(*model)(Program *program, Name name);
+};

@@ -1,0 +1,34 @@
+// What rules report.
+#pragma once
+
+#include "source/source.h"
+
+typedef enum { SEVERITY_ADVICE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+
+typedef struct {
+  Place place;
+  const char *message;
+} Note;
+
+typedef struct {
+  const char *rule;
+  Severity severity;
+  Place place;
+  const char *message; // what will happen
+  const char *label;   // what stands at the place; may be NULL
+  const char *help;    // what to type; may be NULL
+  VECTOR(Note) notes;
+} Finding;
+
+// The findings of one entry point. Their text lives in `arena`.
+typedef struct {
+  Arena *arena;
+  const char *rule; // the rule that is running, and its usual severity: what a new finding starts with
+  Severity severity;
+  VECTOR(Finding *) list;
+} Findings;
+
+// Both keep the message's pointer: pass a literal, or text in `findings->arena`.
+Finding *findings_add(Findings *findings, Place place, const char *message);
+// Does nothing where there is no place, or where the finding or one of its notes already stands there.
+void findings_note(Findings *findings, Finding *finding, Place place, const char *message);

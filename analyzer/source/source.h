@@ -1,0 +1,37 @@
+// A decoded source file, and places in it.
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+  const char *path; // absolute and normalised; for a framework model, its path below frameworks/
+  const char *text; // valid UTF-8 with "\n" line ends, no BOM, and a terminator
+  uint32_t length;
+  bool is_model; // one of our framework models, and so never the place of a finding
+} Source;
+
+// Byte offsets into `Source.text`; `end` is exclusive.
+typedef struct {
+  uint32_t start, end;
+} Span;
+
+typedef struct {
+  const Source *source; // NULL for no place
+  Span span;
+} Place;
+
+// Both count from 1; the column is in characters.
+typedef struct {
+  uint32_t line, column;
+} Position;
+
+// Reads and decodes a file as Python would. On failure returns NULL and sets `*problem` to the cause.
+Source *source_read(Arena *arena, const char *path, const char **problem);
+// The same for bytes that are already in memory.
+Source *source_decode(Arena *arena, const char *path, const char *bytes, size_t size, const char **problem);
+
+Position source_position(const Source *source, uint32_t offset);
