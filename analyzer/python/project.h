@@ -1,0 +1,26 @@
+// The Python front end: the modules of one run, parsed on demand and shared by all threads.
+#pragma once
+
+#include "ir/program.h"
+
+typedef struct PythonProject PythonProject;
+
+// `roots` are absolute, normalised folders in which imports are looked for last. They are copied.
+PythonProject *python_project_new(const char *const *roots, unsigned count);
+// Frees every module and node that the project gave out.
+void python_project_free(PythonProject *project);
+
+// The project's import resolution. It lives as long as the project.
+Program *python_project_program(PythonProject *project);
+
+// Makes `source` stand in for the file at its path, which need not exist. Call it before anything is imported.
+// `source` must outlive the project.
+void python_project_overlay(PythonProject *project, const Source *source);
+
+// The module of `source`: the same pointer that importing its path gives. Never NULL, and safe to call from any thread.
+// `source` must outlive the project. If an import read the file first, `Module.source` is that equal copy.
+const Module *python_project_entry(PythonProject *project, const Source *source);
+
+// Whether the module's file has a syntax error, and the byte offset of the first. This parses every function body that
+// has not been parsed yet. Safe to call from any thread.
+bool python_syntax_error(const Module *module, uint32_t *offset);
