@@ -32,3 +32,6 @@ typedef struct {
 Finding *findings_add(Findings *findings, Place place, const char *message);
 // Does nothing where there is no place, or where the finding or one of its notes already stands there.
 void findings_note(Findings *findings, Finding *finding, Place place, const char *message);
+
+// "advice", "warning" or "error".
+const char *severity_name(Severity severity);

@@ -29,9 +29,17 @@ typedef struct {
   uint32_t line, column;
 } Position;
 
-// Reads and decodes a file as Python would. On failure returns NULL and sets `*problem` to the cause.
+enum { SOURCE_SIZE_LIMIT = 16 * 1024 * 1024 }; // in bytes; what is larger is data, not a program
+
+// Reads and decodes a file as Python would. On failure returns NULL and sets `*problem` to the cause, which lives
+// as long as the arena.
 Source *source_read(Arena *arena, const char *path, const char **problem);
 // The same for bytes that are already in memory.
 Source *source_decode(Arena *arena, const char *path, const char *bytes, size_t size, const char **problem);
 
 Position source_position(const Source *source, uint32_t offset);
+// The line that holds `offset`, without its line end.
+Span source_line(const Source *source, uint32_t offset);
+
+// Orders places by path, start and end, as strcmp would. No place comes first.
+int place_compare(Place a, Place b);
