@@ -65,6 +65,8 @@ typedef enum {
 } NodeKind;
 
 enum { IR_LONGEST_STRING = 96 };
+// No module or function body is deeper than this, so a walk may recurse. What would be is a NODE_UNKNOWN.
+enum { IR_DEEPEST = 500 };
 
 typedef enum {
   OP_NONE,

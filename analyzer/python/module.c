@@ -1,0 +1,80 @@
+#include "python/module.h"
+
+#include "python/lower.h"
+#include "python/project.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+  Function function;
+  PythonModule *module;
+  uint32_t header;
+  _Atomic(const Code *) code;
+} LazyFunction;
+
+void python_module_note_error(PythonModule *module, uint32_t offset) {
+  if (offset < module->first_error) module->first_error = offset;
+}
+
+// Two threads may both parse a function, which is cheaper than making one wait. Only the first lowers it.
+static const Code *lazy_code(Function *function) {
+  LazyFunction *lazy = (LazyFunction *)function;
+  if (atomic_load(&lazy->code)) return atomic_load(&lazy->code);
+  PythonModule *module = lazy->module;
+  ParsedScope scope = scope_parse_function(&module->outline, lazy->header);
+  pthread_mutex_lock(&module->lock);
+  if (!atomic_load(&lazy->code)) {
+    python_module_note_error(module, scope.first_error);
+    atomic_store(&lazy->code, lower_function(module, &scope));
+  }
+  pthread_mutex_unlock(&module->lock);
+  scope_free(&scope);
+  return atomic_load(&lazy->code);
+}
+
+Function *python_module_add_function(PythonModule *module, uint32_t header) {
+  LazyFunction *lazy = NEW(module->arena, LazyFunction);
+  lazy->function.code = lazy_code;
+  lazy->module = module;
+  lazy->header = header;
+  PUSH(module->arena, module->functions, &lazy->function);
+  return &lazy->function;
+}
+
+PythonModule *python_module_new(const Source *source) {
+  Arena *arena = arena_new();
+  PythonModule *module = NEW(arena, PythonModule);
+  module->arena = arena;
+  pthread_mutex_init(&module->lock, NULL);
+  module->outline = outline_scan(source);
+  module->first_error = module->outline.first_error;
+  module->module.source = source;
+
+  ParsedScope scope = scope_parse_module(&module->outline);
+  python_module_note_error(module, scope.first_error);
+  module->module.body = lower_module(module, &scope);
+  scope_free(&scope);
+  return module;
+}
+
+void python_module_free(PythonModule *module) {
+  if (!module) return;
+  outline_free(&module->outline);
+  pthread_mutex_destroy(&module->lock);
+  arena_free(module->arena);
+}
+
+bool python_syntax_error(const Module *module, uint32_t *offset) {
+  PythonModule *python = (PythonModule *)module;
+  pthread_mutex_lock(&python->lock);
+  for (unsigned i = 0; i < python->functions.count; i++) { // lowering one adds those inside it
+    Function *function = python->functions.items[i];
+    pthread_mutex_unlock(&python->lock);
+    function->code(function);
+    pthread_mutex_lock(&python->lock);
+  }
+  uint32_t first_error = python->first_error;
+  pthread_mutex_unlock(&python->lock);
+  if (first_error != NO_ERROR) *offset = first_error;
+  return first_error != NO_ERROR;
+}

@@ -1,0 +1,175 @@
+// Resolves imports. We do not know `sys.path`, so we look where the usual ways of running a project would put it.
+#include "python/project.h"
+
+#include "python/store.h"
+#include "python/syntax.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_BASES = 128 };
+
+struct PythonProject {
+  Program program;
+  Arena *arena;
+  Folders *folders;
+  Store *store;
+  VECTOR(Folder *) roots;
+};
+
+// The folders in which an absolute import is looked for, in order.
+typedef struct {
+  Folder *items[MOST_BASES];
+  unsigned count;
+} Bases;
+
+static const PythonModule *python_of(const Module *module) { return (const PythonModule *)module; }
+static const Module *module_of(const PythonModule *python) { return python ? &python->module : NULL; }
+
+static Name first_part(const char *dotted) { return name_intern(dotted, strcspn(dotted, ".")); }
+
+static const PythonModule *folder_module(PythonProject *project, Folder *folder) {
+  if (folder_is_package(folder)) return store_file(project->store, folder, "__init__");
+  return folder_holds_python(folder) ? store_namespace(project->store, folder) : NULL;
+}
+
+// Finds a dotted name below `folder`, loading none of the packages on the way.
+static const PythonModule *find_below(PythonProject *project, Folder *folder, const char *dotted) {
+  for (const char *dot; folder && (dot = strchr(dotted, '.')); dotted = dot + 1)
+    folder = folder_child(folder, first_part(dotted));
+  if (!folder) return NULL;
+  Name name = name_of(dotted);
+  Folder *child = folder_child(folder, name);
+  if (folder_has_module(folder, name) && !(child && folder_is_package(child)))
+    return store_file(project->store, folder, name);
+  return child ? folder_module(project, child) : NULL;
+}
+
+// Finds `name`, which may be empty, in the package that is `level` - 1 above the folder of `model`.
+static const PythonModule *find_model_near(PythonProject *project, const Module *model, unsigned level, Name name) {
+  const char *path = model->source->path;
+  size_t length = strlen(path);
+  for (; level; level--)
+    while (length && path[--length] != '/') continue;
+  char dotted[PATH_MAX];
+  snprintf(dotted, sizeof dotted, "%.*s%s%s", (int)length, path, length && *name ? "." : "", name);
+  for (char *slash = dotted; (slash = strchr(slash, '/'));) *slash = '.';
+  return store_model(project->store, name_of(dotted));
+}
+
+static const PythonModule *find_relative(PythonProject *project, Folder *folder, unsigned level, Name name) {
+  for (; folder && level > 1; level--) folder = folder_parent(folder);
+  if (!folder) return NULL;
+  return *name ? find_below(project, folder, name) : folder_module(project, folder);
+}
+
+static void add_base(Bases *bases, Folder *folder) {
+  for (unsigned i = 0; i < bases->count; i++)
+    if (bases->items[i] == folder) return;
+  if (folder && bases->count < MOST_BASES) bases->items[bases->count++] = folder;
+}
+
+static bool is_within_a_root(const PythonProject *project, const Folder *folder) {
+  for (; folder; folder = folder_parent(folder))
+    for (unsigned i = 0; i < project->roots.count; i++)
+      if (project->roots.items[i] == folder) return true;
+  return false;
+}
+
+// Adds the nearest folder that is no package, and those above it up to a root.
+static void add_surroundings(const PythonProject *project, Bases *bases, Folder *folder) {
+  while (folder_is_package(folder) && folder_parent(folder)) folder = folder_parent(folder);
+  add_base(bases, folder);
+  while (is_within_a_root(project, folder = folder_parent(folder))) add_base(bases, folder);
+}
+
+static void list_bases(const PythonProject *project, const PythonModule *entry, const PythonModule *importer,
+                       Bases *bases) {
+  Folder *entry_folder = entry ? entry->folder : NULL;
+  bases->count = 0;
+  add_base(bases, entry_folder);
+  add_surroundings(project, bases, importer->folder);
+  if (entry_folder) add_surroundings(project, bases, entry_folder);
+  for (unsigned i = 0; i < project->roots.count; i++) add_base(bases, project->roots.items[i]);
+  for (unsigned i = 0; i < project->roots.count; i++)
+    add_base(bases, folder_child(project->roots.items[i], name_of("src")));
+}
+
+static bool is_regular(Folder *base, Name top) {
+  Folder *child = folder_child(base, top);
+  return folder_has_module(base, top) || (child && folder_is_package(child));
+}
+
+static const PythonModule *find_in_project(PythonProject *project, const PythonModule *entry,
+                                           const PythonModule *importer, Name name) {
+  Bases bases;
+  list_bases(project, entry, importer, &bases);
+  Name top = first_part(name);
+  for (int wants_regular = 1; wants_regular >= 0; wants_regular--) {
+    for (unsigned i = 0; i < bases.count; i++) {
+      if (is_regular(bases.items[i], top) != wants_regular) continue;
+      const PythonModule *found = find_below(project, bases.items[i], name);
+      if (found && (found != importer || found->is_package)) return found; // a wrapper may be named for what it wraps
+    }
+  }
+  return NULL;
+}
+
+// A script's own `logging.py` hides the library. Inside a package, a file of that name does not.
+static const PythonModule *find_sibling(PythonProject *project, const PythonModule *importer, Name name) {
+  if (!folder_has_module(importer->folder, name) || folder_is_package(importer->folder)) return NULL;
+  const PythonModule *sibling = store_file(project->store, importer->folder, name);
+  return sibling == importer ? NULL : sibling;
+}
+
+static const Module *import(Program *program, const Module *entry, const Module *importer, Name name, unsigned level) {
+  PythonProject *project = (PythonProject *)program;
+  const PythonModule *from = python_of(importer);
+  if (importer->source->is_model)
+    return module_of(level ? find_model_near(project, importer, level, name) : store_model(project->store, name));
+  if (level) return module_of(find_relative(project, from->folder, level, name));
+  if (!store_model(project->store, first_part(name)))
+    return module_of(find_in_project(project, python_of(entry), from, name));
+  const PythonModule *sibling = find_sibling(project, from, name);
+  return module_of(sibling ? sibling : store_model(project->store, name));
+}
+
+static const Module *submodule(Program *program, const Module *package, Name name) {
+  PythonProject *project = (PythonProject *)program;
+  if (!python_of(package)->is_package) return NULL;
+  if (package->source->is_model) return module_of(find_model_near(project, package, 1, name));
+  return module_of(find_below(project, python_of(package)->folder, name));
+}
+
+static const Module *model(Program *program, Name name) {
+  return module_of(store_model(((PythonProject *)program)->store, name));
+}
+
+PythonProject *python_project_new(const char *const *roots, unsigned count) {
+  syntax_prepare();
+  Arena *arena = arena_new();
+  PythonProject *project = NEW(arena, PythonProject);
+  project->program = (Program){.import = import, .submodule = submodule, .model = model};
+  project->arena = arena;
+  project->folders = folders_new();
+  project->store = store_new(project->folders);
+  for (unsigned i = 0; i < count; i++)
+    PUSH(arena, project->roots, folders_get(project->folders, roots[i], strlen(roots[i])));
+  return project;
+}
+
+void python_project_free(PythonProject *project) {
+  if (!project) return;
+  store_free(project->store);
+  folders_free(project->folders);
+  arena_free(project->arena);
+}
+
+Program *python_project_program(PythonProject *project) { return &project->program; }
+
+void python_project_overlay(PythonProject *project, const Source *source) { store_overlay(project->store, source); }
+
+const Module *python_project_entry(PythonProject *project, const Source *source) {
+  return module_of(store_source(project->store, source));
+}
