@@ -20,6 +20,14 @@ unsigned utf8_decode(const char *text, size_t size, uint32_t *character) {
   return length;
 }
 
+unsigned utf8_encode(uint32_t character, char *out) {
+  static const unsigned char first_of_length[] = {0, 0, 0xC0, 0xE0, 0xF0};
+  unsigned length = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
+  for (unsigned i = length - 1; i > 0; i--, character >>= 6) out[i] = (char)(0x80 | (character & 0x3F));
+  out[0] = (char)(first_of_length[length] | character);
+  return length;
+}
+
 size_t utf8_valid_length(const char *text, size_t size) {
   size_t at = 0;
   while (at < size) {

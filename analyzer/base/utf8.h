@@ -1,4 +1,4 @@
-// Reading UTF-8.
+// Reading and writing UTF-8.
 #pragma once
 
 #include <stdbool.h>
@@ -7,6 +7,8 @@
 
 // Decodes the first of `size` > 0 bytes' characters and returns its length in bytes, or 0 where it is malformed.
 unsigned utf8_decode(const char *text, size_t size, uint32_t *character);
+// Writes at most four bytes, and returns how many.
+unsigned utf8_encode(uint32_t character, char *out);
 // The length of the longest prefix that is well formed.
 size_t utf8_valid_length(const char *text, size_t size);
 

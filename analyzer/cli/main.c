@@ -1,3 +1,77 @@
-#include <stdio.h>
+#include "base/suggest.h"
+#include "cli/arguments.h"
+#include "source/file.h"
 
-int main(void) { return puts("ranklint " RANKLINT_VERSION) < 0; }
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char HELP[] = "ranklint finds bugs in distributed training code, without running it.\n"
+                           "\n"
+                           "Usage: ranklint COMMAND [OPTIONS]\n"
+                           "\n"
+                           "Commands:\n"
+                           "  check [PATH...]  Check files and folders\n"
+                           "  rule [NAME]      List the rules, or explain one\n"
+                           "  trace FILE       Show what was understood of a script\n"
+                           "\n"
+                           "Options:\n"
+                           "  -h, --help       Show this help; after a command, that command's\n"
+                           "  -V, --version    Show the version\n";
+
+static ExitCode command_help(Arena *arena, Strings words);
+
+static ExitCode command_version(Arena *arena, Strings words) {
+  (void)arena;
+  (void)words;
+  puts("ranklint " RANKLINT_VERSION);
+  return EXIT_CLEAN;
+}
+
+static const struct {
+  const char *name;
+  ExitCode (*run)(Arena *arena, Strings words);
+} COMMANDS[] = {
+    {"check", command_check}, {"rule", command_rule},         {"trace", command_trace},
+    {"help", command_help},   {"version", command_version},   {"--help", command_help},
+    {"-h", command_help},     {"--version", command_version}, {"-V", command_version},
+};
+
+static ExitCode run_command(Arena *arena, const char *name, Strings words) {
+  bool is_flag = name[0] == '-';
+  Strings known = {0};
+  for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+    if (strcmp(COMMANDS[i].name, name) == 0) return COMMANDS[i].run(arena, words);
+    if (is_flag ? starts_with(COMMANDS[i].name, "--") : COMMANDS[i].name[0] != '-')
+      PUSH(arena, known, COMMANDS[i].name);
+  }
+  if (!is_flag && strpbrk(name, "./"))
+    return complain(arena_format(arena, "unknown command \"%s\"; did you mean \"check %s\"?", name, name));
+  return complain(suggest_unknown(arena, is_flag ? "flag" : "command", name, known.items, known.count));
+}
+
+static ExitCode command_help(Arena *arena, Strings words) {
+  if (!words.count || words.items[0][0] == '-') {
+    fputs(HELP, stdout);
+    return EXIT_CLEAN;
+  }
+  Strings help = {0};
+  PUSH(arena, help, "--help");
+  return run_command(arena, words.items[0], help);
+}
+
+int main(int argc, char **argv) {
+  setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+  if (argc < 2) {
+    fputs(HELP, stderr);
+    return EXIT_TROUBLE;
+  }
+  Arena *arena = arena_new();
+  Strings words = {0};
+  for (int i = 2; i < argc; i++) PUSH(arena, words, argv[i]);
+  ExitCode code = run_command(arena, argv[1], words);
+  if (fflush(stdout) != 0 || ferror(stdout))
+    code = complain(arena_format(arena, "cannot write the output: %s", file_problem(arena, errno)));
+  arena_free(arena);
+  return (int)code;
+}

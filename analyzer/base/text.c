@@ -1,0 +1,31 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+int strings_find(const char *const *strings, unsigned count, const char *text) {
+  for (unsigned i = 0; i < count; i++)
+    if (strcmp(strings[i], text) == 0) return (int)i;
+  return -1;
+}
+
+bool strings_contain(const Strings *strings, const char *text) {
+  return strings_find(strings->items, strings->count, text) >= 0;
+}
+
+void strings_split(Arena *arena, Strings *strings, const char *text, size_t length) {
+  for (size_t start = 0, comma; start < length; start = comma + 1) {
+    for (comma = start; comma < length && text[comma] != ',';) comma++;
+    size_t end = comma;
+    while (start < end && isspace((unsigned char)text[start])) start++;
+    while (start < end && isspace((unsigned char)text[end - 1])) end--;
+    if (start < end) PUSH(arena, *strings, arena_string(arena, text + start, end - start));
+  }
+}
+
+bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
+
+bool ends_with(const char *text, const char *suffix) {
+  size_t length = strlen(text), suffix_length = strlen(suffix);
+  return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}

@@ -1,0 +1,17 @@
+// Lists of strings, and small questions about a string.
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+
+typedef VECTOR(const char *) Strings;
+
+// The position of `text` among `count` strings, or -1.
+int strings_find(const char *const *strings, unsigned count, const char *text);
+bool strings_contain(const Strings *strings, const char *text);
+// Appends the parts between the commas in `length` bytes of `text`, trimmed, and leaves out empty ones.
+void strings_split(Arena *arena, Strings *strings, const char *text, size_t length);
+
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);

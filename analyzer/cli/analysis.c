@@ -1,0 +1,177 @@
+#include "cli/analysis.h"
+
+#include "base/pool.h"
+#include "interp/interpret.h"
+#include "python/project.h"
+#include "report/terminal.h"
+#include "trace/summary.h"
+
+#include <string.h>
+
+// What came of one entry point. Only its own job writes to it.
+typedef struct {
+  Arena *arena;
+  Findings findings;
+  VECTOR(Skipped) gaps;
+  VECTOR(Place) training_places;
+  VECTOR(Note) lost_calls;
+} Outcome;
+
+struct Analysis {
+  const Workspace *workspace;
+  Prefilter *prefilter;
+  PythonProject *project;
+  InterpretOptions options;
+  Survey *survey;
+  Selection selection;
+  SurveyFiles entries;
+  Outcome *outcomes; // one for each entry
+};
+
+Analysis *analysis_new(const Workspace *workspace) {
+  Analysis *analysis = NEW(workspace->arena, Analysis);
+  analysis->workspace = workspace;
+  analysis->prefilter = prefilter_new();
+  analysis->project = python_project_new(workspace->roots.items, workspace->roots.count);
+  analysis->survey = survey_new();
+  analysis->options = (InterpretOptions){.program = python_project_program(analysis->project),
+                                         .settings = &workspace->settings,
+                                         .worth_running = prefilter_matches,
+                                         .filter_context = analysis->prefilter};
+  return analysis;
+}
+
+void analysis_free(Analysis *analysis) {
+  for (unsigned i = 0; i < analysis->entries.count; i++) arena_free(analysis->outcomes[i].arena);
+  python_project_free(analysis->project);
+  survey_free(analysis->survey);
+  prefilter_free(analysis->prefilter);
+}
+
+// NULL where there is none.
+static const char *syntax_error_of(Arena *arena, const Module *module) {
+  uint32_t offset;
+  if (!python_syntax_error(module, &offset)) return NULL;
+  return arena_format(arena, "syntax error on line %u", source_position(module->source, offset).line);
+}
+
+static void note_training_place(void *context, Place place) {
+  Outcome *outcome = context;
+  PUSH(outcome->arena, outcome->training_places, place);
+}
+
+static void note_lost_call(void *context, Place place, const char *reason) {
+  Outcome *outcome = context;
+  if (place.source) PUSH(outcome->arena, outcome->lost_calls, ((Note){place, reason}));
+}
+
+static void note_gap(Outcome *outcome, const SurveyFile *file, const char *reason) {
+  if (reason) PUSH(outcome->arena, outcome->gaps, ((Skipped){file->path, reason, .partly = true}));
+}
+
+static void check_entry(void *context, unsigned index) {
+  const Analysis *analysis = context;
+  const SurveyFile *file = analysis->entries.items[index];
+  Outcome *outcome = &analysis->outcomes[index];
+  outcome->arena = outcome->findings.arena = arena_new();
+
+  const Module *module = python_project_entry(analysis->project, file->source);
+  Trace *trace = interpret(module, &analysis->options);
+  for (unsigned i = 0; i < analysis->selection.count; i++) {
+    const Rule *rule = analysis->selection.items[i];
+    outcome->findings.rule = rule->name;
+    outcome->findings.severity = rule->severity;
+    rule->check(trace, &outcome->findings);
+  }
+  trace_training_places(trace, note_training_place, outcome);
+  trace_lost_calls(trace, note_lost_call, outcome);
+  if (file->origin != FILE_NEARBY) {
+    note_gap(outcome, file, syntax_error_of(outcome->arena, module));
+    note_gap(outcome, file, trace_incomplete(trace));
+  }
+  trace_free(trace);
+}
+
+static bool is_checked(const Analysis *analysis, Place place) {
+  return place.source && survey_checks(analysis->survey, place.source->path);
+}
+
+static bool is_wanted(const Analysis *analysis, const Finding *finding) {
+  if (!finding->place.source) return false;
+  for (unsigned i = 0; i < finding->notes.count; i++)
+    if (is_checked(analysis, finding->notes.items[i].place)) return true;
+  return is_checked(analysis, finding->place);
+}
+
+static void gather_outcome(const Analysis *analysis, const Outcome *outcome, Report *report) {
+  for (unsigned i = 0; i < outcome->findings.list.count; i++)
+    if (is_wanted(analysis, outcome->findings.list.items[i]))
+      PUSH(report->arena, report->findings, outcome->findings.list.items[i]);
+  for (unsigned i = 0; i < outcome->training_places.count; i++)
+    if (is_checked(analysis, outcome->training_places.items[i]))
+      PUSH(report->arena, report->training_places, outcome->training_places.items[i]);
+  for (unsigned i = 0; i < outcome->gaps.count; i++) PUSH(report->arena, report->skipped, outcome->gaps.items[i]);
+  for (unsigned i = 0; i < outcome->lost_calls.count; i++)
+    PUSH(report->arena, report->lost_calls, outcome->lost_calls.items[i]);
+}
+
+static void gather_files(const Analysis *analysis, Report *report) {
+  SurveyFiles files = survey_files(analysis->survey);
+  for (unsigned i = 0; i < files.count; i++) {
+    const SurveyFile *file = files.items[i];
+    if (!survey_checks(analysis->survey, file->path)) continue;
+    if (file->problem)
+      PUSH(report->arena, report->skipped, ((Skipped){.path = file->path, .reason = file->problem}));
+    else
+      report->file_count++;
+  }
+  for (unsigned i = 0; i < analysis->workspace->targets.count; i++) {
+    const Target *target = &analysis->workspace->targets.items[i];
+    if (target->kind == TARGET_MISSING)
+      PUSH(report->arena, report->skipped, ((Skipped){.path = target->path, .reason = target->problem}));
+  }
+}
+
+void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report) {
+  const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
+  if (input) python_project_overlay(analysis->project, input);
+  analysis->selection = selection;
+  analysis->entries = survey_find_entries(analysis->survey, analysis->prefilter);
+  analysis->outcomes = NEW_ARRAY(analysis->workspace->arena, Outcome, analysis->entries.count);
+  pool_run(analysis->entries.count, INTERPRET_STACK_SIZE, check_entry, analysis);
+
+  for (unsigned i = 0; i < analysis->entries.count; i++) gather_outcome(analysis, &analysis->outcomes[i], report);
+  gather_files(analysis, report);
+  report_settle(report);
+}
+
+typedef struct {
+  const Analysis *analysis;
+  const Source *source;
+  Report *report;
+  FILE *out;
+} TraceJob;
+
+static void write_place(void *report, FILE *out, Place place) {
+  if (!place.source) return;
+  const char *path = report_path(report, place.source->path);
+  terminal_write(out, path, strlen(path));
+  fprintf(out, ":%u", source_position(place.source, place.span.start).line);
+}
+
+static void trace_entry(void *context, unsigned index) {
+  (void)index;
+  const TraceJob *job = context;
+  Report *report = job->report;
+  const Module *module = python_project_entry(job->analysis->project, job->source);
+  Trace *trace = interpret(module, &job->analysis->options);
+  trace_print(trace, job->out, write_place, report);
+  trace_free(trace);
+  const char *error = syntax_error_of(report->arena, module);
+  if (error) PUSH(report->arena, report->skipped, ((Skipped){job->source->path, error, .partly = true}));
+}
+
+void analysis_trace(Analysis *analysis, const Source *source, Report *report, FILE *out) {
+  python_project_overlay(analysis->project, source);
+  pool_run(1, INTERPRET_STACK_SIZE, trace_entry, &(TraceJob){analysis, source, report, out});
+}

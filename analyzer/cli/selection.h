@@ -1,0 +1,18 @@
+// Choosing rules by name.
+#pragma once
+
+#include "rules/rules.h"
+#include "source/settings.h"
+
+typedef VECTOR(const Rule *) Selection;
+
+// The command line's lists of rule names.
+typedef struct {
+  Strings select, extend_select, ignore;
+} SelectionFlags;
+
+// Every rule's name, and last "ALL", which stands for them all.
+Strings selectable_names(Arena *arena);
+
+// Applies the settings, and then the flags. Returns a complaint about a name that is no rule's, or NULL.
+const char *select_rules(Arena *arena, const Settings *settings, const SelectionFlags *flags, Selection *selection);

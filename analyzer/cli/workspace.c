@@ -1,0 +1,125 @@
+#include "cli/workspace.h"
+
+#include "cli/selection.h"
+#include "source/discover.h"
+#include "source/file.h"
+#include "source/path.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// What looks like the project of a named file may be a whole home folder, or a data set.
+enum { MOST_NEARBY_FOLDERS = 5000 };
+
+static Target target_of(const Workspace *workspace, const char *word, const char *stdin_filename) {
+  bool is_stdin = strcmp(word, "-") == 0;
+  if (is_stdin && stdin_filename) word = stdin_filename;
+  Target target = {.path = path_join(workspace->arena, workspace->working_folder, word), .kind = TARGET_STDIN};
+  if (is_stdin) return target;
+  struct stat status;
+  if (stat(target.path, &status) == 0) {
+    target.kind = S_ISDIR(status.st_mode) ? TARGET_FOLDER : TARGET_FILE;
+  } else if (errno == EACCES) {
+    target.kind = TARGET_FILE; // it may well be there, and reading it will say why it is skipped
+  } else {
+    target.kind = TARGET_MISSING;
+    target.problem = file_problem(workspace->arena, errno);
+  }
+  return target;
+}
+
+static const char *folder_of(const Workspace *workspace, const Target *target) {
+  return target->kind == TARGET_FOLDER ? target->path : path_join(workspace->arena, target->path, "..");
+}
+
+// Where nothing marks a project, it is the working folder if that holds `folder`, and else `folder` itself.
+static const char *project_of(const Workspace *workspace, const char *folder) {
+  const char *marked = discover_project(workspace->arena, folder), *working = workspace->working_folder;
+  if (marked) return marked;
+  return strcmp(working, "/") != 0 && path_below(working, folder) ? working : folder;
+}
+
+static void add_once(Arena *arena, Strings *list, const char *text) {
+  if (!strings_contain(list, text)) PUSH(arena, *list, text);
+}
+
+static const char *read_settings(Workspace *workspace, const WorkspaceFlags *flags, const char *folder) {
+  if (flags->isolated) return flags->config ? "--config and --isolated cannot be used together" : NULL;
+  Arena *arena = workspace->arena;
+  const char *working = workspace->working_folder;
+  Strings names = selectable_names(arena);
+  if (!flags->config) return settings_find(arena, folder, working, &names, &workspace->settings);
+  return settings_read(arena, path_join(arena, working, flags->config), working, &names, &workspace->settings);
+}
+
+const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace *workspace) {
+  char working[PATH_MAX];
+  if (!getcwd(working, sizeof working))
+    return arena_format(arena, "cannot find the working folder: %s", file_problem(arena, errno));
+  *workspace = (Workspace){.arena = arena, .working_folder = path_join(arena, "/", working)};
+
+  const char *common = NULL;
+  for (unsigned i = 0; i < flags->paths.count; i++) {
+    Target target = target_of(workspace, flags->paths.items[i], flags->stdin_filename);
+    PUSH(arena, workspace->targets, target);
+    if (target.kind == TARGET_MISSING) continue;
+    const char *folder = folder_of(workspace, &target);
+    common = common ? path_common(arena, common, folder) : folder;
+    if (target.kind == TARGET_FOLDER) add_once(arena, &workspace->roots, folder);
+    add_once(arena, &workspace->roots, project_of(workspace, folder));
+  }
+  return read_settings(workspace, flags, common ? common : workspace->working_folder);
+}
+
+const Source *workspace_read(const Workspace *workspace, const Target *target, const char **problem) {
+  if (target->kind != TARGET_STDIN) return source_read(workspace->arena, target->path, problem);
+  FileContents input = file_read_stdin(workspace->arena);
+  *problem = input.problem;
+  return input.data ? source_decode(workspace->arena, target->path, input.data, input.size, problem) : NULL;
+}
+
+static const Globs *with_patterns(Arena *arena, const Globs *outer, const char *folder, const Strings *patterns) {
+  if (!patterns->count) return outer;
+  Globs *globs = globs_new(arena, folder, outer);
+  for (unsigned i = 0; i < patterns->count; i++) {
+    const char *pattern = patterns->items[i], *below = path_below(folder, pattern);
+    if (starts_with(pattern, "./")) below = pattern + strlen("./");
+    globs_add(arena, globs, below ? arena_format(arena, "/%s", below) : pattern);
+  }
+  return globs;
+}
+
+static void add_folder(Arena *arena, Survey *survey, const char *folder, const Globs *excludes, FileOrigin origin) {
+  FoundList found = {0};
+  discover_files(arena, folder, excludes, origin == FILE_NEARBY ? MOST_NEARBY_FOLDERS : UINT_MAX, &found);
+  for (unsigned i = 0; i < found.count; i++) {
+    SurveyFile *file = survey_add(survey, found.items[i].path, origin);
+    if (!file->source && !file->problem) file->problem = found.items[i].problem;
+  }
+}
+
+const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey) {
+  Arena *arena = workspace->arena;
+  const Globs *excludes = with_patterns(arena, NULL, workspace->settings.folder, &workspace->settings.exclude);
+  excludes = with_patterns(arena, excludes, workspace->working_folder, &flags->exclude);
+  Strings projects = {0};
+  SurveyFile *input = NULL;
+  for (unsigned i = 0; i < workspace->targets.count; i++) {
+    const Target *target = &workspace->targets.items[i];
+    if (target->kind == TARGET_FOLDER) add_folder(arena, survey, target->path, excludes, FILE_DISCOVERED);
+    if (target->kind == TARGET_FOLDER || target->kind == TARGET_MISSING) continue;
+
+    SurveyFile *file = survey_add(survey, target->path, FILE_NAMED);
+    if (target->kind == TARGET_STDIN && !input) {
+      input = file;
+      input->source = workspace_read(workspace, target, &input->problem);
+    }
+    if (ends_with(target->path, ".py")) // nothing else can be imported
+      add_once(arena, &projects, project_of(workspace, folder_of(workspace, target)));
+  }
+  for (unsigned i = 0; i < projects.count; i++) add_folder(arena, survey, projects.items[i], excludes, FILE_NEARBY);
+  return input ? input->source : NULL;
+}

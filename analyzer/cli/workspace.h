@@ -1,0 +1,39 @@
+// What the paths on a command line stand for: the files, the settings that apply, and the project around them.
+#pragma once
+
+#include "source/settings.h"
+#include "source/survey.h"
+
+typedef struct {
+  Strings paths;              // as typed; "-" is standard input
+  const char *stdin_filename; // may be NULL
+  const char *config;         // may be NULL
+  bool isolated;
+  Strings exclude;
+} WorkspaceFlags;
+
+typedef enum { TARGET_FILE, TARGET_FOLDER, TARGET_STDIN, TARGET_MISSING } TargetKind;
+
+typedef struct {
+  const char *path; // absolute
+  TargetKind kind;
+  const char *problem; // why it is missing
+} Target;
+
+typedef struct {
+  Arena *arena;
+  const char *working_folder;
+  VECTOR(Target) targets;
+  Settings settings;
+  Strings roots; // where imports are looked for last
+} Workspace;
+
+// Finds the targets, their projects and the settings. Returns the problem, or NULL. A missing target is none.
+const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace *workspace);
+
+// Reads a file or standard input. On failure returns NULL and sets `*problem`.
+const Source *workspace_read(const Workspace *workspace, const Target *target, const char **problem);
+
+// Adds the targets' files to `survey`, and the files near those that were named.
+// Returns the source that came from standard input, or NULL.
+const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey);

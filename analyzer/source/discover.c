@@ -1,0 +1,128 @@
+#include "source/discover.h"
+
+#include "base/text.h"
+#include "source/file.h"
+#include "source/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *const SKIPPED_FOLDERS[] = {
+    ".eggs",         ".git",  ".hg",           ".ipynb_checkpoints", ".mypy_cache",
+    ".nox",          ".pixi", ".pytest_cache", ".ruff_cache",        ".svn",
+    ".tox",          ".venv", "__pycache__",   "__pypackages__",     "node_modules",
+    "site-packages", "venv",
+};
+
+typedef struct {
+  const char *path;
+  const Globs *ignores; // from the folders above it
+} Folder;
+
+typedef struct {
+  const char *name;
+  bool is_folder;
+} Child;
+
+// Only the children that matter: folders and Python files.
+typedef struct {
+  VECTOR(Child) children;
+  bool has_gitignore, is_repository, is_environment;
+} Listing;
+
+bool is_python_path(const char *path) { return ends_with(path, ".py") || ends_with(path, ".pyw"); }
+
+static bool entry_is_folder(DIR *folder, const struct dirent *entry) {
+  if (entry->d_type != DT_UNKNOWN) return entry->d_type == DT_DIR;
+  struct stat status;
+  return fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int compare_children(const void *a, const void *b) {
+  return strcmp(((const Child *)a)->name, ((const Child *)b)->name);
+}
+
+static bool list_folder(Arena *arena, const char *path, Listing *listing) {
+  DIR *folder = opendir(path);
+  if (!folder) return false;
+  for (const struct dirent *entry; (entry = readdir(folder));) {
+    const char *name = entry->d_name;
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0) continue;
+    listing->has_gitignore |= strcmp(name, ".gitignore") == 0;
+    listing->is_repository |= strcmp(name, ".git") == 0;
+    listing->is_environment |= strcmp(name, "pyvenv.cfg") == 0 || strcmp(name, "conda-meta") == 0;
+    bool is_folder = entry_is_folder(folder, entry);
+    if (is_folder ? strings_find(SKIPPED_FOLDERS, COUNT_OF(SKIPPED_FOLDERS), name) < 0 : is_python_path(name))
+      PUSH(arena, listing->children, ((Child){arena_string(arena, name, strlen(name)), is_folder}));
+  }
+  closedir(folder);
+  if (listing->children.count) qsort(listing->children.items, listing->children.count, sizeof(Child), compare_children);
+  return true;
+}
+
+static const Globs *with_ignore_file(Arena *arena, const Globs *outer, const char *folder, const char *name) {
+  FileContents contents = file_read(arena, path_join(arena, folder, name));
+  if (!contents.data) return outer;
+  Globs *globs = globs_new(arena, folder, outer);
+  globs_add(arena, globs, contents.data);
+  return globs;
+}
+
+// A repository inside another inherits nothing from it.
+static const Globs *repository_ignores(Arena *arena, const char *folder) {
+  return with_ignore_file(arena, NULL, folder, ".git/info/exclude");
+}
+
+// Collects what the folders above `folder` ignore. Returns false, and collects nothing, outside a repository.
+static bool inherit_ignores(Arena *arena, const char *folder, const Globs **ignores) {
+  if (path_holds(arena, folder, ".git")) {
+    *ignores = repository_ignores(arena, folder);
+    return true;
+  }
+  const char *parent = path_parent(arena, folder);
+  if (!parent || !inherit_ignores(arena, parent, ignores)) return false;
+  *ignores = with_ignore_file(arena, *ignores, parent, ".gitignore");
+  return true;
+}
+
+void discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found) {
+  VECTOR(Folder) queue = {0};
+  Folder top = {.path = folder};
+  inherit_ignores(arena, folder, &top.ignores);
+  PUSH(arena, queue, top);
+
+  for (unsigned next = 0; next < queue.count && next < most_folders; next++) {
+    Folder current = queue.items[next];
+    Listing listing = {0};
+    if (!list_folder(arena, current.path, &listing)) {
+      PUSH(arena, *found, ((Found){current.path, file_problem(arena, errno)}));
+      continue;
+    }
+    if (listing.is_environment && next > 0) continue;
+    if (listing.is_repository) current.ignores = repository_ignores(arena, current.path);
+    if (listing.has_gitignore) current.ignores = with_ignore_file(arena, current.ignores, current.path, ".gitignore");
+
+    for (unsigned i = 0; i < listing.children.count; i++) {
+      Child child = listing.children.items[i];
+      const char *path = path_join(arena, current.path, child.name);
+      if (globs_exclude(excludes, path, child.is_folder) || globs_exclude(current.ignores, path, child.is_folder))
+        continue;
+      if (child.is_folder)
+        PUSH(arena, queue, ((Folder){path, current.ignores}));
+      else
+        PUSH(arena, *found, ((Found){.path = path}));
+    }
+  }
+}
+
+const char *discover_project(Arena *arena, const char *folder) {
+  static const char *const marks[] = {".git", "ranklint.toml", "pyproject.toml", "setup.py"};
+  for (; folder; folder = path_parent(arena, folder))
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+      if (path_holds(arena, folder, marks[i])) return folder;
+  return NULL;
+}

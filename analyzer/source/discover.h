@@ -1,0 +1,20 @@
+// Finding the Python files of a project.
+#pragma once
+
+#include "source/globs.h"
+
+// A Python file; or with a `problem`, a folder that could not be listed.
+typedef struct {
+  const char *path, *problem;
+} Found;
+
+typedef VECTOR(Found) FoundList;
+
+bool is_python_path(const char *path);
+
+// Appends what lies below `folder`, nearest first and otherwise by name, and stops after `most_folders`. Leaves out
+// what `excludes` or a .gitignore names, virtual environments and tools' folders. Links to folders are not followed.
+void discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found);
+
+// The nearest folder from `folder` upwards that marks the top of a project, or NULL.
+const char *discover_project(Arena *arena, const char *folder);

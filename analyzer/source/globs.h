@@ -1,0 +1,17 @@
+// Lists of patterns in the syntax of .gitignore, which `exclude` uses too.
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+
+typedef struct Globs Globs;
+
+// An empty list. Its patterns that hold a slash start at `folder`; the others match a name anywhere.
+// `outer`, which may be NULL, decides where none of them matches.
+Globs *globs_new(Arena *arena, const char *folder, const Globs *outer);
+// Adds each line of `text`. A later pattern wins over an earlier one.
+void globs_add(Arena *arena, Globs *globs, const char *text);
+
+// Whether the absolute `path` itself is left out; the folders above it are not tested. `globs` may be NULL.
+bool globs_exclude(const Globs *globs, const char *path, bool is_folder);

@@ -1,0 +1,14 @@
+// Telling from its text alone whether source can hold training code, so that most files need no parse.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct Prefilter Prefilter;
+
+// Compiles the patterns of frameworks/triggers.txt.
+Prefilter *prefilter_new(void);
+void prefilter_free(Prefilter *prefilter);
+
+// Takes a Prefilter, untyped so that it can serve as a callback. Safe to call from any thread.
+bool prefilter_matches(const void *prefilter, const char *text, size_t length);

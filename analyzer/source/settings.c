@@ -1,0 +1,187 @@
+#include "source/settings.h"
+
+#include "base/embedded.h"
+#include "base/regex.h"
+#include "base/suggest.h"
+#include "source/file.h"
+#include "source/path.h"
+#include "source/toml.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { KEY_SELECT, KEY_IGNORE, KEY_EXCLUDE, KEY_LR_SCALING, KEY_VERSIONS, KEY_COUNT } Key;
+static const char *const KEYS[KEY_COUNT] = {"select", "ignore", "exclude", "lr-scaling", "framework-versions"};
+
+enum { LARGEST_VERSION = 9999 };
+
+// Each function that takes a Loader returns the problem that it found, or NULL.
+typedef struct {
+  Arena *arena;
+  const Source *source;
+  const char *shown_path;
+  const Strings *rule_names;
+  Settings *settings;
+  bool seen[KEY_COUNT];
+} Loader;
+
+static const char *problem_at(const Loader *loader, uint32_t offset, const char *message) {
+  uint32_t line = source_position(loader->source, offset).line;
+  return arena_format(loader->arena, "%s:%u: %s", loader->shown_path, line, message);
+}
+
+static const char *unknown(const Loader *loader, const TomlValue *at, const char *kind, const char *word,
+                           const char *const *known, unsigned count) {
+  return problem_at(loader, at->offset, suggest_unknown(loader->arena, kind, word, known, count));
+}
+
+static const char *wrong(const Loader *loader, const TomlValue *at, const char *key, const char *complaint) {
+  return problem_at(loader, at->offset, arena_format(loader->arena, "\"%s\" %s", key, complaint));
+}
+
+// `rules` may be NULL, for a list of any strings.
+static const char *read_list(const Loader *loader, Key key, const TomlValue *value, const Strings *rules,
+                             Strings *list) {
+  if (value->kind != TOML_ARRAY) return wrong(loader, value, KEYS[key], "must be a list of strings");
+  for (unsigned i = 0; i < value->items.count; i++) {
+    const TomlValue *item = &value->items.items[i];
+    if (item->kind != TOML_STRING) return wrong(loader, item, KEYS[key], "must be a list of strings");
+    if (rules && !strings_contain(rules, item->text))
+      return unknown(loader, item, "rule", item->text, rules->items, rules->count);
+    PUSH(loader->arena, *list, item->text);
+  }
+  return NULL;
+}
+
+static const char *read_lr_scaling(const Loader *loader, const TomlValue *value) {
+  static const char *const names[] = {"off", "linear", "sqrt"};
+  static const LrScaling meanings[] = {LR_SCALING_OFF, LR_SCALING_LINEAR, LR_SCALING_SQRT};
+  if (value->kind != TOML_STRING)
+    return wrong(loader, value, KEYS[KEY_LR_SCALING], "must be \"off\", \"linear\" or \"sqrt\"");
+  int found = strings_find(names, COUNT_OF(names), value->text);
+  if (found < 0) return unknown(loader, value, KEYS[KEY_LR_SCALING], value->text, names, COUNT_OF(names));
+  loader->settings->lr_scaling = meanings[found];
+  return NULL;
+}
+
+// The top-level modules of frameworks/.
+static Strings modelled_frameworks(Arena *arena) {
+  Strings names = {0};
+  for (size_t i = 0; i < embedded_file_count; i++) {
+    const char *below = path_below("frameworks", embedded_files[i].path);
+    if (!below || !ends_with(below, ".py")) continue;
+    const char *name = arena_string(arena, below, strcspn(below, "/."));
+    if (!strings_contain(&names, name)) PUSH(arena, names, name);
+  }
+  return names;
+}
+
+// Takes "3", "3.5" and "2.1.0+cu118".
+static bool parse_version(const char *text, FrameworkVersion *version) {
+  if (!isdigit((unsigned char)text[0])) return false;
+  char *rest;
+  long major = strtol(text, &rest, 10), minor = 0;
+  if (*rest) {
+    if (rest[0] != '.' || !isdigit((unsigned char)rest[1])) return false;
+    minor = strtol(rest + 1, NULL, 10);
+  }
+  version->major = (int)major;
+  version->minor = (int)minor;
+  return major <= LARGEST_VERSION && minor <= LARGEST_VERSION;
+}
+
+static const char *read_version(const Loader *loader, const char *framework, const TomlValue *value) {
+  Strings known = modelled_frameworks(loader->arena);
+  if (!strings_contain(&known, framework))
+    return unknown(loader, value, "framework", framework, known.items, known.count);
+  for (unsigned i = 0; i < loader->settings->versions.count; i++)
+    if (strcmp(loader->settings->versions.items[i].framework, framework) == 0)
+      return wrong(loader, value, framework, "is set twice");
+  FrameworkVersion version = {.framework = framework};
+  if (!value->text || !parse_version(value->text, &version))
+    return wrong(loader, value, framework, "must be a version such as \"3.5\"");
+  PUSH(loader->arena, loader->settings->versions, version);
+  return NULL;
+}
+
+// `path` holds the `depth` > 0 parts of the key that lie below our table.
+static const char *read_setting(Loader *loader, const char *const *path, unsigned depth, const TomlValue *value) {
+  int key = strings_find(KEYS, KEY_COUNT, path[0]);
+  if (key < 0) return unknown(loader, value, "setting", path[0], KEYS, KEY_COUNT);
+  const TomlValue table = {.kind = TOML_TABLE, .offset = value->offset}; // what a longer dotted key makes
+  if (key == KEY_VERSIONS) {
+    if (depth > 1) return read_version(loader, path[1], depth > 2 ? &table : value);
+    return value->kind == TOML_TABLE ? NULL : wrong(loader, value, KEYS[key], "must be a table");
+  }
+  if (loader->seen[key]) return wrong(loader, value, KEYS[key], "is set twice");
+  loader->seen[key] = true;
+  if (depth > 1) value = &table;
+
+  Settings *settings = loader->settings;
+  settings->has_select |= key == KEY_SELECT;
+  switch (key) {
+  case KEY_SELECT: return read_list(loader, key, value, loader->rule_names, &settings->select);
+  case KEY_IGNORE: return read_list(loader, key, value, loader->rule_names, &settings->ignore);
+  case KEY_EXCLUDE: return read_list(loader, key, value, NULL, &settings->exclude);
+  default: return read_lr_scaling(loader, value);
+  }
+}
+
+static const char *read_entries(Loader *loader, bool is_pyproject) {
+  TomlEntries entries = {0};
+  uint32_t error_offset;
+  if (!toml_read(loader->arena, loader->source, &entries, &error_offset))
+    return problem_at(loader, error_offset, "this is not valid TOML");
+
+  const char *folder = path_parent(loader->arena, loader->source->path);
+  unsigned skipped = is_pyproject ? 2 : 0;
+  if (!is_pyproject) loader->settings->folder = folder;
+  for (unsigned i = 0; i < entries.count; i++) {
+    Strings key = entries.items[i].key;
+    const TomlValue *value = &entries.items[i].value;
+    if (is_pyproject && (key.count < 2 || strcmp(key.items[0], "tool") != 0 || strcmp(key.items[1], "ranklint") != 0))
+      continue;
+    loader->settings->folder = folder;
+    const char *problem = NULL;
+    if (key.count > skipped)
+      problem = read_setting(loader, key.items + skipped, key.count - skipped, value);
+    else if (value->kind != TOML_TABLE)
+      problem = wrong(loader, value, "tool.ranklint", "must be a table");
+    if (problem) return problem;
+  }
+  return NULL;
+}
+
+// Whether "ranklint" stands in a key, and not only in a list of dependencies.
+static bool may_hold_our_table(FileContents contents) {
+  Regex *key = regex_new("\\.[ \\t]*[\"']?ranklint\\b|ranklint[\"']?[ \\t]*(?:\\.|=(?!=))");
+  bool found = regex_search(key, contents.data, contents.size);
+  regex_free(key);
+  return found;
+}
+
+const char *settings_read(Arena *arena, const char *path, const char *working_folder, const Strings *rule_names,
+                          Settings *settings) {
+  Loader loader = {.arena = arena, .rule_names = rule_names, .settings = settings};
+  loader.shown_path = path_relative(arena, working_folder, path);
+  bool is_pyproject = strcmp(path_name(path), "pyproject.toml") == 0;
+  FileContents contents = file_read(arena, path);
+  if (contents.data && is_pyproject && !may_hold_our_table(contents)) return NULL;
+  if (contents.data) loader.source = source_decode(arena, path, contents.data, contents.size, &contents.problem);
+  if (!loader.source) return arena_format(arena, "%s: %s", loader.shown_path, contents.problem);
+  return read_entries(&loader, is_pyproject);
+}
+
+const char *settings_find(Arena *arena, const char *folder, const char *working_folder, const Strings *rule_names,
+                          Settings *settings) {
+  static const char *const names[] = {"ranklint.toml", "pyproject.toml"};
+  for (; folder; folder = path_parent(arena, folder))
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+      if (!path_holds(arena, folder, names[i])) continue;
+      const char *path = path_join(arena, folder, names[i]);
+      const char *problem = settings_read(arena, path, working_folder, rule_names, settings);
+      if (problem || settings->folder) return problem;
+    }
+  return NULL;
+}

@@ -1,0 +1,186 @@
+#include "source/survey.h"
+
+#include "base/map.h"
+#include "base/name.h"
+#include "base/pool.h"
+#include "source/discover.h"
+#include "source/imports.h"
+#include "source/path.h"
+#include "source/role.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// What spreads from a file to those that import it.
+typedef enum { REACHES_TRAINING, REACHES_NAMED, REACH_COUNT } Reach;
+
+typedef struct Record Record;
+typedef VECTOR(Record *) Records;
+
+struct Record {
+  SurveyFile file;
+  Arena *arena; // holds the source or the problem; freed early where neither is needed
+  unsigned *imports, import_count;
+  Records importers;
+  bool matches, reaches[REACH_COUNT];
+};
+
+struct Survey {
+  Arena *arena;
+  Records records, possible_scripts;
+  SurveyFiles files;
+  Map by_path;
+  const Prefilter *prefilter;
+  const ImportIndex *index;
+};
+
+Survey *survey_new(void) {
+  Arena *arena = arena_new();
+  Survey *survey = NEW(arena, Survey);
+  survey->arena = arena;
+  return survey;
+}
+
+void survey_free(Survey *survey) {
+  for (unsigned i = 0; i < survey->records.count; i++) {
+    arena_free(survey->records.items[i]->arena);
+    free(survey->records.items[i]->imports);
+  }
+  arena_free(survey->arena);
+}
+
+SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin) {
+  Name name = name_of(path);
+  Record *record = map_get(&survey->by_path, name);
+  if (!record) {
+    record = NEW(survey->arena, Record);
+    record->file.path = name;
+    map_put(survey->arena, &survey->by_path, name, record);
+    PUSH(survey->arena, survey->records, record);
+    PUSH(survey->arena, survey->files, &record->file);
+  }
+  if (origin > record->file.origin) record->file.origin = origin;
+  return &record->file;
+}
+
+SurveyFiles survey_files(const Survey *survey) { return survey->files; }
+
+bool survey_checks(const Survey *survey, const char *path) {
+  const Record *record = map_get(&survey->by_path, name_of(path));
+  return record && record->file.origin != FILE_NEARBY && !record->file.is_unit_test;
+}
+
+static bool load(Record *record) {
+  SurveyFile *file = &record->file;
+  if (!file->source && !file->problem) {
+    record->arena = arena_new();
+    file->source = source_read(record->arena, file->path, &file->problem);
+  }
+  return file->source;
+}
+
+// Holding every text would cost as much memory as the repository has bytes.
+static void unload(Record *record) {
+  arena_free(record->arena);
+  record->arena = NULL;
+  record->file.source = NULL;
+}
+
+static void scan_imports(const Survey *survey, Record *record) {
+  Arena *scratch = arena_new();
+  FileNumbers imports = import_index_scan(survey->index, scratch, record->file.source);
+  size_t size = imports.count * sizeof(unsigned);
+  if (size) record->imports = memcpy(checked_realloc(NULL, size), imports.items, size);
+  record->import_count = imports.count;
+  arena_free(scratch);
+}
+
+static void examine(void *context, unsigned number) {
+  const Survey *survey = context;
+  Record *record = survey->records.items[number];
+  SurveyFile *file = &record->file;
+  if (!load(record)) return;
+  if (!is_python_path(file->path) && strchr(path_name(file->path), '.')) { // a script may have no extension
+    file->problem = "not a Python file";
+    unload(record);
+    return;
+  }
+  file->is_unit_test = file->origin != FILE_NAMED && role_is_unit_test(file->source);
+  if (!file->is_unit_test) {
+    record->matches = prefilter_matches(survey->prefilter, file->source->text, file->source->length);
+    scan_imports(survey, record);
+  }
+  if (!record->matches && file->origin != FILE_NAMED) unload(record);
+}
+
+static void keep_if_script(void *context, unsigned number) {
+  Record *record = ((const Survey *)context)->possible_scripts.items[number];
+  if (!load(record)) return;
+  const Source *source = record->file.source;
+  // Library modules make calls at the top level too, to register things.
+  if (!role_has_main_test(source) && (record->importers.count || !role_acts_at_top_level(source))) unload(record);
+}
+
+static void link_importers(Survey *survey) {
+  for (unsigned i = 0; i < survey->records.count; i++) {
+    Record *importer = survey->records.items[i];
+    for (unsigned j = 0; j < importer->import_count; j++)
+      if (importer->imports[j] != i)
+        PUSH(survey->arena, survey->records.items[importer->imports[j]]->importers, importer);
+  }
+}
+
+static void spread(Survey *survey, Record *start, Reach reach) {
+  if (start->reaches[reach]) return;
+  start->reaches[reach] = true;
+  Records pending = {0};
+  PUSH(survey->arena, pending, start);
+  while (pending.count) {
+    Records importers = pending.items[--pending.count]->importers;
+    for (unsigned i = 0; i < importers.count; i++) {
+      if (importers.items[i]->reaches[reach]) continue;
+      importers.items[i]->reaches[reach] = true;
+      PUSH(survey->arena, pending, importers.items[i]);
+    }
+  }
+}
+
+static void read_all(Survey *survey) {
+  const char **paths = NEW_ARRAY(survey->arena, const char *, survey->files.count);
+  for (unsigned i = 0; i < survey->files.count; i++) paths[i] = survey->files.items[i]->path;
+  survey->index = import_index_new(survey->arena, paths, survey->files.count);
+  pool_run(survey->records.count, 0, examine, survey);
+
+  link_importers(survey);
+  for (unsigned i = 0; i < survey->records.count; i++) {
+    Record *record = survey->records.items[i];
+    if (record->matches) spread(survey, record, REACHES_TRAINING);
+    if (record->file.origin == FILE_NAMED) spread(survey, record, REACHES_NAMED);
+  }
+}
+
+static int largest_first(const void *a, const void *b) {
+  const Source *left = (*(const SurveyFile *const *)a)->source, *right = (*(const SurveyFile *const *)b)->source;
+  if (left->length != right->length) return left->length > right->length ? -1 : 1;
+  return strcmp(left->path, right->path);
+}
+
+SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
+  survey->prefilter = prefilter;
+  read_all(survey);
+  for (unsigned i = 0; i < survey->records.count; i++) {
+    Record *record = survey->records.items[i];
+    if (record->file.problem) continue;
+    if (record->file.origin == FILE_NEARBY && !record->reaches[REACHES_NAMED])
+      unload(record);
+    else if (!record->file.source && record->reaches[REACHES_TRAINING])
+      PUSH(survey->arena, survey->possible_scripts, record);
+  }
+  pool_run(survey->possible_scripts.count, 0, keep_if_script, survey);
+
+  SurveyFiles entries = {0};
+  for (unsigned i = 0; i < survey->files.count; i++)
+    if (survey->files.items[i]->source) PUSH(survey->arena, entries, survey->files.items[i]);
+  if (entries.count) qsort(entries.items, entries.count, sizeof(const SurveyFile *), largest_first);
+  return entries;
+}

@@ -1,0 +1,40 @@
+// The files of one run, and which of them to interpret as entry points.
+#pragma once
+
+#include "source/prefilter.h"
+#include "source/source.h"
+
+// Why a file is in the survey. A file that is added twice keeps the later of these.
+typedef enum {
+  FILE_NEARBY,     // of the same project as a named file, which it may import; it gets no findings of its own
+  FILE_DISCOVERED, // in a folder that the user named
+  FILE_NAMED,
+} FileOrigin;
+
+typedef struct {
+  const char *path;
+  FileOrigin origin;
+  const char *problem;  // why it could not be read, or NULL
+  const Source *source; // kept only for entry points
+  bool is_unit_test;    // never so for a named file
+} SurveyFile;
+
+typedef struct Survey Survey;
+typedef VECTOR(const SurveyFile *) SurveyFiles;
+
+Survey *survey_new(void);
+// Frees the files and the sources that it read.
+void survey_free(Survey *survey);
+
+// To stand in for the disk, set the result's `source`, which must outlive the survey, or its `problem`.
+SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin);
+
+// Reads every file, on all cores, and returns the entry points, largest first. They are the named files, the files that
+// pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also import a
+// named one. Call it once, after the last survey_add.
+SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter);
+
+// All files, in the order in which they were added.
+SurveyFiles survey_files(const Survey *survey);
+// Whether findings are wanted for this path.
+bool survey_checks(const Survey *survey, const char *path);
