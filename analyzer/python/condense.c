@@ -85,17 +85,44 @@ static uint32_t put_string(Condensed *out, const Source *source, uint32_t start,
   return end;
 }
 
+static bool is_plain_name(const char *text, Span word) {
+  return word.end > word.start && !lexical_is_digit(text[word.start]) && !lexical_is_quote(text[word.end]) &&
+         !is_keyword(text, word) && is_ascii(text, word);
+}
+
+static bool follows_dot(const Condensed *out) {
+  uint32_t end = out->length;
+  if (end && out->text[end - 1] == ' ') end--;
+  return end && out->text[end - 1] == '.';
+}
+
+static uint32_t dotted_name_end(const char *text, uint32_t end) {
+  for (unsigned parts = 1; parts < MOST_DOTTED_PARTS && text[end] == '.'; parts++) {
+    Span part = {end + 1, lexical_word_end(text, end + 1)};
+    if (!is_plain_name(text, part)) break;
+    end = part.end;
+  }
+  return end;
+}
+
+static uint32_t put_number(Condensed *out, const char *text, Span number) {
+  if (text[number.end] == '.') number.end = lexical_word_end(text, number.end + 1);
+  if (number.start + strspn(text + number.start, "0123456789.") == number.end)
+    put(out, '0', number);
+  else
+    copy(out, text, number);
+  return number.end;
+}
+
 // Returns the end of the name, keyword, number or prefixed string at `at`.
 static uint32_t put_word(Condensed *out, const Source *source, uint32_t at) {
   const char *text = source->text;
   Span word = {at, lexical_word_end(text, at)};
   if (is_string_prefix(text, word)) return put_string(out, source, at, word.end);
-  bool is_number = lexical_is_digit(text[at]);
-  if (is_number && text[word.end] == '.') word.end = lexical_word_end(text, word.end + 1);
-  if (is_number || is_keyword(text, word) || !is_ascii(text, word))
-    copy(out, text, word);
-  else
-    put(out, 'z', word);
+  if (lexical_is_digit(text[at])) return put_number(out, text, word);
+  if (is_keyword(text, word) || !is_ascii(text, word)) return copy(out, text, word), word.end;
+  if (!out->keeps_dots && !follows_dot(out)) word.end = dotted_name_end(text, word.end);
+  put(out, 'z', word);
   return word.end;
 }
 
@@ -153,12 +180,18 @@ static uint32_t put_old_keyword(Condensed *out, const char *text, uint32_t at) {
   return word.end;
 }
 
-bool condense_is_needed(const Line *line) {
+static bool is_needed(const Line *line) {
   return !line->is_broken && line->kind != LINE_EMPTY && line->kind != LINE_ELSE && line->kind != LINE_TRY &&
          line->kind != LINE_FINALLY;
 }
 
-void condense_line(Condensed *out, const Outline *outline, const Line *line) {
+static bool is_import(const char *text, uint32_t at) {
+  if (text[at] != 'i' && text[at] != 'f') return false;
+  Span word = {at, lexical_word_end(text, at)};
+  return lexical_equals(text, word, "import") || lexical_equals(text, word, "from");
+}
+
+bool condense_line(Condensed *out, const Outline *outline, const Line *line) {
   static const struct {
     const char *before, *after;
   } frames[] = {
@@ -176,7 +209,10 @@ void condense_line(Condensed *out, const Outline *outline, const Line *line) {
       [LINE_DEF] = {"def ", ":0\n"},
       [LINE_CLASS] = {"class ", ":0\n"},
   };
+  if (!is_needed(line)) return false;
   const Source *source = outline->source;
+  out->length = 0;
+  out->keeps_dots = line->kind == LINE_CASE || is_import(source->text, line->span.start);
   Span code = {line->rest, line->span.end};
   put_text(out, frames[line->kind].before, (Span){line->span.start, line->span.start});
   if (line->kind == LINE_SIMPLE) code.start = put_old_keyword(out, source->text, code.start);
@@ -189,6 +225,7 @@ void condense_line(Condensed *out, const Outline *outline, const Line *line) {
   }
   put_code(out, source, code);
   put_text(out, frames[line->kind].after, (Span){code.end, code.end});
+  return true;
 }
 
 void condense_free(Condensed *condensed) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "python/module.h"
-#include "python/scope.h"
+#include "python/syntax.h"
 
 const Node *lower_module(PythonModule *module, const ParsedScope *scope);
 const Code *lower_function(PythonModule *module, const ParsedScope *scope);
@@ -21,7 +21,7 @@ typedef struct {
 } Lowering;
 
 // Whether to make a NODE_UNKNOWN and go no deeper. The margin is for the few nodes made between two checks.
-static inline bool lower_is_too_deep(const Lowering *lowering) { return lowering->depth >= IR_DEEPEST - 16; }
+static inline bool lower_is_too_deep(const Lowering *lowering) { return lowering->depth >= IR_DEEPEST - 32; }
 
 // lower_node.c
 Node *node_new(Lowering *lowering, NodeKind kind, Span span);

@@ -53,7 +53,7 @@ static const Node *lower_clause(Lowering *lowering, Lines *lines, LineKind kind)
 
 // The one expression of an `if`, an `elif`, a `while` or a decorator.
 static const Node *lower_test(Lowering *lowering, uint32_t index) {
-  const Syntax *header = scope_statement(lowering->scope, index);
+  const Syntax *header = syntax_statement(lowering->scope, index);
   return header ? lower_expression(lowering, header->first) : unknown_line(lowering, index);
 }
 
@@ -77,7 +77,7 @@ static const Node *lower_if(Lowering *lowering, Lines *lines) {
 
 static const Node *lower_loop(Lowering *lowering, Lines *lines, NodeKind kind) {
   uint32_t header = take(lowering, lines);
-  const Syntax *syntax = scope_statement(lowering->scope, header);
+  const Syntax *syntax = syntax_statement(lowering->scope, header);
   Node *node = node_new(lowering, kind, (Span){0});
   if (kind == NODE_WHILE) {
     node->loop.source = lower_test(lowering, header);
@@ -106,7 +106,7 @@ static const Node *lower_with_items(Lowering *lowering, uint32_t header, const S
 }
 
 static const Node *lower_with(Lowering *lowering, uint32_t header) {
-  const Syntax *syntax = scope_statement(lowering->scope, header);
+  const Syntax *syntax = syntax_statement(lowering->scope, header);
   if (!syntax) {
     Syntax unparsed = {.span = line_at(lowering, header)->span};
     return lower_with_items(lowering, header, &unparsed);
@@ -117,7 +117,7 @@ static const Node *lower_with(Lowering *lowering, uint32_t header) {
 }
 
 static const Node *lower_handler(Lowering *lowering, uint32_t header) {
-  const Syntax *syntax = scope_statement(lowering->scope, header);
+  const Syntax *syntax = syntax_statement(lowering->scope, header);
   const Syntax *caught = syntax ? syntax->last->first : NULL;
   NodeList prologue = {0};
   if (caught && caught->kind == SYNTAX_AS) {
@@ -154,7 +154,7 @@ static const Node *lower_cases(Lowering *lowering, Lines cases, const Node *subj
   if (lower_is_too_deep(lowering)) return node_new(lowering, NODE_UNKNOWN, span);
 
   lowering->depth += 3; // a block, the `if` and the guard's `and`
-  const Syntax *syntax = scope_statement(lowering->scope, header), *clause = syntax ? syntax->last->first : NULL;
+  const Syntax *syntax = syntax_statement(lowering->scope, header), *clause = syntax ? syntax->last->first : NULL;
   NodeList captures = {0};
   const Node *test = clause ? lower_case_pattern(lowering, clause, subject, &captures) : unknown_line(lowering, header);
   const Node *guard = NULL;
@@ -181,7 +181,7 @@ static bool is_short_path(const Node *node) {
 }
 
 static void lower_match(Lowering *lowering, uint32_t header, NodeList *out) {
-  const Syntax *syntax = scope_statement(lowering->scope, header);
+  const Syntax *syntax = syntax_statement(lowering->scope, header);
   const Node *subject = syntax ? lower_expression(lowering, syntax->first->next) : unknown_line(lowering, header);
   if (!is_short_path(subject)) { // it must be evaluated once, so it gets a name that no program can spell
     const Node *name = node_named(lowering, NODE_NAME, subject->span, name_of("<subject>"));
@@ -206,7 +206,7 @@ static const Node *lower_def(Lowering *lowering, uint32_t header, Nodes decorato
 }
 
 static const Node *lower_class(Lowering *lowering, uint32_t header, Nodes decorators) {
-  const Syntax *syntax = scope_statement(lowering->scope, header);
+  const Syntax *syntax = syntax_statement(lowering->scope, header);
   NodeList bases = {0};
   if (!syntax)
     PUSH(lowering->arena, bases, unknown_line(lowering, header));
@@ -251,7 +251,7 @@ static void lower_statement(Lowering *lowering, Lines *lines, NodeList *out) {
   case LINE_SIMPLE:
   case LINE_TYPE_ALIAS: {
     uint32_t index = take(lowering, lines);
-    const Syntax *statement = scope_statement(lowering->scope, index);
+    const Syntax *statement = syntax_statement(lowering->scope, index);
     if (statement)
       lower_simple_statement(lowering, statement, out);
     else
@@ -300,7 +300,7 @@ const Node *lower_module(PythonModule *module, const ParsedScope *scope) {
 const Code *lower_function(PythonModule *module, const ParsedScope *scope) {
   Lowering lowering = begin(module, scope);
   Code *code = NEW(lowering.arena, Code);
-  const Syntax *header = scope_statement(scope, scope->first);
+  const Syntax *header = syntax_statement(scope, scope->first);
   if (header) {
     lower_parameters(&lowering, header->first->next, code);
   } else { // accept any call

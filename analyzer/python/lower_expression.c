@@ -1,4 +1,5 @@
 // Lowers expressions, targets and parameters.
+#include "python/lexical.h"
 #include "python/lower.h"
 
 typedef struct {
@@ -43,6 +44,19 @@ static const Node *lower_member(Lowering *lowering, NodeKind kind, Span span, co
   Node *node = node_new(lowering, kind, span);
   node->attribute.object = lower_expression(lowering, object);
   node->attribute.name = lower_name(lowering, name->span);
+  return node;
+}
+
+// The parser saw the whole of `a.b.c` as one name.
+static const Node *lower_dotted_name(Lowering *lowering, Span span) {
+  Node *node = NULL;
+  for (Span part = {span.start, span.start}; !node || part.end < span.end; part.start = part.end + 1) {
+    part.end = lexical_word_end(lowering->text, part.start);
+    const Node *object = node;
+    node = node_new(lowering, object ? NODE_ATTRIBUTE : NODE_NAME, (Span){span.start, part.end});
+    if (object) node->attribute.object = object;
+    *(object ? &node->attribute.name : &node->name) = lower_name(lowering, part);
+  }
   return node;
 }
 
@@ -202,7 +216,7 @@ static const Node *lower_bool(Lowering *lowering, const Syntax *syntax) {
 static const Node *lower_by_kind(Lowering *lowering, const Syntax *syntax) {
   Span span = syntax->span;
   switch (syntax->kind) {
-  case SYNTAX_NAME: return node_named(lowering, NODE_NAME, span, lower_name(lowering, span));
+  case SYNTAX_NAME: return lower_dotted_name(lowering, span);
   case SYNTAX_NUMBER: return lower_number(lowering, syntax);
   case SYNTAX_TRUE:
   case SYNTAX_FALSE: return lower_bool(lowering, syntax);

@@ -6,8 +6,8 @@
 static const Node *lower_assignment(Lowering *lowering, const Syntax *syntax) {
   Span span = syntax->span;
   if (syntax->last->kind == SYNTAX_TYPE) {
-    if (syntax->first->kind != SYNTAX_NAME) return NULL;
-    return node_named(lowering, NODE_DECLARE, span, lower_name(lowering, syntax->first->span));
+    const Node *target = lower_expression(lowering, syntax->first);
+    return target->kind == NODE_NAME ? node_named(lowering, NODE_DECLARE, span, target->name) : NULL;
   }
   unsigned count = 0;
   for (const Syntax *link = syntax; link->kind == SYNTAX_ASSIGNMENT; link = link->last) count++;
@@ -51,7 +51,7 @@ static const Node *lower_print(Lowering *lowering, const Syntax *statement) {
 }
 
 // There may be blanks around the dots.
-static Name lower_dotted_name(Lowering *lowering, const Syntax *dotted) {
+static Name lower_module_name(Lowering *lowering, const Syntax *dotted) {
   if (dotted->first == dotted->last) return lower_name(lowering, dotted->span);
   char *text = arena_alloc(lowering->scope->arena, dotted->span.end - dotted->span.start + 1);
   size_t length = 0;
@@ -67,7 +67,7 @@ static void lower_import(Lowering *lowering, const Syntax *statement, NodeList *
   for (const Syntax *item = statement->first; item; item = item->next) {
     Node *node = node_new(lowering, NODE_IMPORT, statement->span);
     bool is_aliased = item->kind == SYNTAX_ALIASED_IMPORT;
-    node->import.module = lower_dotted_name(lowering, is_aliased ? item->first : item);
+    node->import.module = lower_module_name(lowering, is_aliased ? item->first : item);
     node->import.binds = lower_name(lowering, is_aliased ? item->last->span : item->first->span);
     node->import.binds_root = !is_aliased;
     PUSH(lowering->arena, *out, node);
@@ -81,7 +81,7 @@ static void lower_import_from(Lowering *lowering, const Syntax *statement, NodeL
     for (uint32_t at = from->first->span.start; at < from->first->span.end; at++) level += lowering->text[at] == '.';
     from = from->first->next;
   }
-  Name module = from ? lower_dotted_name(lowering, from) : name_of("");
+  Name module = from ? lower_module_name(lowering, from) : name_of("");
   for (const Syntax *item = statement->first->next; item; item = item->next) {
     Node *node = node_new(lowering, NODE_IMPORT, statement->span);
     bool is_aliased = item->kind == SYNTAX_ALIASED_IMPORT;

@@ -21,14 +21,14 @@ static const Code *lazy_code(Function *function) {
   LazyFunction *lazy = (LazyFunction *)function;
   if (atomic_load(&lazy->code)) return atomic_load(&lazy->code);
   PythonModule *module = lazy->module;
-  ParsedScope scope = scope_parse_function(&module->outline, lazy->header);
+  ParsedScope scope = syntax_parse_function(&module->outline, lazy->header);
   pthread_mutex_lock(&module->lock);
   if (!atomic_load(&lazy->code)) {
     python_module_note_error(module, scope.first_error);
     atomic_store(&lazy->code, lower_function(module, &scope));
   }
   pthread_mutex_unlock(&module->lock);
-  scope_free(&scope);
+  syntax_free(&scope);
   return atomic_load(&lazy->code);
 }
 
@@ -50,10 +50,10 @@ PythonModule *python_module_new(const Source *source) {
   module->first_error = module->outline.first_error;
   module->module.source = source;
 
-  ParsedScope scope = scope_parse_module(&module->outline);
+  ParsedScope scope = syntax_parse_module(&module->outline);
   python_module_note_error(module, scope.first_error);
   module->module.body = lower_module(module, &scope);
-  scope_free(&scope);
+  syntax_free(&scope);
   return module;
 }
 

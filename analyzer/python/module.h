@@ -20,7 +20,7 @@ typedef struct {
   uint32_t first_error;
 } PythonModule;
 
-// `source` must outlive the module, and syntax_prepare must have been called.
+// `source` must outlive the module, and shape_prepare must have been called.
 PythonModule *python_module_new(const Source *source);
 void python_module_free(PythonModule *module);
 

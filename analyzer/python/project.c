@@ -1,8 +1,8 @@
 // Resolves imports. We do not know `sys.path`, so we look where the usual ways of running a project would put it.
 #include "python/project.h"
 
+#include "python/shape.h"
 #include "python/store.h"
-#include "python/syntax.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -147,7 +147,7 @@ static const Module *model(Program *program, Name name) {
 }
 
 PythonProject *python_project_new(const char *const *roots, unsigned count) {
-  syntax_prepare();
+  shape_prepare();
   Arena *arena = arena_new();
   PythonProject *project = NEW(arena, PythonProject);
   project->program = (Program){.import = import, .submodule = submodule, .model = model};

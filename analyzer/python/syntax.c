@@ -1,297 +1,61 @@
 #include "python/syntax.h"
 
-#include "python/parser_heap.h"
+#include "python/condense.h"
+#include "python/shape_cache.h"
 
-#include <pthread.h>
-#include <string.h>
-#include <tree_sitter/api.h>
+static Span origin_of(const Condensed *condensed, Span span) {
+  if (span.start >= condensed->length) span.start = condensed->length - 1;
+  if (span.end <= span.start) span.end = span.start + 1;
+  return (Span){condensed->origins[span.start].start, condensed->origins[span.end - 1].end};
+}
 
-const TSLanguage *tree_sitter_python(void);
-
-enum { MOST_SYMBOLS = 512, LONGEST_RECOVERY = 2048 };
-
-static const struct {
-  const char *name;
-  SyntaxKind kind;
-} kinds[] = {
-    {"identifier", SYNTAX_NAME},
-    {"integer", SYNTAX_NUMBER},
-    {"float", SYNTAX_NUMBER},
-    {"true", SYNTAX_TRUE},
-    {"false", SYNTAX_FALSE},
-    {"none", SYNTAX_NONE},
-    {"ellipsis", SYNTAX_ELLIPSIS},
-    {"string", SYNTAX_STRING},
-    {"string_start", SYNTAX_STRING_START},
-    {"string_content", SYNTAX_STRING_CONTENT},
-    {"string_end", SYNTAX_STRING_END},
-    {"interpolation", SYNTAX_INTERPOLATION},
-    {"concatenated_string", SYNTAX_STRINGS},
-    {"attribute", SYNTAX_ATTRIBUTE},
-    {"subscript", SYNTAX_SUBSCRIPT},
-    {"slice", SYNTAX_SLICE},
-    {"call", SYNTAX_CALL},
-    {"argument_list", SYNTAX_ARGUMENTS},
-    {"keyword_argument", SYNTAX_KEYWORD},
-    {"list_splat", SYNTAX_STAR},
-    {"list_splat_pattern", SYNTAX_STAR},
-    {"dictionary_splat", SYNTAX_DOUBLE_STAR},
-    {"dictionary_splat_pattern", SYNTAX_DOUBLE_STAR},
-    {"unary_operator", SYNTAX_UNARY},
-    {"not_operator", SYNTAX_UNARY},
-    {"binary_operator", SYNTAX_BINARY},
-    {"boolean_operator", SYNTAX_BINARY},
-    {"comparison_operator", SYNTAX_COMPARISON},
-    {"conditional_expression", SYNTAX_CONDITIONAL},
-    {"named_expression", SYNTAX_NAMED},
-    {"lambda", SYNTAX_LAMBDA},
-    {"parenthesized_expression", SYNTAX_GROUP},
-    {"parenthesized_list_splat", SYNTAX_GROUP},
-    {"await", SYNTAX_GROUP},
-    {"as_pattern_target", SYNTAX_GROUP},
-    {"case_pattern", SYNTAX_GROUP},
-    {"with_item", SYNTAX_GROUP},
-    {"tuple", SYNTAX_TUPLE},
-    {"expression_list", SYNTAX_SEQUENCE},
-    {"pattern_list", SYNTAX_SEQUENCE},
-    {"tuple_pattern", SYNTAX_SEQUENCE},
-    {"list", SYNTAX_LIST},
-    {"set", SYNTAX_LIST},
-    {"list_pattern", SYNTAX_LIST},
-    {"dictionary", SYNTAX_DICT},
-    {"pair", SYNTAX_PAIR},
-    {"list_comprehension", SYNTAX_COMPREHENSION},
-    {"set_comprehension", SYNTAX_COMPREHENSION},
-    {"generator_expression", SYNTAX_COMPREHENSION},
-    {"dictionary_comprehension", SYNTAX_DICT_COMPREHENSION},
-    {"for_in_clause", SYNTAX_FOR_CLAUSE},
-    {"if_clause", SYNTAX_IF_CLAUSE},
-    {"yield", SYNTAX_YIELD},
-    {"as_pattern", SYNTAX_AS},
-    {"type", SYNTAX_TYPE},
-    {"parameters", SYNTAX_PARAMETERS},
-    {"lambda_parameters", SYNTAX_PARAMETERS},
-    {"typed_parameter", SYNTAX_TYPED_PARAMETER},
-    {"default_parameter", SYNTAX_DEFAULT_PARAMETER},
-    {"typed_default_parameter", SYNTAX_DEFAULT_PARAMETER},
-    {"keyword_separator", SYNTAX_KEYWORD_SEPARATOR},
-    {"positional_separator", SYNTAX_POSITIONAL_SEPARATOR},
-    {"union_pattern", SYNTAX_UNION_PATTERN},
-    {"class_pattern", SYNTAX_CLASS_PATTERN},
-    {"splat_pattern", SYNTAX_SPLAT_PATTERN},
-    {"dotted_name", SYNTAX_DOTTED_NAME},
-    {"aliased_import", SYNTAX_ALIASED_IMPORT},
-    {"relative_import", SYNTAX_RELATIVE_IMPORT},
-    {"wildcard_import", SYNTAX_WILDCARD},
-    {"expression_statement", SYNTAX_EXPRESSION_STATEMENT},
-    {"assignment", SYNTAX_ASSIGNMENT},
-    {"augmented_assignment", SYNTAX_UPDATE},
-    {"return_statement", SYNTAX_RETURN},
-    {"raise_statement", SYNTAX_RAISE},
-    {"break_statement", SYNTAX_BREAK},
-    {"continue_statement", SYNTAX_CONTINUE},
-    {"global_statement", SYNTAX_GLOBAL},
-    {"nonlocal_statement", SYNTAX_NONLOCAL},
-    {"import_statement", SYNTAX_IMPORT},
-    {"import_from_statement", SYNTAX_IMPORT_FROM},
-    {"print_statement", SYNTAX_PRINT},
-    {"exec_statement", SYNTAX_EXEC},
-    {"pass_statement", SYNTAX_INERT},
-    {"delete_statement", SYNTAX_INERT},
-    {"assert_statement", SYNTAX_INERT},
-    {"block", SYNTAX_BLOCK},
-};
-
-static const struct {
-  const char *token;
-  Operator op;
-} operators[] = {
-    {"+", OP_ADD},
-    {"-", OP_SUBTRACT},
-    {"*", OP_MULTIPLY},
-    {"/", OP_DIVIDE},
-    {"//", OP_FLOOR_DIVIDE},
-    {"%", OP_MODULO},
-    {"**", OP_POWER},
-    {"@", OP_MATMUL},
-    {"&", OP_BIT_AND},
-    {"|", OP_BIT_OR},
-    {"^", OP_BIT_XOR},
-    {"<<", OP_SHIFT_LEFT},
-    {">>", OP_SHIFT_RIGHT},
-    {"+=", OP_ADD},
-    {"-=", OP_SUBTRACT},
-    {"*=", OP_MULTIPLY},
-    {"/=", OP_DIVIDE},
-    {"//=", OP_FLOOR_DIVIDE},
-    {"%=", OP_MODULO},
-    {"**=", OP_POWER},
-    {"@=", OP_MATMUL},
-    {"&=", OP_BIT_AND},
-    {"|=", OP_BIT_OR},
-    {"^=", OP_BIT_XOR},
-    {"<<=", OP_SHIFT_LEFT},
-    {">>=", OP_SHIFT_RIGHT},
-    {"and", OP_AND},
-    {"or", OP_OR},
-    {"==", OP_EQUAL},
-    {"!=", OP_NOT_EQUAL},
-    {"<>", OP_NOT_EQUAL},
-    {"<", OP_LESS},
-    {"<=", OP_LESS_EQUAL},
-    {">", OP_GREATER},
-    {">=", OP_GREATER_EQUAL},
-    {"is", OP_IS},
-    {"is not", OP_IS_NOT},
-    {"in", OP_IN},
-    {"not in", OP_NOT_IN},
-    {"not", OP_NOT},
-    {"~", OP_INVERT},
-};
-
-// What each of the grammar's symbols means to us.
-typedef struct {
-  SyntaxKind kind;
-  Operator op;
-  bool is_named, is_comma, is_colon, is_from;
-} Meaning;
-
-static Meaning meanings[MOST_SYMBOLS];
-
-static void prepare(void) {
-  parser_heap_install();
-  const TSLanguage *language = tree_sitter_python();
-  for (TSSymbol symbol = 0; symbol < ts_language_symbol_count(language) && symbol < MOST_SYMBOLS; symbol++) {
-    const char *name = ts_language_symbol_name(language, symbol);
-    Meaning *meaning = &meanings[symbol];
-    meaning->is_named = ts_language_symbol_type(language, symbol) == TSSymbolTypeRegular;
-    if (meaning->is_named) {
-      for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcmp(name, kinds[i].name) == 0) meaning->kind = kinds[i].kind;
-      continue;
-    }
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
-      if (strcmp(name, operators[i].token) == 0) meaning->op = operators[i].op;
-    meaning->is_comma = strcmp(name, ",") == 0;
-    meaning->is_colon = strcmp(name, ":") == 0;
-    meaning->is_from = strcmp(name, "from") == 0;
+static const Syntax *place_shape(Arena *arena, Shape shape, const Condensed *condensed) {
+  Syntax *nodes = NEW_ARRAY(arena, Syntax, shape.count);
+  for (uint32_t i = 0; i < shape.count; i++) {
+    const ShapeNode *from = &shape.nodes[i];
+    Syntax *node = &nodes[i], *parent = &nodes[from->parent];
+    *node = (Syntax){.kind = from->kind,
+                     .op_before = from->op_before,
+                     .span = origin_of(condensed, from->span),
+                     .colons_before = from->colons_before,
+                     .has_comma = from->has_comma,
+                     .has_from = from->has_from};
+    if (node == parent) continue;
+    *(parent->last ? &parent->last->next : &parent->first) = node;
+    parent->last = node;
   }
+  return nodes;
 }
 
-void syntax_prepare(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, prepare);
+static void parse_line(ParsedScope *scope, const Outline *outline, uint32_t index, Condensed *condensed) {
+  if (!condense_line(condensed, outline, &outline->lines[index])) return;
+  Shape shape = shape_cache_parse(scope->arena, condensed->text, condensed->length);
+  if (shape.count)
+    scope->statements[index - scope->first] = place_shape(scope->arena, shape, condensed);
+  else if (scope->first_error == NO_ERROR)
+    scope->first_error = origin_of(condensed, (Span){shape.error, shape.error}).start;
 }
 
-static Span origin_of(const Condensed *condensed, uint32_t start, uint32_t end) {
-  if (start >= condensed->length) start = condensed->length - 1;
-  if (end <= start) end = start + 1;
-  return (Span){condensed->origins[start].start, condensed->origins[end - 1].end};
-}
-
-// A node whose children are being copied.
-typedef struct {
-  Syntax *node;
-  Operator op;
-  uint8_t colons;
-} Parent;
-
-// Returns the copy, or NULL for a token.
-static Syntax *copy_node(Arena *arena, const Condensed *condensed, Parent *parent, TSNode node) {
-  const Meaning *meaning = &meanings[ts_node_symbol(node) % MOST_SYMBOLS];
-  if (!meaning->is_named) {
-    parent->op = meaning->op;
-    parent->colons += meaning->is_colon;
-    parent->node->has_comma |= meaning->is_comma;
-    parent->node->has_from |= meaning->is_from;
-    return NULL;
+static ParsedScope parse_scope(const Outline *outline, uint32_t first, uint32_t end, bool is_function) {
+  Arena *arena = arena_new();
+  ParsedScope scope = {arena, first, NEW_ARRAY(arena, const Syntax *, end - first), NO_ERROR};
+  Condensed condensed = {0};
+  uint32_t index = first;
+  if (is_function) parse_line(&scope, outline, index++, &condensed);
+  while (index < end) {
+    if (outline->lines[index].kind == LINE_DEF)
+      index = outline->lines[index].next;
+    else
+      parse_line(&scope, outline, index++, &condensed);
   }
-  Syntax *copy = NEW(arena, Syntax);
-  copy->kind = meaning->kind;
-  copy->op_before = parent->op;
-  copy->colons_before = parent->colons;
-  copy->span = origin_of(condensed, ts_node_start_byte(node), ts_node_end_byte(node));
-  *(parent->node->last ? &parent->node->last->next : &parent->node->first) = copy;
-  parent->node->last = copy;
-  parent->op = OP_NONE;
-  return copy;
+  condense_free(&condensed);
+  return scope;
 }
 
-// The tree may be of any depth, so this does not recurse.
-static Syntax *copy_tree(Arena *arena, const Condensed *condensed, TSNode root) {
-  Parent parent = {.node = NEW(arena, Syntax)};
-  VECTOR(Parent) ancestors = {0};
-  TSTreeCursor cursor = ts_tree_cursor_new(root);
-  if (!ts_tree_cursor_goto_first_child(&cursor)) return parent.node;
-  for (;;) {
-    Syntax *copy = copy_node(arena, condensed, &parent, ts_tree_cursor_current_node(&cursor));
-    if (copy && copy->kind != SYNTAX_NAME && ts_tree_cursor_goto_first_child(&cursor)) {
-      PUSH(arena, ancestors, parent);
-      parent = (Parent){.node = copy};
-      continue;
-    }
-    while (!ts_tree_cursor_goto_next_sibling(&cursor)) {
-      if (!ancestors.count) return parent.node;
-      ts_tree_cursor_goto_parent(&cursor);
-      parent = ancestors.items[--ancestors.count];
-    }
-  }
+ParsedScope syntax_parse_module(const Outline *outline) { return parse_scope(outline, 0, outline->count, false); }
+
+ParsedScope syntax_parse_function(const Outline *outline, uint32_t header) {
+  return parse_scope(outline, header, outline->lines[header].next, true);
 }
 
-static uint32_t first_error(TSNode root) {
-  TSTreeCursor cursor = ts_tree_cursor_new(root);
-  TSNode found = root;
-  for (bool moved = true; moved;) {
-    TSNode node = ts_tree_cursor_current_node(&cursor);
-    if (ts_node_has_error(node)) found = node;
-    moved =
-        ts_node_has_error(node) ? ts_tree_cursor_goto_first_child(&cursor) : ts_tree_cursor_goto_next_sibling(&cursor);
-  }
-  return ts_node_start_byte(found);
-}
-
-typedef struct {
-  const Condensed *condensed;
-  uint32_t reached;
-} Progress;
-
-static const char *read_text(void *payload, uint32_t offset, TSPoint point, uint32_t *size) {
-  (void)point;
-  const Condensed *condensed = ((const Progress *)payload)->condensed;
-  *size = offset < condensed->length ? condensed->length - offset : 0;
-  return *size ? condensed->text + offset : "";
-}
-
-// Recovery serves only to place the error, and can take quadratic time.
-static bool should_give_up(TSParseState *state) {
-  Progress *progress = state->payload;
-  progress->reached = state->current_byte_offset;
-  return state->has_error && progress->condensed->length > LONGEST_RECOVERY;
-}
-
-const Syntax *syntax_parse(Arena *arena, const Condensed *condensed, uint32_t *error) {
-  parser_heap_begin(); // it owns the parser, the tree and the cursors
-  TSParser *parser = ts_parser_new();
-  ts_parser_set_language(parser, tree_sitter_python());
-  Progress progress = {.condensed = condensed};
-  TSInput input = {.payload = &progress, .read = read_text, .encoding = TSInputEncodingUTF8};
-  TSParseOptions options = {.payload = &progress, .progress_callback = should_give_up};
-  TSTree *tree = ts_parser_parse_with_options(parser, NULL, input, options);
-
-  const Syntax *root = NULL;
-  if (tree && !ts_node_has_error(ts_tree_root_node(tree))) {
-    root = copy_tree(arena, condensed, ts_tree_root_node(tree));
-  } else {
-    uint32_t offset = tree ? first_error(ts_tree_root_node(tree)) : progress.reached;
-    *error = origin_of(condensed, offset, offset).start;
-  }
-  if (!tree) ts_parser_reset(parser); // the grammar's scanner allocates for itself, and a whole parse frees it
-  parser_heap_end();
-  return root;
-}
-
-unsigned syntax_count(const Syntax *first) {
-  unsigned count = 0;
-  for (; first; first = first->next) count++;
-  return count;
-}
+void syntax_free(ParsedScope *scope) { arena_free(scope->arena); }

@@ -1,94 +1,39 @@
-// Parses condensed text with tree-sitter, and copies the tree into plain nodes whose spans lie in the source.
+// The syntax trees of one scope's lines: a module's top level or one function, without the functions inside it.
 #pragma once
 
-#include "ir/ir.h"
-#include "python/condense.h"
+#include "python/outline.h"
+#include "python/shape.h"
 
-// The grammar's named nodes. Those that lower alike share a kind; syntax.c has the table.
-typedef enum {
-  SYNTAX_OTHER,
-  SYNTAX_NAME,
-  SYNTAX_NUMBER,
-  SYNTAX_TRUE,
-  SYNTAX_FALSE,
-  SYNTAX_NONE,
-  SYNTAX_ELLIPSIS,
-  SYNTAX_STRING,
-  SYNTAX_STRING_START,
-  SYNTAX_STRING_CONTENT,
-  SYNTAX_STRING_END,
-  SYNTAX_INTERPOLATION,
-  SYNTAX_STRINGS,
-  SYNTAX_ATTRIBUTE,
-  SYNTAX_SUBSCRIPT,
-  SYNTAX_SLICE,
-  SYNTAX_CALL,
-  SYNTAX_ARGUMENTS,
-  SYNTAX_KEYWORD,
-  SYNTAX_STAR,
-  SYNTAX_DOUBLE_STAR,
-  SYNTAX_UNARY,
-  SYNTAX_BINARY,
-  SYNTAX_COMPARISON,
-  SYNTAX_CONDITIONAL,
-  SYNTAX_NAMED,
-  SYNTAX_LAMBDA,
-  SYNTAX_GROUP,
-  SYNTAX_TUPLE,
-  SYNTAX_SEQUENCE,
-  SYNTAX_LIST,
-  SYNTAX_DICT,
-  SYNTAX_PAIR,
-  SYNTAX_COMPREHENSION,
-  SYNTAX_DICT_COMPREHENSION,
-  SYNTAX_FOR_CLAUSE,
-  SYNTAX_IF_CLAUSE,
-  SYNTAX_YIELD,
-  SYNTAX_AS,
-  SYNTAX_TYPE,
-  SYNTAX_PARAMETERS,
-  SYNTAX_TYPED_PARAMETER,
-  SYNTAX_DEFAULT_PARAMETER,
-  SYNTAX_KEYWORD_SEPARATOR,
-  SYNTAX_POSITIONAL_SEPARATOR,
-  SYNTAX_UNION_PATTERN,
-  SYNTAX_CLASS_PATTERN,
-  SYNTAX_SPLAT_PATTERN,
-  SYNTAX_DOTTED_NAME,
-  SYNTAX_ALIASED_IMPORT,
-  SYNTAX_RELATIVE_IMPORT,
-  SYNTAX_WILDCARD,
-  SYNTAX_EXPRESSION_STATEMENT,
-  SYNTAX_ASSIGNMENT,
-  SYNTAX_UPDATE,
-  SYNTAX_RETURN,
-  SYNTAX_RAISE,
-  SYNTAX_BREAK,
-  SYNTAX_CONTINUE,
-  SYNTAX_GLOBAL,
-  SYNTAX_NONLOCAL,
-  SYNTAX_IMPORT,
-  SYNTAX_IMPORT_FROM,
-  SYNTAX_PRINT,
-  SYNTAX_EXEC,
-  SYNTAX_INERT,
-  SYNTAX_BLOCK,
-} SyntaxKind;
-
-// Tokens get no nodes: what matters of them is noted on their neighbours.
+// A ShapeNode, placed in the source and linked to its family.
 typedef struct Syntax {
   SyntaxKind kind;
-  Operator op_before; // the operator between the previous sibling and this node; `-` is always OP_SUBTRACT
+  Operator op_before;
   Span span;
-  uint8_t colons_before; // among its siblings
+  uint8_t colons_before;
   bool has_comma, has_from;
   struct Syntax *first, *last, *next; // its children, and its next sibling
 } Syntax;
 
-// Call this before any parse, while no other thread uses tree-sitter. Calling it again does nothing.
-void syntax_prepare(void);
+typedef struct {
+  Arena *arena;
+  uint32_t first;            // the index of its first line
+  const Syntax **statements; // by line, from `first`
+  uint32_t first_error;      // an offset, or NO_ERROR
+} ParsedScope;
 
-// Returns the node whose children are the statements. On a syntax error, returns NULL and sets `*error` to its offset.
-const Syntax *syntax_parse(Arena *arena, const Condensed *condensed, uint32_t *error);
+ParsedScope syntax_parse_module(const Outline *outline);
+// `header` is the index of the `def` line.
+ParsedScope syntax_parse_function(const Outline *outline, uint32_t header);
+void syntax_free(ParsedScope *scope);
 
-unsigned syntax_count(const Syntax *first);
+// The statement that condense_line made of a line. NULL if it has a syntax error, or nothing to parse.
+static inline const Syntax *syntax_statement(const ParsedScope *scope, uint32_t line) {
+  return scope->statements[line - scope->first];
+}
+
+// Counts `first` and the siblings after it.
+static inline unsigned syntax_count(const Syntax *first) {
+  unsigned count = 0;
+  for (; first; first = first->next) count++;
+  return count;
+}
