@@ -15,7 +15,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 if(RANKLINT_SANITIZE)
-  add_compile_options(-fsanitize=address -fno-omit-frame-pointer)
+  add_compile_options(-O1 -fsanitize=address -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -1,7 +1,7 @@
 #include "report/fingerprint.h"
 
 #include "base/name.h"
-#include "source/lexical.h"
+#include "report/token.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,7 +21,7 @@ static uint64_t mix_text(uint64_t hash, const char *text) {
 static uint64_t mix_code(uint64_t hash, Place place) {
   const char *text = place.source->text;
   for (uint32_t at = place.span.start, next; at < place.span.end && at < place.source->length; at = next) {
-    next = lexical_skip(place.source, at);
+    next = token_end(place.source, at);
     if (text[at] == '#') continue;
     for (; at < next; at++)
       if (!strchr(LAYOUT, text[at])) hash = mix(hash, text[at]);

@@ -1,7 +1,7 @@
 #include "report/suppress.h"
 
 #include "base/text.h"
-#include "source/lexical.h"
+#include "report/token.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -39,7 +39,7 @@ static Ignores *read_ignores(Arena *arena, const Source *source) {
   bool has_code = false;
   for (uint32_t at = 0, next; at <= source->length; at = next) {
     char byte = source->text[at];
-    next = lexical_skip(source, at);
+    next = token_end(source, at);
     if (byte == '#') {
       read_comment(arena, arena_string(arena, source->text + at, next - at), ignores);
     } else if (!byte || (byte == '\n' && has_code && !depth)) {

@@ -10,6 +10,7 @@
 enum { LONGEST_ENCODING_NAME = 40, LONGEST_CHARACTER = 4 };
 
 static const char BOM[] = "\xEF\xBB\xBF";
+static const char BINARY[] = "binary file (it holds a NUL byte)";
 
 // Lower case, with "-" for "_", as Python compares the names of encodings.
 static const char *encoding_name(Arena *arena, const char *text) {
@@ -49,8 +50,10 @@ static bool is_utf8(const char *encoding) { return is_named(encoding, "utf-8") |
 
 static const char *name_for_iconv(const char *encoding) {
   static const char *const aliases[][2] = {
-      {"latin-1", "ISO-8859-1"}, {"iso-8859-1", "ISO-8859-1"}, {"iso-latin-1", "ISO-8859-1"},
-      {"latin", "ISO-8859-1"},   {"mac-roman", "MACINTOSH"},   {"macroman", "MACINTOSH"},
+      {"latin-1", "ISO-8859-1"},     {"iso-8859-1", "ISO-8859-1"},
+      {"iso-latin-1", "ISO-8859-1"}, {"latin", "ISO-8859-1"},
+      {"mac-roman", "MACINTOSH"},    {"macroman", "MACINTOSH"},
+      {"shift-jis", "CP932"},        {"sjis", "CP932"}, // iconv's own Shift JIS turns a backslash into a yen sign
   };
   for (size_t i = 0; i < COUNT_OF(aliases); i++)
     if (is_named(encoding, aliases[i][0])) return aliases[i][1];
@@ -59,21 +62,6 @@ static const char *name_for_iconv(const char *encoding) {
 
 static const char *malformed_at(Arena *arena, const Source *source, size_t offset, const char *encoding) {
   return arena_format(arena, "line %u is not valid %s", source_position(source, (uint32_t)offset).line, encoding);
-}
-
-// Returns the problem, or NULL.
-static const char *convert_to_utf8(Arena *arena, Source *source, const char *encoding) {
-  iconv_t converter = iconv_open("UTF-8", name_for_iconv(encoding));
-  if ((intptr_t)converter == -1) return arena_format(arena, "unknown encoding \"%s\"", encoding);
-  size_t input_left = source->length, room = input_left * LONGEST_CHARACTER;
-  char *input = (char *)source->text, *text = arena_alloc(arena, room + 1), *output = text;
-  bool failed = iconv(converter, &input, &input_left, &output, &room) == (size_t)-1;
-  if (!failed) iconv(converter, NULL, NULL, &output, &room); // some converters hold back the last character
-  iconv_close(converter);
-  if (failed) return malformed_at(arena, source, source->length - input_left, encoding);
-  source->text = text;
-  source->length = (uint32_t)(output - text);
-  return NULL;
 }
 
 // Returns the new size.
@@ -88,9 +76,26 @@ static size_t normalise_line_ends(char *text, size_t size) {
   return (size_t)(out - text);
 }
 
+// Returns the problem, or NULL.
+static const char *convert_to_utf8(Arena *arena, Source *source, const char *encoding) {
+  iconv_t converter = iconv_open("UTF-8", name_for_iconv(encoding));
+  if ((intptr_t)converter == -1) return arena_format(arena, "unknown encoding \"%s\"", encoding);
+  size_t input_left = source->length, room = input_left * LONGEST_CHARACTER;
+  char *input = (char *)source->text, *text = arena_alloc(arena, room + 1), *output = text;
+  bool failed = iconv(converter, &input, &input_left, &output, &room) == (size_t)-1;
+  if (!failed) iconv(converter, NULL, NULL, &output, &room); // some converters hold back the last character
+  iconv_close(converter);
+  if (failed) return malformed_at(arena, source, source->length - input_left, encoding);
+  size_t size = (size_t)(output - text); // an encoding such as UTF-7 can hide a NUL or a CR
+  if (memchr(text, '\0', size)) return BINARY;
+  source->text = text;
+  source->length = (uint32_t)normalise_line_ends(text, size);
+  return NULL;
+}
+
 // Works in place on `text`, which has a terminator. Returns the problem, or NULL.
 static const char *decode(Arena *arena, Source *source, char *text, size_t size) {
-  if (memchr(text, '\0', size)) return "binary file (it holds a NUL byte)";
+  if (memchr(text, '\0', size)) return BINARY;
   size_t bom_length = strncmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
   source->text = text + bom_length;
   source->length = (uint32_t)normalise_line_ends(text + bom_length, size - bom_length);
