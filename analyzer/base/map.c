@@ -11,25 +11,23 @@ static unsigned *index_cell(const Map *map, const void *key) {
   return &map->index[at];
 }
 
-static MapEntry *find(const Map *map, const void *key) {
-  if (map->index) {
-    unsigned position = *index_cell(map, key);
-    return position ? &map->entries.items[position - 1] : NULL;
-  }
+// The key's position, counted from 1; or 0.
+static unsigned find(const Map *map, const void *key) {
+  if (map->index) return *index_cell(map, key);
   for (unsigned i = 0; i < map->entries.count; i++)
-    if (map->entries.items[i].key == key) return &map->entries.items[i];
-  return NULL;
+    if (map->entries.items[i].key == key) return i + 1;
+  return 0;
 }
 
 void *map_get(const Map *map, const void *key) {
-  const MapEntry *entry = find(map, key);
-  return entry ? entry->value : NULL;
+  unsigned position = find(map, key);
+  return position ? map->entries.items[position - 1].value : NULL;
 }
 
 void map_put(Arena *arena, Map *map, const void *key, void *value) {
-  MapEntry *entry = find(map, key);
-  if (entry) {
-    entry->value = value;
+  unsigned position = find(map, key);
+  if (position) {
+    map->entries.items[position - 1].value = value;
     return;
   }
   PUSH(arena, map->entries, ((MapEntry){key, value}));

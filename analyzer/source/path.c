@@ -5,7 +5,8 @@
 
 const char *path_join(Arena *arena, const char *folder, const char *path) {
   size_t length = path[0] == '/' || !folder[1] ? 0 : strlen(folder);
-  char *joined = memcpy(arena_alloc(arena, length + strlen(path) + 2), folder, length);
+  char *joined = arena_alloc(arena, length + strlen(path) + 2);
+  if (length) memcpy(joined, folder, length + 1);
   while (*(path += strspn(path, "/"))) {
     size_t size = strcspn(path, "/");
     if (size == 2 && path[0] == '.' && path[1] == '.') {

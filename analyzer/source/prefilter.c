@@ -4,32 +4,36 @@
 #include "base/embedded.h"
 #include "base/regex.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+// The JIT searches for a pattern's literal start with vector instructions, but walks an alternation byte by byte.
+// So a dozen patterns apart take less than half the time of one that joins them.
 struct Prefilter {
-  Regex *triggers;
+  Arena *arena;
+  VECTOR(Regex *) triggers;
 };
 
 Prefilter *prefilter_new(void) {
-  Arena *scratch = arena_new();
-  const char *pattern = "", *line = embedded_find("frameworks/triggers.txt")->text;
+  Arena *arena = arena_new();
+  Prefilter *prefilter = NEW(arena, Prefilter);
+  prefilter->arena = arena;
+  const char *line = embedded_find("frameworks/triggers.txt")->text;
   while (*(line += strspn(line, "\r\n"))) {
     size_t length = strcspn(line, "\r\n");
-    if (*line != '#') pattern = arena_format(scratch, "%s%s%.*s", pattern, *pattern ? "|" : "", (int)length, line);
+    if (*line != '#') PUSH(arena, prefilter->triggers, regex_new(arena_string(arena, line, length)));
     line += length;
   }
-  Prefilter *prefilter = checked_realloc(NULL, sizeof(Prefilter));
-  prefilter->triggers = regex_new(pattern);
-  arena_free(scratch);
   return prefilter;
 }
 
 void prefilter_free(Prefilter *prefilter) {
-  regex_free(prefilter->triggers);
-  free(prefilter);
+  for (unsigned i = 0; i < prefilter->triggers.count; i++) regex_free(prefilter->triggers.items[i]);
+  arena_free(prefilter->arena);
 }
 
 bool prefilter_matches(const void *prefilter, const char *text, size_t length) {
-  return regex_search(((const Prefilter *)prefilter)->triggers, text, length);
+  const Prefilter *filter = prefilter;
+  for (unsigned i = 0; i < filter->triggers.count; i++)
+    if (regex_search(filter->triggers.items[i], text, length)) return true;
+  return false;
 }

@@ -17,9 +17,9 @@ enum { CASE_CLASS, RUNNER_IMPORT, CASE, UNCALLED_CASE, BARE_CASE, MAIN_TEST, TOP
 static const char *const PATTERNS[SIGN_COUNT] = {
     [CASE_CLASS] = "^[ \\t]*class \\w+\\([^()]*TestCase",
     [RUNNER_IMPORT] = "^(?:import (?:pytest|unittest)\\b(?!\\.mock)|from pytest\\b)",
-    [CASE] = "def " TEST_NAME "\\(",
-    [UNCALLED_CASE] = "def (" TEST_NAME ")\\(" NEVER_USED,
-    [BARE_CASE] = "^def (test_\\w+)\\(\\)" NEVER_USED,
+    [CASE] = ("def " TEST_NAME "\\("),
+    [UNCALLED_CASE] = ("def (" TEST_NAME ")\\(" NEVER_USED),
+    [BARE_CASE] = ("^def (test_\\w+)\\(\\)" NEVER_USED),
     [MAIN_TEST] = "^if\\b.*__main__",
     [TOP_LEVEL_ACTION] = "^(?:[A-Za-z_][\\w.]*\\(|(?:for|while|with) .*:[ \\t]*(?:#|$))",
 };
