@@ -1,0 +1,57 @@
+#include "interp/machine.h"
+
+enum { STEPS_FOR_THE_SCRIPT = 1000 * 1000 };
+
+static SpecialNames special_names(void) {
+  return (SpecialNames){
+      .init = name_of("__init__"),       .call = name_of("__call__"),       .iter = name_of("__iter__"),
+      .next = name_of("__next__"),       .enter = name_of("__enter__"),     .exit = name_of("__exit__"),
+      .getitem = name_of("__getitem__"), .setitem = name_of("__setitem__"), .getattr = name_of("__getattr__"),
+      .len = name_of("__len__"),         .name = name_of("__name__"),       .dict = name_of("__dict__"),
+      .class_ = name_of("__class__"),    .post_init = name_of("__post_init__"), .star = name_of("*"),
+  };
+}
+
+static Value *number_with_role(Machine *m, Role role, unsigned depends) {
+  Value *number = value_opaque(m, depends);
+  number->thing.role = role;
+  number->harmless = true;
+  return number;
+}
+
+static void make_constants(Machine *m) {
+  m->absent = value_new(m, VALUE_ABSENT);
+  m->none = value_new(m, VALUE_NONE);
+  m->no = value_new(m, VALUE_BOOL);
+  m->yes = value_new(m, VALUE_BOOL);
+  m->yes->truth = GUARD_ALWAYS;
+  m->slice_class = value_new(m, VALUE_ABSENT);
+  m->world = number_with_role(m, ROLE_WORLD, DEPENDS_WORLD);
+  m->batch = number_with_role(m, ROLE_BATCH, DEPENDS_DATA);
+}
+
+static void load_prelude(Machine *m) {
+  Program *program = m->options->program;
+  const Module *builtins = program->model(program, name_of("builtins"));
+  if (builtins) m->builtins = module_value(m, builtins)->scope;
+  const Module *opaque = program->model(program, name_of("_opaque"));
+  Value *class_ = opaque ? module_member(m, module_value(m, opaque), name_of("Opaque")) : NULL;
+  if (class_ && class_->kind == VALUE_CLASS) m->opaque_class = class_;
+}
+
+Trace *interpret(const Module *entry, const InterpretOptions *options) {
+  Trace *trace = trace_new(options->settings);
+  Machine machine = {.arena = trace->arena, .guards = trace->guards, .trace = trace, .options = options, .entry = entry,
+                     .names = special_names(), .path = GUARD_ALWAYS, .alive = GUARD_ALWAYS, .recording = GUARD_ALWAYS,
+                     .place = {entry->source, {0, 0}}};
+  Machine *m = &machine;
+  make_constants(m);
+  Frame frame = {.scope = module_value(m, entry)->scope, .step_limit = STEPS_FOR_THE_SCRIPT};
+  m->frame = &frame;
+  load_prelude(m);
+  execute(m, entry->body);
+  run_unreached(m);
+  trace->steps = m->steps;
+  trace_finish(trace);
+  return trace;
+}

@@ -1,0 +1,240 @@
+#include "interp/machine.h"
+
+// Beyond these, a list is looped over as if its length were unknown, and a loop gets one pass.
+enum { LONGEST_UNROLLED = 12, DEEPEST_REPEATED = 4 };
+
+typedef struct {
+  Machine *machine;
+  Loop *loop;
+  const Pass *outer;
+  unsigned passes, next, milestones;
+} Repetition;
+
+static Repetition repetition_begin(Machine *m, unsigned passes) {
+  Loop *loop = NEW(m->arena, Loop);
+  *loop = (Loop){m->place, m->draining};
+  unsigned depth = 0;
+  for (const Pass *pass = m->pass; pass; pass = pass->outer) depth++;
+  return (Repetition){m, loop, m->pass, depth < DEEPEST_REPEATED ? passes : 1, 0, m->milestones};
+}
+
+// A loop in which nothing happened that a rule looks at needs no second pass.
+static bool repetition_next(Repetition *repetition) {
+  Machine *m = repetition->machine;
+  m->pass = repetition->outer;
+  if (repetition->next == repetition->passes || m->path == GUARD_NEVER) return false;
+  if (repetition->next && m->milestones == repetition->milestones) return false;
+  Pass *pass = NEW(m->arena, Pass);
+  *pass = (Pass){repetition->loop, repetition->next++, repetition->outer};
+  m->pass = pass;
+  m->place = repetition->loop->place;
+  return true;
+}
+
+static Value *opaque_item(Machine *m, Value *iterable) {
+  unsigned depends = iterable->thing.depends;
+  if (depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT) && !(depends & DEPENDS_OUTPUT && !iterable->ledger))
+    return tensor_copy(m, iterable);
+  if (value_is_tensor(iterable)) {
+    Value *piece = tensor_copy(m, iterable);
+    piece->thing.depends = (depends & ~(unsigned)DEPENDS_BATCH) | DEPENDS_SLICE | DEPENDS_LOOP;
+    return piece;
+  }
+  if (iterable->harmless || !(depends & DEPENDS_UNSEEN)) {
+    Value *item = value_derive_from(m, iterable, NULL);
+    item->thing.depends |= DEPENDS_LOOP;
+    return item;
+  }
+  Event *draw = record(m, (Event){.kind = EVENT_DRAW, .subject = &iterable->thing, .how = "unseen"});
+  Value *batch = record_result(m, draw, DEPENDS_DATA | DEPENDS_BATCH | DEPENDS_LOOP);
+  // It may as well be one of a list of models.
+  batch->thing.holders = arena_copy(m->arena, &(Holder){&iterable->thing, false, NULL}, sizeof(Holder));
+  return batch;
+}
+
+static Value *unknown_item(Machine *m, Value *iterable) {
+  switch (iterable->kind) {
+  case VALUE_OPAQUE: return opaque_item(m, iterable);
+  case VALUE_LIST: return iterable->items.count ? choice_among(m, iterable->items) : value_opaque(m, DEPENDS_UNSEEN);
+  case VALUE_GENERATOR:
+    if (iterable->generator->taken.value) return choice_narrow(m, iterable->generator->taken.value);
+    return value_opaque(m, DEPENDS_UNSEEN);
+  case VALUE_INSTANCE: return index_read(m, iterable, value_opaque(m, DEPENDS_LOOP));
+  case VALUE_RANGE: return value_opaque(m, DEPENDS_LOOP);
+  default: return value_opaque(m, DEPENDS_LOOP | DEPENDS_UNSEEN);
+  }
+}
+
+static void repeat(Machine *m, Value *iterable, const Visitor *visitor) {
+  // One pass stands for all of a model's parameters: a second would scale their gradients twice.
+  bool once = iterable->kind == VALUE_OPAQUE && iterable->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT);
+  Repetition repetition = repetition_begin(m, once ? 1 : 2);
+  while (repetition_next(&repetition)) visitor->visit(m, unknown_item(m, iterable), visitor->context);
+}
+
+static void unroll(Machine *m, Value *list, const Visitor *visitor) {
+  GuardedValues items = list->items;
+  Place place = m->place;
+  for (unsigned i = 0; i < items.count && m->path != GUARD_NEVER; i++) {
+    // An open list stands for any number of items like these, on whatever path they were added.
+    Guard present = list->open && !machine_can(m, items.items[i].guard) ? GUARD_NEVER : items.items[i].guard;
+    Guard skipped = guard_without(m->guards, m->path, present);
+    m->path = guard_and(m->guards, m->path, present);
+    m->place = place;
+    if (m->path != GUARD_NEVER) visitor->visit(m, choice_narrow(m, items.items[i].value), visitor->context);
+    m->path = guard_or(m->guards, m->path, skipped);
+  }
+}
+
+static void iterate_list(Machine *m, Value *list, const Visitor *visitor) {
+  if (list->items.count > LONGEST_UNROLLED || (list->open && !list->items.count)) {
+    repeat(m, list, visitor);
+  } else if (list->open) {
+    Repetition repetition = repetition_begin(m, 1);
+    while (repetition_next(&repetition)) unroll(m, list, visitor);
+  } else {
+    unroll(m, list, visitor);
+  }
+}
+
+static void iterate_one(Machine *m, Value *iterable, const Visitor *visitor) {
+  switch (iterable->kind) {
+  case VALUE_LIST: iterate_list(m, iterable, visitor); return;
+  case VALUE_DICT: iterate_list(m, dict_view(m, iterable, DICT_KEYS), visitor); return;
+  case VALUE_NONE: return;
+  case VALUE_GENERATOR:
+    if (machine_can(m, iterable->generator->started)) break;
+    generator_run(m, iterable, visitor);
+    return;
+  case VALUE_INSTANCE: {
+    Value *iterator = iterator_of(m, iterable);
+    Value *next = iterator == iterable ? attribute_of_class(m, iterable, m->names.next) : NULL;
+    if (iterator != iterable && m->nesting < 200) {
+      m->nesting++;
+      iterate(m, iterator, visitor);
+      m->nesting--;
+      return;
+    }
+    if (!next) break;
+    Repetition repetition = repetition_begin(m, 2);
+    while (repetition_next(&repetition)) {
+      Value *item = call_with(m, next, NULL, NULL);
+      if (m->path != GUARD_NEVER) visitor->visit(m, item, visitor->context);
+    }
+    return;
+  }
+  default: break;
+  }
+  repeat(m, iterable, visitor);
+}
+
+void iterate(Machine *m, Value *iterable, const Visitor *visitor) {
+  Place place = m->place;
+  Split split = split_begin(m, iterable);
+  while (split_next(&split)) {
+    m->place = place;
+    iterate_one(m, split.value, visitor);
+  }
+  split_end(&split);
+}
+
+Value *iterator_of(Machine *m, Value *iterable) {
+  Split split = split_begin(m, iterable);
+  while (split_next(&split)) {
+    Value *value = split.value;
+    Value *method = value->kind == VALUE_INSTANCE ? attribute_of_class(m, value, m->names.iter) : NULL;
+    split_give(&split, method ? call_with(m, method, NULL, NULL) : value);
+  }
+  return split_end(&split);
+}
+
+static void ignore_item(Machine *m, Value *item, void *context) { (void)m, (void)item, (void)context; }
+
+static Value *next_of_one(Machine *m, Value *iterator) {
+  if (iterator->kind == VALUE_GENERATOR && !machine_can(m, iterator->generator->started)) {
+    bool draining = m->draining;
+    Guard path = m->path;
+    Guard alive = m->alive;
+    m->draining = true;
+    generator_run(m, iterator, &(Visitor){ignore_item, NULL});
+    m->draining = draining;
+    m->path = path;
+    m->alive = alive;
+  }
+  if (iterator->kind == VALUE_DICT) iterator = dict_view(m, iterator, DICT_KEYS);
+  Value *next = iterator->kind == VALUE_INSTANCE ? attribute_of_class(m, iterator, m->names.next) : NULL;
+  return next ? call_with(m, next, NULL, NULL) : unknown_item(m, iterator);
+}
+
+Value *iterator_next(Machine *m, Value *iterator) {
+  Split split = split_begin(m, iterator);
+  while (split_next(&split)) split_give(&split, next_of_one(m, split.value));
+  return split_end(&split);
+}
+
+static void append_item(Machine *m, Value *item, void *list) { list_append(m, list, item); }
+
+Value *iterable_to_list(Machine *m, Value *iterable) {
+  Value *list = list_new(m);
+  iterate(m, iterable, &(Visitor){append_item, list});
+  return list;
+}
+
+static void run_body(Machine *m, const Node *body, LoopExits *exits) {
+  Frame *frame = m->frame;
+  LoopExits *outer = frame->loop;
+  frame->loop = exits;
+  exits->continued = GUARD_NEVER;
+  execute(m, body);
+  m->path = guard_or(m->guards, m->path, exits->continued);
+  frame->loop = outer;
+}
+
+// The passes stand for many, so a path that neither of them ended may still have left by `break`.
+static void finish_loop(Machine *m, const Node *node, const LoopExits *exits) {
+  if (node->loop.otherwise) execute(m, node->loop.otherwise);
+  m->path = guard_or(m->guards, m->path, exits->broken);
+}
+
+typedef struct {
+  const Node *node;
+  LoopExits exits;
+} ForLoop;
+
+static void run_for_body(Machine *m, Value *item, void *context) {
+  ForLoop *loop = context;
+  if (loop->node->loop.target) assign(m, loop->node->loop.target, item);
+  run_body(m, loop->node->loop.body, &loop->exits);
+}
+
+void execute_for(Machine *m, const Node *node) {
+  Value *iterable = evaluate(m, node->loop.source);
+  Span header = {node->span.start, node->loop.source->span.end};
+  if (!machine_in_model(m)) m->place = (Place){m->frame->scope->module->source, header};
+  ForLoop loop = {.node = node};
+  iterate(m, iterable, &(Visitor){run_for_body, &loop});
+  finish_loop(m, node, &loop.exits);
+}
+
+// A loop that can be entered is taken to be entered: a training run of no steps has no bugs to find.
+void execute_while(Machine *m, const Node *node) {
+  Span header = {node->span.start, node->loop.source->span.end};
+  if (!machine_in_model(m)) m->place = (Place){m->frame->scope->module->source, header};
+  LoopExits exits = {0};
+  Guard returned = m->frame->returned;
+  Guard done = GUARD_NEVER;
+  Repetition repetition = repetition_begin(m, 2);
+  while (repetition_next(&repetition)) {
+    Guard test = truth_of(m, evaluate(m, node->loop.source));
+    if (!machine_can(m, test)) {
+      done = m->path;
+      m->path = GUARD_NEVER;
+    }
+    run_body(m, node->loop.body, &exits);
+  }
+  // `while True` with a `return` inside is left by no other way.
+  bool endless = node->loop.source->kind == NODE_BOOL && m->frame->returned != returned;
+  if (endless && exits.broken == GUARD_NEVER && !m->frame->consumer) end_path(m);
+  m->path = guard_or(m->guards, m->path, done);
+  finish_loop(m, node, &exits);
+}

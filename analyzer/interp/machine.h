@@ -1,0 +1,296 @@
+// The interpreter's state, and the operations that its files offer each other.
+//
+// There is one state, never copied. `path` is the guard under which the current statement runs: a write merges the
+// new value with the old under it, and a read selects the alternatives that it allows.
+#pragma once
+
+#include "interp/interpret.h"
+#include "interp/value.h"
+
+typedef enum { SCOPE_MODULE, SCOPE_CLASS, SCOPE_FUNCTION } ScopeKind;
+
+struct Scope {
+  ScopeKind kind;
+  Map slots;
+  Scope *parent;
+  const Module *module;
+  Value *owner;          // the module or the class
+  const Node *lazy_body; // statements that run only when a name that they bind is asked for
+  bool *statement_done;
+  Map forced;    // names whose statements have run
+  Map redirects; // names declared global or nonlocal, and their scopes
+  Values stars;  // imports of "*"
+};
+
+// Receives the items of an iteration, one call each. It may narrow the path.
+typedef struct {
+  void (*visit)(Machine *m, Value *item, void *context);
+  void *context;
+} Visitor;
+
+typedef struct {
+  Guard broken, continued;
+} LoopExits;
+
+typedef struct Frame {
+  Scope *scope;
+  Value *function, *receiver;
+  struct Frame *caller;
+  GuardedValues results;
+  Guard returned;
+  LoopExits *loop;
+  Value *collection;       // what the running comprehension fills
+  const Visitor *consumer; // where a generator's items go
+  const CallSite *calls;
+  Place called_at;
+  unsigned depth, draws; // `draws`: how many batches had been drawn before the call
+  unsigned long step_limit; // past it, calls into the user's code are lost
+} Frame;
+
+// Names that the interpreter itself looks up.
+typedef struct {
+  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, star;
+} SpecialNames;
+
+struct Machine {
+  Arena *arena;
+  Guards *guards;
+  Trace *trace;
+  const InterpretOptions *options;
+  const Module *entry;
+  SpecialNames names;
+
+  Guard path;
+  Guard alive;     // where no exception has ended the program
+  Guard recording; // where autograd is on
+  Frame *frame;
+  Place place; // in the user's code
+  const Pass *pass;
+  const Event *forward;
+  Origin *forward_origins;
+  unsigned forward_depth, construction_depth, nesting, run, things, milestones;
+  bool draining, result_dropped;
+  const Node *discarded; // the call whose result the current statement drops
+  unsigned long steps;
+
+  Value *absent, *none, *yes, *no, *world, *batch;
+  Value *opaque_class, *slice_class;
+  Scope *builtins;
+  Map modules, literals, natives, libraries, called, reported, import_results;
+  struct Memos *memos;
+  Values definitions; // the functions and classes of the entry file
+};
+
+static inline bool machine_in_model(const Machine *m) { return m->frame->scope->module->source->is_model; }
+static inline bool machine_can(Machine *m, Guard guard) { return guard_meets(m->guards, m->path, guard); }
+static inline bool machine_must(Machine *m, Guard guard) { return guard_implies(m->guards, m->path, guard); }
+
+// choice.c: values with guarded alternatives.
+
+Value *choice_of(Machine *m, GuardedValues alternatives);
+Value *choice_between(Machine *m, Guard test, Value *then, Value *otherwise);
+// One of the items, we don't know which.
+Value *choice_among(Machine *m, GuardedValues items);
+// Leaves out the alternatives that the path excludes.
+Value *choice_narrow(Machine *m, Value *value);
+void slot_write(Machine *m, Slot *slot, Value *value);
+// Returns the slot, made if need be.
+Slot *slot_in(Machine *m, Map *slots, const void *key);
+// Changes a tensor in place, for everyone who holds it.
+void value_replace(Machine *m, Value *tensor, Value *replacement);
+
+// Runs an operation once for each alternative of a value, under that alternative's guard:
+//   Split split = split_begin(m, value);
+//   while (split_next(&split)) split_give(&split, operation(m, split.value));
+//   return split_end(&split);
+typedef struct {
+  Machine *machine;
+  Value *whole, *value;
+  unsigned next;
+  Guard entry, branch, exit;
+  GuardedValues results;
+} Split;
+
+Split split_begin(Machine *m, Value *value);
+bool split_next(Split *split);
+void split_give(Split *split, Value *result);
+Value *split_end(Split *split);
+
+// scope.c: names.
+
+Scope *scope_new(Machine *m, ScopeKind kind, Scope *parent, const Module *module);
+// The name's slot in this very scope, after running the statements that bind it; or NULL.
+Slot *scope_find(Machine *m, Scope *scope, Name name);
+Value *scope_read(Machine *m, Scope *scope, Slot *slot);
+Value *name_read(Machine *m, Name name);
+void name_write(Machine *m, Name name, Value *value);
+// Evaluates a node of another scope, outside all loops and conditions, as if that had been done earlier.
+Value *evaluate_earlier(Machine *m, Scope *scope, const Node *node);
+// Turns the constants among these slots into settings, since unseen code may have overwritten them.
+void forget_constants(Machine *m, Map *slots);
+void name_redirect(Machine *m, Name name, bool global);
+
+// import.c: modules.
+
+Value *module_value(Machine *m, const Module *module);
+void import_bind(Machine *m, const Node *node);
+Value *import_resolve(Machine *m, Value *import);
+// Returns NULL where the module has no such member.
+Value *module_member(Machine *m, Value *module, Name name);
+Value *module_star_member(Machine *m, Scope *scope, Name name);
+// The intrinsics come in under this module name.
+#define INTRINSICS_MODULE "ranklint"
+
+// expression.c, statement.c, assign.c
+
+Value *evaluate(Machine *m, const Node *node);
+void execute(Machine *m, const Node *node);
+void assign(Machine *m, const Node *target, Value *value);
+void execute_assignment(Machine *m, const Node *node);
+void execute_update(Machine *m, const Node *node);
+// Ends the current path as an uncaught exception does.
+void end_path(Machine *m);
+
+// Makes `node` the current place, unless it is in a framework's model.
+static inline void machine_at(Machine *m, const Node *node) {
+  if (!machine_in_model(m)) m->place = (Place){m->frame->scope->module->source, node->span};
+}
+
+// loop.c, context.c
+
+void execute_for(Machine *m, const Node *node);
+void execute_while(Machine *m, const Node *node);
+void execute_with(Machine *m, const Node *node);
+void execute_try(Machine *m, const Node *node);
+void iterate(Machine *m, Value *iterable, const Visitor *visitor);
+Value *iterator_of(Machine *m, Value *iterable);
+// Some item of an iterator. A generator runs to its end the first time.
+Value *iterator_next(Machine *m, Value *iterator);
+// All the items, as a new list.
+Value *iterable_to_list(Machine *m, Value *iterable);
+
+// call.c, bind.c, class.c, attribute.c
+
+Value *call(Machine *m, Value *callee, const Arguments *arguments);
+// Either argument may be NULL.
+Value *call_with(Machine *m, Value *callee, Value *first, Value *second);
+Value *call_method(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded);
+Arguments arguments_after(Machine *m, Value *first, const Arguments *rest);
+// A new scope for a call of `function`, with its parameters bound.
+Scope *arguments_bind(Machine *m, Value *function, const Code *code, const Arguments *arguments);
+void generator_run(Machine *m, Value *generator, const Visitor *consumer);
+void generator_yield(Machine *m, Value *item);
+Value *function_define(Machine *m, Function *function);
+Value *decorate(Machine *m, Value *definition, Nodes decorators);
+
+Value *class_define(Machine *m, const Node *node);
+Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments);
+// Searches the resolution order, from the class after `after` if that is given. Returns NULL if none has it.
+Value *class_member(Machine *m, Value *class_, Name name, const Value *after);
+bool class_inherits(const Value *class_, const Value *base);
+bool class_is_model(const Value *class_);
+// Whether it descends from a framework's base class for layers and models.
+bool class_is_network(Machine *m, Value *class_);
+// Whether the source of the class, or of a base that the user wrote, holds this text.
+bool class_mentions(const Value *class_, Name word);
+// The names that the bodies of a class and its bases declare or assign, as strings, bases first.
+Values class_field_names(Machine *m, const Value *class_);
+
+Value *attribute_read(Machine *m, Value *object, Name name);
+// A method or other member of the object's class, bound to it; or NULL.
+Value *attribute_of_class(Machine *m, Value *object, Name name);
+Guard attribute_exists(Machine *m, Value *object, Name name);
+void attribute_write(Machine *m, Value *object, Name name, Value *value);
+
+// container.c
+
+Value *list_new(Machine *m);
+Value *list_pair(Machine *m, Value *first, Value *second);
+void list_append(Machine *m, Value *list, Value *item);
+void list_extend(Machine *m, Value *list, Value *iterable);
+// Whether we know exactly which items it has on this path.
+bool list_is_exact(Machine *m, const Value *list);
+void dict_write(Machine *m, Value *dict, Value *key, Value *value);
+void dict_update(Machine *m, Value *dict, Value *from);
+// `fallback` may be NULL.
+Value *dict_read(Machine *m, Value *dict, Value *key, Value *fallback);
+Guard dict_has(Machine *m, Value *dict, Value *key);
+typedef enum { DICT_KEYS, DICT_VALUES, DICT_ITEMS } DictView;
+Value *dict_view(Machine *m, Value *dict, DictView view);
+Value *index_read(Machine *m, Value *container, Value *index);
+void index_write(Machine *m, Value *container, Value *index, Value *value);
+// A slice is a list of its three parts, with this class.
+bool value_is_slice(const Machine *m, const Value *value);
+// builtin_methods.c
+Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments);
+
+// condition.c
+
+Guard truth_of(Machine *m, Value *value);
+Guard is_none(Machine *m, Value *value);
+Guard are_equal(Machine *m, Value *a, Value *b);
+Guard compare(Machine *m, Operator op, Value *a, Value *b);
+// A condition on `value` that we cannot decide, the same each time that it is asked about `topic`.
+Guard open_question(Machine *m, Value *value, const void *topic);
+
+// arithmetic.c, memo.c
+
+Value *arithmetic(Machine *m, Operator op, Value *a, Value *b);
+// Where the result of an operation on these two is kept, so that equal expressions give one value.
+Value **memo_slot(Machine *m, int operation, const Value *a, const Value *b);
+
+// tensor.c: the ledger's side of arithmetic.
+
+// Whether a gradient can flow back through it.
+bool tensor_is_live(const Value *value);
+// Its terms, or NULL where there are none that we can vouch for.
+const Ledger *tensor_ledger(Machine *m, Value *tensor);
+Value *tensor_arithmetic(Machine *m, Operator op, Value *a, Value *b);
+// A copy whose terms have one more entry.
+Value *tensor_enter(Machine *m, Value *tensor, Entry entry);
+Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, const char *remark);
+// The result of a forward pass on these inputs.
+Value *tensor_output(Machine *m, Inputs inputs, Form form);
+Value *tensor_first_axis(Machine *m, const Value *tensor);
+Value *tensor_copy(Machine *m, Value *tensor);
+Value *tensor_detach(Machine *m, Value *tensor);
+// One tensor with the terms of all the alternatives, or of all the tensors in a container.
+Value *tensor_fuse(Machine *m, GuardedValues tensors);
+Value *tensor_gather(Machine *m, Value *container);
+
+// opaque.c: what we cannot see.
+
+// A member of an opaque object, the same each time. `name` may be NULL where `key` is no name.
+Value *opaque_member(Machine *m, Value *object, const void *key, Name name);
+Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments);
+Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded);
+// The result of code that we do not follow, which gets the arguments.
+Value *unseen_result(Machine *m, const Arguments *arguments);
+void escape(Machine *m, Value *value);
+void lose_sight(Machine *m, const char *reason, bool over_budget);
+
+// mode_use.c
+
+// Whether a model has a part that behaves differently in eval mode.
+Answer mode_use_of(Machine *m, Value *model);
+
+// record.c: events.
+
+// Fills in where and when, and appends the event.
+Event *record(Machine *m, Event event);
+// A value that stands for the event's result.
+Value *record_result(Machine *m, Event *event, unsigned depends);
+// Records a forward pass of `model`, and follows it into `function` if that is given and the budget allows.
+Value *record_forward(Machine *m, Value *model, Value *function, const Arguments *arguments, const char *how);
+// Records the values among these that were summed over ranks as shown to the user.
+void record_shown(Machine *m, Value *value);
+
+// library.c
+
+// Runs the functions and classes of the entry file that may train and that nothing has called.
+void run_unreached(Machine *m);
+
+// natives: the functions of the module `ranklint`, from which the framework models are built.
+
+Value *native_named(Machine *m, Name name);
+extern const Native language_natives[], training_natives[], object_natives[];

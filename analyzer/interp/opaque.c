@@ -1,0 +1,172 @@
+#include "interp/machine.h"
+
+#include <ctype.h>
+
+enum { DEEPEST_ESCAPE = 3 };
+
+static bool belongs_to_model(const Value *object) {
+  if (object->kind == VALUE_MODULE) return object->scope->module->source->is_model;
+  if (object->kind == VALUE_CLASS) return class_is_model(object) && !object->open;
+  if (object->kind == VALUE_INSTANCE) return class_is_model(object->class_) && !object->open;
+  return object->harmless || object->kind == VALUE_NATIVE || value_is_constant(object);
+}
+
+Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
+  Slot *slot = slot_in(m, &object->fields, key);
+  if (slot->value) return choice_narrow(m, slot->value);
+  Value *member = value_opaque(m, object->thing.depends);
+  member->harmless = belongs_to_model(object);
+  if (object->kind != VALUE_OPAQUE && !member->harmless) member->thing.depends |= DEPENDS_UNSEEN;
+  member->origins = object->origins;
+  member->form = object->form;
+  member->ledger = object->ledger;
+  member->is_gradient = object->is_gradient;
+  if (name) value_label(m, member, name);
+  if (object->kind == VALUE_OPAQUE || object->kind == VALUE_INSTANCE) value_hold(m, object, member, true);
+  *slot = (Slot){.value = member, .defined = GUARD_ALWAYS, .guessed = true};
+  return member;
+}
+
+void lose_sight(Machine *m, const char *reason, bool over_budget) {
+  if (!m->place.source || m->forward_depth || m->construction_depth) return;
+  const char *start = m->place.source->text + m->place.span.start;
+  if (map_get(&m->reported, start)) return;
+  map_put(m->arena, &m->reported, start, m);
+  PUSH(m->arena, m->trace->lost, ((LostSight){m->place, reason, over_budget}));
+}
+
+// `keeper` is what the unseen code gives back, which may hold on to the value.
+static void escape_within(Machine *m, Value *value, Value *keeper, unsigned depth) {
+  if (depth > DEEPEST_ESCAPE) return;
+  value = choice_narrow(m, value);
+  switch (value->kind) {
+  case VALUE_CHOICE: {
+    Split split = split_begin(m, value);
+    while (split_next(&split)) escape_within(m, split.value, keeper, depth);
+    split_end(&split);
+    return;
+  }
+  case VALUE_LIST:
+    for (unsigned i = 0; i < value->items.count; i++) escape_within(m, value->items.items[i].value, keeper, depth + 1);
+    return;
+  case VALUE_DICT: escape_within(m, dict_view(m, value, DICT_VALUES), keeper, depth); return;
+  case VALUE_METHOD: escape_within(m, value->bound.receiver, keeper, depth + 1); return;
+  case VALUE_GENERATOR: {
+    const Map *slots = &value->generator->scope->slots;
+    for (unsigned i = 0; i < slots->entries.count; i++) {
+      const Slot *slot = slots->entries.items[i].value;
+      if (slot->value) escape_within(m, slot->value, keeper, depth + 1);
+    }
+    return;
+  }
+  case VALUE_INSTANCE:
+  case VALUE_OPAQUE: break;
+  default: return;
+  }
+  if (value->thing.depends & (DEPENDS_OUTPUT | DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) {
+    const char *how = value->thing.depends & DEPENDS_OUTPUT     ? "output"
+                      : value->thing.depends & DEPENDS_GRADIENT ? "gradients"
+                                                                : "parameters";
+    record(m, (Event){.kind = EVENT_ESCAPE, .origins = value->origins, .how = how});
+  } else if (value->thing.product && value->thing.depends & DEPENDS_WORLD) {
+    record(m, (Event){.kind = EVENT_ESCAPE, .amount = &value->thing, .how = "number"});
+  }
+  if (!value_is_object(value)) return;
+  if (keeper) value_hold(m, keeper, value, false);
+  if (value->kind == VALUE_INSTANCE && m->construction_depth) value->open = true;
+  if (value->kind == VALUE_INSTANCE || value->thing.tracked || value->may_be_model || value->fields.entries.count)
+    record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
+}
+
+void escape(Machine *m, Value *value) { escape_within(m, value, NULL, 0); }
+
+static void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper) {
+  for (unsigned i = 0; i < arguments->positional.count; i++) escape_within(m, arguments->positional.items[i], keeper, 0);
+  for (unsigned i = 0; i < arguments->keywords.count; i++) escape_within(m, arguments->keywords.items[i].value, keeper, 0);
+  if (arguments->spread) escape_within(m, arguments->spread, keeper, 0);
+}
+
+static Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments) {
+  inputs.depends = (inputs.depends | DEPENDS_UNSEEN) & ~(unsigned)DEPENDS_PARAMETERS;
+  inputs.opaque = true;
+  Value *result = value_derive(m, inputs);
+  result->may_be_model = !value_is_tensor(result);
+  // A forward pass's own helpers are taken to leave the model as it is.
+  if (m->forward_depth) return result;
+  unsigned events = m->trace->events.count;
+  escape_arguments(m, arguments, result);
+  if (m->trace->events.count != events) lose_sight(m, "code that we cannot see gets its arguments", false);
+  return result;
+}
+
+Value *unseen_result(Machine *m, const Arguments *arguments) { return unseen_from(m, inputs_of(m, arguments), arguments); }
+
+static bool is_worth_tracking(Machine *m, Value *value) {
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (is_worth_tracking(m, value->items.items[i].value)) return true;
+  return value->thing.tracked || (value->kind == VALUE_INSTANCE && (class_is_network(m, value->class_) ||
+                                                                    class_member(m, value->class_, m->names.iter, NULL)));
+}
+
+// A function that changes nothing may still give back a wrapper or a container of its argument.
+static bool may_wrap_an_object(Machine *m, const Arguments *arguments) {
+  if (m->result_dropped) return false;
+  for (unsigned i = 0; i < arguments->positional.count; i++)
+    if (is_worth_tracking(m, arguments->positional.items[i])) return true;
+  for (unsigned i = 0; i < arguments->keywords.count; i++)
+    if (is_worth_tracking(m, arguments->keywords.items[i].value)) return true;
+  return false;
+}
+
+static Value *harmless_result(Machine *m, Value *callee, const Arguments *arguments) {
+  if (may_wrap_an_object(m, arguments)) return unseen_result(m, arguments);
+  Inputs inputs = inputs_of(m, arguments);
+  inputs_add(m, &inputs, callee);
+  Value *result = value_derive(m, inputs);
+  result->harmless = true;
+  return result;
+}
+
+static Value *opaque_forward(Machine *m, Value *model, const Arguments *arguments, const char *how) {
+  Value *output = record_forward(m, model, NULL, arguments, how);
+  output->thing.depends |= DEPENDS_UNSEEN;
+  // A known model only computes; anything else may be a function that calls `backward`, or trains its arguments.
+  if (!m->forward_depth) escape_arguments(m, arguments, NULL);
+  return output;
+}
+
+Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
+  if (callee->harmless && !callee->thing.tracked) return harmless_result(m, callee, arguments);
+  Inputs inputs = inputs_of(m, arguments);
+  if (callee->thing.tracked || inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
+    return opaque_forward(m, callee, arguments, "unseen");
+  inputs_add(m, &inputs, callee);
+  Value *result = unseen_from(m, inputs, arguments);
+  // By convention, only a class has a capital.
+  result->thing.constructed = callee->thing.label && isupper((unsigned char)callee->thing.label[0]);
+  if (callee->may_be_model || callee->kind == VALUE_INSTANCE) escape_within(m, callee, result, 0);
+  return result;
+}
+
+Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
+  bool is_known = receiver->kind != VALUE_OPAQUE && !receiver->open;
+  if (is_known) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
+  bool is_library = receiver->kind == VALUE_OPAQUE && receiver->open;
+  Value *guess = m->opaque_class ? class_member(m, m->opaque_class, name, NULL) : NULL;
+  if (guess && guess->kind == VALUE_FUNCTION && !is_library) {
+    Arguments all = arguments_after(m, receiver, arguments);
+    return call(m, guess, &all);
+  }
+  if (receiver->kind == VALUE_OPAQUE && !value_is_object(receiver)) {
+    // An item of an unseen loop counts as data, though it may be a callback.
+    if (!receiver->harmless && !tensor_is_live(receiver) && discarded) escape_arguments(m, arguments, NULL);
+    return harmless_result(m, receiver, arguments);
+  }
+  if (is_library) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
+  Inputs inputs = inputs_of(m, arguments);
+  if (!discarded && inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT)) return opaque_forward(m, receiver, arguments, "method");
+  inputs_add(m, &inputs, receiver);
+  Value *result = unseen_from(m, inputs, arguments);
+  if (!m->forward_depth) escape_within(m, receiver, result, 0);
+  return result;
+}

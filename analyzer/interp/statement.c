@@ -1,0 +1,101 @@
+#include "interp/machine.h"
+
+#include <string.h>
+
+enum { MOST_STEPS = 3 * 1000 * 1000, LARGEST_TEST = 256 };
+
+void end_path(Machine *m) {
+  m->alive = guard_without(m->guards, m->alive, m->path);
+  m->path = GUARD_NEVER;
+}
+
+static void execute_if(Machine *m, const Node *node) {
+  Guard test = truth_of(m, evaluate(m, node->branch.test));
+  if (guard_larger_than(m->guards, test, LARGEST_TEST)) test = guard_simplify(m->guards, test, m->path);
+  if (guard_larger_than(m->guards, test, LARGEST_TEST))
+    test = guard_atom(m->guards, guard_depends(m->guards, test) | DEPENDS_UNSEEN);
+  Guard entry = m->path;
+  Guard then_entry = m->path = guard_and(m->guards, entry, test);
+  execute(m, node->branch.then);
+  Guard then_exit = m->path;
+  Guard otherwise_entry = m->path = guard_without(m->guards, entry, test);
+  if (node->branch.otherwise) execute(m, node->branch.otherwise);
+  m->path = then_exit == then_entry && m->path == otherwise_entry ? entry : guard_or(m->guards, then_exit, m->path);
+}
+
+static void leave_with(Machine *m, Value *result) {
+  if (m->path == GUARD_NEVER) return;
+  PUSH(m->arena, m->frame->results, ((Guarded){m->path, result}));
+  m->frame->returned = guard_or(m->guards, m->frame->returned, m->path);
+  m->path = GUARD_NEVER;
+}
+
+// An abstract method stands for an override that we do not see, so the program goes on after it.
+static void execute_raise(Machine *m, const Node *exception) {
+  if (exception->kind == NODE_CALL) exception = exception->call.callee;
+  const Frame *frame = m->frame;
+  bool is_abstract = exception->kind == NODE_NAME && strcmp(exception->name, "NotImplementedError") == 0 &&
+                     frame->receiver && frame->function;
+  if (is_abstract) {
+    Function *function = frame->function->closure.function;
+    is_abstract = function->code(function)->body->items.count == 1;
+  }
+  if (!is_abstract) {
+    end_path(m);
+    return;
+  }
+  Arguments received = {0};
+  for (unsigned i = 0; i < frame->scope->slots.entries.count; i++)
+    PUSH(m->arena, received.positional, ((Slot *)frame->scope->slots.entries.items[i].value)->value);
+  leave_with(m, unseen_result(m, &received));
+}
+
+static void leave_loop(Machine *m, bool for_good) {
+  LoopExits *loop = m->frame->loop;
+  if (!loop) return;
+  Guard *exit = for_good ? &loop->broken : &loop->continued;
+  *exit = guard_or(m->guards, *exit, m->path);
+  m->path = GUARD_NEVER;
+}
+
+static void define(Machine *m, Name name, Value *definition, Nodes decorators) {
+  if (m->frame->scope->module == m->entry && m->frame->scope->kind != SCOPE_CLASS)
+    PUSH(m->arena, m->definitions, definition);
+  name_write(m, name, decorate(m, definition, decorators));
+}
+
+void execute(Machine *m, const Node *node) {
+  if (++m->steps > MOST_STEPS || guards_exhausted(m->guards)) {
+    m->trace->incomplete = "it is too long to follow to its end";
+    m->path = GUARD_NEVER;
+  }
+  if (m->path == GUARD_NEVER) return;
+  switch (node->kind) {
+  case NODE_BLOCK:
+    for (unsigned i = 0; i < node->items.count && m->path != GUARD_NEVER; i++) execute(m, node->items.items[i]);
+    break;
+  case NODE_ASSIGN: execute_assignment(m, node); break;
+  case NODE_UPDATE: execute_update(m, node); break;
+  case NODE_IF: execute_if(m, node); break;
+  case NODE_FOR: execute_for(m, node); break;
+  case NODE_WHILE: execute_while(m, node); break;
+  case NODE_WITH: execute_with(m, node); break;
+  case NODE_TRY: execute_try(m, node); break;
+  case NODE_RETURN: leave_with(m, evaluate(m, node->operand)); break;
+  case NODE_RAISE: execute_raise(m, node->operand); break;
+  case NODE_BREAK:
+  case NODE_CONTINUE: leave_loop(m, node->kind == NODE_BREAK); break;
+  case NODE_GLOBAL:
+  case NODE_NONLOCAL: name_redirect(m, node->name, node->kind == NODE_GLOBAL); break;
+  case NODE_IMPORT: import_bind(m, node); break;
+  case NODE_FUNCTION:
+    define(m, node->function->name, function_define(m, node->function), node->function->decorators);
+    break;
+  case NODE_CLASS: define(m, node->class_.name, class_define(m, node), node->class_.decorators); break;
+  case NODE_DECLARE: break;
+  default:
+    m->discarded = node;
+    evaluate(m, node);
+    break;
+  }
+}

@@ -1,0 +1,253 @@
+// Tensors: how each operation changes the terms of a loss. A term that we can no longer vouch for is dropped.
+#include "interp/machine.h"
+
+enum { MOST_TERMS = 32 };
+
+typedef struct {
+  Term terms[MOST_TERMS];
+  unsigned count;
+} Terms;
+
+bool tensor_is_live(const Value *value) {
+  return value->kind == VALUE_OPAQUE && value->thing.depends & (DEPENDS_OUTPUT | DEPENDS_PARAMETERS);
+}
+
+static const Ledger *ledger_of(Machine *m, const Terms *terms) {
+  Ledger *ledger = arena_alloc(m->arena, sizeof(Ledger) + terms->count * sizeof(Term));
+  ledger->count = terms->count;
+  for (unsigned i = 0; i < terms->count; i++) ledger->terms[i] = terms->terms[i];
+  return ledger;
+}
+
+static void add_term(Machine *m, Terms *terms, Term term) {
+  if (term.guard == GUARD_NEVER) return;
+  for (unsigned i = 0; i < terms->count; i++) {
+    if (terms->terms[i].last != term.last || terms->terms[i].detached != term.detached) continue;
+    terms->terms[i].guard = guard_or(m->guards, terms->terms[i].guard, term.guard);
+    return;
+  }
+  if (terms->count < MOST_TERMS) terms->terms[terms->count++] = term;
+}
+
+static void add_ledger(Machine *m, Terms *terms, const Ledger *ledger, Guard guard) {
+  for (unsigned i = 0; ledger && i < ledger->count; i++) {
+    Term term = ledger->terms[i];
+    term.guard = guard_and(m->guards, term.guard, guard);
+    add_term(m, terms, term);
+  }
+}
+
+static const Ledger *first_ledger(Machine *m, const Value *tensor, Form form, bool detached) {
+  Entry start = {.kind = ENTRY_START, .form = form, .place = tensor->thing.made_at};
+  return ledger_of(m, &(Terms){{{GUARD_ALWAYS, detached, arena_copy(m->arena, &start, sizeof start)}}, 1});
+}
+
+const Ledger *tensor_ledger(Machine *m, Value *tensor) {
+  if (tensor->ledger || !tensor_is_live(tensor)) return tensor->ledger;
+  unsigned depends = tensor->thing.depends;
+  if (depends & (DEPENDS_WORLD | DEPENDS_GRADIENT)) return NULL;
+  if (depends & DEPENDS_OUTPUT) return first_ledger(m, tensor, tensor->form, false);
+  return depends & DEPENDS_DATA ? NULL : first_ledger(m, tensor, FORM_PENALTY, false);
+}
+
+Value *tensor_copy(Machine *m, Value *tensor) {
+  if (tensor->kind != VALUE_OPAQUE && tensor->kind != VALUE_NUMBER) return tensor;
+  Value *copy = value_opaque(m, tensor->thing.depends);
+  copy->thing.made_at = tensor->thing.made_at;
+  copy->thing.label = tensor->thing.label;
+  copy->origins = tensor->origins;
+  copy->form = tensor->form;
+  copy->ledger = tensor->ledger;
+  copy->harmless = tensor->harmless;
+  copy->is_gradient = tensor->is_gradient;
+  if (!tensor->ledger && !tensor_is_live(tensor) && !tensor->is_gradient) {
+    Product same = product_of(&tensor->thing);
+    copy->thing.product = arena_copy(m->arena, &same, sizeof same);
+  }
+  return copy;
+}
+
+static Value *with_terms(Machine *m, Value *tensor, Terms *terms) {
+  bool detached = !tensor_is_live(tensor) && !(tensor->thing.depends & DEPENDS_GRADIENT);
+  for (unsigned i = 0; i < terms->count; i++) {
+    terms->terms[i].detached |= detached;
+    if (terms->terms[i].last->form == FORM_REDUCED) tensor->form = FORM_REDUCED;
+  }
+  tensor->ledger = ledger_of(m, terms);
+  return tensor;
+}
+
+Value *tensor_detach(Machine *m, Value *tensor) {
+  if (!value_is_tensor(tensor)) return tensor;
+  Value *copy = tensor_copy(m, tensor);
+  if (!(tensor->thing.depends & DEPENDS_OUTPUT)) return copy;
+  copy->thing.depends = (copy->thing.depends & ~(unsigned)(DEPENDS_OUTPUT | DEPENDS_PARAMETERS)) | DEPENDS_DATA;
+  copy->origins = origin_detach(m, tensor->origins);
+  if (!tensor->ledger) return copy;
+  Terms terms = {0};
+  add_ledger(m, &terms, tensor->ledger, GUARD_ALWAYS);
+  return with_terms(m, copy, &terms);
+}
+
+Value *tensor_output(Machine *m, Inputs inputs, Form form) {
+  inputs.depends = (inputs.depends & ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) | DEPENDS_DATA | DEPENDS_OUTPUT;
+  Value *output = value_derive(m, inputs);
+  output->form = form;
+  return output;
+}
+
+static Term entered(Machine *m, Term term, Entry entry) {
+  entry.place = m->place;
+  entry.previous = term.last;
+  term.last = arena_copy(m->arena, &entry, sizeof entry);
+  return term;
+}
+
+static Value *same_kind_as(Machine *m, Value *tensor) {
+  Value *result = value_derive_from(m, tensor, NULL);
+  result->form = tensor->form;
+  return result;
+}
+
+Value *tensor_enter(Machine *m, Value *tensor, Entry entry) {
+  const Ledger *ledger = tensor_ledger(m, tensor);
+  Value *result = same_kind_as(m, tensor);
+  if (entry.amount) result->thing.depends |= entry.amount->depends & DEPENDS_WORLD;
+  if (!ledger) return result;
+  Terms terms = {0};
+  for (unsigned i = 0; i < ledger->count; i++) {
+    entry.form = ledger->terms[i].last->form;
+    if (machine_can(m, ledger->terms[i].guard)) add_term(m, &terms, entered(m, ledger->terms[i], entry));
+  }
+  return with_terms(m, result, &terms);
+}
+
+// Whether reducing along `axis` takes away the batch axis, which is the first.
+static Answer reduces_batch(Machine *m, Value *axis) {
+  if (!axis || axis == m->none) return ANSWER_YES;
+  if (axis->kind == VALUE_NUMBER) return axis->thing.constant == 0 ? ANSWER_YES : ANSWER_NO;
+  if (axis->kind != VALUE_LIST || axis->open) return ANSWER_UNKNOWN;
+  Answer answer = ANSWER_NO;
+  for (unsigned i = 0; i < axis->items.count && answer != ANSWER_YES; i++) {
+    Answer own = axis->items.items[i].value->kind == VALUE_NUMBER ? reduces_batch(m, axis->items.items[i].value) : ANSWER_UNKNOWN;
+    if (own != ANSWER_NO) answer = own;
+  }
+  return answer;
+}
+
+Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, const char *remark) {
+  Answer whole = reduces_batch(m, axis);
+  const Ledger *ledger = tensor_ledger(m, tensor);
+  unsigned depends = tensor->thing.depends;
+  // A mean of the data is no loss, but it may be a metric that is summed over ranks.
+  if (!ledger && kind == ENTRY_MEAN && depends & DEPENDS_DATA && !(depends & (DEPENDS_WORLD | DEPENDS_GRADIENT)))
+    ledger = first_ledger(m, tensor, FORM_SAMPLES, true);
+  Value *result = same_kind_as(m, tensor);
+  if (!ledger || tensor->is_gradient) return result;
+  Terms terms = {0};
+  for (unsigned i = 0; i < ledger->count; i++) {
+    Term term = ledger->terms[i];
+    Form form = term.last->form;
+    bool reducible = form == FORM_SAMPLES || form == FORM_OPAQUE;
+    if (reducible && whole == ANSWER_UNKNOWN) continue;
+    if (reducible && whole == ANSWER_YES) {
+      bool unsure = form == FORM_OPAQUE || (depends & DEPENDS_SLICE && !(depends & DEPENDS_BATCH));
+      term = entered(m, term, (Entry){.kind = kind, .form = FORM_REDUCED, .unsure = unsure, .remark = remark});
+    }
+    add_term(m, &terms, term);
+  }
+  return with_terms(m, result, &terms);
+}
+
+static Value *tensor_sum(Machine *m, Value *a, Value *b) {
+  Value *sum = value_derive_from(m, a, b);
+  sum->is_gradient = a->is_gradient || b->is_gradient;
+  bool mixes_penalty = tensor_is_live(a) && tensor_is_live(b) && (a->thing.depends ^ b->thing.depends) & DEPENDS_OUTPUT;
+  if (!a->ledger && !b->ledger && !mixes_penalty) {
+    // What is compared with the batch's labels has one value for each sample.
+    const Value *other = tensor_is_live(a) ? b : a;
+    if (!tensor_is_live(other) && other->thing.depends & DEPENDS_BATCH) sum->form = FORM_SAMPLES;
+    return sum;
+  }
+  Terms terms = {0};
+  add_ledger(m, &terms, tensor_ledger(m, a), GUARD_ALWAYS);
+  add_ledger(m, &terms, tensor_ledger(m, b), GUARD_ALWAYS);
+  return with_terms(m, sum, &terms);
+}
+
+static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount) {
+  if (tensor->is_gradient) {
+    Value *scaled = tensor_copy(m, tensor);
+    record(m, (Event){.kind = EVENT_SCALE, .amount = &amount->thing, .origins = tensor->origins,
+                      .how = op == OP_MULTIPLY ? "multiply" : "divide"});
+    return scaled;
+  }
+  Entry entry = {.kind = op == OP_MULTIPLY ? ENTRY_MULTIPLY : ENTRY_DIVIDE, .amount = &amount->thing};
+  Value *scaled = tensor_enter(m, tensor, entry);
+  scaled->thing.depends |= amount->thing.depends & DEPENDS_BATCH;
+  scaled->origins = origin_join(m, scaled->origins, origin_detach(m, amount->origins));
+  return scaled;
+}
+
+// How strongly a value claims to be the thing that is scaled, and not the amount.
+static int standing(const Value *value) {
+  return value->is_gradient || tensor_is_live(value) ? 2 : value->ledger != NULL;
+}
+
+Value *tensor_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
+  if (op == OP_ADD || op == OP_SUBTRACT) return tensor_sum(m, a, b);
+  if ((op == OP_MULTIPLY || op == OP_DIVIDE) && standing(a) > standing(b)) return tensor_scale(m, op, a, b);
+  if (op == OP_MULTIPLY && standing(b) > standing(a)) return tensor_scale(m, op, b, a);
+  return value_derive_from(m, a, b);
+}
+
+Value *tensor_fuse(Machine *m, GuardedValues tensors) {
+  Inputs inputs = {0};
+  bool any_ledger = false;
+  for (unsigned i = 0; i < tensors.count; i++) {
+    inputs_add(m, &inputs, tensors.items[i].value);
+    any_ledger |= tensors.items[i].value->ledger != NULL;
+  }
+  Value *fused = value_opaque(m, inputs.depends);
+  fused->origins = inputs.origins;
+  fused->form = inputs.reduced || inputs.opaque ? FORM_OPAQUE : FORM_SAMPLES;
+  fused->is_gradient = inputs.gradient;
+  if (!any_ledger) return fused;
+  Terms terms = {0};
+  for (unsigned i = 0; i < tensors.count; i++)
+    add_ledger(m, &terms, tensor_ledger(m, tensors.items[i].value), tensors.items[i].guard);
+  return with_terms(m, fused, &terms);
+}
+
+static void collect_tensors(Machine *m, Value *value, Guard guard, GuardedValues *found, unsigned depth) {
+  value = choice_narrow(m, value);
+  if (value->kind != VALUE_LIST && value->kind != VALUE_CHOICE) {
+    PUSH(m->arena, *found, ((Guarded){guard, value}));
+    return;
+  }
+  for (unsigned i = 0; i < value->items.count && depth < 3; i++) {
+    Guard present = guard_and(m->guards, guard, value->items.items[i].guard);
+    if (machine_can(m, present)) collect_tensors(m, value->items.items[i].value, present, found, depth + 1);
+  }
+}
+
+Value *tensor_gather(Machine *m, Value *container) {
+  if (container->kind == VALUE_GENERATOR) container = iterable_to_list(m, container);
+  if (container->kind != VALUE_LIST) return tensor_copy(m, container);
+  GuardedValues tensors = {0};
+  collect_tensors(m, container, GUARD_ALWAYS, &tensors, 0);
+  if (tensors.count == 1 && !container->open) return tensor_copy(m, tensors.items[0].value);
+  Value *gathered = tensor_fuse(m, tensors);
+  // Totals and counts are often packed into one tensor, and then we cannot tell which of them is read back.
+  for (unsigned i = 0; i < tensors.count && !tensor_is_live(gathered); i++)
+    if (!tensors.items[i].value->ledger) gathered->ledger = NULL;
+  return gathered;
+}
+
+// The first axis is the batch only while a tensor has one.
+Value *tensor_first_axis(Machine *m, const Value *tensor) {
+  unsigned depends = tensor->thing.depends;
+  bool is_batch = depends & DEPENDS_DATA && tensor->form != FORM_REDUCED && !(depends & DEPENDS_WORLD) &&
+                  (depends & DEPENDS_BATCH || !(depends & DEPENDS_SLICE));
+  return is_batch ? m->batch : value_opaque(m, (depends & DEPENDS_WORLD) | DEPENDS_DATA);
+}

@@ -1,0 +1,59 @@
+// Guards: the conditions under which something happens, as formulas over atoms.
+// They are binary decision diagrams, so equal formulas are equal numbers and no path is ever enumerated.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// What a value or a condition is computed from.
+enum {
+  DEPENDS_CONFIG = 1 << 0,     // something that the user configures
+  DEPENDS_UNSEEN = 1 << 1,     // code that we cannot see
+  DEPENDS_WORLD = 1 << 2,      // the world size
+  DEPENDS_RANK = 1 << 3,       // the global or the local rank
+  DEPENDS_LOOP = 1 << 4,       // the pass of a loop
+  DEPENDS_DATA = 1 << 5,       // this rank's own data
+  DEPENDS_OUTPUT = 1 << 6,     // a forward pass that a gradient can flow back through
+  DEPENDS_PARAMETERS = 1 << 7, // a model's parameters, taken as values
+  DEPENDS_GRADIENT = 1 << 8,   // their gradients
+  DEPENDS_BATCH = 1 << 9,      // a whole batch
+  DEPENDS_SLICE = 1 << 10,     // a piece of a tensor that a loop took, which may be one sample
+  DEPENDS_SWITCH = 1 << 11,    // a setting whose name says that it turns distribution on or off
+};
+
+typedef uint32_t Guard;
+enum { GUARD_NEVER = 0, GUARD_ALWAYS = 1 };
+
+typedef struct Guards Guards;
+
+Guards *guards_new(void);
+void guards_free(Guards *guards);
+// True once the budget of work is spent. Every result from then on is meaningless.
+bool guards_exhausted(const Guards *guards);
+
+// A new condition, independent of all others.
+Guard guard_atom(Guards *guards, unsigned depends);
+Guard guard_and(Guards *guards, Guard a, Guard b);
+// Whether both can hold at once.
+bool guard_meets(Guards *guards, Guard a, Guard b);
+// A small formula that equals `guard` wherever `care` holds.
+Guard guard_simplify(Guards *guards, Guard guard, Guard care);
+// Holds where `guard` does for some value of the atoms that have one of these dependencies.
+Guard guard_forget(Guards *guards, Guard guard, unsigned depends);
+unsigned guard_depends(const Guards *guards, Guard guard);
+// Whether the formula has more than `limit` nodes.
+bool guard_larger_than(Guards *guards, Guard guard, unsigned limit);
+
+static inline Guard guard_not(Guard guard) { return guard ^ 1U; }
+
+static inline Guard guard_or(Guards *guards, Guard a, Guard b) {
+  return guard_not(guard_and(guards, guard_not(a), guard_not(b)));
+}
+
+static inline Guard guard_without(Guards *guards, Guard a, Guard b) { return guard_and(guards, a, guard_not(b)); }
+
+static inline bool guard_implies(Guards *guards, Guard a, Guard b) { return !guard_meets(guards, a, guard_not(b)); }
+
+static inline Guard guard_select(Guards *guards, Guard test, Guard then, Guard otherwise) {
+  return guard_or(guards, guard_and(guards, test, then), guard_without(guards, otherwise, test));
+}

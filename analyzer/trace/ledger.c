@@ -1,0 +1,148 @@
+#include "trace/ledger.h"
+
+#include <stdlib.h>
+
+// A number as powers of W and b, and what is left over.
+typedef struct {
+  int world, batch, count; // `count`: sizes and totals taken from the data
+  bool hides_world, unknown_above, unknown_below, pure_world;
+  const Thing *axis_of;
+} Reading;
+
+static int exponent_in(const Product *product, const Thing *base) {
+  for (unsigned i = 0; i < product->count; i++)
+    if (product->powers[i].base == base) return product->powers[i].halves;
+  return 0;
+}
+
+// Divides the loader's batch size out of `product`, and returns how often it went in.
+static int take_batch(Product *product, const Thing *batch) {
+  if (!batch) return 0;
+  Product size = product_of(batch);
+  for (unsigned i = 0; i < size.count; i++) {
+    const Power *power = &size.powers[i];
+    if (power->base->role == ROLE_WORLD || power->halves != WHOLE) continue;
+    int halves = exponent_in(product, power->base);
+    Product rest = *product;
+    if (!halves || !product_multiply(&rest, &size, -halves)) continue;
+    *product = rest;
+    return halves;
+  }
+  return 0;
+}
+
+static Reading read_number(const Thing *number, const Thing *batch) {
+  Product product = product_of(number);
+  Reading reading = {.batch = take_batch(&product, batch)};
+  reading.world = product_world(&product);
+  reading.hides_world = product_hides_world(&product);
+  for (unsigned i = 0; i < product.count; i++) {
+    const Thing *base = product.powers[i].base;
+    int halves = product.powers[i].halves;
+    if (base->role == ROLE_WORLD || base->role == ROLE_STEPS) continue;
+    if (base->role == ROLE_BATCH) reading.batch += halves;
+    else if (base->role == ROLE_LAST_AXIS && halves > 0) reading.axis_of = base->operands[0];
+    else if (base->depends & DEPENDS_DATA) reading.count += halves;
+    else if (base->is_constant && !thing_named(base, "batch")) continue;
+    else {
+      *(halves > 0 ? &reading.unknown_above : &reading.unknown_below) = true;
+      // With no loader in sight its name is all that we have, and it may be the size per rank or the global one.
+      if (!batch && thing_named(base, "batch_size|batchsize|global_batch")) reading.batch += halves;
+    }
+  }
+  reading.pure_world = reading.world && !reading.batch && !reading.count && !reading.unknown_above &&
+                       !reading.unknown_below;
+  return reading;
+}
+
+bool number_is_batch(const Thing *number, const Thing *batch) {
+  if (read_number(number, batch).batch == WHOLE) return true;
+  return !(number->depends & DEPENDS_DATA) && thing_named(number, "batch_size|batchsize|global_batch");
+}
+
+static void blame(const Entry **blamed, const Entry *entry) {
+  if (!*blamed || !entry->implicit) *blamed = entry;
+}
+
+static bool averaged_axis_of(const Entry *entry, const Thing *tensor) {
+  for (; entry; entry = entry->previous)
+    if (entry->kind == ENTRY_AXIS_MEAN && entry->amount == tensor) return true;
+  return false;
+}
+
+void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
+  Reading reading = read_number(entry->amount, batch);
+  if (entry->kind == ENTRY_GLOBAL_BATCH && !reading.batch && !reading.count)
+    reading = (Reading){.world = WHOLE, .batch = WHOLE};
+  int sign = entry->kind == ENTRY_MULTIPLY ? 1 : -1;
+  factor->world += sign * reading.world;
+  factor->batch += sign * reading.batch;
+  if (reading.hides_world) factor->world_known = false;
+  if (sign > 0 ? reading.unknown_below : reading.unknown_above) factor->divided_by_unknown = true;
+  if (sign > 0 ? reading.unknown_above : reading.unknown_below) factor->multiplied_by_unknown = true;
+  // After a sum over ranks, a plain number may be the world size written out.
+  if (factor->rank_sum && entry->amount->is_constant && !reading.world &&
+      (sign > 0 ? entry->amount->constant < 1 : entry->amount->constant > 1))
+    factor->divided_by_unknown = true;
+  if (sign * reading.count < 0) {
+    // A sum over a count of its own terms is a mean, though not one whose weight we can state.
+    factor->divided_by_unknown = true;
+    factor->batch_sure = false;
+    if (factor->batch > 0) factor->batch -= WHOLE;
+  }
+  if (sign * reading.count > 0 && entry->form != FORM_SAMPLES) factor->batch_sure = false;
+  if (sign * reading.world < 0) blame(&factor->world_division, entry);
+  if (sign * reading.batch < 0) blame(&factor->batch_division, entry);
+  if (sign * reading.world > 0 && reading.pure_world && !entry->implicit) factor->world_multiplication = entry;
+  // A divisor such as `steps / W` brings a W that belongs to the accumulation, not to the loss.
+  if (sign * reading.world > 0 && !reading.pure_world && !reading.batch && !reading.count) factor->world_known = false;
+  if (sign < 0 && reading.axis_of && averaged_axis_of(entry, reading.axis_of)) factor->axis_division = entry;
+  factor->is_mean = factor->reduction && factor->batch == 0;
+  factor->is_summed = factor->batch > 0 && !factor->divided_by_unknown;
+}
+
+static void replay(Factor *factor, const Entry *entry, const Thing *batch) {
+  if (entry->previous) replay(factor, entry->previous, batch);
+  switch (entry->kind) {
+  case ENTRY_START: factor->start = entry; break;
+  case ENTRY_AXIS_MEAN: break;
+  case ENTRY_RANK_SUM: factor->rank_sum = entry; break;
+  case ENTRY_MEAN:
+  case ENTRY_SUM:
+    factor->reduction = entry;
+    factor->batch_sure = !entry->unsure;
+    if (entry->kind == ENTRY_SUM) factor->batch += WHOLE;
+    factor->is_mean = factor->batch == 0;
+    factor->is_summed = factor->batch > 0 && !factor->divided_by_unknown;
+    break;
+  case ENTRY_MULTIPLY:
+  case ENTRY_DIVIDE:
+  case ENTRY_GLOBAL_BATCH: factor_apply(factor, entry, batch); break;
+  }
+}
+
+Factor factor_of(const Term *term, const Thing *batch) {
+  Factor factor = {.world_known = true};
+  replay(&factor, term->last, batch);
+  return factor;
+}
+
+static const char *power_text(Arena *arena, const char *symbol, int halves) {
+  if (halves <= 0) return "";
+  if (halves == 1) return arena_format(arena, "sqrt(%s)", symbol);
+  return halves == WHOLE ? symbol : arena_format(arena, "%s^%g", symbol, halves / 2.0);
+}
+
+static const char *side_text(Arena *arena, int world, int batch) {
+  if (world <= 0 && batch <= 0) return "1";
+  return arena_format(arena, "%s%s%s", power_text(arena, "W", world), world > 0 && batch > 0 ? "*" : "",
+                      power_text(arena, "b", batch));
+}
+
+const char *factor_text(Arena *arena, int world, int batch) {
+  const char *above = side_text(arena, world, batch);
+  if (world >= 0 && batch >= 0) return above;
+  const char *below = side_text(arena, -world, -batch);
+  return world < 0 && batch < 0 ? arena_format(arena, "%s/(%s)", above, below)
+                                : arena_format(arena, "%s/%s", above, below);
+}

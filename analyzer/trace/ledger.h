@@ -1,0 +1,65 @@
+// The ledger: for each term of a loss, the reductions and scalings that it has been through.
+#pragma once
+
+#include "trace/thing.h"
+
+typedef enum {
+  FORM_OPAQUE,  // from a forward pass that we could not follow: it may be a loss already
+  FORM_SAMPLES, // one value or more for each sample
+  FORM_REDUCED, // the batch axis is gone
+  FORM_PENALTY, // computed from the parameters alone, so the same on every rank
+} Form;
+
+typedef enum {
+  ENTRY_START,
+  ENTRY_MEAN,         // over this rank's batch
+  ENTRY_SUM,          // over this rank's batch
+  ENTRY_AXIS_MEAN,    // over the last axis of the tensor `amount`
+  ENTRY_MULTIPLY,     // by `amount`
+  ENTRY_DIVIDE,       // by `amount`
+  ENTRY_GLOBAL_BATCH, // divided by `amount`, which the program says is the global batch size
+  ENTRY_RANK_SUM,     // the value is summed over ranks, unseen by autograd
+} EntryKind;
+
+typedef struct Entry {
+  EntryKind kind;
+  Form form;     // after this entry
+  bool unsure;   // a reduction whose input may not have been the whole batch
+  bool implicit; // the framework does it unasked
+  Place place;
+  const Thing *amount;
+  const char *remark; // what the framework's model has to add, or NULL
+  const struct Entry *previous;
+} Entry;
+
+typedef struct {
+  Guard guard;
+  bool detached; // no gradient flows through it
+  const Entry *last;
+} Term;
+
+typedef struct {
+  unsigned count;
+  Term terms[];
+} Ledger;
+
+// The c in "this = c x the mean over a rank's batch", as exponents in halves.
+typedef struct {
+  int world, batch;
+  bool world_known;  // false where W entered in a way that we could not follow
+  bool is_mean;      // the batch exponent is known to be 0, as far as `divided_by_unknown` allows
+  bool is_summed;    // a sum over the batch that nothing divides
+  bool batch_sure;   // the reduction was over the whole batch, so a negative batch exponent is real
+  bool divided_by_unknown, multiplied_by_unknown;
+  const Entry *start, *reduction, *rank_sum;
+  const Entry *world_division, *batch_division, *axis_division, *world_multiplication; // the last of each
+} Factor;
+
+// `batch` is the batch size per rank as the loader was given it, or NULL.
+Factor factor_of(const Term *term, const Thing *batch);
+// Takes a further multiplication or division into account.
+void factor_apply(Factor *factor, const Entry *entry, const Thing *batch);
+// Whether `number` is the batch size, per rank or global.
+bool number_is_batch(const Thing *number, const Thing *batch);
+// Text such as "W", "1/W" or "W*b".
+const char *factor_text(Arena *arena, int world, int batch);

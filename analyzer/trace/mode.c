@@ -1,0 +1,72 @@
+#include "trace/mode.h"
+
+#include "trace/query.h"
+
+static unsigned count_before(Events events, unsigned index) {
+  unsigned low = 0;
+  for (unsigned high = events.count; low < high;) {
+    unsigned middle = (low + high) / 2;
+    if (events.items[middle]->index < index) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+ModeHistory mode_history(Trace *trace, const Thing *model, unsigned before_index, unsigned run) {
+  return (ModeHistory){.trace = trace, .model = model, .run = run,
+                       .modes_left = count_before(trace->of_kind[EVENT_MODE], before_index),
+                       .escapes_left = count_before(trace->of_kind[EVENT_ESCAPE], before_index)};
+}
+
+bool mode_history_next(ModeHistory *history) {
+  const Events *of_kind = history->trace->of_kind;
+  while (history->modes_left || history->escapes_left) {
+    const Event *mode = history->modes_left ? of_kind[EVENT_MODE].items[history->modes_left - 1] : NULL;
+    const Event *escape = history->escapes_left ? of_kind[EVENT_ESCAPE].items[history->escapes_left - 1] : NULL;
+    const Event *event = !escape || (mode && mode->index > escape->index) ? mode : escape;
+    --*(event == mode ? &history->modes_left : &history->escapes_left);
+    if (!event || (event->run && event->run != history->run) || !thing_related(event->subject, history->model)) continue;
+    history->event = event;
+    history->whole = event == mode && thing_within(history->model, event->subject, true);
+    return true;
+  }
+  return false;
+}
+
+Mode mode_before(Trace *trace, const Thing *model, unsigned before_index, unsigned run, Guard path) {
+  Guards *guards = trace->guards;
+  Mode mode = {.unset = path};
+  ModeHistory history = mode_history(trace, model, before_index, run);
+  while (mode.unset != GUARD_NEVER && mode_history_next(&history)) {
+    const Event *event = history.event;
+    // Setting a part's mode leaves the whole's own flag as it is.
+    if (event->kind == EVENT_MODE && !thing_within(model, event->subject, false)) continue;
+    Guard decided = guard_and(guards, mode.unset, event->guard);
+    if (history.whole) mode.training = guard_or(guards, mode.training, guard_and(guards, decided, event->when));
+    else mode.unknown = guard_or(guards, mode.unknown, decided);
+    mode.unset = guard_without(guards, mode.unset, decided);
+  }
+  return mode;
+}
+
+bool mode_matters(const Event *forward) {
+  return forward->subject->tracked && forward->uses_mode != ANSWER_NO && !forward->outer;
+}
+
+static bool ever_runs(const Trace *trace, const Thing *model) {
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (thing_related(forward->subject, model)) return true;
+  }
+  return false;
+}
+
+Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to) {
+  Guards *guards = trace->guards;
+  Guard found = GUARD_NEVER;
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (!event_precedes(mode, to) || (from && mode->index < from->index)) continue;
+    if (!mode->subject || mode->subject->constructed || ever_runs(trace, mode->subject)) continue;
+    found = guard_or(guards, found, guard_and(guards, mode->guard, training ? mode->when : guard_not(mode->when)));
+  }
+  return found;
+}

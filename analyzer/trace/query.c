@@ -1,0 +1,100 @@
+#include "trace/query.h"
+
+bool event_precedes(const Event *earlier, const Event *later) {
+  return earlier->index < later->index && (earlier->run == later->run || !earlier->run);
+}
+
+bool event_same_site(const Event *a, const Event *b) {
+  const CallSite *left = a->calls;
+  const CallSite *right = b->calls;
+  for (; left && right && left != right; left = left->caller, right = right->caller)
+    if (!place_same(left->place, right->place)) return false;
+  return left == right && a->run == b->run && place_same(a->place, b->place);
+}
+
+Guard trace_world(Trace *trace, unsigned run) {
+  // A function that a training script never calls is no part of that script's launch.
+  Events backwards = trace->of_kind[EVENT_BACKWARD];
+  bool script_trains = backwards.count && !backwards.items[0]->run;
+  Guard world = GUARD_NEVER;
+  EACH_EVENT(start, trace, EVENT_WORLD) {
+    if (start->run == run || (!start->run && !script_trains)) world = guard_or(trace->guards, world, start->guard);
+  }
+  return world;
+}
+
+Guard trace_possibly(Trace *trace, Guard guard) { return guard_forget(trace->guards, guard, ~(unsigned)DEPENDS_CONFIG); }
+
+Guard trace_escapes(Trace *trace, const Thing *thing, const Event *from, const Event *to) {
+  Guard escapes = GUARD_NEVER;
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (!escape->subject || !event_precedes(escape, to) || (from && escape->index < from->index)) continue;
+    if (thing_related(escape->subject, thing)) escapes = guard_or(trace->guards, escapes, escape->guard);
+  }
+  return escapes;
+}
+
+Things trace_models(Trace *trace, Origin *origins) {
+  Events asked = trace_origins(trace, origins, EVENT_PARAMETERS, false);
+  Things models = {0};
+  for (unsigned i = 0; i < asked.count; i++)
+    if (asked.items[i]->subject) PUSH(trace->arena, models, asked.items[i]->subject);
+  return models;
+}
+
+bool things_related(Things things, const Thing *thing) {
+  for (unsigned i = 0; i < things.count; i++)
+    if (thing_related(things.items[i], thing)) return true;
+  return false;
+}
+
+static bool freezes_whole(Trace *trace, const Event *freeze, const Thing *model) {
+  if (freeze->subject) return thing_within(model, freeze->subject, false);
+  Things models = trace_models(trace, freeze->origins);
+  for (unsigned i = 0; i < models.count; i++)
+    if (thing_within(model, models.items[i], false)) return true;
+  return false;
+}
+
+static Guard frozen_at(Trace *trace, const Event *forward) {
+  Guard frozen = GUARD_NEVER;
+  EACH_EVENT(freeze, trace, EVENT_FREEZE) {
+    if (event_precedes(freeze, forward) && freezes_whole(trace, freeze, forward->subject))
+      frozen = guard_select(trace->guards, freeze->guard, freeze->when, frozen);
+  }
+  return frozen;
+}
+
+static bool is_known_optimizer(const Trace *trace, const Thing *optimizer) {
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    if (optimize->subject == optimizer) return true;
+  }
+  return false;
+}
+
+Optimised trace_optimised(Trace *trace, const Event *forward) {
+  Guards *guards = trace->guards;
+  Optimised optimised = {.possibly = !trace->of_kind[EVENT_STEP].count && trace->of_kind[EVENT_BACKWARD].count};
+  EACH_EVENT(step, trace, EVENT_STEP) optimised.possibly |= !is_known_optimizer(trace, step->subject);
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    Events asked = trace_origins(trace, optimize->origins, EVENT_PARAMETERS, false);
+    optimised.possibly |= !asked.count;
+    for (unsigned i = 0; i < asked.count; i++) {
+      if (!thing_related(asked.items[i]->subject, forward->subject)) continue;
+      optimised.possibly = true;
+      Guard given = guard_and(guards, optimize->guard, asked.items[i]->guard);
+      optimised.partly = guard_or(guards, optimised.partly, given);
+      if (thing_within(forward->subject, asked.items[i]->subject, true))
+        optimised.surely = guard_or(guards, optimised.surely, given);
+    }
+  }
+  Guard frozen = frozen_at(trace, forward);
+  optimised.surely = guard_without(guards, optimised.surely, frozen);
+  optimised.partly = guard_without(guards, optimised.partly, frozen);
+  if (guard_implies(guards, forward->guard, frozen)) optimised.possibly = false;
+  return optimised;
+}
+
+const char *thing_text(Arena *arena, const Thing *thing, const char *fallback) {
+  return thing && thing->label ? arena_format(arena, "`%s`", thing->label) : fallback;
+}

@@ -1,0 +1,34 @@
+// Questions about a trace that several rules ask.
+#pragma once
+
+#include "trace/trace.h"
+
+typedef VECTOR(const Thing *) Things;
+
+// Whether `earlier` has happened by the time of `later`. The main script comes before every other run.
+bool event_precedes(const Event *earlier, const Event *later);
+// Whether the two are one statement, reached through the same calls.
+bool event_same_site(const Event *a, const Event *b);
+
+// Where more than one rank runs.
+Guard trace_world(Trace *trace, unsigned run);
+// Widens a guard to all the paths that only a plain setting tells apart from it. Any other two conditions may be
+// linked in a way that we cannot see.
+Guard trace_possibly(Trace *trace, Guard guard);
+// Where unseen code gets `thing`, a part of it or a holder of it, after `from` (NULL: the start) and before `to`.
+Guard trace_escapes(Trace *trace, const Thing *thing, const Event *from, const Event *to);
+
+// The models whose parameters are among `origins`.
+Things trace_models(Trace *trace, Origin *origins);
+bool things_related(Things things, const Thing *thing);
+
+typedef struct {
+  Guard surely, partly; // the whole model; at least a part of it
+  bool possibly; // an optimizer that we cannot see into may have it
+} Optimised;
+
+// Whether an optimizer updates the model that makes this forward pass.
+Optimised trace_optimised(Trace *trace, const Event *forward);
+
+// A name for messages: the one that the program gave it, in backquotes, or else `fallback`.
+const char *thing_text(Arena *arena, const Thing *thing, const char *fallback);

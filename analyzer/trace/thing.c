@@ -1,0 +1,83 @@
+#include "trace/thing.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_HOLDERS = 96 };
+
+bool thing_within(const Thing *part, const Thing *whole, bool surely) {
+  if (!part || !whole) return false;
+  if (part == whole) return true;
+  const Thing *seen[MOST_HOLDERS];
+  seen[0] = part;
+  unsigned count = 1;
+  for (unsigned next = 0; next < count; next++) {
+    for (const Holder *holder = seen[next]->holders; holder; holder = holder->next) {
+      if (surely && !holder->sure) continue;
+      if (holder->thing == whole) return true;
+      unsigned i = 0;
+      while (i < count && seen[i] != holder->thing) i++;
+      if (i < count) continue;
+      if (count == MOST_HOLDERS) return !surely;
+      seen[count++] = holder->thing;
+    }
+  }
+  return false;
+}
+
+bool thing_related(const Thing *a, const Thing *b) { return thing_within(a, b, false) || thing_within(b, a, false); }
+
+bool thing_named(const Thing *thing, const char *words) {
+  if (!thing || !thing->label) return false;
+  while (*words) {
+    size_t length = strcspn(words, "|");
+    for (const char *at = thing->label; *at; at++)
+      if ((*at | ' ') == (*words | ' ') && strncasecmp(at, words, length) == 0) return true;
+    words += length + (words[length] == '|');
+  }
+  return false;
+}
+
+Product product_of(const Thing *number) {
+  if (number->product && number->role == ROLE_NONE) return *number->product;
+  if (number->is_constant && number->constant == 1) return (Product){0};
+  return (Product){1, {{number, WHOLE}}};
+}
+
+bool product_multiply(Product *product, const Product *factor, int halves) {
+  enum { LARGEST_EXPONENT = 64 };
+  for (unsigned i = 0; i < factor->count; i++) {
+    Power power = factor->powers[i];
+    if (power.halves * halves % WHOLE) return false;
+    unsigned at = 0;
+    while (at < product->count && product->powers[at].base != power.base) at++;
+    if (at == MOST_POWERS) return false;
+    if (at == product->count) product->powers[product->count++] = (Power){power.base, 0};
+    int sum = product->powers[at].halves += power.halves * halves / WHOLE;
+    if (sum > LARGEST_EXPONENT || sum < -LARGEST_EXPONENT) return false;
+    if (!sum) product->powers[at] = product->powers[--product->count];
+  }
+  return true;
+}
+
+int product_world(const Product *product) {
+  int halves = 0;
+  for (unsigned i = 0; i < product->count; i++)
+    if (product->powers[i].base->role == ROLE_WORLD) halves += product->powers[i].halves;
+  return halves;
+}
+
+bool product_hides_world(const Product *product) {
+  for (unsigned i = 0; i < product->count; i++) {
+    const Thing *base = product->powers[i].base;
+    if (base->role == ROLE_WORLD) continue;
+    if (base->depends & DEPENDS_WORLD) return true;
+    if (thing_named(base, "world|gpus|num_gpu|n_gpu|ngpu|replica|nproc|num_proc|devices|nodes|cores|ranks|workers"))
+      return true;
+  }
+  return false;
+}
+
+bool number_same(const Thing *a, const Thing *b) {
+  return a == b || (a && b && a->is_constant && b->is_constant && a->constant == b->constant);
+}

@@ -1,0 +1,70 @@
+// Things: what a trace knows of the objects and numbers of a program.
+#pragma once
+
+#include "base/name.h"
+#include "source/source.h"
+#include "trace/guard.h"
+
+typedef struct Thing Thing;
+
+// A number can get its role late, as when it is passed as `world_size=`, so ask only when the run is over.
+typedef enum {
+  ROLE_NONE,
+  ROLE_WORLD,     // W
+  ROLE_RANK,      // the global or the local rank
+  ROLE_BATCH,     // b, read from a tensor's shape
+  ROLE_LAST_AXIS, // a size that includes the last axis of the tensor `operands[0]`
+  ROLE_STEPS,     // the number of batches in a loader
+} Role;
+
+// Exponents are counted in halves, so that square roots are exact.
+enum { WHOLE = 2, MOST_POWERS = 8 };
+
+typedef struct {
+  const Thing *base;
+  int halves;
+} Power;
+
+// A product of powers of things that are not products themselves.
+typedef struct {
+  unsigned count;
+  Power powers[MOST_POWERS];
+} Product;
+
+typedef struct Holder {
+  Thing *thing;
+  bool sure; // false where unseen code was given the part, and may have kept it
+  struct Holder *next;
+} Holder;
+
+struct Thing {
+  unsigned id, depends;
+  Role role;
+  bool is_constant; // a number that stands in the source, or is computed from such alone
+  bool tracked;     // the subject of some event
+  bool constructed; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
+  bool varies;      // one of its fields is given a value that changes from pass to pass
+  double constant;
+  Place made_at;
+  Name label;               // the first name that the program gave it, or NULL
+  const Product *product;   // NULL unless it is a product of other things
+  const Thing *operands[2]; // what a number was computed from
+  Holder *holders;          // the objects and containers that it is a part of
+};
+
+// Whether `part` is `whole` or is held by it, at any depth. With `surely`, only along sure holders.
+bool thing_within(const Thing *part, const Thing *whole, bool surely);
+// Whether one of the two may be a part of the other.
+bool thing_related(const Thing *a, const Thing *b);
+// Whether its label contains one of the words, which are lower case and separated by "|".
+bool thing_named(const Thing *thing, const char *words);
+
+Product product_of(const Thing *number);
+// Multiplies `product` by `factor` to the power `halves`/2. Returns false if the result cannot be held.
+bool product_multiply(Product *product, const Product *factor, int halves);
+// The exponent of W, in halves.
+int product_world(const Product *product);
+// Whether W is hidden in one of the bases, as in `W + 1`.
+bool product_hides_world(const Product *product);
+// Whether the two are known to be one number.
+bool number_same(const Thing *a, const Thing *b);

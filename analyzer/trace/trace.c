@@ -1,0 +1,92 @@
+#include "trace/trace.h"
+
+#include <string.h>
+
+Trace *trace_new(const Settings *settings) {
+  Arena *arena = arena_new();
+  Trace *trace = NEW(arena, Trace);
+  *trace = (Trace){.arena = arena, .guards = guards_new(), .settings = settings};
+  return trace;
+}
+
+void trace_free(Trace *trace) {
+  guards_free(trace->guards);
+  arena_free(trace->arena);
+}
+
+Event *trace_add(Trace *trace, const Event *event) {
+  Event *added = arena_copy(trace->arena, event, sizeof(Event));
+  added->index = trace->events.count;
+  if (!added->how) added->how = "";
+  PUSH(trace->arena, trace->events, added);
+  PUSH(trace->arena, trace->of_kind[event->kind], added);
+  return added;
+}
+
+const char *event_kind_name(EventKind kind) {
+  static const char *const names[EVENT_KIND_COUNT] = {
+      "world",  "shard", "shuffle", "draw", "set_mode", "load", "freeze", "parameters", "forward", "backward", "wrap",
+      "reduce", "scale", "combine", "show", "optimize", "rate", "step",   "product",    "weigh", "score", "escape"};
+  return names[kind];
+}
+
+bool event_is(const Event *event, const char *how) { return strcmp(event->how, how) == 0; }
+
+bool place_same(Place a, Place b) {
+  return a.source == b.source && a.span.start == b.span.start && a.span.end == b.span.end;
+}
+
+bool pass_within(const Pass *pass, const Pass *outer) {
+  while (pass && pass != outer) pass = pass->outer;
+  return pass == outer;
+}
+
+static void collect(Trace *trace, Origin *origin, EventKind kind, bool differentiable, Events *found) {
+  for (; origin && origin->visit != trace->visit; origin = origin->left) {
+    origin->visit = trace->visit;
+    if (differentiable && origin->detached) return;
+    if (origin->event && (kind == EVENT_KIND_COUNT || origin->event->kind == kind))
+      PUSH(trace->arena, *found, origin->event);
+    collect(trace, origin->right, kind, differentiable, found);
+  }
+}
+
+Events trace_origins(Trace *trace, Origin *origins, EventKind kind, bool differentiable) {
+  Events found = {0};
+  trace->visit++;
+  collect(trace, origins, kind, differentiable, &found);
+  return found;
+}
+
+static void mark_origins(Trace *trace, const Event *backward, bool differentiable) {
+  Events found = trace_origins(trace, backward->origins, EVENT_KIND_COUNT, differentiable);
+  for (unsigned i = 0; i < found.count; i++) {
+    Event *event = trace->events.items[found.items[i]->index];
+    Guard *mark = differentiable ? &event->differentiated : &event->used_in_training;
+    if (*mark == event->guard) continue;
+    *mark = guard_or(trace->guards, *mark, guard_and(trace->guards, event->guard, backward->guard));
+  }
+}
+
+void trace_finish(Trace *trace) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    mark_origins(trace, backward, true);
+    mark_origins(trace, backward, false);
+  }
+  if (!guards_exhausted(trace->guards)) return;
+  // The guards can no longer be trusted, and a false alarm costs more than a miss.
+  trace->incomplete = "its conditions are too intricate to follow";
+  trace->events.count = 0;
+  memset(trace->of_kind, 0, sizeof(trace->of_kind));
+}
+
+const char *trace_incomplete(const Trace *trace) { return trace->incomplete; }
+
+void trace_training_places(Trace *trace, void (*visit)(void *context, Place place), void *context) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) visit(context, backward->place);
+}
+
+void trace_lost_calls(Trace *trace, void (*visit)(void *context, Place place, const char *reason), void *context) {
+  for (unsigned i = 0; i < trace->lost.count; i++)
+    if (trace->lost.items[i].over_budget) visit(context, trace->lost.items[i].place, trace->lost.items[i].reason);
+}

@@ -1,0 +1,125 @@
+// The trace: what one rank does, as a list of guarded events in the order in which they happen.
+// A loop appears as two passes, so that the second meets what the first left behind.
+#pragma once
+
+#include "source/settings.h"
+#include "trace/ledger.h"
+#include "trace/summary.h"
+
+// Each comment says which of an event's optional fields the kind uses. frameworks/ranklint.pyi lists the words of `how`.
+typedef enum {
+  EVENT_WORLD,      // more than one rank runs from here on
+  EVENT_SHARD,      // `subject` hands each rank its own samples
+  EVENT_SHUFFLE,    // `subject` puts `other` in the order that the number `amount` decides
+  EVENT_DRAW,       // a batch of `amount` samples per rank is taken from `subject`
+  EVENT_MODE,       // `subject` is put in train mode where `when` holds, and in eval mode elsewhere
+  EVENT_LOAD,       // `subject` gets stored weights
+  EVENT_FREEZE,     // the parameters of `subject`, or those in `origins`, stop taking gradients
+  EVENT_PARAMETERS, // the parameters of `subject` are asked for
+  EVENT_FORWARD,    // `subject` runs on `origins`; autograd records it where `when` holds
+  EVENT_BACKWARD,   // the loss with this `ledger` and these `origins` is differentiated
+  EVENT_WRAP,       // `other` takes charge of synchronising `subject`
+  EVENT_REDUCE,     // the gradients of `subject`, or else those in `origins`, are reduced over ranks
+  EVENT_SCALE,      // gradients are multiplied or divided by `amount`
+  EVENT_COMBINE,    // the value with this `ledger` is reduced over ranks
+  EVENT_SHOW,       // the value with this `ledger` is printed or logged
+  EVENT_OPTIMIZE,   // the optimizer `subject` is given the parameters in `origins`
+  EVENT_RATE,       // `subject` is about to step at the rate `amount`
+  EVENT_STEP,       // `subject` updates its parameters, from `ledger` if it was handed the gradients
+  EVENT_PRODUCT,    // the program stores the product `amount`
+  EVENT_WEIGH,      // `amount` is used as the weights of the samples
+  EVENT_SCORE,      // the outputs in `origins` are compared with labels
+  EVENT_ESCAPE,     // code that we cannot see gets `subject`
+  EVENT_KIND_COUNT,
+} EventKind;
+
+typedef struct Event Event;
+
+// The events that a value was computed from, as a graph that values share.
+typedef struct Origin {
+  Event *event; // may be NULL
+  struct Origin *left, *right;
+  bool detached; // no gradient flows to anything below
+  unsigned visit;
+} Origin;
+
+typedef struct {
+  Place place;
+  bool drained; // in a generator that was run to its end at once, although the program takes items one by one
+} Loop;
+
+typedef struct Pass {
+  const Loop *loop;
+  unsigned number;
+  const struct Pass *outer;
+} Pass;
+
+// The calls in the user's code that lead to an event, innermost first.
+typedef struct CallSite {
+  Place place;
+  const struct CallSite *caller;
+} CallSite;
+
+typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
+
+struct Event {
+  EventKind kind;
+  unsigned index;
+  unsigned run; // 0 for the main script; then one for each function that nothing called
+  Guard guard, when;
+  Place place;
+  const CallSite *calls;
+  const Pass *pass;
+  const Thing *subject, *other, *amount;
+  const char *how; // never NULL
+  const Ledger *ledger;
+  Origin *origins;
+  const Event *outer; // the forward pass that this happens in
+  Answer uses_mode;   // of a forward pass: whether the model behaves differently in eval mode
+  Place entered_at;   // of a forward pass: the call from outside the model, which may be of a method
+  bool discarded;     // of a forward pass: the program drops its result
+  // Filled by trace_finish: where a backward pass differentiates this event's result, and where it uses it at all.
+  Guard differentiated, used_in_training;
+};
+
+typedef VECTOR(const Event *) Events;
+
+typedef struct {
+  Place place;
+  const char *reason;
+  bool over_budget;
+} LostSight;
+
+struct Trace {
+  Arena *arena;
+  Guards *guards;
+  const Settings *settings;
+  VECTOR(Event *) events;
+  Events of_kind[EVENT_KIND_COUNT];
+  VECTOR(LostSight) lost;
+  const char *incomplete;
+  unsigned long steps; // the work that the run took
+  unsigned visit;
+  const struct Updates *updates; // worked out on first use
+};
+
+Trace *trace_new(const Settings *settings);
+// Appends a copy of `event`.
+Event *trace_add(Trace *trace, const Event *event);
+// Ends the recording, and works out which events feed training.
+void trace_finish(Trace *trace);
+
+const char *event_kind_name(EventKind kind);
+bool event_is(const Event *event, const char *how);
+bool place_same(Place a, Place b);
+// Whether `pass` is `outer` or lies inside it.
+bool pass_within(const Pass *pass, const Pass *outer);
+
+// The events of one kind among `origins`. With `differentiable`, only those that a gradient reaches.
+Events trace_origins(Trace *trace, Origin *origins, EventKind kind, bool differentiable);
+
+#define EACH_EVENT(name, trace, kind)                                                                                  \
+  for (const Event *const *name##_at = (trace)->of_kind[kind].items, *name = NULL; /* NOLINT(bugprone-macro-*) */      \
+       name##_at && name##_at < (trace)->of_kind[kind].items + (trace)->of_kind[kind].count &&                         \
+       ((name) = *name##_at);                                                                                          \
+       name##_at++)

@@ -1,0 +1,180 @@
+#include "trace/update.h"
+
+enum { MOST_CASES = 16, MOST_WINDOWS = 512 };
+
+bool step_is_plain_descent(const Event *step) { return event_is(step, "sgd"); }
+
+const Thing *trace_batch(Trace *trace, Origin *origins) {
+  Events draws = trace_origins(trace, origins, EVENT_DRAW, false);
+  for (unsigned i = 0; i < draws.count; i++)
+    if (draws.items[i]->amount) return draws.items[i]->amount;
+  return NULL;
+}
+
+static Things models_of(Trace *trace, const Thing *optimizer) {
+  Things all = {0};
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    if (optimize->subject != optimizer) continue;
+    Things models = trace_models(trace, optimize->origins);
+    for (unsigned i = 0; i < models.count; i++) PUSH(trace->arena, all, models.items[i]);
+  }
+  return all;
+}
+
+static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (things_related(models, forwards.items[i]->subject)) return true;
+  return false;
+}
+
+// What we cannot assign to another optimizer is taken to concern this one.
+static bool concerns(Trace *trace, const Window *window, const Event *event) {
+  if (!window->models.count) return true;
+  if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, window->models);
+  if (event->subject)
+    return thing_related(event->subject, window->step->subject) || things_related(window->models, event->subject);
+  Things models = trace_models(trace, event->origins);
+  for (unsigned i = 0; i < models.count; i++)
+    if (things_related(window->models, models.items[i]) || !models.items[i]->constructed) return true;
+  return !models.count;
+}
+
+static void collect_events(Trace *trace, Window *window) {
+  Guards *guards = trace->guards;
+  const Event *step = window->step;
+  Guard open = window->guard;
+  VECTOR(Contribution) newest_first = {0};
+  for (unsigned i = step->index; i-- && open != GUARD_NEVER && trace->events.items[i]->run == step->run;) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_STEP && event->subject == step->subject) open = guard_without(guards, open, event->guard);
+    if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject) open = guard_without(guards, open, event->guard);
+    bool hides = event->kind == EVENT_ESCAPE && (event->subject || event_is(event, "gradients") || event_is(event, "parameters"));
+    if (!hides && event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
+    Guard guard = guard_and(guards, open, event->guard);
+    if (guard == GUARD_NEVER || !concerns(trace, window, event)) continue;
+    if (hides) window->unseen = guard_or(guards, window->unseen, guard);
+    else PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
+  }
+  for (unsigned i = newest_first.count; i--;) PUSH(trace->arena, window->events, newest_first.items[i]);
+}
+
+static Window *window_of(Trace *trace, const Event *step, Guard guard) {
+  Window *window = NEW(trace->arena, Window);
+  *window = (Window){.step = step, .guard = guard, .models = models_of(trace, step->subject)};
+  if (!step->ledger) collect_events(trace, window);
+  EACH_EVENT(rate, trace, EVENT_RATE) {
+    if (rate->subject == step->subject && rate->amount && event_same_site(rate, step) &&
+        guard_meets(trace->guards, rate->guard, guard))
+      PUSH(trace->arena, window->rates, rate);
+  }
+  return window;
+}
+
+static void apply_event(Trace *trace, Update *update, const Event *event) {
+  Factor *factor = &update->factor;
+  if (event->kind == EVENT_SCALE) {
+    Entry entry = {.kind = event_is(event, "multiply") ? ENTRY_MULTIPLY : ENTRY_DIVIDE, .form = FORM_REDUCED,
+                   .place = event->place, .amount = event->amount};
+    if (event->amount) factor_apply(factor, arena_copy(trace->arena, &entry, sizeof entry), update->batch);
+    // After a sum over ranks, a plain number may be the world size written out.
+    if (!event->amount || (update->summed && event->amount->is_constant && !event->amount->role)) factor->world_known = false;
+    return;
+  }
+  if (event_is(event, "skipped")) return;
+  if (update->averaged && !update->averaged_again && !event_is(event, "wrapper")) update->averaged_again = event;
+  if (event_is(event, "sum")) {
+    factor->world += WHOLE;
+    update->summed = event;
+  } else if (!update->averaged) {
+    update->averaged = event;
+  }
+  if (event_is(event, "other")) factor->world_known = false;
+}
+
+// A loop over groups of parameters meets one statement several times, but each gradient once.
+static bool repeats_earlier(const Window *window, unsigned from, unsigned at) {
+  for (unsigned i = from; i < at; i++) {
+    const Event *earlier = window->events.items[i].event;
+    const Event *event = window->events.items[at].event;
+    if (earlier->kind == event->kind && earlier->how == event->how && earlier->amount == event->amount &&
+        place_same(earlier->place, event->place))
+      return true;
+  }
+  return false;
+}
+
+// Splits the cases by whether the event happens.
+static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const Event *event, Guard happens) {
+  for (unsigned i = 0, before = count; i < before; i++) {
+    Guard with = guard_and(trace->guards, cases[i].guard, happens);
+    if (with == GUARD_NEVER) continue;
+    if (with != cases[i].guard) {
+      if (count == MOST_CASES) return 0;
+      cases[count] = cases[i];
+      cases[count++].guard = guard_without(trace->guards, cases[i].guard, happens);
+    }
+    cases[i].guard = with;
+    apply_event(trace, &cases[i], event);
+  }
+  return count;
+}
+
+// Follows a term from the backward pass at `at` in the window to the step.
+static void follow_term(Trace *trace, struct Updates *updates, Update first, unsigned at) {
+  enum { PER_PARAMETER = DEPENDS_PARAMETERS | DEPENDS_GRADIENT | DEPENDS_LOOP | DEPENDS_DATA };
+  const Window *window = first.window;
+  Update cases[MOST_CASES] = {first};
+  unsigned count = 1;
+  for (unsigned i = 0; i < window->events.count; i++) {
+    const Event *event = window->events.items[i].event;
+    // A wrapper announces its reduction in the forward pass, and engines whenever they like.
+    bool in_backward = event_is(event, "wrapper");
+    if (event->kind == EVENT_BACKWARD || (!in_backward && (i < at || repeats_earlier(window, at, i)))) continue;
+    count = split_cases(trace, cases, count, event, guard_forget(trace->guards, event->guard, PER_PARAMETER));
+  }
+  for (unsigned i = 0; i < count; i++)
+    if (cases[i].summed || cases[i].averaged) PUSH(trace->arena, updates->list, cases[i]);
+}
+
+static void add_terms(Trace *trace, struct Updates *updates, const Window *window, Contribution source, unsigned at) {
+  const Ledger *ledger = source.event->ledger;
+  const Thing *batch = trace_batch(trace, source.event->origins);
+  for (unsigned i = 0; ledger && i < ledger->count; i++) {
+    const Term *term = &ledger->terms[i];
+    Guard guard = guard_and(trace->guards, source.guard, term->guard);
+    if (term->detached || guard == GUARD_NEVER) continue;
+    Update update = {.window = window, .backward = source.event, .guard = guard, .term = term, .batch = batch,
+                     .factor = factor_of(term, batch)};
+    if (source.event == window->step) PUSH(trace->arena, updates->list, update);
+    else follow_term(trace, updates, update, at);
+  }
+}
+
+const struct Updates *trace_updates(Trace *trace) {
+  if (trace->updates) return trace->updates;
+  struct Updates *updates = NEW(trace->arena, struct Updates);
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    Guard guard = guard_and(trace->guards, step->guard, trace_world(trace, step->run));
+    if (guard == GUARD_NEVER || !step->subject || updates->windows.count == MOST_WINDOWS) continue;
+    Window *window = window_of(trace, step, guard);
+    PUSH(trace->arena, updates->windows, window);
+    if (step->ledger) add_terms(trace, updates, window, (Contribution){step, guard}, 0);
+    for (unsigned i = 0; i < window->events.count; i++)
+      if (window->events.items[i].event->kind == EVENT_BACKWARD) add_terms(trace, updates, window, window->events.items[i], i);
+  }
+  return trace->updates = updates;
+}
+
+bool update_is_surely(Trace *trace, const Update *update, bool (*is_wrong)(const Update *)) {
+  if (!is_wrong(update)) return false;
+  Guard right = GUARD_NEVER;
+  for (unsigned i = 0; i < trace->updates->list.count; i++) {
+    const Update *other = &trace->updates->list.items[i];
+    if (event_same_site(other->backward, update->backward) && !is_wrong(other) &&
+        place_same(other->factor.start->place, update->factor.start->place) &&
+        !guard_meets(trace->guards, other->guard, update->guard))
+      right = guard_or(trace->guards, right, other->guard);
+  }
+  return !guard_implies(trace->guards, update->guard, trace_possibly(trace, right));
+}

@@ -1,0 +1,96 @@
+"""Python's built-in names."""
+
+import ranklint as rl
+
+# Libraries that neither set a model's mode, nor reseed a sampler, nor touch gradients.
+_HARMLESS_LIBRARIES = (
+    "PIL", "abc", "albumentations", "atexit", "base64", "bisect", "codecs", "colorama", "csv", "cv2", "dataclasses",
+    "datetime", "einops", "enum", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect", "io",
+    "librosa", "loguru", "matplotlib", "mlflow", "numbers", "packaging", "pandas", "pathlib", "platform", "pprint",
+    "psutil", "re", "scipy", "shutil", "signal", "skimage", "sklearn", "socket", "soundfile", "statistics", "string",
+    "struct", "subprocess", "tabulate", "tempfile", "tensorboard", "tensorboardX", "termcolor", "textwrap", "time",
+    "timeit", "torchaudio", "traceback", "uuid", "warnings",
+)  # fmt: skip
+
+bool = rl.to_bool
+int = rl.to_int
+float = rl.to_float
+list = tuple = set = frozenset = sorted = reversed = rl.to_list
+dict = rl.to_dict
+max = rl.greatest
+min = rl.least
+len = rl.length
+range = xrange = rl.count_up
+iter = rl.iterator
+next = rl.next_item
+abs = round = rl.first
+print = rl.show
+exit = quit = rl.end_program
+
+isinstance = rl.is_instance
+type = rl.type_of
+callable = rl.is_callable
+hasattr = rl.has_attribute
+getattr = rl.get_attribute
+setattr = rl.set_attribute
+super = rl.superclass
+property = rl.as_property
+staticmethod = rl.as_static
+classmethod = rl.as_classwide
+
+all = any = bytes = chr = delattr = dir = divmod = format = hash = hex = id = input = rl.derive
+issubclass = open = ord = repr = slice = rl.derive
+eval = globals = locals = rl.unseen
+
+
+class object:
+    pass
+
+
+def exec(*args):
+    rl.forget_globals()
+
+
+def str(value="", *args):
+    rl.show(value)
+    return value if rl.known(value) and isinstance(value, str) else rl.setting()
+
+
+def vars(value=None):
+    return rl.unseen() if value is None else value.__dict__
+
+
+def pow(base, exponent, modulus=None):
+    return base**exponent
+
+
+def sum(items, start=0):
+    for item in items:
+        start = start + item
+    return start
+
+
+def enumerate(iterable, start=0):
+    for item in iterable:
+        yield rl.counter(), item
+
+
+def filter(predicate, items):
+    yield from items
+
+
+def map(function, *iterables):
+    for items in zip(*iterables):
+        yield function(*items)
+
+
+def zip(*iterables, strict=False):
+    rows = rl.zip_known(iterables)
+    return _zip_unknown(iterables) if rows is None else rows
+
+
+def _zip_unknown(iterables):
+    # Only one generator can run around the loop's body, so one item stands for each of the others.
+    others = [next(iter(other)) for other in iterables[1:]]
+    for item in iterables[0]:
+        yield [item, *others]

@@ -1,0 +1,57 @@
+import ranklint as rl
+
+_WITH_DROPOUT_OPTION = ("LSTM", "GRU", "SimpleRNN", "MultiHeadAttention", "Attention")
+
+
+def Input(*args, **kwargs):
+    return rl.samples()
+
+
+class Layer:
+    _mode_word = "if training"
+
+    def __init__(self, *args, **kwargs):
+        pass
+
+    def __call__(self, *args, **kwargs):
+        # The outermost call sets the mode, and Keras hands it down.
+        if not rl.in_forward():
+            training = kwargs.get("training")
+            if training is not None:
+                rl.set_mode(self, when=training, how="argument")
+            elif len(args) > 1 or rl.mentions(self, "training=True"):
+                rl.set_mode(self, when=rl.setting())
+            else:
+                rl.set_mode(self, when=False, how="default")
+        return rl.forward(self, self.call, *args, **kwargs)
+
+    def call(self, *args, **kwargs):
+        return rl.samples(args)
+
+    @property
+    def trainable_variables(self):
+        return rl.parameters(self)
+
+    trainable_weights = variables = weights = trainable_variables
+
+    @property
+    def losses(self):
+        return [rl.parameters(self)]
+
+    build = summary = save = save_weights = add_weight = get_weights = staticmethod(rl.derive)
+
+
+def __getattr__(name):
+    if name == name.lower():
+        return rl.derive()
+
+    class Builtin(Layer):
+        _uses_mode = "Dropout" in name or name.startswith("Gaussian") or name.startswith("Random") or "BatchNorm" in name
+
+        def __init__(self, *args, **kwargs):
+            if name in _WITH_DROPOUT_OPTION:
+                self._uses_mode = bool(kwargs.get("dropout"))
+            elif name in ("Bidirectional", "TimeDistributed", "RNN"):
+                self.layer = args
+
+    return Builtin

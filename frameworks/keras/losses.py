@@ -1,0 +1,84 @@
+"""At its default reduction, in a custom step on several replicas, a loss object raises in Keras 2, is a mean over one
+replica's batch up to Keras 3.7, and is divided by the number of replicas from 3.8 on."""
+
+import ranklint as rl
+from tensorflow import distribute
+
+from ._version import version
+
+_SCALES_SINCE = 308
+_AVERAGE_LAST_AXIS = (
+    "mean_squared_error", "mean_absolute_error", "binary_crossentropy", "huber", "mse", "mae",
+    "MeanSquaredError", "MeanAbsoluteError", "BinaryCrossentropy", "Huber", "MSE", "MAE",
+)  # fmt: skip
+
+
+class Reduction:
+    NONE = "none"
+    SUM = "sum"
+    AUTO = SUM_OVER_BATCH_SIZE = "sum_over_batch_size"
+
+
+def _per_sample(name, y_true, y_pred):
+    losses = rl.sample_losses(y_true, y_pred)
+    if name in _AVERAGE_LAST_AXIS:
+        losses = rl.last_axis_mean(rl.last_axis_mean(losses, y_true), y_pred)
+    return losses
+
+
+def _share(mean):
+    """One replica's share of the global mean."""
+    return rl.divide(mean, rl.world_size(), implicit=True) if distribute._Current.replicated else mean
+
+
+class Loss:
+    reduction = Reduction.AUTO
+
+    def __init__(self, reduction=Reduction.AUTO, *args, **kwargs):
+        self.reduction = reduction
+
+    def __call__(self, y_true, y_pred, sample_weight=None):
+        return self._reduced(y_true, y_pred, version())
+
+    def _reduced(self, y_true, y_pred, keras):
+        rl.score(None, y_pred)
+        losses = self.call(y_true, y_pred)
+        if not rl.known(self.reduction):
+            return rl.derive(losses, rl.world_size())
+        if self.reduction in ("none", None):
+            return losses
+        if self.reduction == "sum":
+            return rl.total(losses)
+        if keras is None and distribute._Current.replicated:
+            return rl.derive(losses, rl.world_size())
+        mean = rl.mean(losses, remark="at its default reduction, a Keras loss is a mean over this replica's batch")
+        return _share(mean) if keras is not None and keras >= _SCALES_SINCE else mean
+
+
+def _compiled(loss, y_true, y_pred):
+    """The loss that `compile` was given, as Keras's own step computes it."""
+    if rl.is_seen(loss) and isinstance(loss, Loss):
+        return loss._reduced(y_true, y_pred, _SCALES_SINCE)
+    if rl.is_seen(loss) and callable(loss):
+        return _share(rl.mean(loss(y_true, y_pred)))
+    rl.score(None, y_pred)
+    return _share(rl.mean(rl.sample_losses(y_true, y_pred)))
+
+
+def __getattr__(name):
+    if name == name.lower() or name == name.upper():
+
+        def function(y_true, y_pred, *args, **kwargs):
+            rl.score(None, y_pred)
+            return _per_sample(name, y_true, y_pred)
+
+        return function
+
+    class Builtin(Loss):
+        def __init__(self, *args, reduction=Reduction.AUTO, **kwargs):
+            self.reduction = rl.setting() if args and args[0] is not True else reduction
+
+        def call(self, y_true, y_pred):
+            return _per_sample(name, y_true, y_pred)
+
+    return Builtin

@@ -1,0 +1,74 @@
+import ranklint as rl
+from tensorflow import distribute
+
+from . import optimizers as _self
+
+legacy = experimental = _self
+
+
+class _Rate:
+    """The variable that holds a learning rate."""
+
+    def __init__(self, value):
+        self.assign(value)
+
+    def assign(self, value):
+        self._value = value
+
+    def numpy(self):
+        return self._value
+
+
+def _number(rate):
+    if rl.is_seen(rate) and isinstance(rate, _Rate):
+        rate = rate.numpy()
+    return rate(rl.counter()) if rl.is_seen(rate) and callable(rate) else rate
+
+
+class Optimizer:
+    _family = "other"
+
+    def __init__(self, learning_rate=0.001, *args, lr=None, **kwargs):
+        self._first = self.lr = self.learning_rate = _Rate(learning_rate if lr is None else lr)
+
+    def apply_gradients(
+        self, grads_and_vars, name=None, experimental_aggregate_gradients=True, skip_gradients_aggregation=False
+    ):
+        rl.rate(self, amount=_number(self.learning_rate if self.lr is self._first else self.lr))
+        summed = experimental_aggregate_gradients and not skip_gradients_aggregation
+        distribute.apply_gradients(self, grads_and_vars, summed, self._family)
+
+    def apply(self, grads, trainable_variables=None):
+        self.apply_gradients([(gradient, None) for gradient in grads])
+
+    def minimize(self, loss, var_list=None, tape=None, **kwargs):
+        if tape is None:
+            rl.backward(None, rl.opaque_output(loss() if rl.is_seen(loss) else loss))
+        else:
+            self.apply(tape.gradient(loss, var_list))
+
+    get_scaled_loss = get_unscaled_gradients = scale_loss = staticmethod(rl.first)
+
+
+class SGD(Optimizer):
+    _family = "sgd"
+
+
+class _Adaptive(Optimizer):
+    _family = "adaptive"
+
+
+Adam = AdamW = Adamax = Nadam = Adagrad = Adadelta = Adafactor = RMSprop = Lion = Lamb = _Adaptive
+
+
+class schedules:
+    """Only a rate's dependence on the world size matters to us, so a schedule is its starting rate."""
+
+    class LearningRateSchedule:
+        pass
+
+    @staticmethod
+    def ExponentialDecay(initial_learning_rate, *args, warmup_target=None, **kwargs):
+        return initial_learning_rate if warmup_target is None else warmup_target
+
+    PolynomialDecay = InverseTimeDecay = CosineDecay = CosineDecayRestarts = ExponentialDecay

@@ -1,0 +1,3 @@
+import ranklint as rl
+
+info = debug = rl.show

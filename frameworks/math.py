@@ -1,0 +1,11 @@
+import ranklint as rl
+
+ceil = floor = rl.to_int
+
+
+def sqrt(number):
+    return number**0.5
+
+
+def pow(base, exponent):
+    return base**exponent

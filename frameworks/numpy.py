@@ -1,0 +1,18 @@
+import random as _random
+
+import ranklint as rl
+
+
+def sqrt(number):
+    return number**0.5
+
+
+class random:
+    RandomState = default_rng = _random.Random
+    _shared = _random.Random()
+    seed = staticmethod(_shared.seed)
+    shuffle = staticmethod(_shared.shuffle)
+    permutation = staticmethod(_shared.permutation)
+
+
+float32 = float64 = rl.to_float

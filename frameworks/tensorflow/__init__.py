@@ -1,0 +1,117 @@
+"""TensorFlow. A function that is not named here computes something from its arguments and changes nothing."""
+
+import keras
+import ranklint as rl
+import tensorflow as _self
+from _opaque import Shape, count_in
+from keras import losses, metrics, optimizers
+
+math = _self
+cast = identity = convert_to_tensor = constant = squeeze = reshape = negative = clip_by_value = clip_by_norm = rl.first
+to_float = check_numerics = rl.first
+reduce_max = reduce_min = reduce_logsumexp = reduce_std = norm = tensordot = einsum = rl.unknown_reduction
+add_n = stack = concat = rl.gather
+stop_gradient = rl.detach
+print = rl.show
+size = count_in
+shape = Shape
+
+
+class compat:
+    v1 = v2 = _self
+
+
+class summary:
+    scalar = staticmethod(rl.show)
+
+
+def function(func=None, **kwargs):
+    return rl.first if func is None else func
+
+
+def cond(pred, true_fn=None, false_fn=None, **kwargs):
+    return true_fn() if pred else false_fn()
+
+
+def reduce_mean(input_tensor, axis=None, *args, **kwargs):
+    return rl.mean(input_tensor, axis)
+
+
+def reduce_sum(input_tensor, axis=None, *args, **kwargs):
+    return rl.total(input_tensor, axis)
+
+
+def reduce_prod(input_tensor, *args, **kwargs):
+    """Of a part of a shape, which stands for its product already."""
+    return count_in(input_tensor._tensor) if rl.is_seen(input_tensor) and isinstance(input_tensor, Shape) else input_tensor
+
+
+def add(x, y, name=None):
+    return x + y
+
+
+def multiply(x, y, name=None):
+    return x * y
+
+
+def divide(x, y, name=None):
+    return x / y
+
+
+scalar_mul = multiply
+truediv = divide_no_nan = divide
+
+
+def sqrt(x, name=None):
+    return x**0.5
+
+
+def ones_like(input, *args, **kwargs):
+    return rl.derive(rl.detach(input))
+
+
+zeros_like = ones_like
+
+
+def clip_by_global_norm(t_list, *args, **kwargs):
+    return t_list, rl.derive()
+
+
+def Variable(initial_value=None, trainable=True, *args, **kwargs):
+    is_weight = trainable and not rl.known(initial_value) and not rl.has_world_size(initial_value)
+    return rl.parameters(None) if is_weight and not rl.is_named(initial_value, "lr|rate") else rl.derive(initial_value)
+
+
+class Module:
+    def __init__(self, name=None):
+        pass
+
+    @property
+    def trainable_variables(self):
+        return rl.parameters(self)
+
+
+class GradientTape:
+    def __init__(self, *args, **kwargs):
+        pass
+
+    def __enter__(self):
+        return self
+
+    def gradient(self, target, sources, output_gradients=None, **kwargs):
+        loss = rl.gather(target) if output_gradients is None else rl.opaque_output(target)
+        if rl.is_per_sample(loss):
+            loss = rl.total(loss)
+        if rl.has_parameters(sources):
+            rl.optimize(self, sources)
+        rl.backward(None, loss)
+        # A gradient for the input is one more tensor, as in a gradient penalty.
+        return rl.opaque_output(loss) if rl.is_per_sample(sources) else rl.gradients_of(loss)
+
+
+class nest:
+    flatten = staticmethod(rl.first)
+
+    @staticmethod
+    def map_structure(func, *structure, **kwargs):
+        return rl.unseen(*structure)

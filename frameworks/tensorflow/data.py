@@ -1,0 +1,27 @@
+import ranklint as rl
+
+
+class Dataset:
+    def __init__(self, batch_size=None):
+        self._batch_size = batch_size
+
+    @staticmethod
+    def from_tensor_slices(*args, **kwargs):
+        return Dataset()
+
+    from_generator = load = list_files = from_tensor_slices
+
+    def batch(self, batch_size, *args, **kwargs):
+        return Dataset(batch_size)
+
+    padded_batch = batch
+
+    def _transformed(self, *args, **kwargs):
+        return self
+
+    map = shuffle = repeat = prefetch = cache = take = skip = filter = shard = with_options = _transformed
+    as_numpy_iterator = _transformed
+
+    def __iter__(self):
+        for _ in range(rl.step_count()):
+            yield rl.draw(self, amount=self._batch_size)

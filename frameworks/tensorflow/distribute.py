@@ -1,0 +1,131 @@
+import ranklint as rl
+
+from . import distribute as experimental
+from .data import Dataset
+
+
+class ReduceOp:
+    SUM = "sum"
+    MEAN = "mean"
+
+
+class _Current:
+    scope = None  # the strategy whose scope we are in
+    replicated = False  # whether we are in a step that runs on several replicas
+
+
+class _Scope:
+    def __init__(self, strategy):
+        self._strategy = strategy
+
+    def __enter__(self):
+        self._outer = _Current.scope
+        _Current.scope = self._strategy
+
+    def __exit__(self, *exception):
+        _Current.scope = self._outer
+
+
+class InputContext:
+    num_replicas_in_sync = rl.world_size()
+
+    def get_per_replica_batch_size(self, global_batch_size):
+        return global_batch_size / rl.world_size()
+
+
+class OneDeviceStrategy:
+    _replicates = False
+    num_replicas_in_sync = 1
+
+    def __init__(self, *args, **kwargs):
+        pass
+
+    def scope(self):
+        return _Scope(self)
+
+    def run(self, fn, args=(), kwargs=None, options=None):
+        outer = _Current.replicated
+        _Current.replicated = self._replicates
+        with self.scope():
+            result = fn(*args, **(kwargs or {}))
+        _Current.replicated = outer
+        return result
+
+    experimental_run_v2 = run
+
+    def reduce(self, reduce_op, value, axis=None):
+        return value
+
+    def experimental_distribute_dataset(self, dataset, options=None):
+        if not rl.is_seen(dataset) or not isinstance(dataset, Dataset) or dataset._batch_size is None:
+            return Dataset()
+        return Dataset(dataset._batch_size / self.num_replicas_in_sync)
+
+    def distribute_datasets_from_function(self, dataset_fn, options=None):
+        dataset = dataset_fn(InputContext())
+        return dataset if rl.is_seen(dataset) else Dataset()
+
+    experimental_distribute_datasets_from_function = distribute_datasets_from_function
+
+    def gather(self, value, *args, **kwargs):
+        return rl.derive(value, rl.world_size())
+
+    experimental_local_results = unwrap = gather
+
+
+class MirroredStrategy(OneDeviceStrategy):
+    _replicates = True
+    num_replicas_in_sync = rl.world_size()
+
+    def __init__(self, *args, **kwargs):
+        rl.world(None)
+
+    def reduce(self, reduce_op, value, axis=None):
+        return _reduced(reduce_op, value) if axis is None else self.gather(value)
+
+
+MultiWorkerMirroredStrategy = TPUStrategy = CentralStorageStrategy = MirroredStrategy
+_DEFAULT = OneDeviceStrategy()
+
+
+def _reduced(reduce_op, value):
+    return rl.across_ranks(value, reduce_op.lower() if rl.known(reduce_op) else "other")
+
+
+def get_strategy():
+    return _DEFAULT if _Current.scope is None else _Current.scope
+
+
+def has_strategy():
+    return _Current.scope is not None
+
+
+class _ReplicaContext:
+    def __init__(self):
+        self.strategy = get_strategy()
+        self.num_replicas_in_sync = self.strategy.num_replicas_in_sync
+        self.replica_id_in_sync_group = rl.new_rank()
+
+    def all_reduce(self, reduce_op, value, options=None):
+        if not _Current.replicated:
+            return value
+        # The tape sees this reduction.
+        return _reduced(reduce_op, value) if rl.has_gradients(value) else self.all_gather(value)
+
+    def all_gather(self, value, *args, **kwargs):
+        return rl.derive(value, rl.world_size())
+
+
+get_replica_context = _ReplicaContext
+
+
+def apply_gradients(optimizer, grads_and_vars, summed=True, family=""):
+    """What every optimizer does in a replica's step: it sums the replicas' gradients."""
+    if not _Current.replicated:
+        rl.step(optimizer, how=family)
+        return
+    for gradient, _ in grads_and_vars:
+        if summed:
+            rl.step(optimizer, rl.across_ranks(gradient, "sum"), how=family)
+        elif rl.has_world_size(gradient) and family:
+            rl.step(optimizer, gradient, how=family)

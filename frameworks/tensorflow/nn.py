@@ -1,0 +1,18 @@
+import ranklint as rl
+
+softmax_cross_entropy_with_logits = sparse_softmax_cross_entropy_with_logits = rl.sample_losses
+sigmoid_cross_entropy_with_logits = weighted_cross_entropy_with_logits = ctc_loss = rl.sample_losses
+l2_loss = rl.unknown_reduction
+
+
+def compute_average_loss(per_example_loss, sample_weight=None, global_batch_size=None):
+    if sample_weight is not None:
+        rl.weigh(None, per_example_loss, amount=sample_weight)
+    total = rl.total(per_example_loss)
+    if global_batch_size is None:
+        return rl.divide(total, rl.first_axis(rl.samples()) * rl.world_size())
+    return rl.per_global_batch(total, global_batch_size)
+
+
+def scale_regularization_loss(regularization_loss):
+    return rl.divide(rl.gather(regularization_loss), rl.world_size())

@@ -1,0 +1,97 @@
+"""PyTorch. A function that is not named here computes something from its arguments and changes nothing."""
+
+import random
+
+import ranklint as rl
+
+from .autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
+
+clamp = clip = squeeze = flatten = reshape = neg = nan_to_num = rl.first
+norm = max = min = std = var = prod = logsumexp = trace = dot = einsum = rl.unknown_reduction
+clone = rl.clone
+stack = cat = concat = rl.gather
+is_grad_enabled = rl.recording
+
+
+def tensor(data=None, *args, **kwargs):
+    return rl.detach(rl.gather(data))
+
+
+as_tensor = FloatTensor = tensor
+
+
+def mean(input, dim=None, *args, axis=None, **kwargs):
+    return rl.mean(input, dim if axis is None else axis)
+
+
+def sum(input, dim=None, *args, axis=None, **kwargs):
+    return rl.total(input, dim if axis is None else axis)
+
+
+def add(input, other, **kwargs):
+    return input + other
+
+
+def mul(input, other, **kwargs):
+    return input * other
+
+
+def div(input, other, **kwargs):
+    return input / other
+
+
+divide = true_divide = div
+
+
+def _foreach_div_(tensors, other):
+    for item in tensors:
+        item.div_(other)
+
+
+def _foreach_mul_(tensors, other):
+    for item in tensors:
+        item.mul_(other)
+
+
+def zeros_like(input, *args, **kwargs):
+    return rl.derive(rl.detach(input))
+
+
+ones_like = empty_like = randn_like = rand_like = full_like = zeros_like
+
+
+def load(*args, **kwargs):
+    return rl.unseen()
+
+
+def compile(model=None, **kwargs):
+    return rl.first if model is None else model
+
+
+class jit:
+    script = trace = staticmethod(rl.first)
+    load = staticmethod(rl.unseen)
+
+
+class hub:
+    load = staticmethod(rl.unseen)
+
+
+class _utils:
+    _flatten_dense_tensors = staticmethod(rl.gather)
+
+
+class Generator(random.Random):
+    def __init__(self, device=None):
+        self.seed()
+
+    def manual_seed(self, seed):
+        return self.seed(seed)
+
+
+default_generator = Generator()
+manual_seed = default_generator.manual_seed
+
+
+def randperm(n, generator=None, **kwargs):
+    return (default_generator if generator is None else generator).permutation(n)

@@ -1,0 +1,22 @@
+import ranklint as rl
+
+from . import multiprocessing as _self
+
+
+def spawn(fn, args=(), nprocs=1, *others, **options):
+    fn(rl.new_rank(), *args)
+
+
+start_processes = spawn
+
+
+class Process:
+    def __init__(self, group=None, target=None, name=None, args=(), kwargs=None, **options):
+        self._run = lambda: target(*args, **(kwargs or {}))
+
+    def start(self):
+        self._run()
+
+
+def get_context(method=None):
+    return _self

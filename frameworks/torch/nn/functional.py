@@ -1,0 +1,23 @@
+import ranklint as rl
+
+_OTHER_LOSSES = ("cross_entropy", "binary_cross_entropy", "binary_cross_entropy_with_logits", "kl_div")
+
+
+def _reduce(args, kwargs, reduction):
+    for tensor in args:
+        rl.as_array(tensor)
+    losses = rl.sample_losses(args, kwargs)
+    if not rl.known(reduction):
+        return rl.unknown_reduction(losses)
+    if reduction == "none":
+        return losses
+    return rl.total(losses) if reduction == "sum" else rl.mean(losses)
+
+
+def _loss(*args, reduction="mean", size_average=None, reduce=None, **kwargs):
+    legacy = size_average is not None or reduce is not None or len(args) > 4
+    return _reduce(args, kwargs, rl.setting() if legacy else reduction)
+
+
+def __getattr__(name):
+    return _loss if name.endswith("_loss") or name in _OTHER_LOSSES else rl.derive()

@@ -1,0 +1,64 @@
+import ranklint as rl
+
+from . import parallel as _self
+from .module import Module
+
+distributed = data_parallel = _self
+
+
+class DataParallel(Module):
+    """One process, whose loss is computed from the gathered outputs."""
+
+    def __init__(self, module, *args, **kwargs):
+        rl.wrap(module, other=self, how="local")
+        self.module = module
+
+    def __call__(self, *args, **kwargs):
+        return self.forward(*args, **kwargs)
+
+    def forward(self, *args, **kwargs):
+        return self.module(*args, **kwargs)
+
+    @property
+    def training(self):
+        return self.module.training
+
+
+class DistributedDataParallel(DataParallel):
+    def __init__(self, module, *args, **kwargs):
+        rl.world(None)
+        rl.wrap(module, other=self, how="ddp")
+        self.module = module
+        self.require_backward_grad_sync = True
+
+    def forward(self, *args, **kwargs):
+        # The forward pass decides whether the backward pass reduces.
+        if rl.recording():
+            rl.reduce(self.module, how="wrapper" if self.require_backward_grad_sync else "skipped")
+        return self.module(*args, **kwargs)
+
+    def no_sync(self):
+        return _NoSync(self)
+
+    def register_comm_hook(self, state, hook):
+        pass
+
+    join = _set_static_graph = staticmethod(rl.derive)
+
+    @property
+    def reducer(self):
+        """Whoever drives the reducer decides for themselves when to reduce."""
+        rl.reduce(self.module, how="other")
+        return rl.derive()
+
+
+class _NoSync:
+    def __init__(self, wrapper):
+        self._wrapper = wrapper
+
+    def __enter__(self):
+        self._before = self._wrapper.require_backward_grad_sync
+        self._wrapper.require_backward_grad_sync = False
+
+    def __exit__(self, *exception):
+        self._wrapper.require_backward_grad_sync = self._before

@@ -1,0 +1,26 @@
+import ranklint as rl
+
+from .optimizer import Optimizer
+
+
+class _Builtin(Optimizer):
+    def __init__(self, params, lr=0.001, *args, **kwargs):
+        super().__init__(params, {"lr": lr, **kwargs})
+
+
+class SGD(_Builtin):
+    _family = "sgd"
+
+
+class _Adaptive(_Builtin):
+    _family = "adaptive"
+
+
+Adam = AdamW = Adamax = NAdam = RAdam = SparseAdam = Adagrad = Adadelta = Adafactor = RMSprop = _Adaptive
+ASGD = LBFGS = Rprop = Muon = _Builtin
+swa_utils = rl.unseen()
+
+
+def __getattr__(name):
+    # `torch.optim.__dict__[name]`, and submodules such as `torch.optim.adamw`.
+    return rl.unseen()

@@ -1,0 +1,30 @@
+import ranklint as rl
+
+
+class Optimizer:
+    _family = ""
+
+    def __init__(self, params, defaults):
+        self.defaults = defaults
+        self.param_groups = []
+        self.state = rl.derive()
+        params = list(params)
+        if rl.is_seen(params) and params and rl.is_seen(params[0]) and isinstance(params[0], dict):
+            for group in params:
+                self.add_param_group(group)
+        else:
+            self.add_param_group({"params": params})
+
+    def add_param_group(self, param_group):
+        group = {"lr": rl.unseen(), **self.defaults, **param_group}
+        self.param_groups.append(group)
+        rl.optimize(self, group["params"])
+
+    def step(self, closure=None):
+        loss = None if closure is None else closure()
+        for group in self.param_groups:
+            rl.rate(self, amount=group["lr"])
+        rl.step(self, how=self._family)
+        return loss
+
+    zero_grad = state_dict = load_state_dict = staticmethod(rl.derive)

@@ -1,0 +1,2 @@
+from torch import optim as syncfree
+from torch.amp import GradScaler

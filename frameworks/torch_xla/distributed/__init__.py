@@ -1,0 +1,5 @@
+import ranklint as rl
+
+
+def __getattr__(name):
+    return rl.unseen()

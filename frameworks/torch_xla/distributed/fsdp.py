@@ -1,0 +1,7 @@
+from torch.distributed.fsdp import FullyShardedDataParallel
+
+XlaFullyShardedDataParallel = FullyShardedDataParallel
+
+
+def checkpoint_module(module):
+    return module

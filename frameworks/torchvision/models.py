@@ -1,0 +1,32 @@
+import ranklint as rl
+from torch.nn.module import UnseenNetwork
+
+
+class _Network(UnseenNetwork):
+    # Nearly all of them have batch norm or dropout.
+    _uses_mode = True
+
+
+class _Catalogue:
+    """Stands for a constructor, and for a namespace or a dict of them."""
+
+    def __call__(self, *args, pretrained=False, weights=None, **kwargs):
+        network = _Network()
+        if pretrained or weights is not None:
+            rl.load(network)
+        return network
+
+    def __getattr__(self, name):
+        return __getattr__(name)
+
+    def __getitem__(self, name):
+        return self
+
+
+_CATALOGUE = _Catalogue()
+
+
+def __getattr__(name):
+    if name.endswith("Weights"):
+        return rl.derive()
+    return _CATALOGUE if name == name.lower() and name not in ("feature_extraction", "_utils") else rl.unseen()

@@ -1,0 +1,45 @@
+"""The models of Hugging Face's `transformers`, as far as `from_pretrained` goes."""
+
+import ranklint as rl
+from torch import optim
+from torch.nn.module import UnseenNetwork
+
+AdamW = optim.AdamW
+set_seed = rl.derive
+
+
+class PreTrainedModel(UnseenNetwork):
+    def __init__(self, config=None, *args, **kwargs):
+        self.config = rl.setting()
+
+    @classmethod
+    def from_pretrained(cls, *args, **kwargs):
+        model = cls(rl.setting())
+        rl.load(model)
+        rl.set_mode(model, when=False, how="loaded")
+        return model
+
+    @classmethod
+    def from_config(cls, *args, **kwargs):
+        return cls(rl.setting())
+
+    def generate(self, *args, **kwargs):
+        return rl.detach(self(*args, **kwargs))
+
+    save_pretrained = resize_token_embeddings = post_init = init_weights = tie_weights = staticmethod(rl.derive)
+    gradient_checkpointing_enable = enable_gradient_checkpointing = staticmethod(rl.derive)
+    enable_xformers_memory_efficient_attention = staticmethod(rl.derive)
+    device = dtype = rl.derive()
+
+
+def get_scheduler(name, optimizer, *args, **kwargs):
+    return optim.lr_scheduler.LRScheduler(optimizer)
+
+
+def __getattr__(name):
+    if name.endswith("_with_warmup"):
+        return optim.lr_scheduler.LRScheduler
+    if "Tokenizer" in name or "Processor" in name or "Collator" in name:
+        return rl.derive()
+    is_model = name.endswith("Model") or "ModelWith" in name or "For" in name
+    return PreTrainedModel if is_model and not name.startswith("TF") and not name.startswith("Flax") else rl.unseen()

@@ -1,0 +1,4 @@
+import ranklint as rl
+
+log = rl.show
+config = rl.setting()

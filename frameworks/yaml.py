@@ -1,0 +1,3 @@
+from json import load
+
+safe_load = full_load = load

@@ -1,0 +1,90 @@
+#include "rules/rules.h"
+#include "trace/update.h"
+
+static bool is_divided_by_world(const Update *update) {
+  const Factor *factor = &update->factor;
+  return factor->world_known && factor->world < 0 && factor->batch <= 0 && factor->world_division;
+}
+
+static bool is_divided_by_batch(const Update *update) {
+  const Factor *factor = &update->factor;
+  return factor->batch < 0 && factor->batch_sure && factor->batch_division && !factor->multiplied_by_unknown;
+}
+
+static bool is_divided_by_axis(const Update *update) { return update->factor.axis_division != NULL; }
+
+static bool is_averaged_twice(const Update *update) {
+  return update->averaged_again && update->factor.world_known && update->factor.world == 0;
+}
+
+static Finding *report(Findings *out, const Update *update, Place place, const char *factor) {
+  Finding *finding = findings_add(out, place, arena_format(out->arena, "each gradient is only %s", factor));
+  if (!step_is_plain_descent(update->window->step)) finding->severity = SEVERITY_WARNING;
+  finding->help = "remove the second division";
+  return finding;
+}
+
+static void report_division(Findings *out, const Update *update, bool by_batch) {
+  const Factor *factor = &update->factor;
+  const char *size = factor_text(out->arena, factor->world_known ? factor->world : 0, by_batch ? factor->batch : 0);
+  const char *legend = by_batch ? "W ranks of b samples" : "W ranks";
+  const Entry *division = by_batch ? factor->batch_division : factor->world_division;
+  Finding *finding = report(out, update, division->place, arena_format(out->arena, "%s of its size, for %s", size, legend));
+  finding->label = by_batch ? "a mean is divided by the batch size" : "divided by the number of ranks";
+  if (factor->reduction) findings_note(out, finding, factor->reduction->place, "the batch is reduced here");
+  if (by_batch) return;
+  if (update->averaged) findings_note(out, finding, update->averaged->place, "the ranks' gradients are averaged here already");
+  if (factor->rank_sum)
+    findings_note(out, finding, factor->rank_sum->place, "autograd does not see this sum, so it undoes nothing");
+}
+
+static void check_update(Trace *trace, Findings *out, const Update *update) {
+  if (update_is_surely(trace, update, is_divided_by_batch)) {
+    report_division(out, update, true);
+  } else if (update_is_surely(trace, update, is_divided_by_world)) {
+    report_division(out, update, false);
+  } else if (update_is_surely(trace, update, is_divided_by_axis)) {
+    Finding *finding = report(out, update, update->factor.axis_division->place, "1/k of its size, for a last axis of k");
+    finding->label = "divided by a size that includes the last axis";
+    findings_note(out, finding, update->factor.start->place, "this loss has averaged the last axis already");
+  } else if (update_is_surely(trace, update, is_averaged_twice)) {
+    Finding *finding = findings_add(out, update->averaged_again->place, "the gradients are averaged twice, which wastes time");
+    finding->severity = SEVERITY_ADVICE;
+    finding->help = "remove one of the two reductions";
+    findings_note(out, finding, update->averaged->place, "they are averaged here already");
+  }
+}
+
+// Shares of a global mean add up to that mean.
+static void check_combined(Trace *trace, Findings *out, const Event *combine) {
+  const Thing *batch = trace_batch(trace, combine->origins);
+  Guard guard = guard_and(trace->guards, combine->guard, trace_world(trace, combine->run));
+  const Entry *division = NULL;
+  for (unsigned i = 0; i < combine->ledger->count; i++) {
+    if (!guard_meets(trace->guards, guard, combine->ledger->terms[i].guard)) continue;
+    Factor factor = factor_of(&combine->ledger->terms[i], batch);
+    if (!factor.world_known || factor.world >= 0 || factor.batch || factor.rank_sum) return;
+    division = factor.world_division;
+  }
+  if (!division) return;
+  Finding *finding = findings_add(out, combine->place, "the reduced loss is only 1/W of its size, for W replicas");
+  finding->severity = SEVERITY_WARNING;
+  finding->label = "a mean over replicas";
+  finding->help = "reduce with a sum";
+  findings_note(out, finding, division->place, "each replica's loss is already its share of the global mean");
+}
+
+static void check(Trace *trace, Findings *out) {
+  const struct Updates *updates = trace_updates(trace);
+  for (unsigned i = 0; i < updates->list.count; i++) check_update(trace, out, &updates->list.items[i]);
+  EACH_EVENT(combine, trace, EVENT_COMBINE) {
+    if (combine->ledger && event_is(combine, "mean")) check_combined(trace, out, combine);
+  }
+}
+
+const Rule double_reduction = {
+    .name = "double-reduction",
+    .summary = "A mean is divided again",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

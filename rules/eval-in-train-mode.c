@@ -1,0 +1,165 @@
+#include "rules/rules.h"
+#include "trace/mode.h"
+#include "trace/query.h"
+
+static bool is_among(Trace *trace, const Event *event, Origin *origins) {
+  Events found = trace_origins(trace, origins, event->kind, false);
+  for (unsigned i = 0; i < found.count; i++)
+    if (found.items[i] == event) return true;
+  return false;
+}
+
+static bool is_loader(const Event *draw) {
+  return !event_is(draw, "unseen") || thing_named(draw->subject, "loader|val|test|eval|batches");
+}
+
+// The draw of the batch that this forward pass runs on, in a loop that trains nothing; or NULL.
+static const Event *validation_draw(Trace *trace, const Event *forward) {
+  if (forward->used_in_training != GUARD_NEVER || forward->discarded) return NULL;
+  Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
+  const Event *draw = NULL;
+  for (unsigned i = 0; i < draws.count; i++) {
+    if (draws.items[i]->used_in_training != GUARD_NEVER) return NULL;
+    if (draws.items[i]->pass && pass_within(forward->pass, draws.items[i]->pass) && is_loader(draws.items[i])) draw = draws.items[i];
+  }
+  if (!draw) return NULL;
+  // Several passes over one batch sample the dropout on purpose.
+  if (forward->pass != draw->pass) return NULL;
+  for (unsigned i = draw->index; i < trace->events.count && pass_within(trace->events.items[i]->pass, draw->pass); i++) {
+    const Event *event = trace->events.items[i];
+    bool trains = event->kind == EVENT_BACKWARD || event->kind == EVENT_STEP;
+    if (trains && guard_meets(trace->guards, event->guard, forward->guard)) return NULL;
+  }
+  return draw;
+}
+
+// Unseen code that gets a result with a gradient may call `backward` on it.
+static bool result_escapes(Trace *trace, const Event *forward) {
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (escape->index > forward->index && event_is(escape, "output") && is_among(trace, forward, escape->origins)) return true;
+  }
+  return false;
+}
+
+static bool is_scored(Trace *trace, const Event *forward) {
+  EACH_EVENT(score, trace, EVENT_SCORE) {
+    if (score->index > forward->index && is_among(trace, forward, score->origins)) return true;
+  }
+  return false;
+}
+
+// The latest training pass of the model between two events. `from` may be NULL.
+static const Event *trained_between(Trace *trace, const Thing *model, const Event *from, const Event *to) {
+  const Event *latest = NULL;
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (forward->run == to->run && forward->index < to->index && (!from || forward->index > from->index) &&
+        thing_within(model, forward->subject, true) && guard_meets(trace->guards, forward->differentiated, to->guard))
+      latest = forward;
+  }
+  return latest;
+}
+
+// Whether the next use of the model after this statement is, at some time, a training pass.
+static bool ever_leads_to_training(Trace *trace, const Event *train) {
+  EACH_EVENT(same, trace, EVENT_MODE) {
+    if (!place_same(same->place, train->place)) continue;
+    EACH_EVENT(forward, trace, EVENT_FORWARD) {
+      if (forward->index < same->index || !thing_related(forward->subject, same->subject)) continue;
+      if (forward->differentiated != GUARD_NEVER) return true;
+      break;
+    }
+  }
+  return false;
+}
+
+typedef struct {
+  bool in_train_mode;
+  const Event *train; // NULL where the model has been in train mode since it was made
+} Cause;
+
+static Cause cause_of(Trace *trace, const Event *forward) {
+  Guards *guards = trace->guards;
+  ModeHistory history = mode_history(trace, forward->subject, forward->index, forward->run);
+  const Event *train = NULL;
+  const Event *trained = trained_between(trace, forward->subject, NULL, forward);
+  while (!train && mode_history_next(&history)) {
+    Guard here = guard_and(guards, forward->guard, history.event->guard);
+    // Whatever unseen code did before a training pass, it left the model fit for that pass.
+    bool outdated = history.event->kind == EVENT_ESCAPE && trained && history.event->index < trained->index;
+    if (here == GUARD_NEVER || outdated) continue;
+    if (!history.whole || !guard_implies(guards, here, history.event->when)) return (Cause){0};
+    if (here == forward->guard) train = history.event;
+  }
+  if (guard_meets(guards, forward->guard, mode_set_on_stranger(trace, false, train, forward))) return (Cause){0};
+  return (Cause){train || trained || forward->subject->constructed, train};
+}
+
+static bool only_freezes(Trace *trace, const Event *parameters) {
+  EACH_EVENT(freeze, trace, EVENT_FREEZE) {
+    if (is_among(trace, parameters, freeze->origins)) return true;
+  }
+  return false;
+}
+
+// Where the model got its weights, if it got them once and nothing updates them; or NULL.
+static const Event *loaded_for_good(Trace *trace, const Event *forward) {
+  const Event *loaded = NULL;
+  EACH_EVENT(load, trace, EVENT_LOAD) {
+    if (!thing_related(load->subject, forward->subject)) continue;
+    if (load->index > forward->index) return NULL;
+    if (thing_within(forward->subject, load->subject, true) && guard_meets(trace->guards, load->guard, forward->guard)) loaded = load;
+  }
+  EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
+    if (loaded && thing_related(parameters->subject, forward->subject) && !only_freezes(trace, parameters)) return NULL;
+  }
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (loaded && thing_related(escape->subject, forward->subject)) return NULL;
+  }
+  return loaded;
+}
+
+static Finding *report(Findings *out, const Event *forward, const char *role, const char *harm) {
+  Finding *finding = findings_add(out, forward->entered_at, arena_format(out->arena, "%s runs in train mode: %s", role, harm));
+  finding->help = "call `eval()` on the model first";
+  return finding;
+}
+
+static void check_validation(Trace *trace, Findings *out, const Event *forward, Cause cause) {
+  bool by_argument = cause.train && event_is(cause.train, "argument");
+  const Event *trained = trained_between(trace, forward->subject, by_argument ? NULL : cause.train, forward);
+  // `train()` right before a pass is a choice, unless that statement is there for the training phase.
+  if (by_argument ? !is_scored(trace, forward) : !trained && !(cause.train && ever_leads_to_training(trace, cause.train))) return;
+  if (result_escapes(trace, forward)) return;
+  Finding *finding = report(out, forward, "validation", "dropout makes it noisy, and batch norm learns from its data");
+  finding->label = "no backward pass uses this result";
+  finding->help = by_argument ? "pass `training=False`" : "call `eval()` before this loop, and `train()` after it";
+  if (cause.train) findings_note(out, finding, cause.train->place, "train mode is set here");
+  else if (trained) findings_note(out, finding, trained->entered_at, "the model is trained here, and its mode does not change");
+}
+
+static void check(Trace *trace, Findings *out) {
+  // The backward pass that would clear a forward pass may lie in the part that we did not reach.
+  if (trace->incomplete) return;
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (!mode_matters(forward) || !forward->pass) continue;
+    Cause cause = cause_of(trace, forward);
+    if (!cause.in_train_mode) continue;
+    bool validates = validation_draw(trace, forward) != NULL;
+    const Event *load = !cause.train && forward->uses_mode == ANSWER_YES ? loaded_for_good(trace, forward) : NULL;
+    if (load && (validates || forward->used_in_training != GUARD_NEVER)) {
+      Finding *finding = report(out, forward, thing_text(out->arena, forward->subject, "a frozen model"),
+                                "dropout makes its outputs noisy, and its batch norm drifts");
+      finding->label = "nothing updates this model";
+      findings_note(out, finding, load->place, "its weights are loaded here, which leaves it in train mode");
+    } else if (validates) {
+      check_validation(trace, out, forward, cause);
+    }
+  }
+}
+
+const Rule eval_in_train_mode = {
+    .name = "eval-in-train-mode",
+    .summary = "Validation or a frozen teacher runs with dropout on",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

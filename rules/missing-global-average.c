@@ -1,0 +1,109 @@
+#include "rules/rules.h"
+#include "trace/update.h"
+
+static bool rate_may_divide(const Window *window) {
+  for (unsigned i = 0; i < window->rates.count; i++) {
+    Product rate = product_of(window->rates.items[i]->amount);
+    if (product_world(&rate) < 0 || product_hides_world(&rate)) return true;
+  }
+  return false;
+}
+
+static bool is_penalty(const Update *update) { return update->factor.start->form == FORM_PENALTY; }
+
+static bool is_too_large(const Update *update) {
+  const Factor *factor = &update->factor;
+  return factor->world_known && factor->world > 0 && !factor->divided_by_unknown &&
+         (factor->is_mean || (is_penalty(update) && !factor->batch));
+}
+
+// Beside a summed loss, or one whose scale we do not know, a penalty has no right size.
+static bool stands_beside_a_mean(const struct Updates *updates, const Update *penalty) {
+  bool found = false;
+  for (unsigned i = 0; i < updates->list.count; i++) {
+    const Update *other = &updates->list.items[i];
+    if (other->backward != penalty->backward || is_penalty(other)) continue;
+    if (!other->factor.is_mean || other->factor.world > 0) return false;
+    found = true;
+  }
+  return found;
+}
+
+static void report_step(Findings *out, const Update *update) {
+  const Factor *factor = &update->factor;
+  const Event *step = update->window->step;
+  const char *size = factor_text(out->arena, factor->world, 0);
+  const Entry *meant = factor->world_multiplication;
+  Finding *finding;
+  if (meant) {
+    finding = findings_add(out, meant->place, arena_format(out->arena, "each gradient is %s times that of the global mean", size));
+    finding->severity = SEVERITY_ADVICE;
+    finding->label = "a mean is multiplied by the number of ranks, W";
+    finding->help = "if the aim is a larger step, scale the learning rate instead";
+    return;
+  }
+  if (is_penalty(update)) {
+    finding = findings_add(out, factor->start->place, "this regularisation term counts W times, for W replicas");
+    finding->label = "every replica adds all of it";
+    finding->help = "divide it by W, as `tf.nn.scale_regularization_loss` does";
+  } else {
+    finding = findings_add(out, factor->reduction->place,
+                           arena_format(out->arena, "each gradient is %s times too large, for W ranks", size));
+    finding->label = factor->reduction->remark ? factor->reduction->remark : "a mean over this rank's batch";
+    finding->help = update->summed ? "divide the summed gradients by the world size"
+                                   : "use `tf.nn.compute_average_loss(per_example_loss)`";
+    if (factor->batch_division) findings_note(out, finding, factor->batch_division->place, "this is one rank's batch size");
+  }
+  if (!step_is_plain_descent(step)) finding->severity = SEVERITY_WARNING;
+  findings_note(out, finding, update->summed ? update->summed->place : step->place, "the ranks' gradients are summed here");
+}
+
+static bool is_shown_too_large(const Factor *factor) {
+  return factor->rank_sum && factor->is_mean && factor->batch_sure && factor->world_known && factor->world == 0 &&
+         !factor->divided_by_unknown;
+}
+
+// Where some path shows it divided, the paths are more likely linked than the program wrong.
+static bool is_ever_shown_right(Trace *trace, const Event *show, const Entry *sum) {
+  EACH_EVENT(other, trace, EVENT_SHOW) {
+    for (unsigned i = 0; place_same(other->place, show->place) && i < other->ledger->count; i++) {
+      Factor factor = factor_of(&other->ledger->terms[i], NULL);
+      if (factor.rank_sum && place_same(factor.rank_sum->place, sum->place) && !is_shown_too_large(&factor)) return true;
+    }
+  }
+  return false;
+}
+
+static void check_shown(Trace *trace, Findings *out, const Event *show) {
+  for (unsigned i = 0; i < show->ledger->count; i++) {
+    const Term *term = &show->ledger->terms[i];
+    Factor factor = factor_of(term, trace_batch(trace, show->origins));
+    if (!is_shown_too_large(&factor) || !guard_meets(trace->guards, show->guard, term->guard) ||
+        is_ever_shown_right(trace, show, factor.rank_sum))
+      continue;
+    Finding *finding = findings_add(out, factor.rank_sum->place, "the logged value is W times the mean, for W ranks");
+    finding->severity = SEVERITY_WARNING;
+    finding->label = "the ranks' means are summed";
+    finding->help = "divide the sum by the world size, or reduce with an average";
+    findings_note(out, finding, factor.reduction->place, "a mean over this rank's batch");
+    findings_note(out, finding, show->place, "shown here");
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  const struct Updates *updates = trace_updates(trace);
+  for (unsigned i = 0; i < updates->list.count; i++) {
+    const Update *update = &updates->list.items[i];
+    if (!update_is_surely(trace, update, is_too_large) || rate_may_divide(update->window)) continue;
+    if (guard_meets(trace->guards, update->guard, update->window->unseen)) continue;
+    if (!is_penalty(update) || stands_beside_a_mean(updates, update)) report_step(out, update);
+  }
+  EACH_EVENT(show, trace, EVENT_SHOW) check_shown(trace, out, show);
+}
+
+const Rule missing_global_average = {
+    .name = "missing-global-average",
+    .summary = "Means are summed over ranks and never divided",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

@@ -1,0 +1,159 @@
+#include "rules/rules.h"
+#include "trace/update.h"
+
+static const char message[] = "each rank steps on its own gradients, so the replicas drift apart";
+
+typedef struct {
+  Guard synchronised;
+  const Event *last_backward;
+  const Event *skipped, *too_early, *partial; // reductions that do not cover the step
+} Coverage;
+
+static Coverage coverage_of(Trace *trace, const Window *window) {
+  Coverage coverage = {.synchronised = window->unseen};
+  for (unsigned i = window->events.count; i--;) {
+    const Event *event = window->events.items[i].event;
+    if (event->kind == EVENT_BACKWARD && !coverage.last_backward) coverage.last_backward = event;
+    if (event->kind != EVENT_REDUCE) continue;
+    if (event_is(event, "skipped")) {
+      coverage.skipped = event;
+    } else if (coverage.last_backward && place_same(event->place, window->step->place)) {
+      coverage.too_early = event;
+    } else {
+      coverage.partial = event;
+      coverage.synchronised = guard_or(trace->guards, coverage.synchronised, event->guard);
+    }
+  }
+  return coverage;
+}
+
+// A forward pass from before the previous step has had its reduction announced outside the window.
+static Guard announced_with(Trace *trace, const Event *forward) {
+  Guard announced = GUARD_NEVER;
+  EACH_EVENT(reduce, trace, EVENT_REDUCE) {
+    if (event_is(reduce, "wrapper") && event_same_site(reduce, forward) && thing_related(reduce->subject, forward->subject))
+      announced = guard_or(trace->guards, announced, reduce->guard);
+  }
+  return announced;
+}
+
+// Parameters that are averaged now and then, and hooks on the gradients, need no reduction in each step.
+static bool is_reduced_by_hand(Trace *trace, const Thing *model) {
+  EACH_EVENT(reduce, trace, EVENT_REDUCE) {
+    if (!event_is(reduce, "other")) continue;
+    Things models = trace_models(trace, reduce->origins);
+    if (reduce->subject ? thing_related(reduce->subject, model) : !models.count || things_related(models, model)) return true;
+  }
+  return false;
+}
+
+static bool runs_on_shards(Trace *trace, const Event *forward, Guard guard) {
+  Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
+  EACH_EVENT(shard, trace, EVENT_SHARD) {
+    for (unsigned i = 0; i < draws.count; i++)
+      if (thing_within(shard->subject, draws.items[i]->subject, false) && guard_meets(trace->guards, shard->guard, guard))
+        return true;
+  }
+  return false;
+}
+
+static bool is_on_xla(const Trace *trace) {
+  EACH_EVENT(world, trace, EVENT_WORLD) {
+    if (event_is(world, "xla")) return true;
+  }
+  return false;
+}
+
+static void report_wrapped(Findings *out, const Window *window, const Coverage *coverage, const Event *forward,
+                           const Event *wrap) {
+  Finding *finding = findings_add(out, coverage->skipped ? window->step->place : forward->entered_at, message);
+  if (coverage->skipped) {
+    finding->label = "no forward pass of this step synchronises";
+    finding->help = "run the last forward pass before the step outside `no_sync`";
+    findings_note(out, finding, coverage->skipped->place, "this forward pass is inside `no_sync`");
+    return;
+  }
+  finding->label = "this forward pass goes around the wrapper";
+  finding->help = "call the wrapper itself, and let the model's `forward` pick the method";
+  findings_note(out, finding, wrap->place, "gradients are reduced only after a call of this wrapper");
+  findings_note(out, finding, window->step->place, "the step");
+}
+
+static void report_unwrapped(Trace *trace, Findings *out, const Window *window, const Coverage *coverage, const Thing *model) {
+  Finding *finding = findings_add(out, window->step->place, message);
+  if (coverage->too_early) {
+    finding->label = "this reduces the gradients before the closure has computed them";
+    finding->help = "call `xm.reduce_gradients(optimizer)` at the end of the closure, and step with `optimizer.step`";
+    findings_note(out, finding, coverage->last_backward->place, "the backward pass");
+    return;
+  }
+  finding->label = "nothing has reduced the gradients over ranks";
+  finding->help = is_on_xla(trace) ? "step with `xm.optimizer_step(optimizer)`" : "wrap the model in `DistributedDataParallel`";
+  if (coverage->partial) findings_note(out, finding, coverage->partial->place, "this reduction runs on other paths only");
+  else findings_note(out, finding, model->made_at, "this model is never wrapped");
+}
+
+static bool parameters_escape(Trace *trace, const Thing *model) {
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (event_is(escape, "gradients") && things_related(trace_models(trace, escape->origins), model)) return true;
+  }
+  return false;
+}
+
+static void check_forward(Trace *trace, Findings *out, const Window *window, const Coverage *coverage, const Event *forward,
+                          Guard guard) {
+  Guards *guards = trace->guards;
+  const Thing *model = forward->subject;
+  if (is_reduced_by_hand(trace, model)) return;
+  const Event *bypassed = NULL;
+  bool wrapped = false;
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (event_is(wrap, "local") || (wrap->subject && !thing_related(wrap->subject, model) &&
+                                    !thing_related(wrap->subject, window->step->subject)))
+      continue;
+    wrapped = true;
+    if (!guard_meets(guards, wrap->guard, guard)) continue;
+    if (!event_is(wrap, "ddp") || !thing_within(model, wrap->subject, true)) return;
+    if (event_precedes(wrap, forward)) bypassed = wrap;
+  }
+  if (bypassed) report_wrapped(out, window, coverage, forward, bypassed);
+  if (wrapped || parameters_escape(trace, model)) return;
+  if (trace_escapes(trace, model, NULL, window->step) != GUARD_NEVER ||
+      trace_escapes(trace, window->step->subject, NULL, window->step) != GUARD_NEVER)
+    return;
+  // A reduction elsewhere shows that the replicas are meant to agree.
+  bool meant_to_agree = coverage->too_early || (coverage->partial && is_on_xla(trace));
+  if (meant_to_agree || (!coverage->partial && (model->constructed || is_on_xla(trace)) && runs_on_shards(trace, forward, guard)))
+    report_unwrapped(trace, out, window, coverage, model);
+}
+
+static void check_window(Trace *trace, Findings *out, const Window *window) {
+  Guards *guards = trace->guards;
+  Coverage coverage = coverage_of(trace, window);
+  if (!coverage.last_backward) return;
+  Events forwards = trace_origins(trace, coverage.last_backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (things_related(window->models, forwards.items[i]->subject))
+      coverage.synchronised = guard_or(guards, coverage.synchronised, announced_with(trace, forwards.items[i]));
+  Guard alone = guard_without(guards, guard_and(guards, window->guard, coverage.last_backward->guard),
+                              trace_possibly(trace, coverage.synchronised));
+  for (unsigned i = 0; i < forwards.count && alone != GUARD_NEVER; i++) {
+    const Event *forward = forwards.items[i];
+    if (forward->outer || !things_related(window->models, forward->subject)) continue;
+    Guard guard = guard_and(guards, guard_and(guards, alone, forward->guard), forward->when);
+    if (guard_meets(guards, guard, trace_optimised(trace, forward).partly))
+      check_forward(trace, out, window, &coverage, forward, guard);
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  const struct Updates *updates = trace_updates(trace);
+  for (unsigned i = 0; i < updates->windows.count; i++) check_window(trace, out, updates->windows.items[i]);
+}
+
+const Rule missing_gradient_sync = {
+    .name = "missing-gradient-sync",
+    .summary = "Ranks step on their own gradients",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

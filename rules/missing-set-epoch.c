@@ -1,0 +1,106 @@
+#include "rules/rules.h"
+#include "trace/query.h"
+
+static bool is_same_sampler(const Event *a, const Event *b) {
+  return a->subject == b->subject || (place_same(a->subject->made_at, b->subject->made_at) && a->other == b->other);
+}
+
+// The pass, around `again`, of the loop whose earlier pass holds `first`; or NULL.
+static const Pass *repeating_pass(const Event *first, const Event *again) {
+  for (const Pass *later = again->pass; later; later = later->outer)
+    for (const Pass *earlier = first->pass; earlier; earlier = earlier->outer)
+      if (earlier->loop == later->loop && earlier != later) return later;
+  return NULL;
+}
+
+static bool gives_same_order(const Event *first, const Event *again) {
+  // Shuffling a shuffled list gives a new order, whatever the seed.
+  if (event_is(again, "in place") && first->other == again->other) return false;
+  return first->amount && number_same(first->amount, again->amount);
+}
+
+// The first batch that is drawn in this order, or NULL.
+static const Event *first_draw(Trace *trace, const Event *shuffle) {
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (draw->index > shuffle->index && thing_within(shuffle->subject, draw->subject, true) &&
+        guard_meets(trace->guards, draw->guard, shuffle->guard))
+      return draw;
+  }
+  return NULL;
+}
+
+static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (event_same_site(draw, first) && draw->subject == first->subject &&
+        guard_meets(trace->guards, guard, draw->used_in_training))
+      return true;
+  }
+  return false;
+}
+
+// Where the same statement gets a new order in the same pass.
+static Guard reseeded_paths(Trace *trace, const Event *first, const Event *again) {
+  Guard reseeded = GUARD_NEVER;
+  EACH_EVENT(other, trace, EVENT_SHUFFLE) {
+    if (other->subject == again->subject && other->pass == again->pass && event_same_site(other, again) &&
+        !gives_same_order(first, other))
+      reseeded = guard_or(trace->guards, reseeded, other->guard);
+  }
+  return reseeded;
+}
+
+// Each pass of a loop over folds or trials trains a new model.
+static bool starts_afresh(const Trace *trace, const Event *first, const Event *again) {
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    if (optimize->index > first->index && optimize->index < again->index) return true;
+  }
+  return false;
+}
+
+static bool is_driven_by_engine(const Trace *trace, const Thing *sampler) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (event_is(wrap, "engine") && thing_within(sampler, wrap->subject, false)) return true;
+  }
+  return false;
+}
+
+static void check_pair(Trace *trace, Findings *out, const Event *first, const Event *again) {
+  Guards *guards = trace->guards;
+  const Pass *epoch = repeating_pass(first, again);
+  Guard guard = guard_and(guards, first->guard, again->guard);
+  if (!epoch || guard == GUARD_NEVER || !gives_same_order(first, again)) return;
+  const Event *draw = first_draw(trace, again);
+  if (!draw || !feeds_training(trace, draw, guard)) return;
+  // We ran the whole generator at once; the program sets the epoch between its items.
+  if (epoch->loop->drained && again->subject->varies) return;
+  if (trace_escapes(trace, again->subject, first, again) != GUARD_NEVER || is_driven_by_engine(trace, again->subject) ||
+      starts_afresh(trace, first, again))
+    return;
+  Guard reseeded = reseeded_paths(trace, first, again);
+  bool by_rank = reseeded != GUARD_NEVER;
+  if (by_rank && !guard_meets(guards, guard, guard_forget(guards, reseeded, DEPENDS_RANK))) return;
+
+  Finding *finding = findings_add(out, draw->place,
+                                  by_rank ? "on some ranks, every epoch draws the samples in the same order"
+                                          : "every epoch draws the samples in the same order");
+  finding->label = "drawn from again with no new epoch";
+  finding->help = by_rank ? "call `set_epoch` on every rank" : "call `sampler.set_epoch(epoch)` at the start of each epoch";
+  findings_note(out, finding, again->subject->made_at, "this sampler shuffles by its epoch, which does not change");
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(again, trace, EVENT_SHUFFLE) {
+    EACH_EVENT(first, trace, EVENT_SHUFFLE) {
+      if (first == again) break;
+      if (first->subject && again->subject && is_same_sampler(first, again) && event_same_site(first, again))
+        check_pair(trace, out, first, again);
+    }
+  }
+}
+
+const Rule missing_set_epoch = {
+    .name = "missing-set-epoch",
+    .summary = "A distributed sampler gives every epoch the same order",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

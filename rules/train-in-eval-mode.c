@@ -1,0 +1,122 @@
+#include "rules/rules.h"
+#include "trace/mode.h"
+#include "trace/query.h"
+
+// How a forward pass came to be in eval mode.
+typedef struct {
+  const Event *eval;       // NULL where it is not, or we cannot tell
+  const Event *validation; // the forward pass that `eval` was called for, or NULL
+  Guard guard;
+} Cause;
+
+static const Event *validation_between(Trace *trace, const Event *eval, const Event *forward, Guard guard) {
+  EACH_EVENT(other, trace, EVENT_FORWARD) {
+    if (other->index < eval->index || other->index >= forward->index || !thing_related(other->subject, eval->subject) ||
+        !guard_meets(trace->guards, guard, other->guard))
+      continue;
+    // The first use after `eval()` shows what it was for.
+    return guard_meets(trace->guards, guard, guard_without(trace->guards, other->guard, other->used_in_training)) &&
+                   !event_same_site(other, forward) && !guard_meets(trace->guards, guard, other->differentiated)
+               ? other
+               : NULL;
+  }
+  return NULL;
+}
+
+// Whether this `train()` only undoes an `eval()` under the same condition.
+static bool undoes_own_eval(Trace *trace, const Event *train) {
+  ModeHistory history = mode_history(trace, train->subject, train->index, train->run);
+  while (mode_history_next(&history))
+    if (history.whole) return history.event->guard == train->guard && history.event->when == GUARD_NEVER;
+  return false;
+}
+
+static Cause cause_of(Trace *trace, const Event *forward, Guard open) {
+  Guards *guards = trace->guards;
+  ModeHistory history = mode_history(trace, forward->subject, forward->index, forward->run);
+  while (open != GUARD_NEVER && mode_history_next(&history)) {
+    const Event *event = history.event;
+    Guard here = guard_and(guards, open, event->guard);
+    if (here == GUARD_NEVER) continue;
+    bool may_train = event->kind == EVENT_ESCAPE || guard_meets(guards, here, event->when);
+    // Any other condition on `train()` may be linked to the one on `eval()`.
+    if (may_train && !(history.whole && undoes_own_eval(trace, event))) break;
+    if (may_train) open = guard_without(guards, open, here);
+    else if (history.whole) return (Cause){event, validation_between(trace, event, forward, here), here};
+  }
+  return (Cause){0};
+}
+
+static Guard training_paths(Trace *trace, const Event *forward) {
+  return guard_and(trace->guards, forward->differentiated, forward->when);
+}
+
+// What the same statement did the first time: train as usual, or run in eval mode on purpose.
+static Answer began_in_train_mode(Trace *trace, const Event *forward) {
+  EACH_EVENT(first, trace, EVENT_FORWARD) {
+    if (first == forward) break;
+    if (first->subject != forward->subject || !event_same_site(first, forward)) continue;
+    Cause cause = cause_of(trace, first, training_paths(trace, first));
+    if (!cause.eval) return ANSWER_YES;
+    return cause.validation || event_is(cause.eval, "loaded") ? ANSWER_UNKNOWN : ANSWER_NO;
+  }
+  return ANSWER_UNKNOWN;
+}
+
+static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->when != GUARD_NEVER && thing_related(mode->subject, model)) return true;
+  }
+  return false;
+}
+
+static Finding *report(Findings *out, const Event *forward) {
+  const char *name = thing_text(out->arena, forward->subject, "the model");
+  Finding *finding = findings_add(
+      out, forward->entered_at, arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));
+  finding->label = "a training step's forward pass";
+  return finding;
+}
+
+static void check_forward(Trace *trace, Findings *out, const Event *forward) {
+  Guards *guards = trace->guards;
+  Cause cause = cause_of(trace, forward, training_paths(trace, forward));
+  if (!cause.eval || cause.eval->run != forward->run) return;
+  bool loaded = event_is(cause.eval, "loaded");
+  bool by_default = event_is(cause.eval, "default");
+  if (!cause.validation && !loaded && !by_default) return;
+  if (guard_meets(guards, cause.guard, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
+  Optimised optimised = trace_optimised(trace, forward);
+  bool surely_optimised = guard_meets(guards, cause.guard, optimised.surely);
+
+  if (by_default && surely_optimised && forward->uses_mode == ANSWER_YES) {
+    Finding *finding = report(out, forward);
+    finding->severity = SEVERITY_WARNING;
+    finding->help = "pass `training=True`";
+  } else if (loaded && surely_optimised && !is_put_in_train_mode(trace, forward->subject)) {
+    Finding *finding = report(out, forward);
+    finding->severity = SEVERITY_WARNING;
+    finding->help = "call `train()` on it before the loop";
+    findings_note(out, finding, cause.eval->place, "`from_pretrained` returns a model in eval mode");
+  } else if (!loaded && !by_default) {
+    Answer began_training = began_in_train_mode(trace, forward);
+    if (began_training == ANSWER_NO || !(surely_optimised || (optimised.possibly && began_training == ANSWER_YES))) return;
+    Finding *finding = report(out, forward);
+    finding->help = "call `train()` after the validation";
+    findings_note(out, finding, cause.eval->place, "this is not undone");
+    findings_note(out, finding, cause.validation->entered_at, "the validation that it was called for");
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (forward->differentiated != GUARD_NEVER && mode_matters(forward)) check_forward(trace, out, forward);
+  }
+}
+
+const Rule train_in_eval_mode = {
+    .name = "train-in-eval-mode",
+    .summary = "A model is trained with dropout off and batch norm frozen",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

@@ -1,0 +1,103 @@
+#include "rules/rules.h"
+#include "trace/rate.h"
+
+static bool has_base(const Product *product, const Thing *base) {
+  for (unsigned i = 0; i < product->count; i++)
+    if (product->powers[i].base == base) return true;
+  return false;
+}
+
+// Whether `scaled` is `rate` times something that grows with W.
+static bool is_scaled_from(const Thing *scaled, const Thing *rate) {
+  Product product = product_of(scaled);
+  Product plain = product_of(rate);
+  bool shares = false;
+  for (unsigned i = 0; i < plain.count; i++) {
+    // A schedule's factor is applied later.
+    if (plain.powers[i].base->depends & DEPENDS_LOOP) continue;
+    if (!has_base(&product, plain.powers[i].base)) return false;
+    shares = true;
+  }
+  return shares && product_world(&product) > 0;
+}
+
+static bool some_rate_depends_on_world(Trace *trace, Guard guard) {
+  EACH_EVENT(rate, trace, EVENT_RATE) {
+    if (!rate->amount || !guard_meets(trace->guards, guard, rate->guard)) continue;
+    Growth growth = number_growth(rate->amount);
+    if (!growth.known || growth.halves) return true;
+  }
+  return false;
+}
+
+// A scaled rate that the program computes and that reaches nothing; or NULL.
+static const Event *lost_scaling(Trace *trace, const Event *rate, Guard guard) {
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (escape->amount && is_scaled_from(escape->amount, rate->amount)) return NULL;
+  }
+  EACH_EVENT(product, trace, EVENT_PRODUCT) {
+    if (event_precedes(product, rate) && guard_meets(trace->guards, guard, product->guard) &&
+        is_scaled_from(product->amount, rate->amount) && !some_rate_depends_on_world(trace, product->guard))
+      return product;
+  }
+  return NULL;
+}
+
+static const char *advice_for(const Event *step) {
+  return step_is_plain_descent(step)
+             ? "multiply it by W, with a warm-up, or divide the batch size by W"
+             : "with Adam, multiplying by W can train worse: try its square root and a warm-up, or divide the batch size by W";
+}
+
+static void check_policy(Findings *out, const Event *rate, Growth growth, LrScaling policy) {
+  int wanted = policy == LR_SCALING_LINEAR ? WHOLE : WHOLE / 2;
+  if (growth.halves == wanted || growth.halves > WHOLE) return;
+  const char *size = factor_text(out->arena, wanted, 0);
+  Finding *finding = findings_add(
+      out, rate->subject->made_at, arena_format(out->arena, "the learning rate does not grow as %s, for W ranks, as `lr-scaling` asks", size));
+  finding->help = arena_format(out->arena, "multiply the rate for one rank by %s", size);
+}
+
+static void check_rate(Trace *trace, Findings *out, const Window *window, const Event *rate, LrScaling policy) {
+  Growth growth = number_growth(rate->amount);
+  Guard guard = guard_and(trace->guards, window->guard, rate->guard);
+  // An unseen scheduler may set any rate.
+  if (!growth.known || trace_escapes(trace, rate->subject, NULL, rate) != GUARD_NEVER) return;
+  const Event *lost = growth.halves ? NULL : lost_scaling(trace, rate, guard);
+  if (lost) {
+    Finding *finding = findings_add(out, lost->amount->made_at, "this scaled learning rate never reaches the optimizer");
+    finding->label = "scaled for the number of ranks";
+    finding->help = "scale the rate before the optimizer and its scheduler are made";
+    findings_note(out, finding, rate->subject->made_at, "this optimizer steps at the unscaled rate");
+    return;
+  }
+  const Event *draw = NULL;
+  Growth batch = batch_growth(trace, window, guard, &draw);
+  if (!batch.known || batch.halves != WHOLE || growing_update(trace, window, guard)) return;
+  if (policy != LR_SCALING_UNSET) {
+    if (!(rate->amount->depends & DEPENDS_UNSEEN) && (growth.halves || !some_rate_depends_on_world(trace, guard)))
+      check_policy(out, rate, growth, policy);
+  } else if (rate->amount->is_constant && !growth.halves && !some_rate_depends_on_world(trace, GUARD_ALWAYS)) {
+    Finding *finding =
+        findings_add(out, rate->subject->made_at, "the global batch grows with the number of ranks, W, but the learning rate is a constant");
+    finding->severity = SEVERITY_ADVICE;
+    finding->help = advice_for(window->step);
+    findings_note(out, finding, draw->subject->made_at, "each rank gets a batch of its own");
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  LrScaling policy = trace->settings ? trace->settings->lr_scaling : LR_SCALING_UNSET;
+  const struct Updates *updates = trace_updates(trace);
+  for (unsigned i = 0; i < updates->windows.count && policy != LR_SCALING_OFF; i++) {
+    const Window *window = updates->windows.items[i];
+    for (unsigned j = 0; j < window->rates.count; j++) check_rate(trace, out, window, window->rates.items[j], policy);
+  }
+}
+
+const Rule unscaled_learning_rate = {
+    .name = "unscaled-learning-rate",
+    .summary = "The learning rate ignores a global batch that grows with the ranks",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};
