@@ -4,7 +4,7 @@ import ranklint as rl
 def deepcopy(original, memo=None):
     duplicate = rl.clone(original)
     if rl.is_tracked(original) and not rl.is_training(original):
-        rl.set_mode(duplicate, when=False, how="copied")
+        rl.set_mode(duplicate, other=original, when=False, how="copied")
     return duplicate
 
 

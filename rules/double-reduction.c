@@ -13,6 +13,11 @@ static bool is_divided_by_batch(const Update *update) {
 
 static bool is_divided_by_axis(const Update *update) { return update->factor.axis_division != NULL; }
 
+static bool is_summed_again(const Update *update) {
+  return update->summed && update->summed == update->averaged_again && update->factor.world_known &&
+         update->factor.world > 0 && !update->factor.divided_by_unknown;
+}
+
 static bool is_averaged_twice(const Update *update) {
   return update->averaged_again && update->factor.world_known && update->factor.world == 0;
 }
@@ -47,6 +52,12 @@ static void check_update(Trace *trace, Findings *out, const Update *update) {
     Finding *finding = report(out, update, update->factor.axis_division->place, "1/k of its size, for a last axis of k");
     finding->label = "divided by a size that includes the last axis";
     findings_note(out, finding, update->factor.start->place, "this loss has averaged the last axis already");
+  } else if (update_is_surely(trace, update, is_summed_again)) {
+    Finding *finding = findings_add(out, update->summed->place, "each gradient is W times too large, for W ranks");
+    if (!step_is_plain_descent(update->window->step)) finding->severity = SEVERITY_WARNING;
+    finding->label = "averaged gradients are summed over ranks";
+    finding->help = "remove this reduction";
+    findings_note(out, finding, update->averaged->place, "they are averaged here already");
   } else if (update_is_surely(trace, update, is_averaged_twice)) {
     Finding *finding = findings_add(out, update->averaged_again->place, "the gradients are averaged twice, which wastes time");
     finding->severity = SEVERITY_ADVICE;

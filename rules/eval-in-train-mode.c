@@ -110,7 +110,13 @@ static const Event *loaded_for_good(Trace *trace, const Event *forward) {
     if (thing_within(forward->subject, load->subject, true) && guard_meets(trace->guards, load->guard, forward->guard)) loaded = load;
   }
   EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
-    if (loaded && thing_related(parameters->subject, forward->subject) && !only_freezes(trace, parameters)) return NULL;
+    if (loaded && thing_within(parameters->subject, forward->subject, false) && !only_freezes(trace, parameters)) return NULL;
+  }
+  // A wrapper's or an owner's parameters include the model's.
+  EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
+    if (loaded && thing_within(forward->subject, parameters->subject, false) && !only_freezes(trace, parameters) &&
+        !guard_implies(trace->guards, forward->guard, trace_frozen(trace, forward)))
+      return NULL;
   }
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
     if (loaded && thing_related(escape->subject, forward->subject)) return NULL;
@@ -124,17 +130,36 @@ static Finding *report(Findings *out, const Event *forward, const char *role, co
   return finding;
 }
 
+static bool is_a_slip(Trace *trace, const Event *forward, const Event *train, const Event *trained) {
+  if (train && event_is(train, "argument")) return is_scored(trace, forward);
+  if (trained) return true;
+  // `train()` right before a pass is a choice, unless that statement is there for the training phase.
+  if (train) return ever_leads_to_training(trace, train);
+  // An untrained model in a program that trains nothing is being timed or tested.
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->run == forward->run) return forward->uses_mode == ANSWER_YES;
+  }
+  return false;
+}
+
 static void check_validation(Trace *trace, Findings *out, const Event *forward, Cause cause) {
   bool by_argument = cause.train && event_is(cause.train, "argument");
-  const Event *trained = trained_between(trace, forward->subject, by_argument ? NULL : cause.train, forward);
-  // `train()` right before a pass is a choice, unless that statement is there for the training phase.
-  if (by_argument ? !is_scored(trace, forward) : !trained && !(cause.train && ever_leads_to_training(trace, cause.train))) return;
+  const Event *trained = trained_between(trace, forward->subject, cause.train, forward);
+  if (!is_a_slip(trace, forward, cause.train, trained)) return;
   if (result_escapes(trace, forward)) return;
   Finding *finding = report(out, forward, "validation", "dropout makes it noisy, and batch norm learns from its data");
   finding->label = "no backward pass uses this result";
   finding->help = by_argument ? "pass `training=False`" : "call `eval()` before this loop, and `train()` after it";
   if (cause.train) findings_note(out, finding, cause.train->place, "train mode is set here");
   else if (trained) findings_note(out, finding, trained->entered_at, "the model is trained here, and its mode does not change");
+}
+
+// Whether `train()` was called on the model or on its wrapper, and not just on an owner.
+static bool is_aimed_at(const Trace *trace, const Event *train, const Thing *model) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->other == train->subject && wrap->subject == model) return true;
+  }
+  return train->subject == model;
 }
 
 static void check(Trace *trace, Findings *out) {
@@ -144,13 +169,15 @@ static void check(Trace *trace, Findings *out) {
     if (!mode_matters(forward) || !forward->pass) continue;
     Cause cause = cause_of(trace, forward);
     if (!cause.in_train_mode) continue;
-    bool validates = validation_draw(trace, forward) != NULL;
-    const Event *load = !cause.train && forward->uses_mode == ANSWER_YES ? loaded_for_good(trace, forward) : NULL;
+    bool validates = !forward->outer && validation_draw(trace, forward) != NULL;
+    bool meant = cause.train && is_aimed_at(trace, cause.train, forward->subject);
+    const Event *load = !meant && forward->uses_mode == ANSWER_YES ? loaded_for_good(trace, forward) : NULL;
     if (load && (validates || forward->used_in_training != GUARD_NEVER)) {
       Finding *finding = report(out, forward, thing_text(out->arena, forward->subject, "a frozen model"),
                                 "dropout makes its outputs noisy, and its batch norm drifts");
-      finding->label = "nothing updates this model";
-      findings_note(out, finding, load->place, "its weights are loaded here, which leaves it in train mode");
+      finding->label = "a loaded model that nothing updates";
+      if (cause.train) findings_note(out, finding, cause.train->place, "this puts all the parts in train mode");
+      else findings_note(out, finding, load->place, "its weights are loaded here, which leaves it in train mode");
     } else if (validates) {
       check_validation(trace, out, forward, cause);
     }

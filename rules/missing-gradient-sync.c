@@ -66,11 +66,11 @@ static bool is_on_xla(const Trace *trace) {
 
 static void report_wrapped(Findings *out, const Window *window, const Coverage *coverage, const Event *forward,
                            const Event *wrap) {
-  Finding *finding = findings_add(out, coverage->skipped ? window->step->place : forward->entered_at, message);
+  Finding *finding = findings_add(out, forward->entered_at, message);
   if (coverage->skipped) {
-    finding->label = "no forward pass of this step synchronises";
+    finding->label = "every forward pass of this step is inside `no_sync`";
     finding->help = "run the last forward pass before the step outside `no_sync`";
-    findings_note(out, finding, coverage->skipped->place, "this forward pass is inside `no_sync`");
+    findings_note(out, finding, window->step->place, "the step");
     return;
   }
   finding->label = "this forward pass goes around the wrapper";

@@ -31,9 +31,9 @@ static bool undoes_own_eval(Trace *trace, const Event *train) {
   return false;
 }
 
-static Cause cause_of(Trace *trace, const Event *forward, Guard open) {
+static Cause cause_before(Trace *trace, const Thing *model, const Event *until, Guard open) {
   Guards *guards = trace->guards;
-  ModeHistory history = mode_history(trace, forward->subject, forward->index, forward->run);
+  ModeHistory history = mode_history(trace, model, until->index, until->run);
   while (open != GUARD_NEVER && mode_history_next(&history)) {
     const Event *event = history.event;
     Guard here = guard_and(guards, open, event->guard);
@@ -42,13 +42,14 @@ static Cause cause_of(Trace *trace, const Event *forward, Guard open) {
     // Any other condition on `train()` may be linked to the one on `eval()`.
     if (may_train && !(history.whole && undoes_own_eval(trace, event))) break;
     if (may_train) open = guard_without(guards, open, here);
-    else if (history.whole) return (Cause){event, validation_between(trace, event, forward, here), here};
+    else if (history.whole && event_is(event, "copied")) return cause_before(trace, event->other, event, here);
+    else if (history.whole) return (Cause){event, validation_between(trace, event, until, here), here};
   }
   return (Cause){0};
 }
 
-static Guard training_paths(Trace *trace, const Event *forward) {
-  return guard_and(trace->guards, forward->differentiated, forward->when);
+static Cause cause_of(Trace *trace, const Event *forward) {
+  return cause_before(trace, forward->subject, forward, guard_and(trace->guards, forward->differentiated, forward->when));
 }
 
 // What the same statement did the first time: train as usual, or run in eval mode on purpose.
@@ -56,7 +57,7 @@ static Answer began_in_train_mode(Trace *trace, const Event *forward) {
   EACH_EVENT(first, trace, EVENT_FORWARD) {
     if (first == forward) break;
     if (first->subject != forward->subject || !event_same_site(first, forward)) continue;
-    Cause cause = cause_of(trace, first, training_paths(trace, first));
+    Cause cause = cause_of(trace, first);
     if (!cause.eval) return ANSWER_YES;
     return cause.validation || event_is(cause.eval, "loaded") ? ANSWER_UNKNOWN : ANSWER_NO;
   }
@@ -80,7 +81,7 @@ static Finding *report(Findings *out, const Event *forward) {
 
 static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   Guards *guards = trace->guards;
-  Cause cause = cause_of(trace, forward, training_paths(trace, forward));
+  Cause cause = cause_of(trace, forward);
   if (!cause.eval || cause.eval->run != forward->run) return;
   bool loaded = event_is(cause.eval, "loaded");
   bool by_default = event_is(cause.eval, "default");
@@ -110,7 +111,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
-    if (forward->differentiated != GUARD_NEVER && mode_matters(forward)) check_forward(trace, out, forward);
+    if (forward->differentiated != GUARD_NEVER && !forward->outer && mode_matters(forward)) check_forward(trace, out, forward);
   }
 }
 

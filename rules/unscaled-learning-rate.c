@@ -21,9 +21,11 @@ static bool is_scaled_from(const Thing *scaled, const Thing *rate) {
   return shares && product_world(&product) > 0;
 }
 
-static bool some_rate_depends_on_world(Trace *trace, Guard guard) {
+// Looks at the steps from that of `since` on, or at all of them where it is NULL.
+static bool some_rate_depends_on_world(Trace *trace, Guard guard, const Event *since) {
   EACH_EVENT(rate, trace, EVENT_RATE) {
     if (!rate->amount || !guard_meets(trace->guards, guard, rate->guard)) continue;
+    if (since && rate->index < since->index && rate->pass != since->pass) continue;
     Growth growth = number_growth(rate->amount);
     if (!growth.known || growth.halves) return true;
   }
@@ -36,9 +38,12 @@ static const Event *lost_scaling(Trace *trace, const Event *rate, Guard guard) {
     if (escape->amount && is_scaled_from(escape->amount, rate->amount)) return NULL;
   }
   EACH_EVENT(product, trace, EVENT_PRODUCT) {
-    if (event_precedes(product, rate) && guard_meets(trace->guards, guard, product->guard) &&
-        is_scaled_from(product->amount, rate->amount) && !some_rate_depends_on_world(trace, product->guard))
-      return product;
+    if (!event_precedes(product, rate) || !guard_meets(trace->guards, guard, product->guard) ||
+        !is_scaled_from(product->amount, rate->amount))
+      continue;
+    // The scaled rate may serve until a scheduler writes the old one back.
+    const Event *since = event_is(rate, "scheduled") ? rate : NULL;
+    if (!some_rate_depends_on_world(trace, product->guard, since)) return product;
   }
   return NULL;
 }
@@ -65,7 +70,7 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   if (!growth.known || trace_escapes(trace, rate->subject, NULL, rate) != GUARD_NEVER) return;
   const Event *lost = growth.halves ? NULL : lost_scaling(trace, rate, guard);
   if (lost) {
-    Finding *finding = findings_add(out, lost->amount->made_at, "this scaled learning rate never reaches the optimizer");
+    Finding *finding = findings_add(out, lost->amount->made_at, "the optimizer does not keep this scaled learning rate");
     finding->label = "scaled for the number of ranks";
     finding->help = "scale the rate before the optimizer and its scheduler are made";
     findings_note(out, finding, rate->subject->made_at, "this optimizer steps at the unscaled rate");
@@ -75,9 +80,9 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   Growth batch = batch_growth(trace, window, guard, &draw);
   if (!batch.known || batch.halves != WHOLE || growing_update(trace, window, guard)) return;
   if (policy != LR_SCALING_UNSET) {
-    if (!(rate->amount->depends & DEPENDS_UNSEEN) && (growth.halves || !some_rate_depends_on_world(trace, guard)))
+    if (!(rate->amount->depends & DEPENDS_UNSEEN) && (growth.halves || !some_rate_depends_on_world(trace, guard, NULL)))
       check_policy(out, rate, growth, policy);
-  } else if (rate->amount->is_constant && !growth.halves && !some_rate_depends_on_world(trace, GUARD_ALWAYS)) {
+  } else if (rate->amount->is_constant && !growth.halves && !some_rate_depends_on_world(trace, GUARD_ALWAYS, NULL)) {
     Finding *finding =
         findings_add(out, rate->subject->made_at, "the global batch grows with the number of ranks, W, but the learning rate is a constant");
     finding->severity = SEVERITY_ADVICE;

@@ -12,6 +12,8 @@ static bool belongs_to_model(const Value *object) {
 }
 
 Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
+  // These keep something else in their fields.
+  if (object->kind == VALUE_DICT || object->kind == VALUE_LIST) return value_derive_from(m, object, NULL);
   Slot *slot = slot_in(m, &object->fields, key);
   if (slot->value) return choice_narrow(m, slot->value);
   Value *member = value_opaque(m, object->thing.depends);

@@ -67,8 +67,9 @@ static Place entry_into(Machine *m, const Value *model) {
   Place place = m->place;
   for (const Frame *frame = m->frame; frame && frame->draws == m->trace->of_kind[EVENT_DRAW].count; frame = frame->caller) {
     Value *receiver = frame->receiver;
-    if (receiver && receiver->kind == VALUE_INSTANCE && class_is_network(m, receiver->class_) &&
-        thing_within(&model->thing, &receiver->thing, true))
+    bool called_by_user = frame->caller && !frame->caller->scope->module->source->is_model;
+    if (called_by_user && receiver && receiver->kind == VALUE_INSTANCE && class_is_network(m, receiver->class_) &&
+        thing_within(&model->thing, &receiver->thing, true) && !m->forward)
       place = frame->called_at;
   }
   return place;

@@ -173,6 +173,6 @@ void forget_constants(Machine *m, Map *slots) {
     Name name = slots->entries.items[i].key;
     if (!slot->value || !value_is_constant(slot->value) || name == m->names.name) continue;
     slot->value = value_opaque(m, DEPENDS_CONFIG);
-    value_label(m, slot->value, name);
+    if (!slot->key || slot->key->kind == VALUE_STRING) value_label(m, slot->value, name);
   }
 }

@@ -50,7 +50,7 @@ Mode mode_before(Trace *trace, const Thing *model, unsigned before_index, unsign
 }
 
 bool mode_matters(const Event *forward) {
-  return forward->subject->tracked && forward->uses_mode != ANSWER_NO && !forward->outer;
+  return forward->subject->tracked && forward->uses_mode != ANSWER_NO;
 }
 
 static bool ever_runs(const Trace *trace, const Thing *model) {

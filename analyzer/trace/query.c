@@ -56,7 +56,7 @@ static bool freezes_whole(Trace *trace, const Event *freeze, const Thing *model)
   return false;
 }
 
-static Guard frozen_at(Trace *trace, const Event *forward) {
+Guard trace_frozen(Trace *trace, const Event *forward) {
   Guard frozen = GUARD_NEVER;
   EACH_EVENT(freeze, trace, EVENT_FREEZE) {
     if (event_precedes(freeze, forward) && freezes_whole(trace, freeze, forward->subject))
@@ -88,7 +88,7 @@ Optimised trace_optimised(Trace *trace, const Event *forward) {
         optimised.surely = guard_or(guards, optimised.surely, given);
     }
   }
-  Guard frozen = frozen_at(trace, forward);
+  Guard frozen = trace_frozen(trace, forward);
   optimised.surely = guard_without(guards, optimised.surely, frozen);
   optimised.partly = guard_without(guards, optimised.partly, frozen);
   if (guard_implies(guards, forward->guard, frozen)) optimised.possibly = false;

@@ -22,6 +22,9 @@ Guard trace_escapes(Trace *trace, const Thing *thing, const Event *from, const E
 Things trace_models(Trace *trace, Origin *origins);
 bool things_related(Things things, const Thing *thing);
 
+// Where the model that makes this forward pass takes no gradients.
+Guard trace_frozen(Trace *trace, const Event *forward);
+
 typedef struct {
   Guard surely, partly; // the whole model; at least a part of it
   bool possibly; // an optimizer that we cannot see into may have it

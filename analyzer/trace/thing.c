@@ -72,6 +72,7 @@ bool product_hides_world(const Product *product) {
     const Thing *base = product->powers[i].base;
     if (base->role == ROLE_WORLD) continue;
     if (base->depends & DEPENDS_WORLD) return true;
+    if (thing_named(base, "batch|per_replica|per_gpu|per_core|lr|rate")) continue;
     if (thing_named(base, "world|gpus|num_gpu|n_gpu|ngpu|replica|nproc|num_proc|devices|nodes|cores|ranks|workers"))
       return true;
   }

@@ -17,6 +17,7 @@ class LRScheduler:
             self.last_epoch = rl.counter()
             for group, rate in zip(self.optimizer.param_groups, self.get_lr()):
                 group["lr"] = rate
+                group["_scheduled"] = True
 
 
 _LRScheduler = CosineAnnealingWarmRestarts = LRScheduler

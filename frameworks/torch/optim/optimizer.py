@@ -16,14 +16,14 @@ class Optimizer:
             self.add_param_group({"params": params})
 
     def add_param_group(self, param_group):
-        group = {"lr": rl.unseen(), **self.defaults, **param_group}
+        group = {"lr": rl.unseen(), "_scheduled": False, **self.defaults, **param_group}
         self.param_groups.append(group)
         rl.optimize(self, group["params"])
 
     def step(self, closure=None):
         loss = None if closure is None else closure()
         for group in self.param_groups:
-            rl.rate(self, amount=group["lr"])
+            rl.rate(self, amount=group["lr"], how="scheduled" if group["_scheduled"] else "")
         rl.step(self, how=self._family)
         return loss
 
