@@ -22,6 +22,7 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   Growth growth = number_growth(rate->amount);
   if (!growth.known || growth.halves <= 0) return;
   Guard guard = guard_and(trace->guards, window->guard, rate->guard);
+  if (!trace_is_feasible(trace, guard)) return;
   const Event *draw = NULL;
   Growth batch = batch_growth(trace, window, guard, &draw);
   const Update *update = growing_update(trace, window, guard);

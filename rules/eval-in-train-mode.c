@@ -119,7 +119,7 @@ static const Event *loaded_for_good(Trace *trace, const Event *forward) {
       return NULL;
   }
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (loaded && thing_related(escape->subject, forward->subject)) return NULL;
+    if (loaded && escape_reaches(escape, forward->subject)) return NULL;
   }
   return loaded;
 }
@@ -168,7 +168,7 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (!mode_matters(forward) || !forward->pass) continue;
     Cause cause = cause_of(trace, forward);
-    if (!cause.in_train_mode) continue;
+    if (!cause.in_train_mode || !trace_is_feasible(trace, forward->guard)) continue;
     bool validates = !forward->outer && validation_draw(trace, forward) != NULL;
     bool meant = cause.train && is_aimed_at(trace, cause.train, forward->subject);
     const Event *load = !meant && forward->uses_mode == ANSWER_YES ? loaded_for_good(trace, forward) : NULL;

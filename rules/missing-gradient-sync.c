@@ -118,8 +118,8 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
   }
   if (bypassed) report_wrapped(out, window, coverage, forward, bypassed);
   if (wrapped || parameters_escape(trace, model)) return;
-  if (trace_escapes(trace, model, NULL, window->step) != GUARD_NEVER ||
-      trace_escapes(trace, window->step->subject, NULL, window->step) != GUARD_NEVER)
+  if (trace_escapes(trace, model, NULL, window->step) ||
+      trace_escapes(trace, window->step->subject, NULL, window->step))
     return;
   // A reduction elsewhere shows that the replicas are meant to agree.
   bool meant_to_agree = coverage->too_early || (coverage->partial && is_on_xla(trace));
@@ -141,7 +141,7 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
     const Event *forward = forwards.items[i];
     if (forward->outer || !things_related(window->models, forward->subject)) continue;
     Guard guard = guard_and(guards, guard_and(guards, alone, forward->guard), forward->when);
-    if (guard_meets(guards, guard, trace_optimised(trace, forward).partly))
+    if (trace_is_feasible(trace, guard_and(guards, guard, trace_optimised(trace, forward).partly)))
       check_forward(trace, out, window, &coverage, forward, guard);
   }
 }

@@ -73,9 +73,10 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (!draw || !feeds_training(trace, draw, guard)) return;
   // We ran the whole generator at once; the program sets the epoch between its items.
   if (epoch->loop->drained && again->subject->varies) return;
-  if (trace_escapes(trace, again->subject, first, again) != GUARD_NEVER || is_driven_by_engine(trace, again->subject) ||
+  if (trace_escapes(trace, again->subject, first, again) || is_driven_by_engine(trace, again->subject) ||
       starts_afresh(trace, first, again))
     return;
+  if (!trace_is_feasible(trace, guard)) return;
   Guard reseeded = reseeded_paths(trace, first, again);
   bool by_rank = reseeded != GUARD_NEVER;
   if (by_rank && !guard_meets(guards, guard, guard_forget(guards, reseeded, DEPENDS_RANK))) return;

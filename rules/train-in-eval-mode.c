@@ -87,6 +87,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   bool by_default = event_is(cause.eval, "default");
   if (!cause.validation && !loaded && !by_default) return;
   if (guard_meets(guards, cause.guard, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
+  if (!trace_is_feasible(trace, cause.guard)) return;
   Optimised optimised = trace_optimised(trace, forward);
   bool surely_optimised = guard_meets(guards, cause.guard, optimised.surely);
 

@@ -50,10 +50,10 @@ static Value *read_instance(Machine *m, Value *instance, Name name) {
   if (!fallback) return opaque_member(m, instance, name, name);
   // A missing attribute is no reason to think that the program ends here.
   Guard path = m->path;
-  Guard alive = m->alive;
+  Guard ended = m->ended;
   Value *found = call_with(m, fallback, value_string(m, name), NULL);
   m->path = path;
-  m->alive = alive;
+  m->ended = ended;
   return found->kind == VALUE_ABSENT ? opaque_member(m, instance, name, name) : found;
 }
 

@@ -1,6 +1,7 @@
 #include "interp/machine.h"
 
-enum { DEEPEST_CALL = 32, DEEPEST_NESTING = 150, MOST_REENTRIES = 2 };
+// Natives and stubs can call each other with no function of the user's in between.
+enum { DEEPEST_NESTING = 300 };
 
 Value *function_define(Machine *m, Function *function) {
   Value *value = value_new(m, VALUE_FUNCTION);
@@ -11,48 +12,47 @@ Value *function_define(Machine *m, Function *function) {
 
 static bool is_model_function(const Value *function) { return function->closure.scope->module->source->is_model; }
 
-// Why this call cannot be followed, or NULL.
-static const char *refusal(const Machine *m, const Value *function) {
-  if (m->nesting > DEEPEST_NESTING) return "the calls are nested too deeply";
-  if (is_model_function(function)) return NULL;
-  if (m->frame->depth > DEEPEST_CALL) return "the calls are nested too deeply";
-  if (m->steps > m->frame->step_limit) return "its caller's budget of steps is spent";
-  unsigned entries = 0;
-  for (const Frame *frame = m->frame; frame; frame = frame->caller)
-    entries += frame->function && frame->function->closure.function == function->closure.function;
-  // A decorator's wrapper is entered again for every function that it wraps.
-  bool is_wrapper = function->closure.scope->kind == SCOPE_FUNCTION;
-  return entries >= (unsigned)MOST_REENTRIES + is_wrapper ? "it calls itself" : NULL;
-}
-
 static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receiver, const Visitor *consumer) {
   Frame *caller = m->frame;
   Frame frame = {.scope = scope, .function = function, .receiver = receiver, .caller = caller, .consumer = consumer,
                  .calls = caller->calls, .called_at = m->place, .depth = caller->depth,
-                 .draws = m->trace->of_kind[EVENT_DRAW].count, .step_limit = caller->step_limit};
+                 .draws = m->trace->of_kind[EVENT_DRAW].count, .step_limit = caller->step_limit, .helper_limit = caller->helper_limit};
   Function *definition = function->closure.function;
   if (!is_model_function(function)) {
     frame.depth++;
     frame.calls = arena_copy(m->arena, &(CallSite){m->place, caller->calls}, sizeof(CallSite));
-    // Each call leaves its caller a share, so one costly helper cannot hide all that comes after it.
-    if (frame.step_limit > m->steps) frame.step_limit -= (frame.step_limit - m->steps) / 5;
+    budget_grant(m, &frame);
     map_put(m->arena, &m->called, definition, function);
   }
+  unsigned long first_step = m->steps;
+  Guard entry = m->path;
+  Guard ended = m->ended;
   m->frame = &frame;
   m->nesting++;
   execute(m, definition->code(definition)->body);
   m->nesting--;
+  if (!is_model_function(function) && !m->forward_depth) budget_charge(m, function, first_step + frame.lent_steps);
   m->frame = caller;
   m->place = frame.called_at;
   if (m->path != GUARD_NEVER) PUSH(m->arena, frame.results, ((Guarded){m->path, m->none}));
-  m->path = guard_or(m->guards, m->path, frame.returned);
+  // Every path has returned or raised, so the caller's goes on unless all have raised.
+  if (frame.results.count && m->ended != ended) {
+    PUSH(m->arena, m->trace->dead_ends, guard_and(m->guards, m->ended, entry));
+    m->ended = ended;
+  }
+  m->path = frame.results.count && !frame.consumer_left ? entry : GUARD_NEVER;
+  for (unsigned i = 0; frame.consumer_left && i < frame.results.count; i++)
+    m->path = branch_join(m, entry, m->path, frame.results.items[i].guard);
+  for (unsigned i = 0; frame.results.count > 1 && i < frame.results.count; i++)
+    frame.results.items[i].guard = guard_simplify(m->guards, frame.results.items[i].guard, m->path);
   return choice_of(m, frame.results);
 }
 
 static Value *call_function(Machine *m, Value *function, Value *receiver, const Arguments *arguments) {
-  const char *reason = refusal(m, function);
+  const char *reason = budget_refusal(m, function);
   if (reason) {
     lose_sight(m, reason, true);
+    if (budget_may_have_mattered(m, function)) record(m, (Event){.kind = EVENT_ESCAPE, .how = "anything"});
     return unseen_result(m, arguments);
   }
   Function *definition = function->closure.function;
@@ -81,7 +81,7 @@ static void deliver(Machine *m, Value *item, void *context) {
 void generator_run(Machine *m, Value *generator, const Visitor *consumer) {
   Generator *state = generator->generator;
   state->started = guard_or(m->guards, state->started, m->path);
-  if (m->nesting > DEEPEST_NESTING) return;
+  if (budget_is_too_deep(m)) return;
   Visitor delivering = {deliver, &(Delivery){state, consumer}};
   run_body(m, state->function, state->scope, state->receiver, &delivering);
 }
@@ -91,12 +91,15 @@ void generator_yield(Machine *m, Value *item) {
   if (!frame->consumer || m->path == GUARD_NEVER) return;
   Place place = m->place;
   unsigned long steps = m->steps;
+  Guard path = m->path;
   m->frame = frame->caller;
   m->place = frame->called_at;
   frame->consumer->visit(m, item, frame->consumer->context);
   m->frame = frame;
   m->place = place;
+  frame->consumer_left |= m->path != path;
   frame->step_limit += m->steps - steps;
+  frame->lent_steps += m->steps - steps;
 }
 
 static Value *call_one(Machine *m, Value *callee, const Arguments *arguments) {
@@ -123,7 +126,7 @@ static Value *call_one(Machine *m, Value *callee, const Arguments *arguments) {
 }
 
 Value *call(Machine *m, Value *callee, const Arguments *arguments) {
-  if (m->nesting > 2 * DEEPEST_NESTING) return unseen_result(m, arguments);
+  if (m->nesting > DEEPEST_NESTING) return unseen_result(m, arguments);
   m->nesting++;
   Value *result = NULL;
   if (callee->kind == VALUE_CHOICE) {
@@ -196,13 +199,13 @@ Value *decorate(Machine *m, Value *definition, Nodes decorators) {
   for (unsigned i = decorators.count; i--;) {
     const Node *node = decorators.items[i];
     Guard path = m->path;
-    Guard alive = m->alive;
+    Guard ended = m->ended;
     // `@x.setter` gives back the property x.
     Value *decorator = evaluate(m, node);
     Value *result = is_callable(decorator) ? call_with(m, decorator, definition, NULL) : decorator;
     if (is_callable(result) && (definition->kind != VALUE_CLASS || result->kind == VALUE_CLASS)) definition = result;
     m->path = path;
-    m->alive = alive;
+    m->ended = ended;
   }
   return definition;
 }

@@ -2,6 +2,7 @@
 
 // Objects are worth more alternatives than numbers: losing one loses sight of its events.
 enum { MOST_PLAIN_ALTERNATIVES = 8, MOST_ALTERNATIVES = 16 };
+enum { LARGEST_IN_A_HELPER = 4 };
 
 static bool same_value(const Value *a, const Value *b) {
   if (a == b) return true;
@@ -24,6 +25,42 @@ static void add_flat(Machine *m, GuardedValues *flat, Guard guard, Value *value)
     return;
   }
   PUSH(m->arena, *flat, ((Guarded){guard, value}));
+}
+
+Guard branch_condition(Machine *m, Guard condition) {
+  unsigned largest = m->frame->helper_limit ? LARGEST_IN_A_HELPER : LARGEST_GUARD;
+  if (guard_larger_than(m->guards, condition, largest))
+    condition = guard_abbreviate(m->guards, guard_simplify(m->guards, condition, m->path), largest);
+  Guard taken = guard_and(m->guards, m->path, condition);
+  if (taken == m->path || taken == GUARD_NEVER) return taken != GUARD_NEVER;
+  return guard_larger_than(m->guards, taken, LARGEST_PATH) ? guard_abbreviate(m->guards, condition, 1) : condition;
+}
+
+Guard branch_join(Machine *m, Guard entry, Guard a, Guard b) {
+  Guard joined = guard_or(m->guards, a, b);
+  if (joined == entry || a == GUARD_NEVER || b == GUARD_NEVER || !guard_larger_than(m->guards, joined, 2 * LARGEST_PATH)) return joined;
+  return guard_and(m->guards, entry, guard_abbreviate(m->guards, joined, 0));
+}
+
+// The alternatives with large guards share, in an unknown way, the paths that the others leave.
+static void abbreviate_alternatives(Machine *m, GuardedValues alternatives) {
+  bool large[MOST_ALTERNATIVES + 2];
+  unsigned waiting = 0;
+  for (unsigned i = 0; i < alternatives.count; i++)
+    waiting += large[i] = guard_larger_than(m->guards, alternatives.items[i].guard, LARGEST_GUARD);
+  Guard left = GUARD_ALWAYS;
+  for (unsigned i = 0; waiting && i < alternatives.count; i++) {
+    if (large[i]) continue;
+    Guard rest = guard_without(m->guards, left, alternatives.items[i].guard);
+    if (guard_larger_than(m->guards, rest, LARGEST_GUARD)) large[i] = ++waiting;
+    else left = rest;
+  }
+  for (unsigned i = 0; waiting && i < alternatives.count; i++) {
+    if (!large[i]) continue;
+    Guard *guard = &alternatives.items[i].guard;
+    *guard = --waiting ? guard_and(m->guards, left, guard_abbreviate(m->guards, *guard, 0)) : left;
+    left = guard_without(m->guards, left, *guard);
+  }
 }
 
 static Guard union_of(Machine *m, GuardedValues values) {
@@ -92,6 +129,7 @@ Value *choice_of(Machine *m, GuardedValues alternatives) {
   fuse(m, &flat, is_plain, MOST_PLAIN_ALTERNATIVES, blur);
   fuse(m, &flat, is_anything, MOST_ALTERNATIVES, blur);
   if (flat.count <= 1) return flat.count ? flat.items[0].value : m->absent;
+  abbreviate_alternatives(m, flat);
   Value *choice = value_new(m, VALUE_CHOICE);
   choice->items = flat;
   return choice;
@@ -140,8 +178,7 @@ Value *choice_narrow(Machine *m, Value *value) {
 
 void slot_write(Machine *m, Slot *slot, Value *value) {
   Guard rest = GUARD_NEVER;
-  if (slot->value && slot->defined != m->path && m->alive != m->path)
-    rest = guard_without(m->guards, guard_and(m->guards, slot->defined, m->alive), m->path);
+  if (slot->value && slot->defined != m->path) rest = guard_without(m->guards, slot->defined, m->path);
   slot->guessed = false;
   if (rest == GUARD_NEVER) {
     slot->value = value;
@@ -151,6 +188,7 @@ void slot_write(Machine *m, Slot *slot, Value *value) {
   Guarded both[] = {{rest, slot->value}, {m->path, value}};
   if (value != slot->value) slot->value = choice_of(m, (GuardedValues){both, 2, 2});
   slot->defined = guard_or(m->guards, rest, m->path);
+  if (guard_larger_than(m->guards, slot->defined, LARGEST_PATH)) slot->defined = GUARD_ALWAYS;
 }
 
 Slot *slot_in(Machine *m, Map *slots, const void *key) {

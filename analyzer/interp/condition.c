@@ -42,12 +42,16 @@ static Guard over_alternatives(Machine *m, Value *choice, Guard (*ask)(Machine *
                                int variant) {
   Guard truth = GUARD_NEVER;
   Guard covered = GUARD_NEVER;
+  bool always = true;
   for (unsigned i = 0; i < choice->items.count; i++) {
     Guarded item = choice->items.items[i];
-    truth = guard_or(m->guards, truth, guard_and(m->guards, item.guard, ask(m, item.value, other, variant)));
-    covered = guard_or(m->guards, covered, item.guard);
+    Guard own = guard_abbreviate(m->guards, ask(m, item.value, other, variant), LARGEST_GUARD);
+    truth = guard_abbreviate(m->guards, guard_or(m->guards, truth, guard_and(m->guards, item.guard, own)), LARGEST_PATH);
+    always &= own == GUARD_ALWAYS;
+    if (!guard_larger_than(m->guards, covered, LARGEST_PATH)) covered = guard_or(m->guards, covered, item.guard);
+    else covered = GUARD_ALWAYS;
   }
-  return guard_simplify(m->guards, truth, covered);
+  return always ? GUARD_ALWAYS : guard_simplify(m->guards, truth, covered);
 }
 
 static Guard none_of_one(Machine *m, Value *value, Value *unused, int variant) {
@@ -66,10 +70,12 @@ Guard is_none(Machine *m, Value *value) { return none_of_one(m, value, NULL, 0);
 
 static Guard container_truth(Machine *m, Value *value) {
   Guard any = GUARD_NEVER;
-  for (unsigned i = 0; value->kind == VALUE_LIST && i < value->items.count; i++)
-    any = guard_or(m->guards, any, value->items.items[i].guard);
-  for (unsigned i = 0; value->kind == VALUE_DICT && i < value->fields.entries.count; i++)
-    any = guard_or(m->guards, any, ((Slot *)value->fields.entries.items[i].value)->defined);
+  unsigned count = value->kind == VALUE_LIST ? value->items.count : value->fields.entries.count;
+  for (unsigned i = 0; i < count; i++) {
+    Guard present = value->kind == VALUE_LIST ? value->items.items[i].guard : ((Slot *)value->fields.entries.items[i].value)->defined;
+    if (machine_must(m, present)) return GUARD_ALWAYS;
+    any = guard_abbreviate(m->guards, guard_or(m->guards, any, present), LARGEST_PATH);
+  }
   bool open = value->kind == VALUE_LIST ? value->open : value->inner != NULL;
   if (machine_must(m, any)) return GUARD_ALWAYS;
   return open ? guard_or(m->guards, any, open_question(m, value, topic_truth)) : any;
@@ -182,6 +188,7 @@ static Guard contains(Machine *m, Value *a, Value *b, int reversed) {
       Guarded member = container->items.items[i];
       Guard present = machine_must(m, member.guard) ? GUARD_ALWAYS : member.guard;
       found = guard_or(m->guards, found, guard_and(m->guards, present, are_equal(m, item, member.value)));
+      found = guard_abbreviate(m->guards, found, LARGEST_PATH);
     }
     return found;
   }

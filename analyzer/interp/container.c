@@ -114,6 +114,7 @@ static Value *read_by_comparison(Machine *m, Value *dict, Value *key, Value *fal
     if (!machine_can(m, equal)) continue;
     PUSH(m->arena, found, ((Guarded){equal, slot->value}));
     left = guard_without(m->guards, left, equal);
+    if (guard_larger_than(m->guards, left, LARGEST_PATH)) return value_opaque(m, DEPENDS_UNSEEN);
   }
   if (dict->inner && (!found.count || fallback))
     fallback = opaque_member(m, dict->inner, key_of(m, key), key->kind == VALUE_STRING ? key->text : NULL);
@@ -142,7 +143,7 @@ Guard dict_has(Machine *m, Value *dict, Value *key) {
   if (dict->inner || (!own && dict->fields.entries.count > MOST_KEYS_TO_TRY && !value_is_constant(key)))
     return guard_or(m->guards, has, open_question(m, dict, key_of(m, key)));
   for (unsigned i = 0; !own && !value_is_constant(key) && i < dict->fields.entries.count; i++)
-    has = guard_or(m->guards, has, are_equal(m, key, ((Slot *)dict->fields.entries.items[i].value)->key));
+    has = guard_abbreviate(m->guards, guard_or(m->guards, has, are_equal(m, key, ((Slot *)dict->fields.entries.items[i].value)->key)), LARGEST_PATH);
   return has;
 }
 

@@ -4,7 +4,7 @@
 // Runs `finish` on every path that entered, however it left, and then goes on with those that fell through.
 static void run_on_the_way_out(Machine *m, Guard entry, void (*finish)(Machine *, const void *), const void *context) {
   Guard fell_through = m->path;
-  m->path = guard_and(m->guards, entry, m->alive);
+  m->path = guard_without(m->guards, entry, m->ended);
   if (m->path != GUARD_NEVER) finish(m, context);
   m->path = guard_and(m->guards, m->path, fell_through);
 }
@@ -51,7 +51,7 @@ static void run_block_at_yield(Machine *m, Value *item, void *context) {
   if (block->node->loop.target) assign(m, block->node->loop.target, item);
   execute(m, block->node->loop.body);
   block->left_early = guard_or(m->guards, block->left_early, guard_without(m->guards, begun, m->path));
-  m->path = guard_and(m->guards, entry, m->alive);
+  m->path = guard_without(m->guards, entry, m->ended);
 }
 
 static void with_generator(Machine *m, const Node *node, Value *generator) {

@@ -23,7 +23,7 @@ static Value *evaluate_under(Machine *m, Guard guard, const Node *node, Guard *e
 }
 
 static Value *evaluate_conditional(Machine *m, const Node *node) {
-  Guard test = truth_of(m, evaluate(m, node->branch.test));
+  Guard test = branch_condition(m, truth_of(m, evaluate(m, node->branch.test)));
   Guard exit = m->path;
   Value *then = evaluate_under(m, test, node->branch.then, &exit);
   Value *otherwise = evaluate_under(m, guard_not(test), node->branch.otherwise, &exit);
@@ -33,7 +33,7 @@ static Value *evaluate_conditional(Machine *m, const Node *node) {
 
 static Value *evaluate_logical(Machine *m, const Node *node) {
   Value *left = evaluate(m, node->pair.left);
-  Guard goes_on = node->op == OP_AND ? truth_of(m, left) : guard_not(truth_of(m, left));
+  Guard goes_on = branch_condition(m, node->op == OP_AND ? truth_of(m, left) : guard_not(truth_of(m, left)));
   Guard exit = m->path;
   Value *right = evaluate_under(m, goes_on, node->pair.right, &exit);
   m->path = exit;

@@ -42,7 +42,7 @@ static void load_prelude(Machine *m) {
 Trace *interpret(const Module *entry, const InterpretOptions *options) {
   Trace *trace = trace_new(options->settings);
   Machine machine = {.arena = trace->arena, .guards = trace->guards, .trace = trace, .options = options, .entry = entry,
-                     .names = special_names(), .path = GUARD_ALWAYS, .alive = GUARD_ALWAYS, .recording = GUARD_ALWAYS,
+                     .names = special_names(), .path = GUARD_ALWAYS, .recording = GUARD_ALWAYS,
                      .place = {entry->source, {0, 0}}};
   Machine *m = &machine;
   make_constants(m);

@@ -4,7 +4,9 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { STEPS_FOR_A_RUN = 150000, LONGEST_CALL_CHAIN = 4, MOST_CANDIDATES = 2000 };
+// A file with many runs is a framework's own, in which each one repeats the same set-up.
+enum { STEPS_FOR_A_RUN = 100000, STEPS_FOR_FULL_RUNS = 200000, STEPS_FOR_A_LATE_RUN = 3000 };
+enum { LONGEST_CALL_CHAIN = 4, MOST_CANDIDATES = 2000 };
 
 typedef struct {
   Value *definition; // a function or a class; NULL for a method
@@ -72,9 +74,10 @@ static Candidate *next_to_run(Machine *m, Candidates *candidates) {
 
 static void begin_run(Machine *m, Span span) {
   m->run++;
-  m->path = m->alive = m->recording = GUARD_ALWAYS;
+  m->path = m->recording = GUARD_ALWAYS;
+  m->ended = GUARD_NEVER;
   m->place = (Place){m->entry->source, {span.start, span.start}};
-  m->frame->step_limit = m->steps + STEPS_FOR_A_RUN;
+  m->frame->step_limit = m->steps + (m->steps < STEPS_FOR_FULL_RUNS ? STEPS_FOR_A_RUN : STEPS_FOR_A_LATE_RUN);
 }
 
 static Arguments unknown_arguments(Machine *m) {

@@ -76,13 +76,13 @@ static void unroll(Machine *m, Value *list, const Visitor *visitor) {
   GuardedValues items = list->items;
   Place place = m->place;
   for (unsigned i = 0; i < items.count && m->path != GUARD_NEVER; i++) {
-    // An open list stands for any number of items like these, on whatever path they were added.
-    Guard present = list->open && !machine_can(m, items.items[i].guard) ? GUARD_NEVER : items.items[i].guard;
+    Guard present = branch_condition(m, items.items[i].guard);
     Guard skipped = guard_without(m->guards, m->path, present);
-    m->path = guard_and(m->guards, m->path, present);
+    Guard entry = m->path;
+    Guard taken = m->path = guard_and(m->guards, m->path, present);
     m->place = place;
     if (m->path != GUARD_NEVER) visitor->visit(m, choice_narrow(m, items.items[i].value), visitor->context);
-    m->path = guard_or(m->guards, m->path, skipped);
+    m->path = m->path == taken ? entry : branch_join(m, entry, m->path, skipped);
   }
 }
 
@@ -154,12 +154,12 @@ static Value *next_of_one(Machine *m, Value *iterator) {
   if (iterator->kind == VALUE_GENERATOR && !machine_can(m, iterator->generator->started)) {
     bool draining = m->draining;
     Guard path = m->path;
-    Guard alive = m->alive;
+    Guard ended = m->ended;
     m->draining = true;
     generator_run(m, iterator, &(Visitor){ignore_item, NULL});
     m->draining = draining;
     m->path = path;
-    m->alive = alive;
+    m->ended = ended;
   }
   if (iterator->kind == VALUE_DICT) iterator = dict_view(m, iterator, DICT_KEYS);
   Value *next = iterator->kind == VALUE_INSTANCE ? attribute_of_class(m, iterator, m->names.next) : NULL;
@@ -183,17 +183,23 @@ Value *iterable_to_list(Machine *m, Value *iterable) {
 static void run_body(Machine *m, const Node *body, LoopExits *exits) {
   Frame *frame = m->frame;
   LoopExits *outer = frame->loop;
+  Guard entry = m->path;
+  Guard ended = m->ended;
+  Guard broken = exits->broken;
+  unsigned returns = frame->results.count;
   frame->loop = exits;
   exits->continued = GUARD_NEVER;
   execute(m, body);
-  m->path = guard_or(m->guards, m->path, exits->continued);
+  bool all_go_on = frame->results.count == returns && exits->broken == broken && m->ended == ended && !frame->consumer_left;
+  m->path = all_go_on ? entry : branch_join(m, entry, m->path, exits->continued);
   frame->loop = outer;
 }
 
 // The passes stand for many, so a path that neither of them ended may still have left by `break`.
-static void finish_loop(Machine *m, const Node *node, const LoopExits *exits) {
+static void finish_loop(Machine *m, const Node *node, const LoopExits *exits, unsigned returns) {
   if (node->loop.otherwise) execute(m, node->loop.otherwise);
-  m->path = guard_or(m->guards, m->path, exits->broken);
+  bool all_go_on = m->frame->results.count == returns && m->ended == GUARD_NEVER && !node->loop.otherwise && !m->frame->consumer_left;
+  m->path = all_go_on ? exits->entry : branch_join(m, exits->entry, m->path, exits->broken);
 }
 
 typedef struct {
@@ -211,17 +217,18 @@ void execute_for(Machine *m, const Node *node) {
   Value *iterable = evaluate(m, node->loop.source);
   Span header = {node->span.start, node->loop.source->span.end};
   if (!machine_in_model(m)) m->place = (Place){m->frame->scope->module->source, header};
-  ForLoop loop = {.node = node};
+  ForLoop loop = {.node = node, .exits.entry = m->path};
+  unsigned returns = m->frame->results.count;
   iterate(m, iterable, &(Visitor){run_for_body, &loop});
-  finish_loop(m, node, &loop.exits);
+  finish_loop(m, node, &loop.exits, returns);
 }
 
 // A loop that can be entered is taken to be entered: a training run of no steps has no bugs to find.
 void execute_while(Machine *m, const Node *node) {
   Span header = {node->span.start, node->loop.source->span.end};
   if (!machine_in_model(m)) m->place = (Place){m->frame->scope->module->source, header};
-  LoopExits exits = {0};
-  Guard returned = m->frame->returned;
+  LoopExits exits = {.entry = m->path};
+  unsigned returns = m->frame->results.count;
   Guard done = GUARD_NEVER;
   Repetition repetition = repetition_begin(m, 2);
   while (repetition_next(&repetition)) {
@@ -233,8 +240,8 @@ void execute_while(Machine *m, const Node *node) {
     run_body(m, node->loop.body, &exits);
   }
   // `while True` with a `return` inside is left by no other way.
-  bool endless = node->loop.source->kind == NODE_BOOL && m->frame->returned != returned;
+  bool endless = node->loop.source->kind == NODE_BOOL && m->frame->results.count != returns;
   if (endless && exits.broken == GUARD_NEVER && !m->frame->consumer) end_path(m);
   m->path = guard_or(m->guards, m->path, done);
-  finish_loop(m, node, &exits);
+  finish_loop(m, node, &exits, returns);
 }

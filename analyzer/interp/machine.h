@@ -29,7 +29,7 @@ typedef struct {
 } Visitor;
 
 typedef struct {
-  Guard broken, continued;
+  Guard entry, broken, continued;
 } LoopExits;
 
 typedef struct Frame {
@@ -37,14 +37,17 @@ typedef struct Frame {
   Value *function, *receiver;
   struct Frame *caller;
   GuardedValues results;
-  Guard returned;
+  unsigned exits; // how many `return`, `break` and `continue` statements have run
   LoopExits *loop;
   Value *collection;       // what the running comprehension fills
+  bool consumer_left;       // on some path, the loop over this generator has ended
   const Visitor *consumer; // where a generator's items go
   const CallSite *calls;
   Place called_at;
   unsigned depth, draws; // `draws`: how many batches had been drawn before the call
   unsigned long step_limit; // past it, calls into the user's code are lost
+  unsigned long lent_steps; // what the consumer of a generator took
+  unsigned long helper_limit; // past it, calls of other helpers are lost; 0 where this is no helper
 } Frame;
 
 // Names that the interpreter itself looks up.
@@ -61,22 +64,22 @@ struct Machine {
   SpecialNames names;
 
   Guard path;
-  Guard alive;     // where no exception has ended the program
+  Guard ended;     // where an exception has ended the current statement
   Guard recording; // where autograd is on
   Frame *frame;
   Place place; // in the user's code
   const Pass *pass;
   const Event *forward;
   Origin *forward_origins;
-  unsigned forward_depth, construction_depth, nesting, run, things, milestones;
+  unsigned forward_depth, construction_depth, nesting, run, things, milestones, counted_work;
   bool draining, result_dropped;
   const Node *discarded; // the call whose result the current statement drops
-  unsigned long steps;
+  unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
 
   Value *absent, *none, *yes, *no, *world, *batch;
   Value *opaque_class, *slice_class;
   Scope *builtins;
-  Map modules, literals, natives, libraries, called, reported, import_results;
+  Map modules, literals, natives, libraries, called, reported, import_results, accounts;
   struct Memos *memos;
   Values definitions; // the functions and classes of the entry file
 };
@@ -86,6 +89,13 @@ static inline bool machine_can(Machine *m, Guard guard) { return guard_meets(m->
 static inline bool machine_must(Machine *m, Guard guard) { return guard_implies(m->guards, m->path, guard); }
 
 // choice.c: values with guarded alternatives.
+
+// Guards are abbreviated beyond these sizes, so that no program makes them grow without bound.
+enum { LARGEST_GUARD = 24, LARGEST_PATH = 48 };
+// The condition itself, or a stand-in for it where it would make the path too large.
+Guard branch_condition(Machine *m, Guard condition);
+// The union of two paths that both began as `entry`.
+Guard branch_join(Machine *m, Guard entry, Guard a, Guard b);
 
 Value *choice_of(Machine *m, GuardedValues alternatives);
 Value *choice_between(Machine *m, Guard test, Value *then, Value *otherwise);
@@ -168,6 +178,18 @@ Value *iterator_of(Machine *m, Value *iterable);
 Value *iterator_next(Machine *m, Value *iterator);
 // All the items, as a new list.
 Value *iterable_to_list(Machine *m, Value *iterable);
+
+// budget.c
+
+bool budget_is_too_deep(const Machine *m);
+// Why this call cannot be followed, or NULL. The text is a literal.
+const char *budget_refusal(Machine *m, const Value *function);
+// Sets the limits of a new frame, which starts with its caller's.
+void budget_grant(Machine *m, Frame *frame);
+// Ends a call that began at `from_step`.
+void budget_charge(Machine *m, const Value *function, unsigned long from_step);
+// Whether a refused call may have changed what rules look at, through names other than its arguments.
+bool budget_may_have_mattered(Machine *m, const Value *function);
 
 // call.c, bind.c, class.c, attribute.c
 

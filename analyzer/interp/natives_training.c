@@ -211,7 +211,7 @@ NATIVE(recording) { return value_bool(m, guard_simplify(m->guards, m->recording,
 
 NATIVE(set_recording) {
   Guard on = truth_of(m, native_argument(m, arguments, 0, NULL));
-  m->recording = guard_simplify(m->guards, guard_select(m->guards, m->path, on, m->recording), m->alive);
+  m->recording = guard_select(m->guards, m->path, on, m->recording);
   return m->none;
 }
 

@@ -23,6 +23,7 @@ Event *record(Machine *m, Event event) {
   bool concerns_object = event.kind != EVENT_ESCAPE && !(event.kind == EVENT_DRAW && event.how) &&
                          !(event.kind == EVENT_FORWARD && event.how);
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
+  if (event.subject && concerns_object && !m->forward_depth) m->progress = m->steps;
   m->milestones += is_milestone(&event) && !m->forward_depth;
   return trace_add(m->trace, &event);
 }
@@ -53,12 +54,12 @@ static Value *follow(Machine *m, Value *function, const Arguments *arguments) {
   if (own_limit < limit) m->frame->step_limit = own_limit;
   // What a network checks about its input is nothing that the rest of the run needs to know.
   Guard path = m->path;
-  Guard alive = m->alive;
+  Guard ended = m->ended;
   m->forward_depth++;
   Value *result = call(m, function, arguments);
   m->forward_depth--;
   m->path = path;
-  m->alive = alive;
+  m->ended = ended;
   m->frame->step_limit = limit;
   return result;
 }

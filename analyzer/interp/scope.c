@@ -64,12 +64,12 @@ static Value *run_earlier(Machine *m, Scope *scope, const Node *node, bool as_st
   enum { STEPS_FOR_A_DEFINITION = 20000 };
   Frame frame = {.scope = scope, .caller = m->frame, .step_limit = m->steps + STEPS_FOR_A_DEFINITION};
   Guard path = m->path;
-  Guard alive = m->alive;
+  Guard ended = m->ended;
   Guard recording = m->recording;
   Place place = m->place;
   const Pass *pass = m->pass;
   const Event *forward = m->forward;
-  m->path = m->alive = m->recording = GUARD_ALWAYS;
+  m->path = m->recording = GUARD_ALWAYS;
   m->pass = NULL;
   m->forward = NULL;
   m->frame = &frame;
@@ -80,7 +80,7 @@ static Value *run_earlier(Machine *m, Scope *scope, const Node *node, bool as_st
   m->nesting--;
   m->frame = frame.caller;
   m->path = path;
-  m->alive = alive;
+  m->ended = ended;
   m->recording = recording;
   m->place = place;
   m->pass = pass;

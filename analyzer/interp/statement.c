@@ -2,31 +2,28 @@
 
 #include <string.h>
 
-enum { MOST_STEPS = 3 * 1000 * 1000, LARGEST_TEST = 256 };
+enum { MOST_STEPS = 3 * 1000 * 1000, GUARD_WORK_PER_STEP = 4 };
 
 void end_path(Machine *m) {
-  m->alive = guard_without(m->guards, m->alive, m->path);
+  m->ended = guard_or(m->guards, m->ended, m->path);
   m->path = GUARD_NEVER;
 }
 
 static void execute_if(Machine *m, const Node *node) {
-  Guard test = truth_of(m, evaluate(m, node->branch.test));
-  if (guard_larger_than(m->guards, test, LARGEST_TEST)) test = guard_simplify(m->guards, test, m->path);
-  if (guard_larger_than(m->guards, test, LARGEST_TEST))
-    test = guard_atom(m->guards, guard_depends(m->guards, test) | DEPENDS_UNSEEN);
+  Guard test = branch_condition(m, truth_of(m, evaluate(m, node->branch.test)));
   Guard entry = m->path;
   Guard then_entry = m->path = guard_and(m->guards, entry, test);
   execute(m, node->branch.then);
   Guard then_exit = m->path;
   Guard otherwise_entry = m->path = guard_without(m->guards, entry, test);
   if (node->branch.otherwise) execute(m, node->branch.otherwise);
-  m->path = then_exit == then_entry && m->path == otherwise_entry ? entry : guard_or(m->guards, then_exit, m->path);
+  m->path = then_exit == then_entry && m->path == otherwise_entry ? entry : branch_join(m, entry, then_exit, m->path);
 }
 
 static void leave_with(Machine *m, Value *result) {
   if (m->path == GUARD_NEVER) return;
   PUSH(m->arena, m->frame->results, ((Guarded){m->path, result}));
-  m->frame->returned = guard_or(m->guards, m->frame->returned, m->path);
+  m->frame->exits++;
   m->path = GUARD_NEVER;
 }
 
@@ -53,8 +50,9 @@ static void execute_raise(Machine *m, const Node *exception) {
 static void leave_loop(Machine *m, bool for_good) {
   LoopExits *loop = m->frame->loop;
   if (!loop) return;
+  m->frame->exits++;
   Guard *exit = for_good ? &loop->broken : &loop->continued;
-  *exit = guard_or(m->guards, *exit, m->path);
+  *exit = branch_join(m, loop->entry, *exit, m->path);
   m->path = GUARD_NEVER;
 }
 
@@ -64,12 +62,15 @@ static void define(Machine *m, Name name, Value *definition, Nodes decorators) {
   name_write(m, name, decorate(m, definition, decorators));
 }
 
-void execute(Machine *m, const Node *node) {
-  if (++m->steps > MOST_STEPS || guards_exhausted(m->guards)) {
-    m->trace->incomplete = "it is too long to follow to its end";
-    m->path = GUARD_NEVER;
-  }
-  if (m->path == GUARD_NEVER) return;
+// Leaving out the paths that raised would make every later guard a list of all the program's checks. So they run on
+// with the others, and the trace keeps them aside for the rules to exclude.
+static void take_back_ended_paths(Machine *m, Guard entry, bool only_exit) {
+  PUSH(m->arena, m->trace->dead_ends, m->ended);
+  m->path = only_exit ? entry : branch_join(m, entry, m->path, m->ended);
+  m->ended = GUARD_NEVER;
+}
+
+static void execute_by_kind(Machine *m, const Node *node) {
   switch (node->kind) {
   case NODE_BLOCK:
     for (unsigned i = 0; i < node->items.count && m->path != GUARD_NEVER; i++) execute(m, node->items.items[i]);
@@ -98,4 +99,22 @@ void execute(Machine *m, const Node *node) {
     evaluate(m, node);
     break;
   }
+}
+
+void execute(Machine *m, const Node *node) {
+  unsigned work = guards_work(m->guards) / GUARD_WORK_PER_STEP;
+  m->steps += 1 + work - m->counted_work;
+  m->counted_work = work;
+  if (m->steps > MOST_STEPS || guards_exhausted(m->guards)) {
+    m->trace->incomplete = "it is too long to follow to its end";
+    m->path = GUARD_NEVER;
+  }
+  if (m->path == GUARD_NEVER) return;
+  Guard ended_earlier = m->ended;
+  m->ended = GUARD_NEVER;
+  Guard entry = m->path;
+  unsigned exits = m->frame->exits;
+  execute_by_kind(m, node);
+  if (m->ended != GUARD_NEVER && m->path != GUARD_NEVER) take_back_ended_paths(m, entry, m->frame->exits == exits);
+  m->ended = guard_or(m->guards, m->ended, ended_earlier);
 }

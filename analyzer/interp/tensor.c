@@ -20,7 +20,7 @@ static const Ledger *ledger_of(Machine *m, const Terms *terms) {
 }
 
 static void add_term(Machine *m, Terms *terms, Term term) {
-  if (term.guard == GUARD_NEVER) return;
+  if (term.guard == GUARD_NEVER || guard_larger_than(m->guards, term.guard, 2 * LARGEST_PATH)) return;
   for (unsigned i = 0; i < terms->count; i++) {
     if (terms->terms[i].last != term.last || terms->terms[i].detached != term.detached) continue;
     terms->terms[i].guard = guard_or(m->guards, terms->terms[i].guard, term.guard);

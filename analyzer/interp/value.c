@@ -15,7 +15,7 @@ Value *value_new(Machine *m, ValueKind kind) {
 Value *value_bool(Machine *m, Guard truth) {
   if (truth <= GUARD_ALWAYS) return truth ? m->yes : m->no;
   Value *value = value_new(m, VALUE_BOOL);
-  value->truth = truth;
+  value->truth = guard_abbreviate(m->guards, truth, LARGEST_GUARD);
   value->thing.depends = guard_depends(m->guards, truth);
   return value;
 }

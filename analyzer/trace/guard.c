@@ -12,6 +12,8 @@ typedef struct {
   Guard low, high;
   uint16_t depends, atom_depends;
   uint32_t visit;
+  uint32_t spread;    // its size as a tree, which is cheap to keep and bounds the true size
+  Guard abbreviation; // the atom that stands for it, if any
 } Decision;
 
 typedef enum { MEMO_AND = 1, MEMO_MEETS, MEMO_SIMPLIFY, MEMO_FORGET } MemoKind;
@@ -20,7 +22,7 @@ typedef struct {
   uint32_t kind, a, b, result;
 } Memo;
 
-enum { FIRST_CAPACITY = 512, MOST_WORK = 40 * 1000 * 1000, MOST_NODES = 1 << 21 };
+enum { FIRST_CAPACITY = 512, MOST_WORK = 4 * 1000 * 1000, MOST_NODES = 1 << 21 };
 
 struct Guards {
   Decision *nodes;
@@ -82,7 +84,9 @@ static Guard decide(Guards *guards, Decision like, Guard low, Guard high) {
   if (!*slot) {
     unsigned depends = like.atom_depends | guard_depends(guards, low) | guard_depends(guards, high);
     *slot = guards->count++;
-    guards->nodes[*slot] = (Decision){like.atom, low, high, (uint16_t)depends, like.atom_depends, 0};
+    uint32_t spread = guards->nodes[low >> 1].spread + guards->nodes[high >> 1].spread + 1;
+    guards->nodes[*slot] = (Decision){.atom = like.atom, .low = low, .high = high, .depends = (uint16_t)depends,
+                                      .atom_depends = like.atom_depends, .spread = spread < MOST_NODES ? spread : MOST_NODES};
   }
   return *slot << 1 | negated;
 }
@@ -193,6 +197,18 @@ static bool spends_all(Guards *guards, Guard guard, unsigned *left) {
 }
 
 bool guard_larger_than(Guards *guards, Guard guard, unsigned limit) {
+  if (guards->nodes[guard >> 1].spread <= limit) return false;
   guards->visit++;
   return spends_all(guards, guard, &limit);
 }
+
+Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit) {
+  if (!guard_larger_than(guards, guard, limit)) return guard;
+  if (!guards->nodes[guard >> 1].abbreviation) {
+    Guard atom = guard_atom(guards, guard_depends(guards, guard) | DEPENDS_UNSEEN);
+    guards->nodes[guard >> 1].abbreviation = atom;
+  }
+  return guards->nodes[guard >> 1].abbreviation ^ (guard & 1U);
+}
+
+unsigned guards_work(const Guards *guards) { return guards->work; }

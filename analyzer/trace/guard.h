@@ -30,6 +30,7 @@ Guards *guards_new(void);
 void guards_free(Guards *guards);
 // True once the budget of work is spent. Every result from then on is meaningless.
 bool guards_exhausted(const Guards *guards);
+unsigned guards_work(const Guards *guards);
 
 // A new condition, independent of all others.
 Guard guard_atom(Guards *guards, unsigned depends);
@@ -43,6 +44,8 @@ Guard guard_forget(Guards *guards, Guard guard, unsigned depends);
 unsigned guard_depends(const Guards *guards, Guard guard);
 // Whether the formula has more than `limit` nodes.
 bool guard_larger_than(Guards *guards, Guard guard, unsigned limit);
+// A formula of more than `limit` nodes becomes an atom, the same one each time, that depends on unseen code.
+Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit);
 
 static inline Guard guard_not(Guard guard) { return guard ^ 1U; }
 

@@ -2,6 +2,8 @@
 
 #include "trace/query.h"
 
+enum { LARGEST_HISTORY = 100 };
+
 static unsigned count_before(Events events, unsigned index) {
   unsigned low = 0;
   for (unsigned high = events.count; low < high;) {
@@ -25,7 +27,8 @@ bool mode_history_next(ModeHistory *history) {
     const Event *escape = history->escapes_left ? of_kind[EVENT_ESCAPE].items[history->escapes_left - 1] : NULL;
     const Event *event = !escape || (mode && mode->index > escape->index) ? mode : escape;
     --*(event == mode ? &history->modes_left : &history->escapes_left);
-    if (!event || (event->run && event->run != history->run) || !thing_related(event->subject, history->model)) continue;
+    if (!event || (event->run && event->run != history->run)) continue;
+    if (event == mode ? !thing_related(event->subject, history->model) : !escape_reaches(event, history->model)) continue;
     history->event = event;
     history->whole = event == mode && thing_within(history->model, event->subject, true);
     return true;
@@ -45,6 +48,7 @@ Mode mode_before(Trace *trace, const Thing *model, unsigned before_index, unsign
     if (history.whole) mode.training = guard_or(guards, mode.training, guard_and(guards, decided, event->when));
     else mode.unknown = guard_or(guards, mode.unknown, decided);
     mode.unset = guard_without(guards, mode.unset, decided);
+    if (guard_larger_than(guards, mode.unset, LARGEST_HISTORY)) return (Mode){.unknown = path};
   }
   return mode;
 }

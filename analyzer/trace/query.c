@@ -12,6 +12,17 @@ bool event_same_site(const Event *a, const Event *b) {
   return left == right && a->run == b->run && place_same(a->place, b->place);
 }
 
+bool trace_is_feasible(Trace *trace, Guard guard) {
+  enum { LARGEST_KEPT = 200 };
+  for (unsigned i = 0; i < trace->dead_ends.count && guard != GUARD_NEVER; i++) {
+    // An exception on one pass of a loop, or on some data, says nothing about how the program is configured.
+    if (guard_depends(trace->guards, trace->dead_ends.items[i]) & (DEPENDS_LOOP | DEPENDS_DATA)) continue;
+    Guard rest = guard_without(trace->guards, guard, trace->dead_ends.items[i]);
+    if (!guard_larger_than(trace->guards, rest, LARGEST_KEPT)) guard = rest;
+  }
+  return guard != GUARD_NEVER;
+}
+
 Guard trace_world(Trace *trace, unsigned run) {
   // A function that a training script never calls is no part of that script's launch.
   Events backwards = trace->of_kind[EVENT_BACKWARD];
@@ -25,13 +36,16 @@ Guard trace_world(Trace *trace, unsigned run) {
 
 Guard trace_possibly(Trace *trace, Guard guard) { return guard_forget(trace->guards, guard, ~(unsigned)DEPENDS_CONFIG); }
 
-Guard trace_escapes(Trace *trace, const Thing *thing, const Event *from, const Event *to) {
-  Guard escapes = GUARD_NEVER;
+bool escape_reaches(const Event *escape, const Thing *thing) {
+  return escape->subject ? thing_related(escape->subject, thing) : event_is(escape, "anything");
+}
+
+bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (!escape->subject || !event_precedes(escape, to) || (from && escape->index < from->index)) continue;
-    if (thing_related(escape->subject, thing)) escapes = guard_or(trace->guards, escapes, escape->guard);
+    if (event_precedes(escape, to) && (!from || escape->index > from->index) && escape_reaches(escape, thing))
+      return true;
   }
-  return escapes;
+  return false;
 }
 
 Things trace_models(Trace *trace, Origin *origins) {

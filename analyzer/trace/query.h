@@ -10,13 +10,17 @@ bool event_precedes(const Event *earlier, const Event *later);
 // Whether the two are one statement, reached through the same calls.
 bool event_same_site(const Event *a, const Event *b);
 
+// Whether some path of the guard gets past the program's own checks.
+bool trace_is_feasible(Trace *trace, Guard guard);
 // Where more than one rank runs.
 Guard trace_world(Trace *trace, unsigned run);
 // Widens a guard to all the paths that only a plain setting tells apart from it. Any other two conditions may be
 // linked in a way that we cannot see.
 Guard trace_possibly(Trace *trace, Guard guard);
-// Where unseen code gets `thing`, a part of it or a holder of it, after `from` (NULL: the start) and before `to`.
-Guard trace_escapes(Trace *trace, const Thing *thing, const Event *from, const Event *to);
+// Whether this escape hands over `thing`, a part of it or a holder of it.
+bool escape_reaches(const Event *escape, const Thing *thing);
+// Whether unseen code gets `thing` after `from` (NULL: the start) and before `to`.
+bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to);
 
 // The models whose parameters are among `origins`.
 Things trace_models(Trace *trace, Origin *origins);

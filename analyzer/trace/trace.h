@@ -97,6 +97,7 @@ struct Trace {
   VECTOR(Event *) events;
   Events of_kind[EVENT_KIND_COUNT];
   VECTOR(LostSight) lost;
+  VECTOR(Guard) dead_ends; // paths that an exception ends, although later events may seem to happen on them
   const char *incomplete;
   unsigned long steps; // the work that the run took
   unsigned visit;

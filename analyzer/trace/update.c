@@ -49,11 +49,11 @@ static void collect_events(Trace *trace, Window *window) {
     const Event *event = trace->events.items[i];
     if (event->kind == EVENT_STEP && event->subject == step->subject) open = guard_without(guards, open, event->guard);
     if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject) open = guard_without(guards, open, event->guard);
-    bool hides = event->kind == EVENT_ESCAPE && (event->subject || event_is(event, "gradients") || event_is(event, "parameters"));
+    bool hides = event->kind == EVENT_ESCAPE && !event_is(event, "output") && !event_is(event, "number");
     if (!hides && event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
     Guard guard = guard_and(guards, open, event->guard);
     if (guard == GUARD_NEVER || !concerns(trace, window, event)) continue;
-    if (hides) window->unseen = guard_or(guards, window->unseen, guard);
+    if (hides) window->unseen = guard_or(guards, window->unseen, trace_possibly(trace, guard));
     else PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
   }
   for (unsigned i = newest_first.count; i--;) PUSH(trace->arena, window->events, newest_first.items[i]);
@@ -176,5 +176,5 @@ bool update_is_surely(Trace *trace, const Update *update, bool (*is_wrong)(const
         !guard_meets(trace->guards, other->guard, update->guard))
       right = guard_or(trace->guards, right, other->guard);
   }
-  return !guard_implies(trace->guards, update->guard, trace_possibly(trace, right));
+  return trace_is_feasible(trace, guard_without(trace->guards, update->guard, trace_possibly(trace, right)));
 }

@@ -1,0 +1,87 @@
+// Which calls are followed. Most of a real program parses options and builds data, so only code that speaks of
+// training may take long.
+#include "interp/machine.h"
+
+#include <string.h>
+
+enum { DEEPEST_CALL = 32, DEEPEST_NESTING = 150, MOST_REENTRIES = 2, STEPS_FOR_A_HELPER = 1500 };
+
+// A function that has taken this many steps over all its calls is not run again.
+enum { STEPS_FOR_AN_IDLE_FUNCTION = 4000, STEPS_FOR_A_FUNCTION = 40000, CALLS_FOR_ANY_FUNCTION = 4 };
+
+typedef struct {
+  bool speaks_of_training, makes_progress;
+  unsigned calls;
+  unsigned long steps;
+} Account;
+
+static bool speaks_of_training(const Source *source, Span span) {
+  static const char *const words[] = {"backward(", "ptimizer", "ampler",  "oader",   "Parallel", ".train(",
+                                      ".eval(",    "loss",     "trategy", "radient", "epoch",    "dist."};
+  for (unsigned i = 0; i < COUNT_OF(words); i++)
+    if (memmem(source->text + span.start, span.end - span.start, words[i], strlen(words[i]))) return true;
+  return false;
+}
+
+static Account *account_of(Machine *m, const Value *function) {
+  const Function *definition = function->closure.function;
+  Account *account = map_get(&m->accounts, definition);
+  if (account) return account;
+  const Module *module = function->closure.scope->module;
+  account = NEW(m->arena, Account);
+  account->speaks_of_training = module == m->entry || speaks_of_training(module->source, definition->span);
+  map_put(m->arena, &m->accounts, definition, account);
+  return account;
+}
+
+static bool is_overdrawn(const Account *account) {
+  if (!account->makes_progress) return account->steps > STEPS_FOR_AN_IDLE_FUNCTION;
+  return account->calls >= CALLS_FOR_ANY_FUNCTION && account->steps > STEPS_FOR_A_FUNCTION;
+}
+
+bool budget_is_too_deep(const Machine *m) { return m->nesting > DEEPEST_NESTING; }
+
+static bool helper_is_spent(const Machine *m) {
+  const Frame *frame = m->frame;
+  return frame->helper_limit && m->steps > frame->helper_limit && m->steps > m->progress + STEPS_FOR_A_HELPER;
+}
+
+const char *budget_refusal(Machine *m, const Value *function) {
+  if (budget_is_too_deep(m)) return "the calls are nested too deeply";
+  if (function->closure.scope->module->source->is_model) return NULL;
+  if (m->frame->depth > DEEPEST_CALL) return "the calls are nested too deeply";
+  if (m->steps > m->frame->step_limit) return "its caller's budget of steps is spent";
+  const Account *account = account_of(m, function);
+  if (is_overdrawn(account)) return "it has taken too many steps in earlier calls";
+  if (helper_is_spent(m) && !account->speaks_of_training) return "it is deep inside a helper that does no training";
+  unsigned entries = 0;
+  for (const Frame *frame = m->frame; frame; frame = frame->caller)
+    entries += frame->function && frame->function->closure.function == function->closure.function;
+  // A decorator's wrapper is entered again for every function that it wraps.
+  bool is_wrapper = function->closure.scope->kind == SCOPE_FUNCTION;
+  return entries >= (unsigned)MOST_REENTRIES + is_wrapper ? "it calls itself" : NULL;
+}
+
+// Each call leaves its caller a share, so one costly helper cannot hide all that comes after it.
+static unsigned long share_of(const Machine *m, unsigned long limit) {
+  return limit > m->steps ? limit - (limit - m->steps) / 5 : limit;
+}
+
+void budget_grant(Machine *m, Frame *frame) {
+  frame->step_limit = share_of(m, frame->step_limit);
+  if (account_of(m, frame->function)->speaks_of_training) frame->helper_limit = 0;
+  else frame->helper_limit = frame->helper_limit ? share_of(m, frame->helper_limit) : m->steps + STEPS_FOR_A_HELPER;
+}
+
+void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
+  Account *account = account_of(m, function);
+  account->calls++;
+  account->steps += m->steps - from_step;
+  account->makes_progress |= m->progress > from_step;
+}
+
+bool budget_may_have_mattered(Machine *m, const Value *function) {
+  const Account *account = account_of(m, function);
+  return !m->forward_depth && !m->construction_depth &&
+         (account->makes_progress || (account->speaks_of_training && !account->calls && m->steps > m->frame->step_limit));
+}
