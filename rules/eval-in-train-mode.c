@@ -167,12 +167,14 @@ static void check(Trace *trace, Findings *out) {
   if (trace->incomplete) return;
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (!mode_matters(forward) || !forward->pass) continue;
+    bool validates = !forward->outer && validation_draw(trace, forward) != NULL;
+    bool teaches = forward->uses_mode == ANSWER_YES && forward->used_in_training != GUARD_NEVER;
+    if (!validates && !(teaches && loaded_for_good(trace, forward))) continue;
     Cause cause = cause_of(trace, forward);
     if (!cause.in_train_mode || !trace_is_feasible(trace, forward->guard)) continue;
-    bool validates = !forward->outer && validation_draw(trace, forward) != NULL;
     bool meant = cause.train && is_aimed_at(trace, cause.train, forward->subject);
     const Event *load = !meant && forward->uses_mode == ANSWER_YES ? loaded_for_good(trace, forward) : NULL;
-    if (load && (validates || forward->used_in_training != GUARD_NEVER)) {
+    if (load) {
       Finding *finding = report(out, forward, thing_text(out->arena, forward->subject, "a frozen model"),
                                 "dropout makes its outputs noisy, and its batch norm drifts");
       finding->label = "a loaded model that nothing updates";

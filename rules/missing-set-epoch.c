@@ -38,12 +38,19 @@ static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
   return false;
 }
 
+static bool repeats_an_order(const Trace *trace, const Event *shuffle, const Pass *earlier_pass) {
+  EACH_EVENT(earlier, trace, EVENT_SHUFFLE) {
+    if (earlier->pass == earlier_pass && is_same_sampler(earlier, shuffle) && gives_same_order(earlier, shuffle)) return true;
+  }
+  return false;
+}
+
 // Where the same statement gets a new order in the same pass.
 static Guard reseeded_paths(Trace *trace, const Event *first, const Event *again) {
   Guard reseeded = GUARD_NEVER;
   EACH_EVENT(other, trace, EVENT_SHUFFLE) {
     if (other->subject == again->subject && other->pass == again->pass && event_same_site(other, again) &&
-        !gives_same_order(first, other))
+        !repeats_an_order(trace, other, first->pass))
       reseeded = guard_or(trace->guards, reseeded, other->guard);
   }
   return reseeded;

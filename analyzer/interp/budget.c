@@ -46,11 +46,20 @@ static bool helper_is_spent(const Machine *m) {
   return frame->helper_limit && m->steps > frame->helper_limit && m->steps > m->progress + STEPS_FOR_A_HELPER;
 }
 
+bool budget_cuts_loops(const Machine *m) {
+  enum { STEPS_WITHOUT_PROGRESS = 10000 };
+  const Frame *frame = m->frame;
+  unsigned long since = frame->first_step > m->progress ? frame->first_step : m->progress;
+  return m->steps > frame->step_limit + STEPS_FOR_A_HELPER || helper_is_spent(m) ||
+         (frame->function && m->steps > since + STEPS_WITHOUT_PROGRESS && frame->scope->module != m->entry);
+}
+
 const char *budget_refusal(Machine *m, const Value *function) {
   if (budget_is_too_deep(m)) return "the calls are nested too deeply";
   if (function->closure.scope->module->source->is_model) return NULL;
   if (m->frame->depth > DEEPEST_CALL) return "the calls are nested too deeply";
   if (m->steps > m->frame->step_limit) return "its caller's budget of steps is spent";
+  if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH)) return "the conditions that lead to it are too intricate";
   const Account *account = account_of(m, function);
   if (is_overdrawn(account)) return "it has taken too many steps in earlier calls";
   if (helper_is_spent(m) && !account->speaks_of_training) return "it is deep inside a helper that does no training";
@@ -82,6 +91,9 @@ void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
 
 bool budget_may_have_mattered(Machine *m, const Value *function) {
   const Account *account = account_of(m, function);
-  return !m->forward_depth && !m->construction_depth &&
-         (account->makes_progress || (account->speaks_of_training && !account->calls && m->steps > m->frame->step_limit));
+  const Scope *scope = function->closure.scope;
+  // A method works through its object, and another file's function through its arguments.
+  bool shares_names = scope->kind == SCOPE_FUNCTION || (scope->kind == SCOPE_MODULE && scope->module == m->entry);
+  return shares_names && !m->forward_depth && !m->construction_depth &&
+         (account->makes_progress || (account->speaks_of_training && !account->calls));
 }

@@ -24,14 +24,14 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
     budget_grant(m, &frame);
     map_put(m->arena, &m->called, definition, function);
   }
-  unsigned long first_step = m->steps;
+  frame.first_step = m->steps;
   Guard entry = m->path;
   Guard ended = m->ended;
   m->frame = &frame;
   m->nesting++;
   execute(m, definition->code(definition)->body);
   m->nesting--;
-  if (!is_model_function(function) && !m->forward_depth) budget_charge(m, function, first_step + frame.lent_steps);
+  if (!is_model_function(function) && !m->forward_depth) budget_charge(m, function, frame.first_step + frame.lent_steps);
   m->frame = caller;
   m->place = frame.called_at;
   if (m->path != GUARD_NEVER) PUSH(m->arena, frame.results, ((Guarded){m->path, m->none}));

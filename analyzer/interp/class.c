@@ -87,20 +87,20 @@ static void fill_declared_fields(Machine *m, Value *instance, const Arguments *a
   if (finish) call_with(m, finish, NULL, NULL);
 }
 
-bool class_is_network(Machine *m, Value *class_) { return class_member(m, class_, name_of("_mode_word"), NULL); }
 
 Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) {
   Value *instance = value_new(m, VALUE_INSTANCE);
   instance->class_ = class_;
   instance->open = class_->open;
   instance->thing.constructed = true;
+  instance->thing.is_network = class_member(m, class_, m->names.mode_word, NULL);
   map_put(m->arena, &m->called, class_->type.scope->lazy_body, class_);
   Value *initialiser = attribute_of_class(m, instance, m->names.init);
   if (!initialiser) {
     fill_declared_fields(m, instance, arguments);
     return instance;
   }
-  bool counts = !class_is_model(class_) && class_is_network(m, class_);
+  bool counts = !class_is_model(class_) && instance->thing.is_network;
   unsigned long limit = m->frame->step_limit;
   if (counts && m->construction_depth && limit > m->steps + STEPS_FOR_A_PART)
     m->frame->step_limit = m->steps + STEPS_FOR_A_PART;

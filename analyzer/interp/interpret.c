@@ -1,6 +1,6 @@
 #include "interp/machine.h"
 
-enum { STEPS_FOR_THE_SCRIPT = 1000 * 1000 };
+enum { STEPS_FOR_THE_SCRIPT = 400 * 1000 };
 
 static SpecialNames special_names(void) {
   return (SpecialNames){
@@ -8,7 +8,7 @@ static SpecialNames special_names(void) {
       .next = name_of("__next__"),       .enter = name_of("__enter__"),     .exit = name_of("__exit__"),
       .getitem = name_of("__getitem__"), .setitem = name_of("__setitem__"), .getattr = name_of("__getattr__"),
       .len = name_of("__len__"),         .name = name_of("__name__"),       .dict = name_of("__dict__"),
-      .class_ = name_of("__class__"),    .post_init = name_of("__post_init__"), .star = name_of("*"),
+      .class_ = name_of("__class__"),    .post_init = name_of("__post_init__"), .star = name_of("*"), .mode_word = name_of("_mode_word"),
   };
 }
 

@@ -1,7 +1,7 @@
 #include "interp/machine.h"
 
 // Beyond these, a list is looped over as if its length were unknown, and a loop gets one pass.
-enum { LONGEST_UNROLLED = 12, DEEPEST_REPEATED = 4 };
+enum { LONGEST_UNROLLED = 12, DEEPEST_REPEATED = 4, MOST_ITERATED_APART = 3 };
 
 typedef struct {
   Machine *machine;
@@ -76,6 +76,10 @@ static void unroll(Machine *m, Value *list, const Visitor *visitor) {
   GuardedValues items = list->items;
   Place place = m->place;
   for (unsigned i = 0; i < items.count && m->path != GUARD_NEVER; i++) {
+    if (i && !machine_in_model(m) && budget_cuts_loops(m)) {
+      escape(m, list);
+      return;
+    }
     Guard present = branch_condition(m, items.items[i].guard);
     Guard skipped = guard_without(m->guards, m->path, present);
     Guard entry = m->path;
@@ -128,16 +132,6 @@ static void iterate_one(Machine *m, Value *iterable, const Visitor *visitor) {
   repeat(m, iterable, visitor);
 }
 
-void iterate(Machine *m, Value *iterable, const Visitor *visitor) {
-  Place place = m->place;
-  Split split = split_begin(m, iterable);
-  while (split_next(&split)) {
-    m->place = place;
-    iterate_one(m, split.value, visitor);
-  }
-  split_end(&split);
-}
-
 Value *iterator_of(Machine *m, Value *iterable) {
   Split split = split_begin(m, iterable);
   while (split_next(&split)) {
@@ -170,6 +164,31 @@ Value *iterator_next(Machine *m, Value *iterator) {
   Split split = split_begin(m, iterator);
   while (split_next(&split)) split_give(&split, next_of_one(m, split.value));
   return split_end(&split);
+}
+
+// Running a loop's body once for each of many possible loaders would cost too much, so their items are merged.
+static bool iterate_merged(Machine *m, Value *choice, const Visitor *visitor) {
+  unsigned lazy = 0;
+  for (unsigned i = 0; i < choice->items.count; i++) {
+    ValueKind kind = choice->items.items[i].value->kind;
+    lazy += kind == VALUE_INSTANCE || kind == VALUE_GENERATOR || kind == VALUE_OPAQUE;
+  }
+  if (lazy <= MOST_ITERATED_APART) return false;
+  Value *item = iterator_next(m, iterator_of(m, choice));
+  Repetition repetition = repetition_begin(m, 2);
+  while (repetition_next(&repetition)) visitor->visit(m, item, visitor->context);
+  return true;
+}
+
+void iterate(Machine *m, Value *iterable, const Visitor *visitor) {
+  Place place = m->place;
+  Split split = split_begin(m, iterable);
+  if (split.whole->kind == VALUE_CHOICE && iterate_merged(m, split.whole, visitor)) return;
+  while (split_next(&split)) {
+    m->place = place;
+    iterate_one(m, split.value, visitor);
+  }
+  split_end(&split);
 }
 
 static void append_item(Machine *m, Value *item, void *list) { list_append(m, list, item); }

@@ -46,13 +46,14 @@ typedef struct Frame {
   Place called_at;
   unsigned depth, draws; // `draws`: how many batches had been drawn before the call
   unsigned long step_limit; // past it, calls into the user's code are lost
+  unsigned long first_step;
   unsigned long lent_steps; // what the consumer of a generator took
   unsigned long helper_limit; // past it, calls of other helpers are lost; 0 where this is no helper
 } Frame;
 
 // Names that the interpreter itself looks up.
 typedef struct {
-  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, star;
+  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, star, mode_word;
 } SpecialNames;
 
 struct Machine {
@@ -72,6 +73,7 @@ struct Machine {
   const Event *forward;
   Origin *forward_origins;
   unsigned forward_depth, construction_depth, nesting, run, things, milestones, counted_work;
+  unsigned progress_event; // the index of the last event that was no escape
   bool draining, result_dropped;
   const Node *discarded; // the call whose result the current statement drops
   unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
@@ -182,6 +184,8 @@ Value *iterable_to_list(Machine *m, Value *iterable);
 // budget.c
 
 bool budget_is_too_deep(const Machine *m);
+// Whether a loop over a list should leave out its remaining items.
+bool budget_cuts_loops(const Machine *m);
 // Why this call cannot be followed, or NULL. The text is a literal.
 const char *budget_refusal(Machine *m, const Value *function);
 // Sets the limits of a new frame, which starts with its caller's.
@@ -211,8 +215,6 @@ Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments);
 Value *class_member(Machine *m, Value *class_, Name name, const Value *after);
 bool class_inherits(const Value *class_, const Value *base);
 bool class_is_model(const Value *class_);
-// Whether it descends from a framework's base class for layers and models.
-bool class_is_network(Machine *m, Value *class_);
 // Whether the source of the class, or of a base that the user wrote, holds this text.
 bool class_mentions(const Value *class_, Name word);
 // The names that the bodies of a class and its bases declare or assign, as strings, bases first.

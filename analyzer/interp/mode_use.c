@@ -19,7 +19,7 @@ static Answer use_of_slots(Machine *m, const Map *slots, unsigned depth) {
 }
 
 static Answer use_of_instance(Machine *m, Value *instance) {
-  Value *word = class_member(m, instance->class_, name_of("_mode_word"), NULL);
+  Value *word = class_member(m, instance->class_, m->names.mode_word, NULL);
   if (!word) return instance->open ? ANSWER_UNKNOWN : ANSWER_NO;
   Name flag = name_of("_uses_mode");
   const Slot *own = map_get(&instance->fields, flag);

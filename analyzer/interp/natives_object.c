@@ -131,9 +131,10 @@ static Value *clone_of(Machine *m, Value *value, Map *copies, unsigned depth) {
   if (!is_container && value->kind != VALUE_INSTANCE && !is_opaque_object) return value;
   if (depth > DEEPEST_CLONE) return unseen_result(m, &(Arguments){0});
   copy = arena_copy(m->arena, value, sizeof *value);
-  copy->thing = (Thing){.id = ++m->things, .depends = value->thing.depends, .constructed = value->thing.constructed, .made_at = m->place};
+  copy->thing = (Thing){.id = ++m->things, .depends = value->thing.depends, .constructed = value->thing.constructed, .is_network = value->thing.is_network, .made_at = m->place};
   copy->fields = (Map){0};
   copy->facts = NULL;
+  copy->escaped = NULL;
   m->steps++;
   map_put(m->arena, copies, value, copy);
   if (value->kind != VALUE_LIST && value->kind != VALUE_CHOICE) {
@@ -158,7 +159,7 @@ FOR_EACH_ALTERNATIVE(member) {
   Value *value = opaque_member(m, first, text ? (const void *)text : name, text);
   if (variant && value->kind == VALUE_OPAQUE && !value->may_be_model) {
     value->harmless = false;
-    value->may_be_model = true;
+    value->may_be_model = value->thing.is_network = true;
     value->thing.depends |= DEPENDS_UNSEEN;
     value_hold(m, first, value, true);
   }

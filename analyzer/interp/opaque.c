@@ -76,8 +76,10 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   if (!value_is_object(value)) return;
   if (keeper) value_hold(m, keeper, value, false);
   if (value->kind == VALUE_INSTANCE && m->construction_depth) value->open = true;
-  if (value->kind == VALUE_INSTANCE || value->thing.tracked || value->may_be_model || value->fields.entries.count)
-    record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
+  if (value->kind != VALUE_INSTANCE && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count) return;
+  const Event *last = value->escaped;
+  bool is_news = !last || last->index < m->progress_event || last->run != m->run || !machine_must(m, last->guard);
+  if (is_news) value->escaped = record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
 }
 
 void escape(Machine *m, Value *value) { escape_within(m, value, NULL, 0); }
@@ -106,7 +108,7 @@ Value *unseen_result(Machine *m, const Arguments *arguments) { return unseen_fro
 static bool is_worth_tracking(Machine *m, Value *value) {
   for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
     if (is_worth_tracking(m, value->items.items[i].value)) return true;
-  return value->thing.tracked || (value->kind == VALUE_INSTANCE && (class_is_network(m, value->class_) ||
+  return value->thing.tracked || (value->kind == VALUE_INSTANCE && (value->thing.is_network ||
                                                                     class_member(m, value->class_, m->names.iter, NULL)));
 }
 

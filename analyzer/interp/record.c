@@ -23,7 +23,9 @@ Event *record(Machine *m, Event event) {
   bool concerns_object = event.kind != EVENT_ESCAPE && !(event.kind == EVENT_DRAW && event.how) &&
                          !(event.kind == EVENT_FORWARD && event.how);
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
-  if (event.subject && concerns_object && !m->forward_depth) m->progress = m->steps;
+  bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
+  if (event.subject && concerns_object && !is_routine && !m->forward_depth) m->progress = m->steps;
+  if (event.kind != EVENT_ESCAPE) m->progress_event = m->trace->events.count;
   m->milestones += is_milestone(&event) && !m->forward_depth;
   return trace_add(m->trace, &event);
 }
@@ -69,7 +71,7 @@ static Place entry_into(Machine *m, const Value *model) {
   for (const Frame *frame = m->frame; frame && frame->draws == m->trace->of_kind[EVENT_DRAW].count; frame = frame->caller) {
     Value *receiver = frame->receiver;
     bool called_by_user = frame->caller && !frame->caller->scope->module->source->is_model;
-    if (called_by_user && receiver && receiver->kind == VALUE_INSTANCE && class_is_network(m, receiver->class_) &&
+    if (called_by_user && receiver && receiver->thing.is_network &&
         thing_within(&model->thing, &receiver->thing, true) && !m->forward)
       place = frame->called_at;
   }

@@ -104,7 +104,7 @@ void value_label(Machine *m, Value *value, Name label) {
     for (unsigned i = 0; i < value->items.count; i++) value_label(m, value->items.items[i].value, label);
     return;
   }
-  if (value->thing.label) return;
+  if (value->thing.label || strcmp(label, "self") == 0) return;
   value->thing.label = label;
   if (value->kind == VALUE_OPAQUE && !value->thing.role && !value->thing.product && !value_is_tensor(value))
     presume_meaning(&value->thing);

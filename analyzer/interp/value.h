@@ -95,6 +95,7 @@ struct Value {
   Value *class_;    // of an instance; the instance whose `__dict__` a dict is; or the mark of a slice
   Map fields; // of Slot
   struct Facts *facts;
+  const Event *escaped; // the last time
   union {
     Guard truth;
     Name text;

@@ -44,9 +44,10 @@ Mode mode_before(Trace *trace, const Thing *model, unsigned before_index, unsign
     const Event *event = history.event;
     // Setting a part's mode leaves the whole's own flag as it is.
     if (event->kind == EVENT_MODE && !thing_within(model, event->subject, false)) continue;
+    if (!guard_meets(guards, mode.unset, event->guard)) continue;
+    if (!history.whole) return (Mode){.training = mode.training, .unknown = mode.unset};
     Guard decided = guard_and(guards, mode.unset, event->guard);
-    if (history.whole) mode.training = guard_or(guards, mode.training, guard_and(guards, decided, event->when));
-    else mode.unknown = guard_or(guards, mode.unknown, decided);
+    mode.training = guard_or(guards, mode.training, guard_and(guards, decided, event->when));
     mode.unset = guard_without(guards, mode.unset, decided);
     if (guard_larger_than(guards, mode.unset, LARGEST_HISTORY)) return (Mode){.unknown = path};
   }

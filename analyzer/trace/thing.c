@@ -5,24 +5,50 @@
 
 enum { MOST_HOLDERS = 96 };
 
+typedef struct Ancestors {
+  const Thing **items;
+  unsigned count;
+  bool overflowed;
+} Ancestors;
+
+static bool is_among(const Ancestors *ancestors, const Thing *thing) {
+  for (unsigned i = 0; i < ancestors->count; i++)
+    if (ancestors->items[i] == thing) return true;
+  return false;
+}
+
+// `room` takes MOST_HOLDERS things.
+static Ancestors ancestors_of(const Thing *part, bool surely, const Thing **room) {
+  Ancestors found = {.items = room, .count = 1};
+  room[0] = part;
+  for (unsigned next = 0; next < found.count; next++) {
+    for (const Holder *holder = room[next]->holders; holder; holder = holder->next) {
+      if ((surely && !holder->sure) || is_among(&found, holder->thing)) continue;
+      found.overflowed = found.count == MOST_HOLDERS;
+      if (found.overflowed) return found;
+      room[found.count++] = holder->thing;
+    }
+  }
+  return found;
+}
+
+void thing_settle(Arena *arena, Thing *thing) {
+  if (thing->ancestors) return;
+  const Thing *room[MOST_HOLDERS];
+  Ancestors *both = NEW_ARRAY(arena, Ancestors, 2);
+  for (int surely = 0; surely < 2; surely++) {
+    both[surely] = ancestors_of(thing, surely, room);
+    both[surely].items = arena_copy(arena, room, both[surely].count * sizeof *room);
+  }
+  thing->ancestors = both;
+}
+
 bool thing_within(const Thing *part, const Thing *whole, bool surely) {
   if (!part || !whole) return false;
   if (part == whole) return true;
-  const Thing *seen[MOST_HOLDERS];
-  seen[0] = part;
-  unsigned count = 1;
-  for (unsigned next = 0; next < count; next++) {
-    for (const Holder *holder = seen[next]->holders; holder; holder = holder->next) {
-      if (surely && !holder->sure) continue;
-      if (holder->thing == whole) return true;
-      unsigned i = 0;
-      while (i < count && seen[i] != holder->thing) i++;
-      if (i < count) continue;
-      if (count == MOST_HOLDERS) return !surely;
-      seen[count++] = holder->thing;
-    }
-  }
-  return false;
+  const Thing *room[MOST_HOLDERS];
+  Ancestors ancestors = part->ancestors ? part->ancestors[surely] : ancestors_of(part, surely, room);
+  return (ancestors.overflowed && !surely) || is_among(&ancestors, whole);
 }
 
 bool thing_related(const Thing *a, const Thing *b) { return thing_within(a, b, false) || thing_within(b, a, false); }

@@ -1,6 +1,7 @@
 // Things: what a trace knows of the objects and numbers of a program.
 #pragma once
 
+#include "base/arena.h"
 #include "base/name.h"
 #include "source/source.h"
 #include "trace/guard.h"
@@ -43,15 +44,19 @@ struct Thing {
   bool is_constant; // a number that stands in the source, or is computed from such alone
   bool tracked;     // the subject of some event
   bool constructed; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
+  bool is_network;  // a layer or a model
   bool varies;      // one of its fields is given a value that changes from pass to pass
   double constant;
   Place made_at;
   Name label;               // the first name that the program gave it, or NULL
   const Product *product;   // NULL unless it is a product of other things
   const Thing *operands[2]; // what a number was computed from
+  const struct Ancestors *ancestors; // once settled: all that may hold it, then all that surely does
   Holder *holders;          // the objects and containers that it is a part of
 };
 
+// Declares that the thing gets no further holders, which makes the questions below quick.
+void thing_settle(Arena *arena, Thing *thing);
 // Whether `part` is `whole` or is held by it, at any depth. With `surely`, only along sure holders.
 bool thing_within(const Thing *part, const Thing *whole, bool surely);
 // Whether one of the two may be a part of the other.

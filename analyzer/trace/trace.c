@@ -69,6 +69,8 @@ static void mark_origins(Trace *trace, const Event *backward, bool differentiabl
 }
 
 void trace_finish(Trace *trace) {
+  for (unsigned i = 0; i < trace->events.count; i++)
+    if (trace->events.items[i]->subject) thing_settle(trace->arena, (Thing *)trace->events.items[i]->subject);
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     mark_origins(trace, backward, true);
     mark_origins(trace, backward, false);

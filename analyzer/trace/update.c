@@ -32,6 +32,11 @@ static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
 static bool concerns(Trace *trace, const Window *window, const Event *event) {
   if (!window->models.count) return true;
   if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, window->models);
+  if (event->kind == EVENT_ESCAPE && event->subject) {
+    for (unsigned i = 0; i < window->models.count; i++)
+      if (escape_reaches(event, window->models.items[i])) return true;
+    return escape_reaches(event, window->step->subject);
+  }
   if (event->subject)
     return thing_related(event->subject, window->step->subject) || things_related(window->models, event->subject);
   Things models = trace_models(trace, event->origins);
