@@ -34,11 +34,13 @@ static void report_division(Findings *out, const Update *update, bool by_batch) 
   const char *size = factor_text(out->arena, factor->world_known ? factor->world : 0, by_batch ? factor->batch : 0);
   const char *legend = by_batch ? "W ranks of b samples" : "W ranks";
   const Entry *division = by_batch ? factor->batch_division : factor->world_division;
-  Finding *finding = report(out, update, division->place, arena_format(out->arena, "%s of its size, for %s", size, legend));
+  Finding *finding =
+      report(out, update, division->place, arena_format(out->arena, "%s of its size, for %s", size, legend));
   finding->label = by_batch ? "a mean is divided by the batch size" : "divided by the number of ranks";
   if (factor->reduction) findings_note(out, finding, factor->reduction->place, "the batch is reduced here");
   if (by_batch) return;
-  if (update->averaged) findings_note(out, finding, update->averaged->place, "the ranks' gradients are averaged here already");
+  if (update->averaged)
+    findings_note(out, finding, update->averaged->place, "the ranks' gradients are averaged here already");
   if (factor->rank_sum)
     findings_note(out, finding, factor->rank_sum->place, "autograd does not see this sum, so it undoes nothing");
 }
@@ -49,7 +51,8 @@ static void check_update(Trace *trace, Findings *out, const Update *update) {
   } else if (update_is_surely(trace, update, is_divided_by_world)) {
     report_division(out, update, false);
   } else if (update_is_surely(trace, update, is_divided_by_axis)) {
-    Finding *finding = report(out, update, update->factor.axis_division->place, "1/k of its size, for a last axis of k");
+    Finding *finding =
+        report(out, update, update->factor.axis_division->place, "1/k of its size, for a last axis of k");
     finding->label = "divided by a size that includes the last axis";
     findings_note(out, finding, update->factor.start->place, "this loss has averaged the last axis already");
   } else if (update_is_surely(trace, update, is_summed_again)) {
@@ -59,7 +62,8 @@ static void check_update(Trace *trace, Findings *out, const Update *update) {
     finding->help = "remove this reduction";
     findings_note(out, finding, update->averaged->place, "they are averaged here already");
   } else if (update_is_surely(trace, update, is_averaged_twice)) {
-    Finding *finding = findings_add(out, update->averaged_again->place, "the gradients are averaged twice, which wastes time");
+    Finding *finding =
+        findings_add(out, update->averaged_again->place, "the gradients are averaged twice, which wastes time");
     finding->severity = SEVERITY_ADVICE;
     finding->help = "remove one of the two reductions";
     findings_note(out, finding, update->averaged->place, "they are averaged here already");

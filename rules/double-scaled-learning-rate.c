@@ -30,11 +30,13 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   if (growth.halves > WHOLE) {
     report(out, rate, arena_format(out->arena, "the learning rate grows as %s, for W ranks", size));
   } else if (batch.known && batch.halves == 0) {
-    Finding *finding =
-        report(out, rate, arena_format(out->arena, "the learning rate grows as %s, for W ranks, but the global batch is fixed", size));
+    Finding *finding = report(
+        out, rate,
+        arena_format(out->arena, "the learning rate grows as %s, for W ranks, but the global batch is fixed", size));
     findings_note(out, finding, draw->subject->made_at, "each rank gets 1/W of a fixed batch");
   } else if (update && update_is_surely(trace, update, is_summed)) {
-    Finding *finding = report(out, rate, "the learning rate is scaled for W ranks, but the gradients are summed over them already");
+    Finding *finding =
+        report(out, rate, "the learning rate is scaled for W ranks, but the gradients are summed over them already");
     findings_note(out, finding, update->summed ? update->summed->place : window->step->place, "the sum over ranks");
   }
 }

@@ -20,12 +20,14 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
   const Event *draw = NULL;
   for (unsigned i = 0; i < draws.count; i++) {
     if (draws.items[i]->used_in_training != GUARD_NEVER) return NULL;
-    if (draws.items[i]->pass && pass_within(forward->pass, draws.items[i]->pass) && is_loader(draws.items[i])) draw = draws.items[i];
+    if (draws.items[i]->pass && pass_within(forward->pass, draws.items[i]->pass) && is_loader(draws.items[i]))
+      draw = draws.items[i];
   }
   if (!draw) return NULL;
   // Several passes over one batch sample the dropout on purpose.
   if (forward->pass != draw->pass) return NULL;
-  for (unsigned i = draw->index; i < trace->events.count && pass_within(trace->events.items[i]->pass, draw->pass); i++) {
+  for (unsigned i = draw->index; i < trace->events.count && pass_within(trace->events.items[i]->pass, draw->pass);
+       i++) {
     const Event *event = trace->events.items[i];
     bool trains = event->kind == EVENT_BACKWARD || event->kind == EVENT_STEP;
     if (trains && guard_meets(trace->guards, event->guard, forward->guard)) return NULL;
@@ -36,7 +38,8 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
 // Unseen code that gets a result with a gradient may call `backward` on it.
 static bool result_escapes(Trace *trace, const Event *forward) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->index > forward->index && event_is(escape, "output") && is_among(trace, forward, escape->origins)) return true;
+    if (escape->index > forward->index && event_is(escape, "output") && is_among(trace, forward, escape->origins))
+      return true;
   }
   return false;
 }
@@ -107,10 +110,12 @@ static const Event *loaded_for_good(Trace *trace, const Event *forward) {
   EACH_EVENT(load, trace, EVENT_LOAD) {
     if (!thing_related(load->subject, forward->subject)) continue;
     if (load->index > forward->index) return NULL;
-    if (thing_within(forward->subject, load->subject, true) && guard_meets(trace->guards, load->guard, forward->guard)) loaded = load;
+    if (thing_within(forward->subject, load->subject, true) && guard_meets(trace->guards, load->guard, forward->guard))
+      loaded = load;
   }
   EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
-    if (loaded && thing_within(parameters->subject, forward->subject, false) && !only_freezes(trace, parameters)) return NULL;
+    if (loaded && thing_within(parameters->subject, forward->subject, false) && !only_freezes(trace, parameters))
+      return NULL;
   }
   // A wrapper's or an owner's parameters include the model's.
   EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
@@ -125,7 +130,8 @@ static const Event *loaded_for_good(Trace *trace, const Event *forward) {
 }
 
 static Finding *report(Findings *out, const Event *forward, const char *role, const char *harm) {
-  Finding *finding = findings_add(out, forward->entered_at, arena_format(out->arena, "%s runs in train mode: %s", role, harm));
+  Finding *finding =
+      findings_add(out, forward->entered_at, arena_format(out->arena, "%s runs in train mode: %s", role, harm));
   finding->help = "call `eval()` on the model first";
   return finding;
 }
@@ -150,8 +156,10 @@ static void check_validation(Trace *trace, Findings *out, const Event *forward, 
   Finding *finding = report(out, forward, "validation", "dropout makes it noisy, and batch norm learns from its data");
   finding->label = "no backward pass uses this result";
   finding->help = by_argument ? "pass `training=False`" : "call `eval()` before this loop, and `train()` after it";
-  if (cause.train) findings_note(out, finding, cause.train->place, "train mode is set here");
-  else if (trained) findings_note(out, finding, trained->entered_at, "the model is trained here, and its mode does not change");
+  if (cause.train)
+    findings_note(out, finding, cause.train->place, "train mode is set here");
+  else if (trained)
+    findings_note(out, finding, trained->entered_at, "the model is trained here, and its mode does not change");
 }
 
 // Whether `train()` was called on the model or on its wrapper, and not just on an owner.
@@ -178,8 +186,10 @@ static void check(Trace *trace, Findings *out) {
       Finding *finding = report(out, forward, thing_text(out->arena, forward->subject, "a frozen model"),
                                 "dropout makes its outputs noisy, and its batch norm drifts");
       finding->label = "a loaded model that nothing updates";
-      if (cause.train) findings_note(out, finding, cause.train->place, "this puts all the parts in train mode");
-      else findings_note(out, finding, load->place, "its weights are loaded here, which leaves it in train mode");
+      if (cause.train)
+        findings_note(out, finding, cause.train->place, "this puts all the parts in train mode");
+      else
+        findings_note(out, finding, load->place, "its weights are loaded here, which leaves it in train mode");
     } else if (validates) {
       check_validation(trace, out, forward, cause);
     }

@@ -36,7 +36,8 @@ static void report_step(Findings *out, const Update *update) {
   const Entry *meant = factor->world_multiplication;
   Finding *finding;
   if (meant) {
-    finding = findings_add(out, meant->place, arena_format(out->arena, "each gradient is %s times that of the global mean", size));
+    finding = findings_add(out, meant->place,
+                           arena_format(out->arena, "each gradient is %s times that of the global mean", size));
     finding->severity = SEVERITY_ADVICE;
     finding->label = "a mean is multiplied by the number of ranks, W";
     finding->help = "if the aim is a larger step, scale the learning rate instead";
@@ -52,10 +53,12 @@ static void report_step(Findings *out, const Update *update) {
     finding->label = factor->reduction->remark ? factor->reduction->remark : "a mean over this rank's batch";
     finding->help = update->summed ? "divide the summed gradients by the world size"
                                    : "use `tf.nn.compute_average_loss(per_example_loss)`";
-    if (factor->batch_division) findings_note(out, finding, factor->batch_division->place, "this is one rank's batch size");
+    if (factor->batch_division)
+      findings_note(out, finding, factor->batch_division->place, "this is one rank's batch size");
   }
   if (!step_is_plain_descent(step)) finding->severity = SEVERITY_WARNING;
-  findings_note(out, finding, update->summed ? update->summed->place : step->place, "the ranks' gradients are summed here");
+  findings_note(out, finding, update->summed ? update->summed->place : step->place,
+                "the ranks' gradients are summed here");
 }
 
 static bool is_shown_too_large(const Factor *factor) {
@@ -68,7 +71,8 @@ static bool is_ever_shown_right(Trace *trace, const Event *show, const Entry *su
   EACH_EVENT(other, trace, EVENT_SHOW) {
     for (unsigned i = 0; place_same(other->place, show->place) && i < other->ledger->count; i++) {
       Factor factor = factor_of(&other->ledger->terms[i], NULL);
-      if (factor.rank_sum && place_same(factor.rank_sum->place, sum->place) && !is_shown_too_large(&factor)) return true;
+      if (factor.rank_sum && place_same(factor.rank_sum->place, sum->place) && !is_shown_too_large(&factor))
+        return true;
     }
   }
   return false;

@@ -31,7 +31,8 @@ static Coverage coverage_of(Trace *trace, const Window *window) {
 static Guard announced_with(Trace *trace, const Event *forward) {
   Guard announced = GUARD_NEVER;
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
-    if (event_is(reduce, "wrapper") && event_same_site(reduce, forward) && thing_related(reduce->subject, forward->subject))
+    if (event_is(reduce, "wrapper") && event_same_site(reduce, forward) &&
+        thing_related(reduce->subject, forward->subject))
       announced = guard_or(trace->guards, announced, reduce->guard);
   }
   return announced;
@@ -42,7 +43,8 @@ static bool is_reduced_by_hand(Trace *trace, const Thing *model) {
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
     if (!event_is(reduce, "other")) continue;
     Things models = trace_models(trace, reduce->origins);
-    if (reduce->subject ? thing_related(reduce->subject, model) : !models.count || things_related(models, model)) return true;
+    if (reduce->subject ? thing_related(reduce->subject, model) : !models.count || things_related(models, model))
+      return true;
   }
   return false;
 }
@@ -51,7 +53,8 @@ static bool runs_on_shards(Trace *trace, const Event *forward, Guard guard) {
   Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
   EACH_EVENT(shard, trace, EVENT_SHARD) {
     for (unsigned i = 0; i < draws.count; i++)
-      if (thing_within(shard->subject, draws.items[i]->subject, false) && guard_meets(trace->guards, shard->guard, guard))
+      if (thing_within(shard->subject, draws.items[i]->subject, false) &&
+          guard_meets(trace->guards, shard->guard, guard))
         return true;
   }
   return false;
@@ -79,7 +82,8 @@ static void report_wrapped(Findings *out, const Window *window, const Coverage *
   findings_note(out, finding, window->step->place, "the step");
 }
 
-static void report_unwrapped(Trace *trace, Findings *out, const Window *window, const Coverage *coverage, const Thing *model) {
+static void report_unwrapped(Trace *trace, Findings *out, const Window *window, const Coverage *coverage,
+                             const Thing *model) {
   Finding *finding = findings_add(out, window->step->place, message);
   if (coverage->too_early) {
     finding->label = "this reduces the gradients before the closure has computed them";
@@ -88,9 +92,12 @@ static void report_unwrapped(Trace *trace, Findings *out, const Window *window, 
     return;
   }
   finding->label = "nothing has reduced the gradients over ranks";
-  finding->help = is_on_xla(trace) ? "step with `xm.optimizer_step(optimizer)`" : "wrap the model in `DistributedDataParallel`";
-  if (coverage->partial) findings_note(out, finding, coverage->partial->place, "this reduction runs on other paths only");
-  else findings_note(out, finding, model->made_at, "this model is never wrapped");
+  finding->help =
+      is_on_xla(trace) ? "step with `xm.optimizer_step(optimizer)`" : "wrap the model in `DistributedDataParallel`";
+  if (coverage->partial)
+    findings_note(out, finding, coverage->partial->place, "this reduction runs on other paths only");
+  else
+    findings_note(out, finding, model->made_at, "this model is never wrapped");
 }
 
 static bool parameters_escape(Trace *trace, const Thing *model) {
@@ -100,16 +107,16 @@ static bool parameters_escape(Trace *trace, const Thing *model) {
   return false;
 }
 
-static void check_forward(Trace *trace, Findings *out, const Window *window, const Coverage *coverage, const Event *forward,
-                          Guard guard) {
+static void check_forward(Trace *trace, Findings *out, const Window *window, const Coverage *coverage,
+                          const Event *forward, Guard guard) {
   Guards *guards = trace->guards;
   const Thing *model = forward->subject;
   if (is_reduced_by_hand(trace, model)) return;
   const Event *bypassed = NULL;
   bool wrapped = false;
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (event_is(wrap, "local") || (wrap->subject && !thing_related(wrap->subject, model) &&
-                                    !thing_related(wrap->subject, window->step->subject)))
+    if (event_is(wrap, "local") ||
+        (wrap->subject && !thing_related(wrap->subject, model) && !thing_related(wrap->subject, window->step->subject)))
       continue;
     wrapped = true;
     if (!guard_meets(guards, wrap->guard, guard)) continue;
@@ -123,7 +130,8 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
     return;
   // A reduction elsewhere shows that the replicas are meant to agree.
   bool meant_to_agree = coverage->too_early || (coverage->partial && is_on_xla(trace));
-  if (meant_to_agree || (!coverage->partial && (model->constructed || is_on_xla(trace)) && runs_on_shards(trace, forward, guard)))
+  if (meant_to_agree ||
+      (!coverage->partial && (model->constructed || is_on_xla(trace)) && runs_on_shards(trace, forward, guard)))
     report_unwrapped(trace, out, window, coverage, model);
 }
 

@@ -40,7 +40,8 @@ static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
 
 static bool repeats_an_order(const Trace *trace, const Event *shuffle, const Pass *earlier_pass) {
   EACH_EVENT(earlier, trace, EVENT_SHUFFLE) {
-    if (earlier->pass == earlier_pass && is_same_sampler(earlier, shuffle) && gives_same_order(earlier, shuffle)) return true;
+    if (earlier->pass == earlier_pass && is_same_sampler(earlier, shuffle) && gives_same_order(earlier, shuffle))
+      return true;
   }
   return false;
 }
@@ -92,7 +93,8 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
                                   by_rank ? "on some ranks, every epoch draws the samples in the same order"
                                           : "every epoch draws the samples in the same order");
   finding->label = "drawn from again with no new epoch";
-  finding->help = by_rank ? "call `set_epoch` on every rank" : "call `sampler.set_epoch(epoch)` at the start of each epoch";
+  finding->help =
+      by_rank ? "call `set_epoch` on every rank" : "call `sampler.set_epoch(epoch)` at the start of each epoch";
   findings_note(out, finding, again->subject->made_at, "this sampler shuffles by its epoch, which does not change");
 }
 

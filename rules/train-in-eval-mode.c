@@ -41,15 +41,19 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
     bool may_train = event->kind == EVENT_ESCAPE || guard_meets(guards, here, event->when);
     // Any other condition on `train()` may be linked to the one on `eval()`.
     if (may_train && !(history.whole && undoes_own_eval(trace, event))) break;
-    if (may_train) open = guard_without(guards, open, here);
-    else if (history.whole && event_is(event, "copied")) return cause_before(trace, event->other, event, here);
-    else if (history.whole) return (Cause){event, validation_between(trace, event, until, here), here};
+    if (may_train)
+      open = guard_without(guards, open, here);
+    else if (history.whole && event_is(event, "copied"))
+      return cause_before(trace, event->other, event, here);
+    else if (history.whole)
+      return (Cause){event, validation_between(trace, event, until, here), here};
   }
   return (Cause){0};
 }
 
 static Cause cause_of(Trace *trace, const Event *forward) {
-  return cause_before(trace, forward->subject, forward, guard_and(trace->guards, forward->differentiated, forward->when));
+  return cause_before(trace, forward->subject, forward,
+                      guard_and(trace->guards, forward->differentiated, forward->when));
 }
 
 // What the same statement did the first time: train as usual, or run in eval mode on purpose.
@@ -74,7 +78,8 @@ static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
 static Finding *report(Findings *out, const Event *forward) {
   const char *name = thing_text(out->arena, forward->subject, "the model");
   Finding *finding = findings_add(
-      out, forward->entered_at, arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));
+      out, forward->entered_at,
+      arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));
   finding->label = "a training step's forward pass";
   return finding;
 }
@@ -102,7 +107,8 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     findings_note(out, finding, cause.eval->place, "`from_pretrained` returns a model in eval mode");
   } else if (!loaded && !by_default) {
     Answer began_training = began_in_train_mode(trace, forward);
-    if (began_training == ANSWER_NO || !(surely_optimised || (optimised.possibly && began_training == ANSWER_YES))) return;
+    if (began_training == ANSWER_NO || !(surely_optimised || (optimised.possibly && began_training == ANSWER_YES)))
+      return;
     Finding *finding = report(out, forward);
     finding->help = "call `train()` after the validation";
     findings_note(out, finding, cause.eval->place, "this is not undone");
@@ -112,7 +118,8 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
-    if (forward->differentiated != GUARD_NEVER && !forward->outer && mode_matters(forward)) check_forward(trace, out, forward);
+    if (forward->differentiated != GUARD_NEVER && !forward->outer && mode_matters(forward))
+      check_forward(trace, out, forward);
   }
 }
 

@@ -49,9 +49,9 @@ static const Event *lost_scaling(Trace *trace, const Event *rate, Guard guard) {
 }
 
 static const char *advice_for(const Event *step) {
-  return step_is_plain_descent(step)
-             ? "multiply it by W, with a warm-up, or divide the batch size by W"
-             : "with Adam, multiplying by W can train worse: try its square root and a warm-up, or divide the batch size by W";
+  return step_is_plain_descent(step) ? "multiply it by W, with a warm-up, or divide the batch size by W"
+                                     : "with Adam, multiplying by W can train worse: try its square root and a "
+                                       "warm-up, or divide the batch size by W";
 }
 
 static void check_policy(Findings *out, const Event *rate, Growth growth, LrScaling policy) {
@@ -59,7 +59,8 @@ static void check_policy(Findings *out, const Event *rate, Growth growth, LrScal
   if (growth.halves == wanted || growth.halves > WHOLE) return;
   const char *size = factor_text(out->arena, wanted, 0);
   Finding *finding = findings_add(
-      out, rate->subject->made_at, arena_format(out->arena, "the learning rate does not grow as %s, for W ranks, as `lr-scaling` asks", size));
+      out, rate->subject->made_at,
+      arena_format(out->arena, "the learning rate does not grow as %s, for W ranks, as `lr-scaling` asks", size));
   finding->help = arena_format(out->arena, "multiply the rate for one rank by %s", size);
 }
 
@@ -70,7 +71,8 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   if (!growth.known || trace_escapes(trace, rate->subject, NULL, rate) || !trace_is_feasible(trace, guard)) return;
   const Event *lost = growth.halves ? NULL : lost_scaling(trace, rate, guard);
   if (lost) {
-    Finding *finding = findings_add(out, lost->amount->made_at, "the optimizer does not keep this scaled learning rate");
+    Finding *finding =
+        findings_add(out, lost->amount->made_at, "the optimizer does not keep this scaled learning rate");
     finding->label = "scaled for the number of ranks";
     finding->help = "scale the rate before the optimizer and its scheduler are made";
     findings_note(out, finding, rate->subject->made_at, "this optimizer steps at the unscaled rate");
@@ -84,7 +86,8 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
       check_policy(out, rate, growth, policy);
   } else if (rate->amount->is_constant && !growth.halves && !some_rate_depends_on_world(trace, GUARD_ALWAYS, NULL)) {
     Finding *finding =
-        findings_add(out, rate->subject->made_at, "the global batch grows with the number of ranks, W, but the learning rate is a constant");
+        findings_add(out, rate->subject->made_at,
+                     "the global batch grows with the number of ranks, W, but the learning rate is a constant");
     finding->severity = SEVERITY_ADVICE;
     finding->help = advice_for(window->step);
     findings_note(out, finding, draw->subject->made_at, "each rank gets a batch of its own");

@@ -43,7 +43,8 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   Value **known = memo_slot(m, (int)op, a, b);
   if (*known) return *known;
   double folded = 0;
-  bool constant = a->kind == VALUE_NUMBER && b->kind == VALUE_NUMBER && fold(op, a->thing.constant, b->thing.constant, &folded);
+  bool constant =
+      a->kind == VALUE_NUMBER && b->kind == VALUE_NUMBER && fold(op, a->thing.constant, b->thing.constant, &folded);
   Value *result = constant ? value_number(m, folded) : value_derive_from(m, a, b);
   result->thing.depends |= (a->thing.depends | b->thing.depends) & DEPENDS_WORLD;
   result->thing.product = product_for(m, op, a, b);
@@ -76,7 +77,8 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
     bool left = a->kind == VALUE_CHOICE;
     Split split = split_begin(m, left ? a : b);
     while (split_next(&split))
-      split_give(&split, left ? arithmetic(m, op, split.value, choice_narrow(m, b)) : arithmetic(m, op, a, split.value));
+      split_give(&split,
+                 left ? arithmetic(m, op, split.value, choice_narrow(m, b)) : arithmetic(m, op, a, split.value));
     return split_end(&split);
   }
   if (a->kind <= VALUE_NONE || b->kind <= VALUE_NONE) return m->absent;

@@ -24,9 +24,12 @@ static void unpack(Machine *m, Nodes targets, Value *value) {
     bool is_star = targets.items[i]->kind == NODE_STAR;
     Split split = split_begin(m, value);
     while (split_next(&split)) {
-      if (is_star) split_give(&split, unpacked_rest(m, split.value, i, targets.count - i - 1));
-      else if (after_star) split_give(&split, index_read(m, split.value, value_number(m, (double)i - targets.count)));
-      else split_give(&split, unpacked_item(m, split.value, i, targets.count));
+      if (is_star)
+        split_give(&split, unpacked_rest(m, split.value, i, targets.count - i - 1));
+      else if (after_star)
+        split_give(&split, index_read(m, split.value, value_number(m, (double)i - targets.count)));
+      else
+        split_give(&split, unpacked_item(m, split.value, i, targets.count));
     }
     Value *part = split_end(&split);
     PUSH(m->arena, parts, part);
@@ -60,7 +63,8 @@ static bool is_number(const Value *value) {
 // A counter takes more values than two passes would give it, or `step % 2000 == 0` would never be true.
 static Value *widen_counter(Machine *m, Value *value) {
   if (!m->pass) return value;
-  if (value->kind != VALUE_CHOICE) return is_number(value) ? value_opaque(m, value->thing.depends | DEPENDS_LOOP) : value;
+  if (value->kind != VALUE_CHOICE)
+    return is_number(value) ? value_opaque(m, value->thing.depends | DEPENDS_LOOP) : value;
   for (unsigned i = 0; i < value->items.count; i++)
     if (!is_number(value->items.items[i].value)) return value;
   Value *counter = value_derive_from(m, value, NULL);

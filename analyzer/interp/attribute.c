@@ -30,7 +30,8 @@ static Value *expose_fields(Machine *m, Value *instance) {
   for (unsigned i = 0; i < instance->fields.entries.count; i++) {
     const Slot *slot = instance->fields.entries.items[i].value;
     Name name = instance->fields.entries.items[i].key;
-    if (slot->value && !slot->guessed) *slot_in(m, &dict->fields, name) = (Slot){slot->value, slot->defined, value_string(m, name), false};
+    if (slot->value && !slot->guessed)
+      *slot_in(m, &dict->fields, name) = (Slot){slot->value, slot->defined, value_string(m, name), false};
   }
   dict->inner = value_opaque(m, DEPENDS_CONFIG);
   return dict;

@@ -61,9 +61,12 @@ Scope *arguments_bind(Machine *m, Value *function, const Code *code, const Argum
       const Keyword *keyword = keyword_named(arguments, parameter->name);
       if (!keyword && parameter->kind == PARAMETER_PLAIN && position < arguments->positional.count)
         value = arguments->positional.items[position++];
-      else if (!keyword) value = unfilled(m, function, parameter, arguments);
-      else if (keyword->missing == GUARD_NEVER) value = keyword->value;
-      else value = choice_between(m, keyword->missing, unfilled(m, function, parameter, arguments), keyword->value);
+      else if (!keyword)
+        value = unfilled(m, function, parameter, arguments);
+      else if (keyword->missing == GUARD_NEVER)
+        value = keyword->value;
+      else
+        value = choice_between(m, keyword->missing, unfilled(m, function, parameter, arguments), keyword->value);
     }
     if (!scope->module->source->is_model) value_label(m, value, parameter->name);
     *slot_in(m, &scope->slots, parameter->name) = (Slot){.value = value, .defined = m->path};

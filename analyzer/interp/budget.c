@@ -59,7 +59,8 @@ const char *budget_refusal(Machine *m, const Value *function) {
   if (function->closure.scope->module->source->is_model) return NULL;
   if (m->frame->depth > DEEPEST_CALL) return "the calls are nested too deeply";
   if (m->steps > m->frame->step_limit) return "its caller's budget of steps is spent";
-  if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH)) return "the conditions that lead to it are too intricate";
+  if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH))
+    return "the conditions that lead to it are too intricate";
   const Account *account = account_of(m, function);
   if (is_overdrawn(account)) return "it has taken too many steps in earlier calls";
   if (helper_is_spent(m) && !account->speaks_of_training) return "it is deep inside a helper that does no training";
@@ -78,8 +79,10 @@ static unsigned long share_of(const Machine *m, unsigned long limit) {
 
 void budget_grant(Machine *m, Frame *frame) {
   frame->step_limit = share_of(m, frame->step_limit);
-  if (account_of(m, frame->function)->speaks_of_training) frame->helper_limit = 0;
-  else frame->helper_limit = frame->helper_limit ? share_of(m, frame->helper_limit) : m->steps + STEPS_FOR_A_HELPER;
+  if (account_of(m, frame->function)->speaks_of_training)
+    frame->helper_limit = 0;
+  else
+    frame->helper_limit = frame->helper_limit ? share_of(m, frame->helper_limit) : m->steps + STEPS_FOR_A_HELPER;
 }
 
 void budget_charge(Machine *m, const Value *function, unsigned long from_step) {

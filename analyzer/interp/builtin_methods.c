@@ -62,12 +62,14 @@ static Value *string_method(Machine *m, Value *string, Name name, const Argument
   size_t length = strlen(string->text);
   if (is(name, "lower") || is(name, "upper")) {
     char *text = arena_string(m->arena, string->text, length);
-    for (char *at = text; *at; at++) *at = (char)(name[0] == 'l' ? tolower((unsigned char)*at) : toupper((unsigned char)*at));
+    for (char *at = text; *at; at++)
+      *at = (char)(name[0] == 'l' ? tolower((unsigned char)*at) : toupper((unsigned char)*at));
     return value_string(m, name_of(text));
   }
   if (first && first->kind == VALUE_STRING && (is(name, "startswith") || is(name, "endswith"))) {
     size_t part = strlen(first->text);
-    return value_bool(m, part <= length && !memcmp(string->text + (name[0] == 's' ? 0 : length - part), first->text, part));
+    return value_bool(m, part <= length &&
+                             !memcmp(string->text + (name[0] == 's' ? 0 : length - part), first->text, part));
   }
   if (!is(name, "format")) return NULL;
   for (unsigned i = 0; i < arguments->positional.count; i++) record_shown(m, arguments->positional.items[i]);
@@ -79,11 +81,15 @@ static Value *string_method(Machine *m, Value *string, Name name, const Argument
 
 Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments) {
   Value *result = NULL;
-  if (receiver->kind == VALUE_LIST) result = list_method(m, receiver, name, arguments);
-  else if (receiver->kind == VALUE_DICT) result = dict_method(m, receiver, name, arguments);
-  else if (receiver->kind == VALUE_STRING) result = string_method(m, receiver, name, arguments);
+  if (receiver->kind == VALUE_LIST)
+    result = list_method(m, receiver, name, arguments);
+  else if (receiver->kind == VALUE_DICT)
+    result = dict_method(m, receiver, name, arguments);
+  else if (receiver->kind == VALUE_STRING)
+    result = string_method(m, receiver, name, arguments);
   // A number that was made a tensor keeps its value.
-  else if (receiver->kind == VALUE_NUMBER) return receiver;
+  else if (receiver->kind == VALUE_NUMBER)
+    return receiver;
   if (result) return result;
   Inputs inputs = inputs_of(m, arguments);
   inputs_add(m, &inputs, receiver);

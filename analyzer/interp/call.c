@@ -14,9 +14,17 @@ static bool is_model_function(const Value *function) { return function->closure.
 
 static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receiver, const Visitor *consumer) {
   Frame *caller = m->frame;
-  Frame frame = {.scope = scope, .function = function, .receiver = receiver, .caller = caller, .consumer = consumer,
-                 .calls = caller->calls, .called_at = m->place, .depth = caller->depth,
-                 .draws = m->trace->of_kind[EVENT_DRAW].count, .step_limit = caller->step_limit, .helper_limit = caller->helper_limit};
+  Frame frame = {.scope = scope,
+                 .function = function,
+                 .receiver = receiver,
+                 .caller = caller,
+                 .consumer = consumer,
+                 .calls = caller->calls,
+                 .called_at = m->place,
+                 .depth = caller->depth,
+                 .draws = m->trace->of_kind[EVENT_DRAW].count,
+                 .step_limit = caller->step_limit,
+                 .helper_limit = caller->helper_limit};
   Function *definition = function->closure.function;
   if (!is_model_function(function)) {
     frame.depth++;
@@ -31,7 +39,8 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
   m->nesting++;
   execute(m, definition->code(definition)->body);
   m->nesting--;
-  if (!is_model_function(function) && !m->forward_depth) budget_charge(m, function, frame.first_step + frame.lent_steps);
+  if (!is_model_function(function) && !m->forward_depth)
+    budget_charge(m, function, frame.first_step + frame.lent_steps);
   m->frame = caller;
   m->place = frame.called_at;
   if (m->path != GUARD_NEVER) PUSH(m->arena, frame.results, ((Guarded){m->path, m->none}));

@@ -38,7 +38,9 @@ Guard branch_condition(Machine *m, Guard condition) {
 
 Guard branch_join(Machine *m, Guard entry, Guard a, Guard b) {
   Guard joined = guard_or(m->guards, a, b);
-  if (joined == entry || a == GUARD_NEVER || b == GUARD_NEVER || !guard_larger_than(m->guards, joined, 2 * LARGEST_PATH)) return joined;
+  if (joined == entry || a == GUARD_NEVER || b == GUARD_NEVER ||
+      !guard_larger_than(m->guards, joined, 2 * LARGEST_PATH))
+    return joined;
   return guard_and(m->guards, entry, guard_abbreviate(m->guards, joined, 0));
 }
 
@@ -52,8 +54,10 @@ static void abbreviate_alternatives(Machine *m, GuardedValues alternatives) {
   for (unsigned i = 0; waiting && i < alternatives.count; i++) {
     if (large[i]) continue;
     Guard rest = guard_without(m->guards, left, alternatives.items[i].guard);
-    if (guard_larger_than(m->guards, rest, LARGEST_GUARD)) large[i] = ++waiting;
-    else left = rest;
+    if (guard_larger_than(m->guards, rest, LARGEST_GUARD))
+      large[i] = ++waiting;
+    else
+      left = rest;
   }
   for (unsigned i = 0; waiting && i < alternatives.count; i++) {
     if (!large[i]) continue;
@@ -111,8 +115,10 @@ static void fuse(Machine *m, GuardedValues *flat, bool (*matches)(const Value *)
   GuardedValues picked = {0};
   unsigned kept = 0;
   for (unsigned i = 0; i < flat->count; i++) {
-    if (matches(flat->items[i].value)) PUSH(m->arena, picked, flat->items[i]);
-    else flat->items[kept++] = flat->items[i];
+    if (matches(flat->items[i].value))
+      PUSH(m->arena, picked, flat->items[i]);
+    else
+      flat->items[kept++] = flat->items[i];
   }
   flat->items[kept] = (Guarded){union_of(m, picked), into_one(m, picked)};
   flat->count = kept + 1;

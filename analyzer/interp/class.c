@@ -87,7 +87,6 @@ static void fill_declared_fields(Machine *m, Value *instance, const Arguments *a
   if (finish) call_with(m, finish, NULL, NULL);
 }
 
-
 Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) {
   Value *instance = value_new(m, VALUE_INSTANCE);
   instance->class_ = class_;

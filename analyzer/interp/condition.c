@@ -26,7 +26,8 @@ static Guard answer(Machine *m, Value *value, const void *topic, Guard guard) {
 }
 
 static Guard new_atom(Machine *m, const Value *value, unsigned depends) {
-  if (thing_named(&value->thing, "dist|ddp|parallel|multi|world|gpu|tpu|xla|horovod|hvd|rank|sync|spmd|fsdp|launch|core"))
+  if (thing_named(&value->thing,
+                  "dist|ddp|parallel|multi|world|gpu|tpu|xla|horovod|hvd|rank|sync|spmd|fsdp|launch|core"))
     depends |= DEPENDS_SWITCH;
   return guard_atom(m->guards, value->thing.depends | depends);
 }
@@ -46,10 +47,13 @@ static Guard over_alternatives(Machine *m, Value *choice, Guard (*ask)(Machine *
   for (unsigned i = 0; i < choice->items.count; i++) {
     Guarded item = choice->items.items[i];
     Guard own = guard_abbreviate(m->guards, ask(m, item.value, other, variant), LARGEST_GUARD);
-    truth = guard_abbreviate(m->guards, guard_or(m->guards, truth, guard_and(m->guards, item.guard, own)), LARGEST_PATH);
+    truth =
+        guard_abbreviate(m->guards, guard_or(m->guards, truth, guard_and(m->guards, item.guard, own)), LARGEST_PATH);
     always &= own == GUARD_ALWAYS;
-    if (!guard_larger_than(m->guards, covered, LARGEST_PATH)) covered = guard_or(m->guards, covered, item.guard);
-    else covered = GUARD_ALWAYS;
+    if (!guard_larger_than(m->guards, covered, LARGEST_PATH))
+      covered = guard_or(m->guards, covered, item.guard);
+    else
+      covered = GUARD_ALWAYS;
   }
   return always ? GUARD_ALWAYS : guard_simplify(m->guards, truth, covered);
 }
@@ -72,7 +76,8 @@ static Guard container_truth(Machine *m, Value *value) {
   Guard any = GUARD_NEVER;
   unsigned count = value->kind == VALUE_LIST ? value->items.count : value->fields.entries.count;
   for (unsigned i = 0; i < count; i++) {
-    Guard present = value->kind == VALUE_LIST ? value->items.items[i].guard : ((Slot *)value->fields.entries.items[i].value)->defined;
+    Guard present = value->kind == VALUE_LIST ? value->items.items[i].guard
+                                              : ((Slot *)value->fields.entries.items[i].value)->defined;
     if (machine_must(m, present)) return GUARD_ALWAYS;
     any = guard_abbreviate(m->guards, guard_or(m->guards, any, present), LARGEST_PATH);
   }
@@ -139,8 +144,10 @@ static Guard equality(Machine *m, Value *a, Value *b, int variant) {
   if (b->kind == VALUE_CHOICE) return over_alternatives(m, b, equality, a, variant);
   if (a->kind == VALUE_ABSENT || b->kind == VALUE_ABSENT) return guard_atom(m->guards, DEPENDS_UNSEEN);
   if (a == b) return GUARD_ALWAYS;
-  if (b->kind == VALUE_OPAQUE && (a->kind != VALUE_OPAQUE || b->thing.id < a->thing.id)) return equality(m, b, a, variant);
-  if (a->kind == VALUE_OPAQUE) return value_is_constant(b) ? equals_constant(m, a, b) : relation_of_symbols(m, OP_EQUAL, a, b);
+  if (b->kind == VALUE_OPAQUE && (a->kind != VALUE_OPAQUE || b->thing.id < a->thing.id))
+    return equality(m, b, a, variant);
+  if (a->kind == VALUE_OPAQUE)
+    return value_is_constant(b) ? equals_constant(m, a, b) : relation_of_symbols(m, OP_EQUAL, a, b);
   if (a->kind == VALUE_BOOL || b->kind == VALUE_BOOL) {
     if (a->kind > VALUE_NUMBER || b->kind > VALUE_NUMBER || a == m->none || b == m->none) return GUARD_NEVER;
     return guard_select(m->guards, truth_of(m, a), truth_of(m, b), guard_not(truth_of(m, b)));

@@ -51,8 +51,10 @@ static const void *key_of(Machine *m, const Value *key) {
 }
 
 static void write_entry(Machine *m, Value *dict, Value *key, Value *value) {
-  if (dict->class_ && key->kind == VALUE_STRING) attribute_write(m, dict->class_, key->text, value);
-  else if (dict->class_) forget_constants(m, &dict->class_->fields);
+  if (dict->class_ && key->kind == VALUE_STRING)
+    attribute_write(m, dict->class_, key->text, value);
+  else if (dict->class_)
+    forget_constants(m, &dict->class_->fields);
   Slot *slot = slot_in(m, &dict->fields, key_of(m, key));
   slot->key = key;
   if (key->kind == VALUE_STRING && !machine_in_model(m)) value_label(m, value, key->text);
@@ -62,7 +64,8 @@ static void write_entry(Machine *m, Value *dict, Value *key, Value *value) {
   // The unknown key may be any of the others.
   for (unsigned i = 0; i < dict->fields.entries.count; i++) {
     Slot *other = dict->fields.entries.items[i].value;
-    if (other != slot && other->value && value_is_constant(other->value)) other->value = value_opaque(m, DEPENDS_CONFIG);
+    if (other != slot && other->value && value_is_constant(other->value))
+      other->value = value_opaque(m, DEPENDS_CONFIG);
   }
   if (!dict->inner) dict->inner = value_opaque(m, DEPENDS_UNSEEN);
 }
@@ -118,9 +121,12 @@ static Value *read_by_comparison(Machine *m, Value *dict, Value *key, Value *fal
   }
   if (dict->inner && (!found.count || fallback))
     fallback = opaque_member(m, dict->inner, key_of(m, key), key->kind == VALUE_STRING ? key->text : NULL);
-  if (fallback) PUSH(m->arena, found, ((Guarded){left, fallback}));
-  else if (!found.count) return value_opaque(m, DEPENDS_UNSEEN);
-  else found.items[found.count - 1].guard = guard_or(m->guards, found.items[found.count - 1].guard, left);
+  if (fallback)
+    PUSH(m->arena, found, ((Guarded){left, fallback}));
+  else if (!found.count)
+    return value_opaque(m, DEPENDS_UNSEEN);
+  else
+    found.items[found.count - 1].guard = guard_or(m->guards, found.items[found.count - 1].guard, left);
   return choice_narrow(m, choice_of(m, found));
 }
 
@@ -143,7 +149,9 @@ Guard dict_has(Machine *m, Value *dict, Value *key) {
   if (dict->inner || (!own && dict->fields.entries.count > MOST_KEYS_TO_TRY && !value_is_constant(key)))
     return guard_or(m->guards, has, open_question(m, dict, key_of(m, key)));
   for (unsigned i = 0; !own && !value_is_constant(key) && i < dict->fields.entries.count; i++)
-    has = guard_abbreviate(m->guards, guard_or(m->guards, has, are_equal(m, key, ((Slot *)dict->fields.entries.items[i].value)->key)), LARGEST_PATH);
+    has = guard_abbreviate(
+        m->guards, guard_or(m->guards, has, are_equal(m, key, ((Slot *)dict->fields.entries.items[i].value)->key)),
+        LARGEST_PATH);
   return has;
 }
 
@@ -153,7 +161,9 @@ Value *dict_view(Machine *m, Value *dict, DictView view) {
   for (unsigned i = 0; i < dict->fields.entries.count; i++) {
     const Slot *slot = dict->fields.entries.items[i].value;
     if (!slot->value) continue;
-    Value *item = view == DICT_KEYS ? slot->key : view == DICT_VALUES ? slot->value : list_pair(m, slot->key, slot->value);
+    Value *item = view == DICT_KEYS     ? slot->key
+                  : view == DICT_VALUES ? slot->value
+                                        : list_pair(m, slot->key, slot->value);
     PUSH(m->arena, list->items, ((Guarded){slot->defined, item}));
     m->steps++;
   }

@@ -73,8 +73,10 @@ void execute_with(Machine *m, const Node *node) {
   }
   Split split = split_begin(m, manager);
   while (split_next(&split)) {
-    if (split.value->kind == VALUE_GENERATOR) with_generator(m, node, split.value);
-    else with_objects(m, node, split.value);
+    if (split.value->kind == VALUE_GENERATOR)
+      with_generator(m, node, split.value);
+    else
+      with_objects(m, node, split.value);
   }
   split_end(&split);
 }

@@ -77,8 +77,10 @@ static Value *evaluate_list(Machine *m, Nodes items) {
   list->open = items.count > LONGEST_COLLECTION;
   for (unsigned i = 0; i < items.count && (!list->open || items.count <= LONGEST_COLLECTION); i++) {
     const Node *item = items.items[i];
-    if (item->kind == NODE_STAR) list_extend(m, list, evaluate(m, item->operand));
-    else list_append(m, list, evaluate(m, item));
+    if (item->kind == NODE_STAR)
+      list_extend(m, list, evaluate(m, item->operand));
+    else
+      list_append(m, list, evaluate(m, item));
   }
   return list;
 }

@@ -4,11 +4,22 @@ enum { STEPS_FOR_THE_SCRIPT = 400 * 1000 };
 
 static SpecialNames special_names(void) {
   return (SpecialNames){
-      .init = name_of("__init__"),       .call = name_of("__call__"),       .iter = name_of("__iter__"),
-      .next = name_of("__next__"),       .enter = name_of("__enter__"),     .exit = name_of("__exit__"),
-      .getitem = name_of("__getitem__"), .setitem = name_of("__setitem__"), .getattr = name_of("__getattr__"),
-      .len = name_of("__len__"),         .name = name_of("__name__"),       .dict = name_of("__dict__"),
-      .class_ = name_of("__class__"),    .post_init = name_of("__post_init__"), .star = name_of("*"), .mode_word = name_of("_mode_word"),
+      .init = name_of("__init__"),
+      .call = name_of("__call__"),
+      .iter = name_of("__iter__"),
+      .next = name_of("__next__"),
+      .enter = name_of("__enter__"),
+      .exit = name_of("__exit__"),
+      .getitem = name_of("__getitem__"),
+      .setitem = name_of("__setitem__"),
+      .getattr = name_of("__getattr__"),
+      .len = name_of("__len__"),
+      .name = name_of("__name__"),
+      .dict = name_of("__dict__"),
+      .class_ = name_of("__class__"),
+      .post_init = name_of("__post_init__"),
+      .star = name_of("*"),
+      .mode_word = name_of("_mode_word"),
   };
 }
 
@@ -41,8 +52,14 @@ static void load_prelude(Machine *m) {
 
 Trace *interpret(const Module *entry, const InterpretOptions *options) {
   Trace *trace = trace_new(options->settings);
-  Machine machine = {.arena = trace->arena, .guards = trace->guards, .trace = trace, .options = options, .entry = entry,
-                     .names = special_names(), .path = GUARD_ALWAYS, .recording = GUARD_ALWAYS,
+  Machine machine = {.arena = trace->arena,
+                     .guards = trace->guards,
+                     .trace = trace,
+                     .options = options,
+                     .entry = entry,
+                     .names = special_names(),
+                     .path = GUARD_ALWAYS,
+                     .recording = GUARD_ALWAYS,
                      .place = {entry->source, {0, 0}}};
   Machine *m = &machine;
   make_constants(m);

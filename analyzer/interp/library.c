@@ -25,7 +25,8 @@ static bool mentions(const Machine *m, const Candidate *user, const Candidate *u
   const char *text = m->entry->source->text;
   const char *end = text + user->span.end;
   size_t length = strlen(used->name);
-  for (const char *at = text + user->span.start; (at = memmem(at, (size_t)(end - at), used->name, length)); at += length)
+  for (const char *at = text + user->span.start; (at = memmem(at, (size_t)(end - at), used->name, length));
+       at += length)
     if ((at == text || !is_word_character(at[-1])) && !is_word_character(at[length])) return true;
   return false;
 }
@@ -37,7 +38,8 @@ static void choose(Machine *m, Candidates *candidates) {
   for (unsigned i = 0; i < candidates->count; i++) {
     Candidate *candidate = &candidates->items[i];
     const char *text = m->entry->source->text + candidate->span.start;
-    candidate->worth_running = options->worth_running(options->filter_context, text, candidate->span.end - candidate->span.start);
+    candidate->worth_running =
+        options->worth_running(options->filter_context, text, candidate->span.end - candidate->span.start);
     if (candidate->worth_running) PUSH(m->arena, chosen, candidate);
   }
   for (unsigned round = 0, next = 0; round < LONGEST_CALL_CHAIN; round++) {
@@ -121,7 +123,9 @@ static Candidates candidates_from(Machine *m, unsigned first, Map *seen) {
     const void *key = function ? (const void *)function : definition->type.scope->lazy_body;
     if (map_get(seen, key)) continue;
     map_put(m->arena, seen, key, definition);
-    Candidate candidate = {.definition = definition, .key = key, .name = function ? function->name : definition->thing.label,
+    Candidate candidate = {.definition = definition,
+                           .key = key,
+                           .name = function ? function->name : definition->thing.label,
                            .span = function ? function->span : definition->thing.made_at.span};
     PUSH(m->arena, candidates, candidate);
   }

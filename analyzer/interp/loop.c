@@ -209,7 +209,8 @@ static void run_body(Machine *m, const Node *body, LoopExits *exits) {
   frame->loop = exits;
   exits->continued = GUARD_NEVER;
   execute(m, body);
-  bool all_go_on = frame->results.count == returns && exits->broken == broken && m->ended == ended && !frame->consumer_left;
+  bool all_go_on =
+      frame->results.count == returns && exits->broken == broken && m->ended == ended && !frame->consumer_left;
   m->path = all_go_on ? entry : branch_join(m, entry, m->path, exits->continued);
   frame->loop = outer;
 }
@@ -217,7 +218,8 @@ static void run_body(Machine *m, const Node *body, LoopExits *exits) {
 // The passes stand for many, so a path that neither of them ended may still have left by `break`.
 static void finish_loop(Machine *m, const Node *node, const LoopExits *exits, unsigned returns) {
   if (node->loop.otherwise) execute(m, node->loop.otherwise);
-  bool all_go_on = m->frame->results.count == returns && m->ended == GUARD_NEVER && !node->loop.otherwise && !m->frame->consumer_left;
+  bool all_go_on = m->frame->results.count == returns && m->ended == GUARD_NEVER && !node->loop.otherwise &&
+                   !m->frame->consumer_left;
   m->path = all_go_on ? exits->entry : branch_join(m, exits->entry, m->path, exits->broken);
 }
 

@@ -40,20 +40,21 @@ typedef struct Frame {
   unsigned exits; // how many `return`, `break` and `continue` statements have run
   LoopExits *loop;
   Value *collection;       // what the running comprehension fills
-  bool consumer_left;       // on some path, the loop over this generator has ended
+  bool consumer_left;      // on some path, the loop over this generator has ended
   const Visitor *consumer; // where a generator's items go
   const CallSite *calls;
   Place called_at;
-  unsigned depth, draws; // `draws`: how many batches had been drawn before the call
+  unsigned depth, draws;    // `draws`: how many batches had been drawn before the call
   unsigned long step_limit; // past it, calls into the user's code are lost
   unsigned long first_step;
-  unsigned long lent_steps; // what the consumer of a generator took
+  unsigned long lent_steps;   // what the consumer of a generator took
   unsigned long helper_limit; // past it, calls of other helpers are lost; 0 where this is no helper
 } Frame;
 
 // Names that the interpreter itself looks up.
 typedef struct {
-  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, star, mode_word;
+  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, star,
+      mode_word;
 } SpecialNames;
 
 struct Machine {
@@ -75,7 +76,7 @@ struct Machine {
   unsigned forward_depth, construction_depth, nesting, run, things, milestones, counted_work;
   unsigned progress_event; // the index of the last event that was no escape
   bool draining, result_dropped;
-  const Node *discarded; // the call whose result the current statement drops
+  const Node *discarded;         // the call whose result the current statement drops
   unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
 
   Value *absent, *none, *yes, *no, *world, *batch;

@@ -16,12 +16,13 @@ Value *native_for_each(Machine *m, const Arguments *arguments, int variant,
   static Value *name(Machine *m, const Arguments *arguments, int variant) {                                            \
     return native_for_each(m, arguments, variant, name##_of_one);                                                      \
   }                                                                                                                    \
-  static Value *name##_of_one(__attribute__((unused)) Machine *m, Value *first, __attribute__((unused)) const Arguments *arguments,            \
-                              __attribute__((unused)) int variant)
+  static Value *name##_of_one(__attribute__((unused)) Machine *m, Value *first,                                        \
+                              __attribute__((unused)) const Arguments *arguments, __attribute__((unused)) int variant)
 
 // Defines a native that takes its arguments as they come.
 #define NATIVE(name)                                                                                                   \
-  static Value *name(Machine *m, __attribute__((unused)) const Arguments *arguments, __attribute__((unused)) int variant)
+  static Value *name(Machine *m, __attribute__((unused)) const Arguments *arguments,                                   \
+                     __attribute__((unused)) int variant)
 
 // Records the event whose kind is `variant`.
 Value *native_event(Machine *m, const Arguments *arguments, int variant);

@@ -22,21 +22,28 @@ static Guard is_instance_of(Machine *m, Value *value, Value *type) {
     }
     return any;
   }
-  if (value->kind == VALUE_INSTANCE && type->kind == VALUE_CLASS && class_inherits(value->class_, type)) return GUARD_ALWAYS;
+  if (value->kind == VALUE_INSTANCE && type->kind == VALUE_CLASS && class_inherits(value->class_, type))
+    return GUARD_ALWAYS;
   if (value->kind == VALUE_OPAQUE && value->ledger && type->kind != VALUE_OPAQUE) return GUARD_NEVER;
   if (value->kind == VALUE_OPAQUE || value->kind == VALUE_ABSENT || (value->kind == VALUE_INSTANCE && value->open))
     return open_question(m, value, type);
   if (type->kind == VALUE_NATIVE && type->native) return is_of_builtin_type(value, type->native->name);
-  if (type->kind == VALUE_FUNCTION) return value->kind == VALUE_STRING && strcmp(type->closure.function->name, "str") == 0;
+  if (type->kind == VALUE_FUNCTION)
+    return value->kind == VALUE_STRING && strcmp(type->closure.function->name, "str") == 0;
   // An abstract class of the standard library, such as `Iterable`.
-  if (type->kind == VALUE_OPAQUE && value != m->none && thing_named(&type->thing, "iterable|sequence|mapping|sized|callable|number"))
+  if (type->kind == VALUE_OPAQUE && value != m->none &&
+      thing_named(&type->thing, "iterable|sequence|mapping|sized|callable|number"))
     return open_question(m, value, type);
   return GUARD_NEVER;
 }
 
-FOR_EACH_ALTERNATIVE(is_instance) { return value_bool(m, is_instance_of(m, first, native_argument(m, arguments, 1, NULL))); }
+FOR_EACH_ALTERNATIVE(is_instance) {
+  return value_bool(m, is_instance_of(m, first, native_argument(m, arguments, 1, NULL)));
+}
 
-FOR_EACH_ALTERNATIVE(type_of) { return first->kind == VALUE_INSTANCE ? first->class_ : opaque_member(m, first, m->names.class_, NULL); }
+FOR_EACH_ALTERNATIVE(type_of) {
+  return first->kind == VALUE_INSTANCE ? first->class_ : opaque_member(m, first, m->names.class_, NULL);
+}
 
 FOR_EACH_ALTERNATIVE(is_callable) {
   if (first->kind == VALUE_OPAQUE) return value_bool(m, open_question(m, first, m->names.call));
@@ -47,7 +54,8 @@ FOR_EACH_ALTERNATIVE(is_callable) {
 NATIVE(has_attribute) {
   Value *object = native_argument(m, arguments, 0, NULL);
   Value *name = native_argument(m, arguments, 1, NULL);
-  return value_bool(m, name->kind == VALUE_STRING ? attribute_exists(m, object, name->text) : open_question(m, object, name));
+  return value_bool(m, name->kind == VALUE_STRING ? attribute_exists(m, object, name->text)
+                                                  : open_question(m, object, name));
 }
 
 static Value *attribute_by_name(Machine *m, Value *object, Value *name, Value *fallback) {
@@ -61,7 +69,8 @@ static Value *attribute_by_name(Machine *m, Value *object, Value *name, Value *f
     return unknown;
   }
   // A setting that may be missing is a setting like any other.
-  if (!fallback || (object->kind == VALUE_OPAQUE && value_is_constant(fallback))) return attribute_read(m, object, name->text);
+  if (!fallback || (object->kind == VALUE_OPAQUE && value_is_constant(fallback)))
+    return attribute_read(m, object, name->text);
   Guard exists = attribute_exists(m, object, name->text);
   if (!machine_can(m, exists)) return fallback;
   return choice_between(m, exists, attribute_read(m, object, name->text), fallback);
@@ -85,7 +94,8 @@ FOR_EACH_ALTERNATIVE(set_attribute) {
     for (unsigned i = 0; i < declared.count; i++) {
       Value *inherited = class_member(m, first->class_, declared.items[i]->text, NULL);
       Slot *slot = slot_in(m, &first->fields, declared.items[i]->text);
-      if (inherited && value_is_constant(inherited) && !slot->value) *slot = (Slot){.value = inherited, .defined = GUARD_ALWAYS};
+      if (inherited && value_is_constant(inherited) && !slot->value)
+        *slot = (Slot){.value = inherited, .defined = GUARD_ALWAYS};
     }
     // Layers that are added by name overwrite no setting.
     if (value->kind != VALUE_INSTANCE) forget_constants(m, &first->fields);
@@ -98,7 +108,8 @@ NATIVE(super) {
   const Map *parameters = NULL;
   for (; scope && scope->kind != SCOPE_CLASS; scope = scope->parent) parameters = &scope->slots;
   Value *receiver = argument(arguments, 1, NULL);
-  if (!receiver && parameters && parameters->entries.count) receiver = ((Slot *)parameters->entries.items[0].value)->value;
+  if (!receiver && parameters && parameters->entries.count)
+    receiver = ((Slot *)parameters->entries.items[0].value)->value;
   if (receiver) receiver = choice_narrow(m, receiver);
   if (!scope || !receiver || (receiver->kind != VALUE_INSTANCE && receiver->kind != VALUE_CLASS))
     return value_opaque(m, DEPENDS_UNSEEN);
@@ -131,7 +142,11 @@ static Value *clone_of(Machine *m, Value *value, Map *copies, unsigned depth) {
   if (!is_container && value->kind != VALUE_INSTANCE && !is_opaque_object) return value;
   if (depth > DEEPEST_CLONE) return unseen_result(m, &(Arguments){0});
   copy = arena_copy(m->arena, value, sizeof *value);
-  copy->thing = (Thing){.id = ++m->things, .depends = value->thing.depends, .constructed = value->thing.constructed, .is_network = value->thing.is_network, .made_at = m->place};
+  copy->thing = (Thing){.id = ++m->things,
+                        .depends = value->thing.depends,
+                        .constructed = value->thing.constructed,
+                        .is_network = value->thing.is_network,
+                        .made_at = m->place};
   copy->fields = (Map){0};
   copy->facts = NULL;
   copy->escaped = NULL;
@@ -150,7 +165,9 @@ static Value *clone_of(Machine *m, Value *value, Map *copies, unsigned depth) {
   return copy;
 }
 
-FOR_EACH_ALTERNATIVE(clone) { return value_is_tensor(first) ? tensor_copy(m, first) : clone_of(m, first, &(Map){0}, 0); }
+FOR_EACH_ALTERNATIVE(clone) {
+  return value_is_tensor(first) ? tensor_copy(m, first) : clone_of(m, first, &(Map){0}, 0);
+}
 
 FOR_EACH_ALTERNATIVE(member) {
   Value *name = native_argument(m, arguments, 1, NULL);
@@ -171,7 +188,8 @@ NATIVE(enclosing) {
   Value *name = native_argument(m, arguments, 0, NULL);
   for (const Frame *frame = m->frame; frame && name->kind == VALUE_STRING; frame = frame->caller) {
     Value *receiver = frame->receiver;
-    if (receiver && receiver->kind == VALUE_INSTANCE && class_member(m, receiver->class_, name->text, NULL)) return receiver;
+    if (receiver && receiver->kind == VALUE_INSTANCE && class_member(m, receiver->class_, name->text, NULL))
+      return receiver;
   }
   return m->none;
 }
@@ -180,7 +198,8 @@ FOR_EACH_ALTERNATIVE(is_seen) { return value_bool(m, first->kind != VALUE_OPAQUE
 
 FOR_EACH_ALTERNATIVE(mentions) {
   Value *text = native_argument(m, arguments, 1, NULL);
-  return value_bool(m, first->kind == VALUE_INSTANCE && text->kind == VALUE_STRING && class_mentions(first->class_, text->text));
+  return value_bool(m, first->kind == VALUE_INSTANCE && text->kind == VALUE_STRING &&
+                           class_mentions(first->class_, text->text));
 }
 
 FOR_EACH_ALTERNATIVE(is_named) {

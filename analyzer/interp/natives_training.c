@@ -39,14 +39,15 @@ static void record_each(Machine *m, Event event, Value **parts, unsigned from, O
 }
 
 Value *native_event(Machine *m, const Arguments *arguments, int variant) {
-  Value *parts[PART_COUNT] = {native_argument(m, arguments, 0, "subject"), native_argument(m, arguments, NO_POSITION, "other"),
-                              native_argument(m, arguments, NO_POSITION, "amount"),
-                              native_argument(m, arguments, NO_POSITION, "how")};
+  Value *parts[PART_COUNT] = {
+      native_argument(m, arguments, 0, "subject"), native_argument(m, arguments, NO_POSITION, "other"),
+      native_argument(m, arguments, NO_POSITION, "amount"), native_argument(m, arguments, NO_POSITION, "how")};
   Value *value = native_argument(m, arguments, 1, "value");
   Value *when = argument(arguments, NO_POSITION, "when");
   Inputs inputs = {0};
   inputs_add(m, &inputs, value);
-  Event event = {.kind = (EventKind)variant, .origins = inputs.origins, .when = when ? truth_of(m, when) : GUARD_ALWAYS};
+  Event event = {
+      .kind = (EventKind)variant, .origins = inputs.origins, .when = when ? truth_of(m, when) : GUARD_ALWAYS};
   if (event.kind == EVENT_BACKWARD || (event.kind == EVENT_STEP && inputs.depends & DEPENDS_GRADIENT)) {
     if (value->kind == VALUE_CHOICE) value = tensor_fuse(m, value->items);
     event.ledger = tensor_ledger(m, value);
@@ -87,13 +88,15 @@ FOR_EACH_ALTERNATIVE(unknown_reduction) {
 FOR_EACH_ALTERNATIVE(reduction) {
   Value *axis = native_argument(m, arguments, 1, "axis");
   if (first->kind == VALUE_LIST || first->kind == VALUE_GENERATOR) first = tensor_gather(m, first);
-  return tensor_reduce(m, first, (EntryKind)variant, axis, text_of(native_argument(m, arguments, NO_POSITION, "remark")));
+  return tensor_reduce(m, first, (EntryKind)variant, axis,
+                       text_of(native_argument(m, arguments, NO_POSITION, "remark")));
 }
 
 FOR_EACH_ALTERNATIVE(enter) {
   Split split = split_begin(m, native_argument(m, arguments, 1, NULL));
   while (split_next(&split)) {
-    Entry entry = {.kind = (EntryKind)variant, .amount = &split.value->thing,
+    Entry entry = {.kind = (EntryKind)variant,
+                   .amount = &split.value->thing,
                    .implicit = argument(arguments, NO_POSITION, "implicit") == m->yes};
     split_give(&split, tensor_enter(m, first, entry));
   }
@@ -142,7 +145,8 @@ static Value *reduce_one(Machine *m, Value *value, const char *how) {
   unsigned depends = value->thing.depends;
   if (depends & DEPENDS_GRADIENT && value->ledger) {
     if (!is_plain) return value_opaque(m, DEPENDS_GRADIENT);
-    return sums ? tensor_enter(m, value, (Entry){.kind = ENTRY_MULTIPLY, .amount = &m->world->thing, .implicit = true}) : value;
+    return sums ? tensor_enter(m, value, (Entry){.kind = ENTRY_MULTIPLY, .amount = &m->world->thing, .implicit = true})
+                : value;
   }
   if (depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) && !(depends & DEPENDS_OUTPUT)) {
     record(m, (Event){.kind = EVENT_REDUCE, .origins = value->origins, .how = value->is_gradient ? how : "other"});
@@ -163,12 +167,15 @@ FOR_EACH_ALTERNATIVE(across_ranks) {
     for (unsigned i = 0; i < first->items.count; i++) {
       Value *both[] = {first->items.items[i].value, native_argument(m, arguments, 1, NULL)};
       bool nested = choice_narrow(m, both[0])->kind == VALUE_LIST;
-      list_append(m, list, nested ? value_derive_from(m, both[0], m->world) : across_ranks(m, &(Arguments){.positional = {both, 2, 2}}, 0));
+      list_append(m, list,
+                  nested ? value_derive_from(m, both[0], m->world)
+                         : across_ranks(m, &(Arguments){.positional = {both, 2, 2}}, 0));
     }
     return list;
   }
   Split split = split_begin(m, native_argument(m, arguments, 1, NULL));
-  while (split_next(&split)) split_give(&split, reduce_one(m, first, text_of(split.value) ? split.value->text : "other"));
+  while (split_next(&split))
+    split_give(&split, reduce_one(m, first, text_of(split.value) ? split.value->text : "other"));
   return split_end(&split);
 }
 
@@ -191,8 +198,11 @@ FOR_EACH_ALTERNATIVE(declare_world) {
 }
 
 NATIVE(number_with_role) {
-  static const unsigned depends[] = {[ROLE_WORLD] = DEPENDS_WORLD, [ROLE_RANK] = DEPENDS_RANK, [ROLE_BATCH] = DEPENDS_DATA,
-                                     [ROLE_LAST_AXIS] = DEPENDS_DATA, [ROLE_STEPS] = DEPENDS_CONFIG};
+  static const unsigned depends[] = {[ROLE_WORLD] = DEPENDS_WORLD,
+                                     [ROLE_RANK] = DEPENDS_RANK,
+                                     [ROLE_BATCH] = DEPENDS_DATA,
+                                     [ROLE_LAST_AXIS] = DEPENDS_DATA,
+                                     [ROLE_STEPS] = DEPENDS_CONFIG};
   Value *number = value_opaque(m, depends[variant]);
   number->thing.role = (Role)variant;
   number->thing.operands[0] = thing_of(native_argument(m, arguments, 0, NULL));

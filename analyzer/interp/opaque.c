@@ -76,7 +76,8 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   if (!value_is_object(value)) return;
   if (keeper) value_hold(m, keeper, value, false);
   if (value->kind == VALUE_INSTANCE && m->construction_depth) value->open = true;
-  if (value->kind != VALUE_INSTANCE && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count) return;
+  if (value->kind != VALUE_INSTANCE && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count)
+    return;
   const Event *last = value->escaped;
   bool is_news = !last || last->index < m->progress_event || last->run != m->run || !machine_must(m, last->guard);
   if (is_news) value->escaped = record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
@@ -85,8 +86,10 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
 void escape(Machine *m, Value *value) { escape_within(m, value, NULL, 0); }
 
 static void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper) {
-  for (unsigned i = 0; i < arguments->positional.count; i++) escape_within(m, arguments->positional.items[i], keeper, 0);
-  for (unsigned i = 0; i < arguments->keywords.count; i++) escape_within(m, arguments->keywords.items[i].value, keeper, 0);
+  for (unsigned i = 0; i < arguments->positional.count; i++)
+    escape_within(m, arguments->positional.items[i], keeper, 0);
+  for (unsigned i = 0; i < arguments->keywords.count; i++)
+    escape_within(m, arguments->keywords.items[i].value, keeper, 0);
   if (arguments->spread) escape_within(m, arguments->spread, keeper, 0);
 }
 
@@ -103,13 +106,15 @@ static Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments)
   return result;
 }
 
-Value *unseen_result(Machine *m, const Arguments *arguments) { return unseen_from(m, inputs_of(m, arguments), arguments); }
+Value *unseen_result(Machine *m, const Arguments *arguments) {
+  return unseen_from(m, inputs_of(m, arguments), arguments);
+}
 
 static bool is_worth_tracking(Machine *m, Value *value) {
   for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
     if (is_worth_tracking(m, value->items.items[i].value)) return true;
-  return value->thing.tracked || (value->kind == VALUE_INSTANCE && (value->thing.is_network ||
-                                                                    class_member(m, value->class_, m->names.iter, NULL)));
+  return value->thing.tracked || (value->kind == VALUE_INSTANCE &&
+                                  (value->thing.is_network || class_member(m, value->class_, m->names.iter, NULL)));
 }
 
 // A function that changes nothing may still give back a wrapper or a container of its argument.
@@ -168,7 +173,8 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
   }
   if (is_library) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
   Inputs inputs = inputs_of(m, arguments);
-  if (!discarded && inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT)) return opaque_forward(m, receiver, arguments, "method");
+  if (!discarded && inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
+    return opaque_forward(m, receiver, arguments, "method");
   inputs_add(m, &inputs, receiver);
   Value *result = unseen_from(m, inputs, arguments);
   if (!m->forward_depth) escape_within(m, receiver, result, 0);

@@ -68,7 +68,8 @@ static Value *follow(Machine *m, Value *function, const Arguments *arguments) {
 
 static Place entry_into(Machine *m, const Value *model) {
   Place place = m->place;
-  for (const Frame *frame = m->frame; frame && frame->draws == m->trace->of_kind[EVENT_DRAW].count; frame = frame->caller) {
+  for (const Frame *frame = m->frame; frame && frame->draws == m->trace->of_kind[EVENT_DRAW].count;
+       frame = frame->caller) {
     Value *receiver = frame->receiver;
     bool called_by_user = frame->caller && !frame->caller->scope->module->source->is_model;
     if (called_by_user && receiver && receiver->thing.is_network &&
@@ -83,8 +84,14 @@ Value *record_forward(Machine *m, Value *model, Value *function, const Arguments
   const Event *outer = m->forward;
   Origin *outer_origins = m->forward_origins;
   if (!m->forward_depth || model->thing.tracked) {
-    Event *event = record(m, (Event){.kind = EVENT_FORWARD, .subject = &model->thing, .origins = inputs.origins,
-                                     .when = m->recording, .how = how, .entered_at = entry_into(m, model), .discarded = m->result_dropped, .uses_mode = mode_use_of(m, model)});
+    Event *event = record(m, (Event){.kind = EVENT_FORWARD,
+                                     .subject = &model->thing,
+                                     .origins = inputs.origins,
+                                     .when = m->recording,
+                                     .how = how,
+                                     .entered_at = entry_into(m, model),
+                                     .discarded = m->result_dropped,
+                                     .uses_mode = mode_use_of(m, model)});
     m->forward = event;
     m->forward_origins = origin_of(m, event, outer_origins);
   }

@@ -75,8 +75,10 @@ static Value *run_earlier(Machine *m, Scope *scope, const Node *node, bool as_st
   m->frame = &frame;
   m->nesting++;
   Value *result = NULL;
-  if (as_statement) execute(m, node);
-  else result = evaluate(m, node);
+  if (as_statement)
+    execute(m, node);
+  else
+    result = evaluate(m, node);
   m->nesting--;
   m->frame = frame.caller;
   m->path = path;

@@ -90,7 +90,8 @@ Value *tensor_detach(Machine *m, Value *tensor) {
 }
 
 Value *tensor_output(Machine *m, Inputs inputs, Form form) {
-  inputs.depends = (inputs.depends & ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) | DEPENDS_DATA | DEPENDS_OUTPUT;
+  inputs.depends =
+      (inputs.depends & ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) | DEPENDS_DATA | DEPENDS_OUTPUT;
   Value *output = value_derive(m, inputs);
   output->form = form;
   return output;
@@ -129,7 +130,8 @@ static Answer reduces_batch(Machine *m, Value *axis) {
   if (axis->kind != VALUE_LIST || axis->open) return ANSWER_UNKNOWN;
   Answer answer = ANSWER_NO;
   for (unsigned i = 0; i < axis->items.count && answer != ANSWER_YES; i++) {
-    Answer own = axis->items.items[i].value->kind == VALUE_NUMBER ? reduces_batch(m, axis->items.items[i].value) : ANSWER_UNKNOWN;
+    Answer own = axis->items.items[i].value->kind == VALUE_NUMBER ? reduces_batch(m, axis->items.items[i].value)
+                                                                  : ANSWER_UNKNOWN;
     if (own != ANSWER_NO) answer = own;
   }
   return answer;
@@ -178,7 +180,9 @@ static Value *tensor_sum(Machine *m, Value *a, Value *b) {
 static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount) {
   if (tensor->is_gradient) {
     Value *scaled = tensor_copy(m, tensor);
-    record(m, (Event){.kind = EVENT_SCALE, .amount = &amount->thing, .origins = tensor->origins,
+    record(m, (Event){.kind = EVENT_SCALE,
+                      .amount = &amount->thing,
+                      .origins = tensor->origins,
                       .how = op == OP_MULTIPLY ? "multiply" : "divide"});
     return scaled;
   }

@@ -57,7 +57,9 @@ bool value_is_constant(const Value *value) {
          (value->kind == VALUE_BOOL && value->truth <= GUARD_ALWAYS);
 }
 
-bool value_is_tensor(const Value *value) { return value->kind == VALUE_OPAQUE && value->thing.depends & TENSOR_DEPENDS; }
+bool value_is_tensor(const Value *value) {
+  return value->kind == VALUE_OPAQUE && value->thing.depends & TENSOR_DEPENDS;
+}
 
 bool value_is_object(const Value *value) {
   if (value->kind == VALUE_OPAQUE) return value->thing.tracked || !(value->harmless || value_is_tensor(value));

@@ -80,20 +80,20 @@ typedef struct {
 struct Value {
   Thing thing; // first, so that an event's subject leads back to its value
   ValueKind kind;
-  bool open;        // a container or a class with members that we do not know
-  bool harmless;    // from a library that changes nothing that we track
+  bool open;         // a container or a class with members that we do not know
+  bool harmless;     // from a library that changes nothing that we track
   bool may_be_model; // an opaque object that is more than a setting
-  bool is_array;    // surely one tensor, and not a list of them
-  bool is_gradient; // still proportional to the parameters' gradients
+  bool is_array;     // surely one tensor, and not a list of them
+  bool is_gradient;  // still proportional to the parameters' gradients
   Form form;
   Answer uses_mode;
   bool uses_mode_known;
   const Ledger *ledger; // NULL until it is first scaled or reduced
   Origin *origins;
-  Value *current; // what it has become through an operation in place
+  Value *current;   // what it has become through an operation in place
   const Pass *pass; // in which a list was made
   Value *class_;    // of an instance; the instance whose `__dict__` a dict is; or the mark of a slice
-  Map fields; // of Slot
+  Map fields;       // of Slot
   struct Facts *facts;
   const Event *escaped; // the last time
   union {

@@ -85,8 +85,12 @@ static Guard decide(Guards *guards, Decision like, Guard low, Guard high) {
     unsigned depends = like.atom_depends | guard_depends(guards, low) | guard_depends(guards, high);
     *slot = guards->count++;
     uint32_t spread = guards->nodes[low >> 1].spread + guards->nodes[high >> 1].spread + 1;
-    guards->nodes[*slot] = (Decision){.atom = like.atom, .low = low, .high = high, .depends = (uint16_t)depends,
-                                      .atom_depends = like.atom_depends, .spread = spread < MOST_NODES ? spread : MOST_NODES};
+    guards->nodes[*slot] = (Decision){.atom = like.atom,
+                                      .low = low,
+                                      .high = high,
+                                      .depends = (uint16_t)depends,
+                                      .atom_depends = like.atom_depends,
+                                      .spread = spread < MOST_NODES ? spread : MOST_NODES};
   }
   return *slot << 1 | negated;
 }
@@ -166,9 +170,12 @@ Guard guard_simplify(Guards *guards, Guard guard, Guard care) {
   Guard care_high = branch(guards, care, top.atom, true);
   Guard low = branch(guards, guard, top.atom, false);
   Guard high = branch(guards, guard, top.atom, true);
-  if (low == high) result = guard_simplify(guards, guard, guard_or(guards, care_low, care_high));
-  else if (care_low == GUARD_NEVER) result = guard_simplify(guards, high, care_high);
-  else if (care_high == GUARD_NEVER) result = guard_simplify(guards, low, care_low);
+  if (low == high)
+    result = guard_simplify(guards, guard, guard_or(guards, care_low, care_high));
+  else if (care_low == GUARD_NEVER)
+    result = guard_simplify(guards, high, care_high);
+  else if (care_high == GUARD_NEVER)
+    result = guard_simplify(guards, low, care_low);
   else {
     low = guard_simplify(guards, low, care_low);
     result = decide(guards, top, low, guard_simplify(guards, high, care_high));

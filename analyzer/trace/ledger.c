@@ -40,18 +40,22 @@ static Reading read_number(const Thing *number, const Thing *batch) {
     const Thing *base = product.powers[i].base;
     int halves = product.powers[i].halves;
     if (base->role == ROLE_WORLD || base->role == ROLE_STEPS) continue;
-    if (base->role == ROLE_BATCH) reading.batch += halves;
-    else if (base->role == ROLE_LAST_AXIS && halves > 0) reading.axis_of = base->operands[0];
-    else if (base->depends & DEPENDS_DATA) reading.count += halves;
-    else if (base->is_constant && !thing_named(base, "batch")) continue;
+    if (base->role == ROLE_BATCH)
+      reading.batch += halves;
+    else if (base->role == ROLE_LAST_AXIS && halves > 0)
+      reading.axis_of = base->operands[0];
+    else if (base->depends & DEPENDS_DATA)
+      reading.count += halves;
+    else if (base->is_constant && !thing_named(base, "batch"))
+      continue;
     else {
       *(halves > 0 ? &reading.unknown_above : &reading.unknown_below) = true;
       // With no loader in sight its name is all that we have, and it may be the size per rank or the global one.
       if (!batch && thing_named(base, "batch_size|batchsize|global_batch")) reading.batch += halves;
     }
   }
-  reading.pure_world = reading.world && !reading.batch && !reading.count && !reading.unknown_above &&
-                       !reading.unknown_below;
+  reading.pure_world =
+      reading.world && !reading.batch && !reading.count && !reading.unknown_above && !reading.unknown_below;
   return reading;
 }
 

@@ -46,10 +46,10 @@ typedef struct {
 // The c in "this = c x the mean over a rank's batch", as exponents in halves.
 typedef struct {
   int world, batch;
-  bool world_known;  // false where W entered in a way that we could not follow
-  bool is_mean;      // the batch exponent is known to be 0, as far as `divided_by_unknown` allows
-  bool is_summed;    // a sum over the batch that nothing divides
-  bool batch_sure;   // the reduction was over the whole batch, so a negative batch exponent is real
+  bool world_known; // false where W entered in a way that we could not follow
+  bool is_mean;     // the batch exponent is known to be 0, as far as `divided_by_unknown` allows
+  bool is_summed;   // a sum over the batch that nothing divides
+  bool batch_sure;  // the reduction was over the whole batch, so a negative batch exponent is real
   bool divided_by_unknown, multiplied_by_unknown;
   const Entry *start, *reduction, *rank_sum;
   const Entry *world_division, *batch_division, *axis_division, *world_multiplication; // the last of each

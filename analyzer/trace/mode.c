@@ -8,14 +8,18 @@ static unsigned count_before(Events events, unsigned index) {
   unsigned low = 0;
   for (unsigned high = events.count; low < high;) {
     unsigned middle = (low + high) / 2;
-    if (events.items[middle]->index < index) low = middle + 1;
-    else high = middle;
+    if (events.items[middle]->index < index)
+      low = middle + 1;
+    else
+      high = middle;
   }
   return low;
 }
 
 ModeHistory mode_history(Trace *trace, const Thing *model, unsigned before_index, unsigned run) {
-  return (ModeHistory){.trace = trace, .model = model, .run = run,
+  return (ModeHistory){.trace = trace,
+                       .model = model,
+                       .run = run,
                        .modes_left = count_before(trace->of_kind[EVENT_MODE], before_index),
                        .escapes_left = count_before(trace->of_kind[EVENT_ESCAPE], before_index)};
 }
@@ -28,7 +32,8 @@ bool mode_history_next(ModeHistory *history) {
     const Event *event = !escape || (mode && mode->index > escape->index) ? mode : escape;
     --*(event == mode ? &history->modes_left : &history->escapes_left);
     if (!event || (event->run && event->run != history->run)) continue;
-    if (event == mode ? !thing_related(event->subject, history->model) : !escape_reaches(event, history->model)) continue;
+    if (event == mode ? !thing_related(event->subject, history->model) : !escape_reaches(event, history->model))
+      continue;
     history->event = event;
     history->whole = event == mode && thing_within(history->model, event->subject, true);
     return true;
@@ -54,9 +59,7 @@ Mode mode_before(Trace *trace, const Thing *model, unsigned before_index, unsign
   return mode;
 }
 
-bool mode_matters(const Event *forward) {
-  return forward->subject->tracked && forward->uses_mode != ANSWER_NO;
-}
+bool mode_matters(const Event *forward) { return forward->subject->tracked && forward->uses_mode != ANSWER_NO; }
 
 static bool ever_runs(const Trace *trace, const Thing *model) {
   EACH_EVENT(forward, trace, EVENT_FORWARD) {

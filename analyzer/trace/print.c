@@ -22,9 +22,12 @@ static void print_number(const Printer *printer, const Thing *number) {
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;
     if (i) fputs("*", printer->out);
-    if (base->role == ROLE_WORLD || base->role == ROLE_BATCH) fputs(base->role == ROLE_WORLD ? "W" : "b", printer->out);
-    else if (base->is_constant) fprintf(printer->out, "%g", base->constant);
-    else print_thing(printer, base);
+    if (base->role == ROLE_WORLD || base->role == ROLE_BATCH)
+      fputs(base->role == ROLE_WORLD ? "W" : "b", printer->out);
+    else if (base->is_constant)
+      fprintf(printer->out, "%g", base->constant);
+    else
+      print_thing(printer, base);
     if (product.powers[i].halves != WHOLE) fprintf(printer->out, "^%g", product.powers[i].halves / 2.0);
   }
 }
@@ -94,11 +97,16 @@ static void print_events(const Printer *printer) {
 }
 
 static void print_entry(const Printer *printer, const Entry *entry) {
-  static const char *const starts[] = {[FORM_OPAQUE] = "an unseen result", [FORM_SAMPLES] = "values per sample",
-                                       [FORM_REDUCED] = "a reduced value", [FORM_PENALTY] = "a penalty on the parameters"};
-  static const char *const words[] = {[ENTRY_MEAN] = "mean over the batch", [ENTRY_SUM] = "sum over the batch",
-                                      [ENTRY_AXIS_MEAN] = "mean over the last axis", [ENTRY_MULTIPLY] = "times ",
-                                      [ENTRY_DIVIDE] = "divided by ", [ENTRY_GLOBAL_BATCH] = "divided by the global batch ",
+  static const char *const starts[] = {[FORM_OPAQUE] = "an unseen result",
+                                       [FORM_SAMPLES] = "values per sample",
+                                       [FORM_REDUCED] = "a reduced value",
+                                       [FORM_PENALTY] = "a penalty on the parameters"};
+  static const char *const words[] = {[ENTRY_MEAN] = "mean over the batch",
+                                      [ENTRY_SUM] = "sum over the batch",
+                                      [ENTRY_AXIS_MEAN] = "mean over the last axis",
+                                      [ENTRY_MULTIPLY] = "times ",
+                                      [ENTRY_DIVIDE] = "divided by ",
+                                      [ENTRY_GLOBAL_BATCH] = "divided by the global batch ",
                                       [ENTRY_RANK_SUM] = "value summed over ranks"};
   if (entry->previous) print_entry(printer, entry->previous);
   fprintf(printer->out, "    %s", entry->kind == ENTRY_START ? starts[entry->form] : words[entry->kind]);

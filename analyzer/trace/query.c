@@ -34,13 +34,16 @@ Guard trace_world(Trace *trace, unsigned run) {
   return world;
 }
 
-Guard trace_possibly(Trace *trace, Guard guard) { return guard_forget(trace->guards, guard, ~(unsigned)DEPENDS_CONFIG); }
+Guard trace_possibly(Trace *trace, Guard guard) {
+  return guard_forget(trace->guards, guard, ~(unsigned)DEPENDS_CONFIG);
+}
 
 bool escape_reaches(const Event *escape, const Thing *thing) {
   const Thing *given = escape->subject;
   if (!given) return event_is(escape, "anything");
   // A model holds its settings too, and they do not lead back to it.
-  return thing_within(thing, given, false) || ((given->tracked || given->is_network) && thing_within(given, thing, true));
+  return thing_within(thing, given, false) ||
+         ((given->tracked || given->is_network) && thing_within(given, thing, true));
 }
 
 bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to) {

@@ -31,7 +31,7 @@ Guard trace_frozen(Trace *trace, const Event *forward);
 
 typedef struct {
   Guard surely, partly; // the whole model; at least a part of it
-  bool possibly; // an optimizer that we cannot see into may have it
+  bool possibly;        // an optimizer that we cannot see into may have it
 } Optimised;
 
 // Whether an optimizer updates the model that makes this forward pass.

@@ -48,11 +48,11 @@ struct Thing {
   bool varies;      // one of its fields is given a value that changes from pass to pass
   double constant;
   Place made_at;
-  Name label;               // the first name that the program gave it, or NULL
-  const Product *product;   // NULL unless it is a product of other things
-  const Thing *operands[2]; // what a number was computed from
+  Name label;                        // the first name that the program gave it, or NULL
+  const Product *product;            // NULL unless it is a product of other things
+  const Thing *operands[2];          // what a number was computed from
   const struct Ancestors *ancestors; // once settled: all that may hold it, then all that surely does
-  Holder *holders;          // the objects and containers that it is a part of
+  Holder *holders;                   // the objects and containers that it is a part of
 };
 
 // Declares that the thing gets no further holders, which makes the questions below quick.

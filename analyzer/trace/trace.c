@@ -25,8 +25,9 @@ Event *trace_add(Trace *trace, const Event *event) {
 
 const char *event_kind_name(EventKind kind) {
   static const char *const names[EVENT_KIND_COUNT] = {
-      "world",  "shard", "shuffle", "draw", "set_mode", "load", "freeze", "parameters", "forward", "backward", "wrap",
-      "reduce", "scale", "combine", "show", "optimize", "rate", "step",   "product",    "weigh", "score", "escape"};
+      "world",    "shard", "shuffle", "draw",       "set_mode",   "load",   "freeze",   "parameters", "forward",
+      "backward", "wrap",  "reduce",  "scale",      "combine",    "show",   "optimize", "rate",       "step",
+      "product",  "weigh", "score",   "initialize", "collective", "launch", "wait",     "use",        "escape"};
   return names[kind];
 }
 

@@ -6,7 +6,8 @@
 #include "trace/ledger.h"
 #include "trace/summary.h"
 
-// Each comment says which of an event's optional fields the kind uses. frameworks/ranklint.pyi lists the words of `how`.
+// Each comment says which of an event's optional fields the kind uses. frameworks/ranklint.pyi lists the words of
+// `how`.
 typedef enum {
   EVENT_WORLD,      // more than one rank runs from here on
   EVENT_SHARD,      // `subject` hands each rank its own samples
@@ -29,6 +30,11 @@ typedef enum {
   EVENT_PRODUCT,    // the program stores the product `amount`
   EVENT_WEIGH,      // `amount` is used as the weights of the samples
   EVENT_SCORE,      // the outputs in `origins` are compared with labels
+  EVENT_INITIALIZE, // `subject` gets random weights from the seed `amount`, which is NULL where nobody set one
+  EVENT_COLLECTIVE, // every rank of the group `subject` (NULL: of the job) must make this call; `how` names it
+  EVENT_LAUNCH,     // a collective starts to write `subject`, and is done once the handle or stream `other` is
+  EVENT_WAIT,       // the host, or else the stream `other`, waits for the handle or stream `subject` (NULL: for all)
+  EVENT_USE,        // `subject`, which some collective has written, is read on the host, or else on the stream `other`
   EVENT_ESCAPE,     // code that we cannot see gets `subject`
   EVENT_KIND_COUNT,
 } EventKind;
@@ -121,6 +127,5 @@ Events trace_origins(Trace *trace, Origin *origins, EventKind kind, bool differe
 
 #define EACH_EVENT(name, trace, kind)                                                                                  \
   for (const Event *const *name##_at = (trace)->of_kind[kind].items, *name = NULL; /* NOLINT(bugprone-macro-*) */      \
-       name##_at && name##_at < (trace)->of_kind[kind].items + (trace)->of_kind[kind].count &&                         \
-       ((name) = *name##_at);                                                                                          \
+       name##_at && name##_at < (trace)->of_kind[kind].items + (trace)->of_kind[kind].count && ((name) = *name##_at);  \
        name##_at++)

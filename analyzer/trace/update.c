@@ -53,13 +53,16 @@ static void collect_events(Trace *trace, Window *window) {
   for (unsigned i = step->index; i-- && open != GUARD_NEVER && trace->events.items[i]->run == step->run;) {
     const Event *event = trace->events.items[i];
     if (event->kind == EVENT_STEP && event->subject == step->subject) open = guard_without(guards, open, event->guard);
-    if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject) open = guard_without(guards, open, event->guard);
+    if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject)
+      open = guard_without(guards, open, event->guard);
     bool hides = event->kind == EVENT_ESCAPE && !event_is(event, "output") && !event_is(event, "number");
     if (!hides && event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
     Guard guard = guard_and(guards, open, event->guard);
     if (guard == GUARD_NEVER || !concerns(trace, window, event)) continue;
-    if (hides) window->unseen = guard_or(guards, window->unseen, trace_possibly(trace, guard));
-    else PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
+    if (hides)
+      window->unseen = guard_or(guards, window->unseen, trace_possibly(trace, guard));
+    else
+      PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
   }
   for (unsigned i = newest_first.count; i--;) PUSH(trace->arena, window->events, newest_first.items[i]);
 }
@@ -79,11 +82,14 @@ static Window *window_of(Trace *trace, const Event *step, Guard guard) {
 static void apply_event(Trace *trace, Update *update, const Event *event) {
   Factor *factor = &update->factor;
   if (event->kind == EVENT_SCALE) {
-    Entry entry = {.kind = event_is(event, "multiply") ? ENTRY_MULTIPLY : ENTRY_DIVIDE, .form = FORM_REDUCED,
-                   .place = event->place, .amount = event->amount};
+    Entry entry = {.kind = event_is(event, "multiply") ? ENTRY_MULTIPLY : ENTRY_DIVIDE,
+                   .form = FORM_REDUCED,
+                   .place = event->place,
+                   .amount = event->amount};
     if (event->amount) factor_apply(factor, arena_copy(trace->arena, &entry, sizeof entry), update->batch);
     // After a sum over ranks, a plain number may be the world size written out.
-    if (!event->amount || (update->summed && event->amount->is_constant && !event->amount->role)) factor->world_known = false;
+    if (!event->amount || (update->summed && event->amount->is_constant && !event->amount->role))
+      factor->world_known = false;
     return;
   }
   if (event_is(event, "skipped")) return;
@@ -149,10 +155,16 @@ static void add_terms(Trace *trace, struct Updates *updates, const Window *windo
     const Term *term = &ledger->terms[i];
     Guard guard = guard_and(trace->guards, source.guard, term->guard);
     if (term->detached || guard == GUARD_NEVER) continue;
-    Update update = {.window = window, .backward = source.event, .guard = guard, .term = term, .batch = batch,
+    Update update = {.window = window,
+                     .backward = source.event,
+                     .guard = guard,
+                     .term = term,
+                     .batch = batch,
                      .factor = factor_of(term, batch)};
-    if (source.event == window->step) PUSH(trace->arena, updates->list, update);
-    else follow_term(trace, updates, update, at);
+    if (source.event == window->step)
+      PUSH(trace->arena, updates->list, update);
+    else
+      follow_term(trace, updates, update, at);
   }
 }
 
@@ -166,7 +178,8 @@ const struct Updates *trace_updates(Trace *trace) {
     PUSH(trace->arena, updates->windows, window);
     if (step->ledger) add_terms(trace, updates, window, (Contribution){step, guard}, 0);
     for (unsigned i = 0; i < window->events.count; i++)
-      if (window->events.items[i].event->kind == EVENT_BACKWARD) add_terms(trace, updates, window, window->events.items[i], i);
+      if (window->events.items[i].event->kind == EVENT_BACKWARD)
+        add_terms(trace, updates, window, window->events.items[i], i);
   }
   return trace->updates = updates;
 }
