@@ -48,7 +48,31 @@ class Opaque:
     def _detached(self, *args, **kwargs):
         return rl.detach(self)
 
-    detach = item = numpy = tolist = _detached
+    detach = _detached
+
+    def item(self, *args, **kwargs):
+        return rl.detach(rl.read(self))
+
+    numpy = tolist = item
+
+    def isnan(self):
+        return rl.verdict(self)
+
+    isinf = isfinite = isnan
+
+    def any(self, *args, **kwargs):
+        return rl.detach(self) if rl.is_tensor(self) else rl.derive(self)
+
+    all = any
+
+    def copy_(self, source, *args, **kwargs):
+        return self if rl.has_parameters(self) or rl.has_gradients(self) else rl.replace(self, rl.derive(source))
+
+    def wait(self, *args, **kwargs):
+        rl.wait(None)
+        return rl.unseen(self)
+
+    synchronize = wait
 
     def _unknown_reduction(self, *args, **kwargs):
         return rl.unknown_reduction(self)

@@ -15,6 +15,8 @@ class Accelerator:
     def prepare(self, *objects, **kwargs):
         for prepared in objects:
             rl.wrap(prepared, other=self, how="engine")
+            if rl.is_seen(prepared) and isinstance(prepared, DataLoader):
+                rl.shard(prepared)
             if self._may_split_batches and rl.is_seen(prepared) and isinstance(prepared, DataLoader):
                 prepared.batch_sampler.batch_size = None
         return objects[0] if len(objects) == 1 else objects
@@ -25,11 +27,16 @@ class Accelerator:
         return model
 
     def backward(self, loss, **kwargs):
+        rl.collective(None, how="backward")
         rl.reduce(None, how="wrapper")
         rl.backward(None, loss)
 
     def gather(self, tensor, *args, **kwargs):
-        return rl.derive(tensor, rl.world_size())
+        rl.collective(None, how="gather")
+        return rl.agreed(rl.derive(tensor, rl.world_size()))
+
+    def wait_for_everyone(self):
+        rl.collective(None, how="barrier")
 
     gather_for_metrics = reduce = pad_across_processes = gather
     print = log = staticmethod(rl.show)

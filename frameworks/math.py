@@ -1,5 +1,6 @@
 import ranklint as rl
 
+isnan = isinf = isfinite = rl.verdict
 ceil = floor = rl.to_int
 
 

@@ -15,4 +15,5 @@ class random:
     permutation = staticmethod(_shared.permutation)
 
 
+isnan = isinf = isfinite = rl.verdict
 float32 = float64 = rl.to_float

@@ -1,11 +1,11 @@
 """The models of Hugging Face's `transformers`, as far as `from_pretrained` goes."""
 
 import ranklint as rl
-from torch import optim
+from torch import manual_seed, optim
 from torch.nn.module import UnseenNetwork
 
 AdamW = optim.AdamW
-set_seed = rl.derive
+set_seed = manual_seed
 
 
 class PreTrainedModel(UnseenNetwork):

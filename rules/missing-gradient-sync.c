@@ -27,17 +27,6 @@ static Coverage coverage_of(Trace *trace, const Window *window) {
   return coverage;
 }
 
-// A forward pass from before the previous step has had its reduction announced outside the window.
-static Guard announced_with(Trace *trace, const Event *forward) {
-  Guard announced = GUARD_NEVER;
-  EACH_EVENT(reduce, trace, EVENT_REDUCE) {
-    if (event_is(reduce, "wrapper") && event_same_site(reduce, forward) &&
-        thing_related(reduce->subject, forward->subject))
-      announced = guard_or(trace->guards, announced, reduce->guard);
-  }
-  return announced;
-}
-
 // Parameters that are averaged now and then, and hooks on the gradients, need no reduction in each step.
 static bool is_reduced_by_hand(Trace *trace, const Thing *model) {
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
@@ -139,10 +128,11 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   Guards *guards = trace->guards;
   Coverage coverage = coverage_of(trace, window);
   if (!coverage.last_backward) return;
+  // A forward pass from before the previous step has had its reduction announced outside the window.
   Events forwards = trace_origins(trace, coverage.last_backward->origins, EVENT_FORWARD, true);
   for (unsigned i = 0; i < forwards.count; i++)
     if (things_related(window->models, forwards.items[i]->subject))
-      coverage.synchronised = guard_or(guards, coverage.synchronised, announced_with(trace, forwards.items[i]));
+      coverage.synchronised = guard_or(guards, coverage.synchronised, trace_announced(trace, forwards.items[i]));
   Guard alone = guard_without(guards, guard_and(guards, window->guard, coverage.last_backward->guard),
                               trace_possibly(trace, coverage.synchronised));
   for (unsigned i = 0; i < forwards.count && alone != GUARD_NEVER; i++) {

@@ -82,6 +82,8 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
     return split_end(&split);
   }
   if (a->kind <= VALUE_NONE || b->kind <= VALUE_NONE) return m->absent;
+  record_use(m, a);
+  record_use(m, b);
   if (a->kind == VALUE_STRING || b->kind == VALUE_STRING) return string_arithmetic(m, op, a, b);
   if (a->kind == VALUE_LIST || b->kind == VALUE_LIST) return list_arithmetic(m, op, a, b);
   if (a->kind == VALUE_BOOL && b->kind == VALUE_BOOL && (op == OP_BIT_AND || op == OP_BIT_OR))

@@ -25,18 +25,22 @@ static Guard answer(Machine *m, Value *value, const void *topic, Guard guard) {
   return guard;
 }
 
-static Guard new_atom(Machine *m, const Value *value, unsigned depends) {
+// `differs`: the test is one whose answer changes with the value, unlike a test of its type.
+static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool differs) {
+  Role role = value->thing.role;
+  depends = (depends | value->thing.depends) & ~(unsigned)DEPENDS_DIVERGES;
+  if (differs && (role == ROLE_RANK || role == ROLE_RANK_TEST || value->is_verdict)) depends |= DEPENDS_DIVERGES;
   if (thing_named(&value->thing,
                   "dist|ddp|parallel|multi|world|gpu|tpu|xla|horovod|hvd|rank|sync|spmd|fsdp|launch|core"))
     depends |= DEPENDS_SWITCH;
-  return guard_atom(m->guards, value->thing.depends | depends);
+  return guard_atom(m->guards, depends);
 }
 
 Guard open_question(Machine *m, Value *value, const void *topic) {
   if (value->kind == VALUE_ABSENT) return guard_atom(m->guards, DEPENDS_UNSEEN);
   const Guard *known = map_get(&facts_of(m, value)->answers, topic);
   bool is_setting = value->kind == VALUE_OPAQUE && value->thing.depends;
-  return known ? *known : answer(m, value, topic, new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN));
+  return known ? *known : answer(m, value, topic, new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN, topic == topic_truth));
 }
 
 static Guard over_alternatives(Machine *m, Value *choice, Guard (*ask)(Machine *, Value *, Value *, int), Value *other,
@@ -123,7 +127,7 @@ static Guard equals_constant(Machine *m, Value *symbol, Value *constant) {
   struct Facts *facts = facts_of(m, symbol);
   const Guard *known = map_get(&facts->answers, topic);
   if (known) return *known;
-  Guard matches = guard_and(m->guards, facts->unmatched, new_atom(m, symbol, 0));
+  Guard matches = guard_and(m->guards, facts->unmatched, new_atom(m, symbol, 0, true));
   facts->unmatched = guard_without(m->guards, facts->unmatched, matches);
   return answer(m, symbol, topic, guard_and(m->guards, truthy, matches));
 }
@@ -134,7 +138,7 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
     Inputs inputs = {0};
     inputs_add(m, &inputs, a);
     inputs_add(m, &inputs, b);
-    *known = value_bool(m, new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN));
+    *known = value_bool(m, new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
   }
   return (*known)->truth;
 }

@@ -40,13 +40,20 @@ static Value *evaluate_logical(Machine *m, const Node *node) {
   return choice_between(m, goes_on, right, left);
 }
 
+static bool may_be_tensor(const Value *value) {
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (value_is_tensor(value->items.items[i].value)) return true;
+  return value_is_tensor(value);
+}
+
 static Value *evaluate_comparison(Machine *m, Operator op, Value *left, Value *right) {
-  bool elementwise = op <= OP_GREATER_EQUAL && (value_is_tensor(left) || value_is_tensor(right)) &&
+  bool elementwise = op <= OP_GREATER_EQUAL && (may_be_tensor(left) || may_be_tensor(right)) &&
                      left->kind != VALUE_STRING && right->kind != VALUE_STRING;
   if (!elementwise) return value_bool(m, compare(m, op, left, right));
   Value **mask = memo_slot(m, (int)op, left, right);
   if (*mask) return *mask;
   Value *result = tensor_detach(m, value_derive_from(m, left, right));
+  result->is_verdict = op >= OP_LESS && result->thing.depends & DEPENDS_SHARD;
   *memo_slot(m, (int)op, left, right) = result;
   return result;
 }

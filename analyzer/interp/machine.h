@@ -309,6 +309,10 @@ Value *record_result(Machine *m, Event *event, unsigned depends);
 Value *record_forward(Machine *m, Value *model, Value *function, const Arguments *arguments, const char *how);
 // Records the values among these that were summed over ranks as shown to the user.
 void record_shown(Machine *m, Value *value);
+// The program reads the numbers in `value`.
+void record_use(Machine *m, const Value *value);
+// Code that we cannot see runs here, and may hold the collective that other ranks are waiting in.
+void record_unseen_call(Machine *m);
 
 // library.c
 
@@ -318,4 +322,4 @@ void run_unreached(Machine *m);
 // natives: the functions of the module `ranklint`, from which the framework models are built.
 
 Value *native_named(Machine *m, Name name);
-extern const Native language_natives[], training_natives[], object_natives[];
+extern const Native language_natives[], training_natives[], object_natives[], ranks_natives[];

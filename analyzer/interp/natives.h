@@ -1,4 +1,4 @@
-// What the three files of intrinsics share. frameworks/ranklint.pyi is the manual of the intrinsics themselves.
+// What the files of intrinsics share. frameworks/ranklint.pyi is the manual of the intrinsics themselves.
 #pragma once
 
 #include "interp/machine.h"

@@ -11,6 +11,7 @@ NATIVE(to_bool) { return value_bool(m, truth_of(m, native_argument(m, arguments,
 // Rounding is ignored for symbols: `int(batch / W)` is `batch / W`.
 FOR_EACH_ALTERNATIVE(to_number) {
   bool whole = variant;
+  record_use(m, first);
   if (first->kind == VALUE_STRING) {
     char *end = NULL;
     double number = strtod(first->text, &end);

@@ -17,6 +17,13 @@ static unsigned result_depends(EventKind kind) {
   return kind == EVENT_PARAMETERS ? DEPENDS_PARAMETERS : 0;
 }
 
+static bool is_sharded(Machine *m, const Thing *loader) {
+  EACH_EVENT(shard, m->trace, EVENT_SHARD) {
+    if (machine_can(m, shard->guard) && thing_within(shard->subject, loader, true)) return true;
+  }
+  return false;
+}
+
 // One event for each combination of the parts' alternatives.
 static void record_each(Machine *m, Event event, Value **parts, unsigned from, Origin **results) {
   if (from == PART_COUNT) {
@@ -25,6 +32,7 @@ static void record_each(Machine *m, Event event, Value **parts, unsigned from, O
     event.amount = thing_of(parts[PART_AMOUNT]);
     event.how = text_of(parts[PART_HOW]);
     if (parts[PART_SUBJECT]->kind == VALUE_ABSENT) return;
+    if (event.kind == EVENT_LAUNCH && parts[PART_SUBJECT]->kind > VALUE_STRING) parts[PART_SUBJECT]->launched = true;
     *results = origin_join(m, *results, record_result(m, record(m, event), 0)->origins);
     return;
   }
@@ -52,7 +60,12 @@ Value *native_event(Machine *m, const Arguments *arguments, int variant) {
     if (value->kind == VALUE_CHOICE) value = tensor_fuse(m, value->items);
     event.ledger = tensor_ledger(m, value);
   }
+  // The parts of a network that is being built go with the whole.
+  const Value *subject = parts[PART_SUBJECT];
+  if (event.kind == EVENT_INITIALIZE && subject->kind == VALUE_INSTANCE && m->construction_depth > !class_is_model(subject->class_))
+    return m->none;
   Value *result = value_opaque(m, result_depends(event.kind));
+  if (event.kind == EVENT_DRAW && is_sharded(m, &subject->thing)) result->thing.depends |= DEPENDS_SHARD;
   result->form = FORM_SAMPLES;
   result->harmless = true;
   record_each(m, event, parts, 0, &result->origins);
@@ -110,7 +123,9 @@ FOR_EACH_ALTERNATIVE(gather) { return tensor_gather(m, first); }
 FOR_EACH_ALTERNATIVE(replace) {
   // Autograd does not see what is done in place while it is off.
   if (tensor_is_live(first) && !machine_can(m, m->recording)) return first;
-  value_replace(m, first, native_argument(m, arguments, 1, NULL));
+  Value *replacement = native_argument(m, arguments, 1, NULL);
+  for (unsigned i = 0; first->kind == VALUE_LIST && i < first->items.count; i++) first->items.items[i].value = replacement;
+  value_replace(m, first, replacement);
   return first;
 }
 
@@ -137,64 +152,6 @@ FOR_EACH_ALTERNATIVE(gradients) {
   value->is_gradient = variant;
   if (!variant) value->ledger = tensor_ledger(m, first);
   return value;
-}
-
-static Value *reduce_one(Machine *m, Value *value, const char *how) {
-  bool sums = strcmp(how, "sum") == 0;
-  bool is_plain = sums || strcmp(how, "mean") == 0;
-  unsigned depends = value->thing.depends;
-  if (depends & DEPENDS_GRADIENT && value->ledger) {
-    if (!is_plain) return value_opaque(m, DEPENDS_GRADIENT);
-    return sums ? tensor_enter(m, value, (Entry){.kind = ENTRY_MULTIPLY, .amount = &m->world->thing, .implicit = true})
-                : value;
-  }
-  if (depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) && !(depends & DEPENDS_OUTPUT)) {
-    record(m, (Event){.kind = EVENT_REDUCE, .origins = value->origins, .how = value->is_gradient ? how : "other"});
-    return value;
-  }
-  record(m, (Event){.kind = EVENT_COMBINE, .ledger = value->ledger, .origins = value->origins, .how = how});
-  if (!is_plain) return tensor_is_live(value) ? value : value_opaque(m, depends | DEPENDS_WORLD);
-  if (!sums) return value;
-  if (value->ledger || tensor_is_live(value)) return tensor_enter(m, value, (Entry){.kind = ENTRY_RANK_SUM});
-  // A count becomes W times what it is on an average rank.
-  return arithmetic(m, OP_MULTIPLY, tensor_copy(m, value), m->world);
-}
-
-FOR_EACH_ALTERNATIVE(across_ranks) {
-  if (first->kind == VALUE_LIST) {
-    Value *list = list_new(m);
-    list->open = first->open;
-    for (unsigned i = 0; i < first->items.count; i++) {
-      Value *both[] = {first->items.items[i].value, native_argument(m, arguments, 1, NULL)};
-      bool nested = choice_narrow(m, both[0])->kind == VALUE_LIST;
-      list_append(m, list,
-                  nested ? value_derive_from(m, both[0], m->world)
-                         : across_ranks(m, &(Arguments){.positional = {both, 2, 2}}, 0));
-    }
-    return list;
-  }
-  Split split = split_begin(m, native_argument(m, arguments, 1, NULL));
-  while (split_next(&split))
-    split_give(&split, reduce_one(m, first, text_of(split.value) ? split.value->text : "other"));
-  return split_end(&split);
-}
-
-NATIVE(world_size) { return m->world; }
-
-// Where W is a product, as in `nodes * gpus`, its factors are no longer W themselves.
-FOR_EACH_ALTERNATIVE(declare_world) {
-  Thing *number = &first->thing;
-  if (first->kind == VALUE_NUMBER ? number->constant <= 1 : first->kind != VALUE_OPAQUE) return first;
-  Product product = product_of(number);
-  if (product.count == 1 && product.powers[0].halves == WHOLE) number = (Thing *)product.powers[0].base;
-  for (unsigned i = 0; i < product.count && product.count > 1; i++) {
-    Thing *factor = (Thing *)product.powers[i].base;
-    if (factor != &m->world->thing) factor->role = ROLE_NONE;
-    factor->depends |= DEPENDS_WORLD;
-  }
-  number->role = ROLE_WORLD;
-  number->depends |= DEPENDS_WORLD;
-  return first;
 }
 
 NATIVE(number_with_role) {
@@ -294,9 +251,6 @@ const Native training_natives[] = {
     {"is_per_sample", is_per_sample, 0},
     {"gradients_of", gradients, false},
     {"gradients_held_by", gradients, true},
-    {"across_ranks", across_ranks, 0},
-    {"world_size", world_size, 0},
-    {"declare_world", declare_world, 0},
     {"new_world_size", number_with_role, ROLE_WORLD},
     {"new_rank", number_with_role, ROLE_RANK},
     {"last_axis", number_with_role, ROLE_LAST_AXIS},

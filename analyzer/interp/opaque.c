@@ -94,12 +94,13 @@ static void escape_arguments(Machine *m, const Arguments *arguments, Value *keep
 }
 
 static Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments) {
-  inputs.depends = (inputs.depends | DEPENDS_UNSEEN) & ~(unsigned)DEPENDS_PARAMETERS;
+  inputs.depends = (inputs.depends | DEPENDS_UNSEEN) & ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_SHARD);
   inputs.opaque = true;
   Value *result = value_derive(m, inputs);
   result->may_be_model = !value_is_tensor(result);
   // A forward pass's own helpers are taken to leave the model as it is.
   if (m->forward_depth) return result;
+  record_unseen_call(m);
   unsigned events = m->trace->events.count;
   escape_arguments(m, arguments, result);
   if (m->trace->events.count != events) lose_sight(m, "code that we cannot see gets its arguments", false);
@@ -139,6 +140,11 @@ static Value *harmless_result(Machine *m, Value *callee, const Arguments *argume
 static Value *opaque_forward(Machine *m, Value *model, const Arguments *arguments, const char *how) {
   Value *output = record_forward(m, model, NULL, arguments, how);
   output->thing.depends |= DEPENDS_UNSEEN;
+  // Anything but a known model may be a reduction over ranks.
+  if (!model->thing.tracked) {
+    output->thing.depends &= ~(unsigned)DEPENDS_SHARD;
+    record_unseen_call(m);
+  }
   // A known model only computes; anything else may be a function that calls `backward`, or trains its arguments.
   if (!m->forward_depth) escape_arguments(m, arguments, NULL);
   return output;
@@ -146,6 +152,9 @@ static Value *opaque_forward(Machine *m, Value *model, const Arguments *argument
 
 Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
   if (callee->harmless && !callee->thing.tracked) return harmless_result(m, callee, arguments);
+  // A getter such as `get_rank` has been given its meaning by its name.
+  if (callee->thing.role && !arguments->positional.count && !arguments->keywords.count) return callee;
+  if (thing_named(&callee->thing, "seed|setup|init|determin|reproduc")) record(m, (Event){.kind = EVENT_ESCAPE, .how = "seed"});
   Inputs inputs = inputs_of(m, arguments);
   if (callee->thing.tracked || inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
     return opaque_forward(m, callee, arguments, "unseen");

@@ -13,6 +13,18 @@ static bool is_milestone(const Event *event) {
   }
 }
 
+static bool makes_subject_tracked(const Event *event) {
+  switch (event->kind) {
+  case EVENT_DRAW:
+  case EVENT_FORWARD: return !event->how;
+  case EVENT_INITIALIZE:
+  case EVENT_LAUNCH:
+  case EVENT_USE:
+  case EVENT_ESCAPE: return false;
+  default: return true;
+  }
+}
+
 Event *record(Machine *m, Event event) {
   event.run = m->run;
   event.guard = m->path;
@@ -20,8 +32,7 @@ Event *record(Machine *m, Event event) {
   event.calls = m->frame->calls;
   event.pass = m->pass;
   event.outer = m->forward;
-  bool concerns_object = event.kind != EVENT_ESCAPE && !(event.kind == EVENT_DRAW && event.how) &&
-                         !(event.kind == EVENT_FORWARD && event.how);
+  bool concerns_object = makes_subject_tracked(&event);
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
   bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
   if (event.subject && concerns_object && !is_routine && !m->forward_depth) m->progress = m->steps;
@@ -114,6 +125,7 @@ static bool was_summed_over_ranks(const Ledger *ledger) {
 
 static void record_shown_within(Machine *m, Value *value, unsigned depth) {
   value = choice_narrow(m, value);
+  record_use(m, value);
   if (value->ledger && was_summed_over_ranks(value->ledger))
     record(m, (Event){.kind = EVENT_SHOW, .ledger = value->ledger, .origins = value->origins});
   if (value->kind == VALUE_DICT) value = dict_view(m, value, DICT_VALUES);
@@ -122,3 +134,11 @@ static void record_shown_within(Machine *m, Value *value, unsigned depth) {
 }
 
 void record_shown(Machine *m, Value *value) { record_shown_within(m, value, 0); }
+
+void record_use(Machine *m, const Value *value) {
+  if (value->launched) record(m, (Event){.kind = EVENT_USE, .subject = &value->thing});
+}
+
+void record_unseen_call(Machine *m) {
+  if (guard_depends(m->guards, m->path) & DEPENDS_DIVERGES) record(m, (Event){.kind = EVENT_COLLECTIVE, .how = "unseen"});
+}

@@ -11,6 +11,10 @@ void end_path(Machine *m) {
 
 static void execute_if(Machine *m, const Node *node) {
   Guard test = branch_condition(m, truth_of(m, evaluate(m, node->branch.test)));
+  if (guard_depends(m->guards, test) & DEPENDS_DIVERGES && !machine_in_model(m)) {
+    Branch branch = {test, {m->frame->scope->module->source, node->branch.test->span}, m->trace->events.count};
+    PUSH(m->arena, m->trace->branches, branch);
+  }
   Guard entry = m->path;
   Guard then_entry = m->path = guard_and(m->guards, entry, test);
   execute(m, node->branch.then);

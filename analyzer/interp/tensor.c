@@ -59,6 +59,7 @@ Value *tensor_copy(Machine *m, Value *tensor) {
   copy->form = tensor->form;
   copy->ledger = tensor->ledger;
   copy->harmless = tensor->harmless;
+  copy->is_verdict = tensor->is_verdict;
   copy->is_gradient = tensor->is_gradient;
   if (!tensor->ledger && !tensor_is_live(tensor) && !tensor->is_gradient) {
     Product same = product_of(&tensor->thing);
@@ -138,6 +139,7 @@ static Answer reduces_batch(Machine *m, Value *axis) {
 }
 
 Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, const char *remark) {
+  record_use(m, tensor);
   Answer whole = reduces_batch(m, axis);
   const Ledger *ledger = tensor_ledger(m, tensor);
   unsigned depends = tensor->thing.depends;

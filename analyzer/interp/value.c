@@ -90,13 +90,17 @@ static bool is_one_of(const char *name, const char *const *names) {
 
 // Settings come from files and command lines that we do not read, so their conventional names are all that we have.
 static void presume_meaning(Thing *thing) {
-  static const char *const worlds[] = {"world_size", "WORLD_SIZE", "num_replicas", "num_replicas_in_sync", NULL};
-  static const char *const ranks[] = {"rank", "RANK", "local_rank", "LOCAL_RANK", "global_rank", NULL};
+  static const char *const worlds[] = {"world_size", "WORLD_SIZE", "num_replicas", "num_replicas_in_sync", "get_world_size", NULL};
+  static const char *const ranks[] = {"rank", "RANK", "local_rank", "LOCAL_RANK", "global_rank", "get_rank", NULL};
+  static const char *const rank_tests[] = {"is_main_process", "is_master", "is_global_zero", "is_rank_zero", NULL};
   if (is_one_of(thing->label, worlds)) {
     thing->role = ROLE_WORLD;
     thing->depends |= DEPENDS_WORLD;
   } else if (is_one_of(thing->label, ranks)) {
     thing->role = ROLE_RANK;
+    thing->depends |= DEPENDS_RANK;
+  } else if (is_one_of(thing->label, rank_tests)) {
+    thing->role = ROLE_RANK_TEST;
     thing->depends |= DEPENDS_RANK;
   }
 }
@@ -168,7 +172,7 @@ Inputs inputs_of(Machine *m, const Arguments *arguments) {
 Value *value_derive(Machine *m, Inputs inputs) {
   // Parameters that meet a batch are a model written out.
   if (inputs.depends & DEPENDS_PARAMETERS && inputs.depends & DEPENDS_BATCH) inputs.depends |= DEPENDS_OUTPUT;
-  Value *value = value_opaque(m, inputs.depends & ~(unsigned)DEPENDS_SWITCH);
+  Value *value = value_opaque(m, inputs.depends & ~(unsigned)(DEPENDS_SWITCH | DEPENDS_DIVERGES));
   value->origins = inputs.origins;
   value->form = inputs.reduced || inputs.opaque ? FORM_OPAQUE : FORM_SAMPLES;
   if (!value_is_tensor(value)) return value;

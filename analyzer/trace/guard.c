@@ -16,7 +16,7 @@ typedef struct {
   Guard abbreviation; // the atom that stands for it, if any
 } Decision;
 
-typedef enum { MEMO_AND = 1, MEMO_MEETS, MEMO_SIMPLIFY, MEMO_FORGET } MemoKind;
+typedef enum { MEMO_AND = 1, MEMO_MEETS, MEMO_SIMPLIFY, MEMO_FORGET, MEMO_KEEP } MemoKind;
 
 typedef struct {
   uint32_t kind, a, b, result;
@@ -194,6 +194,17 @@ Guard guard_forget(Guards *guards, Guard guard, unsigned depends) {
   return remember(guards, MEMO_FORGET, guard, depends, result);
 }
 
+Guard guard_keep(Guards *guards, Guard guard, unsigned depends) {
+  if ((guard_depends(guards, guard) & depends) != depends) return guard != GUARD_NEVER;
+  Guard result;
+  if (recall(guards, MEMO_KEEP, guard, depends, &result)) return result;
+  Decision top = guards->nodes[guard >> 1];
+  Guard low = guard_keep(guards, branch(guards, guard, top.atom, false), depends);
+  Guard high = guard_keep(guards, branch(guards, guard, top.atom, true), depends);
+  result = (top.atom_depends & depends) == depends ? decide(guards, top, low, high) : guard_or(guards, low, high);
+  return remember(guards, MEMO_KEEP, guard, depends, result);
+}
+
 static bool spends_all(Guards *guards, Guard guard, unsigned *left) {
   Decision *node = &guards->nodes[guard >> 1];
   if (!node->atom || node->visit == guards->visit) return false;
@@ -212,7 +223,7 @@ bool guard_larger_than(Guards *guards, Guard guard, unsigned limit) {
 Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit) {
   if (!guard_larger_than(guards, guard, limit)) return guard;
   if (!guards->nodes[guard >> 1].abbreviation) {
-    Guard atom = guard_atom(guards, guard_depends(guards, guard) | DEPENDS_UNSEEN);
+    Guard atom = guard_atom(guards, (guard_depends(guards, guard) & ~(unsigned)DEPENDS_DIVERGES) | DEPENDS_UNSEEN);
     guards->nodes[guard >> 1].abbreviation = atom;
   }
   return guards->nodes[guard >> 1].abbreviation ^ (guard & 1U);

@@ -19,6 +19,8 @@ enum {
   DEPENDS_BATCH = 1 << 9,      // a whole batch
   DEPENDS_SLICE = 1 << 10,     // a piece of a tensor that a loop took, which may be one sample
   DEPENDS_SWITCH = 1 << 11,    // a setting whose name says that it turns distribution on or off
+  DEPENDS_SHARD = 1 << 12, // samples that no other rank has, with no reduction over ranks since
+  DEPENDS_DIVERGES = 1 << 13, // of a condition alone: it is true on some ranks and false on others
 };
 
 typedef uint32_t Guard;
@@ -41,6 +43,8 @@ bool guard_meets(Guards *guards, Guard a, Guard b);
 Guard guard_simplify(Guards *guards, Guard guard, Guard care);
 // Holds where `guard` does for some value of the atoms that have one of these dependencies.
 Guard guard_forget(Guards *guards, Guard guard, unsigned depends);
+// The same for the atoms that lack one of these dependencies.
+Guard guard_keep(Guards *guards, Guard guard, unsigned depends);
 unsigned guard_depends(const Guards *guards, Guard guard);
 // Whether the formula has more than `limit` nodes.
 bool guard_larger_than(Guards *guards, Guard guard, unsigned limit);

@@ -118,3 +118,29 @@ Optimised trace_optimised(Trace *trace, const Event *forward) {
 const char *thing_text(Arena *arena, const Thing *thing, const char *fallback) {
   return thing && thing->label ? arena_format(arena, "`%s`", thing->label) : fallback;
 }
+
+Guard trace_announced(Trace *trace, const Event *forward) {
+  Guard announced = GUARD_NEVER;
+  EACH_EVENT(reduce, trace, EVENT_REDUCE) {
+    if (event_is(reduce, "wrapper") && event_same_site(reduce, forward) &&
+        thing_related(reduce->subject, forward->subject))
+      announced = guard_or(trace->guards, announced, reduce->guard);
+  }
+  return announced;
+}
+
+Place trace_parting(Trace *trace, const Event *event, Guard others) {
+  for (unsigned i = trace->branches.count; i--;) {
+    const Branch *branch = &trace->branches.items[i];
+    if (branch->events > event->index) continue;
+    Guard taken = guard_implies(trace->guards, event->guard, branch->test) ? branch->test : guard_not(branch->test);
+    if (guard_implies(trace->guards, event->guard, taken) && !guard_implies(trace->guards, others, taken)) return branch->place;
+  }
+  // A `break` under further conditions leaves no single test that the event implies.
+  for (unsigned i = trace->branches.count; i--;) {
+    const Branch *branch = &trace->branches.items[i];
+    if (branch->events <= event->index && guard_depends(trace->guards, branch->test) & guard_depends(trace->guards, others) & DEPENDS_SHARD)
+      return branch->place;
+  }
+  return (Place){0};
+}

@@ -17,6 +17,10 @@ Guard trace_world(Trace *trace, unsigned run);
 // Widens a guard to all the paths that only a plain setting tells apart from it. Any other two conditions may be
 // linked in a way that we cannot see.
 Guard trace_possibly(Trace *trace, Guard guard);
+// Where a wrapper has announced that the backward pass through this forward pass reduces the gradients.
+Guard trace_announced(Trace *trace, const Event *forward);
+// The last test before `event` that sends the paths of `others` another way than its own.
+Place trace_parting(Trace *trace, const Event *event, Guard others);
 // Whether this escape hands over `thing`, a part of it or a holder of it.
 bool escape_reaches(const Event *escape, const Thing *thing);
 // Whether unseen code gets `thing` after `from` (NULL: the start) and before `to`.

@@ -13,6 +13,7 @@ typedef enum {
   ROLE_NONE,
   ROLE_WORLD,     // W
   ROLE_RANK,      // the global or the local rank
+  ROLE_RANK_TEST, // whether this is the first rank
   ROLE_BATCH,     // b, read from a tensor's shape
   ROLE_LAST_AXIS, // a size that includes the last axis of the tensor `operands[0]`
   ROLE_STEPS,     // the number of batches in a loader

@@ -96,6 +96,12 @@ typedef struct {
   bool over_budget;
 } LostSight;
 
+typedef struct {
+  Guard test;
+  Place place;
+  unsigned events; // how many had happened
+} Branch;
+
 struct Trace {
   Arena *arena;
   Guards *guards;
@@ -104,6 +110,7 @@ struct Trace {
   Events of_kind[EVENT_KIND_COUNT];
   VECTOR(LostSight) lost;
   VECTOR(Guard) dead_ends; // paths that an exception ends, although later events may seem to happen on them
+  VECTOR(Branch) branches; // the tests on which ranks may disagree
   const char *incomplete;
   unsigned long steps; // the work that the run took
   unsigned visit;

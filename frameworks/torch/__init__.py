@@ -5,16 +5,18 @@ import random
 import ranklint as rl
 
 from .autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
+from .nn.module import Weights
 
 clamp = clip = squeeze = flatten = reshape = neg = nan_to_num = rl.first
 norm = max = min = std = var = prod = logsumexp = trace = dot = einsum = rl.unknown_reduction
+isnan = isinf = isfinite = rl.verdict
 clone = rl.clone
 stack = cat = concat = rl.gather
 is_grad_enabled = rl.recording
 
 
 def tensor(data=None, *args, **kwargs):
-    return rl.detach(rl.gather(data))
+    return rl.detach(rl.gather(rl.as_one(data)))
 
 
 as_tensor = FloatTensor = tensor
@@ -90,7 +92,12 @@ class Generator(random.Random):
 
 
 default_generator = Generator()
-manual_seed = default_generator.manual_seed
+
+
+def manual_seed(seed):
+    Weights.seed = seed
+    return default_generator.manual_seed(seed)
+
 
 
 def randperm(n, generator=None, **kwargs):

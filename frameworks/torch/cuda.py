@@ -9,5 +9,9 @@ def is_available():
     return True
 
 
+def synchronize(device=None):
+    rl.wait(None)
+
+
 def device_count():
     return _DEVICES

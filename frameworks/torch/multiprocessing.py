@@ -4,6 +4,7 @@ from . import multiprocessing as _self
 
 
 def spawn(fn, args=(), nprocs=1, *others, **options):
+    rl.load(None, how="inherited")
     fn(rl.new_rank(), *args)
 
 
@@ -15,6 +16,7 @@ class Process:
         self._run = lambda: target(*args, **(kwargs or {}))
 
     def start(self):
+        rl.load(None, how="inherited")
         self._run()
 
 

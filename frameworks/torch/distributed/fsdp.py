@@ -18,6 +18,10 @@ class FullyShardedDataParallel(DataParallel):
     def __getattr__(self, name):
         return getattr(self.module, name)
 
+    def state_dict(self, *args, **kwargs):
+        rl.collective(None, how="state_dict")
+        return self.parameters()
+
     def no_sync(self):
         return rl.derive()
 

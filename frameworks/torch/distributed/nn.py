@@ -6,10 +6,14 @@ from . import nn as functional
 
 
 def all_reduce(tensor, op="sum", group=None):
+    rl.collective(group, how="all_reduce")
+    tensor = rl.agreed(tensor)
     if op == "sum" and group is None:
         return rl.multiply(tensor, rl.world_size(), implicit=True)
     return rl.derive(tensor, rl.world_size())
 
 
-def all_gather(tensor, *args, **kwargs):
+def all_gather(tensor, group=None):
+    rl.collective(group, how="all_gather")
+    tensor = rl.agreed(tensor)
     return rl.derive(tensor, rl.world_size())

@@ -47,6 +47,7 @@ def __getattr__(name):
         _uses_mode = "BatchNorm" in name or "Transformer" in name or name == "RReLU"
 
         def __init__(self, *args, **kwargs):
+            super().__init__()
             if "Dropout" in name:
                 self._uses_mode = bool(args[0] if args else kwargs.get("p", 0.5))
             elif name in _WITH_DROPOUT_OPTION:

@@ -1,11 +1,15 @@
 import ranklint as rl
 
 
+class Weights:
+    seed = None  # that new weights are drawn with
+
+
 class Module:
     _mode_word = ".training"
 
     def __init__(self, *args, **kwargs):
-        pass
+        rl.initialize(self, amount=Weights.seed)
 
     def __call__(self, *args, **kwargs):
         return rl.forward(self, self.forward, *args, **kwargs)

@@ -15,6 +15,7 @@ def is_master_ordinal(local=True):
 
 
 def reduce_gradients(optimizer, groups=None, pin_layout=True):
+    rl.collective(groups, how="all_reduce")
     rl.reduce(optimizer, how="mean" if groups is None else "other")
 
 
@@ -30,23 +31,40 @@ def _fetch_gradients(optimizer):
 
 
 def all_reduce(reduce_type, inputs, scale=None, groups=None, pin_layout=True):
+    rl.collective(groups, how="all_reduce")
+
     def reduced(tensor):
-        total = rl.across_ranks(tensor, reduce_type if groups is None else "other")
+        total = rl.agreed(rl.across_ranks(tensor, reduce_type if groups is None else "other"))
         return total if scale is None else total * scale
 
     if rl.is_seen(inputs) and isinstance(inputs, list):
         for tensor in inputs:
             rl.replace(tensor, reduced(tensor))
         return inputs
-    return reduced(inputs) if rl.has_gradients(inputs) else rl.derive(inputs, rl.world_size())
+    return reduced(inputs) if rl.has_gradients(inputs) else rl.agreed(rl.derive(inputs, rl.world_size()))
 
 
-def all_gather(value, *args, **kwargs):
-    return rl.derive(rl.across_ranks(value, "other"), rl.world_size())
+def all_gather(value, dim=0, groups=None, *args, **kwargs):
+    rl.collective(groups, how="all_gather")
+    return rl.agreed(rl.derive(rl.across_ranks(value, "other"), rl.world_size()))
 
 
 def mesh_reduce(tag, data, reduce_fn):
-    return rl.derive(data, rl.world_size())
+    rendezvous(tag)
+    return rl.agreed(rl.derive(data, rl.world_size()))
+
+
+def rendezvous(tag, payload=b"", replicas=None):
+    rl.collective(replicas, how="rendezvous")
+    return rl.derive()
+
+
+def broadcast_master_param(model, *args, **kwargs):
+    rl.collective(None, how="broadcast")
+    rl.load(None, how="broadcast")
+
+
+collective_broadcast = broadcast_master_param
 
 
 def add_step_closure(closure, args=(), run_async=False):

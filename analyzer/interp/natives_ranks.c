@@ -1,0 +1,107 @@
+// The intrinsics for values that cross ranks.
+#include "interp/natives.h"
+
+#include <string.h>
+
+static Value *reduce_one(Machine *m, Value *value, const char *how) {
+  bool sums = strcmp(how, "sum") == 0;
+  bool is_plain = sums || strcmp(how, "mean") == 0;
+  unsigned depends = value->thing.depends;
+  if (depends & DEPENDS_GRADIENT && value->ledger) {
+    if (!is_plain) return value_opaque(m, DEPENDS_GRADIENT);
+    return sums ? tensor_enter(m, value, (Entry){.kind = ENTRY_MULTIPLY, .amount = &m->world->thing, .implicit = true})
+                : value;
+  }
+  if (depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) && !(depends & DEPENDS_OUTPUT)) {
+    record(m, (Event){.kind = EVENT_REDUCE, .origins = value->origins, .how = value->is_gradient ? how : "other"});
+    return value;
+  }
+  record(m, (Event){.kind = EVENT_COMBINE, .ledger = value->ledger, .origins = value->origins, .how = how});
+  if (!is_plain) return tensor_is_live(value) ? value : value_opaque(m, depends | DEPENDS_WORLD);
+  if (!sums) return value;
+  if (value->ledger || tensor_is_live(value)) return tensor_enter(m, value, (Entry){.kind = ENTRY_RANK_SUM});
+  // A count becomes W times what it is on an average rank.
+  return arithmetic(m, OP_MULTIPLY, tensor_copy(m, value), m->world);
+}
+
+FOR_EACH_ALTERNATIVE(across_ranks) {
+  if (first->kind == VALUE_LIST) {
+    Value *list = list_new(m);
+    list->open = first->open;
+    for (unsigned i = 0; i < first->items.count; i++) {
+      Value *both[] = {first->items.items[i].value, native_argument(m, arguments, 1, NULL)};
+      bool nested = choice_narrow(m, both[0])->kind == VALUE_LIST;
+      list_append(m, list,
+                  nested ? value_derive_from(m, both[0], m->world)
+                         : across_ranks(m, &(Arguments){.positional = {both, 2, 2}}, 0));
+    }
+    return list;
+  }
+  Split split = split_begin(m, native_argument(m, arguments, 1, NULL));
+  while (split_next(&split))
+    split_give(&split, reduce_one(m, first, split.value->kind == VALUE_STRING ? split.value->text : "other"));
+  return split_end(&split);
+}
+
+NATIVE(world_size) { return m->world; }
+
+// Where W is a product, as in `nodes * gpus`, its factors are no longer W themselves.
+FOR_EACH_ALTERNATIVE(declare_world) {
+  Thing *number = &first->thing;
+  if (first->kind == VALUE_NUMBER ? number->constant <= 1 : first->kind != VALUE_OPAQUE) return first;
+  Product product = product_of(number);
+  if (product.count == 1 && product.powers[0].halves == WHOLE) number = (Thing *)product.powers[0].base;
+  for (unsigned i = 0; i < product.count && product.count > 1; i++) {
+    Thing *factor = (Thing *)product.powers[i].base;
+    if (factor != &m->world->thing) factor->role = ROLE_NONE;
+    factor->depends |= DEPENDS_WORLD;
+  }
+  number->role = ROLE_WORLD;
+  number->depends |= DEPENDS_WORLD;
+  return first;
+}
+
+static bool differs_by_rank(Machine *m, const Value *choice) {
+  for (unsigned i = 0; i < choice->items.count; i++)
+    if (guard_depends(m->guards, choice->items.items[i].guard) & DEPENDS_DIVERGES) return true;
+  return false;
+}
+
+// The value as it is once every rank has the same.
+static Value *agreed_value(Machine *m, Value *value) {
+  if (value->kind == VALUE_CHOICE && !differs_by_rank(m, value)) {
+    Split split = split_begin(m, value);
+    while (split_next(&split)) split_give(&split, agreed_value(m, split.value));
+    return split_end(&split);
+  }
+  Value *same = value->kind == VALUE_OPAQUE ? tensor_copy(m, value) : value_derive_from(m, value, NULL);
+  same->thing.depends &= ~(unsigned)(DEPENDS_SHARD | DEPENDS_RANK);
+  same->is_verdict = false;
+  return same;
+}
+
+NATIVE(agreed) { return agreed_value(m, native_argument(m, arguments, 0, NULL)); }
+
+// A flag or a choice that becomes a tensor is one object from then on, which a collective may overwrite.
+NATIVE(as_one) {
+  Value *value = native_argument(m, arguments, 0, NULL);
+  bool varies = value->kind == VALUE_BOOL || (value->kind == VALUE_CHOICE && differs_by_rank(m, value));
+  return varies ? value_derive_from(m, value, NULL) : value;
+}
+
+FOR_EACH_ALTERNATIVE(verdict) {
+  Value *result = tensor_detach(m, value_derive_from(m, first, NULL));
+  result->is_verdict = result->thing.depends & DEPENDS_SHARD && result->origins;
+  return result;
+}
+
+FOR_EACH_ALTERNATIVE(read) {
+  record_use(m, first);
+  return first;
+}
+
+const Native ranks_natives[] = {
+    {"across_ranks", across_ranks, 0}, {"world_size", world_size, 0}, {"declare_world", declare_world, 0},
+    {"agreed", agreed, 0}, {"as_one", as_one, 0}, {"verdict", verdict, 0}, {"read", read, 0},
+    {NULL, NULL, 0},
+};

@@ -1,0 +1,1 @@
+from . import manual_seed

@@ -1,0 +1,78 @@
+#include "rules/rules.h"
+#include "trace/update.h"
+
+// The reduction of a step whose gradients no wrapper takes care of; or NULL.
+static const Event *reduction_by_hand(const Trace *trace, const Window *window) {
+  for (unsigned i = 0; i < window->events.count; i++) {
+    const Event *event = window->events.items[i].event;
+    if (event->kind == EVENT_REDUCE && (event_is(event, "sum") || event_is(event, "mean"))) return event;
+  }
+  // A step that is handed its gradients has had them reduced as values.
+  EACH_EVENT(collective, trace, EVENT_COLLECTIVE) {
+    if (window->step->ledger && collective->index < window->step->index && collective->pass && !collective->subject &&
+        pass_within(window->step->pass, collective->pass) && event_is(collective, "all_reduce"))
+      return collective;
+  }
+  return NULL;
+}
+
+static bool is_common_seed(const Thing *seed) { return seed && !(seed->depends & DEPENDS_RANK); }
+
+static bool may_be_seeded(const Trace *trace, const Event *initialize) {
+  EACH_EVENT(other, trace, EVENT_INITIALIZE) {
+    if (other->subject == initialize->subject && is_common_seed(other->amount)) return true;
+  }
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (event_is(escape, "seed") && escape->index < initialize->index && !initialize->amount) return true;
+  }
+  return false;
+}
+
+static bool may_be_aligned(const Trace *trace, const Event *initialize, const Event *step) {
+  for (unsigned i = initialize->index; i < step->index; i++) {
+    const Event *event = trace->events.items[i];
+    bool sets_weights = event->kind == EVENT_LOAD || (event->kind == EVENT_WRAP && !event_is(event, "local")) ||
+                        (event->kind == EVENT_REDUCE && event_is(event, "other"));
+    if (sets_weights && (!event->subject || thing_related(event->subject, initialize->subject))) return true;
+    if (event->kind == EVENT_ESCAPE && (event_is(event, "parameters") || escape_reaches(event, initialize->subject))) return true;
+  }
+  // In SPMD mode one program holds the weights, wherever it is switched on.
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (!wrap->subject) return true;
+  }
+  return false;
+}
+
+static void check_window(Trace *trace, Findings *out, const Window *window) {
+  // The caller of a function that we run on its own may have set the seed.
+  const Event *reduction = window->step->run ? NULL : reduction_by_hand(trace, window);
+  if (!reduction) return;
+  EACH_EVENT(initialize, trace, EVENT_INITIALIZE) {
+    if (initialize->index > window->step->index || !things_related(window->models, initialize->subject)) continue;
+    if (may_be_seeded(trace, initialize) || may_be_aligned(trace, initialize, window->step)) continue;
+    if (!trace_is_feasible(trace, guard_and(trace->guards, initialize->guard, window->guard))) continue;
+    Finding *finding = findings_add(out, initialize->subject->made_at,
+                                    "the replicas start from different weights, and never come to agree");
+    finding->label = initialize->amount ? "drawn with a seed that depends on the rank" : "drawn with no common seed";
+    finding->help = "broadcast the weights from rank 0, or set one seed before they are made";
+    findings_note(out, finding, reduction->place, "only the gradients are reduced");
+    return;
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  const struct Updates *updates = trace_updates(trace);
+  for (unsigned i = 0; i < updates->windows.count; i++) {
+    // The first step of each optimizer is the one that shows how it started.
+    unsigned first = 0;
+    while (updates->windows.items[first]->step->subject != updates->windows.items[i]->step->subject) first++;
+    if (first == i) check_window(trace, out, updates->windows.items[i]);
+  }
+}
+
+const Rule missing_initial_broadcast = {
+    .name = "missing-initial-broadcast",
+    .summary = "Gradients are synchronised, but the replicas start apart",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

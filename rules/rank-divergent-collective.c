@@ -1,0 +1,82 @@
+#include "rules/rules.h"
+#include "trace/query.h"
+
+enum { BY_RANK = DEPENDS_DIVERGES | DEPENDS_RANK, BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD };
+
+// The ranks that never get to the event, however the program is configured.
+static Guard left_out(Trace *trace, Guard guard, unsigned by) { return guard_not(guard_keep(trace->guards, guard, by)); }
+
+static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
+  bool same_kind = event_is(other, call->how) || (event_is(other, "unseen") && other->pass == call->pass);
+  return same_kind && other->kind == call->kind && other->run == call->run &&
+         left_out(trace, other->guard, by) != GUARD_NEVER && guard_meets(trace->guards, other->guard, others);
+}
+
+// The other ranks may make their call in the other branch, or later, as around a download.
+static bool is_matched(Trace *trace, const Event *call, Guard others, unsigned by) {
+  EACH_EVENT(other, trace, call->kind) {
+    // A later pass of the same statement answers to this rank's later pass, not to this one.
+    bool is_own_repeat = by == BY_DATA && other->pass != call->pass && event_same_site(other, call);
+    if (!is_own_repeat && is_matched_by(trace, call, other, others, by)) return true;
+  }
+  return false;
+}
+
+// Of a function that nothing calls we may see one half of a pair, unless it is a whole program.
+static bool is_whole_program(const Trace *trace, unsigned run) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->run == run) return true;
+  }
+  EACH_EVENT(world, trace, EVENT_WORLD) {
+    if (world->run == run) return true;
+  }
+  return !run;
+}
+
+// Returns whether it reported.
+static bool check_call(Trace *trace, Findings *out, const Event *call, Guard guard, unsigned by) {
+  Guard others = left_out(trace, guard, by);
+  if (others == GUARD_NEVER || !is_whole_program(trace, call->run) || !trace_is_feasible(trace, guard)) return false;
+  if (is_matched(trace, call, others, by) || !trace_is_feasible(trace, others)) return false;
+  const char *name = call->kind == EVENT_BACKWARD || event_is(call, "backward") ? "backward pass, which reduces the gradients" : call->how;
+  Finding *finding = findings_add(
+      out, call->place,
+      arena_format(out->arena, by == BY_RANK ? "the job hangs: only some ranks reach this %s" : "the job can hang: each rank's own data decides whether it reaches this %s", name));
+  finding->severity = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING;
+  finding->label = "it waits for every rank";
+  finding->help = by == BY_RANK ? "make this call on every rank" : "reduce the value over ranks before testing it";
+  Place test = trace_parting(trace, call, others);
+  findings_note(out, finding, test, by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
+  return true;
+}
+
+static Guard reducing_paths(Trace *trace, const Event *backward) {
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (guard_meets(trace->guards, backward->guard, trace_announced(trace, forwards.items[i]))) return backward->guard;
+  return GUARD_NEVER;
+}
+
+static void check(Trace *trace, Findings *out) {
+  // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
+  VECTOR(Place) blamed = {0};
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *call = trace->events.items[i];
+    if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) continue;
+    bool is_collective = call->kind == EVENT_COLLECTIVE && !call->subject && !event_is(call, "unseen");
+    Guard guard = is_collective ? call->guard : call->kind == EVENT_BACKWARD ? reducing_paths(trace, call) : GUARD_NEVER;
+    if (guard == GUARD_NEVER) continue;
+    unsigned by = left_out(trace, guard, BY_RANK) != GUARD_NEVER ? BY_RANK : BY_DATA;
+    Place test = trace_parting(trace, call, left_out(trace, guard, by));
+    unsigned at = 0;
+    while (at < blamed.count && !(by == BY_DATA && place_same(blamed.items[at], test))) at++;
+    if (at == blamed.count && check_call(trace, out, call, guard, by)) PUSH(trace->arena, blamed, test);
+  }
+}
+
+const Rule rank_divergent_collective = {
+    .name = "rank-divergent-collective",
+    .summary = "Only some ranks reach a collective, so the job hangs",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

@@ -1,0 +1,67 @@
+#include "rules/rules.h"
+#include "trace/query.h"
+
+// What is known to come after the collective: its own stream, the streams that waited for that, or the host.
+typedef struct {
+  Things streams;
+  bool host;
+} Ordered;
+
+static bool includes(const Ordered *ordered, const Thing *handle) {
+  for (unsigned i = 0; i < ordered->streams.count; i++)
+    if (thing_within(ordered->streams.items[i], handle, false)) return true;
+  return false;
+}
+
+static void follow_wait(Trace *trace, Ordered *ordered, const Event *wait) {
+  if (wait->subject && !includes(ordered, wait->subject)) return;
+  if (wait->other) PUSH(trace->arena, ordered->streams, wait->other);
+  else ordered->host = true;
+}
+
+static bool reads(Trace *trace, const Event *event, const Event *launch, Things models) {
+  if (event->kind == EVENT_USE) return event->subject == launch->subject;
+  if (event->kind != EVENT_STEP) return false;
+  // Gradients that are launched on are read by the step of their model.
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    Things optimised = optimize->subject == event->subject ? trace_models(trace, optimize->origins) : (Things){0};
+    for (unsigned i = 0; i < optimised.count; i++)
+      if (things_related(models, optimised.items[i])) return true;
+  }
+  return false;
+}
+
+static void check_launch(Trace *trace, Findings *out, const Event *launch) {
+  Ordered ordered = {0};
+  PUSH(trace->arena, ordered.streams, launch->other);
+  bool on_gradients = launch->subject->depends & DEPENDS_GRADIENT;
+  Things models = on_gradients ? trace_models(trace, launch->origins) : (Things){0};
+  for (unsigned i = launch->index + 1; i < trace->events.count && !ordered.host; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->run != launch->run) return;
+    if (!guard_meets(trace->guards, event->guard, launch->guard)) continue;
+    if (event->kind == EVENT_WAIT) follow_wait(trace, &ordered, event);
+    if (event->kind == EVENT_ESCAPE && escape_reaches(event, launch->other)) return;
+    bool on_ordered_stream = event->kind == EVENT_USE && event->other && includes(&ordered, event->other);
+    if (on_ordered_stream || !reads(trace, event, launch, models)) continue;
+    if (!trace_is_feasible(trace, guard_and(trace->guards, event->guard, launch->guard))) continue;
+    Finding *finding = findings_add(out, event->place, "this may read the buffer before the collective has filled it");
+    finding->label = "nothing has waited for the collective";
+    finding->help = "wait for its handle, or synchronise its stream, first";
+    findings_note(out, finding, launch->place, "the collective only starts here");
+    return;
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(launch, trace, EVENT_LAUNCH) {
+    if (launch->subject && launch->other) check_launch(trace, out, launch);
+  }
+}
+
+const Rule unawaited_collective = {
+    .name = "unawaited-collective",
+    .summary = "The result of an asynchronous collective is used before its wait",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};
