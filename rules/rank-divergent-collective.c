@@ -33,11 +33,19 @@ static bool is_whole_program(const Trace *trace, unsigned run) {
   return !run;
 }
 
+// Code for a sharding engine is dead in a program that never starts one.
+static bool needs_absent_back_end(Trace *trace, Guard guard) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (event_is(wrap, "sharded")) return false;
+  }
+  return guard_keep(trace->guards, guard, DEPENDS_BACK_END) != GUARD_ALWAYS;
+}
+
 // Returns whether it reported.
 static bool check_call(Trace *trace, Findings *out, const Event *call, Guard guard, unsigned by) {
   Guard others = left_out(trace, guard, by);
   if (others == GUARD_NEVER || !is_whole_program(trace, call->run) || !trace_is_feasible(trace, guard)) return false;
-  if (is_matched(trace, call, others, by) || !trace_is_feasible(trace, others)) return false;
+  if (needs_absent_back_end(trace, guard) || is_matched(trace, call, others, by) || !trace_is_feasible(trace, others)) return false;
   const char *name = call->kind == EVENT_BACKWARD || event_is(call, "backward") ? "backward pass, which reduces the gradients" : call->how;
   Finding *finding = findings_add(
       out, call->place,

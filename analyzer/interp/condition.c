@@ -33,6 +33,7 @@ static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool dif
   if (thing_named(&value->thing,
                   "dist|ddp|parallel|multi|world|gpu|tpu|xla|horovod|hvd|rank|sync|spmd|fsdp|launch|core"))
     depends |= DEPENDS_SWITCH;
+  if (thing_named(&value->thing, "fsdp|deepspeed|zero|shard")) depends |= DEPENDS_BACK_END;
   return guard_atom(m->guards, depends);
 }
 
