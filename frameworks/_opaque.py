@@ -178,6 +178,8 @@ class Opaque:
 
     @property
     def trainable_variables(self):
+        # So it is a Keras model, whose mode each call decides anew.
+        rl.set_mode(self, when=rl.setting())
         return rl.parameters(self)
 
     trainable_weights = trainable_variables

@@ -25,7 +25,8 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
   }
   if (!draw) return NULL;
   // Several passes over one batch sample the dropout on purpose.
-  if (forward->pass != draw->pass) return NULL;
+  for (const Pass *pass = forward->pass; pass != draw->pass; pass = pass->outer)
+    if (pass->loop->counted) return NULL;
   for (unsigned i = draw->index; i < trace->events.count && pass_within(trace->events.items[i]->pass, draw->pass);
        i++) {
     const Event *event = trace->events.items[i];
@@ -136,9 +137,17 @@ static Finding *report(Findings *out, const Event *forward, const char *role, co
   return finding;
 }
 
+static bool has_parameters_in_use(const Trace *trace, const Thing *model) {
+  EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
+    if (thing_related(parameters->subject, model)) return true;
+  }
+  return false;
+}
+
 static bool is_a_slip(Trace *trace, const Event *forward, const Event *train, const Event *trained) {
   if (train && event_is(train, "argument")) return is_scored(trace, forward);
-  if (trained) return true;
+  // A loss module that we cannot see into is differentiated too, but nobody asks for its parameters.
+  if (trained) return train || forward->uses_mode == ANSWER_YES || has_parameters_in_use(trace, forward->subject);
   // `train()` right before a pass is a choice, unless that statement is there for the training phase.
   if (train) return ever_leads_to_training(trace, train);
   // An untrained model in a program that trains nothing is being timed or tested.

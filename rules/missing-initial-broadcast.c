@@ -34,7 +34,8 @@ static bool may_be_aligned(const Trace *trace, const Event *initialize, const Ev
     bool sets_weights = event->kind == EVENT_LOAD || (event->kind == EVENT_WRAP && !event_is(event, "local")) ||
                         (event->kind == EVENT_REDUCE && event_is(event, "other"));
     if (sets_weights && (!event->subject || thing_related(event->subject, initialize->subject))) return true;
-    if (event->kind == EVENT_ESCAPE && (event_is(event, "parameters") || escape_reaches(event, initialize->subject))) return true;
+    if (event->kind == EVENT_ESCAPE && (event_is(event, "parameters") || escape_reaches(event, initialize->subject)))
+      return true;
   }
   // In SPMD mode one program holds the weights, wherever it is switched on.
   EACH_EVENT(wrap, trace, EVENT_WRAP) {

@@ -30,6 +30,12 @@ static const Event *first_draw(Trace *trace, const Event *shuffle) {
 }
 
 static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
+  // The step itself may be out of sight.
+  if (thing_named(first->subject, "train") && !thing_named(first->subject, "val|test|eval")) return true;
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (first->pass && pass_within(backward->pass, first->pass) && guard_meets(trace->guards, guard, backward->guard))
+      return true;
+  }
   EACH_EVENT(draw, trace, EVENT_DRAW) {
     if (event_same_site(draw, first) && draw->subject == first->subject &&
         guard_meets(trace->guards, guard, draw->used_in_training))
@@ -87,7 +93,7 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (!trace_is_feasible(trace, guard)) return;
   Guard reseeded = reseeded_paths(trace, first, again);
   bool by_rank = reseeded != GUARD_NEVER;
-  if (by_rank && !guard_meets(guards, guard, guard_forget(guards, reseeded, DEPENDS_RANK))) return;
+  if (by_rank && guard_implies(guards, guard, guard_keep(guards, reseeded, DEPENDS_DIVERGES | DEPENDS_RANK))) return;
 
   Finding *finding = findings_add(out, draw->place,
                                   by_rank ? "on some ranks, every epoch draws the samples in the same order"

@@ -4,7 +4,9 @@
 enum { BY_RANK = DEPENDS_DIVERGES | DEPENDS_RANK, BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD };
 
 // The ranks that never get to the event, however the program is configured.
-static Guard left_out(Trace *trace, Guard guard, unsigned by) { return guard_not(guard_keep(trace->guards, guard, by)); }
+static Guard left_out(Trace *trace, Guard guard, unsigned by) {
+  return guard_not(guard_keep(trace->guards, guard, by));
+}
 
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
   bool same_kind = event_is(other, call->how) || (event_is(other, "unseen") && other->pass == call->pass);
@@ -45,11 +47,17 @@ static bool needs_absent_back_end(Trace *trace, Guard guard) {
 static bool check_call(Trace *trace, Findings *out, const Event *call, Guard guard, unsigned by) {
   Guard others = left_out(trace, guard, by);
   if (others == GUARD_NEVER || !is_whole_program(trace, call->run) || !trace_is_feasible(trace, guard)) return false;
-  if (needs_absent_back_end(trace, guard) || is_matched(trace, call, others, by) || !trace_is_feasible(trace, others)) return false;
-  const char *name = call->kind == EVENT_BACKWARD || event_is(call, "backward") ? "backward pass, which reduces the gradients" : call->how;
+  if (needs_absent_back_end(trace, guard) || is_matched(trace, call, others, by) || !trace_is_feasible(trace, others))
+    return false;
+  const char *name = call->kind == EVENT_BACKWARD || event_is(call, "backward")
+                         ? "backward pass, which reduces the gradients"
+                         : call->how;
   Finding *finding = findings_add(
       out, call->place,
-      arena_format(out->arena, by == BY_RANK ? "the job hangs: only some ranks reach this %s" : "the job can hang: each rank's own data decides whether it reaches this %s", name));
+      arena_format(out->arena,
+                   by == BY_RANK ? "the job hangs: only some ranks reach this %s"
+                                 : "the job can hang: each rank's own data decides whether it reaches this %s",
+                   name));
   finding->severity = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING;
   finding->label = "it waits for every rank";
   finding->help = by == BY_RANK ? "make this call on every rank" : "reduce the value over ranks before testing it";
@@ -72,7 +80,9 @@ static void check(Trace *trace, Findings *out) {
     const Event *call = trace->events.items[i];
     if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) continue;
     bool is_collective = call->kind == EVENT_COLLECTIVE && !call->subject && !event_is(call, "unseen");
-    Guard guard = is_collective ? call->guard : call->kind == EVENT_BACKWARD ? reducing_paths(trace, call) : GUARD_NEVER;
+    Guard guard = is_collective                  ? call->guard
+                  : call->kind == EVENT_BACKWARD ? reducing_paths(trace, call)
+                                                 : GUARD_NEVER;
     if (guard == GUARD_NEVER) continue;
     unsigned by = left_out(trace, guard, BY_RANK) != GUARD_NEVER ? BY_RANK : BY_DATA;
     Place test = trace_parting(trace, call, left_out(trace, guard, by));

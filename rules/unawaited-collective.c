@@ -15,8 +15,10 @@ static bool includes(const Ordered *ordered, const Thing *handle) {
 
 static void follow_wait(Trace *trace, Ordered *ordered, const Event *wait) {
   if (wait->subject && !includes(ordered, wait->subject)) return;
-  if (wait->other) PUSH(trace->arena, ordered->streams, wait->other);
-  else ordered->host = true;
+  if (wait->other)
+    PUSH(trace->arena, ordered->streams, wait->other);
+  else
+    ordered->host = true;
 }
 
 static bool reads(Trace *trace, const Event *event, const Event *launch, Things models) {

@@ -35,7 +35,8 @@ static Account *account_of(Machine *m, const Value *function) {
 }
 
 static bool is_overdrawn(const Account *account) {
-  if (!account->makes_progress) return account->steps > STEPS_FOR_AN_IDLE_FUNCTION;
+  if (!account->makes_progress)
+    return account->steps > (account->speaks_of_training ? 3 : 1) * (unsigned long)STEPS_FOR_AN_IDLE_FUNCTION;
   return account->calls >= CALLS_FOR_ANY_FUNCTION && account->steps > STEPS_FOR_A_FUNCTION;
 }
 
@@ -63,7 +64,9 @@ const char *budget_refusal(Machine *m, const Value *function) {
     return "the conditions that lead to it are too intricate";
   const Account *account = account_of(m, function);
   if (is_overdrawn(account)) return "it has taken too many steps in earlier calls";
-  if (helper_is_spent(m) && !account->speaks_of_training) return "it is deep inside a helper that does no training";
+  bool builds_network = m->construction_depth == 1 && function->closure.function->name == m->names.init;
+  if (helper_is_spent(m) && !account->speaks_of_training && !builds_network)
+    return "it is deep inside a helper that does no training";
   unsigned entries = 0;
   for (const Frame *frame = m->frame; frame; frame = frame->caller)
     entries += frame->function && frame->function->closure.function == function->closure.function;

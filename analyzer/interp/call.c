@@ -1,5 +1,7 @@
 #include "interp/machine.h"
 
+#include <string.h>
+
 // Natives and stubs can call each other with no function of the user's in between.
 enum { DEEPEST_NESTING = 300 };
 
@@ -57,6 +59,23 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
   return choice_of(m, frame.results);
 }
 
+static bool has_result(const Value *function) {
+  Span span = function->closure.function->span;
+  return memmem(function->closure.scope->module->source->text + span.start, span.end - span.start, "return ", 7);
+}
+
+// A lookup that fails on every path is one in a registry that we have not seen filled.
+static Value *run_to_result(Machine *m, Value *function, Scope *scope, Value *receiver, const Arguments *arguments) {
+  Guard path = m->path;
+  Guard ended = m->ended;
+  Value *result = run_body(m, function, scope, receiver, NULL);
+  if (m->path != GUARD_NEVER || path == GUARD_NEVER || is_model_function(function) || !has_result(function))
+    return result;
+  m->path = path;
+  m->ended = ended;
+  return unseen_result(m, arguments);
+}
+
 static Value *call_function(Machine *m, Value *function, Value *receiver, const Arguments *arguments) {
   const char *reason = budget_refusal(m, function);
   if (reason) {
@@ -68,7 +87,7 @@ static Value *call_function(Machine *m, Value *function, Value *receiver, const 
   const Code *code = definition->code(definition);
   Scope *scope = arguments_bind(m, function, code, arguments);
   if (!receiver && function->closure.scope->kind == SCOPE_CLASS) receiver = argument(arguments, 0, NULL);
-  if (!code->is_generator) return run_body(m, function, scope, receiver, NULL);
+  if (!code->is_generator) return run_to_result(m, function, scope, receiver, arguments);
   Value *generator = value_new(m, VALUE_GENERATOR);
   generator->generator = NEW(m->arena, Generator);
   *generator->generator = (Generator){.function = function, .scope = scope, .receiver = receiver};

@@ -1,7 +1,7 @@
 #include "interp/machine.h"
 
 // Objects are worth more alternatives than numbers: losing one loses sight of its events.
-enum { MOST_PLAIN_ALTERNATIVES = 8, MOST_ALTERNATIVES = 16 };
+enum { MOST_UNSEEN_ALTERNATIVES = 3, MOST_PLAIN_ALTERNATIVES = 8, MOST_ALTERNATIVES = 16 };
 enum { LARGEST_IN_A_HELPER = 4 };
 
 static bool same_value(const Value *a, const Value *b) {
@@ -92,6 +92,10 @@ static bool is_plain(const Value *value) {
   return value_is_constant(value) || value->kind == VALUE_BOOL;
 }
 
+static bool is_unseen_object(const Value *value) {
+  return value->kind == VALUE_OPAQUE && value->may_be_model && !value_is_tensor(value);
+}
+
 static bool is_anything(const Value *value) { return value->kind != VALUE_NONE; }
 
 // The values become one unknown, which may stand for any of them.
@@ -133,6 +137,7 @@ Value *choice_of(Machine *m, GuardedValues alternatives) {
   fuse(m, &flat, is_bool, 1, fuse_bools);
   fuse(m, &flat, is_loss_like, 1, tensor_fuse);
   fuse(m, &flat, is_plain, MOST_PLAIN_ALTERNATIVES, blur);
+  fuse(m, &flat, is_unseen_object, MOST_UNSEEN_ALTERNATIVES, blur);
   fuse(m, &flat, is_anything, MOST_ALTERNATIVES, blur);
   if (flat.count <= 1) return flat.count ? flat.items[0].value : m->absent;
   abbreviate_alternatives(m, flat);

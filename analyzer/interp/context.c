@@ -81,10 +81,6 @@ void execute_with(Machine *m, const Node *node) {
   split_end(&split);
 }
 
-static bool only_raises(const Node *handler) {
-  return handler->items.count && handler->items.items[handler->items.count - 1]->kind == NODE_RAISE;
-}
-
 // Whether the block only imports modules that have a model, which the program is taken to have installed.
 static bool imports_only_models(Machine *m, const Node *body) {
   bool imports = false;
@@ -108,7 +104,7 @@ void execute_try(Machine *m, const Node *node) {
   if (imports_only_models(m, node->attempt.body)) handlers.count = 0;
   Guard *caught = NEW_ARRAY(m->arena, Guard, handlers.count + 1);
   for (unsigned i = 0; i < handlers.count; i++) {
-    if (only_raises(handlers.items[i])) continue;
+    if (block_ends_in_raise(handlers.items[i])) continue;
     caught[i] = guard_and(m->guards, unfailing, guard_atom(m->guards, DEPENDS_UNSEEN));
     unfailing = guard_without(m->guards, unfailing, caught[i]);
   }

@@ -12,7 +12,7 @@ typedef struct {
 
 static Repetition repetition_begin(Machine *m, unsigned passes) {
   Loop *loop = NEW(m->arena, Loop);
-  *loop = (Loop){m->place, m->draining};
+  *loop = (Loop){.place = m->place, .drained = m->draining};
   unsigned depth = 0;
   for (const Pass *pass = m->pass; pass; pass = pass->outer) depth++;
   return (Repetition){m, loop, m->pass, depth < DEEPEST_REPEATED ? passes : 1, 0, m->milestones};
@@ -69,6 +69,7 @@ static void repeat(Machine *m, Value *iterable, const Visitor *visitor) {
   // One pass stands for all of a model's parameters: a second would scale their gradients twice.
   bool once = iterable->kind == VALUE_OPAQUE && iterable->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT);
   Repetition repetition = repetition_begin(m, once ? 1 : 2);
+  repetition.loop->counted = iterable->kind == VALUE_RANGE;
   while (repetition_next(&repetition)) visitor->visit(m, unknown_item(m, iterable), visitor->context);
 }
 

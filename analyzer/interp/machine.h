@@ -161,6 +161,7 @@ void execute(Machine *m, const Node *node);
 void assign(Machine *m, const Node *target, Value *value);
 void execute_assignment(Machine *m, const Node *node);
 void execute_update(Machine *m, const Node *node);
+bool block_ends_in_raise(const Node *block);
 // Ends the current path as an uncaught exception does.
 void end_path(Machine *m);
 

@@ -101,7 +101,12 @@ FOR_EACH_ALTERNATIVE(read) {
 }
 
 const Native ranks_natives[] = {
-    {"across_ranks", across_ranks, 0}, {"world_size", world_size, 0}, {"declare_world", declare_world, 0},
-    {"agreed", agreed, 0}, {"as_one", as_one, 0}, {"verdict", verdict, 0}, {"read", read, 0},
+    {"across_ranks", across_ranks, 0},
+    {"world_size", world_size, 0},
+    {"declare_world", declare_world, 0},
+    {"agreed", agreed, 0},
+    {"as_one", as_one, 0},
+    {"verdict", verdict, 0},
+    {"read", read, 0},
     {NULL, NULL, 0},
 };

@@ -62,7 +62,8 @@ Value *native_event(Machine *m, const Arguments *arguments, int variant) {
   }
   // The parts of a network that is being built go with the whole.
   const Value *subject = parts[PART_SUBJECT];
-  if (event.kind == EVENT_INITIALIZE && subject->kind == VALUE_INSTANCE && m->construction_depth > !class_is_model(subject->class_))
+  if (event.kind == EVENT_INITIALIZE && subject->kind == VALUE_INSTANCE &&
+      m->construction_depth > !class_is_model(subject->class_))
     return m->none;
   Value *result = value_opaque(m, result_depends(event.kind));
   if (event.kind == EVENT_DRAW && is_sharded(m, &subject->thing)) result->thing.depends |= DEPENDS_SHARD;
@@ -124,7 +125,8 @@ FOR_EACH_ALTERNATIVE(replace) {
   // Autograd does not see what is done in place while it is off.
   if (tensor_is_live(first) && !machine_can(m, m->recording)) return first;
   Value *replacement = native_argument(m, arguments, 1, NULL);
-  for (unsigned i = 0; first->kind == VALUE_LIST && i < first->items.count; i++) first->items.items[i].value = replacement;
+  for (unsigned i = 0; first->kind == VALUE_LIST && i < first->items.count; i++)
+    first->items.items[i].value = replacement;
   value_replace(m, first, replacement);
   return first;
 }

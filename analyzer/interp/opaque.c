@@ -137,6 +137,12 @@ static Value *harmless_result(Machine *m, Value *callee, const Arguments *argume
   return result;
 }
 
+static bool has_optimizer(const Arguments *arguments) {
+  for (unsigned i = 0; i < arguments->positional.count; i++)
+    if (thing_named(&arguments->positional.items[i]->thing, "optimizer")) return true;
+  return argument(arguments, ~0U, "optimizer") != NULL;
+}
+
 static Value *opaque_forward(Machine *m, Value *model, const Arguments *arguments, const char *how) {
   Value *output = record_forward(m, model, NULL, arguments, how);
   output->thing.depends |= DEPENDS_UNSEEN;
@@ -145,6 +151,10 @@ static Value *opaque_forward(Machine *m, Value *model, const Arguments *argument
     output->thing.depends &= ~(unsigned)DEPENDS_SHARD;
     record_unseen_call(m);
   }
+  // Whoever is given a loss and an optimizer trains with them.
+  Value *first = argument(arguments, 0, NULL);
+  if (first && tensor_is_live(first) && has_optimizer(arguments))
+    record(m, (Event){.kind = EVENT_BACKWARD, .origins = first->origins});
   // A known model only computes; anything else may be a function that calls `backward`, or trains its arguments.
   if (!m->forward_depth) escape_arguments(m, arguments, NULL);
   return output;
@@ -154,7 +164,8 @@ Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
   if (callee->harmless && !callee->thing.tracked) return harmless_result(m, callee, arguments);
   // A getter such as `get_rank` has been given its meaning by its name.
   if (callee->thing.role && !arguments->positional.count && !arguments->keywords.count) return callee;
-  if (thing_named(&callee->thing, "seed|setup|init|determin|reproduc")) record(m, (Event){.kind = EVENT_ESCAPE, .how = "seed"});
+  if (thing_named(&callee->thing, "seed|setup|init|determin|reproduc"))
+    record(m, (Event){.kind = EVENT_ESCAPE, .how = "seed"});
   Inputs inputs = inputs_of(m, arguments);
   if (callee->thing.tracked || inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
     return opaque_forward(m, callee, arguments, "unseen");

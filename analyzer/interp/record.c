@@ -140,5 +140,6 @@ void record_use(Machine *m, const Value *value) {
 }
 
 void record_unseen_call(Machine *m) {
-  if (guard_depends(m->guards, m->path) & DEPENDS_DIVERGES) record(m, (Event){.kind = EVENT_COLLECTIVE, .how = "unseen"});
+  if (guard_depends(m->guards, m->path) & DEPENDS_DIVERGES)
+    record(m, (Event){.kind = EVENT_COLLECTIVE, .how = "unseen"});
 }

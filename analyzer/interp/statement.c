@@ -9,8 +9,18 @@ void end_path(Machine *m) {
   m->path = GUARD_NEVER;
 }
 
+bool block_ends_in_raise(const Node *block) {
+  return block->kind == NODE_BLOCK && block->items.count &&
+         block->items.items[block->items.count - 1]->kind == NODE_RAISE;
+}
+
 static void execute_if(Machine *m, const Node *node) {
-  Guard test = branch_condition(m, truth_of(m, evaluate(m, node->branch.test)));
+  Guard truth = truth_of(m, evaluate(m, node->branch.test));
+  // Programs work, so a check that always fails is one that we have misjudged.
+  if (truth == GUARD_ALWAYS && !node->branch.otherwise && block_ends_in_raise(node->branch.then) &&
+      !machine_in_model(m))
+    return;
+  Guard test = branch_condition(m, truth);
   if (guard_depends(m->guards, test) & DEPENDS_DIVERGES && !machine_in_model(m)) {
     Branch branch = {test, {m->frame->scope->module->source, node->branch.test->span}, m->trace->events.count};
     PUSH(m->arena, m->trace->branches, branch);

@@ -90,7 +90,8 @@ static bool is_one_of(const char *name, const char *const *names) {
 
 // Settings come from files and command lines that we do not read, so their conventional names are all that we have.
 static void presume_meaning(Thing *thing) {
-  static const char *const worlds[] = {"world_size", "WORLD_SIZE", "num_replicas", "num_replicas_in_sync", "get_world_size", NULL};
+  static const char *const worlds[] = {"world_size",           "WORLD_SIZE",     "num_replicas",
+                                       "num_replicas_in_sync", "get_world_size", NULL};
   static const char *const ranks[] = {"rank", "RANK", "local_rank", "LOCAL_RANK", "global_rank", "get_rank", NULL};
   static const char *const rank_tests[] = {"is_main_process", "is_master", "is_global_zero", "is_rank_zero", NULL};
   if (is_one_of(thing->label, worlds)) {
@@ -108,7 +109,6 @@ static void presume_meaning(Thing *thing) {
 void value_label(Machine *m, Value *value, Name label) {
   if (value->kind == VALUE_CHOICE) {
     for (unsigned i = 0; i < value->items.count; i++) value_label(m, value->items.items[i].value, label);
-    return;
   }
   if (value->thing.label || strcmp(label, "self") == 0) return;
   value->thing.label = label;
@@ -147,6 +147,7 @@ static void add_within(Machine *m, Inputs *inputs, Value *value, unsigned depth)
     for (unsigned i = 0; i < value->items.count; i++) add_within(m, inputs, value->items.items[i].value, depth + 1);
     return;
   }
+  if (value->kind == VALUE_DICT && value->inner) add_within(m, inputs, value->inner, depth + 1);
   const Map *slots = value->kind == VALUE_DICT        ? &value->fields
                      : value->kind == VALUE_GENERATOR ? &value->generator->scope->slots
                                                       : NULL;

@@ -83,8 +83,8 @@ struct Value {
   bool open;         // a container or a class with members that we do not know
   bool harmless;     // from a library that changes nothing that we track
   bool may_be_model; // an opaque object that is more than a setting
-  bool is_verdict;  // a test of numbers that are this rank's own
-  bool launched;    // an asynchronous collective has written it
+  bool is_verdict;   // a test of numbers that are this rank's own
+  bool launched;     // an asynchronous collective has written it
   bool is_array;     // surely one tensor, and not a list of them
   bool is_gradient;  // still proportional to the parameters' gradients
   Form form;

@@ -19,9 +19,9 @@ enum {
   DEPENDS_BATCH = 1 << 9,      // a whole batch
   DEPENDS_SLICE = 1 << 10,     // a piece of a tensor that a loop took, which may be one sample
   DEPENDS_SWITCH = 1 << 11,    // a setting whose name says that it turns distribution on or off
-  DEPENDS_SHARD = 1 << 12, // samples that no other rank has, with no reduction over ranks since
-  DEPENDS_DIVERGES = 1 << 13, // of a condition alone: it is true on some ranks and false on others
-  DEPENDS_BACK_END = 1 << 14, // a setting whose name says that it turns on a sharding engine
+  DEPENDS_SHARD = 1 << 12,     // samples that no other rank has, with no reduction over ranks since
+  DEPENDS_DIVERGES = 1 << 13,  // of a condition alone: it is true on some ranks and false on others
+  DEPENDS_BACK_END = 1 << 14,  // a setting whose name says that it turns on a sharding engine
 };
 
 typedef uint32_t Guard;

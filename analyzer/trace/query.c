@@ -134,12 +134,14 @@ Place trace_parting(Trace *trace, const Event *event, Guard others) {
     const Branch *branch = &trace->branches.items[i];
     if (branch->events > event->index) continue;
     Guard taken = guard_implies(trace->guards, event->guard, branch->test) ? branch->test : guard_not(branch->test);
-    if (guard_implies(trace->guards, event->guard, taken) && !guard_implies(trace->guards, others, taken)) return branch->place;
+    if (guard_implies(trace->guards, event->guard, taken) && !guard_implies(trace->guards, others, taken))
+      return branch->place;
   }
   // A `break` under further conditions leaves no single test that the event implies.
   for (unsigned i = trace->branches.count; i--;) {
     const Branch *branch = &trace->branches.items[i];
-    if (branch->events <= event->index && guard_depends(trace->guards, branch->test) & guard_depends(trace->guards, others) & DEPENDS_SHARD)
+    if (branch->events <= event->index &&
+        guard_depends(trace->guards, branch->test) & guard_depends(trace->guards, others) & DEPENDS_SHARD)
       return branch->place;
   }
   return (Place){0};

@@ -69,10 +69,24 @@ static void mark_origins(Trace *trace, const Event *backward, bool differentiabl
   }
 }
 
+// Where we lost the thread from the model to the loss, the loss comes from the forward passes just before it.
+static void presume_origins(Trace *trace, Event *backward) {
+  if (!backward->pass || trace_origins(trace, backward->origins, EVENT_FORWARD, false).count) return;
+  for (unsigned i = backward->index; i-- && pass_within(trace->events.items[i]->pass, backward->pass);) {
+    Event *event = trace->events.items[i];
+    if (event->kind == EVENT_BACKWARD && guard_meets(trace->guards, event->guard, backward->guard)) return;
+    if (event->kind != EVENT_FORWARD || event->outer || !guard_meets(trace->guards, event->guard, event->when))
+      continue;
+    Origin origin = {.event = event, .left = event->origins, .right = backward->origins};
+    backward->origins = arena_copy(trace->arena, &origin, sizeof origin);
+  }
+}
+
 void trace_finish(Trace *trace) {
   for (unsigned i = 0; i < trace->events.count; i++)
     if (trace->events.items[i]->subject) thing_settle(trace->arena, (Thing *)trace->events.items[i]->subject);
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    presume_origins(trace, trace->events.items[backward->index]);
     mark_origins(trace, backward, true);
     mark_origins(trace, backward, false);
   }

@@ -51,6 +51,7 @@ typedef struct Origin {
 
 typedef struct {
   Place place;
+  bool counted; // over a range of numbers
   bool drained; // in a generator that was run to its end at once, although the program takes items one by one
 } Loop;
 

@@ -55,7 +55,8 @@ static void collect_events(Trace *trace, Window *window) {
     if (event->kind == EVENT_STEP && event->subject == step->subject) open = guard_without(guards, open, event->guard);
     if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject)
       open = guard_without(guards, open, event->guard);
-    bool hides = event->kind == EVENT_ESCAPE && !event_is(event, "output") && !event_is(event, "number") && !event_is(event, "seed");
+    bool hides = event->kind == EVENT_ESCAPE && !event_is(event, "output") && !event_is(event, "number") &&
+                 !event_is(event, "seed");
     if (!hides && event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
     Guard guard = guard_and(guards, open, event->guard);
     if (guard == GUARD_NEVER || !concerns(trace, window, event)) continue;

@@ -100,7 +100,7 @@ def broadcast(tensor, src=0, group=None, async_op=False, **kwargs):
     elif rl.has_gradients(tensor):
         rl.across_ranks(tensor, "other")
     else:
-        rl.replace(tensor, rl.agreed(rl.derive(tensor)))
+        rl.replace(tensor, rl.agreed(tensor))
     return _collective("broadcast", tensor, group, async_op)
 
 
