@@ -5,29 +5,30 @@ from tensorflow import data, distribute
 
 
 class Shape:
-    def __init__(self, tensor):
+    def __init__(self: rl.Value, tensor: rl.Value) -> None:
         self._tensor = tensor
 
-    def __getitem__(self, index):
+    def __getitem__(self: rl.Value, index: rl.Value) -> rl.Value:
         if rl.known(index) and index == 0:
             return rl.first_axis(self._tensor)
         if rl.known(index) and index == -1:
             return rl.last_axis(self._tensor)
-        if rl.is_seen(index) and isinstance(index, list) and index.stop is None and index.start == 1:
+        is_slice = rl.is_seen(index) and isinstance(index, list)
+        if is_slice and index.stop is None and index.start == 1:
             return rl.last_axis(self._tensor)
         return count_in(self._tensor)
 
-    def as_list(self):
+    def as_list(self: rl.Value) -> rl.Value:
         return self
 
 
-def count_in(tensor):
+def count_in(tensor: rl.Value) -> rl.Value:
     """A number that depends on the tensor's size."""
     return rl.derive(rl.first_axis(tensor))
 
 
 class Opaque:
-    def _assigned(self, name, value):
+    def _assigned(self: rl.Value, name: rl.Value, value: rl.Value) -> rl.Value:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""
         if name == "requires_grad" and rl.has_parameters(self):
             rl.freeze(None, self, when=not value)
@@ -35,106 +36,110 @@ class Opaque:
 
     # Tensors
 
-    def _same(self, *args, **kwargs):
+    def _same(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self
 
-    def _moved(self, *args, **kwargs):
+    def _moved(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.as_array(self)
 
     to = cuda = cpu = _moved
     float = half = double = bfloat16 = long = type = type_as = astype = contiguous = _same
     view = reshape = squeeze = flatten = clamp = clip = neg = _same
 
-    def _detached(self, *args, **kwargs):
+    def _detached(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.detach(self)
 
     detach = _detached
 
-    def item(self, *args, **kwargs):
+    def item(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.detach(rl.read(self))
 
     numpy = tolist = item
 
-    def isnan(self):
+    def isnan(self: rl.Value) -> rl.Value:
         return rl.verdict(self)
 
     isinf = isfinite = isnan
 
-    def any(self, *args, **kwargs):
+    def any(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.detach(self) if rl.is_tensor(self) else rl.derive(self)
 
     all = any
 
-    def copy_(self, source, *args, **kwargs):
+    def copy_(self: rl.Value, source: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self if rl.has_parameters(self) or rl.has_gradients(self) else rl.replace(self, rl.derive(source))
 
-    def wait(self, *args, **kwargs):
+    def wait(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.wait(None)
         return rl.unseen(self)
 
     synchronize = wait
 
-    def _unknown_reduction(self, *args, **kwargs):
+    def _unknown_reduction(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.unknown_reduction(self)
 
     norm = max = min = amax = amin = std = var = prod = logsumexp = median = trace = dot = _unknown_reduction
 
-    def clone(self, *args, **kwargs):
+    def clone(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.clone(self)
 
-    def mean(self, dim=None, *args, axis=None, **kwargs):
+    def mean(
+        self: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value
+    ) -> rl.Value:
         return rl.mean(self, dim if axis is None else axis)
 
-    def sum(self, dim=None, *args, axis=None, **kwargs):
+    def sum(
+        self: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value
+    ) -> rl.Value:
         return rl.total(self, dim if axis is None else axis)
 
-    def mul(self, other):
+    def mul(self: rl.Value, other: rl.Value) -> rl.Value:
         return self * other
 
-    def div(self, other, **kwargs):
+    def div(self: rl.Value, other: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self / other
 
-    def add(self, other=None, *args, **kwargs):
+    def add(self: rl.Value, other: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self + other if rl.is_tensor(self) else rl.unseen(self, other, *args, **kwargs)
 
-    def mul_(self, other):
+    def mul_(self: rl.Value, other: rl.Value) -> rl.Value:
         return rl.replace(self, self * other)
 
-    def div_(self, other, **kwargs):
+    def div_(self: rl.Value, other: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.replace(self, self / other)
 
-    def add_(self, other, *args, **kwargs):
+    def add_(self: rl.Value, other: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self if rl.has_parameters(self) or rl.has_gradients(self) else rl.replace(self, self + other)
 
-    def size(self, dim=None):
+    def size(self: rl.Value, dim: rl.Value = None) -> rl.Value:
         if not rl.is_tensor(self):
             return rl.derive(self)
         return Shape(self) if dim is None else Shape(self)[dim]
 
-    def numel(self):
+    def numel(self: rl.Value) -> rl.Value:
         return count_in(self)
 
     nelement = dim = numel
 
     @property
-    def shape(self):
+    def shape(self: rl.Value) -> rl.Value:
         return Shape(self) if rl.is_tensor(self) else rl.member(self, "shape")
 
     @property
-    def data(self):
+    def data(self: rl.Value) -> rl.Value:
         return rl.detach(self) if rl.is_tensor(self) else rl.member(self, "data")
 
     @property
-    def grad(self):
+    def grad(self: rl.Value) -> rl.Value:
         return rl.gradients_held_by(self) if rl.has_parameters(self) else rl.member(self, "grad")
 
     @property
-    def device(self):
+    def device(self: rl.Value) -> rl.Value:
         return rl.derive()
 
     dtype = weight = bias = device
 
-    def backward(self, *args, **kwargs):
+    def backward(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         if rl.is_tensor(self) and not args:
             rl.backward(None, self)
         else:
@@ -142,7 +147,7 @@ class Opaque:
             rl.backward(None, rl.opaque_output(self, args))
             rl.unseen(self, *args)
 
-    def register_hook(self, hook):
+    def register_hook(self: rl.Value, hook: rl.Value) -> None:
         if rl.has_parameters(self):
             rl.reduce(None, self, how="other")
 
@@ -150,7 +155,7 @@ class Opaque:
 
     # Models
 
-    def train(self, mode=True, *args, **kwargs):
+    def train(self: rl.Value, mode: rl.Value = True, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if args or kwargs or not rl.is_seen(mode) or not isinstance(mode, bool):
             # A trainer's method of the same name.
             rl.unseen(self, mode, *args, **kwargs)
@@ -158,39 +163,39 @@ class Opaque:
             rl.set_mode(self, when=mode)
         return self
 
-    def eval(self, *args, **kwargs):
+    def eval(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if args or kwargs:
             return rl.unseen(self, *args, **kwargs)
         rl.set_mode(self, when=False)
         return self
 
     @property
-    def training(self):
+    def training(self: rl.Value) -> rl.Value:
         return rl.is_training(self) if rl.is_tracked(self) else rl.member(self, "training")
 
-    def forward(self, *args, **kwargs):
+    def forward(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self(*args, **kwargs)
 
-    def parameters(self, *args, **kwargs):
+    def parameters(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.parameters(self)
 
     named_parameters = parameters
 
     @property
-    def trainable_variables(self):
+    def trainable_variables(self: rl.Value) -> rl.Value:
         # So it is a Keras model, whose mode each call decides anew.
         rl.set_mode(self, when=rl.setting())
         return rl.parameters(self)
 
     trainable_weights = trainable_variables
 
-    def state_dict(self, *args, **kwargs):
+    def state_dict(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.parameters(self) if rl.is_tracked(self) else rl.derive()
 
-    def load_state_dict(self, *args, **kwargs):
+    def load_state_dict(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.load(self)
 
-    def requires_grad_(self, requires_grad=True):
+    def requires_grad_(self: rl.Value, requires_grad: rl.Value = True) -> rl.Value:
         if rl.has_parameters(self):
             rl.freeze(None, self, when=not requires_grad)
         elif not rl.is_tensor(self):
@@ -199,42 +204,44 @@ class Opaque:
 
     # Optimizers
 
-    def zero_grad(self, *args, **kwargs):
+    def zero_grad(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         pass
 
-    def step(self, *args, **kwargs):
+    def step(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if not args and not kwargs and rl.is_named(self, "opt"):
             rl.step(self)
             return None
         return rl.unseen(self, *args, **kwargs)
 
-    def apply_gradients(self, grads_and_vars, *args, **kwargs):
+    def apply_gradients(self: rl.Value, grads_and_vars: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         # An unseen optimizer with options may well skip the sum over replicas.
         distribute.apply_gradients(self, grads_and_vars, summed=not kwargs)
 
     # tf.data and tf.distribute
 
-    def batch(self, batch_size=None, *args, **kwargs):
+    def batch(self: rl.Value, batch_size: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return data.Dataset(batch_size)
 
     padded_batch = batch
 
-    def run(self, *args, **kwargs):
+    def run(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if rl.is_named(self, "strat"):
             return distribute.MirroredStrategy().run(*args, **kwargs)
         return rl.unseen(self, *args, **kwargs)
 
     experimental_run_v2 = run
 
-    def experimental_distribute_dataset(self, dataset, *args, **kwargs):
+    def experimental_distribute_dataset(
+        self: rl.Value, dataset: rl.Value, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
         return distribute.MirroredStrategy().experimental_distribute_dataset(dataset)
 
     # Settings and logs
 
-    def get(self, key=None, *args, **kwargs):
+    def get(self: rl.Value, key: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.member(self, key)
 
-    def info(self, *args, **kwargs):
+    def info(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.show(args)
 
     add_scalar = debug = info

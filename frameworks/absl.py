@@ -3,7 +3,7 @@ import ranklint as rl
 
 class app:
     @staticmethod
-    def run(main, *args, **kwargs):
+    def run(main: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         main(rl.setting())
 
 

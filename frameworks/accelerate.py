@@ -5,14 +5,16 @@ from torch.utils.data import DataLoader
 
 
 class Accelerator:
-    def __init__(self, *args, split_batches=False, dataloader_config=None, **kwargs):
+    def __init__(
+        self, *args: rl.Value, split_batches: rl.Value = False, dataloader_config: rl.Value = None, **kwargs: rl.Value
+    ) -> None:
         rl.world(None)
         self._may_split_batches = split_batches or dataloader_config is not None
         self.num_processes = rl.world_size()
         self.process_index = self.local_process_index = rl.new_rank()
         self.is_main_process = self.is_local_main_process = self.process_index == 0
 
-    def prepare(self, *objects, **kwargs):
+    def prepare(self, *objects: rl.Value, **kwargs: rl.Value) -> rl.Value:
         for prepared in objects:
             rl.wrap(prepared, other=self, how="engine")
             if rl.is_seen(prepared) and isinstance(prepared, DataLoader):
@@ -23,29 +25,29 @@ class Accelerator:
 
     prepare_model = prepare_optimizer = prepare_data_loader = prepare_scheduler = prepare
 
-    def unwrap_model(self, model, *args, **kwargs):
+    def unwrap_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return model
 
-    def backward(self, loss, **kwargs):
+    def backward(self, loss: rl.Value, **kwargs: rl.Value) -> None:
         rl.collective(None, how="backward")
         rl.reduce(None, how="wrapper")
         rl.backward(None, loss)
 
-    def gather(self, tensor, *args, **kwargs):
+    def gather(self, tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.collective(None, how="gather")
         return rl.agreed(rl.derive(tensor, rl.world_size()))
 
-    def wait_for_everyone(self):
+    def wait_for_everyone(self) -> None:
         rl.collective(None, how="barrier")
 
     gather_for_metrics = reduce = pad_across_processes = gather
     print = log = staticmethod(rl.show)
 
-    def accumulate(self, *models):
+    def accumulate(self, *models: rl.Value) -> rl.Value:
         return rl.derive()
 
     no_sync = get_state_dict = accumulate
 
 
-def __getattr__(name):
+def __getattr__(name: str) -> rl.Value:
     return rl.unseen()

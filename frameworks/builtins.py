@@ -47,49 +47,49 @@ class object:
     pass
 
 
-def exec(*args):
+def exec(*args: rl.Value) -> None:
     rl.forget_globals()
 
 
-def str(value="", *args):
+def str(value: rl.Value = "", *args: rl.Value) -> rl.Value:
     rl.show(value)
     return value if rl.known(value) and isinstance(value, str) else rl.setting()
 
 
-def vars(value=None):
+def vars(value: rl.Value = None) -> rl.Value:
     return rl.unseen() if value is None else value.__dict__
 
 
-def pow(base, exponent, modulus=None):
+def pow(base: rl.Value, exponent: rl.Value, modulus: rl.Value = None) -> rl.Value:
     return base**exponent
 
 
-def sum(items, start=0):
+def sum(items: rl.Value, start: rl.Value = 0) -> rl.Value:
     for item in items:
         start = start + item
     return start
 
 
-def enumerate(iterable, start=0):
+def enumerate(iterable: rl.Value, start: rl.Value = 0) -> rl.Value:
     for item in iterable:
         yield rl.counter(), item
 
 
-def filter(predicate, items):
+def filter(predicate: rl.Value, items: rl.Value) -> rl.Value:
     yield from items
 
 
-def map(function, *iterables):
+def map(function: rl.Value, *iterables: rl.Value) -> rl.Value:
     for items in zip(*iterables):
         yield function(*items)
 
 
-def zip(*iterables, strict=False):
+def zip(*iterables: rl.Value, strict: rl.Value = False) -> rl.Value:
     rows = rl.zip_known(iterables)
     return _zip_unknown(iterables) if rows is None else rows
 
 
-def _zip_unknown(iterables):
+def _zip_unknown(iterables: rl.Value) -> rl.Value:
     # Only one generator can run around the loop's body, so one item stands for each of the others.
     others = [next(iter(other)) for other in iterables[1:]]
     for item in iterables[0]:

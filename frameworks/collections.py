@@ -3,13 +3,13 @@ import ranklint as rl
 OrderedDict = dict
 
 
-def defaultdict(*args, **kwargs):
+def defaultdict(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return dict(rl.unseen(), **kwargs) if kwargs else {**rl.unseen()}
 
 
-def deque(items=None, maxlen=None):
+def deque(items: rl.Value = None, maxlen: rl.Value = None) -> rl.Value:
     return list(items)
 
 
-def namedtuple(name, fields, **kwargs):
+def namedtuple(name: rl.Value, fields: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.unseen()

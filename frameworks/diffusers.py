@@ -4,5 +4,5 @@ import ranklint as rl
 from transformers import PreTrainedModel
 
 
-def __getattr__(name):
+def __getattr__(name: str) -> rl.Value:
     return PreTrainedModel if name.endswith("Model") or name.startswith("Autoencoder") else rl.unseen()

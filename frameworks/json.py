@@ -1,7 +1,7 @@
 import ranklint as rl
 
 
-def load(*args, **kwargs):
+def load(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.setting()
 
 

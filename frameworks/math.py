@@ -4,9 +4,9 @@ isnan = isinf = isfinite = rl.verdict
 ceil = floor = rl.to_int
 
 
-def sqrt(number):
+def sqrt(number: rl.Value) -> rl.Value:
     return number**0.5
 
 
-def pow(base, exponent):
+def pow(base: rl.Value, exponent: rl.Value) -> rl.Value:
     return base**exponent

@@ -10,20 +10,20 @@ class _Environment:
     _values = rl.setting()
     _rank = rl.new_rank()
 
-    def __getitem__(self, name):
+    def __getitem__(self, name: rl.Value) -> rl.Value:
         if rl.known(name) and name in _WORLD_SIZES:
             return rl.world_size()
         if rl.known(name) and name in _RANKS:
             return self._rank
         return rl.member(self._values, name)
 
-    def __setitem__(self, name, value):
+    def __setitem__(self, name: rl.Value, value: rl.Value) -> None:
         pass
 
-    def __contains__(self, name):
+    def __contains__(self, name: rl.Value) -> rl.Value:
         return (rl.known(name) and name in ("WORLD_SIZE", "RANK", "LOCAL_RANK")) or name in self._values
 
-    def get(self, name, default=None):
+    def get(self, name: rl.Value, default: rl.Value = None) -> rl.Value:
         return self[name]
 
 

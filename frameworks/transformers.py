@@ -9,21 +9,21 @@ set_seed = manual_seed
 
 
 class PreTrainedModel(UnseenNetwork):
-    def __init__(self, config=None, *args, **kwargs):
+    def __init__(self, config: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.config = rl.setting()
 
     @classmethod
-    def from_pretrained(cls, *args, **kwargs):
+    def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         model = cls(rl.setting())
         rl.load(model)
         rl.set_mode(model, when=False, how="loaded")
         return model
 
     @classmethod
-    def from_config(cls, *args, **kwargs):
+    def from_config(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return cls(rl.setting())
 
-    def generate(self, *args, **kwargs):
+    def generate(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.detach(self(*args, **kwargs))
 
     save_pretrained = resize_token_embeddings = post_init = init_weights = tie_weights = staticmethod(rl.derive)
@@ -32,11 +32,11 @@ class PreTrainedModel(UnseenNetwork):
     device = dtype = rl.derive()
 
 
-def get_scheduler(name, optimizer, *args, **kwargs):
+def get_scheduler(name: rl.Value, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return optim.lr_scheduler.LRScheduler(optimizer)
 
 
-def __getattr__(name):
+def __getattr__(name: str) -> rl.Value:
     if name.endswith("_with_warmup"):
         return optim.lr_scheduler.LRScheduler
     if "Tokenizer" in name or "Processor" in name or "Collator" in name:

@@ -1,8 +1,9 @@
-import ranklint as rl
 from argparse import Namespace
+
+import ranklint as rl
 
 SimpleNamespace = Namespace
 
 
-def MethodType(function, receiver):
+def MethodType(function: rl.Value, receiver: rl.Value) -> rl.Value:
     return rl.unseen(receiver)

@@ -1,2 +1,5 @@
-def cast(kind, value):
+import ranklint as rl
+
+
+def cast(kind: rl.Value, value: rl.Value) -> rl.Value:
     return value

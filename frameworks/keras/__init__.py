@@ -8,15 +8,15 @@ from .models import Model, Sequential
 
 class backend:
     @staticmethod
-    def mean(x, axis=None, keepdims=False):
+    def mean(x: rl.Value, axis: rl.Value = None, keepdims: rl.Value = False) -> rl.Value:
         return rl.mean(x, axis)
 
     @staticmethod
-    def sum(x, axis=None, keepdims=False):
+    def sum(x: rl.Value, axis: rl.Value = None, keepdims: rl.Value = False) -> rl.Value:
         return rl.total(x, axis)
 
     @staticmethod
-    def set_value(x, value):
+    def set_value(x: rl.Value, value: rl.Value) -> None:
         x.assign(value)
 
 
@@ -27,6 +27,7 @@ applications = rl.unseen()
 class mixed_precision:
     """Scaling and unscaling cancel, so the optimizer stays as it is."""
 
+    experimental: rl.Value
     LossScaleOptimizer = staticmethod(rl.first)
 
 

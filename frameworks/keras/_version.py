@@ -7,6 +7,6 @@ class Keras:
     is_legacy = False
 
 
-def version():
+def version() -> rl.Value:
     """100 * major + minor, or None."""
     return 200 if Keras.is_legacy else rl.version("keras")

@@ -19,14 +19,14 @@ class Reduction:
     AUTO = SUM_OVER_BATCH_SIZE = "sum_over_batch_size"
 
 
-def _per_sample(name, y_true, y_pred):
+def _per_sample(name: rl.Value, y_true: rl.Value, y_pred: rl.Value) -> rl.Value:
     losses = rl.sample_losses(y_true, y_pred)
     if name in _AVERAGE_LAST_AXIS:
         losses = rl.last_axis_mean(rl.last_axis_mean(losses, y_true), y_pred)
     return losses
 
 
-def _share(mean):
+def _share(mean: rl.Value) -> rl.Value:
     """One replica's share of the global mean."""
     return rl.divide(mean, rl.world_size(), implicit=True) if distribute._Current.replicated else mean
 
@@ -34,13 +34,16 @@ def _share(mean):
 class Loss:
     reduction = Reduction.AUTO
 
-    def __init__(self, reduction=Reduction.AUTO, *args, **kwargs):
+    def __init__(self, reduction: rl.Value = Reduction.AUTO, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.reduction = reduction
 
-    def __call__(self, y_true, y_pred, sample_weight=None):
+    def call(self, y_true: rl.Value, y_pred: rl.Value) -> rl.Value:
+        return rl.opaque_output(y_true, y_pred)
+
+    def __call__(self, y_true: rl.Value, y_pred: rl.Value, sample_weight: rl.Value = None) -> rl.Value:
         return self._reduced(y_true, y_pred, version())
 
-    def _reduced(self, y_true, y_pred, keras):
+    def _reduced(self, y_true: rl.Value, y_pred: rl.Value, keras: rl.Value) -> rl.Value:
         rl.score(None, y_pred)
         losses = self.call(y_true, y_pred)
         if not rl.known(self.reduction):
@@ -55,7 +58,7 @@ class Loss:
         return _share(mean) if keras is not None and keras >= _SCALES_SINCE else mean
 
 
-def _compiled(loss, y_true, y_pred):
+def _compiled(loss: rl.Value, y_true: rl.Value, y_pred: rl.Value) -> rl.Value:
     """The loss that `compile` was given, as Keras's own step computes it."""
     if rl.is_seen(loss) and isinstance(loss, Loss):
         return loss._reduced(y_true, y_pred, _SCALES_SINCE)
@@ -65,20 +68,20 @@ def _compiled(loss, y_true, y_pred):
     return _share(rl.mean(rl.sample_losses(y_true, y_pred)))
 
 
-def __getattr__(name):
+def __getattr__(name: str) -> rl.Value:
     if name == name.lower() or name == name.upper():
 
-        def function(y_true, y_pred, *args, **kwargs):
+        def function(y_true: rl.Value, y_pred: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
             rl.score(None, y_pred)
             return _per_sample(name, y_true, y_pred)
 
         return function
 
     class Builtin(Loss):
-        def __init__(self, *args, reduction=Reduction.AUTO, **kwargs):
+        def __init__(self, *args: rl.Value, reduction: rl.Value = Reduction.AUTO, **kwargs: rl.Value) -> None:
             self.reduction = rl.setting() if args and args[0] is not True else reduction
 
-        def call(self, y_true, y_pred):
+        def call(self, y_true: rl.Value, y_pred: rl.Value) -> rl.Value:
             return _per_sample(name, y_true, y_pred)
 
     return Builtin

@@ -9,43 +9,54 @@ load_model = clone_model = rl.unseen
 
 
 class Model(Layer):
-    def __init__(self, inputs=None, outputs=None, *args, **kwargs):
+    def __init__(self, inputs: rl.Value = None, outputs: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         if outputs is not None and rl.is_tensor(rl.gather(outputs)):
             self._layers = rl.layers_of(outputs)
         self.distribute_strategy = distribute.get_strategy()
 
-    def call(self, *args, **kwargs):
+    def call(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.opaque_output(args)
 
-    def load_weights(self, *args, **kwargs):
+    def load_weights(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.load(self)
         return rl.derive()
 
-    def compile(self, optimizer=None, loss=None, *args, **kwargs):
+    def compile(self, optimizer: rl.Value = None, loss: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.optimizer = optimizer if rl.is_seen(optimizer) and not rl.known(optimizer) else rl.unseen(optimizer)
         self.loss = loss
 
-    def compute_loss(self, x=None, y=None, y_pred=None, *args, **kwargs):
+    def compute_loss(
+        self, x: rl.Value = None, y: rl.Value = None, y_pred: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
         return losses._compiled(self.loss, y, y_pred)
 
-    def compiled_loss(self, y_true, y_pred, *args, **kwargs):
+    def compiled_loss(self, y_true: rl.Value, y_pred: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return losses._compiled(self.loss, y_true, y_pred)
 
-    def train_step(self, data):
+    def train_step(self, data: rl.Value) -> None:
         with GradientTape() as tape:
             loss = self.compute_loss(data[0], data[1], self(data[0], training=True))
         variables = self.trainable_variables
         self.optimizer.apply_gradients([(tape.gradient(loss, variables), variables)])
 
-    def test_step(self, data):
+    def test_step(self, data: rl.Value) -> None:
         pass
 
-    def _each_batch(self, step, x, batch_size):
+    def _each_batch(self, step: rl.Value, x: rl.Value, batch_size: rl.Value) -> None:
         dataset = x if rl.is_seen(x) and isinstance(x, Dataset) else Dataset(batch_size)
         for data in self.distribute_strategy.experimental_distribute_dataset(dataset):
             self.distribute_strategy.run(step, (data,))
 
-    def fit(self, x=None, y=None, batch_size=None, *args, callbacks=None, validation_data=None, **kwargs):
+    def fit(
+        self,
+        x: rl.Value = None,
+        y: rl.Value = None,
+        batch_size: rl.Value = None,
+        *args: rl.Value,
+        callbacks: rl.Value = None,
+        validation_data: rl.Value = None,
+        **kwargs: rl.Value,
+    ) -> rl.Value:
         if callbacks is not None:
             # A callback may set the learning rate.
             rl.unseen(self.optimizer)
@@ -54,25 +65,27 @@ class Model(Layer):
             self.evaluate(validation_data)
         return rl.derive()
 
-    def evaluate(self, x=None, y=None, batch_size=None, *args, **kwargs):
+    def evaluate(
+        self, x: rl.Value = None, y: rl.Value = None, batch_size: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
         self._each_batch(self.test_step, x, batch_size)
         return rl.derive()
 
     predict = staticmethod(rl.derive)
 
-    def _run_hooks(self, *args, **kwargs):
+    def _run_hooks(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         """How Keras would drive a model that the file only defines."""
         self.fit()
         self.evaluate()
 
 
 class Sequential(Model):
-    def __init__(self, layers=None, *args, **kwargs):
+    def __init__(self, layers: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         super().__init__()
         self.layers = [] if layers is None else [*layers]
 
-    def add(self, layer):
+    def add(self, layer: rl.Value) -> None:
         self.layers.append(layer)
 
-    def call(self, inputs, *args, **kwargs):
+    def call(self, inputs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.samples(inputs)

@@ -9,17 +9,17 @@ legacy = experimental = _self
 class _Rate:
     """The variable that holds a learning rate."""
 
-    def __init__(self, value):
+    def __init__(self, value: rl.Value) -> None:
         self.assign(value)
 
-    def assign(self, value):
+    def assign(self, value: rl.Value) -> None:
         self._value = value
 
-    def numpy(self):
+    def numpy(self) -> rl.Value:
         return self._value
 
 
-def _number(rate):
+def _number(rate: rl.Value) -> rl.Value:
     if rl.is_seen(rate) and isinstance(rate, _Rate):
         rate = rate.numpy()
     return rate(rl.counter()) if rl.is_seen(rate) and callable(rate) else rate
@@ -28,20 +28,26 @@ def _number(rate):
 class Optimizer:
     _family = "other"
 
-    def __init__(self, learning_rate=0.001, *args, lr=None, **kwargs):
+    def __init__(
+        self, learning_rate: rl.Value = 0.001, *args: rl.Value, lr: rl.Value = None, **kwargs: rl.Value
+    ) -> None:
         self._first = self.lr = self.learning_rate = _Rate(learning_rate if lr is None else lr)
 
     def apply_gradients(
-        self, grads_and_vars, name=None, experimental_aggregate_gradients=True, skip_gradients_aggregation=False
-    ):
+        self,
+        grads_and_vars: rl.Value,
+        name: rl.Value = None,
+        experimental_aggregate_gradients: rl.Value = True,
+        skip_gradients_aggregation: rl.Value = False,
+    ) -> None:
         rl.rate(self, amount=_number(self.learning_rate if self.lr is self._first else self.lr))
         summed = experimental_aggregate_gradients and not skip_gradients_aggregation
         distribute.apply_gradients(self, grads_and_vars, summed, self._family)
 
-    def apply(self, grads, trainable_variables=None):
+    def apply(self, grads: rl.Value, trainable_variables: rl.Value = None) -> None:
         self.apply_gradients([(gradient, None) for gradient in grads])
 
-    def minimize(self, loss, var_list=None, tape=None, **kwargs):
+    def minimize(self, loss: rl.Value, var_list: rl.Value = None, tape: rl.Value = None, **kwargs: rl.Value) -> None:
         if tape is None:
             rl.backward(None, rl.opaque_output(loss() if rl.is_seen(loss) else loss))
         else:
@@ -68,7 +74,9 @@ class schedules:
         pass
 
     @staticmethod
-    def ExponentialDecay(initial_learning_rate, *args, warmup_target=None, **kwargs):
+    def ExponentialDecay(
+        initial_learning_rate: rl.Value, *args: rl.Value, warmup_target: rl.Value = None, **kwargs: rl.Value
+    ) -> rl.Value:
         return initial_learning_rate if warmup_target is None else warmup_target
 
     PolynomialDecay = InverseTimeDecay = CosineDecay = CosineDecayRestarts = ExponentialDecay

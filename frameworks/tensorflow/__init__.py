@@ -2,9 +2,10 @@
 
 import keras
 import ranklint as rl
-import tensorflow as _self
 from _opaque import Shape, count_in
 from keras import losses, metrics, optimizers
+
+import tensorflow as _self
 
 math = _self
 cast = identity = convert_to_tensor = constant = squeeze = reshape = negative = clip_by_value = clip_by_norm = rl.first
@@ -25,36 +26,38 @@ class summary:
     scalar = staticmethod(rl.show)
 
 
-def function(func=None, **kwargs):
+def function(func: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
     return rl.first if func is None else func
 
 
-def cond(pred, true_fn=None, false_fn=None, **kwargs):
+def cond(pred: rl.Value, true_fn: rl.Value = None, false_fn: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
     return true_fn() if pred else false_fn()
 
 
-def reduce_mean(input_tensor, axis=None, *args, **kwargs):
+def reduce_mean(input_tensor: rl.Value, axis: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.mean(input_tensor, axis)
 
 
-def reduce_sum(input_tensor, axis=None, *args, **kwargs):
+def reduce_sum(input_tensor: rl.Value, axis: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.total(input_tensor, axis)
 
 
-def reduce_prod(input_tensor, *args, **kwargs):
+def reduce_prod(input_tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     """Of a part of a shape, which stands for its product already."""
-    return count_in(input_tensor._tensor) if rl.is_seen(input_tensor) and isinstance(input_tensor, Shape) else input_tensor
+    return (
+        count_in(input_tensor._tensor) if rl.is_seen(input_tensor) and isinstance(input_tensor, Shape) else input_tensor
+    )
 
 
-def add(x, y, name=None):
+def add(x: rl.Value, y: rl.Value, name: rl.Value = None) -> rl.Value:
     return x + y
 
 
-def multiply(x, y, name=None):
+def multiply(x: rl.Value, y: rl.Value, name: rl.Value = None) -> rl.Value:
     return x * y
 
 
-def divide(x, y, name=None):
+def divide(x: rl.Value, y: rl.Value, name: rl.Value = None) -> rl.Value:
     return x / y
 
 
@@ -62,43 +65,47 @@ scalar_mul = multiply
 truediv = divide_no_nan = divide
 
 
-def sqrt(x, name=None):
+def sqrt(x: rl.Value, name: rl.Value = None) -> rl.Value:
     return x**0.5
 
 
-def ones_like(input, *args, **kwargs):
+def ones_like(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.derive(rl.detach(input))
 
 
 zeros_like = ones_like
 
 
-def clip_by_global_norm(t_list, *args, **kwargs):
+def clip_by_global_norm(t_list: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return t_list, rl.derive()
 
 
-def Variable(initial_value=None, trainable=True, *args, **kwargs):
+def Variable(
+    initial_value: rl.Value = None, trainable: rl.Value = True, *args: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
     is_weight = trainable and not rl.known(initial_value) and not rl.has_world_size(initial_value)
     return rl.parameters(None) if is_weight and not rl.is_named(initial_value, "lr|rate") else rl.derive(initial_value)
 
 
 class Module:
-    def __init__(self, name=None):
+    def __init__(self, name: rl.Value = None) -> None:
         pass
 
     @property
-    def trainable_variables(self):
+    def trainable_variables(self) -> rl.Value:
         return rl.parameters(self)
 
 
 class GradientTape:
-    def __init__(self, *args, **kwargs):
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         pass
 
-    def __enter__(self):
+    def __enter__(self) -> rl.Value:
         return self
 
-    def gradient(self, target, sources, output_gradients=None, **kwargs):
+    def gradient(
+        self, target: rl.Value, sources: rl.Value, output_gradients: rl.Value = None, **kwargs: rl.Value
+    ) -> rl.Value:
         loss = rl.gather(target) if output_gradients is None else rl.opaque_output(target)
         if rl.is_per_sample(loss):
             loss = rl.total(loss)
@@ -113,5 +120,5 @@ class nest:
     flatten = staticmethod(rl.first)
 
     @staticmethod
-    def map_structure(func, *structure, **kwargs):
+    def map_structure(func: rl.Value, *structure: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.unseen(*structure)

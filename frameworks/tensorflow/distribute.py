@@ -15,21 +15,21 @@ class _Current:
 
 
 class _Scope:
-    def __init__(self, strategy):
+    def __init__(self, strategy: rl.Value) -> None:
         self._strategy = strategy
 
-    def __enter__(self):
+    def __enter__(self) -> None:
         self._outer = _Current.scope
         _Current.scope = self._strategy
 
-    def __exit__(self, *exception):
+    def __exit__(self, *exception: rl.Value) -> None:
         _Current.scope = self._outer
 
 
 class InputContext:
     num_replicas_in_sync = rl.world_size()
 
-    def get_per_replica_batch_size(self, global_batch_size):
+    def get_per_replica_batch_size(self, global_batch_size: rl.Value) -> rl.Value:
         return global_batch_size / rl.world_size()
 
 
@@ -37,13 +37,13 @@ class OneDeviceStrategy:
     _replicates = False
     num_replicas_in_sync = 1
 
-    def __init__(self, *args, **kwargs):
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         pass
 
-    def scope(self):
+    def scope(self) -> rl.Value:
         return _Scope(self)
 
-    def run(self, fn, args=(), kwargs=None, options=None):
+    def run(self, fn: rl.Value, args: rl.Value = (), kwargs: rl.Value = None, options: rl.Value = None) -> rl.Value:
         outer = _Current.replicated
         _Current.replicated = self._replicates
         with self.scope():
@@ -53,21 +53,21 @@ class OneDeviceStrategy:
 
     experimental_run_v2 = run
 
-    def reduce(self, reduce_op, value, axis=None):
+    def reduce(self, reduce_op: rl.Value, value: rl.Value, axis: rl.Value = None) -> rl.Value:
         return value
 
-    def experimental_distribute_dataset(self, dataset, options=None):
+    def experimental_distribute_dataset(self, dataset: rl.Value, options: rl.Value = None) -> rl.Value:
         if not rl.is_seen(dataset) or not isinstance(dataset, Dataset) or dataset._batch_size is None:
             return Dataset()
         return Dataset(dataset._batch_size / self.num_replicas_in_sync)
 
-    def distribute_datasets_from_function(self, dataset_fn, options=None):
+    def distribute_datasets_from_function(self, dataset_fn: rl.Value, options: rl.Value = None) -> rl.Value:
         dataset = dataset_fn(InputContext())
         return dataset if rl.is_seen(dataset) else Dataset()
 
     experimental_distribute_datasets_from_function = distribute_datasets_from_function
 
-    def gather(self, value, *args, **kwargs):
+    def gather(self, value: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.derive(value, rl.world_size())
 
     experimental_local_results = unwrap = gather
@@ -77,10 +77,10 @@ class MirroredStrategy(OneDeviceStrategy):
     _replicates = True
     num_replicas_in_sync = rl.world_size()
 
-    def __init__(self, *args, **kwargs):
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.world(None)
 
-    def reduce(self, reduce_op, value, axis=None):
+    def reduce(self, reduce_op: rl.Value, value: rl.Value, axis: rl.Value = None) -> rl.Value:
         return _reduced(reduce_op, value) if axis is None else self.gather(value)
 
 
@@ -88,38 +88,40 @@ MultiWorkerMirroredStrategy = TPUStrategy = CentralStorageStrategy = MirroredStr
 _DEFAULT = OneDeviceStrategy()
 
 
-def _reduced(reduce_op, value):
+def _reduced(reduce_op: rl.Value, value: rl.Value) -> rl.Value:
     return rl.across_ranks(value, reduce_op.lower() if rl.known(reduce_op) else "other")
 
 
-def get_strategy():
+def get_strategy() -> rl.Value:
     return _DEFAULT if _Current.scope is None else _Current.scope
 
 
-def has_strategy():
+def has_strategy() -> rl.Value:
     return _Current.scope is not None
 
 
 class _ReplicaContext:
-    def __init__(self):
+    def __init__(self) -> None:
         self.strategy = get_strategy()
         self.num_replicas_in_sync = self.strategy.num_replicas_in_sync
         self.replica_id_in_sync_group = rl.new_rank()
 
-    def all_reduce(self, reduce_op, value, options=None):
+    def all_reduce(self, reduce_op: rl.Value, value: rl.Value, options: rl.Value = None) -> rl.Value:
         if not _Current.replicated:
             return value
         # The tape sees this reduction.
         return _reduced(reduce_op, value) if rl.has_gradients(value) else self.all_gather(value)
 
-    def all_gather(self, value, *args, **kwargs):
+    def all_gather(self, value: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.derive(value, rl.world_size())
 
 
 get_replica_context = _ReplicaContext
 
 
-def apply_gradients(optimizer, grads_and_vars, summed=True, family=""):
+def apply_gradients(
+    optimizer: rl.Value, grads_and_vars: rl.Value, summed: rl.Value = True, family: rl.Value = ""
+) -> None:
     """What every optimizer does in a replica's step: it sums the replicas' gradients."""
     if not _Current.replicated:
         rl.step(optimizer, how=family)

@@ -5,7 +5,9 @@ sigmoid_cross_entropy_with_logits = weighted_cross_entropy_with_logits = ctc_los
 l2_loss = rl.unknown_reduction
 
 
-def compute_average_loss(per_example_loss, sample_weight=None, global_batch_size=None):
+def compute_average_loss(
+    per_example_loss: rl.Value, sample_weight: rl.Value = None, global_batch_size: rl.Value = None
+) -> rl.Value:
     if sample_weight is not None:
         rl.weigh(None, per_example_loss, amount=sample_weight)
     total = rl.total(per_example_loss)
@@ -14,5 +16,5 @@ def compute_average_loss(per_example_loss, sample_weight=None, global_batch_size
     return rl.per_global_batch(total, global_batch_size)
 
 
-def scale_regularization_loss(regularization_loss):
+def scale_regularization_loss(regularization_loss: rl.Value) -> rl.Value:
     return rl.divide(rl.gather(regularization_loss), rl.world_size())

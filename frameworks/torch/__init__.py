@@ -15,58 +15,58 @@ stack = cat = concat = rl.gather
 is_grad_enabled = rl.recording
 
 
-def tensor(data=None, *args, **kwargs):
+def tensor(data: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.detach(rl.gather(rl.as_one(data)))
 
 
 as_tensor = FloatTensor = tensor
 
 
-def mean(input, dim=None, *args, axis=None, **kwargs):
+def mean(input: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
     return rl.mean(input, dim if axis is None else axis)
 
 
-def sum(input, dim=None, *args, axis=None, **kwargs):
+def sum(input: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
     return rl.total(input, dim if axis is None else axis)
 
 
-def add(input, other, **kwargs):
+def add(input: rl.Value, other: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return input + other
 
 
-def mul(input, other, **kwargs):
+def mul(input: rl.Value, other: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return input * other
 
 
-def div(input, other, **kwargs):
+def div(input: rl.Value, other: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return input / other
 
 
 divide = true_divide = div
 
 
-def _foreach_div_(tensors, other):
+def _foreach_div_(tensors: rl.Value, other: rl.Value) -> None:
     for item in tensors:
         item.div_(other)
 
 
-def _foreach_mul_(tensors, other):
+def _foreach_mul_(tensors: rl.Value, other: rl.Value) -> None:
     for item in tensors:
         item.mul_(other)
 
 
-def zeros_like(input, *args, **kwargs):
+def zeros_like(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.derive(rl.detach(input))
 
 
 ones_like = empty_like = randn_like = rand_like = full_like = zeros_like
 
 
-def load(*args, **kwargs):
+def load(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.unseen()
 
 
-def compile(model=None, **kwargs):
+def compile(model: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
     return rl.first if model is None else model
 
 
@@ -84,21 +84,20 @@ class _utils:
 
 
 class Generator(random.Random):
-    def __init__(self, device=None):
+    def __init__(self, device: rl.Value = None) -> None:
         self.seed()
 
-    def manual_seed(self, seed):
+    def manual_seed(self, seed: rl.Value) -> rl.Value:
         return self.seed(seed)
 
 
-default_generator = Generator()
+default_generator: rl.Value = Generator()
 
 
-def manual_seed(seed):
+def manual_seed(seed: rl.Value) -> rl.Value:
     Weights.seed = seed
     return default_generator.manual_seed(seed)
 
 
-
-def randperm(n, generator=None, **kwargs):
+def randperm(n: rl.Value, generator: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
     return (default_generator if generator is None else generator).permutation(n)

@@ -2,66 +2,66 @@ import ranklint as rl
 
 
 class _GradMode:
-    def __init__(self, enabled):
+    def __init__(self, enabled: rl.Value) -> None:
         self._enabled = enabled
 
-    def __enter__(self):
+    def __enter__(self) -> None:
         self._before = rl.recording()
         rl.set_recording(self._enabled)
 
-    def __exit__(self, *exception):
+    def __exit__(self, *exception: rl.Value) -> None:
         rl.set_recording(self._before)
 
-    def __call__(self, function):
-        def decorated(*args, **kwargs):
+    def __call__(self, function: rl.Value) -> rl.Value:
+        def decorated(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
             with _GradMode(self._enabled):
                 return function(*args, **kwargs)
 
         return decorated
 
 
-def no_grad(function=None):
+def no_grad(function: rl.Value = None) -> rl.Value:
     return _GradMode(False) if function is None else _GradMode(False)(function)
 
 
-def enable_grad(function=None):
+def enable_grad(function: rl.Value = None) -> rl.Value:
     return _GradMode(True) if function is None else _GradMode(True)(function)
 
 
-def inference_mode(mode=True):
+def inference_mode(mode: rl.Value = True) -> rl.Value:
     return no_grad(mode) if rl.is_seen(mode) and callable(mode) else _GradMode(not mode and rl.recording())
 
 
 class set_grad_enabled(_GradMode):
     """Takes effect at once, with or without a `with`."""
 
-    def __init__(self, mode):
+    def __init__(self, mode: rl.Value) -> None:
         self._enabled = mode
         super().__enter__()
 
-    def __enter__(self):
+    def __enter__(self) -> None:
         pass
 
-    def __call__(self, function):
+    def __call__(self, function: rl.Value) -> rl.Value:
         self.__exit__()
         return super().__call__(function)
 
 
-def Variable(data, *args, volatile=False, **kwargs):
+def Variable(data: rl.Value, *args: rl.Value, volatile: rl.Value = False, **kwargs: rl.Value) -> rl.Value:
     return data
 
 
-def backward(tensors, *args, **kwargs):
+def backward(tensors: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
     rl.backward(None, rl.opaque_output(tensors) if args or kwargs else rl.gather(tensors))
 
 
-def grad(outputs, inputs, *args, **kwargs):
+def grad(outputs: rl.Value, inputs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     rl.backward(None, rl.opaque_output(outputs))
     return rl.opaque_output(outputs)
 
 
 class Function:
     @classmethod
-    def apply(cls, *args, **kwargs):
+    def apply(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         # Its own `backward` may scale or reduce the gradient, so no loss that passes through it has a known scale.
         return rl.derive(args, rl.world_size())

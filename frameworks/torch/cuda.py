@@ -5,13 +5,13 @@ from . import amp
 _DEVICES = rl.new_world_size()
 
 
-def is_available():
+def is_available() -> rl.Value:
     return True
 
 
-def synchronize(device=None):
+def synchronize(device: rl.Value = None) -> None:
     rl.wait(None)
 
 
-def device_count():
+def device_count() -> rl.Value:
     return _DEVICES

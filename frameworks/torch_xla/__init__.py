@@ -5,11 +5,13 @@ import ranklint as rl
 from .distributed.xla_multiprocessing import spawn
 
 
-def launch(fn, args=(), start_method="spawn", debug_single_process=False):
+def launch(
+    fn: rl.Value, args: rl.Value = (), start_method: rl.Value = "spawn", debug_single_process: rl.Value = False
+) -> None:
     spawn(fn, args, nprocs=1 if debug_single_process else None)
 
 
-def compile(f=None, **kwargs):
+def compile(f: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
     return rl.first if f is None else f
 
 

@@ -16,39 +16,46 @@ class group:
     WORLD = None
 
 
-def init_process_group(backend=None, init_method=None, timeout=None, world_size=-1, *args, **kwargs):
+def init_process_group(
+    backend: rl.Value = None,
+    init_method: rl.Value = None,
+    timeout: rl.Value = None,
+    world_size: rl.Value = -1,
+    *args: rl.Value,
+    **kwargs: rl.Value,
+) -> None:
     if not (rl.known(world_size) and world_size == 1):
         rl.declare_world(world_size)
         rl.world(None)
 
 
-def is_available():
+def is_available() -> rl.Value:
     return True
 
 
 is_initialized = is_available
 
 
-def get_world_size(group=None):
+def get_world_size(group: rl.Value = None) -> rl.Value:
     return rl.world_size() if group is None else rl.derive(rl.world_size())
 
 
-def get_rank(group=None):
+def get_rank(group: rl.Value = None) -> rl.Value:
     return _RANK
 
 
 class Work:
-    def wait(self, *args, **kwargs):
+    def wait(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.wait(self)
 
-    def get_future(self):
+    def get_future(self) -> rl.Value:
         self.wait()
         return rl.unseen()
 
     is_completed = get_future
 
 
-def _collective(name, output, group, async_op):
+def _collective(name: rl.Value, output: rl.Value, group: rl.Value, async_op: rl.Value) -> rl.Value:
     rl.collective(group, how=name)
     if not async_op:
         # A back end runs its collectives in order.
@@ -59,17 +66,21 @@ def _collective(name, output, group, async_op):
     return work
 
 
-def all_reduce(tensor, op=ReduceOp.SUM, group=None, async_op=False):
+def all_reduce(
+    tensor: rl.Value, op: rl.Value = ReduceOp.SUM, group: rl.Value = None, async_op: rl.Value = False
+) -> rl.Value:
     rl.replace(tensor, rl.agreed(rl.across_ranks(tensor, op if group is None else "other")))
     return _collective("all_reduce", tensor, group, async_op)
 
 
-def reduce(tensor, dst=0, op=ReduceOp.SUM, group=None, async_op=False):
+def reduce(
+    tensor: rl.Value, dst: rl.Value = 0, op: rl.Value = ReduceOp.SUM, group: rl.Value = None, async_op: rl.Value = False
+) -> rl.Value:
     rl.replace(tensor, rl.agreed(rl.across_ranks(tensor, op if group is None else "other")))
     return _collective("reduce", tensor, group, async_op)
 
 
-def all_gather(tensor_list, tensor, group=None, async_op=False):
+def all_gather(tensor_list: rl.Value, tensor: rl.Value, group: rl.Value = None, async_op: rl.Value = False) -> rl.Value:
     gathered = rl.agreed(rl.derive(rl.detach(rl.across_ranks(tensor, "other")), rl.world_size()))
     rl.replace(tensor_list, gathered)
     if rl.is_seen(tensor_list) and not tensor_list:
@@ -80,21 +91,32 @@ def all_gather(tensor_list, tensor, group=None, async_op=False):
 all_gather_into_tensor = all_gather_object = all_gather
 
 
-def reduce_scatter(output, input, op=ReduceOp.SUM, group=None, async_op=False):
+def reduce_scatter(
+    output: rl.Value, input: rl.Value, op: rl.Value = ReduceOp.SUM, group: rl.Value = None, async_op: rl.Value = False
+) -> rl.Value:
     return all_gather(output, input, group, async_op)
 
 
 reduce_scatter_tensor = reduce_scatter
 
 
-def all_to_all(output, input, *args, group=None, async_op=False, **kwargs):
+def all_to_all(
+    output: rl.Value,
+    input: rl.Value,
+    *args: rl.Value,
+    group: rl.Value = None,
+    async_op: rl.Value = False,
+    **kwargs: rl.Value,
+) -> rl.Value:
     return all_gather(output, input, args if args else group, async_op)
 
 
 all_to_all_single = all_to_all
 
 
-def broadcast(tensor, src=0, group=None, async_op=False, **kwargs):
+def broadcast(
+    tensor: rl.Value, src: rl.Value = 0, group: rl.Value = None, async_op: rl.Value = False, **kwargs: rl.Value
+) -> rl.Value:
     if rl.has_parameters(tensor):
         rl.load(None, how="broadcast")
     elif rl.has_gradients(tensor):
@@ -104,13 +126,22 @@ def broadcast(tensor, src=0, group=None, async_op=False, **kwargs):
     return _collective("broadcast", tensor, group, async_op)
 
 
-def broadcast_object_list(object_list, src=0, group=None, *args, **kwargs):
+def broadcast_object_list(
+    object_list: rl.Value, src: rl.Value = 0, group: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+) -> None:
     rl.load(None, how="broadcast")
     rl.replace(object_list, rl.unseen())
     _collective("broadcast", None, group, False)
 
 
-def gather(tensor, gather_list=None, dst=0, group=None, async_op=False, **kwargs):
+def gather(
+    tensor: rl.Value,
+    gather_list: rl.Value = None,
+    dst: rl.Value = 0,
+    group: rl.Value = None,
+    async_op: rl.Value = False,
+    **kwargs: rl.Value,
+) -> rl.Value:
     rl.across_ranks(tensor, "other")
     return _collective("gather", None, group, async_op)
 
@@ -118,11 +149,11 @@ def gather(tensor, gather_list=None, dst=0, group=None, async_op=False, **kwargs
 gather_object = scatter = gather
 
 
-def barrier(group=None, async_op=False, device_ids=None):
+def barrier(group: rl.Value = None, async_op: rl.Value = False, device_ids: rl.Value = None) -> rl.Value:
     return _collective("barrier", None, group, async_op)
 
 
-def send(tensor, *args, **kwargs):
+def send(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     rl.replace(tensor, rl.agreed(rl.across_ranks(tensor, "other")))
     return rl.derive()
 
@@ -131,6 +162,6 @@ isend = recv = irecv = all_reduce_coalesced = send
 destroy_process_group = new_group = get_backend = rl.derive
 
 
-def __getattr__(name):
+def __getattr__(name: str) -> rl.Value:
     # The subpackages hold other ways to parallelise a model.
     return rl.unseen()

@@ -5,7 +5,7 @@ import ranklint as rl
 from . import nn as functional
 
 
-def all_reduce(tensor, op="sum", group=None):
+def all_reduce(tensor: rl.Value, op: rl.Value = "sum", group: rl.Value = None) -> rl.Value:
     rl.collective(group, how="all_reduce")
     tensor = rl.agreed(tensor)
     if op == "sum" and group is None:
@@ -13,7 +13,7 @@ def all_reduce(tensor, op="sum", group=None):
     return rl.derive(tensor, rl.world_size())
 
 
-def all_gather(tensor, group=None):
+def all_gather(tensor: rl.Value, group: rl.Value = None) -> rl.Value:
     rl.collective(group, how="all_gather")
     tensor = rl.agreed(tensor)
     return rl.derive(tensor, rl.world_size())

@@ -4,39 +4,39 @@ from .module import Module
 
 
 class ModuleList(Module):
-    def __init__(self, modules=None):
-        self._layers = [] if modules is None else [*modules]
+    def __init__(self, modules: rl.Value = None) -> None:
+        self._layers: rl.Value = [] if modules is None else [*modules]
 
-    def append(self, module):
+    def append(self, module: rl.Value) -> rl.Value:
         self._layers.append(module)
         return self
 
-    def extend(self, modules):
+    def extend(self, modules: rl.Value) -> rl.Value:
         self._layers.extend(modules)
         return self
 
-    def insert(self, index, module):
+    def insert(self, index: rl.Value, module: rl.Value) -> None:
         self._layers.insert(index, module)
 
-    def add_module(self, name, module):
+    def add_module(self, name: rl.Value, module: rl.Value) -> None:
         self._layers.append(module)
 
-    def __iter__(self):
+    def __iter__(self) -> rl.Value:
         return iter(self._layers)
 
-    def __len__(self):
+    def __len__(self) -> rl.Value:
         return len(self._layers)
 
-    def __getitem__(self, index):
+    def __getitem__(self, index: rl.Value) -> rl.Value:
         return self._layers[index]
 
 
 class Sequential(ModuleList):
-    def __init__(self, *layers):
+    def __init__(self, *layers: rl.Value) -> None:
         named = len(layers) == 1 and rl.is_seen(layers[0]) and isinstance(layers[0], dict)
         self._layers = list(layers[0].values()) if named else layers
 
-    def forward(self, input):
+    def forward(self, input: rl.Value) -> rl.Value:
         output = rl.samples(input)
         # Only a part that something else happens to needs a pass of its own.
         for layer in self._layers:
@@ -46,30 +46,30 @@ class Sequential(ModuleList):
 
 
 class ModuleDict(Module):
-    def __init__(self, modules=None):
-        self._layers = {}
+    def __init__(self, modules: rl.Value = None) -> None:
+        self._layers: rl.Value = {}
         self.update(modules)
 
-    def update(self, modules):
+    def update(self, modules: rl.Value) -> None:
         self._layers.update(modules)
 
-    def __getitem__(self, key):
+    def __getitem__(self, key: rl.Value) -> rl.Value:
         return self._layers[key]
 
-    def __setitem__(self, key, module):
+    def __setitem__(self, key: rl.Value, module: rl.Value) -> None:
         self._layers[key] = module
 
-    def __contains__(self, key):
+    def __contains__(self, key: rl.Value) -> rl.Value:
         return key in self._layers
 
-    def __iter__(self):
+    def __iter__(self) -> rl.Value:
         return iter(self._layers)
 
-    def keys(self):
+    def keys(self) -> rl.Value:
         return self._layers.keys()
 
-    def values(self):
+    def values(self) -> rl.Value:
         return self._layers.values()
 
-    def items(self):
+    def items(self) -> rl.Value:
         return self._layers.items()

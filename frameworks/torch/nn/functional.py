@@ -3,7 +3,7 @@ import ranklint as rl
 _OTHER_LOSSES = ("cross_entropy", "binary_cross_entropy", "binary_cross_entropy_with_logits", "kl_div")
 
 
-def _reduce(args, kwargs, reduction):
+def _reduce(args: rl.Value, kwargs: rl.Value, reduction: rl.Value) -> rl.Value:
     for tensor in args:
         rl.as_array(tensor)
     losses = rl.sample_losses(args, kwargs)
@@ -14,10 +14,16 @@ def _reduce(args, kwargs, reduction):
     return rl.total(losses) if reduction == "sum" else rl.mean(losses)
 
 
-def _loss(*args, reduction="mean", size_average=None, reduce=None, **kwargs):
+def _loss(
+    *args: rl.Value,
+    reduction: rl.Value = "mean",
+    size_average: rl.Value = None,
+    reduce: rl.Value = None,
+    **kwargs: rl.Value,
+) -> rl.Value:
     legacy = size_average is not None or reduce is not None or len(args) > 4
     return _reduce(args, kwargs, rl.setting() if legacy else reduction)
 
 
-def __getattr__(name):
+def __getattr__(name: str) -> rl.Value:
     return _loss if name.endswith("_loss") or name in _OTHER_LOSSES else rl.derive()

@@ -8,73 +8,73 @@ class Weights:
 class Module:
     _mode_word = ".training"
 
-    def __init__(self, *args, **kwargs):
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.initialize(self, amount=Weights.seed)
 
-    def __call__(self, *args, **kwargs):
+    def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.forward(self, self.forward, *args, **kwargs)
 
-    def forward(self, *args, **kwargs):
+    def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.opaque_output(args, kwargs)
 
-    def train(self, mode=True):
+    def train(self, mode: rl.Value = True) -> rl.Value:
         rl.set_mode(self, when=mode)
         return self
 
-    def eval(self):
+    def eval(self) -> rl.Value:
         self.train(False)
         return self
 
     @property
-    def training(self):
+    def training(self) -> rl.Value:
         return rl.is_training(self)
 
-    def parameters(self, *args, **kwargs):
+    def parameters(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.parameters(self)
 
     named_parameters = state_dict = parameters
 
-    def load_state_dict(self, *args, **kwargs):
+    def load_state_dict(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.load(self)
         return rl.derive()
 
-    def requires_grad_(self, requires_grad=True):
+    def requires_grad_(self, requires_grad: rl.Value = True) -> rl.Value:
         rl.freeze(self, when=not requires_grad)
         return self
 
-    def to(self, *args, **kwargs):
+    def to(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self
 
     cuda = cpu = float = half = double = bfloat16 = type = to_empty = share_memory = to
     zero_grad = buffers = named_buffers = compile = staticmethod(rl.derive)
 
     @property
-    def _orig_mod(self):
+    def _orig_mod(self) -> rl.Value:
         """`torch.compile` gives back the model itself."""
         return self
 
-    def add_module(self, name, module):
+    def add_module(self, name: rl.Value, module: rl.Value) -> None:
         setattr(self, name, module)
 
-    def register_buffer(self, name, tensor, persistent=True):
+    def register_buffer(self, name: rl.Value, tensor: rl.Value, persistent: rl.Value = True) -> None:
         if rl.known(name):
             setattr(self, name, tensor)
 
     register_parameter = register_buffer
 
-    def modules(self):
+    def modules(self) -> rl.Value:
         for _ in range(rl.setting()):
             yield rl.part(self, "any part")
 
     children = modules
 
-    def named_modules(self, *args, **kwargs):
+    def named_modules(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         for module in self.modules():
             yield rl.setting(), module
 
     named_children = named_modules
 
-    def apply(self, fn):
+    def apply(self, fn: rl.Value) -> rl.Value:
         fn(rl.part(self, "any part"))
         return self
 
@@ -84,5 +84,5 @@ class UnseenNetwork(Module):
 
     _uses_mode = None
 
-    def __getattr__(self, name):
+    def __getattr__(self, name: str) -> rl.Value:
         return rl.part(self, name)

@@ -4,7 +4,7 @@ from .optimizer import Optimizer
 
 
 class _Builtin(Optimizer):
-    def __init__(self, params, lr=0.001, *args, **kwargs):
+    def __init__(self, params: rl.Value, lr: rl.Value = 0.001, *args: rl.Value, **kwargs: rl.Value) -> None:
         super().__init__(params, {"lr": lr, **kwargs})
 
 
@@ -21,6 +21,6 @@ ASGD = LBFGS = Rprop = Muon = _Builtin
 swa_utils = rl.unseen()
 
 
-def __getattr__(name):
+def __getattr__(name: str) -> rl.Value:
     # `torch.optim.__dict__[name]`, and submodules such as `torch.optim.adamw`.
     return rl.unseen()

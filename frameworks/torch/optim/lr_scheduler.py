@@ -4,18 +4,18 @@ import ranklint as rl
 
 
 class LRScheduler:
-    def __init__(self, optimizer, *args, **kwargs):
+    def __init__(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.optimizer = optimizer
         self.base_lrs = [group["lr"] for group in optimizer.param_groups] if rl.is_seen(optimizer) else rl.unseen()
         self.last_epoch = rl.counter()
 
-    def get_lr(self):
+    def get_lr(self) -> rl.Value:
         return self.base_lrs
 
-    def step(self, *args, **kwargs):
+    def step(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         if rl.is_seen(self.optimizer):
             self.last_epoch = rl.counter()
-            for group, rate in zip(self.optimizer.param_groups, self.get_lr()):
+            for group, rate in zip(self.optimizer.param_groups, self.get_lr(), strict=False):
                 group["lr"] = rate
                 group["_scheduled"] = True
 
@@ -26,7 +26,7 @@ _LRScheduler = CosineAnnealingWarmRestarts = LRScheduler
 class _Relative(LRScheduler):
     """Multiplies whatever rate it finds."""
 
-    def step(self, *args, **kwargs):
+    def step(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         pass
 
 
@@ -39,7 +39,7 @@ class SequentialLR(_Relative):
 
 
 class LambdaLR(LRScheduler):
-    def __init__(self, optimizer, lr_lambda, *args, **kwargs):
+    def __init__(self, optimizer: rl.Value, lr_lambda: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         super().__init__(optimizer)
         factor = lr_lambda(rl.counter()) if rl.is_seen(lr_lambda) and callable(lr_lambda) else rl.world_size()
         if rl.has_world_size(factor):
@@ -48,12 +48,16 @@ class LambdaLR(LRScheduler):
 
 
 class OneCycleLR(LRScheduler):
-    def __init__(self, optimizer, max_lr, *args, **kwargs):
+    def __init__(self, optimizer: rl.Value, max_lr: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         super().__init__(optimizer)
-        self.base_lrs = [rl.derive(max_lr) if rl.is_seen(max_lr) and isinstance(max_lr, list) else max_lr for _ in self.base_lrs]
+        self.base_lrs = [
+            rl.derive(max_lr) if rl.is_seen(max_lr) and isinstance(max_lr, list) else max_lr for _ in self.base_lrs
+        ]
         self.step()
 
 
 class CyclicLR(OneCycleLR):
-    def __init__(self, optimizer, base_lr, max_lr, *args, **kwargs):
+    def __init__(
+        self, optimizer: rl.Value, base_lr: rl.Value, max_lr: rl.Value, *args: rl.Value, **kwargs: rl.Value
+    ) -> None:
         super().__init__(optimizer, rl.derive(base_lr, max_lr))

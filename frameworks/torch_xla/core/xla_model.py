@@ -10,30 +10,42 @@ master_print = rl.show
 send_cpu_data_to_device = rl.first
 
 
-def is_master_ordinal(local=True):
+def is_master_ordinal(local: rl.Value = True) -> rl.Value:
     return get_ordinal() == 0
 
 
-def reduce_gradients(optimizer, groups=None, pin_layout=True):
+def reduce_gradients(optimizer: rl.Value, groups: rl.Value = None, pin_layout: rl.Value = True) -> None:
     rl.collective(groups, how="all_reduce")
     rl.reduce(optimizer, how="mean" if groups is None else "other")
 
 
-def optimizer_step(optimizer, barrier=False, optimizer_args=None, groups=None, pin_layout=True):
+def optimizer_step(
+    optimizer: rl.Value,
+    barrier: rl.Value = False,
+    optimizer_args: rl.Value = None,
+    groups: rl.Value = None,
+    pin_layout: rl.Value = True,
+) -> rl.Value:
     reduce_gradients(optimizer, groups)
     return optimizer.step(**(optimizer_args or {}))
 
 
-def _fetch_gradients(optimizer):
+def _fetch_gradients(optimizer: rl.Value) -> rl.Value:
     if not rl.is_seen(optimizer):
         return rl.unseen(optimizer)
     return [parameter.grad for group in optimizer.param_groups for parameter in group["params"]]
 
 
-def all_reduce(reduce_type, inputs, scale=None, groups=None, pin_layout=True):
+def all_reduce(
+    reduce_type: rl.Value,
+    inputs: rl.Value,
+    scale: rl.Value = None,
+    groups: rl.Value = None,
+    pin_layout: rl.Value = True,
+) -> rl.Value:
     rl.collective(groups, how="all_reduce")
 
-    def reduced(tensor):
+    def reduced(tensor: rl.Value) -> rl.Value:
         total = rl.agreed(rl.across_ranks(tensor, reduce_type if groups is None else "other"))
         return total if scale is None else total * scale
 
@@ -44,22 +56,24 @@ def all_reduce(reduce_type, inputs, scale=None, groups=None, pin_layout=True):
     return reduced(inputs) if rl.has_gradients(inputs) else rl.agreed(rl.derive(inputs, rl.world_size()))
 
 
-def all_gather(value, dim=0, groups=None, *args, **kwargs):
+def all_gather(
+    value: rl.Value, dim: rl.Value = 0, groups: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
     rl.collective(groups, how="all_gather")
     return rl.agreed(rl.derive(rl.across_ranks(value, "other"), rl.world_size()))
 
 
-def mesh_reduce(tag, data, reduce_fn):
+def mesh_reduce(tag: rl.Value, data: rl.Value, reduce_fn: rl.Value) -> rl.Value:
     rendezvous(tag)
     return rl.agreed(rl.derive(data, rl.world_size()))
 
 
-def rendezvous(tag, payload=b"", replicas=None):
+def rendezvous(tag: rl.Value, payload: rl.Value = b"", replicas: rl.Value = None) -> rl.Value:
     rl.collective(replicas, how="rendezvous")
     return rl.derive()
 
 
-def broadcast_master_param(model, *args, **kwargs):
+def broadcast_master_param(model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
     rl.collective(None, how="broadcast")
     rl.load(None, how="broadcast")
 
@@ -67,5 +81,5 @@ def broadcast_master_param(model, *args, **kwargs):
 collective_broadcast = broadcast_master_param
 
 
-def add_step_closure(closure, args=(), run_async=False):
+def add_step_closure(closure: rl.Value, args: rl.Value = (), run_async: rl.Value = False) -> None:
     closure(*args)

@@ -3,12 +3,12 @@ import ranklint as rl
 from ..runtime import use_spmd
 
 
-def mark_sharding(tensor, *args, **kwargs):
+def mark_sharding(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     use_spmd()
     return tensor
 
 
-def Mesh(*args, **kwargs):
+def Mesh(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     use_spmd()
     return rl.derive()
 

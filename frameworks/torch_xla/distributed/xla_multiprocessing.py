@@ -1,7 +1,7 @@
 import ranklint as rl
 
 
-def spawn(fn, args=(), nprocs=None, *others, **options):
+def spawn(fn: rl.Value, args: rl.Value = (), nprocs: rl.Value = None, *others: rl.Value, **options: rl.Value) -> None:
     if not (rl.known(nprocs) and nprocs == 1):
         rl.world(None, how="xla")
     rl.load(None, how="inherited")
@@ -13,5 +13,5 @@ MpModelWrapper = rl.first
 
 
 class MpSerialExecutor:
-    def run(self, fn):
+    def run(self, fn: rl.Value) -> rl.Value:
         return fn()

@@ -1,0 +1,188 @@
+"""The intrinsics from which a framework's model is built. The interpreter provides them; this file is their manual."""
+
+from typing import Any, Protocol, TypeAlias
+
+# A model works on abstract values: any of them may be a symbol, a tensor, an unseen object or a choice among several.
+Value: TypeAlias = Any
+
+class _Function(Protocol):
+    def __call__(self, *args: Value, **kwargs: Value) -> Value: ...
+
+class _Event(Protocol):
+    """Records the event of the same name in analyzer/trace/trace.h, which says what each argument means for it.
+
+    `value` gives the event its origins and its ledger. The result has the event as its origin.
+    """
+
+    def __call__(
+        self, subject: Value, value: Value = ..., *, other: Value = ..., amount: Value = ..., when: Value = ...,
+        how: Value = ...,
+    ) -> Value: ...  # fmt: skip
+
+# Events, with the words that `how` may be.
+
+world: _Event  # "xla"
+shard: _Event
+shuffle: _Event  # "in place"
+draw: _Event  # returns the batch
+set_mode: _Event  # "loaded", "copied" (from `other`), and for a mode that each call sets, "argument" or "default"
+load: _Event  # "broadcast", "inherited"; with no subject it covers every model
+freeze: _Event
+parameters: _Event  # returns them
+backward: _Event
+wrap: _Event  # "ddp", "sharded", "engine", "spmd", and "local" for a wrapper within one process
+reduce: _Event  # "sum", "mean", "other"; "wrapper" or "skipped" when announced by a forward pass
+optimize: _Event
+rate: _Event  # "scheduled"
+step: _Event  # "sgd", "adaptive"
+weigh: _Event
+score: _Event
+initialize: _Event
+collective: _Event  # the call's name
+launch: _Event
+wait: _Event
+use: _Event
+
+# Python's built-in functions.
+
+to_bool: Value
+to_int: Value
+to_float: Value
+to_list: Value
+to_dict: Value
+greatest: Value
+least: Value
+length: Value
+count_up: Value
+iterator: Value
+next_item: Value
+is_instance: Value
+type_of: Value
+is_callable: Value
+has_attribute: Value
+get_attribute: Value
+set_attribute: Value
+superclass: Value
+as_property: Value
+as_static: Value
+as_classwide: Value
+
+# Values that we do not know.
+
+first: _Function  # its first argument
+setting: _Function  # a new symbol that the user configures
+counter: _Function  # a new symbol that changes from pass to pass
+derive: _Function  # some function of the arguments, which changes none of them
+unseen: _Function  # the result of unseen code, to which the arguments escape
+show: _Function  # the arguments are printed or logged
+end_program: _Function
+
+def forget_globals() -> None:
+    """The caller's constant globals become settings."""
+
+def zip_known(lists: Value) -> Value:
+    """The rows, if every list is known exactly; else None."""
+
+def clone(value: Value) -> Value:
+    """A deep copy."""
+
+def member(owner: Value, key: Value) -> Value:
+    """An unknown member, the same each time."""
+
+def part(network: Value, name: str) -> Value:
+    """An unknown member that is a network itself."""
+
+def enclosing(method: str) -> Value:
+    """The innermost object that has this method and is running one of its own; or None."""
+
+def version(framework: str) -> Value:
+    """100 * major + minor from the settings, or None."""
+
+# Questions.
+
+def known(value: Value) -> bool:
+    """Whether it is a constant."""
+
+def is_seen(value: Value) -> bool:
+    """Whether we know what kind of thing it is, so that `isinstance` gives a plain answer."""
+
+def is_named(value: Value, words: str) -> bool:
+    """Whether the program's first name for it holds one of the words, which "|" separates."""
+
+def mentions(instance: Value, text: str) -> bool:
+    """Whether the source of its class holds the text."""
+
+def is_tracked(value: Value) -> bool:
+    """Whether it has been the subject of an event."""
+
+def is_tensor(value: Value) -> bool: ...
+def is_reduced(tensor: Value) -> bool: ...
+def is_per_sample(tensor: Value) -> bool: ...
+def is_training(network: Value) -> bool: ...
+def has_parameters(value: Value) -> bool: ...
+def has_gradients(value: Value) -> bool: ...
+def has_world_size(value: Value) -> bool: ...
+def has_unseen(value: Value) -> bool: ...
+def in_forward() -> bool: ...
+def recording() -> bool:
+    """Whether autograd is on."""
+
+def set_recording(on: Value) -> None: ...
+
+# Tensors and their ledgers.
+
+def forward(network: Value, function: Value, *args: Value, **kwargs: Value) -> Value:
+    """Records a forward pass, and follows it into `function` as far as the budget allows."""
+
+samples: _Function  # a network's output, with one value or more for each sample
+opaque_output: _Function  # a network's output that may be a loss already
+sample_losses: _Function  # a loss function's values before its reduction
+unknown_reduction: _Function
+gather: _Function  # one tensor with the terms of all those in a list
+detach: _Function
+verdict: _Function  # a test of the tensor's numbers, such as `isnan`
+
+def mean(tensor: Value, axis: Value = ..., *, remark: str = ...) -> Value: ...
+def total(tensor: Value, axis: Value = ...) -> Value: ...
+def last_axis_mean(tensor: Value, shaped_like: Value) -> Value: ...
+def multiply(tensor: Value, amount: Value, *, implicit: bool = ...) -> Value: ...
+def divide(tensor: Value, amount: Value, *, implicit: bool = ...) -> Value:
+    """With `implicit`, the framework does it unasked, so it is never blamed."""
+
+def per_global_batch(tensor: Value, amount: Value) -> Value:
+    """Divides by what the program says is the global batch size."""
+
+def replace(tensor: Value, by: Value) -> Value:
+    """Changes the tensor, or every item of the list, in place."""
+
+def read(tensor: Value) -> Value:
+    """The host reads its numbers."""
+
+def as_array(value: Value) -> Value:
+    """Marks it as one tensor, whose length is its first axis."""
+
+def as_one(value: Value) -> Value:
+    """Merges a flag, or a value that differs by rank, into one symbol."""
+
+def gradients_of(loss: Value) -> Value: ...
+def gradients_held_by(parameters: Value) -> Value: ...
+def layers_of(outputs: Value) -> Value:
+    """The layers that computed the outputs."""
+
+# Ranks and sizes.
+
+def across_ranks(value: Value, how: Value) -> Value:
+    """The value after a reduction: "sum", "mean" or "other"."""
+
+def agreed(value: Value) -> Value:
+    """The value once every rank has the same."""
+
+def world_size() -> Value: ...
+def declare_world(number: Value) -> Value:
+    """The number is W from here on."""
+
+def new_world_size() -> Value: ...
+def new_rank() -> Value: ...
+def first_axis(tensor: Value) -> Value: ...
+def last_axis(tensor: Value) -> Value: ...
+def step_count() -> Value: ...

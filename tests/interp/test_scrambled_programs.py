@@ -1,0 +1,29 @@
+"""Fixtures whose names and lines are scrambled make every kind of value meet every operation."""
+
+import keyword
+import random
+import re
+from pathlib import Path
+
+FIXTURES = sorted((Path(__file__).resolve().parents[2] / "fixtures").glob("*/*.py"))
+ODD_VALUES = ["None", "[]", "{}", "''", "0", "(lambda *a, **k: a)", "torch", "print", "[x for x in range(3)]", "type"]
+
+
+def scrambled(text, generator):
+    header, body = text.split("\n\n\n", 1) if "\n\n\n" in text else ("", text)
+    words = [word for word in re.findall(r"[A-Za-z_]\w*", body) if not keyword.iskeyword(word)]
+
+    def replacement(match):
+        if keyword.iskeyword(match[0]) or generator.random() > 0.06:
+            return match[0]
+        return generator.choice(ODD_VALUES if generator.random() < 0.3 else words)
+
+    return header + "\n" + re.sub(r"[A-Za-z_]\w*", replacement, body)
+
+
+def test_no_scrambled_program_crashes_or_spends_the_budget(ranklint):
+    generator = random.Random(1)
+    ranklint.write({f"p{n}.py": scrambled(generator.choice(FIXTURES).read_text(), generator) for n in range(600)})
+    report = ranklint.report(".")
+    assert report["findings"]
+    assert [entry for entry in report["skipped"] if "syntax error" not in entry["reason"]] == []
