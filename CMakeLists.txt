@@ -8,6 +8,8 @@ option(RANKLINT_WERROR "Treat warnings as errors" OFF)
 option(RANKLINT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RANKLINT_LTO "Optimise a Release build at link time; OFF relinks much faster" ON)
 option(RANKLINT_TESTS "Build the unit tests, which need cmocka" OFF)
+set(RANKLINT_BACKENDS auto CACHE STRING
+    "The reference runtime's back ends: none, or a list of cpu, cuda and auto (each whose toolchain is found)")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -15,7 +17,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 if(RANKLINT_SANITIZE)
-  add_compile_options(-O1 -fsanitize=address -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-O1;-fsanitize=address;-fno-omit-frame-pointer>")
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -24,9 +26,9 @@ add_subdirectory(grammars)
 include(cmake/Embed.cmake)
 
 # What follows holds for our own code only.
-add_compile_options(-Wall -Wextra $<$<BOOL:${RANKLINT_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;$<$<BOOL:${RANKLINT_WERROR}>:-Werror>>")
 if(RANKLINT_SANITIZE)
-  add_compile_options(-fsanitize=undefined -fno-sanitize-recover=undefined)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fsanitize=undefined;-fno-sanitize-recover=undefined>")
 elseif(RANKLINT_LTO AND CMAKE_BUILD_TYPE STREQUAL "Release")
   include(CheckIPOSupported)
   check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
@@ -42,6 +44,8 @@ add_executable(ranklint analyzer/cli/main.c)
 target_compile_definitions(ranklint PRIVATE RANKLINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ranklint PRIVATE ranklint_core)
 install(TARGETS ranklint)
+
+add_subdirectory(runtime)
 
 if(RANKLINT_TESTS)
   include(cmake/UnitTests.cmake)

@@ -1,0 +1,41 @@
+#include "library/failure.h"
+#include "library/random.h"
+#include "ranklint_runtime.h"
+
+#include <stdlib.h>
+
+struct RtSampler {
+  int sample_count, batch_per_rank;
+  int order[];
+};
+
+RtSampler *rt_sampler_new(int sample_count, int batch_per_rank) {
+  if (batch_per_rank < 1 || sample_count / rt_world_size() < batch_per_rank)
+    runtime_fail("%d samples do not fill a batch of %d on each of %d ranks", sample_count, batch_per_rank,
+                 rt_world_size());
+  RtSampler *sampler = runtime_alloc(sizeof(RtSampler) + sample_count * sizeof(int));
+  sampler->sample_count = sample_count;
+  sampler->batch_per_rank = batch_per_rank;
+  rt_sampler_set_epoch(sampler, 0);
+  return sampler;
+}
+
+void rt_sampler_free(RtSampler *sampler) { free(sampler); }
+
+void rt_sampler_set_epoch(RtSampler *sampler, int epoch) {
+  for (int i = 0; i < sampler->sample_count; i++) {
+    int other = (int)(random_bits(STREAM_ORDER, epoch, i) % (i + 1));
+    sampler->order[i] = sampler->order[other];
+    sampler->order[other] = i;
+  }
+}
+
+int rt_sampler_batch_count(const RtSampler *sampler) {
+  return sampler->sample_count / rt_world_size() / sampler->batch_per_rank;
+}
+
+const int *rt_sampler_batch(const RtSampler *sampler, int batch) {
+  if (batch < 0 || batch >= rt_sampler_batch_count(sampler))
+    runtime_fail("there is no batch %d in an epoch of %d", batch, rt_sampler_batch_count(sampler));
+  return sampler->order + (batch * rt_world_size() + rt_rank()) * sampler->batch_per_rank;
+}

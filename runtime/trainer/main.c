@@ -1,0 +1,124 @@
+// The training loop of `ranklint-runtime-cpu` and `ranklint-runtime-cuda`.
+#include "library/backend.h"
+#include "library/failure.h"
+#include "trainer/record.h"
+
+#include <time.h>
+
+// Validation samples have numbers that no training set reaches.
+enum { VALIDATION_SAMPLES = 256, FIRST_VALIDATION_SAMPLE = 1 << 30 };
+
+typedef struct {
+  const Recipe *recipe;
+  RtModel *model;
+  RtSampler *sampler;
+  RtOptimizer *optimizer;
+  unsigned steps_taken;
+  uint64_t order; // a digest of the samples that this rank drew in this epoch
+} Trainer;
+
+// Returns the rank's mean loss.
+static double accumulate_gradients(Trainer *trainer, int step) {
+  const Recipe *recipe = trainer->recipe;
+  double factor = recipe->loss_scale * recipe->sample_weight * recipe->batch / recipe->loss_divisor, loss = 0;
+  rt_zero_gradients(trainer->model);
+  rt_seed_dropout(trainer->model, trainer->steps_taken);
+  for (int i = 0; i < recipe->accumulate; i++) {
+    const int *samples = rt_sampler_batch(trainer->sampler, step * recipe->accumulate + i);
+    for (int row = 0; row < recipe->batch; row++) trainer->order = random_mix(trainer->order ^ samples[row]);
+    record_batch(recipe, samples, trainer->steps_taken);
+    loss += rt_forward(trainer->model, samples, recipe->batch);
+    rt_backward(trainer->model, (float)(factor / recipe->accumulate));
+  }
+  return loss / recipe->accumulate;
+}
+
+// Returns the all-reduce that is still to be awaited, or NULL.
+static RtRequest *reduce_gradients(const Recipe *recipe, float *gradients) {
+  if (recipe->reduce == REDUCE_NONE) return NULL;
+  if (recipe->straggle_milliseconds && rt_rank() == rt_world_size() - 1) {
+    backend_synchronize();
+    nanosleep(&(struct timespec){recipe->straggle_milliseconds / 1000, recipe->straggle_milliseconds % 1000 * 1000000L},
+              NULL);
+  }
+  RtReduction reduction = recipe->reduce == REDUCE_SUM ? RT_SUM : RT_AVERAGE;
+  if (recipe->wait != WAIT_AT_ONCE) return rt_all_reduce_start(gradients, RT_PARAMETERS, reduction);
+  rt_all_reduce(gradients, RT_PARAMETERS, reduction);
+  return NULL;
+}
+
+static void train_step(Trainer *trainer, int step) {
+  const Recipe *recipe = trainer->recipe;
+  float *gradients = rt_gradients(trainer->model);
+  Snapshot before = snapshot_of(trainer->model);
+  double loss = accumulate_gradients(trainer, step);
+  RtRequest *request = reduce_gradients(recipe, gradients);
+  if (request && recipe->wait == WAIT_BEFORE_STEP) rt_wait(request);
+  if (recipe->loss_scale != 1) rt_scale(gradients, RT_PARAMETERS, (float)(1 / recipe->loss_scale));
+  rt_step(trainer->optimizer);
+  if (request && recipe->wait == WAIT_AFTER_STEP) rt_wait(request);
+  trainer->steps_taken++;
+  record_step(recipe, trainer->model, &before, loss);
+}
+
+// Every rank evaluates all of the validation data.
+static void validate(const Trainer *trainer) {
+  int samples[VALIDATION_SAMPLES];
+  for (int i = 0; i < VALIDATION_SAMPLES; i++) samples[i] = FIRST_VALIDATION_SAMPLE + i;
+  Snapshot before = snapshot_of(trainer->model);
+  if (!trainer->recipe->no_eval_mode) rt_set_training(trainer->model, false);
+  double loss = rt_forward(trainer->model, samples, VALIDATION_SAMPLES);
+  record_epoch(trainer->model, &before, loss, trainer->order);
+}
+
+static void train_epoch(Trainer *trainer, int epoch) {
+  const Recipe *recipe = trainer->recipe;
+  if (!recipe->no_train_mode) rt_set_training(trainer->model, true);
+  if (!recipe->no_set_epoch) rt_sampler_set_epoch(trainer->sampler, epoch);
+  trainer->order = 0;
+  int steps = rt_sampler_batch_count(trainer->sampler) / recipe->accumulate;
+  for (int step = 0; step < steps; step++) train_step(trainer, step);
+  validate(trainer);
+  if (recipe->barrier == BARRIER_ALL_RANKS || (recipe->barrier == BARRIER_RANK_0 && rt_rank() == 0)) rt_barrier();
+}
+
+static void train(const Recipe *recipe) {
+  RtSampler *sampler = rt_sampler_new(recipe->samples, recipe->batch);
+  if (rt_sampler_batch_count(sampler) < recipe->accumulate)
+    runtime_fail("an epoch has %d batches, too few to accumulate %d", rt_sampler_batch_count(sampler),
+                 recipe->accumulate);
+  // A seed per rank stands for processes that nobody seeded.
+  RtModel *model = rt_model_new((RtModelOptions){
+      .seed = rt_rank(),
+      .largest_batch = recipe->batch > VALIDATION_SAMPLES ? recipe->batch : VALIDATION_SAMPLES,
+      .dropout = (float)recipe->dropout,
+      .sync_batch_norm = !recipe->local_batch_norm,
+  });
+  if (!recipe->no_broadcast) rt_broadcast(rt_parameters(model), RT_PARAMETERS, 0);
+  RtOptimizer *optimizer = recipe->optimizer == OPTIMIZER_ADAM
+                               ? rt_adam_new(model, (float)recipe->rate)
+                               : rt_sgd_new(model, (float)recipe->rate, (float)recipe->momentum);
+
+  Trainer trainer = {.recipe = recipe, .model = model, .sampler = sampler, .optimizer = optimizer};
+  rt_barrier(); // so that the first record means that all ranks are ready
+  record_start(recipe, model);
+  for (int epoch = 0; epoch < recipe->epochs; epoch++) train_epoch(&trainer, epoch);
+  record_end(model);
+
+  rt_optimizer_free(optimizer);
+  rt_model_free(model);
+  rt_sampler_free(sampler);
+}
+
+int main(int argc, char **argv) {
+  Recipe recipe = recipe_read(argc, argv);
+  if (recipe.probe) {
+    const char *problem = backend_problem();
+    if (problem) runtime_fail("%s", problem);
+    return 0;
+  }
+  rt_start();
+  train(&recipe);
+  rt_stop();
+  return 0;
+}

@@ -1,0 +1,115 @@
+#include "trainer/recipe.h"
+
+#include "library/failure.h"
+
+#include <float.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGEST_COUNT = 1 << 24 };
+
+// Exactly one of the pointers says where the value goes. A choice's placeholder lists its words, in the enum's order.
+typedef struct {
+  const char *name, *placeholder, *help;
+  int *count, *choice;
+  double *number;
+  bool *is_set;
+} Flag;
+
+static void print_help(const Flag *flags, int flag_count) {
+  puts("Trains a small network on all ranks, and prints what it measures as lines of JSON.\n\n"
+       "Usage: mpirun -n RANKS ranklint-runtime-BACKEND [OPTIONS]\n\nOptions:");
+  for (const Flag *flag = flags; flag < flags + flag_count; flag++) {
+    printf("  --%s %s\n      %s", flag->name, flag->placeholder ? flag->placeholder : "", flag->help);
+    if (flag->count && *flag->count) printf(" (%d)", *flag->count);
+    if (flag->number && *flag->number != 0) printf(" (%g)", *flag->number);
+    if (flag->choice && flag->placeholder) printf(" (%.*s)", (int)strcspn(flag->placeholder, "|"), flag->placeholder);
+    putchar('\n');
+  }
+}
+
+static int read_choice(const Flag *flag, const char *value) {
+  const char *word = flag->placeholder;
+  for (int position = 0; *word; position++) {
+    size_t length = strcspn(word, "|");
+    if (length == strlen(value) && strncmp(word, value, length) == 0) return position;
+    word += length + (word[length] == '|');
+  }
+  runtime_fail("--%s takes one of %s", flag->name, flag->placeholder);
+}
+
+static void store(const Flag *flag, const char *value) {
+  char *end;
+  if (flag->is_set) {
+    *flag->is_set = true;
+  } else if (flag->choice) {
+    *flag->choice = read_choice(flag, value);
+  } else if (flag->count) {
+    long count = strtol(value, &end, 10);
+    if (*end || count < 1 || count > LARGEST_COUNT)
+      runtime_fail("--%s takes a whole number from 1 to %d", flag->name, LARGEST_COUNT);
+    *flag->count = (int)count;
+  } else if (flag->number) {
+    *flag->number = strtod(value, &end);
+    if (end == value || *end || !(*flag->number >= 0 && *flag->number <= FLT_MAX))
+      runtime_fail("--%s takes a number that is not negative", flag->name);
+  }
+}
+
+Recipe recipe_read(int argc, char **argv) {
+  Recipe recipe = {.epochs = 4,
+                   .samples = 256,
+                   .batch = 8,
+                   .accumulate = 1,
+                   .rate = 0.1,
+                   .dropout = 0.2,
+                   .loss_scale = 1,
+                   .sample_weight = 1};
+  bool wants_help = false;
+  const Flag flags[] = {
+      {"epochs", "N", "Passes over the data", .count = &recipe.epochs},
+      {"samples", "N", "Training samples of all ranks together", .count = &recipe.samples},
+      {"batch", "N", "Samples per rank and forward pass", .count = &recipe.batch},
+      {"accumulate", "N", "Batches per step", .count = &recipe.accumulate},
+      {"optimizer", "sgd|adam", "The optimizer", .choice = &recipe.optimizer},
+      {"rate", "X", "The learning rate", .number = &recipe.rate},
+      {"momentum", "X", "SGD's momentum", .number = &recipe.momentum},
+      {"dropout", "X", "The share of hidden units dropped", .number = &recipe.dropout},
+      {"loss-scale", "X", "Multiplies the loss, and divides the reduced gradients", .number = &recipe.loss_scale},
+      {"sample-weight", "X", "Multiplies each sample's loss", .number = &recipe.sample_weight},
+      {"loss-divisor", "N", "Divides a batch's summed loss, in place of --batch", .count = &recipe.loss_divisor},
+      {"reduce", "average|sum|none", "How the ranks' gradients are combined", .choice = &recipe.reduce},
+      {"wait", "at-once|before-step|after-step", "When that all-reduce is awaited", .choice = &recipe.wait},
+      {"straggle", "MILLISECONDS", "The last rank joins it this late", .count = &recipe.straggle_milliseconds},
+      {"barrier", "none|all-ranks|rank-0", "Who enters a barrier after each epoch", .choice = &recipe.barrier},
+      {"local-batch-norm", NULL, "Normalise each rank's batch apart", .is_set = &recipe.local_batch_norm},
+      {"no-broadcast", NULL, "Keep each rank's own initial weights", .is_set = &recipe.no_broadcast},
+      {"no-set-epoch", NULL, "Never give the sampler the epoch", .is_set = &recipe.no_set_epoch},
+      {"no-eval-mode", NULL, "Do not enter eval mode for validation", .is_set = &recipe.no_eval_mode},
+      {"no-train-mode", NULL, "Do not return to train mode after validation", .is_set = &recipe.no_train_mode},
+      {"dump", NULL, "Also print rank 0's initial weights, batches and gradients", .is_set = &recipe.dump},
+      {"probe", NULL, "Only find out whether this machine can run the back end", .is_set = &recipe.probe},
+      {"help", NULL, "Show this help", .is_set = &wants_help},
+  };
+  enum { FLAG_COUNT = sizeof flags / sizeof *flags };
+  struct option options[FLAG_COUNT + 1] = {0};
+  for (int i = 0; i < FLAG_COUNT; i++)
+    options[i] = (struct option){flags[i].name, flags[i].is_set ? no_argument : required_argument, NULL, i};
+
+  for (int i = 1; i < argc; i++) wants_help |= strcmp(argv[i], "--help") == 0; // first, while the defaults stand
+  for (int found; !wants_help && (found = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    if (found >= FLAG_COUNT) runtime_fail("see --help"); // getopt has named the flag
+    store(&flags[found], optarg);
+  }
+  if (wants_help) {
+    print_help(flags, FLAG_COUNT);
+    exit(EXIT_SUCCESS);
+  }
+  if (optind < argc) runtime_fail("the trainer takes only flags; see --help");
+  if (recipe.loss_scale == 0) runtime_fail("--loss-scale must be more than 0");
+  if (recipe.momentum != 0 && recipe.optimizer != OPTIMIZER_SGD) runtime_fail("--momentum is only for SGD");
+  if (!recipe.loss_divisor) recipe.loss_divisor = recipe.batch;
+  return recipe;
+}

@@ -1,0 +1,23 @@
+// The trainer's measurements, which rank 0 prints as lines of JSON. They travel between the ranks by plain MPI, apart
+// from the collectives that they judge.
+#pragma once
+
+#include "ranklint_runtime.h"
+#include "trainer/recipe.h"
+
+#include <stdint.h>
+
+// The model's state at one moment, on the host.
+typedef struct {
+  float parameters[RT_PARAMETERS], statistics[RT_STATISTICS];
+} Snapshot;
+
+Snapshot snapshot_of(const RtModel *model);
+
+void record_start(const Recipe *recipe, const RtModel *model);
+// Prints only for --dump.
+void record_batch(const Recipe *recipe, const int *samples, unsigned dropout_seed);
+// Every rank must call this one. `loss` is the rank's own mean.
+void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss);
+void record_epoch(const RtModel *model, const Snapshot *before_validation, double validation_loss, uint64_t order);
+void record_end(const RtModel *model);

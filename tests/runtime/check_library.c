@@ -1,0 +1,137 @@
+// The runtime's library, on any number of ranks. test_library.py starts it with mpirun.
+#include "ranklint_runtime.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include <cmocka.h>
+
+enum { BATCH = 6, SAMPLES = 101 };
+
+// In single precision a smaller step would drown in rounding, so the differences are of the fourth order.
+#define STEP 0.005F
+#define TOLERANCE 1e-4
+
+static double mean_over_ranks(double value) {
+  float *buffer = rt_buffer_new(1), host = (float)value;
+  rt_upload(buffer, &host, 1);
+  rt_all_reduce(buffer, 1, RT_AVERAGE);
+  rt_download(&host, buffer, 1);
+  rt_buffer_free(buffer);
+  return host;
+}
+
+static double central_difference(RtModel *model, const int *samples, int parameter, float value, float step) {
+  float *place = rt_parameters(model) + parameter;
+  rt_upload(place, &(float){value + step}, 1);
+  double above = rt_forward(model, samples, BATCH);
+  rt_upload(place, &(float){value - step}, 1);
+  double below = rt_forward(model, samples, BATCH);
+  rt_upload(place, &value, 1);
+  return (above - below) / (2 * step);
+}
+
+static void compare_with_finite_differences(bool training, bool sync_batch_norm) {
+  RtModel *model =
+      rt_model_new((RtModelOptions){.largest_batch = BATCH, .dropout = 0.25F, .sync_batch_norm = sync_batch_norm});
+  RtSampler *sampler = rt_sampler_new(SAMPLES, BATCH);
+  const int *samples = rt_sampler_batch(sampler, 0);
+  // A few steps first, so that no gain is 1, no bias is 0, and the running statistics have moved.
+  RtOptimizer *optimizer = rt_sgd_new(model, 0.5F, 0);
+  for (int batch = 1; batch < 4; batch++) {
+    rt_forward(model, rt_sampler_batch(sampler, batch), BATCH);
+    rt_backward(model, 1);
+    rt_all_reduce(rt_gradients(model), RT_PARAMETERS, RT_AVERAGE);
+    rt_step(optimizer);
+    rt_zero_gradients(model);
+  }
+
+  float parameters[RT_PARAMETERS], gradients[RT_PARAMETERS];
+  rt_set_training(model, training);
+  rt_forward(model, samples, BATCH);
+  rt_backward(model, 1);
+  rt_all_reduce(rt_gradients(model), RT_PARAMETERS, RT_AVERAGE);
+  rt_download(gradients, rt_gradients(model), RT_PARAMETERS);
+  rt_download(parameters, rt_parameters(model), RT_PARAMETERS);
+
+  double worst = 0, largest = 0;
+  for (int i = 0; i < RT_PARAMETERS; i++) {
+    double near = central_difference(model, samples, i, parameters[i], STEP);
+    double far = central_difference(model, samples, i, parameters[i], 2 * STEP);
+    double error = fabs(mean_over_ranks((4 * near - far) / 3) - gradients[i]);
+    if (!(error < TOLERANCE)) fail_msg("the gradient of parameter %d, %g, is off by %g", i, gradients[i], error);
+    worst = fmax(worst, error);
+    largest = fmax(largest, fabsf(gradients[i]));
+  }
+  assert_true(largest > 100 * TOLERANCE);
+  if (rt_rank() == 0) printf("largest gradient %.2g, largest error %.2g\n", largest, worst);
+  rt_optimizer_free(optimizer);
+  rt_sampler_free(sampler);
+  rt_model_free(model);
+}
+
+static void gradients_in_train_mode(void **state) {
+  (void)state;
+  compare_with_finite_differences(true, true);
+}
+
+static void gradients_with_local_batch_norm(void **state) {
+  (void)state;
+  compare_with_finite_differences(true, false);
+}
+
+static void gradients_in_eval_mode(void **state) {
+  (void)state;
+  compare_with_finite_differences(false, true);
+}
+
+static void shards_never_overlap(void **state) {
+  (void)state;
+  RtSampler *sampler = rt_sampler_new(SAMPLES, BATCH);
+  rt_sampler_set_epoch(sampler, 3);
+  float draws[SAMPLES] = {0}, *buffer = rt_buffer_new(SAMPLES);
+  for (int batch = 0; batch < rt_sampler_batch_count(sampler); batch++)
+    for (int row = 0; row < BATCH; row++) draws[rt_sampler_batch(sampler, batch)[row]]++;
+  rt_upload(buffer, draws, SAMPLES);
+  rt_all_reduce(buffer, SAMPLES, RT_SUM);
+  rt_download(draws, buffer, SAMPLES);
+
+  int drawn = 0;
+  for (int i = 0; i < SAMPLES; i++) {
+    assert_in_range((int)draws[i], 0, 1);
+    drawn += (int)draws[i];
+  }
+  assert_int_equal(drawn, SAMPLES - SAMPLES % (BATCH * rt_world_size()));
+  rt_buffer_free(buffer);
+  rt_sampler_free(sampler);
+}
+
+static void collectives_combine_the_ranks(void **state) {
+  (void)state;
+  float own = (float)rt_rank() + 1, size = (float)rt_world_size(), values[] = {own, own, own, own};
+  float *buffer = rt_buffer_new(4);
+  rt_upload(buffer, values, 4);
+  rt_all_reduce(buffer, 1, RT_SUM);
+  rt_all_reduce(buffer + 1, 1, RT_AVERAGE);
+  rt_wait(rt_all_reduce_start(buffer + 2, 1, RT_AVERAGE));
+  rt_broadcast(buffer + 3, 1, rt_world_size() - 1);
+  rt_download(values, buffer, 4);
+  const float expected[] = {size * (size + 1) / 2, (size + 1) / 2, (size + 1) / 2, size};
+  for (int i = 0; i < 4; i++) assert_true(fabsf(values[i] - expected[i]) < 1e-5F);
+  rt_buffer_free(buffer);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(gradients_in_train_mode),       cmocka_unit_test(gradients_with_local_batch_norm),
+      cmocka_unit_test(gradients_in_eval_mode),        cmocka_unit_test(shards_never_overlap),
+      cmocka_unit_test(collectives_combine_the_ranks),
+  };
+  rt_start();
+  int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  rt_stop();
+  return failures;
+}

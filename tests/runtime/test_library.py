@@ -1,0 +1,9 @@
+import pytest
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_finite_differences_shards_and_collectives(runtime, ranks):
+    done = runtime.launch(ranks, runtime.folder / f"tests/check_library_{runtime.backend}")
+    assert done.returncode == 0, done.stdout + done.stderr
+    print(*(line for line in done.stdout.splitlines() if "largest error" in line), sep="\n")
+    assert (done.stdout + done.stderr).count("PASSED") == ranks
