@@ -1,29 +1,42 @@
-# Each target first installs what it needs: Debian's packages with apt-get, Python's tools into $(VENV).
+# Each target first installs what it needs: Debian's packages with apt-get, Python's tools into $(VENV), and
+# conda-forge's with micromamba into $(ENVIRONMENTS), which all checkouts share since it takes gigabytes.
 BUILD ?= build
 VENV ?= .venv
+ENVIRONMENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ranklint
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 SANITIZED := $(BUILD)-sanitized
 TOOLS := $(VENV)/installed
 CONFIGURE := cmake --log-level=NOTICE -DRANKLINT_GRAMMAR_ARCHIVES=$(abspath $(BUILD))/archives
-STRICT := -DRANKLINT_TESTS=ON -DRANKLINT_WERROR=ON
+BOTH_BACKENDS := -DRANKLINT_BACKENDS='cpu;cuda'
+STRICT := -DRANKLINT_TESTS=ON -DRANKLINT_WERROR=ON $(BOTH_BACKENDS) \
+  -DCMAKE_CUDA_COMPILER="$$(scripts/find-nvcc $(ENVIRONMENTS)/cuda)"
 BUILD_PACKAGES := gcc libc6-dev cmake python3-pip libpcre2-dev libjansson-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev
-C_FILES = $(shell find analyzer grammars rules tests -name '*.[ch]')
+RUNTIME_PACKAGES := libopenmpi-dev openmpi-bin iproute2
+TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libcmocka-dev
+C_FILES = $(shell find analyzer grammars rules runtime tests -name '*.[ch]' -o -name '*.cu')
+
+export RANKLINT_FRAMEWORKS := $(abspath $(ENVIRONMENTS))/frameworks
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build demo test format lint lint-c lint-python bench configure-sanitized
+.PHONY: build runtime demo test gpu-test format lint lint-c lint-python bench configure-sanitized install-frameworks
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
 	$(CONFIGURE) -B $(BUILD)
 	cmake --build $(BUILD) -j $(JOBS) --target ranklint
 
+# What `ranklint verify` runs. The CUDA back end is built too, where nvcc and NCCL are found.
+runtime:
+	@scripts/install-packages $(BUILD_PACKAGES) $(RUNTIME_PACKAGES)
+	$(CONFIGURE) -B $(BUILD) -DRANKLINT_BACKENDS='cpu;auto'
+	cmake --build $(BUILD) -j $(JOBS) --target ranklint runtime
+
 demo: build
 	$(BUILD)/ranklint check --exit-zero examples/demo
 
-test: $(TOOLS) configure-sanitized
+test: $(TOOLS) install-frameworks configure-sanitized
 	$(CONFIGURE) -B $(BUILD) $(STRICT)
 	cmake --build $(BUILD) -j $(JOBS)
 	cmake --build $(SANITIZED) -j $(JOBS)
@@ -31,6 +44,18 @@ test: $(TOOLS) configure-sanitized
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest
 	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest
+
+# Installs nothing, so that it runs with no network. docs/verify.md lists what it needs.
+gpu-test:
+	$(CONFIGURE) -B $(BUILD) -DRANKLINT_TESTS=ON $(BOTH_BACKENDS)
+	cmake --build $(BUILD) -j $(JOBS) --target ranklint runtime check_library_cuda simulated_gpu
+	$(BUILD)/ranklint verify --backend cuda --timeout 30 --report $(BUILD)/verify-cuda.html
+	$(BUILD)/ranklint-mpirun 2 $(BUILD)/tests/check_library_cuda
+	RANKLINT=$(BUILD)/ranklint RANKLINT_TEST_BACKEND=cuda \
+	  $(or $(wildcard $(VENV)/bin/python),python3) -m pytest -rs tests/runtime tests/verify
+
+install-frameworks:
+	@scripts/install-environment environments/frameworks.txt $(RANKLINT_FRAMEWORKS)
 
 configure-sanitized:
 	@scripts/install-packages $(TEST_PACKAGES)

@@ -9,3 +9,4 @@ typedef enum { EXIT_CLEAN, EXIT_FINDINGS, EXIT_TROUBLE } ExitCode;
 ExitCode command_check(Arena *arena, Strings words);
 ExitCode command_rule(Arena *arena, Strings words);
 ExitCode command_trace(Arena *arena, Strings words);
+ExitCode command_verify(Arena *arena, Strings words);

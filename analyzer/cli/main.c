@@ -11,13 +11,14 @@ static const char HELP[] = "ranklint finds bugs in distributed training code, wi
                            "Usage: ranklint COMMAND [OPTIONS]\n"
                            "\n"
                            "Commands:\n"
-                           "  check [PATH...]  Check files and folders\n"
-                           "  rule [NAME]      List the rules, or explain one\n"
-                           "  trace FILE       Show what was understood of a script\n"
+                           "  check [PATH...]   Check files and folders\n"
+                           "  rule [NAME]       List the rules, or explain one\n"
+                           "  trace FILE        Show what was understood of a script\n"
+                           "  verify [RULE...]  Run each rule's bug and its fix, and measure the harm\n"
                            "\n"
                            "Options:\n"
-                           "  -h, --help       Show this help; after a command, that command's\n"
-                           "  -V, --version    Show the version\n";
+                           "  -h, --help        Show this help; after a command, that command's\n"
+                           "  -V, --version     Show the version\n";
 
 static ExitCode command_help(Arena *arena, Strings words);
 
@@ -32,9 +33,9 @@ static const struct {
   const char *name;
   ExitCode (*run)(Arena *arena, Strings words);
 } COMMANDS[] = {
-    {"check", command_check}, {"rule", command_rule},         {"trace", command_trace},
-    {"help", command_help},   {"version", command_version},   {"--help", command_help},
-    {"-h", command_help},     {"--version", command_version}, {"-V", command_version},
+    {"check", command_check},       {"rule", command_rule},       {"trace", command_trace}, {"verify", command_verify},
+    {"help", command_help},         {"version", command_version}, {"--help", command_help}, {"-h", command_help},
+    {"--version", command_version}, {"-V", command_version},
 };
 
 static ExitCode run_command(Arena *arena, const char *name, Strings words) {

@@ -1,0 +1,14 @@
+// The numbers in which rules state their harm.
+#pragma once
+
+#include "verify/run.h"
+
+typedef struct {
+  const char *name;        // for programs
+  const char *description; // for people
+  // NaN where the run gives no such number.
+  double (*of)(const Run *run, const Run *oracle);
+} Measure;
+
+extern const Measure GRADIENT_RATIO, STEP_RATIO, REPLICA_DRIFT, DISTINCT_ORDERS, FROZEN_STEPS, VALIDATION_SHIFT,
+    STEPS_FINISHED;

@@ -1,0 +1,52 @@
+#include "report/terminal.h"
+#include "verify/output.h"
+
+#include <math.h>
+
+static const char *cell(Arena *arena, const Run *run, double value, int digits) {
+  if (isfinite(value)) return arena_format(arena, "%.*g", digits, value);
+  return run->hung ? "hung" : "diverged";
+}
+
+void verdict_table(Arena *arena, const Verdict *verdict, TableRow rows[TABLE_ROWS]) {
+  const Scenario *scenario = verdict->scenario;
+  rows[0] = (TableRow){scenario->measure->description,
+                       .claimed = arena_format(arena, "%s%.4g", scenario->is_minimum ? ">= " : "", scenario->claimed)};
+  rows[1] = (TableRow){"distance from the oracle's model", .claimed = scenario->hangs ? "hangs" : ""};
+  rows[2] = (TableRow){"final validation loss", .claimed = ""};
+  for (Variant variant = 0; variant < VARIANT_COUNT; variant++) {
+    const Run *run = &verdict->runs[variant];
+    rows[0].measured[variant] = cell(arena, run, verdict_measured(verdict, variant), 4);
+    rows[1].measured[variant] =
+        variant == VARIANT_ORACLE ? "" : cell(arena, run, verdict_distance(verdict, variant), 2);
+    rows[2].measured[variant] = cell(arena, run, run_validation_loss(run), 4);
+  }
+}
+
+const char *verification_summary(Arena *arena, const Verification *verification) {
+  unsigned count = verification->verdicts.count;
+  return arena_format(arena, "%u of %u %s verified on %d ranks with the %s back end (%s)",
+                      count - verification_failures(verification), count, count == 1 ? "rule" : "rules",
+                      verification->ranks, verification->backend, verification->device);
+}
+
+static void write_row(const TableRow *row, FILE *out) {
+  terminal_line(out, "  %-32s %9s %9s %9s %9s", row->label, row->claimed, row->measured[VARIANT_BUG],
+                row->measured[VARIANT_FIX], row->measured[VARIANT_ORACLE]);
+}
+
+void verification_write_text(Arena *arena, const Verification *verification, FILE *out) {
+  const TableRow heading = {"", "claimed", {variant_names[0], variant_names[1], variant_names[2]}};
+  for (unsigned i = 0; i < verification->verdicts.count; i++) {
+    const Verdict *verdict = &verification->verdicts.items[i];
+    terminal_line(out, "%s: %s%s", verdict->scenario->rule, verdict->failure ? "FAILED: " : "verified",
+                  verdict->failure ? verdict->failure : "");
+    terminal_line(out, "  If %s, %s.", verdict->scenario->mistake, verdict->scenario->claim);
+    TableRow rows[TABLE_ROWS];
+    verdict_table(arena, verdict, rows);
+    write_row(&heading, out);
+    for (int row = 0; row < TABLE_ROWS; row++) write_row(&rows[row], out);
+    fputc('\n', out);
+  }
+  terminal_line(out, "%s", verification_summary(arena, verification));
+}

@@ -1,0 +1,31 @@
+"""The CUDA back end's host code, on tests/runtime/simulated_gpu.c in place of CUDA and NCCL."""
+
+import pytest
+
+
+@pytest.fixture
+def with_gpus(runtime, tmp_path):
+    simulated = runtime.folder / "tests/simulated-gpu"
+    if not (simulated / "ranklint-runtime-cuda").exists():
+        pytest.skip("this build has no CUDA back end, so the simulated GPU is not built")
+    for program in (*simulated.iterdir(), runtime.folder / "ranklint-runtime-cpu"):
+        (tmp_path / program.name).symlink_to(program)
+    return lambda count: {"RANKLINT_RUNTIME": str(tmp_path), "SIMULATED_GPUS": str(count)}
+
+
+def test_with_a_gpu_cuda_is_chosen_and_verifies_every_rule(ranklint, with_gpus):
+    done = ranklint("verify", "--ranks", "3", "--timeout", "3", env=with_gpus(2))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.endswith("with the cuda back end (simulated GPU)\n")
+
+
+def test_with_no_gpu_the_cpu_is_chosen(ranklint, with_gpus):
+    done = ranklint("verify", "missing-set-epoch", env=with_gpus(0))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "with the cpu back end" in done.stdout
+
+
+def test_cuda_by_name_never_falls_back(ranklint, with_gpus):
+    done = ranklint("verify", "--backend", "cuda", env=with_gpus(0))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "no usable GPU" in done.stderr
