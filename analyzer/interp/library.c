@@ -6,7 +6,7 @@
 
 // A file with many runs is a framework's own, in which each one repeats the same set-up.
 enum { STEPS_FOR_A_RUN = 100000, STEPS_FOR_FULL_RUNS = 200000, STEPS_FOR_A_LATE_RUN = 3000 };
-enum { LONGEST_CALL_CHAIN = 4, MOST_CANDIDATES = 2000 };
+enum { LONGEST_CALL_CHAIN = 4, MOST_CANDIDATES = 400 };
 
 typedef struct {
   Value *definition; // a function or a class; NULL for a method
@@ -25,6 +25,8 @@ static bool mentions(const Machine *m, const Candidate *user, const Candidate *u
   const char *text = m->entry->source->text;
   const char *end = text + user->span.end;
   size_t length = strlen(used->name);
+  // A definition with a syntax error may have no name.
+  if (!length) return false;
   for (const char *at = text + user->span.start; (at = memmem(at, (size_t)(end - at), used->name, length));
        at += length)
     if ((at == text || !is_word_character(at[-1])) && !is_word_character(at[length])) return true;
@@ -117,7 +119,7 @@ static void run_class(Machine *m, Value *class_, Span span) {
 
 static Candidates candidates_from(Machine *m, unsigned first, Map *seen) {
   Candidates candidates = {0};
-  for (unsigned i = first; i < m->definitions.count && candidates.count < MOST_CANDIDATES; i++) {
+  for (unsigned i = first; i < m->definitions.count && i < first + MOST_CANDIDATES; i++) {
     Value *definition = m->definitions.items[i];
     Function *function = definition->kind == VALUE_FUNCTION ? definition->closure.function : NULL;
     const void *key = function ? (const void *)function : definition->type.scope->lazy_body;
@@ -137,7 +139,7 @@ void run_unreached(Machine *m) {
   // A run can define further functions, which its caller would have called.
   for (unsigned first = 0; first < m->definitions.count && !m->trace->incomplete;) {
     Candidates candidates = candidates_from(m, first, &seen);
-    first = m->definitions.count;
+    first = m->definitions.count < first + MOST_CANDIDATES ? m->definitions.count : first + MOST_CANDIDATES;
     choose(m, &candidates);
     for (Candidate *next; !m->trace->incomplete && (next = next_to_run(m, &candidates));) {
       next->done = true;

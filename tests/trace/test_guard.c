@@ -10,11 +10,6 @@ typedef struct {
   uint64_t tables[FORMULAS];
 } Sample;
 
-static unsigned next_below(uint64_t *seed, unsigned bound) {
-  *seed = *seed * 6364136223846793005ULL + 1442695040888963407ULL;
-  return (unsigned)(*seed >> 33) % bound;
-}
-
 // The first two atoms depend on the rank.
 static Sample sample_new(void) {
   Sample sample = {.guards = guards_new()};
@@ -22,9 +17,8 @@ static Sample sample_new(void) {
     sample.formulas[atom] = guard_atom(sample.guards, atom < 2 ? DEPENDS_RANK : DEPENDS_CONFIG);
     for (unsigned row = 0; row < ROWS; row++) sample.tables[atom] |= (uint64_t)(row >> atom & 1) << row;
   }
-  uint64_t seed = 1;
   for (unsigned i = ATOMS; i < FORMULAS; i++) {
-    unsigned a = next_below(&seed, i), b = next_below(&seed, i), c = next_below(&seed, ATOMS);
+    unsigned a = random_below(i), b = random_below(i), c = random_below(ATOMS);
     sample.formulas[i] =
         guard_select(sample.guards, sample.formulas[c], sample.formulas[a], guard_not(sample.formulas[b]));
     sample.tables[i] = (sample.tables[c] & sample.tables[a]) | (~sample.tables[c] & ~sample.tables[b]);
