@@ -20,7 +20,7 @@ enum { GRACE_SECONDS = 10, EXIT_CANNOT_RUN = 127, EXIT_BY_SIGNAL = 128, EXIT_POL
 
 typedef struct {
   pid_t id;
-  struct pollfd pipes[STREAMS];
+  int pipes[STREAMS]; // -1 once closed
   FILE *copies[STREAMS];
   char *texts[STREAMS];
   size_t sizes[STREAMS];
@@ -55,7 +55,7 @@ static int start(Arena *arena, Strings command, Child *child) {
     int ends[2] = {-1, -1};
     child->copies[i] = open_memstream(&child->texts[i], &child->sizes[i]);
     if (!child->copies[i] || fflush(child->copies[i]) != 0 || pipe2(ends, O_CLOEXEC) != 0) error = errno;
-    child->pipes[i] = (struct pollfd){.fd = ends[0], .events = POLLIN};
+    child->pipes[i] = ends[0];
     write_ends[i] = ends[1];
   }
   if (!error) {
@@ -70,13 +70,13 @@ static int start(Arena *arena, Strings command, Child *child) {
 
 static void copy_available(Child *child, int stream) {
   char chunk[4096];
-  ssize_t size = read(child->pipes[stream].fd, chunk, sizeof chunk);
+  ssize_t size = read(child->pipes[stream], chunk, sizeof chunk);
   if (size > 0) {
     fwrite(chunk, 1, size, child->copies[stream]);
     fflush(child->copies[stream]);
   } else if (size == 0 || errno != EINTR) {
-    close(child->pipes[stream].fd);
-    child->pipes[stream].fd = -1;
+    close(child->pipes[stream]);
+    child->pipes[stream] = -1;
   }
 }
 
@@ -84,13 +84,14 @@ static void copy_available(Child *child, int stream) {
 static bool follow(Child *child, Patience *patience, const void *context) {
   double last_heard = seconds_now();
   for (;;) {
-    bool is_open = child->pipes[OUTPUT].fd >= 0 || child->pipes[ERRORS].fd >= 0;
+    bool is_open = child->pipes[OUTPUT] >= 0 || child->pipes[ERRORS] >= 0;
     if (!is_open && waitpid(child->id, &child->status, WNOHANG) != 0) return true;
     double left = last_heard + patience(child->texts[OUTPUT], context) - seconds_now();
     int milliseconds = !is_open ? EXIT_POLL_MILLISECONDS : left > 0 ? (int)(left * 1000) + 1 : 0;
-    bool is_ready = poll(child->pipes, STREAMS, milliseconds) > 0;
-    if (is_ready && child->pipes[ERRORS].revents) copy_available(child, ERRORS);
-    if (is_ready && child->pipes[OUTPUT].revents) {
+    struct pollfd watched[STREAMS] = {{child->pipes[OUTPUT], POLLIN, 0}, {child->pipes[ERRORS], POLLIN, 0}};
+    bool is_ready = poll(watched, STREAMS, milliseconds) > 0;
+    if (is_ready && watched[ERRORS].revents) copy_available(child, ERRORS);
+    if (is_ready && watched[OUTPUT].revents) {
       copy_available(child, OUTPUT);
       last_heard = seconds_now();
     } else if (left <= 0) {
@@ -114,7 +115,7 @@ static void stop(Child *child) {
 }
 
 static const char *take_text(Arena *arena, Child *child, int stream) {
-  if (child->pipes[stream].fd >= 0) close(child->pipes[stream].fd);
+  if (child->pipes[stream] >= 0) close(child->pipes[stream]);
   if (!child->copies[stream]) return "";
   fclose(child->copies[stream]);
   const char *text = arena_string(arena, child->texts[stream], child->sizes[stream]);
