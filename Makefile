@@ -24,7 +24,7 @@ MAKEFLAGS += --no-print-directory
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
-	$(CONFIGURE) -B $(BUILD)
+	$(CONFIGURE) -B $(BUILD) -DRANKLINT_BACKENDS=none
 	cmake --build $(BUILD) -j $(JOBS) --target ranklint
 
 # What `ranklint verify` runs. The CUDA back end is built too, where nvcc and NCCL are found.

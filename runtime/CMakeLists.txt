@@ -80,6 +80,9 @@ if(RANKLINT_BACKENDS MATCHES "auto|cuda")
     return()
   endif()
   add_backend(cuda ${NCCL_LIBRARY})
+  # conda-forge's NCCL needs the newer C++ library that lies beside it.
+  cmake_path(GET NCCL_LIBRARY PARENT_PATH nccl_folder)
+  target_link_directories(ranklint_runtime_cuda INTERFACE ${nccl_folder})
   set(cuda_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ${NCCL_INCLUDE_DIR})
   target_include_directories(ranklint_runtime_cuda SYSTEM PRIVATE ${cuda_headers})
   target_compile_options(ranklint_runtime_cuda PRIVATE
