@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/update.h"
 
@@ -15,6 +16,7 @@ static void check(Trace *trace, Findings *out) {
     Finding *finding = findings_add(out, weigh->place, "the loss is multiplied by the global batch size, W*b");
     finding->label = "the second parameter is `sample_weight`";
     finding->help = "pass the size by name: `global_batch_size=...`";
+    fix_sample_weight((Repair){trace, out, finding}, weigh);
   }
 }
 

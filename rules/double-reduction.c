@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/update.h"
 
@@ -29,7 +30,7 @@ static Finding *report(Findings *out, const Update *update, Place place, const c
   return finding;
 }
 
-static void report_division(Findings *out, const Update *update, bool by_batch) {
+static void report_division(Trace *trace, Findings *out, const Update *update, bool by_batch) {
   const Factor *factor = &update->factor;
   const char *size = factor_text(out->arena, factor->world_known ? factor->world : 0, by_batch ? factor->batch : 0);
   const char *legend = by_batch ? "W ranks of b samples" : "W ranks";
@@ -38,6 +39,7 @@ static void report_division(Findings *out, const Update *update, bool by_batch) 
       report(out, update, division->place, arena_format(out->arena, "%s of its size, for %s", size, legend));
   finding->label = by_batch ? "a mean is divided by the batch size" : "divided by the number of ranks";
   if (factor->reduction) findings_note(out, finding, factor->reduction->place, "the batch is reduced here");
+  fix_second_division((Repair){trace, out, finding}, update, division);
   if (by_batch) return;
   if (update->averaged)
     findings_note(out, finding, update->averaged->place, "the ranks' gradients are averaged here already");
@@ -47,9 +49,9 @@ static void report_division(Findings *out, const Update *update, bool by_batch) 
 
 static void check_update(Trace *trace, Findings *out, const Update *update) {
   if (update_is_surely(trace, update, is_divided_by_batch)) {
-    report_division(out, update, true);
+    report_division(trace, out, update, true);
   } else if (update_is_surely(trace, update, is_divided_by_world)) {
-    report_division(out, update, false);
+    report_division(trace, out, update, false);
   } else if (update_is_surely(trace, update, is_divided_by_axis)) {
     Finding *finding =
         report(out, update, update->factor.axis_division->place, "1/k of its size, for a last axis of k");
@@ -60,6 +62,7 @@ static void check_update(Trace *trace, Findings *out, const Update *update) {
     if (!step_is_plain_descent(update->window->step)) finding->severity = SEVERITY_WARNING;
     finding->label = "averaged gradients are summed over ranks";
     finding->help = "remove this reduction";
+    fix_second_sum((Repair){trace, out, finding}, update->summed);
     findings_note(out, finding, update->averaged->place, "they are averaged here already");
   } else if (update_is_surely(trace, update, is_averaged_twice)) {
     Finding *finding =
@@ -86,6 +89,7 @@ static void check_combined(Trace *trace, Findings *out, const Event *combine) {
   finding->severity = SEVERITY_WARNING;
   finding->label = "a mean over replicas";
   finding->help = "reduce with a sum";
+  fix_mean_of_shares((Repair){trace, out, finding}, combine);
   findings_note(out, finding, division->place, "each replica's loss is already its share of the global mean");
 }
 

@@ -1,12 +1,14 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/rate.h"
 
-static Finding *report(Findings *out, const Event *rate, const char *message) {
+static Finding *report(Trace *trace, Findings *out, const Event *rate, const char *message) {
   const Thing *scaling = last_scaling(rate->amount);
   bool in_sight = scaling && scaling->made_at.source && !scaling->made_at.source->is_model;
   Finding *finding = findings_add(out, in_sight ? scaling->made_at : rate->subject->made_at, message);
   finding->label = "multiplied by the number of ranks, W";
   finding->help = "remove this multiplication";
+  if (in_sight) fix_second_scaling((Repair){trace, out, finding}, scaling);
   for (unsigned i = 0; scaling && i < 2; i++) {
     const Thing *earlier = last_scaling(scaling->operands[i]);
     if (earlier) findings_note(out, finding, earlier->made_at, "it is multiplied by W here already");
@@ -28,15 +30,15 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   const Update *update = growing_update(trace, window, guard);
   const char *size = factor_text(out->arena, growth.halves, 0);
   if (growth.halves > WHOLE) {
-    report(out, rate, arena_format(out->arena, "the learning rate grows as %s, for W ranks", size));
+    report(trace, out, rate, arena_format(out->arena, "the learning rate grows as %s, for W ranks", size));
   } else if (batch.known && batch.halves == 0) {
     Finding *finding = report(
-        out, rate,
+        trace, out, rate,
         arena_format(out->arena, "the learning rate grows as %s, for W ranks, but the global batch is fixed", size));
     findings_note(out, finding, draw->subject->made_at, "each rank gets 1/W of a fixed batch");
   } else if (update && update_is_surely(trace, update, is_summed)) {
-    Finding *finding =
-        report(out, rate, "the learning rate is scaled for W ranks, but the gradients are summed over them already");
+    Finding *finding = report(
+        trace, out, rate, "the learning rate is scaled for W ranks, but the gradients are summed over them already");
     findings_note(out, finding, update->summed ? update->summed->place : window->step->place, "the sum over ranks");
   }
 }

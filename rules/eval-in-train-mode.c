@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/mode.h"
 #include "trace/query.h"
@@ -165,6 +166,10 @@ static void check_validation(Trace *trace, Findings *out, const Event *forward, 
   Finding *finding = report(out, forward, "validation", "dropout makes it noisy, and batch norm learns from its data");
   finding->label = "no backward pass uses this result";
   finding->help = by_argument ? "pass `training=False`" : "call `eval()` before this loop, and `train()` after it";
+  if (by_argument)
+    fix_training_argument((Repair){trace, out, finding}, forward, false);
+  else
+    fix_validation_mode((Repair){trace, out, finding}, forward, validation_draw(trace, forward));
   if (cause.train)
     findings_note(out, finding, cause.train->place, "train mode is set here");
   else if (trained)
@@ -195,6 +200,7 @@ static void check(Trace *trace, Findings *out) {
       Finding *finding = report(out, forward, thing_text(out->arena, forward->subject, "a frozen model"),
                                 "dropout makes its outputs noisy, and its batch norm drifts");
       finding->label = "a loaded model that nothing updates";
+      if (!cause.train) fix_teacher_mode((Repair){trace, out, finding}, forward, load);
       if (cause.train)
         findings_note(out, finding, cause.train->place, "this puts all the parts in train mode");
       else

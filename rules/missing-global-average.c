@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/update.h"
 
@@ -29,7 +30,7 @@ static bool stands_beside_a_mean(const struct Updates *updates, const Update *pe
   return found;
 }
 
-static void report_step(Findings *out, const Update *update) {
+static void report_step(Trace *trace, Findings *out, const Update *update) {
   const Factor *factor = &update->factor;
   const Event *step = update->window->step;
   const char *size = factor_text(out->arena, factor->world, 0);
@@ -59,6 +60,7 @@ static void report_step(Findings *out, const Update *update) {
   if (!step_is_plain_descent(step)) finding->severity = SEVERITY_WARNING;
   findings_note(out, finding, update->summed ? update->summed->place : step->place,
                 "the ranks' gradients are summed here");
+  fix_summed_means((Repair){trace, out, finding}, update);
 }
 
 static bool is_shown_too_large(const Factor *factor) {
@@ -91,6 +93,7 @@ static void check_shown(Trace *trace, Findings *out, const Event *show) {
     finding->help = "divide the sum by the world size, or reduce with an average";
     findings_note(out, finding, factor.reduction->place, "a mean over this rank's batch");
     findings_note(out, finding, show->place, "shown here");
+    fix_logged_sum((Repair){trace, out, finding}, factor.rank_sum);
   }
 }
 
@@ -100,7 +103,7 @@ static void check(Trace *trace, Findings *out) {
     const Update *update = &updates->list.items[i];
     if (!update_is_surely(trace, update, is_too_large) || rate_may_divide(update->window)) continue;
     if (guard_meets(trace->guards, update->guard, update->window->unseen)) continue;
-    if (!is_penalty(update) || stands_beside_a_mean(updates, update)) report_step(out, update);
+    if (!is_penalty(update) || stands_beside_a_mean(updates, update)) report_step(trace, out, update);
   }
   EACH_EVENT(show, trace, EVENT_SHOW) check_shown(trace, out, show);
 }

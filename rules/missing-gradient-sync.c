@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/update.h"
 
@@ -49,15 +50,8 @@ static bool runs_on_shards(Trace *trace, const Event *forward, Guard guard) {
   return false;
 }
 
-static bool is_on_xla(const Trace *trace) {
-  EACH_EVENT(world, trace, EVENT_WORLD) {
-    if (event_is(world, "xla")) return true;
-  }
-  return false;
-}
-
-static void report_wrapped(Findings *out, const Window *window, const Coverage *coverage, const Event *forward,
-                           const Event *wrap) {
+static void report_wrapped(Trace *trace, Findings *out, const Window *window, const Coverage *coverage,
+                           const Event *forward, const Event *wrap) {
   Finding *finding = findings_add(out, forward->entered_at, message);
   if (coverage->skipped) {
     finding->label = "every forward pass of this step is inside `no_sync`";
@@ -67,6 +61,7 @@ static void report_wrapped(Findings *out, const Window *window, const Coverage *
   }
   finding->label = "this forward pass goes around the wrapper";
   finding->help = "call the wrapper itself, and let the model's `forward` pick the method";
+  fix_bypass((Repair){trace, out, finding}, forward, wrap);
   findings_note(out, finding, wrap->place, "gradients are reduced only after a call of this wrapper");
   findings_note(out, finding, window->step->place, "the step");
 }
@@ -81,8 +76,9 @@ static void report_unwrapped(Trace *trace, Findings *out, const Window *window, 
     return;
   }
   finding->label = "nothing has reduced the gradients over ranks";
-  finding->help =
-      is_on_xla(trace) ? "step with `xm.optimizer_step(optimizer)`" : "wrap the model in `DistributedDataParallel`";
+  finding->help = trace_is_on_xla(trace) ? "step with `xm.optimizer_step(optimizer)`"
+                                         : "wrap the model in `DistributedDataParallel`";
+  if (trace_is_on_xla(trace) && !coverage->partial) fix_xla_step((Repair){trace, out, finding}, window->step);
   if (coverage->partial)
     findings_note(out, finding, coverage->partial->place, "this reduction runs on other paths only");
   else
@@ -112,15 +108,15 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
     if (!event_is(wrap, "ddp") || !thing_within(model, wrap->subject, true)) return;
     if (event_precedes(wrap, forward)) bypassed = wrap;
   }
-  if (bypassed) report_wrapped(out, window, coverage, forward, bypassed);
+  if (bypassed) report_wrapped(trace, out, window, coverage, forward, bypassed);
   if (wrapped || parameters_escape(trace, model)) return;
   if (trace_escapes(trace, model, NULL, window->step) ||
       trace_escapes(trace, window->step->subject, NULL, window->step))
     return;
   // A reduction elsewhere shows that the replicas are meant to agree.
-  bool meant_to_agree = coverage->too_early || (coverage->partial && is_on_xla(trace));
+  bool meant_to_agree = coverage->too_early || (coverage->partial && trace_is_on_xla(trace));
   if (meant_to_agree ||
-      (!coverage->partial && (model->constructed || is_on_xla(trace)) && runs_on_shards(trace, forward, guard)))
+      (!coverage->partial && (model->constructed || trace_is_on_xla(trace)) && runs_on_shards(trace, forward, guard)))
     report_unwrapped(trace, out, window, coverage, model);
 }
 

@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/query.h"
 
@@ -102,6 +103,7 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   finding->help =
       by_rank ? "call `set_epoch` on every rank" : "call `sampler.set_epoch(epoch)` at the start of each epoch";
   findings_note(out, finding, again->subject->made_at, "this sampler shuffles by its epoch, which does not change");
+  fix_epoch((Repair){trace, out, finding}, first, again);
 }
 
 static void check(Trace *trace, Findings *out) {

@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/mode.h"
 #include "trace/query.h"
@@ -100,10 +101,12 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     Finding *finding = report(out, forward);
     finding->severity = SEVERITY_WARNING;
     finding->help = "pass `training=True`";
+    fix_training_argument((Repair){trace, out, finding}, forward, true);
   } else if (loaded && surely_optimised && !is_put_in_train_mode(trace, forward->subject)) {
     Finding *finding = report(out, forward);
     finding->severity = SEVERITY_WARNING;
     finding->help = "call `train()` on it before the loop";
+    fix_training_mode((Repair){trace, out, finding}, forward, cause.eval, optimised.surely);
     findings_note(out, finding, cause.eval->place, "`from_pretrained` returns a model in eval mode");
   } else if (!loaded && !by_default) {
     Answer began_training = began_in_train_mode(trace, forward);
@@ -111,6 +114,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
       return;
     Finding *finding = report(out, forward);
     finding->help = "call `train()` after the validation";
+    fix_training_mode((Repair){trace, out, finding}, forward, cause.eval, GUARD_ALWAYS);
     findings_note(out, finding, cause.eval->place, "this is not undone");
     findings_note(out, finding, cause.validation->entered_at, "the validation that it was called for");
   }

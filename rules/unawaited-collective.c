@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/query.h"
 
@@ -51,6 +52,7 @@ static void check_launch(Trace *trace, Findings *out, const Event *launch) {
     finding->label = "nothing has waited for the collective";
     finding->help = "wait for its handle, or synchronise its stream, first";
     findings_note(out, finding, launch->place, "the collective only starts here");
+    fix_wait((Repair){trace, out, finding}, launch, event);
     return;
   }
 }

@@ -1,3 +1,4 @@
+#include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/rate.h"
 
@@ -54,7 +55,8 @@ static const char *advice_for(const Event *step) {
                                        "warm-up, or divide the batch size by W";
 }
 
-static void check_policy(Findings *out, const Event *rate, Growth growth, LrScaling policy) {
+static void check_policy(Trace *trace, Findings *out, const Window *window, const Event *rate, Growth growth,
+                         LrScaling policy) {
   int wanted = policy == LR_SCALING_LINEAR ? WHOLE : WHOLE / 2;
   if (growth.halves == wanted || growth.halves > WHOLE) return;
   const char *size = factor_text(out->arena, wanted, 0);
@@ -62,6 +64,7 @@ static void check_policy(Findings *out, const Event *rate, Growth growth, LrScal
       out, rate->subject->made_at,
       arena_format(out->arena, "the learning rate does not grow as %s, for W ranks, as `lr-scaling` asks", size));
   finding->help = arena_format(out->arena, "multiply the rate for one rank by %s", size);
+  if (!growth.halves) fix_rate_policy((Repair){trace, out, finding}, window, rate, wanted);
 }
 
 static void check_rate(Trace *trace, Findings *out, const Window *window, const Event *rate, LrScaling policy) {
@@ -83,7 +86,7 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   if (!batch.known || batch.halves != WHOLE || growing_update(trace, window, guard)) return;
   if (policy != LR_SCALING_UNSET) {
     if (!(rate->amount->depends & DEPENDS_UNSEEN) && (growth.halves || !some_rate_depends_on_world(trace, guard, NULL)))
-      check_policy(out, rate, growth, policy);
+      check_policy(trace, out, window, rate, growth, policy);
   } else if (rate->amount->is_constant && !growth.halves && !some_rate_depends_on_world(trace, GUARD_ALWAYS, NULL)) {
     Finding *finding =
         findings_add(out, rate->subject->made_at,

@@ -1,6 +1,7 @@
 // `ranklint check`
 #include "cli/analysis.h"
 #include "cli/arguments.h"
+#include "cli/fix_report.h"
 #include "report/formats.h"
 
 enum { FORMAT_FULL, FORMAT_CONCISE, FORMAT_JSON, FORMAT_COUNT };
@@ -14,12 +15,18 @@ typedef struct {
   WorkspaceFlags workspace;
   SelectionFlags selection;
   int format, fail_on;
-  bool exit_zero, quiet, verbose;
+  bool fix, unsafe_fixes, diff, exit_non_zero_on_fix, exit_zero, quiet, verbose;
 } CheckFlags;
 
 static bool read_flags(Arena *arena, Strings words, CheckFlags *into, ExitCode *code) {
   WorkspaceFlags *workspace = &into->workspace;
   const Flag flags[] = {
+      {"--fix", NULL, NULL, "Apply the safe fixes", .is_set = &into->fix},
+      {"--unsafe-fixes", NULL, NULL, "With --fix or --diff: also those that change tuned numbers",
+       .is_set = &into->unsafe_fixes},
+      {"--diff", NULL, NULL, "Print what --fix would change, and write nothing", .is_set = &into->diff},
+      {"--exit-non-zero-on-fix", NULL, NULL, "Exit with 1 if --fix changed a file",
+       .is_set = &into->exit_non_zero_on_fix},
       {"--select", NULL, "RULES", "Run only these rules, whatever the settings say", .list = &into->selection.select},
       {"--extend-select", NULL, "RULES", "Run these rules as well", .list = &into->selection.extend_select},
       {"--ignore", NULL, "RULES", "Do not run these rules", .list = &into->selection.ignore},
@@ -53,13 +60,28 @@ static bool lacks_a_target(const Workspace *workspace) {
   return false;
 }
 
+static bool reads_standard_input(const CheckFlags *flags) { return strings_contain(&flags->workspace.paths, "-"); }
+
 static void print_report(const Report *report, const CheckFlags *flags, bool has_trouble) {
   bool explains = !flags->quiet && flags->format != FORMAT_JSON;
-  WRITERS[flags->format](report, stdout);
-  fflush(stdout); // keeps the order where both streams go to one log
+  FILE *out = flags->fix && reads_standard_input(flags) ? stderr : stdout; // the fixed text has standard output
+  WRITERS[flags->format](report, out);
+  fflush(out); // keeps the order where both streams go to one log
   if (explains || has_trouble) write_skipped(report, stderr);
   if (flags->verbose) write_lost_calls(report, stderr);
-  if (explains) write_summary(report, stdout);
+  if (explains) write_summary(report, out);
+  if (explains && !(flags->fix && flags->unsafe_fixes)) write_fixable(report, out);
+}
+
+static ExitCode run_fixes(const Workspace *workspace, const CheckFlags *flags, Selection selection) {
+  FixResult result = fixer_run(workspace, &flags->workspace, selection, flags->unsafe_fixes);
+  bool written = flags->diff || fixes_write(workspace, &result);
+  if (flags->diff) fixes_print_diff(workspace, &result);
+  fflush(stdout);
+  if (!flags->quiet) fixes_list(workspace, &result, flags->diff ? "would fix" : "fixed", stderr);
+  if (!written || lacks_a_target(workspace)) return EXIT_TROUBLE;
+  bool fails = result.files.count && (flags->diff || flags->exit_non_zero_on_fix) && !flags->exit_zero;
+  return fails ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 static bool fails(const Report *report, const CheckFlags *flags) {
@@ -78,11 +100,13 @@ ExitCode command_check(Arena *arena, Strings words) {
   if (!problem) problem = select_rules(arena, &workspace.settings, &flags.selection, &selection);
   if (problem) return complain(problem);
 
+  ExitCode of_fixes = flags.fix || flags.diff ? run_fixes(&workspace, &flags, selection) : EXIT_CLEAN;
+  if (flags.diff && of_fixes != EXIT_TROUBLE) return of_fixes;
   Analysis *analysis = analysis_new(&workspace);
   Report report = {.arena = arena, .working_folder = workspace.working_folder};
   analysis_check(analysis, &flags.workspace, selection, &report);
   code = lacks_a_target(&workspace) ? EXIT_TROUBLE : fails(&report, &flags) ? EXIT_FINDINGS : EXIT_CLEAN;
   print_report(&report, &flags, code == EXIT_TROUBLE);
   analysis_free(analysis);
-  return code;
+  return code > of_fixes ? code : of_fixes;
 }

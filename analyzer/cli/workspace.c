@@ -3,6 +3,7 @@
 #include "cli/selection.h"
 #include "source/discover.h"
 #include "source/file.h"
+#include "source/overlay.h"
 #include "source/path.h"
 
 #include <errno.h>
@@ -76,7 +77,8 @@ const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace 
 
 const Source *workspace_read(const Workspace *workspace, const Target *target, const char **problem) {
   if (target->kind != TARGET_STDIN) return source_read(workspace->arena, target->path, problem);
-  FileContents input = file_read_stdin(workspace->arena);
+  FileContents input = overlay_read(workspace->arena, target->path);
+  if (!input.data) overlay_set(target->path, input = file_read_stdin(workspace->arena));
   *problem = input.problem;
   return input.data ? source_decode(workspace->arena, target->path, input.data, input.size, problem) : NULL;
 }

@@ -31,7 +31,8 @@ static Value *expose_fields(Machine *m, Value *instance) {
     const Slot *slot = instance->fields.entries.items[i].value;
     Name name = instance->fields.entries.items[i].key;
     if (slot->value && !slot->guessed)
-      *slot_in(m, &dict->fields, name) = (Slot){slot->value, slot->defined, value_string(m, name), false};
+      *slot_in(m, &dict->fields, name) =
+          (Slot){.value = slot->value, .defined = slot->defined, .key = value_string(m, name)};
   }
   dict->inner = value_opaque(m, DEPENDS_CONFIG);
   return dict;

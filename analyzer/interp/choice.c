@@ -191,6 +191,7 @@ void slot_write(Machine *m, Slot *slot, Value *value) {
   Guard rest = GUARD_NEVER;
   if (slot->value && slot->defined != m->path) rest = guard_without(m->guards, slot->defined, m->path);
   slot->guessed = false;
+  if (!slot->value) slot->since = m->steps;
   if (rest == GUARD_NEVER) {
     slot->value = value;
     slot->defined = m->path;

@@ -62,6 +62,7 @@ Trace *interpret(const Module *entry, const InterpretOptions *options) {
                      .recording = GUARD_ALWAYS,
                      .place = {entry->source, {0, 0}}};
   Machine *m = &machine;
+  trace->find_name = find_name;
   make_constants(m);
   Frame frame = {.scope = module_value(m, entry)->scope, .step_limit = STEPS_FOR_THE_SCRIPT};
   m->frame = &frame;

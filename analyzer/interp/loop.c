@@ -209,7 +209,11 @@ static void run_body(Machine *m, const Node *body, LoopExits *exits) {
   unsigned returns = frame->results.count;
   frame->loop = exits;
   exits->continued = GUARD_NEVER;
+  // A generator that feeds the loop is not around its body.
+  Statement *statement = m->statement;
+  if (!machine_in_model(m)) m->statement = exits->statement;
   execute(m, body);
+  m->statement = statement;
   bool all_go_on =
       frame->results.count == returns && exits->broken == broken && m->ended == ended && !frame->consumer_left;
   m->path = all_go_on ? entry : branch_join(m, entry, m->path, exits->continued);
@@ -231,7 +235,13 @@ typedef struct {
 
 static void run_for_body(Machine *m, Value *item, void *context) {
   ForLoop *loop = context;
-  if (loop->node->loop.target) assign(m, loop->node->loop.target, item);
+  const Node *target = loop->node->loop.target;
+  bool counts =
+      item->kind == VALUE_OPAQUE && item->thing.depends == DEPENDS_LOOP && target && target->kind == NODE_NAME;
+  Statement *own = loop->exits.statement;
+  if (counts && own && !machine_in_model(m) && own->place.span.start == loop->node->span.start)
+    own->counter = target->span;
+  if (target) assign(m, target, item);
   run_body(m, loop->node->loop.body, &loop->exits);
 }
 
@@ -239,7 +249,7 @@ void execute_for(Machine *m, const Node *node) {
   Value *iterable = evaluate(m, node->loop.source);
   Span header = {node->span.start, node->loop.source->span.end};
   if (!machine_in_model(m)) m->place = (Place){m->frame->scope->module->source, header};
-  ForLoop loop = {.node = node, .exits.entry = m->path};
+  ForLoop loop = {.node = node, .exits = {.entry = m->path, .statement = m->statement}};
   unsigned returns = m->frame->results.count;
   iterate(m, iterable, &(Visitor){run_for_body, &loop});
   finish_loop(m, node, &loop.exits, returns);
@@ -249,7 +259,7 @@ void execute_for(Machine *m, const Node *node) {
 void execute_while(Machine *m, const Node *node) {
   Span header = {node->span.start, node->loop.source->span.end};
   if (!machine_in_model(m)) m->place = (Place){m->frame->scope->module->source, header};
-  LoopExits exits = {.entry = m->path};
+  LoopExits exits = {.entry = m->path, .statement = m->statement};
   unsigned returns = m->frame->results.count;
   Guard done = GUARD_NEVER;
   Repetition repetition = repetition_begin(m, 2);

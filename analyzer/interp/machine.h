@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
   Guard entry, broken, continued;
+  Statement *statement;
 } LoopExits;
 
 typedef struct Frame {
@@ -70,6 +71,7 @@ struct Machine {
   Guard recording; // where autograd is on
   Frame *frame;
   Place place; // in the user's code
+  Statement *statement;
   const Pass *pass;
   const Event *forward;
   Origin *forward_origins;
@@ -314,6 +316,10 @@ void record_shown(Machine *m, Value *value);
 void record_use(Machine *m, const Value *value);
 // Code that we cannot see runs here, and may hold the collective that other ranks are waiting in.
 void record_unseen_call(Machine *m);
+
+// naming.c
+
+Naming find_name(Trace *trace, const Statement *statement, Things wanted);
 
 // library.c
 

@@ -30,6 +30,7 @@ Event *record(Machine *m, Event event) {
   event.guard = m->path;
   event.place = m->place;
   event.calls = m->frame->calls;
+  event.statement = m->statement;
   event.pass = m->pass;
   event.outer = m->forward;
   bool concerns_object = makes_subject_tracked(&event);

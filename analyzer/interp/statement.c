@@ -21,8 +21,9 @@ static void execute_if(Machine *m, const Node *node) {
       !machine_in_model(m))
     return;
   Guard test = branch_condition(m, truth);
-  if (guard_depends(m->guards, test) & DEPENDS_DIVERGES && !machine_in_model(m)) {
-    Branch branch = {test, {m->frame->scope->module->source, node->branch.test->span}, m->trace->events.count};
+  if (test > GUARD_ALWAYS && !machine_in_model(m)) {
+    Branch branch = {
+        test, {m->frame->scope->module->source, node->branch.test->span}, m->frame->scope, m->trace->events.count};
     PUSH(m->arena, m->trace->branches, branch);
   }
   Guard entry = m->path;
@@ -115,6 +116,21 @@ static void execute_by_kind(Machine *m, const Node *node) {
   }
 }
 
+static Statement *statement_new(Machine *m, const Node *node) {
+  bool is_compound = node->kind == NODE_IF || node->kind == NODE_WITH || node->kind == NODE_TRY;
+  StatementKind kind = node->kind == NODE_FOR     ? STATEMENT_FOR
+                       : node->kind == NODE_WHILE ? STATEMENT_WHILE
+                       : is_compound              ? STATEMENT_COMPOUND
+                                                  : STATEMENT_SIMPLE;
+  Statement statement = {.kind = kind,
+                         .place = {m->frame->scope->module->source, node->span},
+                         .path = m->path,
+                         .step = m->steps,
+                         .scope = m->frame->scope,
+                         .outer = m->statement};
+  return arena_copy(m->arena, &statement, sizeof statement);
+}
+
 void execute(Machine *m, const Node *node) {
   unsigned work = guards_work(m->guards) / GUARD_WORK_PER_STEP;
   m->steps += 1 + work - m->counted_work;
@@ -128,7 +144,11 @@ void execute(Machine *m, const Node *node) {
   m->ended = GUARD_NEVER;
   Guard entry = m->path;
   unsigned exits = m->frame->exits;
+  Statement *outer = m->statement;
+  // The loops of a comprehension are no statements.
+  if (node->kind != NODE_BLOCK && !machine_in_model(m) && !m->frame->collection) m->statement = statement_new(m, node);
   execute_by_kind(m, node);
+  m->statement = outer;
   if (m->ended != GUARD_NEVER && m->path != GUARD_NEVER) take_back_ended_paths(m, entry, m->frame->exits == exits);
   m->ended = guard_or(m->guards, m->ended, ended_earlier);
 }

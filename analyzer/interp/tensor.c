@@ -242,7 +242,11 @@ Value *tensor_gather(Machine *m, Value *container) {
   if (container->kind != VALUE_LIST) return tensor_copy(m, container);
   GuardedValues tensors = {0};
   collect_tensors(m, container, GUARD_ALWAYS, &tensors, 0);
-  if (tensors.count == 1 && !container->open) return tensor_copy(m, tensors.items[0].value);
+  if (tensors.count == 1 && !container->open) {
+    Value *only = tensor_copy(m, tensors.items[0].value);
+    if (only->kind == VALUE_OPAQUE) only->thing.made_at = m->place;
+    return only;
+  }
   Value *gathered = tensor_fuse(m, tensors);
   // Totals and counts are often packed into one tensor, and then we cannot tell which of them is read back.
   for (unsigned i = 0; i < tensors.count && !tensor_is_live(gathered); i++)

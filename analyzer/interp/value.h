@@ -46,8 +46,9 @@ typedef VECTOR(Value *) Values;
 typedef struct {
   Value *value;
   Guard defined;
-  Value *key;   // in a dict
-  bool guessed; // made up because the program read it, so it may not exist
+  Value *key;          // in a dict
+  unsigned long since; // the step at which it was first written
+  bool guessed;        // made up because the program read it, so it may not exist
 } Slot;
 
 typedef struct {

@@ -11,6 +11,17 @@ typedef struct {
 } Note;
 
 typedef struct {
+  Place place;
+  const char *text; // replaces what stands there
+} Edit;
+
+typedef struct {
+  bool safe; // it has one right form, and changes no tuned number
+  const char *message;
+  VECTOR(Edit) edits; // in one file, and apart from each other
+} Fix;
+
+typedef struct {
   const char *rule;
   Severity severity;
   Place place;
@@ -18,6 +29,7 @@ typedef struct {
   const char *label;   // what stands at the place; may be NULL
   const char *help;    // what to type; may be NULL
   VECTOR(Note) notes;
+  const Fix *fix; // may be NULL
 } Finding;
 
 // The findings of one entry point. Their text lives in `arena`.

@@ -18,3 +18,5 @@ void write_skipped(const Report *report, FILE *out);
 void write_lost_calls(const Report *report, FILE *out);
 // One line that says what was found and what was covered.
 void write_summary(const Report *report, FILE *out);
+// One line that says how many findings have a fix, if any has.
+void write_fixable(const Report *report, FILE *out);

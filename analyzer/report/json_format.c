@@ -32,6 +32,21 @@ static json_t *note_json(const Report *report, const Note *note) {
                    shown_path(report, note->place.source->path), "line", (int)start.line, "column", (int)start.column);
 }
 
+static json_t *fix_json(const Report *report, const Fix *fix) {
+  json_t *edits = json_array();
+  for (unsigned i = 0; i < fix->edits.count; i++) {
+    Place place = fix->edits.items[i].place;
+    Position start = source_position(place.source, place.span.start),
+             end = source_position(place.source, place.span.end);
+    json_array_append_new(edits,
+                          json_pack("{ss si si si si ss}", "path", shown_path(report, place.source->path), "line",
+                                    (int)start.line, "column", (int)start.column, "end_line", (int)end.line,
+                                    "end_column", (int)end.column, "text", fix->edits.items[i].text));
+  }
+  return json_pack("{ss ss so}", "applicability", fix->safe ? "safe" : "unsafe", "message", fix->message, "edits",
+                   edits);
+}
+
 static json_t *finding_json(const Report *report, const Finding *finding, Map *fingerprints) {
   const Source *source = finding->place.source;
   const char *path = shown_path(report, source->path);
@@ -51,7 +66,7 @@ static json_t *finding_json(const Report *report, const Finding *finding, Map *f
   json_object_set_new(object, "end_column", json_integer(end.column));
   json_object_set_new(object, "cell", json_null());
   json_object_set_new(object, "notes", notes);
-  json_object_set_new(object, "fix", json_null());
+  json_object_set_new(object, "fix", finding->fix ? fix_json(report, finding->fix) : json_null());
   json_object_set_new(object, "fingerprint", json_string(fingerprint_of(report->arena, fingerprints, finding, path)));
   return object;
 }

@@ -34,12 +34,15 @@ static int compare_findings(const void *a, const void *b) {
   const Finding *left = *(const Finding *const *)a, *right = *(const Finding *const *)b;
   int order = compare_place_and_rule(a, b);
   if (!order) order = (int)right->severity - (int)left->severity;
+  if (!order) order = (right->fix != NULL) - (left->fix != NULL);
   if (!order) order = (int)right->notes.count - (int)left->notes.count;
   if (!order) order = strcmp(left->message, right->message);
   if (!order) order = compare_texts(left->label, right->label);
   if (!order) order = compare_texts(left->help, right->help);
   for (unsigned i = 0; !order && i < left->notes.count; i++)
     order = compare_notes(&left->notes.items[i], &right->notes.items[i]);
+  if (!order && left->fix) order = place_compare(left->fix->edits.items[0].place, right->fix->edits.items[0].place);
+  if (!order && left->fix) order = strcmp(left->fix->edits.items[0].text, right->fix->edits.items[0].text);
   return order;
 }
 

@@ -58,6 +58,10 @@ void write_full(const Report *report, FILE *out) {
     for (unsigned j = 0; j < finding->notes.count; j++)
       terminal_line(out, "note: %s: %s", where(report, finding->notes.items[j].place), finding->notes.items[j].message);
     if (finding->help) terminal_line(out, "help: %s", finding->help);
+    if (finding->fix)
+      terminal_line(out, "%s: %s: %s", finding->fix->safe ? "fix" : "unsafe fix",
+                    where(report, finding->fix->edits.items[finding->fix->edits.count - 1].place),
+                    finding->fix->message);
     fputc('\n', out);
   }
 }
@@ -116,4 +120,14 @@ void write_summary(const Report *report, FILE *out) {
   if (partly) fprintf(out, "; %u file%s partly checked", partly, plural(partly));
   if (unchecked) fprintf(out, "; %u file%s not checked", unchecked, plural(unchecked));
   fputs(".\n", out);
+}
+
+void write_fixable(const Report *report, FILE *out) {
+  unsigned safe = 0, unsafe = 0;
+  for (unsigned i = 0; i < report->findings.count; i++) {
+    const Fix *fix = report->findings.items[i]->fix;
+    if (fix) ++*(fix->safe ? &safe : &unsafe);
+  }
+  if (safe) fprintf(out, "%u can be fixed with --fix%s", safe, unsafe ? ", and " : ".\n");
+  if (unsafe) fprintf(out, "%u %s with --fix --unsafe-fixes.\n", unsafe, safe ? "more" : "can be fixed");
 }

@@ -1,5 +1,6 @@
 #include "source/file.h"
 
+#include "source/overlay.h"
 #include "source/source.h"
 
 #include <ctype.h>
@@ -38,6 +39,8 @@ static FileContents read_to_end(Arena *arena, int descriptor, size_t expected_si
 }
 
 FileContents file_read(Arena *arena, const char *path) {
+  FileContents overlay = overlay_read(arena, path);
+  if (overlay.data) return overlay;
   int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return (FileContents){.problem = file_problem(arena, errno)};
   FileContents contents = {.problem = "not a regular file"};

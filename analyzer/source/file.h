@@ -10,7 +10,7 @@ typedef struct {
   const char *problem;
 } FileContents;
 
-// Refuses what is not a regular file, and what is larger than SOURCE_SIZE_LIMIT.
+// An overlay wins over the disk. Refuses what is not a regular file, and what is larger than SOURCE_SIZE_LIMIT.
 FileContents file_read(Arena *arena, const char *path);
 // Reads standard input to its end, with the same limit.
 FileContents file_read_stdin(Arena *arena);

@@ -132,7 +132,7 @@ Guard trace_announced(Trace *trace, const Event *forward) {
 Place trace_parting(Trace *trace, const Event *event, Guard others) {
   for (unsigned i = trace->branches.count; i--;) {
     const Branch *branch = &trace->branches.items[i];
-    if (branch->events > event->index) continue;
+    if (branch->events > event->index || !(guard_depends(trace->guards, branch->test) & DEPENDS_DIVERGES)) continue;
     Guard taken = guard_implies(trace->guards, event->guard, branch->test) ? branch->test : guard_not(branch->test);
     if (guard_implies(trace->guards, event->guard, taken) && !guard_implies(trace->guards, others, taken))
       return branch->place;
@@ -140,9 +140,16 @@ Place trace_parting(Trace *trace, const Event *event, Guard others) {
   // A `break` under further conditions leaves no single test that the event implies.
   for (unsigned i = trace->branches.count; i--;) {
     const Branch *branch = &trace->branches.items[i];
-    if (branch->events <= event->index &&
+    if (branch->events <= event->index && guard_depends(trace->guards, branch->test) & DEPENDS_DIVERGES &&
         guard_depends(trace->guards, branch->test) & guard_depends(trace->guards, others) & DEPENDS_SHARD)
       return branch->place;
   }
   return (Place){0};
+}
+
+bool trace_is_on_xla(const Trace *trace) {
+  EACH_EVENT(world, trace, EVENT_WORLD) {
+    if (event_is(world, "xla")) return true;
+  }
+  return false;
 }

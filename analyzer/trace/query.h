@@ -3,8 +3,6 @@
 
 #include "trace/trace.h"
 
-typedef VECTOR(const Thing *) Things;
-
 // Whether `earlier` has happened by the time of `later`. The main script comes before every other run.
 bool event_precedes(const Event *earlier, const Event *later);
 // Whether the two are one statement, reached through the same calls.
@@ -14,6 +12,7 @@ bool event_same_site(const Event *a, const Event *b);
 bool trace_is_feasible(Trace *trace, Guard guard);
 // Where more than one rank runs.
 Guard trace_world(Trace *trace, unsigned run);
+bool trace_is_on_xla(const Trace *trace);
 // Widens a guard to all the paths that only a plain setting tells apart from it. Any other two conditions may be
 // linked in a way that we cannot see.
 Guard trace_possibly(Trace *trace, Guard guard);

@@ -4,6 +4,7 @@
 
 #include "source/settings.h"
 #include "trace/ledger.h"
+#include "trace/statement.h"
 #include "trace/summary.h"
 
 // Each comment says which of an event's optional fields the kind uses. frameworks/ranklint.pyi lists the words of
@@ -76,6 +77,7 @@ struct Event {
   Guard guard, when;
   Place place;
   const CallSite *calls;
+  const Statement *statement; // NULL in a framework's own set-up
   const Pass *pass;
   const Thing *subject, *other, *amount;
   const char *how; // never NULL
@@ -100,6 +102,7 @@ typedef struct {
 typedef struct {
   Guard test;
   Place place;
+  const struct Scope *scope;
   unsigned events; // how many had happened
 } Branch;
 
@@ -111,10 +114,12 @@ struct Trace {
   Events of_kind[EVENT_KIND_COUNT];
   VECTOR(LostSight) lost;
   VECTOR(Guard) dead_ends; // paths that an exception ends, although later events may seem to happen on them
-  VECTOR(Branch) branches; // the tests on which ranks may disagree
+  VECTOR(Branch) branches; // the user's `if` statements
   const char *incomplete;
   unsigned long steps; // the work that the run took
   unsigned visit;
+  // An expression for one of the things, as the statement would write it.
+  Naming (*find_name)(Trace *trace, const Statement *statement, Things wanted);
   const struct Updates *updates; // worked out on first use
 };
 

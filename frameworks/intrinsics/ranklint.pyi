@@ -21,7 +21,7 @@ class _Event(Protocol):
 
 # Events, with the words that `how` may be.
 
-world: _Event  # "xla"
+world: _Event  # "group" for a process group, "xla"
 shard: _Event
 shuffle: _Event  # "in place"
 draw: _Event  # returns the batch

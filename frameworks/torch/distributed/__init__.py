@@ -26,7 +26,7 @@ def init_process_group(
 ) -> None:
     if not (rl.known(world_size) and world_size == 1):
         rl.declare_world(world_size)
-        rl.world(None)
+        rl.world(None, how="group")
 
 
 def is_available() -> rl.Value:

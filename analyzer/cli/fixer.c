@@ -1,0 +1,211 @@
+#include "cli/fixer.h"
+
+#include "fix/patch.h"
+#include "fix/text.h"
+#include "python/project.h"
+#include "source/overlay.h"
+
+#include <string.h>
+
+enum { MOST_ROUNDS = 200 };
+
+typedef VECTOR(const Finding *) Batch;
+typedef VECTOR(FixedFile) FixedFiles;
+
+typedef struct {
+  Analysis *analysis;
+  Report report;
+} Run;
+
+typedef struct {
+  const Workspace *workspace;
+  const WorkspaceFlags *flags;
+  Arena *arena;
+  Selection selection;
+  bool unsafe_too;
+  Strings refused; // fixes by their keys
+  FixResult result;
+} Fixer;
+
+// With every rule, so that a fix cannot bring in a bug that the selection would hide.
+static Run run_new(const Fixer *fixer) {
+  Selection all = {0};
+  for (unsigned i = 0; i < rule_count; i++) PUSH(fixer->arena, all, rules[i]);
+  Run run = {analysis_new(fixer->workspace),
+             {.arena = fixer->arena, .working_folder = fixer->workspace->working_folder}};
+  analysis_check(run.analysis, fixer->flags, all, &run.report);
+  return run;
+}
+
+static const char *copy_of(const Fixer *fixer, const char *text) {
+  return arena_string(fixer->arena, text, strlen(text));
+}
+
+// The same after other fixes have moved it.
+static const char *key_of(const Fixer *fixer, const Finding *finding) {
+  return arena_format(fixer->arena, "%s\n%s\n%s\n%s", finding->rule, finding->place.source->path,
+                      place_text(fixer->arena, finding->place), finding->fix->edits.items[0].text);
+}
+
+static bool is_wanted(const Fixer *fixer, const Finding *finding) {
+  if (!finding->fix || !(finding->fix->safe || fixer->unsafe_too)) return false;
+  for (unsigned i = 0; i < fixer->selection.count; i++)
+    if (strcmp(fixer->selection.items[i]->name, finding->rule) == 0)
+      return !strings_contain(&fixer->refused, key_of(fixer, finding));
+  return false;
+}
+
+static bool fixes_clash(const Fix *a, const Fix *b) {
+  for (unsigned i = 0; i < a->edits.count; i++)
+    for (unsigned j = 0; j < b->edits.count; j++)
+      if (edits_clash(&a->edits.items[i], &b->edits.items[j])) return true;
+  return false;
+}
+
+// Two findings in one file may have one cause, which the first fix removes; so each file gets one fix a round.
+static Batch next_batch(const Fixer *fixer, const Report *report) {
+  Batch batch = {0};
+  for (unsigned i = 0; i < report->findings.count; i++) {
+    const Finding *finding = report->findings.items[i];
+    bool fits = is_wanted(fixer, finding);
+    for (unsigned j = 0; fits && j < batch.count; j++)
+      fits = !fixes_clash(finding->fix, batch.items[j]->fix) &&
+             strcmp(finding->place.source->path, batch.items[j]->place.source->path) != 0;
+    if (fits) PUSH(fixer->arena, batch, finding);
+  }
+  return batch;
+}
+
+static FixedFile *file_in(FixedFile *files, unsigned count, const char *path) {
+  for (unsigned i = 0; i < count; i++)
+    if (strcmp(files[i].path, path) == 0) return &files[i];
+  return NULL;
+}
+
+static FileContents patched(const Fixer *fixer, Batch batch, const Source *source, FileContents bytes) {
+  VECTOR(Edit) edits = {0};
+  for (unsigned i = 0; i < batch.count; i++)
+    for (unsigned j = 0; j < batch.items[i]->fix->edits.count; j++)
+      if (strcmp(batch.items[i]->fix->edits.items[j].place.source->path, source->path) == 0)
+        PUSH(fixer->arena, edits, batch.items[i]->fix->edits.items[j]);
+  const char *problem = bytes.problem;
+  const Source *now = bytes.data ? source_decode(fixer->arena, source->path, bytes.data, bytes.size, &problem) : NULL;
+  if (!now || strcmp(now->text, source->text) != 0)
+    return (FileContents){.problem = "the file has changed since it was read"};
+  return patch_apply(fixer->arena, bytes, edits.items, edits.count);
+}
+
+// Returns the problem, or NULL.
+static const char *edit_files(const Fixer *fixer, Batch batch, FixedFiles *files) {
+  for (unsigned i = 0; i < batch.count; i++) {
+    for (unsigned j = 0; j < batch.items[i]->fix->edits.count; j++) {
+      const Source *source = batch.items[i]->fix->edits.items[j].place.source;
+      if (file_in(files->items, files->count, source->path)) continue;
+      FixedFile file = {.path = copy_of(fixer, source->path), .before = file_read(fixer->arena, source->path)};
+      file.after = patched(fixer, batch, source, file.before);
+      if (!file.after.data) return file.after.problem;
+      PUSH(fixer->arena, *files, file);
+    }
+  }
+  return NULL;
+}
+
+static unsigned count_alike(const Report *report, const Finding *finding) {
+  unsigned count = 0;
+  for (unsigned i = 0; i < report->findings.count; i++) {
+    const Finding *other = report->findings.items[i];
+    count +=
+        strcmp(other->rule, finding->rule) == 0 && strcmp(other->place.source->path, finding->place.source->path) == 0;
+  }
+  return count;
+}
+
+// A C file that stops parsing is reported as skipped.
+static bool parses(Arena *arena, const char *path, FileContents bytes) {
+  const char *problem = NULL;
+  const Source *source = source_decode(arena, path, bytes.data, bytes.size, &problem);
+  if (!source || !source_is_python(source)) return source != NULL;
+  PythonProject *project = python_project_new(&path, 0);
+  python_project_overlay(project, source);
+  uint32_t offset;
+  bool has_error = python_syntax_error(python_project_entry(project, source), &offset);
+  python_project_free(project);
+  return !has_error;
+}
+
+// Why the edited program is no better, or NULL.
+static const char *objection(const Fixer *fixer, Batch batch, FixedFiles files, const Run *before, const Run *after) {
+  for (unsigned i = 0; i < files.count; i++)
+    if (!parses(fixer->arena, files.items[i].path, files.items[i].after) &&
+        parses(fixer->arena, files.items[i].path, files.items[i].before))
+      return "the edited file would not parse";
+  if (after->report.skipped.count > before->report.skipped.count ||
+      after->report.training_places.count < before->report.training_places.count)
+    return "the edited program could not be checked in full";
+  for (unsigned i = 0; i < batch.count; i++)
+    if (count_alike(&after->report, batch.items[i]) >= count_alike(&before->report, batch.items[i]))
+      return "the finding would remain";
+  for (unsigned i = 0; i < after->report.findings.count; i++) {
+    const Finding *finding = after->report.findings.items[i];
+    if (finding->severity > SEVERITY_ADVICE &&
+        count_alike(&after->report, finding) > count_alike(&before->report, finding))
+      return arena_format(fixer->arena, "it would bring a finding of %s", finding->rule);
+  }
+  return NULL;
+}
+
+static void keep_record(Fixer *fixer, const Finding *finding, const char *refusal) {
+  FixRecord record = {copy_of(fixer, finding->place.source->path),
+                      copy_of(fixer, finding->fix->edits.items[0].place.source->path),
+                      source_position(finding->place.source, finding->place.span.start),
+                      finding->rule,
+                      copy_of(fixer, finding->fix->message),
+                      refusal};
+  PUSH(fixer->arena, fixer->result.records, record);
+  if (refusal) PUSH(fixer->arena, fixer->refused, key_of(fixer, finding));
+}
+
+// On success `run` becomes the run of the edited program. Returns the objection, or NULL.
+static const char *try_batch(Fixer *fixer, Batch batch, Run *run) {
+  FixedFiles files = {0};
+  const char *problem = edit_files(fixer, batch, &files);
+  if (problem) return problem;
+  for (unsigned i = 0; i < files.count; i++) overlay_set(files.items[i].path, files.items[i].after);
+  Run edited = run_new(fixer);
+  problem = objection(fixer, batch, files, run, &edited);
+  for (unsigned i = 0; i < files.count; i++) {
+    FixedFile *known = file_in(fixer->result.files.items, fixer->result.files.count, files.items[i].path);
+    if (problem)
+      overlay_set(files.items[i].path, files.items[i].before);
+    else if (known)
+      known->after = files.items[i].after;
+    else
+      PUSH(fixer->arena, fixer->result.files, files.items[i]);
+  }
+  for (unsigned i = 0; i < batch.count && !problem; i++) keep_record(fixer, batch.items[i], NULL);
+  analysis_free(problem ? edited.analysis : run->analysis);
+  if (!problem) *run = edited;
+  return problem;
+}
+
+FixResult fixer_run(const Workspace *workspace, const WorkspaceFlags *flags, Selection selection, bool unsafe_too) {
+  Fixer fixer = {.workspace = workspace,
+                 .flags = flags,
+                 .arena = workspace->arena,
+                 .selection = selection,
+                 .unsafe_too = unsafe_too};
+  Run run = run_new(&fixer);
+  for (unsigned round = 0; round < MOST_ROUNDS; round++) {
+    Batch batch = next_batch(&fixer, &run.report);
+    if (!batch.count) break;
+    const char *problem = try_batch(&fixer, batch, &run);
+    // Halving finds either fixes that hold or the one that does not.
+    while (problem && batch.count > 1) {
+      batch.count /= 2;
+      problem = try_batch(&fixer, batch, &run);
+    }
+    if (problem) keep_record(&fixer, batch.items[0], problem);
+  }
+  analysis_free(run.analysis);
+  return fixer.result;
+}

@@ -1,0 +1,29 @@
+// Drafting a fix. A step that cannot be taken spoils the draft, and a spoilt draft is never offered.
+#pragma once
+
+#include "fix/text.h"
+#include "report/finding.h"
+
+typedef struct {
+  Arena *arena;
+  Fix fix;
+  bool spoilt;
+} Draft;
+
+Draft draft_new(Findings *findings, bool safe, const char *message);
+void draft_offer(Draft *draft, Finding *finding);
+
+void draft_replace(Draft *draft, Place place, const char *text);
+// Adds lines, which "\n" separates, at the statement's indentation. A leading "\t" is one level more.
+void draft_before(Draft *draft, Place statement, const char *lines);
+void draft_after(Draft *draft, Place statement, const char *lines);
+void draft_delete(Draft *draft, Place statement);
+// Makes `expression op amount`, with brackets where they are needed.
+void draft_scale(Draft *draft, Place expression, char op, const char *amount);
+// Leaves only a part of the expression.
+void draft_cut(Draft *draft, Place expression, Span kept);
+
+// The first of the two names that the file does not use.
+const char *draft_new_name(Draft *draft, const Source *source, const char *plain, const char *rare);
+// The name under which a Python file knows `module`. If there is none, it is imported as `alias`, which may be NULL.
+const char *draft_import(Draft *draft, Place near, const char *module, const char *alias);

@@ -1,0 +1,12 @@
+// Applying edits, which are made for decoded text, to a file's own bytes.
+#pragma once
+
+#include "report/finding.h"
+#include "source/file.h"
+
+// The edits concern one source, which `bytes` decode to, and do not overlap. Every other byte stays as it is, and new
+// lines end as their neighbours do. On failure the result has a problem and no data.
+FileContents patch_apply(Arena *arena, FileContents bytes, const Edit *edits, unsigned count);
+
+// Whether two edits cannot both be made. The same edit twice can: it is made once.
+bool edits_clash(const Edit *a, const Edit *b);

@@ -1,0 +1,172 @@
+#include "fix/text.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool source_is_python(const Source *source) {
+  static const char *const others[] = {".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".cu", ".cuh"};
+  const char *dot = strrchr(source->path, '.');
+  return !dot || strings_find(others, COUNT_OF(others), dot) < 0;
+}
+
+const char *place_text(Arena *arena, Place place) {
+  return arena_string(arena, place.source->text + place.span.start, place.span.end - place.span.start);
+}
+
+bool place_ends_with(Place place, const char *suffix) {
+  size_t length = strlen(suffix);
+  return place.span.end - place.span.start >= length &&
+         !memcmp(place.source->text + place.span.end - length, suffix, length);
+}
+
+static bool is_name_character(char c) { return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80; }
+
+Place place_find(Place place, const char *word) {
+  uint32_t length = (uint32_t)strlen(word);
+  for (uint32_t at = place.span.start; place.source && at + length <= place.span.end; at++) {
+    const char *text = place.source->text + at;
+    if (memcmp(text, word, length) == 0 && !(at && is_name_character(*word) && is_name_character(text[-1])) &&
+        !(is_name_character(word[length - 1]) && is_name_character(text[length])))
+      return (Place){place.source, {at, at + length}};
+  }
+  return (Place){0};
+}
+
+Place place_start(Place place) { return (Place){place.source, {place.span.start, place.span.start}}; }
+
+Place place_end(Place place) { return (Place){place.source, {place.span.end, place.span.end}}; }
+
+static bool starts_comment(const Source *source, uint32_t at) {
+  const char *text = source->text + at;
+  return source_is_python(source) ? *text == '#' : text[0] == '/' && (text[1] == '/' || text[1] == '*');
+}
+
+// The end of the comment, string or single character at `at`.
+static uint32_t skip_piece(Place place, uint32_t at) {
+  const char *text = place.source->text;
+  char first = text[at];
+  const char *closer = NULL;
+  if (starts_comment(place.source, at))
+    closer = text[at + 1] == '*' && first == '/' ? "*/" : "\n";
+  else if (first == '"')
+    closer = starts_with(text + at, "\"\"\"") ? "\"\"\"" : "\"";
+  else if (first == '\'')
+    closer = starts_with(text + at, "'''") ? "'''" : "'";
+  if (!closer) return at + 1;
+  uint32_t length = (uint32_t)strlen(closer);
+  for (at += length; at < place.span.end && !starts_with(text + at, closer);)
+    at += text[at] == '\\' && *closer != '\n' ? 2 : 1;
+  return at + length < place.span.end ? at + length : place.span.end;
+}
+
+static int nesting_change(char c) { return c && strchr("([{", c) ? 1 : c && strchr(")]}", c) ? -1 : 0; }
+
+// Leaves out white space and comments at both ends.
+static Place trimmed(const Source *source, uint32_t start, uint32_t end) {
+  Place whole = {source, {start, end}};
+  Span code = {end, end};
+  for (uint32_t at = start, next; at < end; at = next) {
+    next = skip_piece(whole, at);
+    if (starts_comment(source, at) || isspace((unsigned char)source->text[at]) || source->text[at] == '\\') continue;
+    code = (Span){at < code.start ? at : code.start, next};
+  }
+  return (Place){source, code};
+}
+
+CallText text_call(Place place) {
+  CallText call = {0};
+  if (!place.source || !place_ends_with(place, ")")) return call;
+  int depth = 0;
+  uint32_t start = 0;
+  for (uint32_t at = place.span.start; at < place.span.end; at = skip_piece(place, at)) {
+    char c = place.source->text[at];
+    depth += nesting_change(c);
+    if (c == '(' && depth == 1) {
+      call = (CallText){.found = true, .callee = trimmed(place.source, place.span.start, at)};
+      start = at + 1;
+    } else if (call.found && ((c == ',' && depth == 1) || (c == ')' && depth == 0)) && start) {
+      Place argument = trimmed(place.source, start, at);
+      if (call.count == MOST_ARGUMENTS) return (CallText){0};
+      if (argument.span.start < argument.span.end) call.arguments[call.count++] = argument;
+      start = c == ',' ? at + 1 : 0;
+    }
+  }
+  return call;
+}
+
+// Where the value of a keyword argument starts, or 0.
+static uint32_t after_keyword(Place argument) {
+  const char *text = argument.source->text;
+  uint32_t at = argument.span.start;
+  while (is_name_character(text[at])) at++;
+  while (text[at] == ' ') at++;
+  return at > argument.span.start && text[at] == '=' && text[at + 1] != '=' ? at + 1 : 0;
+}
+
+Place call_argument(const CallText *call, unsigned position, const char *name) {
+  for (unsigned i = 0; i < call->count; i++) {
+    Place argument = call->arguments[i];
+    uint32_t value = after_keyword(argument);
+    if (argument.source->text[argument.span.start] == '*' && source_is_python(argument.source)) break;
+    if (!value && i == position) return argument;
+    Place keyword = value && name ? place_find(argument, name) : (Place){0};
+    if (keyword.source && keyword.span.start == argument.span.start)
+      return trimmed(argument.source, value, argument.span.end);
+  }
+  return (Place){0};
+}
+
+OperationText text_operation(Place place, char op) {
+  OperationText operation = {0};
+  int depth = 0;
+  for (uint32_t at = place.span.start; place.source && at < place.span.end; at = skip_piece(place, at)) {
+    const char *text = place.source->text + at;
+    depth += nesting_change(*text);
+    if (depth || *text != op || at == place.span.start || text[1] == op || text[-1] == op ||
+        starts_comment(place.source, at))
+      continue;
+    bool in_place = text[1] == '=';
+    operation = (OperationText){true, in_place, trimmed(place.source, place.span.start, at),
+                                trimmed(place.source, at + 1 + in_place, place.span.end)};
+    if (in_place) break;
+  }
+  return operation;
+}
+
+bool text_is_factor(Place place) {
+  int depth = 0;
+  for (uint32_t at = place.span.start; at < place.span.end; at = skip_piece(place, at)) {
+    char c = place.source->text[at];
+    bool is_exponent_sign = c == '-' && at > place.span.start + 1 && place.source->text[at - 1] == 'e' &&
+                            isdigit((unsigned char)place.source->text[place.span.start]);
+    if (!depth && !nesting_change(c) && !is_name_character(c) && c != '.' && !is_exponent_sign) return false;
+    depth += nesting_change(c);
+  }
+  return true;
+}
+
+bool text_takes_product(Place place) {
+  const char *text = place.source->text;
+  uint32_t before = place.span.start, after = place.span.end;
+  while (before && text[before - 1] == ' ') before--;
+  while (text[after] == ' ') after++;
+  bool loose_before = !before || strchr("=([,+-\n", text[before - 1]) || is_name_character(text[before - 1]);
+  return loose_before && strchr(")],+-#;\n", text[after]);
+}
+
+const char *text_indentation(Arena *arena, Place statement) {
+  Span line = source_line(statement.source, statement.span.start);
+  const char *start = statement.source->text + line.start;
+  size_t length = statement.span.start - line.start;
+  return strspn(start, " \t") >= length ? arena_string(arena, start, length) : NULL;
+}
+
+bool text_ends_line(Place statement) {
+  const char *text = statement.source->text;
+  uint32_t at = statement.span.end;
+  if (at && text[at - 1] == '\n') return true;
+  at += (uint32_t)strspn(text + at, source_is_python(statement.source) ? " \t" : " \t;");
+  return !text[at] || text[at] == '\n' || starts_comment(statement.source, at);
+}

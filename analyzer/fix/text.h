@@ -1,0 +1,44 @@
+// Reading the text of a span that a fix is about to edit. Brackets, strings and comments are all that it knows.
+#pragma once
+
+#include "source/source.h"
+
+enum { MOST_ARGUMENTS = 16 };
+
+typedef struct {
+  bool found;
+  Place callee;
+  Place arguments[MOST_ARGUMENTS];
+  unsigned count;
+} CallText;
+
+typedef struct {
+  bool found;
+  bool in_place; // `left op= right`
+  Place left, right;
+} OperationText;
+
+bool source_is_python(const Source *source);
+const char *place_text(Arena *arena, Place place);
+bool place_ends_with(Place place, const char *suffix);
+// The first occurrence of `word` in the place that is no part of a longer name; with no source where there is none.
+Place place_find(Place place, const char *word);
+// The empty place at the start or at the end.
+Place place_start(Place place);
+Place place_end(Place place);
+
+// The call that ends where `place` does.
+CallText text_call(Place place);
+// The value of `name=...`, or else the positional argument; with no source where there is neither.
+Place call_argument(const CallText *call, unsigned position, const char *name);
+// Splits `left op right` at its last `op` outside brackets.
+OperationText text_operation(Place place, char op);
+// Whether the text can be a factor with no brackets around it.
+bool text_is_factor(Place place);
+// Whether a product can stand in its place with no brackets around it.
+bool text_takes_product(Place place);
+
+// What stands before the statement on its line, or NULL if that is more than white space.
+const char *text_indentation(Arena *arena, Place statement);
+// Whether only a comment follows it on its last line.
+bool text_ends_line(Place statement);

@@ -1,0 +1,8 @@
+// Replacing a file's contents so that a failure leaves the old ones whole.
+#pragma once
+
+#include "source/file.h"
+
+// Keeps the mode, the owner and all links. Returns the problem, or NULL. It is a problem if the file no longer holds
+// `expected`.
+const char *file_replace(Arena *arena, const char *path, FileContents expected, FileContents contents);

@@ -1,0 +1,43 @@
+// The rules' fixes. Each offers one for its finding where the text allows it; see rules/NAME.fix.c.
+#pragma once
+
+#include "fix/draft.h"
+#include "trace/update.h"
+
+typedef struct {
+  Trace *trace;
+  Findings *out;
+  Finding *finding;
+} Repair;
+
+void fix_sample_weight(Repair repair, const Event *weigh);
+void fix_summed_means(Repair repair, const Update *update);
+void fix_logged_sum(Repair repair, const Entry *sum);
+void fix_second_division(Repair repair, const Update *update, const Entry *division);
+void fix_second_sum(Repair repair, const Event *sum);
+void fix_mean_of_shares(Repair repair, const Event *combine);
+void fix_bypass(Repair repair, const Event *forward, const Event *wrap);
+void fix_xla_step(Repair repair, const Event *step);
+void fix_initial_weights(Repair repair, const Window *window, const Event *initialize, const Event *reduction);
+void fix_rate_policy(Repair repair, const Window *window, const Event *rate, int halves);
+void fix_second_scaling(Repair repair, const Thing *scaling);
+void fix_epoch(Repair repair, const Event *first, const Event *again);
+void fix_training_mode(Repair repair, const Event *forward, const Event *eval, Guard where);
+void fix_validation_mode(Repair repair, const Event *forward, const Event *draw);
+void fix_teacher_mode(Repair repair, const Event *forward, const Event *load);
+void fix_training_argument(Repair repair, const Event *forward, bool training);
+void fix_wait(Repair repair, const Event *launch, const Event *use);
+
+// What several of them need.
+
+// An expression for the model or its wrapper, at the statement.
+Naming name_model(Trace *trace, const Statement *statement, const Thing *model);
+// The text of a test in the statement's function that picks exactly the paths of `where`; or NULL.
+const char *name_condition(Trace *trace, const Statement *statement, Guard where);
+// An expression for W near `place`, in the framework that takes this step.
+const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place place);
+// `line`, under `if condition:` unless that is NULL.
+const char *line_under(Arena *arena, const char *condition, const char *line);
+// Whether some part of the model has its mode set on its own, which a call on the whole would undo.
+bool has_part_in_own_mode(const Trace *trace, const Thing *model);
+bool is_world_size(const Thing *number);

@@ -1,0 +1,34 @@
+#include "rules/fixes.h"
+
+void fix_training_mode(Repair repair, const Event *forward, const Event *eval, Guard where) {
+  Trace *trace = repair.trace;
+  const Statement *loop = statement_common_loop(forward->statement, eval->statement);
+  const Statement *training =
+      loop ? statement_below(loop, forward->statement) : statement_outermost_loop(forward->statement, eval->statement);
+  const Thing *whole = thing_within(forward->subject, eval->subject, true) ? eval->subject : forward->subject;
+  Naming model = name_model(trace, training, whole);
+  if (!model.text) return;
+  // On the paths where nothing optimises the model, it is meant to stay in eval mode.
+  const char *condition = model.may_be_none ? arena_format(repair.out->arena, "%s is not None", model.text) : NULL;
+  if (trace_is_feasible(
+          trace, guard_without(trace->guards, guard_and(trace->guards, forward->guard, training->path), where))) {
+    condition = name_condition(trace, training, where);
+    if (!condition) return;
+  }
+  Draft draft = draft_new(repair.out, !has_part_in_own_mode(trace, forward->subject), "call `train()` before training");
+  draft_before(&draft, training->place,
+               line_under(draft.arena, condition, arena_format(draft.arena, "%s.train()", model.text)));
+  draft_offer(&draft, repair.finding);
+}
+
+void fix_training_argument(Repair repair, const Event *forward, bool training) {
+  CallText call = text_call(forward->entered_at);
+  if (!call.count) return;
+  Draft draft = draft_new(repair.out, true, training ? "pass `training=True`" : "pass `training=False`");
+  Place given = call_argument(&call, ~0U, "training");
+  if (!given.source && training)
+    draft_replace(&draft, place_end(call.arguments[call.count - 1]), ", training=True");
+  else if (!training)
+    draft_replace(&draft, place_find(given, "True"), "False");
+  draft_offer(&draft, repair.finding);
+}
