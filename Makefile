@@ -1,5 +1,5 @@
 # Each target first installs what it needs: Debian's packages with apt-get, Python's tools into $(VENV), and
-# conda-forge's with micromamba into $(ENVIRONMENTS), which all checkouts share since it takes gigabytes.
+# conda-forge's into $(ENVIRONMENTS), which all checkouts share since it takes gigabytes.
 BUILD ?= build
 VENV ?= .venv
 ENVIRONMENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ranklint
@@ -13,7 +13,7 @@ STRICT := -DRANKLINT_TESTS=ON -DRANKLINT_WERROR=ON $(BOTH_BACKENDS) \
   -DCMAKE_CUDA_COMPILER="$$(scripts/find-nvcc $(ENVIRONMENTS)/cuda)"
 BUILD_PACKAGES := gcc libc6-dev cmake python3-pip libpcre2-dev libjansson-dev
 RUNTIME_PACKAGES := libopenmpi-dev openmpi-bin iproute2
-TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libcmocka-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libcmocka-dev patch
 C_FILES = $(shell find analyzer grammars rules runtime tests -name '*.[ch]' -o -name '*.cu')
 
 export RANKLINT_FRAMEWORKS := $(abspath $(ENVIRONMENTS))/frameworks

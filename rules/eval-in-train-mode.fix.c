@@ -1,7 +1,8 @@
 #include "rules/fixes.h"
 
 void fix_validation_mode(Repair repair, const Event *forward, const Event *draw) {
-  const Statement *loop = statement_common_loop(forward->statement, draw->statement);
+  const Statement *loop = statement_without_training(
+      repair.trace, statement_common_loop(forward->statement, draw->statement), forward->subject);
   Naming model = name_model(repair.trace, loop, forward->subject);
   if (!model.text || model.may_be_none) return;
   Draft draft = draft_new(repair.out, !has_part_in_own_mode(repair.trace, forward->subject), "validate in eval mode");

@@ -1,5 +1,7 @@
 #include "rules/fixes.h"
 
+#include "base/text.h"
+
 Naming name_model(Trace *trace, const Statement *statement, const Thing *model) {
   Things names = {0};
   PUSH(trace->arena, names, model);
@@ -7,20 +9,37 @@ Naming name_model(Trace *trace, const Statement *statement, const Thing *model) 
     if (wrap->other && wrap->subject && !event_is(wrap, "engine") && (wrap->subject == model || wrap->other == model))
       PUSH(trace->arena, names, wrap->subject == model ? wrap->other : wrap->subject);
   }
-  return statement ? trace->find_name(trace, statement, names) : (Naming){0};
+  Naming naming = statement ? trace->find_name(trace, statement, names, 0) : (Naming){0};
+  return naming.may_be_missing ? (Naming){0} : naming;
 }
 
 const char *name_condition(Trace *trace, const Statement *statement, Guard where) {
   Guards *guards = trace->guards;
   Guard wanted = guard_and(guards, statement->path, where);
+  Guard unwanted = guard_without(guards, statement->path, trace_possibly(trace, where));
   for (unsigned i = 0; i < trace->branches.count; i++) {
     const Branch *branch = &trace->branches.items[i];
     bool is_in_sight = branch->scope == statement->scope && branch->place.span.start < statement->place.span.start;
-    bool is_one_line = branch->place.span.end <= source_line(branch->place.source, branch->place.span.start).end;
-    if (is_in_sight && is_one_line && guard_and(guards, statement->path, branch->test) == wanted)
-      return place_text(trace->arena, branch->place);
+    if (!is_in_sight || branch->place.span.end > source_line(branch->place.source, branch->place.span.start).end)
+      continue;
+    const char *text = place_text(trace->arena, branch->place);
+    bool is_negated =
+        starts_with(text, "not ") &&
+        text_is_factor((Place){branch->place.source, {branch->place.span.start + 4, branch->place.span.end}});
+    Guard test = is_negated ? guard_not(branch->test) : branch->test;
+    if (guard_implies(guards, wanted, test) && !trace_is_feasible(trace, guard_and(guards, unwanted, test)))
+      return text + (is_negated ? 4 : 0);
   }
   return NULL;
+}
+
+bool is_always_distributed(const Trace *trace, const Event *step) {
+  EACH_EVENT(world, trace, EVENT_WORLD) {
+    if (event_is(world, "group") && world->run == step->run && !is_under_a_test(world->statement, step->statement) &&
+        guard_implies(trace->guards, step->guard, world->guard))
+      return true;
+  }
+  return false;
 }
 
 const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place place) {
@@ -30,11 +49,7 @@ const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place
   if (trace_is_on_xla(trace))
     return arena_format(draft->arena, "%s.world_size()", draft_import(draft, place, "torch_xla.runtime", "xr"));
   const char *dist = draft_import(draft, place, "torch.distributed", "dist");
-  // The same line may run in a single process too.
-  Guard alone = guard_without(trace->guards, step->guard, trace_world(trace, step->run));
-  bool is_started = false;
-  EACH_EVENT(world, trace, EVENT_WORLD) is_started |= event_is(world, "group");
-  if (is_started && !trace_is_feasible(trace, alone)) return arena_format(draft->arena, "%s.get_world_size()", dist);
+  if (is_always_distributed(trace, step)) return arena_format(draft->arena, "%s.get_world_size()", dist);
   return arena_format(draft->arena, "(%s.get_world_size() if %s.is_initialized() else 1)", dist, dist);
 }
 
@@ -52,4 +67,25 @@ bool has_part_in_own_mode(const Trace *trace, const Thing *model) {
 bool is_world_size(const Thing *number) {
   Product product = number ? product_of(number) : (Product){0};
   return product.count == 1 && product_world(&product) == WHOLE;
+}
+
+bool is_under_a_test(const Statement *made, const Statement *use) {
+  for (; made && !statement_within(use, made); made = made->outer)
+    if (place_find(made->place, "if").source && (made->kind == STATEMENT_SIMPLE || made->kind == STATEMENT_COMPOUND))
+      return true;
+  return false;
+}
+
+static bool ever_trains(const Trace *trace, const Statement *statement, const Thing *model) {
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (forward->differentiated == GUARD_NEVER || !thing_related(forward->subject, model)) continue;
+    for (const Statement *around = forward->statement; around; around = around->outer)
+      if (place_same(around->place, statement->place)) return true;
+  }
+  return false;
+}
+
+const Statement *statement_without_training(const Trace *trace, const Statement *inner, const Thing *model) {
+  while (inner && ever_trains(trace, inner, model)) inner = inner->outer;
+  return inner;
 }

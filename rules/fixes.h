@@ -18,11 +18,11 @@ void fix_second_sum(Repair repair, const Event *sum);
 void fix_mean_of_shares(Repair repair, const Event *combine);
 void fix_bypass(Repair repair, const Event *forward, const Event *wrap);
 void fix_xla_step(Repair repair, const Event *step);
-void fix_initial_weights(Repair repair, const Window *window, const Event *initialize, const Event *reduction);
+void fix_initial_weights(Repair repair, const Window *window, const Event *initialize);
 void fix_rate_policy(Repair repair, const Window *window, const Event *rate, int halves);
 void fix_second_scaling(Repair repair, const Thing *scaling);
 void fix_epoch(Repair repair, const Event *first, const Event *again);
-void fix_training_mode(Repair repair, const Event *forward, const Event *eval, Guard where);
+void fix_training_mode(Repair repair, const Event *forward, const Event *eval);
 void fix_validation_mode(Repair repair, const Event *forward, const Event *draw);
 void fix_teacher_mode(Repair repair, const Event *forward, const Event *load);
 void fix_training_argument(Repair repair, const Event *forward, bool training);
@@ -34,8 +34,15 @@ void fix_wait(Repair repair, const Event *launch, const Event *use);
 Naming name_model(Trace *trace, const Statement *statement, const Thing *model);
 // The text of a test in the statement's function that picks exactly the paths of `where`; or NULL.
 const char *name_condition(Trace *trace, const Statement *statement, Guard where);
+// Whether the step never runs without a process group.
+bool is_always_distributed(const Trace *trace, const Event *step);
 // An expression for W near `place`, in the framework that takes this step.
 const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place place);
+// Whether a test in the source stands between the program's start and `made` that does not lead to `use` too. The run
+// may have decided that test, since it asks only about several ranks, but a fix must hold for one rank as well.
+bool is_under_a_test(const Statement *made, const Statement *use);
+// The nearest statement from `inner` outwards that never trains the model; or NULL.
+const Statement *statement_without_training(const Trace *trace, const Statement *inner, const Thing *model);
 // `line`, under `if condition:` unless that is NULL.
 const char *line_under(Arena *arena, const char *condition, const char *line);
 // Whether some part of the model has its mode set on its own, which a call on the whole would undo.

@@ -12,25 +12,48 @@ static void divide_after(Draft *draft, Place reduction) {
               arena_format(draft->arena, "%s /= %s.get_world_size()", place_text(draft->arena, tensor), dist));
 }
 
-void fix_summed_means(Repair repair, const Update *update) {
+static void divide_term(Draft *draft, Trace *trace, const Update *update) {
   const Factor *factor = &update->factor;
-  const Event *step = update->window->step;
-  if (factor->world != WHOLE) return;
+  Place place = factor->reduction ? factor->reduction->place : factor->start->place;
+  // A Keras loss object may divide by itself in the next version.
+  draft->spoilt |=
+      factor->world != WHOLE || (factor->reduction && factor->reduction->remark) || place_ends_with(place, ".losses");
+  if (!factor->reduction) {
+    const char *tf = draft_import(draft, place, "tensorflow", "tf");
+    draft_replace(draft, place_start(place), arena_format(draft->arena, "%s.nn.scale_regularization_loss(", tf));
+    draft_replace(draft, place_end(place), ")");
+    return;
+  }
+  if (factor->batch_division && !text_operation(factor->batch_division->place, '/').in_place)
+    place = factor->batch_division->place;
+  // `compute_average_loss` would also sum the other axes, which the mean averages.
+  draft_scale(draft, place, '/', name_world_size(draft, trace, update->window->step, place));
+}
+
+// Once the loss is a share of the global mean, the logged mean over replicas has to become a sum.
+static void keep_the_log_right(Draft *draft, const Trace *trace, const Entry *reduction) {
+  EACH_EVENT(combine, trace, EVENT_COMBINE) {
+    for (unsigned i = 0; reduction && combine->ledger && event_is(combine, "mean") && i < combine->ledger->count; i++) {
+      const Entry *other = factor_of(&combine->ledger->terms[i], NULL).reduction;
+      CallText call = text_call(combine->place);
+      if (other && place_same(other->place, reduction->place))
+        draft_replace(draft, place_find(call_argument(&call, 0, "reduce_op"), "MEAN"), "SUM");
+    }
+  }
+}
+
+void fix_summed_means(Repair repair, const Update *update) {
+  Trace *trace = repair.trace;
   Draft draft = draft_new(repair.out, false, "divide by the number of ranks");
-  Place place = repair.finding->place;
-  if (update->summed) {
-    if (trace_is_on_xla(repair.trace)) return;
+  if (update->summed && update->factor.world == WHOLE && !trace_is_on_xla(trace))
     divide_after(&draft, update->summed->place);
-  } else if (!factor->reduction) {
-    if (place_ends_with(place, ".losses")) return;
-    const char *tf = draft_import(&draft, place, "tensorflow", "tf");
-    draft_replace(&draft, place_start(place), arena_format(draft.arena, "%s.nn.scale_regularization_loss(", tf));
-    draft_replace(&draft, place_end(place), ")");
-  } else if (!factor->reduction->remark) {
-    if (factor->batch_division && !text_operation(factor->batch_division->place, '/').in_place)
-      place = factor->batch_division->place;
-    // `compute_average_loss` would also sum the other axes, which the mean averages.
-    draft_scale(&draft, place, '/', name_world_size(&draft, repair.trace, step, place));
+  // All the terms or none, or their balance would change.
+  for (unsigned i = 0; !update->summed && i < trace->updates->list.count; i++) {
+    const Update *other = &trace->updates->list.items[i];
+    if (other->backward != update->backward || other->factor.world <= 0) continue;
+    draft.spoilt |= !other->factor.is_mean && other->factor.start->form != FORM_PENALTY;
+    divide_term(&draft, trace, other);
+    keep_the_log_right(&draft, trace, other->factor.reduction);
   }
   draft_offer(&draft, repair.finding);
 }

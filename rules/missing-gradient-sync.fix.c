@@ -6,8 +6,8 @@ void fix_bypass(Repair repair, const Event *forward, const Event *wrap) {
   if (!call.found || forward->subject != wrap->subject || event_is(forward, "method") || !forward->statement) return;
   Things wrapper = {0};
   PUSH(repair.trace->arena, wrapper, wrap->other);
-  Naming name = repair.trace->find_name(repair.trace, forward->statement, wrapper);
-  if (!name.text || name.may_be_none) return;
+  Naming name = repair.trace->find_name(repair.trace, forward->statement, wrapper, 0);
+  if (!name.text || name.may_be_none || name.may_be_missing) return;
   Draft draft = draft_new(repair.out, true, "call the wrapper");
   draft_replace(&draft, call.callee, arena_format(draft.arena, "%s", name.text));
   draft_offer(&draft, repair.finding);

@@ -58,7 +58,7 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
     finding->label = initialize->amount ? "drawn with a seed that depends on the rank" : "drawn with no common seed";
     finding->help = "broadcast the weights from rank 0, or set one seed before they are made";
     findings_note(out, finding, reduction->place, "only the gradients are reduced");
-    fix_initial_weights((Repair){trace, out, finding}, window, initialize, reduction);
+    fix_initial_weights((Repair){trace, out, finding}, window, initialize);
     return;
   }
 }

@@ -1,7 +1,7 @@
 #include "rules/fixes.h"
 
 // Before the training loop, by when the model is on its device.
-void fix_initial_weights(Repair repair, const Window *window, const Event *initialize, const Event *reduction) {
+void fix_initial_weights(Repair repair, const Window *window, const Event *initialize) {
   Trace *trace = repair.trace;
   const Statement *loop = statement_outermost_loop(window->step->statement, initialize->statement);
   Naming model = name_model(trace, loop, initialize->subject);
@@ -13,8 +13,7 @@ void fix_initial_weights(Repair repair, const Window *window, const Event *initi
     lines = arena_format(draft.arena, "%s.broadcast_master_param(%s)", xm, model.text);
   } else {
     const char *dist = draft_import(&draft, loop->place, "torch.distributed", "dist");
-    bool may_be_alone =
-        trace_is_feasible(trace, guard_without(trace->guards, loop->path, trace_world(trace, reduction->run)));
+    bool may_be_alone = !is_always_distributed(trace, window->step);
     const char *each = draft_new_name(&draft, loop->place.source, "parameter", "initial_weights");
     lines = arena_format(draft.arena, "for %s in %s.parameters()%s:\n\t%s.broadcast(%s.data, 0)", each, model.text,
                          may_be_alone ? arena_format(draft.arena, " if %s.is_initialized() else ()", dist) : "", dist,

@@ -1,5 +1,7 @@
 #include "rules/fixes.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 // The loop's counter, which it is given if it has none.
@@ -22,6 +24,18 @@ static const char *counter_of(Draft *draft, const Statement *loop) {
   return fresh;
 }
 
+// A factory may have other ways out than the one that made this sampler.
+static bool is_made_optionally(const Trace *trace, const Thing *sampler, const Statement *use) {
+  EACH_EVENT(shard, trace, EVENT_SHARD) {
+    if (shard->subject != sampler || !shard->statement) continue;
+    Place statement = shard->statement->place;
+    bool is_returned = starts_with(statement.source->text + statement.span.start, "return") &&
+                       place_ends_with(statement, place_text(trace->arena, shard->place));
+    return is_returned || is_under_a_test(shard->statement, use);
+  }
+  return true;
+}
+
 void fix_epoch(Repair repair, const Event *first, const Event *again) {
   Trace *trace = repair.trace;
   const Statement *loop = statement_common_loop(again->statement, first->statement);
@@ -30,7 +44,10 @@ void fix_epoch(Repair repair, const Event *first, const Event *again) {
   Things sampler = {0};
   PUSH(trace->arena, sampler, first->subject);
   PUSH(trace->arena, sampler, again->subject);
-  Naming name = trace->find_name(trace, drawing, sampler);
+  bool is_optional = is_made_optionally(trace, first->subject, drawing);
+  // A variable of its own may not exist where the sampler does not, but the loader's field does.
+  Naming name = trace->find_name(trace, drawing, sampler, is_optional);
+  if (!name.text && is_optional) name = trace->find_name(trace, drawing, sampler, 0);
   if (!name.text) return;
   Draft draft = draft_new(repair.out, true, "call `set_epoch` in each epoch");
   const char *counter = counter_of(&draft, loop);
@@ -38,10 +55,12 @@ void fix_epoch(Repair repair, const Event *first, const Event *again) {
   if (!counter && (!first->other || *first->how)) return;
   if (!counter) counter = arena_format(draft.arena, "%s.epoch + 1", name.text);
   const char *condition = NULL;
-  if (name.may_be_other)
+  const char *dot = strrchr(name.text, '.');
+  if (name.may_be_missing)
+    condition = arena_format(draft.arena, "hasattr(getattr(%.*s, \"%s\", None), \"set_epoch\")", (int)(dot - name.text),
+                             name.text, dot + 1);
+  else if (name.may_be_other || name.may_be_none || is_optional)
     condition = arena_format(draft.arena, "hasattr(%s, \"set_epoch\")", name.text);
-  else if (name.may_be_none)
-    condition = arena_format(draft.arena, "%s is not None", name.text);
   draft_before(&draft, drawing->place,
                line_under(draft.arena, condition, arena_format(draft.arena, "%s.set_epoch(%s)", name.text, counter)));
   draft_offer(&draft, repair.finding);

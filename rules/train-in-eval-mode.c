@@ -106,7 +106,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     Finding *finding = report(out, forward);
     finding->severity = SEVERITY_WARNING;
     finding->help = "call `train()` on it before the loop";
-    fix_training_mode((Repair){trace, out, finding}, forward, cause.eval, optimised.surely);
+    fix_training_mode((Repair){trace, out, finding}, forward, cause.eval);
     findings_note(out, finding, cause.eval->place, "`from_pretrained` returns a model in eval mode");
   } else if (!loaded && !by_default) {
     Answer began_training = began_in_train_mode(trace, forward);
@@ -114,7 +114,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
       return;
     Finding *finding = report(out, forward);
     finding->help = "call `train()` after the validation";
-    fix_training_mode((Repair){trace, out, finding}, forward, cause.eval, GUARD_ALWAYS);
+    fix_training_mode((Repair){trace, out, finding}, forward, cause.eval);
     findings_note(out, finding, cause.eval->place, "this is not undone");
     findings_note(out, finding, cause.validation->entered_at, "the validation that it was called for");
   }

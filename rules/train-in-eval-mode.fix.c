@@ -1,6 +1,16 @@
 #include "rules/fixes.h"
 
-void fix_training_mode(Repair repair, const Event *forward, const Event *eval, Guard where) {
+// On the paths where nothing asks for its parameters, a pretrained model is meant to stay in eval mode.
+static Guard trained_paths(Trace *trace, const Event *forward, const Event *eval) {
+  Guard asked = event_is(eval, "loaded") ? GUARD_NEVER : GUARD_ALWAYS;
+  EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
+    if (parameters->index < forward->index && thing_related(parameters->subject, forward->subject))
+      asked = guard_or(trace->guards, asked, parameters->guard);
+  }
+  return asked;
+}
+
+void fix_training_mode(Repair repair, const Event *forward, const Event *eval) {
   Trace *trace = repair.trace;
   const Statement *loop = statement_common_loop(forward->statement, eval->statement);
   const Statement *training =
@@ -8,7 +18,7 @@ void fix_training_mode(Repair repair, const Event *forward, const Event *eval, G
   const Thing *whole = thing_within(forward->subject, eval->subject, true) ? eval->subject : forward->subject;
   Naming model = name_model(trace, training, whole);
   if (!model.text) return;
-  // On the paths where nothing optimises the model, it is meant to stay in eval mode.
+  Guard where = trained_paths(trace, forward, eval);
   const char *condition = model.may_be_none ? arena_format(repair.out->arena, "%s is not None", model.text) : NULL;
   if (trace_is_feasible(
           trace, guard_without(trace->guards, guard_and(trace->guards, forward->guard, training->path), where))) {

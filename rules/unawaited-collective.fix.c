@@ -3,7 +3,7 @@
 void fix_wait(Repair repair, const Event *launch, const Event *use) {
   Things handle = {0};
   PUSH(repair.trace->arena, handle, launch->other);
-  Naming name = use->statement ? repair.trace->find_name(repair.trace, use->statement, handle) : (Naming){0};
+  Naming name = use->statement ? repair.trace->find_name(repair.trace, use->statement, handle, 0) : (Naming){0};
   Draft draft = draft_new(repair.out, true, "wait for the collective");
   CallText call = text_call(launch->place);
   if (name.text && !name.may_be_other) {

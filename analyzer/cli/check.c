@@ -69,8 +69,8 @@ static void print_report(const Report *report, const CheckFlags *flags, bool has
   fflush(out); // keeps the order where both streams go to one log
   if (explains || has_trouble) write_skipped(report, stderr);
   if (flags->verbose) write_lost_calls(report, stderr);
-  if (explains) write_summary(report, out);
   if (explains && !(flags->fix && flags->unsafe_fixes)) write_fixable(report, out);
+  if (explains) write_summary(report, out);
 }
 
 static ExitCode run_fixes(const Workspace *workspace, const CheckFlags *flags, Selection selection) {

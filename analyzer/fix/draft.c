@@ -14,6 +14,9 @@ void draft_offer(Draft *draft, Finding *finding) {
 }
 
 void draft_replace(Draft *draft, Place place, const char *text) {
+  for (unsigned i = 0; text && i < draft->fix.edits.count; i++)
+    if (place_compare(draft->fix.edits.items[i].place, place) == 0 && strcmp(draft->fix.edits.items[i].text, text) == 0)
+      return;
   if (!place.source || place.source->is_model || !text)
     draft->spoilt = true;
   else

@@ -319,7 +319,7 @@ void record_unseen_call(Machine *m);
 
 // naming.c
 
-Naming find_name(Trace *trace, const Statement *statement, Things wanted);
+Naming find_name(Trace *trace, const Statement *statement, Things wanted, unsigned least_depth);
 
 // library.c
 

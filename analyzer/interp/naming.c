@@ -67,8 +67,11 @@ static Naming search_members(Search *search, const char *text, Values owners, co
       const Slot *slot = map_get(&owners.items[j]->fields, entry.key);
       if (is_usable(search, slot)) PUSH(search->trace->arena, members, slot->value);
     }
-    if (!member || members.count != owners.count) continue;
+    bool is_partial = members.count != owners.count;
+    if (!member || (is_partial && (depth > 1 || *member != '.'))) continue;
     Naming naming = search_in(search, arena_format(search->trace->arena, "%s%s", text, member), members, depth - 1);
+    naming.may_be_missing |= is_partial;
+    naming.may_be_other |= is_partial;
     if (naming.text) return naming;
   }
   return (Naming){0};
@@ -100,21 +103,23 @@ static bool is_hidden(const Scope *inner, const Scope *scope, Name name) {
   return false;
 }
 
-// A variable that only some paths set would raise on the others, unless the program has raised there already.
-static bool is_always_set(Trace *trace, const Statement *statement, const Slot *slot) {
-  return !trace_is_feasible(trace, guard_without(trace->guards, statement->path, slot->defined));
+// A variable that only some paths set would raise on the others, unless the statement needs it anyway.
+static bool is_always_set(Trace *trace, const Statement *statement, Name name, const Slot *slot) {
+  Span line = source_line(statement->place.source, statement->place.span.start);
+  return memmem(statement->place.source->text + line.start, line.end - line.start, name, strlen(name)) ||
+         !trace_is_feasible(trace, guard_without(trace->guards, statement->path, slot->defined));
 }
 
-Naming find_name(Trace *trace, const Statement *statement, Things wanted) {
+Naming find_name(Trace *trace, const Statement *statement, Things wanted, unsigned least_depth) {
   Search search = {trace, statement, wanted, 0};
-  for (unsigned depth = 0; depth < LONGEST_CHAIN; depth++) {
+  for (unsigned depth = least_depth; depth < LONGEST_CHAIN; depth++) {
     for (const Scope *scope = statement->scope; scope; scope = scope->parent) {
       for (unsigned i = 0; i < scope->slots.entries.count && scope->kind != SCOPE_CLASS; i++) {
         Name name = scope->slots.entries.items[i].key;
         Slot *slot = scope->slots.entries.items[i].value;
         if (!is_usable(&search, slot) || is_hidden(statement->scope, scope, name)) continue;
         Naming naming = search_in(&search, name, (Values){&slot->value, 1, 1}, depth);
-        if (naming.text && is_always_set(trace, statement, slot)) return naming;
+        if (naming.text && is_always_set(trace, statement, name, slot)) return naming;
       }
     }
   }

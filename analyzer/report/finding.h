@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   bool safe; // it has one right form, and changes no tuned number
   const char *message;
-  VECTOR(Edit) edits; // in one file, and apart from each other
+  VECTOR(Edit) edits; // apart from each other
 } Fix;
 
 typedef struct {

@@ -23,6 +23,7 @@ typedef struct {
   const char *text;  // NULL where there is none
   bool may_be_other; // on some paths it gives another object
   bool may_be_none;
+  bool may_be_missing; // on some paths its last member does not exist
 } Naming;
 
 bool statement_is_loop(const Statement *statement);

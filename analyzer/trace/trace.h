@@ -118,8 +118,8 @@ struct Trace {
   const char *incomplete;
   unsigned long steps; // the work that the run took
   unsigned visit;
-  // An expression for one of the things, as the statement would write it.
-  Naming (*find_name)(Trace *trace, const Statement *statement, Things wanted);
+  // An expression for one of the things, as the statement would write it, with at least so many members in it.
+  Naming (*find_name)(Trace *trace, const Statement *statement, Things wanted, unsigned least_depth);
   const struct Updates *updates; // worked out on first use
 };
 

@@ -11,7 +11,7 @@ def compute_average_loss(
     if sample_weight is not None:
         rl.weigh(None, per_example_loss, amount=sample_weight)
     total = rl.total(per_example_loss)
-    if global_batch_size is None:
+    if rl.known(global_batch_size) and global_batch_size is None:
         return rl.divide(total, rl.first_axis(rl.samples()) * rl.world_size())
     return rl.per_global_batch(total, global_batch_size)
 

@@ -30,7 +30,7 @@ def test_json_has_the_promised_fields(ranklint, buggy):
     assert " ".join(finding) == "rule severity message path line column end_line end_column cell notes fix fingerprint"
     assert (finding["rule"], finding["severity"], finding["line"]) == ("missing-set-epoch", "warning", 13)
     assert (finding["end_line"], finding["end_column"]) > (finding["line"], finding["column"])
-    assert (finding["cell"], finding["fix"]) == (None, None)
+    assert finding["cell"] is None
     assert " ".join(finding["notes"][0]) == "message path line column"
 
 

@@ -1,0 +1,47 @@
+"""The fixes of every Python fixture. fixes.txt holds the lines that they must change."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).resolve().parent
+FIXTURES = HERE.parents[1] / "fixtures"
+SECTIONS = [section.split("\n", 1) for section in ("\n" + (HERE / "fixes.txt").read_text()).split("\n## ")[1:]]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in sorted(folder.rglob("*.py"))}
+
+
+def serious(report):
+    return [finding for finding in report["findings"] if finding["severity"] != "advice"]
+
+
+@pytest.mark.parametrize(("name", "changes"), SECTIONS, ids=[name for name, _ in SECTIONS])
+def test_fix(ranklint, name, changes):
+    situation = FIXTURES / name
+    if situation.is_dir():
+        shutil.copytree(situation, ranklint.folder, dirs_exist_ok=True)
+    else:
+        shutil.copy(situation, ranklint.folder)
+    original = contents(ranklint.folder)
+
+    diff = ranklint("check", "--diff", "--unsafe-fixes")
+    changed = [line for line in diff.stdout.splitlines() if line[0] in "+-" and line[:3] not in ("+++", "---")]
+    assert [line.split("  # expect")[0] for line in changed] == changes.strip("\n").splitlines()
+    assert diff.returncode == 1
+    assert contents(ranklint.folder) == original
+
+    assert serious(ranklint.report("--fix", "--unsafe-fixes")) == []
+    fixed = contents(ranklint.folder)
+    for path, text in fixed.items():
+        compile(text, path, "exec")
+    assert ranklint("check", "--fix", "--unsafe-fixes", "--exit-non-zero-on-fix").returncode == 0
+    assert contents(ranklint.folder) == fixed
+
+    subprocess.run(
+        ["patch", "-p1", "--reverse", "--quiet"], input=diff.stdout.encode(), cwd=ranklint.folder, check=True
+    )
+    assert contents(ranklint.folder) == original
