@@ -109,7 +109,11 @@ class Opaque:
         return rl.replace(self, self / other)
 
     def add_(self: rl.Value, other: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.has_parameters(self) and rl.has_gradients(other):
+            rl.descend(self, other * kwargs.get("alpha", 1))
         return self if rl.has_parameters(self) or rl.has_gradients(self) else rl.replace(self, self + other)
+
+    sub_ = add_
 
     def size(self: rl.Value, dim: rl.Value = None) -> rl.Value:
         if not rl.is_tensor(self):

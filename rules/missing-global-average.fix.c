@@ -42,7 +42,15 @@ static void keep_the_log_right(Draft *draft, const Trace *trace, const Entry *re
   }
 }
 
+// Loops give many updates for one term, and the report keeps only one finding of them.
+static bool is_repeat(Repair repair) {
+  const Finding *const *other = (const Finding *const *)repair.out->list.items;
+  while ((*other)->rule != repair.finding->rule || !place_same((*other)->place, repair.finding->place)) other++;
+  return *other != repair.finding;
+}
+
 void fix_summed_means(Repair repair, const Update *update) {
+  if (is_repeat(repair)) return;
   Trace *trace = repair.trace;
   Draft draft = draft_new(repair.out, false, "divide by the number of ranks");
   if (update->summed && update->factor.world == WHOLE && !trace_is_on_xla(trace))

@@ -67,7 +67,7 @@ static Guard reseeded_paths(Trace *trace, const Event *first, const Event *again
 // Each pass of a loop over folds or trials trains a new model.
 static bool starts_afresh(const Trace *trace, const Event *first, const Event *again) {
   EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
-    if (optimize->index > first->index && optimize->index < again->index) return true;
+    if (optimize->index > first->index && optimize->index < again->index && !event_is(optimize, "by hand")) return true;
   }
   return false;
 }

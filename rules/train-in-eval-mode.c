@@ -91,7 +91,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   if (!cause.eval || cause.eval->run != forward->run) return;
   bool loaded = event_is(cause.eval, "loaded");
   bool by_default = event_is(cause.eval, "default");
-  if (!cause.validation && !loaded && !by_default) return;
+  if (!loaded && (forward->outer || !(cause.validation || by_default))) return;
   if (guard_meets(guards, cause.guard, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
   if (!trace_is_feasible(trace, cause.guard)) return;
   Optimised optimised = trace_optimised(trace, forward);
@@ -122,8 +122,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
-    if (forward->differentiated != GUARD_NEVER && !forward->outer && mode_matters(forward))
-      check_forward(trace, out, forward);
+    if (forward->differentiated != GUARD_NEVER && mode_matters(forward)) check_forward(trace, out, forward);
   }
 }
 

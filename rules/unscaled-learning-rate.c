@@ -16,8 +16,9 @@ static bool is_scaled_from(const Thing *scaled, const Thing *rate) {
   for (unsigned i = 0; i < plain.count; i++) {
     // A schedule's factor is applied later.
     if (plain.powers[i].base->depends & DEPENDS_LOOP) continue;
-    if (!has_base(&product, plain.powers[i].base)) return false;
-    shares = true;
+    bool is_shared = has_base(&product, plain.powers[i].base);
+    if (!is_shared && !(plain.powers[i].base->is_constant && !plain.powers[i].base->label)) return false;
+    shares |= is_shared && (plain.count == 1 || plain.powers[i].base->label);
   }
   return shares && product_world(&product) > 0;
 }

@@ -88,6 +88,10 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if (a->kind == VALUE_LIST || b->kind == VALUE_LIST) return list_arithmetic(m, op, a, b);
   if (a->kind == VALUE_BOOL && b->kind == VALUE_BOOL && (op == OP_BIT_AND || op == OP_BIT_OR))
     return value_bool(m, (op == OP_BIT_AND ? guard_and : guard_or)(m->guards, a->truth, b->truth));
+  // A piece or a copy of the gradients is scaled, and may be written back.
+  if ((op == OP_MULTIPLY || op == OP_DIVIDE) && a->thing.depends & DEPENDS_GRADIENT && !carries_terms(a) &&
+      !value_is_tensor(b))
+    record(m, (Event){.kind = EVENT_SCALE, .origins = a->origins});
   if (carries_terms(a) || carries_terms(b)) return tensor_arithmetic(m, op, a, b);
   return number_arithmetic(m, op, a, b);
 }

@@ -84,7 +84,7 @@ struct Machine {
   Value *absent, *none, *yes, *no, *world, *batch;
   Value *opaque_class, *slice_class;
   Scope *builtins;
-  Map modules, literals, natives, libraries, called, reported, import_results, accounts;
+  Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents;
   struct Memos *memos;
   Values definitions; // the functions and classes of the entry file
 };
@@ -312,6 +312,8 @@ Value *record_result(Machine *m, Event *event, unsigned depends);
 Value *record_forward(Machine *m, Value *model, Value *function, const Arguments *arguments, const char *how);
 // Records the values among these that were summed over ranks as shown to the user.
 void record_shown(Machine *m, Value *value);
+// Records a step if adding `change` to `parameters` is one, and returns whether it is.
+bool record_descent(Machine *m, Value *parameters, Value *change);
 // The program reads the numbers in `value`.
 void record_use(Machine *m, const Value *value);
 // Code that we cannot see runs here, and may hold the collective that other ranks are waiting in.

@@ -131,6 +131,10 @@ FOR_EACH_ALTERNATIVE(replace) {
   return first;
 }
 
+FOR_EACH_ALTERNATIVE(descend) {
+  return value_bool(m, record_descent(m, first, native_argument(m, arguments, 1, NULL)));
+}
+
 FOR_EACH_ALTERNATIVE(depends_on) {
   Inputs inputs = {0};
   inputs_add(m, &inputs, first);
@@ -242,6 +246,7 @@ const Native training_natives[] = {
     {"detach", detach, 0},
     {"gather", gather, 0},
     {"replace", replace, 0},
+    {"descend", descend, 0},
     {"has_parameters", depends_on, DEPENDS_PARAMETERS},
     {"has_gradients", depends_on, DEPENDS_GRADIENT},
     {"has_world_size", depends_on, DEPENDS_WORLD},

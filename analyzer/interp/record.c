@@ -144,3 +144,20 @@ void record_unseen_call(Machine *m) {
   if (guard_depends(m->guards, m->path) & DEPENDS_DIVERGES)
     record(m, (Event){.kind = EVENT_COLLECTIVE, .how = "unseen"});
 }
+
+bool record_descent(Machine *m, Value *parameters, Value *change) {
+  if (parameters->kind != VALUE_OPAQUE || parameters->is_gradient || !change->is_gradient ||
+      (parameters->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_OUTPUT)) != DEPENDS_PARAMETERS || !m->place.source)
+    return false;
+  // The statement stands for the optimizer.
+  const char *site = m->place.source->text + m->place.span.start;
+  Value *optimizer = map_get(&m->descents, site);
+  bool is_new = !optimizer;
+  if (is_new) map_put(m->arena, &m->descents, site, optimizer = value_opaque(m, 0));
+  record(m, (Event){.kind = EVENT_STEP, .subject = &optimizer->thing, .how = "sgd"});
+  if (is_new)
+    record(m,
+           (Event){
+               .kind = EVENT_OPTIMIZE, .subject = &optimizer->thing, .origins = parameters->origins, .how = "by hand"});
+  return true;
+}

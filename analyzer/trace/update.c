@@ -89,7 +89,8 @@ static void apply_event(Trace *trace, Update *update, const Event *event) {
                    .amount = event->amount};
     if (event->amount) factor_apply(factor, arena_copy(trace->arena, &entry, sizeof entry), update->batch);
     // After a sum over ranks, a plain number may be the world size written out.
-    if (!event->amount || (update->summed && event->amount->is_constant && !event->amount->role))
+    if (!event->amount || (update->summed && event->amount->is_constant && !event->amount->role &&
+                           !thing_named(event->amount, "lr|rate")))
       factor->world_known = false;
     return;
   }
@@ -132,6 +133,16 @@ static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const E
   return count;
 }
 
+// A model that is sharded in place has no wrapper to announce its reductions.
+static const Event *sharding_of(Trace *trace, const Window *window, Guard guard) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (event_is(wrap, "sharded") && !wrap->other && things_related(window->models, wrap->subject) &&
+        guard_implies(trace->guards, guard, wrap->guard))
+      return wrap;
+  }
+  return NULL;
+}
+
 // Follows a term from the backward pass at `at` in the window to the step.
 static void follow_term(Trace *trace, struct Updates *updates, Update first, unsigned at) {
   enum { PER_PARAMETER = DEPENDS_PARAMETERS | DEPENDS_GRADIENT | DEPENDS_LOOP | DEPENDS_DATA };
@@ -145,8 +156,10 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
     if (event->kind == EVENT_BACKWARD || (!in_backward && (i < at || repeats_earlier(window, at, i)))) continue;
     count = split_cases(trace, cases, count, event, guard_forget(trace->guards, event->guard, PER_PARAMETER));
   }
-  for (unsigned i = 0; i < count; i++)
+  for (unsigned i = 0; i < count; i++) {
+    if (!cases[i].summed && !cases[i].averaged) cases[i].averaged = sharding_of(trace, window, cases[i].guard);
     if (cases[i].summed || cases[i].averaged) PUSH(trace->arena, updates->list, cases[i]);
+  }
 }
 
 static void add_terms(Trace *trace, struct Updates *updates, const Window *window, Contribution source, unsigned at) {

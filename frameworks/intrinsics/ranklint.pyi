@@ -155,6 +155,9 @@ def per_global_batch(tensor: Value, amount: Value) -> Value:
 def replace(tensor: Value, by: Value) -> Value:
     """Changes the tensor, or every item of the list, in place."""
 
+def descend(parameters: Value, change: Value) -> bool:
+    """Records a step, if the change is their gradient."""
+
 def read(tensor: Value) -> Value:
     """The host reads its numbers."""
 
