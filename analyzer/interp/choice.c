@@ -12,6 +12,11 @@ static bool same_value(const Value *a, const Value *b) {
   return a->kind == VALUE_STRING && a->text == b->text;
 }
 
+// A guard that is large already will be abbreviated to the paths that the others leave, so it need not grow further.
+static Guard widened(Machine *m, Guard guard, Guard more) {
+  return guard_larger_than(m->guards, guard, 2 * LARGEST_PATH) ? guard : guard_or(m->guards, guard, more);
+}
+
 static void add_flat(Machine *m, GuardedValues *flat, Guard guard, Value *value) {
   if (guard == GUARD_NEVER || value->kind == VALUE_ABSENT) return;
   if (value->kind == VALUE_CHOICE) {
@@ -21,7 +26,7 @@ static void add_flat(Machine *m, GuardedValues *flat, Guard guard, Value *value)
   }
   for (unsigned i = 0; i < flat->count; i++) {
     if (!same_value(flat->items[i].value, value)) continue;
-    flat->items[i].guard = guard_or(m->guards, flat->items[i].guard, guard);
+    flat->items[i].guard = widened(m, flat->items[i].guard, guard);
     return;
   }
   PUSH(m->arena, *flat, ((Guarded){guard, value}));
@@ -69,7 +74,7 @@ static void abbreviate_alternatives(Machine *m, GuardedValues alternatives) {
 
 static Guard union_of(Machine *m, GuardedValues values) {
   Guard all = GUARD_NEVER;
-  for (unsigned i = 0; i < values.count; i++) all = guard_or(m->guards, all, values.items[i].guard);
+  for (unsigned i = 0; i < values.count; i++) all = widened(m, all, values.items[i].guard);
   return all;
 }
 
@@ -78,8 +83,11 @@ static bool is_bool(const Value *value) { return value->kind == VALUE_BOOL; }
 static Value *fuse_bools(Machine *m, GuardedValues bools) {
   Guard truth = GUARD_NEVER;
   for (unsigned i = 0; i < bools.count; i++)
-    truth = guard_or(m->guards, truth, guard_and(m->guards, bools.items[i].guard, bools.items[i].value->truth));
-  return value_bool(m, guard_simplify(m->guards, truth, union_of(m, bools)));
+    truth = widened(m, truth, guard_and(m->guards, bools.items[i].guard, bools.items[i].value->truth));
+  if (guard_larger_than(m->guards, truth, 2 * LARGEST_PATH)) return value_bool(m, truth);
+  Guard covered = union_of(m, bools);
+  return value_bool(
+      m, guard_larger_than(m->guards, covered, 2 * LARGEST_PATH) ? truth : guard_simplify(m->guards, truth, covered));
 }
 
 static bool is_loss_like(const Value *value) {
