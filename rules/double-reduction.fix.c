@@ -3,15 +3,12 @@
 static void remove_division(Draft *draft, Place division) {
   OperationText operation = text_operation(division, '/');
   CallText call = text_call(division);
-  if (operation.found && operation.in_place) {
-    draft_delete(draft, division);
-  } else if (operation.found) {
+  if (operation.found && !operation.in_place)
     draft_cut(draft, division, operation.left.span);
-  } else if (call.found && place_ends_with(call.callee, ".div_")) {
+  else if (operation.found || (call.found && place_ends_with(call.callee, ".div_")))
     draft_delete(draft, division);
-  } else {
+  else
     draft->spoilt = true;
-  }
 }
 
 // Multiplies the loss as it goes into the backward pass, and leaves the value that is logged as it is.

@@ -43,11 +43,20 @@ static bool needs_absent_back_end(Trace *trace, Guard guard) {
   return guard_keep(trace->guards, guard, DEPENDS_BACK_END) != GUARD_ALWAYS;
 }
 
+// Where FSDP is one of several engines, the code for the others guards its `state_dict` by another setting.
+static bool may_be_another_engine(const Trace *trace, const Event *call) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (event_is(wrap, "ddp") && event_is(call, "state_dict")) return true;
+  }
+  return false;
+}
+
 // Returns whether it reported.
 static bool check_call(Trace *trace, Findings *out, const Event *call, Guard guard, unsigned by) {
   Guard others = left_out(trace, guard, by);
   if (others == GUARD_NEVER || !is_whole_program(trace, call->run) || !trace_is_feasible(trace, guard)) return false;
-  if (needs_absent_back_end(trace, guard) || is_matched(trace, call, others, by) || !trace_is_feasible(trace, others))
+  if (needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) ||
+      is_matched(trace, call, others, by) || !trace_is_feasible(trace, others))
     return false;
   const char *name = call->kind == EVENT_BACKWARD || event_is(call, "backward")
                          ? "backward pass, which reduces the gradients"

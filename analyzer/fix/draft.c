@@ -161,7 +161,7 @@ const char *draft_import(Draft *draft, Place near, const char *module, const cha
     if (name) return name;
     Place whole = {source, source_line(source, at)};
     bool is_import = starts_with(line, "import ") || (starts_with(line, "from ") && place_find(whole, "import").source);
-    bool is_one_line = !memchr(line, '(', whole.span.end - at) && !place_ends_with(whole, "\\");
+    bool is_one_line = !place_find(whole, "(").source && !place_ends_with(whole, "\\");
     // The standard library comes first, and a framework's module after its kin.
     bool is_better = !anchor.source || (alias && place_find(whole, word_at(draft->arena, module)).source);
     if (is_import && is_one_line && is_better) anchor = whole;
@@ -175,6 +175,10 @@ const char *draft_import(Draft *draft, Place near, const char *module, const cha
 
 void draft_cut(Draft *draft, Place expression, Span kept) {
   const Source *source = expression.source;
+  if (!source) {
+    draft->spoilt = true;
+    return;
+  }
   Span line = source_line(source, expression.span.start);
   line.start += (uint32_t)strspn(source->text + line.start, " \t");
   const char *assignment = arena_format(draft->arena, "%s = ", place_text(draft->arena, (Place){source, kept}));

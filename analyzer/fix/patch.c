@@ -84,6 +84,6 @@ FileContents patch_apply(Arena *arena, FileContents bytes, const Edit *edits, un
 
   const char *problem = NULL;
   const Source *result = source_decode(arena, source->path, raw.items, raw.count - 1, &problem);
-  if (!result || strcmp(result->text, decoded.items) != 0) return unencodable;
+  if (!result || !decoded.items || strcmp(result->text, decoded.items) != 0) return unencodable;
   return (FileContents){.data = raw.items, .size = raw.count - 1};
 }

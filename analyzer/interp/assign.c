@@ -93,6 +93,10 @@ static void record_products(Machine *m, Value *value, const Node *statement) {
   split_end(&split);
 }
 
+static bool is_set_by_a_function(Machine *m, Name name) {
+  return strstr(m->frame->scope->module->source->text, arena_format(m->arena, "global %s", name)) != NULL;
+}
+
 void execute_assignment(Machine *m, const Node *node) {
   const Node *source = node->assign.value;
   const Node *first = node->assign.targets.items[0];
@@ -101,8 +105,10 @@ void execute_assignment(Machine *m, const Node *node) {
   if (source->kind == NODE_BINARY && (source->op == OP_ADD || source->op == OP_SUBTRACT) &&
       names_same_place(first, source->pair.left))
     value = widen_counter(m, value);
-  // A module's empty container is there to be filled, by functions that we may never run.
+  // A module's empty container or global is there to be filled, by functions that we may never run.
   if (m->frame->scope->lazy_body && !machine_in_model(m)) {
+    if (value == m->none && first->kind == NODE_NAME && is_set_by_a_function(m, first->name))
+      value = value_opaque(m, DEPENDS_UNSEEN);
     if (value->kind == VALUE_LIST && !value->items.count) value->open = true;
     if (value->kind == VALUE_DICT && !value->fields.entries.count) value->inner = value_opaque(m, DEPENDS_UNSEEN);
   }

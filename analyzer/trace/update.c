@@ -1,6 +1,6 @@
 #include "trace/update.h"
 
-enum { MOST_CASES = 16, MOST_WINDOWS = 512 };
+enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12 };
 
 bool step_is_plain_descent(const Event *step) { return event_is(step, "sgd"); }
 
@@ -72,9 +72,10 @@ static Window *window_of(Trace *trace, const Event *step, Guard guard) {
   Window *window = NEW(trace->arena, Window);
   *window = (Window){.step = step, .guard = guard, .models = models_of(trace, step->subject)};
   if (!step->ledger) collect_events(trace, window);
-  EACH_EVENT(rate, trace, EVENT_RATE) {
-    if (rate->subject == step->subject && rate->amount && event_same_site(rate, step) &&
-        guard_meets(trace->guards, rate->guard, guard))
+  for (unsigned i = trace->of_kind[EVENT_RATE].count; i-- && window->rates.count < MOST_RATES;) {
+    const Event *rate = trace->of_kind[EVENT_RATE].items[i];
+    if (rate->index < step->index && rate->statement == step->statement && rate->subject == step->subject &&
+        rate->amount && guard_meets(trace->guards, rate->guard, guard))
       PUSH(trace->arena, window->rates, rate);
   }
   return window;

@@ -12,6 +12,8 @@ start_processes = spawn
 
 
 class Process:
+    _last_target = None
+
     def __init__(
         self,
         group: rl.Value = None,
@@ -21,11 +23,15 @@ class Process:
         kwargs: rl.Value = None,
         **options: rl.Value,
     ) -> None:
+        self._target = target
         self._run: rl.Value = lambda: target(*args, **(kwargs or {}))
 
     def start(self) -> None:
-        rl.load(None, how="inherited")
-        self._run()
+        # Each process has its own copy of the arguments, so one stands for all.
+        if not (rl.is_seen(self._target) and self._target is Process._last_target):
+            Process._last_target = self._target
+            rl.load(None, how="inherited")
+            self._run()
 
 
 def get_context(method: rl.Value = None) -> rl.Value:

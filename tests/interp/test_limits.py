@@ -1,4 +1,4 @@
-"""Programs whose paths or calls would never end if they were enumerated. A spent budget would show as a lost finding."""
+"""Programs whose paths or calls would never end if they were enumerated. A spent budget loses the finding."""
 
 import pytest
 
