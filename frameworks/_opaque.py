@@ -2,6 +2,7 @@
 
 import ranklint as rl
 from tensorflow import data, distribute
+from torch.utils.data import DataLoader as TorchDataLoader
 
 
 class Shape:
@@ -28,6 +29,9 @@ def count_in(tensor: rl.Value) -> rl.Value:
 
 
 class Opaque:
+    # Unseen classes that are taken for the ones of the same name.
+    DataLoader = StatefulDataLoader = TorchDataLoader
+
     def _assigned(self: rl.Value, name: rl.Value, value: rl.Value) -> rl.Value:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""
         if name == "requires_grad" and rl.has_parameters(self):

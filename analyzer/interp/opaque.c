@@ -160,8 +160,24 @@ static Value *opaque_forward(Machine *m, Value *model, const Arguments *argument
   return output;
 }
 
+static bool may_be_given_a_model(Machine *m, const Arguments *arguments) {
+  Value *first = argument(arguments, 0, "module");
+  if (!first) first = argument(arguments, 0, "model");
+  return first && (first->may_be_model || first->kind == VALUE_CHOICE || is_worth_tracking(m, first));
+}
+
+// Libraries offer their own variants of some classes under the same names.
+static Value *namesake_of(Machine *m, const Value *callee) {
+  Value *namesake = callee->kind == VALUE_OPAQUE && callee->thing.label && m->opaque_class
+                        ? class_member(m, m->opaque_class, callee->thing.label, NULL)
+                        : NULL;
+  return namesake && namesake->kind == VALUE_CLASS ? namesake : NULL;
+}
+
 Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
   if (callee->harmless && !callee->thing.tracked) return harmless_result(m, callee, arguments);
+  Value *namesake = namesake_of(m, callee);
+  if (namesake) return call(m, namesake, arguments);
   // A getter such as `get_rank` has been given its meaning by its name.
   if (callee->thing.role && !arguments->positional.count && !arguments->keywords.count) return callee;
   if (thing_named(&callee->thing, "seed|setup|init|determin|reproduc"))
@@ -172,7 +188,8 @@ Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
   inputs_add(m, &inputs, callee);
   Value *result = unseen_from(m, inputs, arguments);
   // By convention, only a class has a capital.
-  result->thing.constructed = callee->thing.label && isupper((unsigned char)callee->thing.label[0]);
+  result->thing.constructed =
+      callee->thing.label && isupper((unsigned char)callee->thing.label[0]) && !may_be_given_a_model(m, arguments);
   if (callee->may_be_model || callee->kind == VALUE_INSTANCE) escape_within(m, callee, result, 0);
   return result;
 }
