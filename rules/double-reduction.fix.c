@@ -33,7 +33,7 @@ void fix_second_division(Repair repair, const Update *update, const Entry *divis
     draft_offer(&draft, repair.finding);
     return;
   }
-  Draft draft = draft_new(repair.out, false, "remove the second division");
+  Draft draft = draft_in_any_language(repair.out, false, "remove the second division");
   Product divisor = product_of(division->amount);
   OperationText operation = text_operation(division->place, division->kind == ENTRY_MULTIPLY ? '*' : '/');
   // Where the divisor is the global batch and the ranks' gradients are summed, its W has to stay.

@@ -28,6 +28,11 @@ void fix_teacher_mode(Repair repair, const Event *forward, const Event *load);
 void fix_training_argument(Repair repair, const Event *forward, bool training);
 void fix_wait(Repair repair, const Event *launch, const Event *use);
 
+void fix_sum_in_c(Repair repair, const Event *sum);
+void fix_seed_in_c(Repair repair, const Event *first, const Event *again);
+void fix_mode_in_c(Repair repair, const Event *forward, const Event *eval);
+void fix_wait_in_c(Repair repair, const Event *launch);
+
 // What several of them need.
 
 // An expression for the model or its wrapper, at the statement.

@@ -51,6 +51,10 @@ static bool is_repeat(Repair repair) {
 
 void fix_summed_means(Repair repair, const Update *update) {
   if (is_repeat(repair)) return;
+  if (update->summed && !source_is_python(update->summed->place.source)) {
+    fix_sum_in_c(repair, update->summed);
+    return;
+  }
   Trace *trace = repair.trace;
   Draft draft = draft_new(repair.out, false, "divide by the number of ranks");
   if (update->summed && update->factor.world == WHOLE && !trace_is_on_xla(trace))

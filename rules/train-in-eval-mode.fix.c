@@ -11,6 +11,10 @@ static Guard trained_paths(Trace *trace, const Event *forward, const Event *eval
 }
 
 void fix_training_mode(Repair repair, const Event *forward, const Event *eval) {
+  if (!source_is_python(eval->place.source)) {
+    fix_mode_in_c(repair, forward, eval);
+    return;
+  }
   Trace *trace = repair.trace;
   const Statement *loop = statement_common_loop(forward->statement, eval->statement);
   const Statement *training =

@@ -1,6 +1,10 @@
 #include "rules/fixes.h"
 
 void fix_wait(Repair repair, const Event *launch, const Event *use) {
+  if (!source_is_python(launch->place.source)) {
+    fix_wait_in_c(repair, launch);
+    return;
+  }
   Things handle = {0};
   PUSH(repair.trace->arena, handle, launch->other);
   Naming name = use->statement ? repair.trace->find_name(repair.trace, use->statement, handle, 0) : (Naming){0};

@@ -9,6 +9,12 @@ Draft draft_new(Findings *findings, bool safe, const char *message) {
   return (Draft){.arena = findings->arena, .fix = {.safe = safe, .message = message}};
 }
 
+Draft draft_in_any_language(Findings *findings, bool safe, const char *message) {
+  Draft draft = draft_new(findings, safe, message);
+  draft.in_any_language = true;
+  return draft;
+}
+
 void draft_offer(Draft *draft, Finding *finding) {
   if (!draft->spoilt && draft->fix.edits.count) finding->fix = arena_copy(draft->arena, &draft->fix, sizeof draft->fix);
 }
@@ -17,7 +23,7 @@ void draft_replace(Draft *draft, Place place, const char *text) {
   for (unsigned i = 0; text && i < draft->fix.edits.count; i++)
     if (place_compare(draft->fix.edits.items[i].place, place) == 0 && strcmp(draft->fix.edits.items[i].text, text) == 0)
       return;
-  if (!place.source || place.source->is_model || !text)
+  if (!place.source || place.source->is_model || !text || !(draft->in_any_language || source_is_python(place.source)))
     draft->spoilt = true;
   else
     PUSH(draft->arena, draft->fix.edits, ((Edit){place, text}));
@@ -89,8 +95,14 @@ static uint32_t end_of_last_line(Place statement) {
   return source_line(statement.source, end).end;
 }
 
+// In C, a line may end in the middle of its statement.
+static bool is_complete(Place statement) {
+  const char *end = statement.source->text + statement.span.end;
+  return source_is_python(statement.source) || *end == ';' || end[-1] == ';' || end[-1] == '}';
+}
+
 void draft_after(Draft *draft, Place statement, const char *lines) {
-  if (!has_room(statement) || !text_ends_line(statement)) {
+  if (!has_room(statement) || !text_ends_line(statement) || !is_complete(statement)) {
     draft->spoilt = true;
     return;
   }
@@ -107,7 +119,18 @@ static bool has_sibling_after(Place statement, size_t indentation) {
   return false;
 }
 
+// In C, a loop whose whole body is the statement, on one line, goes with it.
+static Place with_its_loop(Place statement) {
+  if (!statement.source || source_is_python(statement.source)) return statement;
+  Place line = text_statement_of_line(statement);
+  const char *text = statement.source->text;
+  bool is_body = starts_with(text + line.span.start, "for (") && line.span.end == statement.span.end &&
+                 starts_with(text + statement.span.start - 2, ") ");
+  return is_body ? line : statement;
+}
+
 void draft_delete(Draft *draft, Place statement) {
+  statement = with_its_loop(statement);
   const char *indentation = statement.source ? text_indentation(draft->arena, statement) : NULL;
   if (!indentation || !has_room(statement) || !text_ends_line(statement)) {
     draft->spoilt = true;

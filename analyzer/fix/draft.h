@@ -7,10 +7,12 @@
 typedef struct {
   Arena *arena;
   Fix fix;
-  bool spoilt;
+  bool spoilt, in_any_language;
 } Draft;
 
+// A fix in Python's words, which an edit of any other file spoils.
 Draft draft_new(Findings *findings, bool safe, const char *message);
+Draft draft_in_any_language(Findings *findings, bool safe, const char *message);
 void draft_offer(Draft *draft, Finding *finding);
 
 void draft_replace(Draft *draft, Place place, const char *text);

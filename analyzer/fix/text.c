@@ -170,3 +170,10 @@ bool text_ends_line(Place statement) {
   at += (uint32_t)strspn(text + at, source_is_python(statement.source) ? " \t" : " \t;");
   return !text[at] || text[at] == '\n' || starts_comment(statement.source, at);
 }
+
+Place text_statement_of_line(Place place) {
+  const Source *source = place.source;
+  Place code = trimmed(source, source_line(source, place.span.start).start, source_line(source, place.span.end).end);
+  code.span.end -= place_ends_with(code, ";");
+  return code;
+}

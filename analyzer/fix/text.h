@@ -42,3 +42,5 @@ bool text_takes_product(Place place);
 const char *text_indentation(Arena *arena, Place statement);
 // Whether only a comment follows it on its last line.
 bool text_ends_line(Place statement);
+// In C: the code on the lines that the place touches, without its last semicolon.
+Place text_statement_of_line(Place place);
