@@ -102,8 +102,15 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   finding->label = "drawn from again with no new epoch";
   finding->help =
       by_rank ? "call `set_epoch` on every rank" : "call `sampler.set_epoch(epoch)` at the start of each epoch";
+  if (event_is(again, "seeded")) {
+    finding->label = "filled again, and shuffled with the seed of the last epoch";
+    finding->help = "add the epoch to the seed";
+    return;
+  }
+  if (event_is(again, "copied"))
+    finding->help = "the loader has a copy of the sampler: call `set_epoch(epoch)` and make the loader in each epoch";
   findings_note(out, finding, again->subject->made_at, "this sampler shuffles by its epoch, which does not change");
-  fix_epoch((Repair){trace, out, finding}, first, again);
+  if (!event_is(again, "copied")) fix_epoch((Repair){trace, out, finding}, first, again);
 }
 
 static void check(Trace *trace, Findings *out) {

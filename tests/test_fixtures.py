@@ -1,8 +1,10 @@
-"""Each fixtures/RULE/SITUATION.py, and each folder fixtures/RULE/SITUATION/, is checked on its own.
+"""Each fixtures/RULE/SITUATION.py (or .c, .cpp, .cu), and each folder fixtures/RULE/SITUATION/, is checked on its own.
 
 A comment on the line where a finding starts says what must be found there. Any other finding fails the test.
 
     # expect: RULE [error|warning|advice] ["words of the message"]
+
+In C the comment starts with `//`.
 """
 
 import re
@@ -13,10 +15,11 @@ from typing import NamedTuple
 import pytest
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+SUFFIXES = (".py", ".c", ".cpp", ".cu", ".h")
 SITUATIONS = sorted(
-    path for path in FIXTURES.glob("*/*") if path.suffix == ".py" or (path.is_dir() and path.name != "__pycache__")
+    path for path in FIXTURES.glob("*/*") if path.suffix in SUFFIXES or (path.is_dir() and path.name != "__pycache__")
 )
-MARK = re.compile(r"#\s*expect:")
+MARK = re.compile(r"(?:#|//)\s*expect:")
 EXPECTATION = re.compile(r'\s*([a-z][a-z-]*)(?:\s+(error|warning|advice))?(?:\s+"([^"]*)")?\s*(?:#.*)?')
 
 
@@ -36,7 +39,7 @@ class Expectation(NamedTuple):
 
 
 def expectations_in(folder):
-    for path in sorted(folder.rglob("*.py")):
+    for path in sorted(path for path in folder.rglob("*") if path.suffix in SUFFIXES):
         for number, line in enumerate(path.read_bytes().splitlines(), start=1):
             for text in MARK.split(line.decode(errors="replace"))[1:]:
                 parts = EXPECTATION.fullmatch(text)

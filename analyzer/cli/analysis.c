@@ -1,9 +1,11 @@
 #include "cli/analysis.h"
 
 #include "base/pool.h"
+#include "c/project.h"
 #include "interp/interpret.h"
 #include "python/project.h"
 #include "report/terminal.h"
+#include "source/discover.h"
 #include "trace/summary.h"
 
 #include <string.h>
@@ -21,7 +23,8 @@ struct Analysis {
   const Workspace *workspace;
   Prefilter *prefilter;
   PythonProject *project;
-  InterpretOptions options;
+  CProject *c_project;
+  InterpretOptions options, c_options;
   Survey *survey;
   Selection selection;
   SurveyFiles entries;
@@ -31,18 +34,22 @@ struct Analysis {
 Analysis *analysis_new(const Workspace *workspace) {
   Analysis *analysis = NEW(workspace->arena, Analysis);
   analysis->workspace = workspace;
-  analysis->prefilter = prefilter_new();
+  analysis->prefilter = prefilter_new("frameworks/triggers.txt");
   analysis->project = python_project_new(workspace->roots.items, workspace->roots.count);
   analysis->survey = survey_new();
   analysis->options = (InterpretOptions){.program = python_project_program(analysis->project),
                                          .settings = &workspace->settings,
                                          .worth_running = prefilter_matches,
                                          .filter_context = analysis->prefilter};
+  analysis->c_project = c_project_new(analysis->options.program, &workspace->compile_commands);
+  analysis->c_options = analysis->options;
+  analysis->c_options.program = c_project_program(analysis->c_project);
   return analysis;
 }
 
 void analysis_free(Analysis *analysis) {
   for (unsigned i = 0; i < analysis->entries.count; i++) arena_free(analysis->outcomes[i].arena);
+  c_project_free(analysis->c_project);
   python_project_free(analysis->project);
   survey_free(analysis->survey);
   prefilter_free(analysis->prefilter);
@@ -51,7 +58,7 @@ void analysis_free(Analysis *analysis) {
 // NULL where there is none.
 static const char *syntax_error_of(Arena *arena, const Module *module) {
   uint32_t offset;
-  if (!python_syntax_error(module, &offset)) return NULL;
+  if (!module || !python_syntax_error(module, &offset)) return NULL;
   return arena_format(arena, "syntax error on line %u", source_position(module->source, offset).line);
 }
 
@@ -69,14 +76,24 @@ static void note_gap(Outcome *outcome, const SurveyFile *file, const char *reaso
   if (reason) PUSH(outcome->arena, outcome->gaps, ((Skipped){file->path, reason, .partly = true}));
 }
 
+// Returns NULL for a C file that could not be read. Sets `*python` to the module of a Python file, and else to NULL.
+static Trace *run_entry(const Analysis *analysis, const Source *source, const Module **python) {
+  bool is_c = is_c_path(source->path);
+  const Module *module =
+      is_c ? c_project_entry(analysis->c_project, source) : python_project_entry(analysis->project, source);
+  *python = is_c ? NULL : module;
+  return module ? interpret(module, is_c ? &analysis->c_options : &analysis->options) : NULL;
+}
+
 static void check_entry(void *context, unsigned index) {
   const Analysis *analysis = context;
   const SurveyFile *file = analysis->entries.items[index];
   Outcome *outcome = &analysis->outcomes[index];
   outcome->arena = outcome->findings.arena = arena_new();
 
-  const Module *module = python_project_entry(analysis->project, file->source);
-  Trace *trace = interpret(module, &analysis->options);
+  const Module *module;
+  Trace *trace = run_entry(analysis, file->source, &module);
+  if (!trace) return;
   for (unsigned i = 0; i < analysis->selection.count; i++) {
     const Rule *rule = analysis->selection.items[i];
     outcome->findings.rule = rule->name;
@@ -132,16 +149,50 @@ static void gather_files(const Analysis *analysis, Report *report) {
   }
 }
 
+// Whether the file, or one that it includes or calls into, is one that findings are wanted for.
+static bool reaches_checked_file(const Analysis *analysis, const Source *source) {
+  Sources reached = c_project_reached(analysis->c_project, analysis->workspace->arena, source);
+  for (unsigned i = 0; i < reached.count; i++)
+    if (survey_checks(analysis->survey, reached.items[i]->path)) return true;
+  return false;
+}
+
+static void add_c_entries(Analysis *analysis) {
+  SurveyFiles files = survey_c_files(analysis->survey);
+  if (!files.count) return;
+  for (unsigned i = 0; i < files.count; i++)
+    c_project_add(analysis->c_project, files.items[i]->source, files.items[i]->has_trigger);
+  Sources entries = c_project_entries(analysis->c_project);
+  for (unsigned i = 0; i < entries.count; i++) {
+    const SurveyFile *file = survey_add(analysis->survey, entries.items[i]->path, FILE_NEARBY);
+    if (reaches_checked_file(analysis, file->source)) PUSH(analysis->workspace->arena, analysis->entries, file);
+  }
+}
+
+typedef struct {
+  const Analysis *analysis;
+  Report *report;
+} Gathering;
+
+static void gather_c_problem(void *context, const char *path, const char *reason, bool partly) {
+  const Gathering *gathering = context;
+  Report *report = gathering->report;
+  PUSH(report->arena, report->skipped, ((Skipped){path, arena_format(report->arena, "%s", reason), partly}));
+  if (!partly && report->file_count && survey_checks(gathering->analysis->survey, path)) report->file_count--;
+}
+
 void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report) {
   const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
-  if (input) python_project_overlay(analysis->project, input);
+  if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
   analysis->selection = selection;
   analysis->entries = survey_find_entries(analysis->survey, analysis->prefilter);
+  add_c_entries(analysis);
   analysis->outcomes = NEW_ARRAY(analysis->workspace->arena, Outcome, analysis->entries.count);
   pool_run(analysis->entries.count, INTERPRET_STACK_SIZE, check_entry, analysis);
 
   for (unsigned i = 0; i < analysis->entries.count; i++) gather_outcome(analysis, &analysis->outcomes[i], report);
   gather_files(analysis, report);
+  c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
   report_settle(report);
 }
 
@@ -163,15 +214,32 @@ static void trace_entry(void *context, unsigned index) {
   (void)index;
   const TraceJob *job = context;
   Report *report = job->report;
-  const Module *module = python_project_entry(job->analysis->project, job->source);
-  Trace *trace = interpret(module, &job->analysis->options);
+  const Module *module;
+  Trace *trace = run_entry(job->analysis, job->source, &module);
+  if (!trace) return;
   trace_print(trace, job->out, write_place, report);
   trace_free(trace);
   const char *error = syntax_error_of(report->arena, module);
   if (error) PUSH(report->arena, report->skipped, ((Skipped){job->source->path, error, .partly = true}));
 }
 
+static void add_c_surroundings(Analysis *analysis, const Source *source) {
+  workspace_survey_around(analysis->workspace, source->path, analysis->survey);
+  SurveyFile *own = survey_add(analysis->survey, source->path, FILE_NAMED);
+  own->source = source;
+  survey_find_entries(analysis->survey, analysis->prefilter);
+  own->has_trigger = true;
+  SurveyFiles files = survey_c_files(analysis->survey);
+  for (unsigned i = 0; i < files.count; i++)
+    c_project_add(analysis->c_project, files.items[i]->source, files.items[i]->has_trigger);
+  c_project_entries(analysis->c_project);
+}
+
 void analysis_trace(Analysis *analysis, const Source *source, Report *report, FILE *out) {
-  python_project_overlay(analysis->project, source);
+  if (is_c_path(source->path))
+    add_c_surroundings(analysis, source);
+  else
+    python_project_overlay(analysis->project, source);
   pool_run(1, INTERPRET_STACK_SIZE, trace_entry, &(TraceJob){analysis, source, report, out});
+  c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
 }

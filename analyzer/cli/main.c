@@ -1,4 +1,5 @@
 #include "base/suggest.h"
+#include "c/reader.h"
 #include "cli/arguments.h"
 #include "source/file.h"
 
@@ -67,6 +68,7 @@ int main(int argc, char **argv) {
     fputs(HELP, stderr);
     return EXIT_TROUBLE;
   }
+  if (strcmp(argv[1], READER_COMMAND) == 0) return reader_main();
   Arena *arena = arena_new();
   Strings words = {0};
   for (int i = 2; i < argc; i++) PUSH(arena, words, argv[i]);

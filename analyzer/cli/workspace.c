@@ -1,5 +1,6 @@
 #include "cli/workspace.h"
 
+#include "c/database.h"
 #include "cli/selection.h"
 #include "source/discover.h"
 #include "source/file.h"
@@ -72,7 +73,11 @@ const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace 
     if (target.kind == TARGET_FOLDER) add_once(arena, &workspace->roots, folder);
     add_once(arena, &workspace->roots, project_of(workspace, folder));
   }
-  return read_settings(workspace, flags, common ? common : workspace->working_folder);
+  const char *problem = flags->build_folder
+                            ? database_read(arena, path_join(arena, workspace->working_folder, flags->build_folder),
+                                            &workspace->compile_commands)
+                            : NULL;
+  return problem ? problem : read_settings(workspace, flags, common ? common : workspace->working_folder);
 }
 
 const Source *workspace_read(const Workspace *workspace, const Target *target, const char **problem) {
@@ -94,10 +99,12 @@ static const Globs *with_patterns(Arena *arena, const Globs *outer, const char *
   return globs;
 }
 
-static void add_folder(Arena *arena, Survey *survey, const char *folder, const Globs *excludes, FileOrigin origin) {
+static void add_folder(Arena *arena, Survey *survey, const char *folder, const Globs *excludes, FileOrigin origin,
+                       bool (*is_wanted)(const char *path)) {
   FoundList found = {0};
   discover_files(arena, folder, excludes, origin == FILE_NEARBY ? MOST_NEARBY_FOLDERS : UINT_MAX, &found);
   for (unsigned i = 0; i < found.count; i++) {
+    if (is_wanted && !is_wanted(found.items[i].path)) continue;
     SurveyFile *file = survey_add(survey, found.items[i].path, origin);
     if (!file->source && !file->problem) file->problem = found.items[i].problem;
   }
@@ -107,11 +114,11 @@ const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags 
   Arena *arena = workspace->arena;
   const Globs *excludes = with_patterns(arena, NULL, workspace->settings.folder, &workspace->settings.exclude);
   excludes = with_patterns(arena, excludes, workspace->working_folder, &flags->exclude);
-  Strings projects = {0};
+  Strings projects = {0}, c_projects = {0};
   SurveyFile *input = NULL;
   for (unsigned i = 0; i < workspace->targets.count; i++) {
     const Target *target = &workspace->targets.items[i];
-    if (target->kind == TARGET_FOLDER) add_folder(arena, survey, target->path, excludes, FILE_DISCOVERED);
+    if (target->kind == TARGET_FOLDER) add_folder(arena, survey, target->path, excludes, FILE_DISCOVERED, NULL);
     if (target->kind == TARGET_FOLDER || target->kind == TARGET_MISSING) continue;
 
     SurveyFile *file = survey_add(survey, target->path, FILE_NAMED);
@@ -121,7 +128,22 @@ const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags 
     }
     if (ends_with(target->path, ".py")) // nothing else can be imported
       add_once(arena, &projects, project_of(workspace, folder_of(workspace, target)));
+    if (is_c_path(target->path)) add_once(arena, &c_projects, project_of(workspace, folder_of(workspace, target)));
   }
-  for (unsigned i = 0; i < projects.count; i++) add_folder(arena, survey, projects.items[i], excludes, FILE_NEARBY);
+  for (unsigned i = 0; i < projects.count; i++)
+    add_folder(arena, survey, projects.items[i], excludes, FILE_NEARBY, is_python_path);
+  // A folder's C files may include headers from anywhere in its project, and call into other folders.
+  for (unsigned i = 0; i < workspace->targets.count && survey_has_c_files(survey); i++) {
+    const Target *target = &workspace->targets.items[i];
+    const char *project = target->kind == TARGET_FOLDER ? project_of(workspace, target->path) : target->path;
+    if (strcmp(project, target->path) != 0) add_once(arena, &c_projects, project);
+  }
+  for (unsigned i = 0; i < c_projects.count; i++)
+    add_folder(arena, survey, c_projects.items[i], NULL, FILE_NEARBY, is_c_path);
   return input ? input->source : NULL;
+}
+
+void workspace_survey_around(const Workspace *workspace, const char *path, Survey *survey) {
+  const char *project = project_of(workspace, path_parent(workspace->arena, path));
+  add_folder(workspace->arena, survey, project, NULL, FILE_NEARBY, is_c_path);
 }

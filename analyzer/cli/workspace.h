@@ -1,6 +1,7 @@
 // What the paths on a command line stand for: the files, the settings that apply, and the project around them.
 #pragma once
 
+#include "base/map.h"
 #include "source/settings.h"
 #include "source/survey.h"
 
@@ -8,6 +9,7 @@ typedef struct {
   Strings paths;              // as typed; "-" is standard input
   const char *stdin_filename; // may be NULL
   const char *config;         // may be NULL
+  const char *build_folder;   // that holds compile_commands.json; may be NULL
   bool isolated;
   Strings exclude;
 } WorkspaceFlags;
@@ -25,7 +27,8 @@ typedef struct {
   const char *working_folder;
   VECTOR(Target) targets;
   Settings settings;
-  Strings roots; // where imports are looked for last
+  Map compile_commands; // see c/database.h
+  Strings roots;        // where imports are looked for last
 } Workspace;
 
 // Finds the targets, their projects and the settings. Returns the problem, or NULL. A missing target is none.
@@ -37,3 +40,5 @@ const Source *workspace_read(const Workspace *workspace, const Target *target, c
 // Adds the targets' files to `survey`, and the files near those that were named.
 // Returns the source that came from standard input, or NULL.
 const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey);
+// Adds the C, C++ and CUDA files of the project that holds the file at `path`.
+void workspace_survey_around(const Workspace *workspace, const char *path, Survey *survey);

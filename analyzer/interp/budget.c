@@ -8,6 +8,7 @@ enum { DEEPEST_CALL = 32, DEEPEST_NESTING = 150, MOST_REENTRIES = 2, STEPS_FOR_A
 
 // A function that has taken this many steps over all its calls is not run again.
 enum { STEPS_FOR_AN_IDLE_FUNCTION = 4000, STEPS_FOR_A_FUNCTION = 40000, CALLS_FOR_ANY_FUNCTION = 4 };
+enum { STEPS_FOR_A_C_FUNCTION = 400000 };
 
 typedef struct {
   bool speaks_of_training, makes_progress;
@@ -29,12 +30,13 @@ static Account *account_of(Machine *m, const Value *function) {
   if (account) return account;
   const Module *module = function->closure.scope->module;
   account = NEW(m->arena, Account);
-  account->speaks_of_training = module == m->entry || speaks_of_training(module->source, definition->span);
+  account->speaks_of_training = module == m->entry || m->memory || speaks_of_training(module->source, definition->span);
   map_put(m->arena, &m->accounts, definition, account);
   return account;
 }
 
-static bool is_overdrawn(const Account *account) {
+static bool is_overdrawn(const Machine *m, const Account *account) {
+  if (m->memory) return account->calls >= CALLS_FOR_ANY_FUNCTION && account->steps > STEPS_FOR_A_C_FUNCTION;
   if (!account->makes_progress)
     return account->steps > (account->speaks_of_training ? 3 : 1) * (unsigned long)STEPS_FOR_AN_IDLE_FUNCTION;
   return account->calls >= CALLS_FOR_ANY_FUNCTION && account->steps > STEPS_FOR_A_FUNCTION;
@@ -63,7 +65,7 @@ const char *budget_refusal(Machine *m, const Value *function) {
   if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH))
     return "the conditions that lead to it are too intricate";
   const Account *account = account_of(m, function);
-  if (is_overdrawn(account)) return "it has taken too many steps in earlier calls";
+  if (is_overdrawn(m, account)) return "it has taken too many steps in earlier calls";
   bool builds_network = m->construction_depth == 1 && function->closure.function->name == m->names.init;
   if (helper_is_spent(m) && !account->speaks_of_training && !builds_network)
     return "it is deep inside a helper that does no training";

@@ -69,7 +69,8 @@ static Value *run_to_result(Machine *m, Value *function, Scope *scope, Value *re
   Guard path = m->path;
   Guard ended = m->ended;
   Value *result = run_body(m, function, scope, receiver, NULL);
-  if (m->path != GUARD_NEVER || path == GUARD_NEVER || is_model_function(function) || !has_result(function))
+  if (m->path != GUARD_NEVER || path == GUARD_NEVER || is_model_function(function) || m->memory ||
+      !has_result(function))
     return result;
   m->path = path;
   m->ended = ended;

@@ -225,6 +225,7 @@ Value *evaluate(Machine *m, const Node *node) {
   case NODE_STRING: return literal(m, node);
   case NODE_FORMAT: return evaluate_format(m, node->items);
   case NODE_NAME: return name_read(m, node->name);
+  case NODE_INTRINSIC: return native_named(m, node->name);
   case NODE_ATTRIBUTE: {
     Value *object = evaluate(m, node->attribute.object);
     machine_at(m, node);

@@ -86,7 +86,8 @@ struct Machine {
   Scope *builtins;
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents;
   struct Memos *memos;
-  Values definitions; // the functions and classes of the entry file
+  struct Memory *memory; // NULL unless the program is in C
+  Values definitions;    // the functions and classes of the entry file
 };
 
 static inline bool machine_in_model(const Machine *m) { return m->frame->scope->module->source->is_model; }
@@ -331,4 +332,5 @@ void run_unreached(Machine *m);
 // natives: the functions of the module `ranklint`, from which the framework models are built.
 
 Value *native_named(Machine *m, Name name);
-extern const Native language_natives[], training_natives[], object_natives[], ranks_natives[];
+extern const Native language_natives[], training_natives[], object_natives[], ranks_natives[], memory_natives[],
+    linking_natives[];

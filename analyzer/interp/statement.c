@@ -28,7 +28,16 @@ static void execute_if(Machine *m, const Node *node) {
   }
   Guard entry = m->path;
   Guard then_entry = m->path = guard_and(m->guards, entry, test);
+  unsigned exits = m->frame->exits;
+  Guard ended = m->ended;
   execute(m, node->branch.then);
+  // In C such a check ends in a call, of `exit` or of a function that makes one.
+  if (m->memory && then_entry == entry && m->path == GUARD_NEVER && m->frame->exits == exits && !machine_in_model(m) &&
+      !m->trace->incomplete) {
+    m->path = entry;
+    m->ended = ended;
+    return;
+  }
   Guard then_exit = m->path;
   Guard otherwise_entry = m->path = guard_without(m->guards, entry, test);
   if (node->branch.otherwise) execute(m, node->branch.otherwise);

@@ -110,7 +110,8 @@ void value_label(Machine *m, Value *value, Name label) {
   if (value->kind == VALUE_CHOICE) {
     for (unsigned i = 0; i < value->items.count; i++) value_label(m, value->items.items[i].value, label);
   }
-  if (value->thing.label || strcmp(label, "self") == 0) return;
+  // A front end's own names start with "$".
+  if (value->thing.label || *label == '$' || strcmp(label, "self") == 0) return;
   value->thing.label = label;
   if (value->kind == VALUE_OPAQUE && !value->thing.role && !value->thing.product && !value_is_tensor(value))
     presume_meaning(&value->thing);

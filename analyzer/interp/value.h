@@ -98,7 +98,8 @@ struct Value {
   Value *class_;    // of an instance; the instance whose `__dict__` a dict is; or the mark of a slice
   Map fields;       // of Slot
   struct Facts *facts;
-  const Event *escaped; // the last time
+  struct Pointer *pointer; // what it points to, in C
+  const Event *escaped;    // the last time
   union {
     Guard truth;
     Name text;

@@ -21,6 +21,7 @@ typedef enum {
   NODE_STRING,             // name: the text between the quotes, cut at IR_LONGEST_STRING bytes
   NODE_FORMAT,             // items: an f-string's pieces, as strings and expressions
   NODE_NAME,               // name
+  NODE_INTRINSIC,          // name: a function of the interpreter's own, which a front end calls
   NODE_ATTRIBUTE,          // attribute
   NODE_INDEX,              // pair: left[right]; several subscripts are a tuple
   NODE_SLICE,              // items: always three, NODE_NONE where one is left out

@@ -22,7 +22,7 @@ static uint64_t mix_code(uint64_t hash, Place place) {
   const char *text = place.source->text;
   for (uint32_t at = place.span.start, next; at < place.span.end && at < place.source->length; at = next) {
     next = token_end(place.source, at);
-    if (text[at] == '#') continue;
+    if (token_is_comment(place.source, at)) continue;
     for (; at < next; at++)
       if (!strchr(LAYOUT, text[at])) hash = mix(hash, text[at]);
   }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/token.h"
+#include "source/discover.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -36,11 +37,11 @@ static Ignores *read_ignores(Arena *arena, const Source *source) {
   if (!strstr(source->text, MARK)) return ignores;
   unsigned depth = 0, placed = 0;
   uint32_t statement_start = 0;
-  bool has_code = false;
+  bool has_code = false, is_c = is_c_path(source->path);
   for (uint32_t at = 0, next; at <= source->length; at = next) {
     char byte = source->text[at];
     next = token_end(source, at);
-    if (byte == '#') {
+    if (token_is_comment(source, at)) {
       read_comment(arena, arena_string(arena, source->text + at, next - at), ignores);
     } else if (!byte || (byte == '\n' && has_code && !depth)) {
       for (; placed < ignores->count; placed++) ignores->items[placed].covers = (Span){statement_start, next};
@@ -48,8 +49,8 @@ static Ignores *read_ignores(Arena *arena, const Source *source) {
       has_code = false;
     } else if (!isspace((unsigned char)byte)) {
       has_code = true;
-      if (strchr("([{", byte)) depth++;
-      if (strchr(")]}", byte) && depth) depth--;
+      if (strchr(is_c ? "([" : "([{", byte)) depth++;
+      if (strchr(is_c ? ")]" : ")]}", byte) && depth) depth--;
     }
   }
   return ignores;

@@ -1,5 +1,6 @@
 // From a file's bytes to a Source, by Python's rules (PEP 263).
 #include "base/utf8.h"
+#include "source/discover.h"
 #include "source/file.h"
 #include "source/source.h"
 
@@ -100,6 +101,11 @@ static const char *decode(Arena *arena, Source *source, char *text, size_t size)
   source->text = text + bom_length;
   source->length = (uint32_t)normalise_line_ends(text + bom_length, size - bom_length);
 
+  // A C compiler takes any bytes in comments and strings.
+  for (size_t valid = 0; is_c_path(source->path); text[bom_length + valid] = '?') {
+    valid += utf8_valid_length(source->text + valid, source->length - valid);
+    if (valid == source->length) return NULL;
+  }
   const char *encoding = declared_encoding(arena, source->text);
   if (encoding && !is_utf8(encoding)) {
     if (bom_length) return arena_format(arena, "it starts with a UTF-8 mark but declares \"%s\"", encoding);

@@ -28,13 +28,28 @@ typedef struct {
   bool is_folder;
 } Child;
 
-// Only the children that matter: folders and Python files.
+// Only the children that matter: folders and source files.
 typedef struct {
   VECTOR(Child) children;
   bool has_gitignore, is_repository, is_environment;
 } Listing;
 
 bool is_python_path(const char *path) { return ends_with(path, ".py") || ends_with(path, ".pyw"); }
+
+static bool has_extension(const char *path, const char *const *extensions, unsigned count) {
+  const char *dot = strrchr(path, '.');
+  return dot && strings_find(extensions, count, dot + 1) >= 0;
+}
+
+bool is_c_header_path(const char *path) {
+  static const char *const extensions[] = {"h", "hh", "hpp", "hxx", "cuh"};
+  return has_extension(path, extensions, COUNT_OF(extensions));
+}
+
+bool is_c_path(const char *path) {
+  static const char *const extensions[] = {"c", "cc", "cpp", "cxx", "cu"};
+  return has_extension(path, extensions, COUNT_OF(extensions)) || is_c_header_path(path);
+}
 
 static bool entry_is_folder(DIR *folder, const struct dirent *entry) {
   if (entry->d_type != DT_UNKNOWN) return entry->d_type == DT_DIR;
@@ -56,7 +71,8 @@ static bool list_folder(Arena *arena, const char *path, Listing *listing) {
     listing->is_repository |= strcmp(name, ".git") == 0;
     listing->is_environment |= strcmp(name, "pyvenv.cfg") == 0 || strcmp(name, "conda-meta") == 0;
     bool is_folder = entry_is_folder(folder, entry);
-    if (is_folder ? strings_find(SKIPPED_FOLDERS, COUNT_OF(SKIPPED_FOLDERS), name) < 0 : is_python_path(name))
+    if (is_folder ? strings_find(SKIPPED_FOLDERS, COUNT_OF(SKIPPED_FOLDERS), name) < 0
+                  : is_python_path(name) || is_c_path(name))
       PUSH(arena, listing->children, ((Child){arena_string(arena, name, strlen(name)), is_folder}));
   }
   closedir(folder);

@@ -1,9 +1,9 @@
-// Finding the Python files of a project.
+// Finding the source files of a project.
 #pragma once
 
 #include "source/globs.h"
 
-// A Python file; or with a `problem`, a folder that could not be listed.
+// A source file; or with a `problem`, a folder that could not be listed.
 typedef struct {
   const char *path, *problem;
 } Found;
@@ -11,6 +11,9 @@ typedef struct {
 typedef VECTOR(Found) FoundList;
 
 bool is_python_path(const char *path);
+// C, C++ or CUDA, headers included.
+bool is_c_path(const char *path);
+bool is_c_header_path(const char *path);
 
 // Appends what lies below `folder`, nearest first and otherwise by name, and stops after `most_folders`. Leaves out
 // what `excludes` or a .gitignore names, virtual environments and tools' folders. Links to folders are not followed.

@@ -13,11 +13,11 @@ struct Prefilter {
   VECTOR(Regex *) triggers;
 };
 
-Prefilter *prefilter_new(void) {
+Prefilter *prefilter_new(const char *path) {
   Arena *arena = arena_new();
   Prefilter *prefilter = NEW(arena, Prefilter);
   prefilter->arena = arena;
-  const char *line = embedded_find("frameworks/triggers.txt")->text;
+  const char *line = embedded_find(path)->text;
   while (*(line += strspn(line, "\r\n"))) {
     size_t length = strcspn(line, "\r\n");
     if (*line != '#') PUSH(arena, prefilter->triggers, regex_new(arena_string(arena, line, length)));

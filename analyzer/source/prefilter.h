@@ -6,8 +6,8 @@
 
 typedef struct Prefilter Prefilter;
 
-// Compiles the patterns of frameworks/triggers.txt.
-Prefilter *prefilter_new(void);
+// Compiles the patterns of an embedded file, such as frameworks/triggers.txt.
+Prefilter *prefilter_new(const char *path);
 void prefilter_free(Prefilter *prefilter);
 
 // Takes a Prefilter, untyped so that it can serve as a callback. Safe to call from any thread.

@@ -31,6 +31,8 @@ struct Survey {
   SurveyFiles files;
   Map by_path;
   const Prefilter *prefilter;
+  Prefilter *c_prefilter; // NULL where there is no C file
+  Records c_records;
   const ImportIndex *index;
 };
 
@@ -46,6 +48,7 @@ void survey_free(Survey *survey) {
     arena_free(survey->records.items[i]->arena);
     free(survey->records.items[i]->imports);
   }
+  if (survey->c_prefilter) prefilter_free(survey->c_prefilter);
   arena_free(survey->arena);
 }
 
@@ -55,6 +58,7 @@ SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin) {
   if (!record) {
     record = NEW(survey->arena, Record);
     record->file.path = name;
+    if (is_c_path(name)) PUSH(survey->arena, survey->c_records, record);
     map_put(survey->arena, &survey->by_path, name, record);
     PUSH(survey->arena, survey->records, record);
     PUSH(survey->arena, survey->files, &record->file);
@@ -62,6 +66,8 @@ SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin) {
   if (origin > record->file.origin) record->file.origin = origin;
   return &record->file;
 }
+
+bool survey_has_c_files(const Survey *survey) { return survey->c_records.count; }
 
 SurveyFiles survey_files(const Survey *survey) { return survey->files; }
 
@@ -100,8 +106,13 @@ static void examine(void *context, unsigned number) {
   Record *record = survey->records.items[number];
   SurveyFile *file = &record->file;
   if (!load(record)) return;
+  if (is_c_path(file->path)) {
+    file->has_trigger = prefilter_matches(survey->c_prefilter, file->source->text, file->source->length);
+    if (record->arena) unload(record);
+    return;
+  }
   if (!is_python_path(file->path) && strchr(path_name(file->path), '.')) { // a script may have no extension
-    file->problem = "not a Python file";
+    file->problem = "not a Python, C, C++ or CUDA file";
     unload(record);
     return;
   }
@@ -167,10 +178,11 @@ static int largest_first(const void *a, const void *b) {
 
 SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
   survey->prefilter = prefilter;
+  if (survey->c_records.count) survey->c_prefilter = prefilter_new("frameworks/_c/triggers.txt");
   read_all(survey);
   for (unsigned i = 0; i < survey->records.count; i++) {
     Record *record = survey->records.items[i];
-    if (record->file.problem) continue;
+    if (record->file.problem || is_c_path(record->file.path)) continue;
     if (record->file.origin == FILE_NEARBY && !record->reaches[REACHES_NAMED])
       unload(record);
     else if (!record->file.source && record->reaches[REACHES_TRAINING])
@@ -180,7 +192,21 @@ SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
 
   SurveyFiles entries = {0};
   for (unsigned i = 0; i < survey->files.count; i++)
-    if (survey->files.items[i]->source) PUSH(survey->arena, entries, survey->files.items[i]);
+    if (survey->files.items[i]->source && !is_c_path(survey->files.items[i]->path))
+      PUSH(survey->arena, entries, survey->files.items[i]);
   if (entries.count) qsort(entries.items, entries.count, sizeof(const SurveyFile *), largest_first);
   return entries;
+}
+
+static void load_c_file(void *context, unsigned number) { load(((const Survey *)context)->c_records.items[number]); }
+
+SurveyFiles survey_c_files(Survey *survey) {
+  bool has_trigger = false;
+  for (unsigned i = 0; i < survey->c_records.count; i++) has_trigger |= survey->c_records.items[i]->file.has_trigger;
+  SurveyFiles files = {0};
+  if (!has_trigger) return files;
+  pool_run(survey->c_records.count, 0, load_c_file, survey);
+  for (unsigned i = 0; i < survey->c_records.count; i++)
+    if (survey->c_records.items[i]->file.source) PUSH(survey->arena, files, &survey->c_records.items[i]->file);
+  return files;
 }

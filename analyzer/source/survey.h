@@ -16,7 +16,8 @@ typedef struct {
   FileOrigin origin;
   const char *problem;  // why it could not be read, or NULL
   const Source *source; // kept only for entry points
-  bool is_unit_test;    // never so for a named file
+  bool has_trigger;
+  bool is_unit_test; // never so for a named file
 } SurveyFile;
 
 typedef struct Survey Survey;
@@ -31,8 +32,14 @@ SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin);
 
 // Reads every file, on all cores, and returns the entry points, largest first. They are the named files, the files that
 // pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also import a
-// named one. Call it once, after the last survey_add.
+// named one. All are Python files. Call it once, after the last survey_add.
 SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter);
+
+// The C, C++ and CUDA files, with their sources, if one of them has a trigger word; and else none, for then they are
+// all clean. Call it after survey_find_entries.
+SurveyFiles survey_c_files(Survey *survey);
+
+bool survey_has_c_files(const Survey *survey);
 
 // All files, in the order in which they were added.
 SurveyFiles survey_files(const Survey *survey);

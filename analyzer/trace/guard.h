@@ -7,21 +7,23 @@
 
 // What a value or a condition is computed from.
 enum {
-  DEPENDS_CONFIG = 1 << 0,     // something that the user configures
-  DEPENDS_UNSEEN = 1 << 1,     // code that we cannot see
-  DEPENDS_WORLD = 1 << 2,      // the world size
-  DEPENDS_RANK = 1 << 3,       // the global or the local rank
-  DEPENDS_LOOP = 1 << 4,       // the pass of a loop
-  DEPENDS_DATA = 1 << 5,       // this rank's own data
-  DEPENDS_OUTPUT = 1 << 6,     // a forward pass that a gradient can flow back through
-  DEPENDS_PARAMETERS = 1 << 7, // a model's parameters, taken as values
-  DEPENDS_GRADIENT = 1 << 8,   // their gradients
-  DEPENDS_BATCH = 1 << 9,      // a whole batch
-  DEPENDS_SLICE = 1 << 10,     // a piece of a tensor that a loop took, which may be one sample
-  DEPENDS_SWITCH = 1 << 11,    // a setting whose name says that it turns distribution on or off
-  DEPENDS_SHARD = 1 << 12,     // samples that no other rank has, with no reduction over ranks since
-  DEPENDS_DIVERGES = 1 << 13,  // of a condition alone: it is true on some ranks and false on others
-  DEPENDS_BACK_END = 1 << 14,  // a setting whose name says that it turns on a sharding engine
+  DEPENDS_CONFIG = 1 << 0,         // something that the user configures
+  DEPENDS_UNSEEN = 1 << 1,         // code that we cannot see
+  DEPENDS_WORLD = 1 << 2,          // the world size
+  DEPENDS_RANK = 1 << 3,           // the global or the local rank
+  DEPENDS_LOOP = 1 << 4,           // the pass of a loop
+  DEPENDS_DATA = 1 << 5,           // this rank's own data
+  DEPENDS_OUTPUT = 1 << 6,         // a forward pass that a gradient can flow back through
+  DEPENDS_PARAMETERS = 1 << 7,     // a model's parameters, taken as values
+  DEPENDS_GRADIENT = 1 << 8,       // their gradients
+  DEPENDS_BATCH = 1 << 9,          // a whole batch
+  DEPENDS_SLICE = 1 << 10,         // a piece of a tensor that a loop took, which may be one sample
+  DEPENDS_SWITCH = 1 << 11,        // a setting whose name says that it turns distribution on or off
+  DEPENDS_SHARD = 1 << 12,         // samples that no other rank has, with no reduction over ranks since
+  DEPENDS_DIVERGES = 1 << 13,      // of a condition alone: it is true on some ranks and false on others
+  DEPENDS_BACK_END = 1 << 14,      // a setting whose name says that it turns on a sharding engine
+  DEPENDS_MEMORY = 1 << 15,        // the reals of an array, in C
+  DEPENDS_GRADIENT_SIZE = 1 << 16, // such reals after a reduction over ranks
 };
 
 typedef uint32_t Guard;

@@ -23,7 +23,7 @@ class _Event(Protocol):
 
 world: _Event  # "group" for a process group, "xla"
 shard: _Event
-shuffle: _Event  # "in place"
+shuffle: _Event  # "in place"; "copied" for a sampler that `set_epoch` cannot reach
 draw: _Event  # returns the batch
 set_mode: _Event  # "loaded", "copied" (from `other`), and for a mode that each call sets, "argument" or "default"
 load: _Event  # "broadcast", "inherited"; with no subject it covers every model
@@ -189,3 +189,70 @@ def new_rank() -> Value: ...
 def first_axis(tensor: Value) -> Value: ...
 def last_axis(tensor: Value) -> Value: ...
 def step_count() -> Value: ...
+
+# Storage in C, for the models in frameworks/_c. A pointer to a struct or a container is that object.
+
+def c_cell(label: Value = ..., value: Value = ...) -> Value:
+    """The pointer to new storage."""
+
+def c_zeroed() -> Value: ...
+def c_element(pointer: Value, index: Value, holds_reals: bool) -> Value: ...
+def c_appended(container: Value, like: Value) -> Value:
+    """The pointer to a new last element."""
+
+def c_read(pointer: Value) -> Value: ...
+def c_read_integer(pointer: Value) -> Value: ...
+def c_read_real(pointer: Value) -> Value: ...
+def c_write(pointer: Value, value: Value) -> Value:
+    """May turn out to be a step of training, a part of a shuffle, or a change of mode."""
+
+def c_copy(to: Value, source: Value, *size: Value) -> Value: ...
+def c_clear(pointer: Value) -> Value: ...
+def c_compute(pointer: Value, *inputs: Value) -> Value:
+    """Writes some function of all the arguments."""
+
+def c_input(pointer: Value) -> None:
+    """Fills it from a file, or with this rank's share of the data."""
+
+def c_receive(pointer: Value) -> None:
+    """Fills it from another rank."""
+
+def c_reduce(how: Value, to: Value, source: Value, count: Value) -> None: ...
+def c_attach(pointer: Value, model: Value) -> None:
+    """The library's methods that are called on this object go to `model`."""
+
+def c_attached(pointer: Value) -> Value: ...
+def c_is_pointer(value: Value) -> Value: ...
+def c_is_element(pointer: Value) -> Value: ...
+def c_is_data(value: Value) -> Value:
+    """Whether it is computed from the reals of an array."""
+
+# Arithmetic that keeps track of gradients in C. `c_increase` is `+=`, and `c_combine` any function that is no scaling.
+
+c_add: _Function
+c_subtract: _Function
+c_increase: _Function
+c_decrease: _Function
+c_multiply: _Function
+c_divide: _Function
+c_combine: _Function
+c_unknown: _Function  # some function of the arguments, and of what they point to
+
+def c_call(function: Value, *arguments: Value) -> Value: ...
+def c_identify(setting: Value, meaning: Value) -> Value:
+    """The setting is the rank, or W, from here on."""
+
+def c_launch(handle: Value, buffer: Value) -> None: ...
+def c_any_launched() -> Value: ...
+def c_run_on(*stream: Value) -> None:
+    """What follows reads its buffers on this stream; None is one that we cannot see, and no argument the host."""
+
+def c_random(generator: Value, *options: Value) -> Value:
+    """`generator` points to the seed or the state."""
+
+def c_shuffle(array: Value, generator: Value) -> None: ...
+def c_entropy() -> Value:
+    """A seed that no two ranks share."""
+
+def c_layer_forward(layer: Value, training: Value) -> None: ...
+def c_layer_backward(layer: Value, *inputs: Value) -> None: ...

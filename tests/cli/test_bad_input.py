@@ -46,9 +46,9 @@ def test_what_may_not_be_read_is_listed(ranklint):
 
 
 def test_another_language_is_not_read_as_python(ranklint, buggy):
-    ranklint.write({"train.cu": "int main() {}", "train": buggy})
-    report = ranklint.report("train.cu", "train")
-    assert report["skipped"] == [{"path": "train.cu", "reason": "not a Python file"}]
+    ranklint.write({"train.rs": "fn main() {}", "train": buggy})
+    report = ranklint.report("train.rs", "train")
+    assert report["skipped"] == [{"path": "train.rs", "reason": "not a Python, C, C++ or CUDA file"}]
     assert len(report["findings"]) == 1
 
 

@@ -31,7 +31,7 @@ static void scripts_are_told_from_libraries(void **state) {
 
 static void the_prefilter_reads_only_the_given_length(void **state) {
   (void)state;
-  Prefilter *prefilter = prefilter_new();
+  Prefilter *prefilter = prefilter_new("frameworks/triggers.txt");
   const char *text = "total = 1 + 2\nloss.backward()";
   assert_true(prefilter_matches(prefilter, text, strlen(text)));
   assert_false(prefilter_matches(prefilter, text, strcspn(text, "\n")));

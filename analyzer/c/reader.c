@@ -1,0 +1,82 @@
+#include "c/reader.h"
+
+#include "base/pool.h"
+#include "c/lower.h"
+#include "source/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_SECONDS = 60, READER_STACK_SIZE = 64 * 1024 * 1024 };
+
+static Tree *failure(Arena *arena, const char *reason) {
+  return tree_add(arena, tree_new(arena, NODE_LIST, NULL), tree_new(arena, NODE_STRING, reason));
+}
+
+static FILE *memory_file(void) {
+  int descriptor = memfd_create("ranklint", MFD_CLOEXEC);
+  return descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+}
+
+// Returns 0, or an errno.
+static int run_reader(FILE *in, FILE *out, int *status) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, fileno(in), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, fileno(out), STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t reader;
+  int error =
+      posix_spawn(&reader, "/proc/self/exe", &actions, NULL, (char *[]){"ranklint", READER_COMMAND, NULL}, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  while (!error && waitpid(reader, status, 0) < 0 && errno == EINTR) continue;
+  return error;
+}
+
+static const Tree *exchange(Arena *arena, const Tree *request, FILE *in, FILE *out) {
+  tree_write(request, in);
+  int status = 0;
+  int error = fseek(in, 0, SEEK_SET) ? errno : run_reader(in, out, &status);
+  if (error) return failure(arena, arena_format(arena, "cannot start libclang: %s", file_problem(arena, error)));
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+    return failure(arena, arena_format(arena, "libclang took more than %d seconds", MOST_SECONDS));
+  const Tree *reply = status || fseek(out, 0, SEEK_SET) ? NULL : tree_read(arena, out);
+  return reply && reply->children.count ? reply : failure(arena, "libclang crashed on it");
+}
+
+const Tree *reader_ask(Arena *arena, const Tree *request) {
+  FILE *in = memory_file(), *out = memory_file();
+  const Tree *reply = in && out ? exchange(arena, request, in, out) : failure(arena, file_problem(arena, errno));
+  if (in) fclose(in);
+  if (out) fclose(out);
+  return reply;
+}
+
+static void answer(void *arena, unsigned index) {
+  (void)index;
+  const Tree *request = tree_read(arena, stdin);
+  if (!request || request->children.count != REQUEST_PARTS) _exit(2);
+  Parse parse = {.arena = arena};
+  const char *problem = clang_load(arena);
+  if (!problem) problem = parse_request(&parse, request);
+  tree_write(problem ? failure(arena, problem) : lower_unit(&parse), stdout);
+  // Freeing libclang's trees would only take time.
+  _exit(fflush(stdout) ? 2 : 0);
+}
+
+int reader_main(void) {
+  alarm(MOST_SECONDS);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  // libclang would otherwise parse on a small stack, and try to go on after a crash.
+  setenv("LIBCLANG_NOTHREADS", "1", true);
+  setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", true);
+  pool_run(1, READER_STACK_SIZE, answer, arena_new());
+  return 2;
+}
