@@ -35,6 +35,8 @@ static bool read_flags(Arena *arena, Strings words, CheckFlags *into, ExitCode *
        .choices = FORMAT_NAMES, .choice_count = FORMAT_COUNT},
       {"--stdin-filename", NULL, "PATH", "The file that standard input stands for", .text = &workspace->stdin_filename},
       {"--config", NULL, "FILE", "Read the settings from this file", .text = &workspace->config},
+      {"--build-path", "-p", "DIR", "Read C and C++ files as DIR/compile_commands.json says",
+       .text = &workspace->build_folder},
       {"--isolated", NULL, NULL, "Read no settings", .is_set = &workspace->isolated},
       {"--fail-on", NULL, "SEVERITY", "Exit with 1 from this severity up: warning (the default) or error",
        .choice = &into->fail_on, .choices = FAIL_ON_NAMES, .choice_count = FAIL_ON_COUNT},

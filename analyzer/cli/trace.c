@@ -32,6 +32,8 @@ ExitCode command_trace(Arena *arena, Strings words) {
   const Flag flags[] = {
       {"--stdin-filename", NULL, "PATH", "The file that standard input stands for", .text = &chosen.stdin_filename},
       {"--config", NULL, "FILE", "Read the settings from this file", .text = &chosen.config},
+      {"--build-path", "-p", "DIR", "Read C and C++ files as DIR/compile_commands.json says",
+       .text = &chosen.build_folder},
       {"--isolated", NULL, NULL, "Read no settings", .is_set = &chosen.isolated},
   };
   const Usage usage = {"Show what ranklint understood of a script: its objects, loops, events and gradient scale.\n\n"
