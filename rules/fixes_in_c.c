@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const char *argument_text(Arena *arena, const CallText *call, unsigned position) {
@@ -58,13 +59,25 @@ static Place seeding_in(const Statement *loop, const Statement *shuffling) {
   return text_statement_of_line(shuffling->place);
 }
 
+// The variable of `for (int NAME = ...`; with no source for any other loop.
+static Place counter_in_header(const Statement *loop) {
+  const char *text = loop->place.source->text;
+  uint32_t end = loop->place.span.start + (uint32_t)strcspn(text + loop->place.span.start, "=;:{");
+  if (loop->kind != STATEMENT_FOR || text[end] != '=') return (Place){0};
+  while (text[end - 1] == ' ') end--;
+  uint32_t start = end;
+  while (isalnum((unsigned char)text[start - 1]) || text[start - 1] == '_') start--;
+  return start < end ? (Place){loop->place.source, {start, end}} : (Place){0};
+}
+
 void fix_seed_in_c(Repair repair, const Event *first, const Event *again) {
   const Statement *loop = statement_common_loop(again->statement, first->statement);
   const Statement *shuffling = loop ? statement_below(loop, first->statement) : NULL;
-  if (!shuffling || loop->counter.start == loop->counter.end) return;
+  Place counter = shuffling ? counter_in_header(loop) : (Place){0};
+  if (!counter.source) return;
   CallText call = text_call(seeding_in(loop, shuffling));
   Draft draft = draft_in_any_language(repair.out, true, "add the epoch to the seed");
-  const char *epoch = place_text(draft.arena, (Place){loop->place.source, loop->counter});
+  const char *epoch = place_text(draft.arena, counter);
   for (unsigned i = 0; i < call.count && !draft.fix.edits.count; i++) {
     bool is_seed = call.count == 1 || strcasestr(argument_text(draft.arena, &call, i), "seed");
     if (is_seed && text_is_factor(call.arguments[i]))

@@ -105,6 +105,7 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (event_is(again, "seeded")) {
     finding->label = "filled again, and shuffled with the seed of the last epoch";
     finding->help = "add the epoch to the seed";
+    fix_seed_in_c((Repair){trace, out, finding}, first, again);
     return;
   }
   if (event_is(again, "copied"))

@@ -77,7 +77,9 @@ static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
 }
 
 static Finding *report(Findings *out, const Event *forward) {
-  const char *name = thing_text(out->arena, forward->subject, "the model");
+  // In C, a flag stands for the model.
+  const Thing *named = thing_named(forward->subject, "train") ? NULL : forward->subject;
+  const char *name = thing_text(out->arena, named, "the model");
   Finding *finding = findings_add(
       out, forward->entered_at,
       arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));

@@ -61,7 +61,9 @@ static char code_before(const Source *source, uint32_t offset) {
                                  source_is_python(source) ? "#" : "//", source_is_python(source) ? 1 : 2);
     end = comment ? (uint32_t)(comment - source->text) : line.end;
     while (end > line.start && isspace((unsigned char)source->text[end - 1])) end--;
-    if (end > line.start) return source->text[end - 1];
+    bool is_directive = source->text[line.start + strspn(source->text + line.start, " \t")] == '#';
+    if (end > line.start && !is_directive) return source->text[end - 1];
+    end = line.start;
   }
   return '\0';
 }

@@ -1,5 +1,6 @@
-"""The fixes of every Python fixture. fixes.txt holds the lines that they must change."""
+"""The fixes of the fixtures. fixes.txt holds the lines that they must change."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,7 +13,7 @@ SECTIONS = [section.split("\n", 1) for section in ("\n" + (HERE / "fixes.txt").r
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in sorted(folder.rglob("*.py"))}
+    return {path: path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
 
 
 def serious(report):
@@ -30,14 +31,16 @@ def test_fix(ranklint, name, changes):
 
     diff = ranklint("check", "--diff", "--unsafe-fixes")
     changed = [line for line in diff.stdout.splitlines() if line[0] in "+-" and line[:3] not in ("+++", "---")]
-    assert [line.split("  # expect")[0] for line in changed] == changes.strip("\n").splitlines()
+    assert [re.split(r" +(#|//) expect", line)[0] for line in changed] == changes.strip("\n").splitlines()
     assert diff.returncode == 1
     assert contents(ranklint.folder) == original
 
-    assert serious(ranklint.report("--fix", "--unsafe-fixes")) == []
+    report = ranklint.report("--fix", "--unsafe-fixes")
+    assert (serious(report), report["skipped"]) == ([], [])
     fixed = contents(ranklint.folder)
     for path, text in fixed.items():
-        compile(text, path, "exec")
+        if path.suffix == ".py":
+            compile(text, path, "exec")
     assert ranklint("check", "--fix", "--unsafe-fixes", "--exit-non-zero-on-fix").returncode == 0
     assert contents(ranklint.folder) == fixed
 
