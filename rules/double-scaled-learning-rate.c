@@ -40,6 +40,8 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
     Finding *finding = report(
         trace, out, rate, "the learning rate is scaled for W ranks, but the gradients are summed over them already");
     findings_note(out, finding, update->summed ? update->summed->place : window->step->place, "the sum over ranks");
+    // Another rule repairs such a sum, and both repairs together would leave the step W times too small.
+    if (update->factor.is_mean || update->averaged_again || trace->of_kind[EVENT_WEIGH].count) finding->fix = NULL;
   }
 }
 

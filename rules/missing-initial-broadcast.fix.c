@@ -4,7 +4,8 @@
 void fix_initial_weights(Repair repair, const Window *window, const Event *initialize) {
   Trace *trace = repair.trace;
   const Statement *loop = statement_outermost_loop(window->step->statement, initialize->statement);
-  Naming model = name_model(trace, loop, initialize->subject);
+  // The first weights to be drawn may be those of one layer.
+  Naming model = name_model(trace, loop, window->models.count == 1 ? window->models.items[0] : initialize->subject);
   if (!model.text || model.may_be_none || !statement_is_loop(loop)) return;
   Draft draft = draft_new(repair.out, true, "broadcast the weights from rank 0");
   const char *lines;
