@@ -36,6 +36,8 @@ class Opaque:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""
         if name == "requires_grad" and rl.has_parameters(self):
             rl.freeze(None, self, when=not value)
+        if name == "grad" or (name == "data" and rl.has_gradients(self)):
+            rl.write_back(value, shared=True)
         return name in ("data", "grad", "requires_grad")
 
     # Tensors
@@ -71,6 +73,8 @@ class Opaque:
     all = any
 
     def copy_(self: rl.Value, source: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.has_gradients(self):
+            rl.write_back(source)
         return self if rl.has_parameters(self) or rl.has_gradients(self) else rl.replace(self, rl.derive(source))
 
     def wait(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -80,12 +84,12 @@ class Opaque:
     synchronize = wait
 
     def _unknown_reduction(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.unknown_reduction(self)
+        return rl.unknown_reduction(rl.summarize(self))
 
     norm = max = min = amax = amin = std = var = prod = logsumexp = median = trace = dot = _unknown_reduction
 
     def clone(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.clone(self)
+        return rl.own_copy(self) if rl.has_gradients(self) and rl.is_tensor(self) else rl.clone(self)
 
     def mean(
         self: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value
@@ -125,9 +129,12 @@ class Opaque:
         return Shape(self) if dim is None else Shape(self)[dim]
 
     def numel(self: rl.Value) -> rl.Value:
-        return count_in(self)
+        return rl.element_count(self)
 
-    nelement = dim = numel
+    nelement = numel
+
+    def dim(self: rl.Value) -> rl.Value:
+        return count_in(self)
 
     @property
     def shape(self: rl.Value) -> rl.Value:

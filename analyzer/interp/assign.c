@@ -126,8 +126,7 @@ static Value *updated(Machine *m, Operator op, Value *old, Value *operand) {
   // Autograd does not see what is done in place while it is off.
   if (tensor_is_live(old) && !old->is_gradient && !machine_can(m, m->recording)) return old;
   Value *result = arithmetic(m, op, old, operand);
-  if ((op == OP_MULTIPLY || op == OP_DIVIDE) && value_is_tensor(old) && !old->is_gradient)
-    value_replace(m, old, result);
+  if ((op == OP_MULTIPLY || op == OP_DIVIDE) && value_is_tensor(old) && !m->immutable) tensor_overwrite(m, old, result);
   return result;
 }
 

@@ -69,6 +69,7 @@ struct Machine {
   Guard path;
   Guard ended;     // where an exception has ended the current statement
   Guard recording; // where autograd is on
+  bool immutable;  // `x /= y` makes a new tensor
   Frame *frame;
   Place place; // in the user's code
   Statement *statement;
@@ -283,6 +284,13 @@ Value *tensor_output(Machine *m, Inputs inputs, Form form);
 Value *tensor_first_axis(Machine *m, const Value *tensor);
 Value *tensor_copy(Machine *m, Value *tensor);
 Value *tensor_detach(Machine *m, Value *tensor);
+// An operation in place has made `result` of the tensor.
+void tensor_overwrite(Machine *m, Value *tensor, Value *result);
+// A copy of the gradients, to which `change` is done unless that is NULL. It counts once the copy is written back.
+Value *gradient_copy(Machine *m, Value *gradient, const Event *change);
+void gradient_write_back(Machine *m, const Value *copy);
+// The copy was scaled for some other use, unless it is still written back.
+void gradient_dismiss(const Value *copy);
 // One tensor with the terms of all the alternatives, or of all the tensors in a container.
 Value *tensor_fuse(Machine *m, GuardedValues tensors);
 Value *tensor_gather(Machine *m, Value *container);

@@ -13,7 +13,9 @@ static Value *reduce_one(Machine *m, Value *value, const char *how) {
                 : value;
   }
   if (depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) && !(depends & DEPENDS_OUTPUT)) {
-    record(m, (Event){.kind = EVENT_REDUCE, .origins = value->origins, .how = value->is_gradient ? how : "other"});
+    Event reduce = {.kind = EVENT_REDUCE, .origins = value->origins, .how = value->is_gradient ? how : "other"};
+    if (value->unwritten) return gradient_copy(m, value, &reduce);
+    record(m, reduce);
     return value;
   }
   record(m, (Event){.kind = EVENT_COMBINE, .ledger = value->ledger, .origins = value->origins, .how = how});
@@ -100,6 +102,32 @@ FOR_EACH_ALTERNATIVE(read) {
   return first;
 }
 
+FOR_EACH_ALTERNATIVE(is_live) { return value_bool(m, tensor_is_live(first)); }
+
+FOR_EACH_ALTERNATIVE(own_copy) { return first->is_gradient ? gradient_copy(m, first, NULL) : tensor_copy(m, first); }
+
+FOR_EACH_ALTERNATIVE(write_back) {
+  gradient_write_back(m, first);
+  if (argument(arguments, 1, "shared") == m->yes) first->unwritten = NULL;
+  return m->none;
+}
+
+FOR_EACH_ALTERNATIVE(summarize) {
+  gradient_dismiss(first);
+  return first;
+}
+
+FOR_EACH_ALTERNATIVE(element_count) {
+  Value *count = value_derive_from(m, tensor_first_axis(m, first), NULL);
+  count->thing.is_total = tensor_first_axis(m, first) == m->batch;
+  return count;
+}
+
+NATIVE(immutable_tensors) {
+  m->immutable = true;
+  return m->none;
+}
+
 const Native ranks_natives[] = {
     {"across_ranks", across_ranks, 0},
     {"world_size", world_size, 0},
@@ -108,5 +136,11 @@ const Native ranks_natives[] = {
     {"as_one", as_one, 0},
     {"verdict", verdict, 0},
     {"read", read, 0},
+    {"is_live", is_live, 0},
+    {"own_copy", own_copy, 0},
+    {"write_back", write_back, 0},
+    {"summarize", summarize, 0},
+    {"element_count", element_count, 0},
+    {"immutable_tensors", immutable_tensors, 0},
     {NULL, NULL, 0},
 };

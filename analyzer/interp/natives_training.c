@@ -127,7 +127,7 @@ FOR_EACH_ALTERNATIVE(replace) {
   Value *replacement = native_argument(m, arguments, 1, NULL);
   for (unsigned i = 0; first->kind == VALUE_LIST && i < first->items.count; i++)
     first->items.items[i].value = replacement;
-  value_replace(m, first, replacement);
+  tensor_overwrite(m, first, replacement);
   return first;
 }
 

@@ -149,6 +149,7 @@ bool record_descent(Machine *m, Value *parameters, Value *change) {
   if (parameters->kind != VALUE_OPAQUE || parameters->is_gradient || !change->is_gradient ||
       (parameters->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_OUTPUT)) != DEPENDS_PARAMETERS || !m->place.source)
     return false;
+  gradient_write_back(m, change);
   // The statement stands for the optimizer.
   const char *site = m->place.source->text + m->place.span.start;
   Value *optimizer = map_get(&m->descents, site);

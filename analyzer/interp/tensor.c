@@ -61,11 +61,63 @@ Value *tensor_copy(Machine *m, Value *tensor) {
   copy->harmless = tensor->harmless;
   copy->is_verdict = tensor->is_verdict;
   copy->is_gradient = tensor->is_gradient;
+  copy->unwritten = tensor->unwritten;
   if (!tensor->ledger && !tensor_is_live(tensor) && !tensor->is_gradient) {
     Product same = product_of(&tensor->thing);
     copy->thing.product = arena_copy(m->arena, &same, sizeof same);
   }
   return copy;
+}
+
+typedef struct Unwritten {
+  Event *recorded; // which leaves the scale unknown, since we may miss the way back into the gradients
+  Event change;    // what it becomes when we do see that
+  const struct Unwritten *earlier;
+} Unwritten;
+
+Value *gradient_copy(Machine *m, Value *gradient, const Event *change) {
+  Unwritten *unwritten = NEW(m->arena, Unwritten);
+  unwritten->earlier = gradient->unwritten;
+  if (change) {
+    unwritten->recorded = record(m, (Event){.kind = change->kind, .origins = change->origins, .how = "other"});
+    unwritten->change = *change;
+    unwritten->change.guard = m->path;
+  }
+  Value *copy = tensor_copy(m, gradient);
+  copy->unwritten = unwritten;
+  return copy;
+}
+
+void gradient_write_back(Machine *m, const Value *copy) {
+  for (unsigned i = 0; copy->kind == VALUE_CHOICE && i < copy->items.count; i++)
+    gradient_write_back(m, copy->items.items[i].value);
+  for (const Unwritten *unwritten = copy->unwritten; unwritten; unwritten = unwritten->earlier) {
+    Event *event = unwritten->recorded;
+    if (!event) continue;
+    Guard before = event_is(event, "other") ? GUARD_NEVER : event->guard;
+    event->guard = guard_or(m->guards, before, guard_and(m->guards, unwritten->change.guard, m->path));
+    event->amount = unwritten->change.amount;
+    event->how = unwritten->change.how;
+  }
+}
+
+void gradient_dismiss(const Value *copy) {
+  // A reduction stays, or a way back that we miss would look like gradients that nobody synchronises.
+  for (const Unwritten *unwritten = copy->unwritten; unwritten; unwritten = unwritten->earlier) {
+    Event *event = unwritten->recorded;
+    if (event && event->kind == EVENT_SCALE && event_is(event, "other")) event->guard = GUARD_NEVER;
+  }
+}
+
+void tensor_overwrite(Machine *m, Value *tensor, Value *result) {
+  if (!tensor->is_gradient || tensor->unwritten) {
+    value_replace(m, tensor, result);
+    return;
+  }
+  gradient_write_back(m, result);
+  result->unwritten = NULL;
+  for (unsigned i = 0; result->kind == VALUE_CHOICE && i < result->items.count; i++)
+    result->items.items[i].value->unwritten = NULL;
 }
 
 static Value *with_terms(Machine *m, Value *tensor, Terms *terms) {
@@ -138,6 +190,21 @@ static Answer reduces_batch(Machine *m, Value *axis) {
   return answer;
 }
 
+// Counted from the end, an axis is the batch if the tensor has no other.
+static bool counts_from_end(const Value *axis) {
+  if (axis->kind == VALUE_NUMBER) return axis->thing.constant < 0;
+  for (unsigned i = 0; axis->kind == VALUE_LIST && i < axis->items.count; i++)
+    if (counts_from_end(axis->items.items[i].value)) return true;
+  return false;
+}
+
+static bool is_from_total(const Thing *number) {
+  Product product = product_of(number);
+  for (unsigned i = 0; i < product.count; i++)
+    if (product.powers[i].base->is_total) return true;
+  return false;
+}
+
 Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, const char *remark) {
   record_use(m, tensor);
   Answer whole = reduces_batch(m, axis);
@@ -147,6 +214,8 @@ Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, con
   if (!ledger && kind == ENTRY_MEAN && depends & DEPENDS_DATA && !(depends & (DEPENDS_WORLD | DEPENDS_GRADIENT)))
     ledger = first_ledger(m, tensor, FORM_SAMPLES, true);
   Value *result = same_kind_as(m, tensor);
+  result->thing.is_total = !ledger && kind == ENTRY_SUM && whole == ANSWER_YES && depends & DEPENDS_BATCH &&
+                           !(depends & DEPENDS_WORLD) && !is_from_total(&tensor->thing);
   if (!ledger || tensor->is_gradient) return result;
   Terms terms = {0};
   for (unsigned i = 0; i < ledger->count; i++) {
@@ -156,7 +225,11 @@ Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, con
     if (reducible && whole == ANSWER_UNKNOWN) continue;
     if (reducible && whole == ANSWER_YES) {
       bool unsure = form == FORM_OPAQUE || (depends & DEPENDS_SLICE && !(depends & DEPENDS_BATCH));
-      term = entered(m, term, (Entry){.kind = kind, .form = FORM_REDUCED, .unsure = unsure, .remark = remark});
+      Entry entry = {.kind = kind, .form = FORM_REDUCED, .unsure = unsure, .remark = remark};
+      entry.names_axis = axis && axis != m->none;
+      term = entered(m, term, entry);
+    } else if (reducible && counts_from_end(axis)) {
+      term = entered(m, term, (Entry){.kind = kind == ENTRY_SUM ? ENTRY_LAST_SUM : ENTRY_LAST_MEAN, .form = form});
     }
     add_term(m, &terms, term);
   }
@@ -164,6 +237,12 @@ Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, con
 }
 
 static Value *tensor_sum(Machine *m, Value *a, Value *b) {
+  // Python's `sum` starts from 0, and the term still starts where it was computed.
+  if (a->kind == VALUE_NUMBER && a->thing.constant == 0 && !b->ledger && b->thing.depends & DEPENDS_OUTPUT) {
+    Value *same = value_derive_from(m, b, NULL);
+    same->thing.made_at = b->thing.made_at;
+    return same;
+  }
   Value *sum = value_derive_from(m, a, b);
   sum->is_gradient = a->is_gradient || b->is_gradient;
   bool mixes_penalty = tensor_is_live(a) && tensor_is_live(b) && (a->thing.depends ^ b->thing.depends) & DEPENDS_OUTPUT;
@@ -180,14 +259,12 @@ static Value *tensor_sum(Machine *m, Value *a, Value *b) {
 }
 
 static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount) {
-  if (tensor->is_gradient) {
-    Value *scaled = tensor_copy(m, tensor);
-    record(m, (Event){.kind = EVENT_SCALE,
-                      .amount = &amount->thing,
-                      .origins = tensor->origins,
-                      .how = op == OP_MULTIPLY ? "multiply" : "divide"});
-    return scaled;
-  }
+  if (tensor->is_gradient)
+    return gradient_copy(m, tensor,
+                         &(Event){.kind = EVENT_SCALE,
+                                  .amount = &amount->thing,
+                                  .origins = tensor->origins,
+                                  .how = op == OP_MULTIPLY ? "multiply" : "divide"});
   Entry entry = {.kind = op == OP_MULTIPLY ? ENTRY_MULTIPLY : ENTRY_DIVIDE, .amount = &amount->thing};
   Value *scaled = tensor_enter(m, tensor, entry);
   scaled->thing.depends |= amount->thing.depends & DEPENDS_BATCH;
@@ -218,6 +295,10 @@ Value *tensor_fuse(Machine *m, GuardedValues tensors) {
   fused->origins = inputs.origins;
   fused->form = inputs.reduced || inputs.opaque ? FORM_OPAQUE : FORM_SAMPLES;
   fused->is_gradient = inputs.gradient;
+  bool is_one_place = tensors.count > 0;
+  for (unsigned i = 1; i < tensors.count; i++)
+    is_one_place &= place_same(tensors.items[i].value->thing.made_at, tensors.items[0].value->thing.made_at);
+  if (is_one_place && !any_ledger) fused->thing.made_at = tensors.items[0].value->thing.made_at;
   if (!any_ledger) return fused;
   Terms terms = {0};
   for (unsigned i = 0; i < tensors.count; i++)

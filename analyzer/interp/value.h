@@ -91,7 +91,8 @@ struct Value {
   Form form;
   Answer uses_mode;
   bool uses_mode_known;
-  const Ledger *ledger; // NULL until it is first scaled or reduced
+  const Ledger *ledger;              // NULL until it is first scaled or reduced
+  const struct Unwritten *unwritten; // of a copy of the gradients: what has been done to it alone
   Origin *origins;
   Value *current;   // what it has become through an operation in place
   const Pass *pass; // in which a list was made

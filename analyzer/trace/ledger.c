@@ -5,7 +5,8 @@
 // A number as powers of W and b, and what is left over.
 typedef struct {
   int world, batch, count; // `count`: sizes and totals taken from the data
-  bool hides_world, unknown_above, unknown_below, pure_world;
+  int totals;              // those of them that grow with b
+  bool other_count, hides_world, unknown_above, unknown_below, pure_world;
   const Thing *axis_of;
 } Reading;
 
@@ -40,6 +41,10 @@ static Reading read_number(const Thing *number, const Thing *batch) {
     const Thing *base = product.powers[i].base;
     int halves = product.powers[i].halves;
     if (base->role == ROLE_WORLD || base->role == ROLE_STEPS) continue;
+    if (base->is_total)
+      reading.totals += halves;
+    else if (base->depends & DEPENDS_DATA && !base->role)
+      reading.other_count = true;
     if (base->role == ROLE_BATCH)
       reading.batch += halves;
     else if (base->role == ROLE_LAST_AXIS && halves > 0)
@@ -74,6 +79,11 @@ static bool averaged_axis_of(const Entry *entry, const Thing *tensor) {
   return false;
 }
 
+bool entry_may_divide_by_world(const Entry *entry) {
+  const Thing *amount = entry->amount;
+  return amount->is_constant && (entry->kind == ENTRY_MULTIPLY ? amount->constant < 1 : amount->constant > 1);
+}
+
 void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
   Reading reading = read_number(entry->amount, batch);
   if (entry->kind == ENTRY_GLOBAL_BATCH && !reading.batch && !reading.count)
@@ -81,18 +91,22 @@ void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
   int sign = entry->kind == ENTRY_MULTIPLY ? 1 : -1;
   factor->world += sign * reading.world;
   factor->batch += sign * reading.batch;
+  factor->counted += sign * reading.totals;
+  // Data that multiplies each sample's value is a mask or a weight.
+  if (reading.other_count && (entry->form != FORM_SAMPLES || sign * reading.count < sign * reading.totals))
+    factor->batch_known = false;
   if (reading.hides_world) factor->world_known = false;
   if (sign > 0 ? reading.unknown_below : reading.unknown_above) factor->divided_by_unknown = true;
   if (sign > 0 ? reading.unknown_above : reading.unknown_below) factor->multiplied_by_unknown = true;
-  // After a sum over ranks, a plain number may be the world size written out.
-  if (factor->rank_sum && entry->amount->is_constant && !reading.world &&
-      (sign > 0 ? entry->amount->constant < 1 : entry->amount->constant > 1))
-    factor->divided_by_unknown = true;
+  if (factor->rank_sum && !reading.world && entry_may_divide_by_world(entry)) factor->divided_by_unknown = true;
   if (sign * reading.count < 0) {
     // A sum over a count of its own terms is a mean, though not one whose weight we can state.
     factor->divided_by_unknown = true;
     factor->batch_sure = false;
-    if (factor->batch > 0) factor->batch -= WHOLE;
+    if (factor->batch > 0) {
+      factor->batch -= WHOLE;
+      factor->counted += WHOLE;
+    }
   }
   if (sign * reading.count > 0 && entry->form != FORM_SAMPLES) factor->batch_sure = false;
   if (sign * reading.world < 0) blame(&factor->world_division, entry);
@@ -110,10 +124,15 @@ static void replay(Factor *factor, const Entry *entry, const Thing *batch) {
   switch (entry->kind) {
   case ENTRY_START: factor->start = entry; break;
   case ENTRY_AXIS_MEAN: break;
+  case ENTRY_LAST_MEAN: factor->last_axis = factor->last_mean = entry; break;
+  case ENTRY_LAST_SUM: factor->last_axis = factor->last_sum = entry; break;
   case ENTRY_RANK_SUM: factor->rank_sum = entry; break;
   case ENTRY_MEAN:
   case ENTRY_SUM:
     factor->reduction = entry;
+    // The batch may be gone already, and then it matters how it went.
+    if (!entry->names_axis && (entry->kind == ENTRY_SUM ? factor->last_mean : factor->last_sum))
+      factor->batch_known = false;
     factor->batch_sure = !entry->unsure;
     if (entry->kind == ENTRY_SUM) factor->batch += WHOLE;
     factor->is_mean = factor->batch == 0;
@@ -126,9 +145,14 @@ static void replay(Factor *factor, const Entry *entry, const Thing *batch) {
 }
 
 Factor factor_of(const Term *term, const Thing *batch) {
-  Factor factor = {.world_known = true};
+  Factor factor = {.world_known = true, .batch_known = true};
   replay(&factor, term->last, batch);
   return factor;
+}
+
+int factor_batch(const Factor *factor) {
+  bool summed_last = !factor->reduction && factor->last_sum && factor->last_axis == factor->last_sum;
+  return factor->batch + factor->counted + (summed_last ? WHOLE : 0);
 }
 
 static const char *power_text(Arena *arena, const char *symbol, int halves) {

@@ -14,6 +14,8 @@ typedef enum {
   ENTRY_START,
   ENTRY_MEAN,         // over this rank's batch
   ENTRY_SUM,          // over this rank's batch
+  ENTRY_LAST_MEAN,    // over an axis counted from the end, which is the batch if there is no other
+  ENTRY_LAST_SUM,     // likewise
   ENTRY_AXIS_MEAN,    // over the last axis of the tensor `amount`
   ENTRY_MULTIPLY,     // by `amount`
   ENTRY_DIVIDE,       // by `amount`
@@ -23,9 +25,10 @@ typedef enum {
 
 typedef struct Entry {
   EntryKind kind;
-  Form form;     // after this entry
-  bool unsure;   // a reduction whose input may not have been the whole batch
-  bool implicit; // the framework does it unasked
+  Form form;       // after this entry
+  bool unsure;     // a reduction whose input may not have been the whole batch
+  bool names_axis; // a reduction that was told its axis, so its input was no scalar
+  bool implicit;   // the framework does it unasked
   Place place;
   const Thing *amount;
   const char *remark; // what the framework's model has to add, or NULL
@@ -51,6 +54,10 @@ typedef struct {
   bool is_summed;   // a sum over the batch that nothing divides
   bool batch_sure;  // the reduction was over the whole batch, so a negative batch exponent is real
   bool divided_by_unknown, multiplied_by_unknown;
+  // The rules take no count from the data for b. Those that grow with b are in `counted`, which adds to `batch`.
+  int counted;
+  bool batch_known;                              // whether `batch + counted` is the whole exponent
+  const Entry *last_mean, *last_sum, *last_axis; // the latest ENTRY_LAST_MEAN, ENTRY_LAST_SUM, and either
   const Entry *start, *reduction, *rank_sum;
   const Entry *world_division, *batch_division, *axis_division, *world_multiplication; // the last of each
 } Factor;
@@ -59,6 +66,10 @@ typedef struct {
 Factor factor_of(const Term *term, const Thing *batch);
 // Takes a further multiplication or division into account.
 void factor_apply(Factor *factor, const Entry *entry, const Thing *batch);
+// The whole exponent of b in a scalar loss, in halves, where `batch_known` holds.
+int factor_batch(const Factor *factor);
+// Whether it makes the value smaller by a plain number, which after a sum over ranks may be W written out.
+bool entry_may_divide_by_world(const Entry *entry);
 // Whether `number` is the batch size, per rank or global.
 bool number_is_batch(const Thing *number, const Thing *batch);
 // Text such as "W", "1/W" or "W*b".

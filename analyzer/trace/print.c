@@ -1,6 +1,8 @@
 // `ranklint trace`: the trace as text for people.
 #include "trace/update.h"
 
+#include <string.h>
+
 typedef struct {
   Trace *trace;
   FILE *out;
@@ -103,6 +105,8 @@ static void print_entry(const Printer *printer, const Entry *entry) {
                                        [FORM_PENALTY] = "a penalty on the parameters"};
   static const char *const words[] = {[ENTRY_MEAN] = "mean over the batch",
                                       [ENTRY_SUM] = "sum over the batch",
+                                      [ENTRY_LAST_MEAN] = "mean over the last axis",
+                                      [ENTRY_LAST_SUM] = "sum over the last axis",
                                       [ENTRY_AXIS_MEAN] = "mean over the last axis",
                                       [ENTRY_MULTIPLY] = "times ",
                                       [ENTRY_DIVIDE] = "divided by ",
@@ -116,11 +120,29 @@ static void print_entry(const Printer *printer, const Entry *entry) {
   fputc('\n', printer->out);
 }
 
-static bool repeats_earlier(const struct Updates *updates, const Update *update) {
+// Then the samples of some ranks weigh more, and the gradient is no multiple of the mean's.
+static bool differs_by_rank(Trace *trace, const Ledger *ledger) {
+  for (unsigned i = 0; i < ledger->count; i++)
+    if (guard_depends(trace->guards, ledger->terms[i].guard) & DEPENDS_DIVERGES) return true;
+  return false;
+}
+
+static const char *scale_text(Trace *trace, const Update *update) {
+  const Factor *factor = &update->factor;
+  if (!factor->world_known || differs_by_rank(trace, update->backward->ledger)) return "unknown";
+  if (!factor->batch_known)
+    return arena_format(trace->arena, "%s, times an unknown power of b,", factor_text(trace->arena, factor->world, 0));
+  return arena_format(trace->arena, "%s%s", factor_text(trace->arena, factor->world, factor_batch(factor)),
+                      factor->divided_by_unknown || factor->multiplied_by_unknown || factor->counted
+                          ? ", times an unknown number,"
+                          : "");
+}
+
+static bool repeats_earlier(Trace *trace, const struct Updates *updates, const Update *update) {
   for (const Update *other = updates->list.items; other < update; other++)
     if (place_same(other->backward->place, update->backward->place) &&
         place_same(other->factor.start->place, update->factor.start->place) &&
-        other->factor.world == update->factor.world && other->factor.batch == update->factor.batch)
+        strcmp(scale_text(trace, other), scale_text(trace, update)) == 0)
       return true;
   return false;
 }
@@ -130,11 +152,8 @@ static void print_updates(const Printer *printer) {
   if (updates->list.count) fputs("gradient scale, where 1 is the mean over the global batch\n", printer->out);
   for (unsigned i = 0; i < updates->list.count; i++) {
     const Update *update = &updates->list.items[i];
-    if (repeats_earlier(updates, update)) continue;
-    const Factor *factor = &update->factor;
-    fprintf(printer->out, "  %s%s in the step at ",
-            factor->world_known ? factor_text(printer->trace->arena, factor->world, factor->batch) : "unknown",
-            factor->divided_by_unknown || factor->multiplied_by_unknown ? ", times an unknown number," : "");
+    if (repeats_earlier(printer->trace, updates, update)) continue;
+    fprintf(printer->out, "  %s in the step at ", scale_text(printer->trace, update));
     print_place(printer, update->window->step->place);
     fputc('\n', printer->out);
     print_entry(printer, update->term->last);

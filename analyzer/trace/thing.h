@@ -46,6 +46,7 @@ struct Thing {
   bool tracked;     // the subject of some event
   bool constructed; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
   bool is_network;  // a layer or a model
+  bool is_total;    // a sum over this rank's batch, so it grows with b
   bool varies;      // one of its fields is given a value that changes from pass to pass
   double constant;
   Place made_at;

@@ -90,7 +90,7 @@ static void apply_event(Trace *trace, Update *update, const Event *event) {
                    .amount = event->amount};
     if (event->amount) factor_apply(factor, arena_copy(trace->arena, &entry, sizeof entry), update->batch);
     // After a sum over ranks, a plain number may be the world size written out.
-    if (!event->amount || (update->summed && event->amount->is_constant && !event->amount->role &&
+    if (!event->amount || (update->summed && entry_may_divide_by_world(&entry) && !event->amount->role &&
                            !thing_named(event->amount, "lr|rate")))
       factor->world_known = false;
     return;

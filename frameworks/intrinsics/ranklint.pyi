@@ -116,6 +116,9 @@ def is_tracked(value: Value) -> bool:
     """Whether it has been the subject of an event."""
 
 def is_tensor(value: Value) -> bool: ...
+def is_live(tensor: Value) -> bool:
+    """Whether a gradient can flow back through it."""
+
 def is_reduced(tensor: Value) -> bool: ...
 def is_per_sample(tensor: Value) -> bool: ...
 def is_training(network: Value) -> bool: ...
@@ -158,6 +161,18 @@ def replace(tensor: Value, by: Value) -> Value:
 def descend(parameters: Value, change: Value) -> bool:
     """Records a step, if the change is their gradient."""
 
+def immutable_tensors() -> None:
+    """From here on `x /= y` makes a new tensor."""
+
+def own_copy(tensor: Value) -> Value:
+    """What is done to a copy of the gradients counts only once it is written back."""
+
+def write_back(copy: Value, shared: bool = ...) -> None:
+    """The gradients get its numbers; with `shared`, its memory too."""
+
+def summarize(tensor: Value) -> Value:
+    """A statistic is taken of it, which explains a scaled copy of the gradients that is never written back."""
+
 def read(tensor: Value) -> Value:
     """The host reads its numbers."""
 
@@ -188,6 +203,7 @@ def new_world_size() -> Value: ...
 def new_rank() -> Value: ...
 def first_axis(tensor: Value) -> Value: ...
 def last_axis(tensor: Value) -> Value: ...
+def element_count(tensor: Value) -> Value: ...
 def step_count() -> Value: ...
 
 # Storage in C, for the models in frameworks/_c. A pointer to a struct or a container is that object.

@@ -56,4 +56,9 @@ def __getattr__(name: str) -> rl.Value:
             elif name in ("Bidirectional", "TimeDistributed", "RNN"):
                 self.layer = args
 
+        def call(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+            if args and (name == "Dense" or name in ("Conv1D", "Conv2D", "Conv3D")):
+                rl.as_array(args[0])
+            return rl.samples(args)
+
     return Builtin

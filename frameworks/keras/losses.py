@@ -34,8 +34,12 @@ def _share(mean: rl.Value) -> rl.Value:
 class Loss:
     reduction = Reduction.AUTO
 
-    def __init__(self, reduction: rl.Value = Reduction.AUTO, *args: rl.Value, **kwargs: rl.Value) -> None:
-        self.reduction = reduction
+    def __init__(
+        self, name: rl.Value = None, reduction: rl.Value = Reduction.AUTO, *args: rl.Value, **kwargs: rl.Value
+    ) -> None:
+        # Keras 2 takes the two in the other order.
+        is_swapped = rl.known(name) and name in (Reduction.NONE, Reduction.SUM, Reduction.AUTO, "auto")
+        self.reduction = name if is_swapped else reduction
 
     def call(self, y_true: rl.Value, y_pred: rl.Value) -> rl.Value:
         return rl.opaque_output(y_true, y_pred)
@@ -69,7 +73,9 @@ def _compiled(loss: rl.Value, y_true: rl.Value, y_pred: rl.Value) -> rl.Value:
 
 
 def __getattr__(name: str) -> rl.Value:
-    if name == name.lower() or name == name.upper():
+    if name in ("get", "serialize", "deserialize"):
+        return rl.unseen()
+    if name == name.lower() or (name == name.upper() and name != "CTC"):
 
         def function(y_true: rl.Value, y_pred: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
             rl.score(None, y_pred)
@@ -79,7 +85,7 @@ def __getattr__(name: str) -> rl.Value:
 
     class Builtin(Loss):
         def __init__(self, *args: rl.Value, reduction: rl.Value = Reduction.AUTO, **kwargs: rl.Value) -> None:
-            self.reduction = rl.setting() if args and args[0] is not True else reduction
+            self.reduction = rl.setting() if len(args) > 1 or (args and args[0] is not True) else reduction
 
         def call(self, y_true: rl.Value, y_pred: rl.Value) -> rl.Value:
             return _per_sample(name, y_true, y_pred)

@@ -30,8 +30,10 @@ class Model(Layer):
     ) -> rl.Value:
         return losses._compiled(self.loss, y, y_pred)
 
-    def compiled_loss(self, y_true: rl.Value, y_pred: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return losses._compiled(self.loss, y_true, y_pred)
+    def compiled_loss(
+        self, y: rl.Value = None, y_pred: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        return losses._compiled(self.loss, kwargs.get("y_true", y), y_pred)  # as Keras 2 names it
 
     def train_step(self, data: rl.Value) -> None:
         with GradientTape() as tape:
@@ -52,9 +54,12 @@ class Model(Layer):
         x: rl.Value = None,
         y: rl.Value = None,
         batch_size: rl.Value = None,
-        *args: rl.Value,
+        epochs: rl.Value = 1,
+        verbose: rl.Value = "auto",
         callbacks: rl.Value = None,
+        validation_split: rl.Value = 0.0,
         validation_data: rl.Value = None,
+        *args: rl.Value,
         **kwargs: rl.Value,
     ) -> rl.Value:
         if callbacks is not None:
@@ -84,7 +89,7 @@ class Sequential(Model):
         super().__init__()
         self.layers = [] if layers is None else [*layers]
 
-    def add(self, layer: rl.Value) -> None:
+    def add(self, layer: rl.Value, rebuild: rl.Value = True) -> None:
         self.layers.append(layer)
 
     def call(self, inputs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

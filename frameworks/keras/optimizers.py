@@ -74,9 +74,18 @@ class schedules:
         pass
 
     @staticmethod
-    def ExponentialDecay(
-        initial_learning_rate: rl.Value, *args: rl.Value, warmup_target: rl.Value = None, **kwargs: rl.Value
+    def ExponentialDecay(initial_learning_rate: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return initial_learning_rate
+
+    PolynomialDecay = InverseTimeDecay = CosineDecayRestarts = ExponentialDecay
+
+    @staticmethod
+    def CosineDecay(
+        initial_learning_rate: rl.Value,
+        decay_steps: rl.Value,
+        alpha: rl.Value = 0.0,
+        name: rl.Value = None,
+        warmup_target: rl.Value = None,
+        warmup_steps: rl.Value = 0,
     ) -> rl.Value:
         return initial_learning_rate if warmup_target is None else warmup_target
-
-    PolynomialDecay = InverseTimeDecay = CosineDecay = CosineDecayRestarts = ExponentialDecay

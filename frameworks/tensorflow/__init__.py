@@ -14,7 +14,7 @@ reduce_max = reduce_min = reduce_logsumexp = reduce_std = norm = tensordot = ein
 add_n = stack = concat = rl.gather
 stop_gradient = rl.detach
 print = rl.show
-size = count_in
+size = rl.element_count
 shape = Shape
 
 
@@ -26,11 +26,11 @@ class summary:
     scalar = staticmethod(rl.show)
 
 
-def function(func: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+def function(func: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.first if func is None else func
 
 
-def cond(pred: rl.Value, true_fn: rl.Value = None, false_fn: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+def cond(pred: rl.Value, true_fn: rl.Value = None, false_fn: rl.Value = None, name: rl.Value = None) -> rl.Value:
     return true_fn() if pred else false_fn()
 
 
@@ -61,8 +61,11 @@ def divide(x: rl.Value, y: rl.Value, name: rl.Value = None) -> rl.Value:
     return x / y
 
 
-scalar_mul = multiply
 truediv = divide_no_nan = divide
+
+
+def scalar_mul(scalar: rl.Value, x: rl.Value, name: rl.Value = None) -> rl.Value:
+    return scalar * x
 
 
 def sqrt(x: rl.Value, name: rl.Value = None) -> rl.Value:
@@ -101,10 +104,15 @@ class GradientTape:
         pass
 
     def __enter__(self) -> rl.Value:
+        rl.immutable_tensors()
         return self
 
     def gradient(
-        self, target: rl.Value, sources: rl.Value, output_gradients: rl.Value = None, **kwargs: rl.Value
+        self,
+        target: rl.Value,
+        sources: rl.Value,
+        output_gradients: rl.Value = None,
+        unconnected_gradients: rl.Value = None,
     ) -> rl.Value:
         loss = rl.gather(target) if output_gradients is None else rl.opaque_output(target)
         if rl.is_per_sample(loss):
@@ -121,4 +129,6 @@ class nest:
 
     @staticmethod
     def map_structure(func: rl.Value, *structure: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if len(structure) == 1 and rl.has_gradients(structure[0]):
+            return [func(gradient) for gradient in structure[0]]
         return rl.unseen(*structure)

@@ -57,7 +57,9 @@ class OneDeviceStrategy:
         return value
 
     def experimental_distribute_dataset(self, dataset: rl.Value, options: rl.Value = None) -> rl.Value:
-        if not rl.is_seen(dataset) or not isinstance(dataset, Dataset) or dataset._batch_size is None:
+        if not rl.is_seen(dataset) or not isinstance(dataset, Dataset):
+            return Dataset()
+        if rl.known(dataset._batch_size) and dataset._batch_size is None:
             return Dataset()
         return Dataset(dataset._batch_size / self.num_replicas_in_sync)
 
@@ -100,8 +102,8 @@ def has_strategy() -> rl.Value:
     return _Current.scope is not None
 
 
-class _ReplicaContext:
-    def __init__(self) -> None:
+class ReplicaContext:
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.strategy = get_strategy()
         self.num_replicas_in_sync = self.strategy.num_replicas_in_sync
         self.replica_id_in_sync_group = rl.new_rank()
@@ -109,14 +111,20 @@ class _ReplicaContext:
     def all_reduce(self, reduce_op: rl.Value, value: rl.Value, options: rl.Value = None) -> rl.Value:
         if not _Current.replicated:
             return value
-        # The tape sees this reduction.
-        return _reduced(reduce_op, value) if rl.has_gradients(value) else self.all_gather(value)
+        if rl.has_gradients(value):
+            return _reduced(reduce_op, value)
+        if not rl.known(reduce_op) or not rl.is_tensor(value):
+            return self.all_gather(value)
+        if not rl.is_live(value):
+            return _reduced(reduce_op, value)
+        # The tape sees this reduction, so each replica gets the gradients of all.
+        return rl.multiply(value, rl.world_size(), implicit=True) if reduce_op.lower() == "sum" else value
 
     def all_gather(self, value: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.derive(value, rl.world_size())
 
 
-get_replica_context = _ReplicaContext
+get_replica_context = ReplicaContext
 
 
 def apply_gradients(

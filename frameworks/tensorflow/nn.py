@@ -10,7 +10,11 @@ def compute_average_loss(
 ) -> rl.Value:
     if sample_weight is not None:
         rl.weigh(None, per_example_loss, amount=sample_weight)
-    total = rl.total(per_example_loss)
+    # A setting might be None as well, but that would hide what happens with the number that it is meant to hold.
+    if not (rl.known(sample_weight) and sample_weight is None):
+        per_example_loss = per_example_loss * sample_weight
+    # It refuses a scalar, so the first axis is there.
+    total = rl.total(per_example_loss, 0)
     if rl.known(global_batch_size) and global_batch_size is None:
         return rl.divide(total, rl.first_axis(rl.samples()) * rl.world_size())
     return rl.per_global_batch(total, global_batch_size)

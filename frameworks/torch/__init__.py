@@ -10,7 +10,7 @@ from .nn.module import Weights
 clamp = clip = squeeze = flatten = reshape = neg = nan_to_num = rl.first
 norm = max = min = std = var = prod = logsumexp = trace = dot = einsum = rl.unknown_reduction
 isnan = isinf = isfinite = rl.verdict
-clone = rl.clone
+clone = rl.own_copy
 stack = cat = concat = rl.gather
 is_grad_enabled = rl.recording
 

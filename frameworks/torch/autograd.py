@@ -12,20 +12,20 @@ class _GradMode:
     def __exit__(self, *exception: rl.Value) -> None:
         rl.set_recording(self._before)
 
-    def __call__(self, function: rl.Value) -> rl.Value:
+    def __call__(self, orig_func: rl.Value) -> rl.Value:
         def decorated(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
             with _GradMode(self._enabled):
-                return function(*args, **kwargs)
+                return orig_func(*args, **kwargs)
 
         return decorated
 
 
-def no_grad(function: rl.Value = None) -> rl.Value:
-    return _GradMode(False) if function is None else _GradMode(False)(function)
+def no_grad(orig_func: rl.Value = None) -> rl.Value:
+    return _GradMode(False) if orig_func is None else _GradMode(False)(orig_func)
 
 
-def enable_grad(function: rl.Value = None) -> rl.Value:
-    return _GradMode(True) if function is None else _GradMode(True)(function)
+def enable_grad(orig_func: rl.Value = None) -> rl.Value:
+    return _GradMode(True) if orig_func is None else _GradMode(True)(orig_func)
 
 
 def inference_mode(mode: rl.Value = True) -> rl.Value:
@@ -42,9 +42,9 @@ class set_grad_enabled(_GradMode):
     def __enter__(self) -> None:
         pass
 
-    def __call__(self, function: rl.Value) -> rl.Value:
+    def __call__(self, orig_func: rl.Value) -> rl.Value:
         self.__exit__()
-        return super().__call__(function)
+        return super().__call__(orig_func)
 
 
 def Variable(data: rl.Value, *args: rl.Value, volatile: rl.Value = False, **kwargs: rl.Value) -> rl.Value:

@@ -11,7 +11,7 @@ def launch(
     spawn(fn, args, nprocs=1 if debug_single_process else None)
 
 
-def compile(f: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+def compile(f: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.first if f is None else f
 
 

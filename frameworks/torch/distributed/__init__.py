@@ -16,6 +16,10 @@ class group:
     WORLD = None
 
 
+class _Started:
+    backend = None
+
+
 def init_process_group(
     backend: rl.Value = None,
     init_method: rl.Value = None,
@@ -25,6 +29,7 @@ def init_process_group(
     **kwargs: rl.Value,
 ) -> None:
     if not (rl.known(world_size) and world_size == 1):
+        _Started.backend = backend
         rl.declare_world(world_size)
         rl.world(None, how="group")
 
@@ -69,12 +74,22 @@ def _collective(name: rl.Value, output: rl.Value, group: rl.Value, async_op: rl.
 def all_reduce(
     tensor: rl.Value, op: rl.Value = ReduceOp.SUM, group: rl.Value = None, async_op: rl.Value = False
 ) -> rl.Value:
-    rl.replace(tensor, rl.agreed(rl.across_ranks(tensor, op if group is None else "other")))
+    if op == ReduceOp.AVG and rl.is_live(tensor) and rl.known(_Started.backend) and _Started.backend == "gloo":
+        # Gloo sums and then divides in place, and autograd sees the division alone.
+        reduced = rl.across_ranks(tensor, "sum" if group is None else "other") / get_world_size(group)
+    else:
+        reduced = rl.across_ranks(tensor, op if group is None else "other")
+    rl.replace(tensor, rl.agreed(reduced))
     return _collective("all_reduce", tensor, group, async_op)
 
 
 def reduce(
-    tensor: rl.Value, dst: rl.Value = 0, op: rl.Value = ReduceOp.SUM, group: rl.Value = None, async_op: rl.Value = False
+    tensor: rl.Value,
+    dst: rl.Value = 0,
+    op: rl.Value = ReduceOp.SUM,
+    group: rl.Value = None,
+    async_op: rl.Value = False,
+    group_dst: rl.Value = None,
 ) -> rl.Value:
     rl.replace(tensor, rl.agreed(rl.across_ranks(tensor, op if group is None else "other")))
     return _collective("reduce", tensor, group, async_op)
@@ -88,34 +103,51 @@ def all_gather(tensor_list: rl.Value, tensor: rl.Value, group: rl.Value = None, 
     return _collective("all_gather", gathered, group, async_op)
 
 
-all_gather_into_tensor = all_gather_object = all_gather
+def all_gather_into_tensor(
+    output_tensor: rl.Value, input_tensor: rl.Value, group: rl.Value = None, async_op: rl.Value = False
+) -> rl.Value:
+    return all_gather(output_tensor, input_tensor, group, async_op)
 
 
-def reduce_scatter(
+def all_gather_object(object_list: rl.Value, obj: rl.Value, group: rl.Value = None) -> None:
+    all_gather(object_list, obj, group)
+
+
+def reduce_scatter_tensor(
     output: rl.Value, input: rl.Value, op: rl.Value = ReduceOp.SUM, group: rl.Value = None, async_op: rl.Value = False
 ) -> rl.Value:
     return all_gather(output, input, group, async_op)
 
 
-reduce_scatter_tensor = reduce_scatter
+def reduce_scatter(
+    output: rl.Value,
+    input_list: rl.Value,
+    op: rl.Value = ReduceOp.SUM,
+    group: rl.Value = None,
+    async_op: rl.Value = False,
+) -> rl.Value:
+    return all_gather(output, input_list, group, async_op)
 
 
 def all_to_all(
+    output_tensor_list: rl.Value, input_tensor_list: rl.Value, group: rl.Value = None, async_op: rl.Value = False
+) -> rl.Value:
+    return all_gather(output_tensor_list, input_tensor_list, group, async_op)
+
+
+def all_to_all_single(
     output: rl.Value,
     input: rl.Value,
-    *args: rl.Value,
+    output_split_sizes: rl.Value = None,
+    input_split_sizes: rl.Value = None,
     group: rl.Value = None,
     async_op: rl.Value = False,
-    **kwargs: rl.Value,
 ) -> rl.Value:
-    return all_gather(output, input, args if args else group, async_op)
-
-
-all_to_all_single = all_to_all
+    return all_gather(output, input, group, async_op)
 
 
 def broadcast(
-    tensor: rl.Value, src: rl.Value = 0, group: rl.Value = None, async_op: rl.Value = False, **kwargs: rl.Value
+    tensor: rl.Value, src: rl.Value = 0, group: rl.Value = None, async_op: rl.Value = False, group_src: rl.Value = None
 ) -> rl.Value:
     if rl.has_parameters(tensor):
         rl.load(None, how="broadcast")
@@ -140,13 +172,31 @@ def gather(
     dst: rl.Value = 0,
     group: rl.Value = None,
     async_op: rl.Value = False,
-    **kwargs: rl.Value,
+    group_dst: rl.Value = None,
 ) -> rl.Value:
     rl.across_ranks(tensor, "other")
     return _collective("gather", None, group, async_op)
 
 
-gather_object = scatter = gather
+def gather_object(
+    obj: rl.Value,
+    object_gather_list: rl.Value = None,
+    dst: rl.Value = 0,
+    group: rl.Value = None,
+    group_dst: rl.Value = None,
+) -> None:
+    gather(obj, object_gather_list, dst, group)
+
+
+def scatter(
+    tensor: rl.Value,
+    scatter_list: rl.Value = None,
+    src: rl.Value = 0,
+    group: rl.Value = None,
+    async_op: rl.Value = False,
+    group_src: rl.Value = None,
+) -> rl.Value:
+    return gather(tensor, scatter_list, src, group, async_op)
 
 
 def barrier(group: rl.Value = None, async_op: rl.Value = False, device_ids: rl.Value = None) -> rl.Value:
@@ -158,7 +208,11 @@ def send(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.derive()
 
 
-isend = recv = irecv = all_reduce_coalesced = send
+def all_reduce_coalesced(tensors: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return send(tensors)
+
+
+isend = recv = irecv = send
 destroy_process_group = new_group = get_backend = rl.derive
 
 

@@ -10,7 +10,7 @@ def all_reduce(tensor: rl.Value, op: rl.Value = "sum", group: rl.Value = None) -
     tensor = rl.agreed(tensor)
     if op == "sum" and group is None:
         return rl.multiply(tensor, rl.world_size(), implicit=True)
-    return rl.derive(tensor, rl.world_size())
+    return tensor if op == "mean" and group is None else rl.derive(tensor, rl.world_size())
 
 
 def all_gather(tensor: rl.Value, group: rl.Value = None) -> rl.Value:

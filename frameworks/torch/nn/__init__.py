@@ -2,7 +2,7 @@ import ranklint as rl
 
 from .. import nn as _self
 from .containers import ModuleDict, ModuleList, Sequential
-from .functional import _reduce
+from .functional import _reduce, _sets_reduction
 from .module import Module
 from .parallel import DataParallel
 
@@ -18,7 +18,7 @@ class _Loss(Module):
         reduce: rl.Value = None,
         **kwargs: rl.Value,
     ) -> None:
-        legacy = size_average is not None or reduce is not None or len(args) > 1
+        legacy = size_average is not None or reduce is not None or len(args) > 1 or _sets_reduction(args)
         self.reduction = rl.setting() if legacy else reduction
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -65,6 +65,8 @@ def __getattr__(name: str) -> rl.Value:
                 self.layers = args
 
         def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+            if args and (name == "Linear" or name.startswith("Conv")):
+                rl.as_array(args[0])
             return rl.samples(args, kwargs)
 
     return Layer

@@ -36,6 +36,9 @@ class Sequential(ModuleList):
         named = len(layers) == 1 and rl.is_seen(layers[0]) and isinstance(layers[0], dict)
         self._layers = list(layers[0].values()) if named else layers
 
+    def extend(self, sequential: rl.Value) -> rl.Value:
+        return super().extend(sequential)
+
     def forward(self, input: rl.Value) -> rl.Value:
         output = rl.samples(input)
         # Only a part that something else happens to needs a pass of its own.

@@ -14,6 +14,14 @@ def _reduce(args: rl.Value, kwargs: rl.Value, reduction: rl.Value) -> rl.Value:
     return rl.total(losses) if reduction == "sum" else rl.mean(losses)
 
 
+def _sets_reduction(args: rl.Value) -> rl.Value:
+    """Each loss has its reduction, and the flags that it replaced, at a position of its own."""
+    for argument in args:
+        if rl.is_seen(argument) and isinstance(argument, (bool, str)):
+            return True
+    return False
+
+
 def _loss(
     *args: rl.Value,
     reduction: rl.Value = "mean",
@@ -21,7 +29,7 @@ def _loss(
     reduce: rl.Value = None,
     **kwargs: rl.Value,
 ) -> rl.Value:
-    legacy = size_average is not None or reduce is not None or len(args) > 4
+    legacy = size_average is not None or reduce is not None or len(args) > 4 or _sets_reduction(args)
     return _reduce(args, kwargs, rl.setting() if legacy else reduction)
 
 

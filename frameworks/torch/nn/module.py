@@ -60,7 +60,8 @@ class Module:
         if rl.known(name):
             setattr(self, name, tensor)
 
-    register_parameter = register_buffer
+    def register_parameter(self, name: rl.Value, param: rl.Value) -> None:
+        self.register_buffer(name, param)
 
     def modules(self) -> rl.Value:
         for _ in range(rl.setting()):

@@ -78,7 +78,8 @@ def broadcast_master_param(model: rl.Value, *args: rl.Value, **kwargs: rl.Value)
     rl.load(None, how="broadcast")
 
 
-collective_broadcast = broadcast_master_param
+def collective_broadcast(tensors: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    broadcast_master_param(tensors)
 
 
 def add_step_closure(closure: rl.Value, args: rl.Value = (), run_async: rl.Value = False) -> None:

@@ -13,5 +13,8 @@ class MpDeviceLoader:
 
 
 class ParallelLoader(MpDeviceLoader):
+    def __init__(self, cpu_loader: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__(cpu_loader)
+
     def per_device_loader(self, device: rl.Value) -> rl.Value:
         return self

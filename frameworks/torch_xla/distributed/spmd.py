@@ -3,9 +3,9 @@ import ranklint as rl
 from ..runtime import use_spmd
 
 
-def mark_sharding(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+def mark_sharding(t: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     use_spmd()
-    return tensor
+    return t
 
 
 def Mesh(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
