@@ -20,7 +20,7 @@ export RANKLINT_FRAMEWORKS := $(abspath $(ENVIRONMENTS))/frameworks
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build runtime demo test gpu-test format lint lint-c lint-python bench configure-sanitized install-frameworks
+.PHONY: build runtime demo test test-frameworks gpu-test format lint lint-c lint-python bench configure-sanitized install-frameworks
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -42,8 +42,14 @@ test: $(TOOLS) install-frameworks configure-sanitized
 	cmake --build $(SANITIZED) -j $(JOBS)
 	ctest --test-dir $(SANITIZED) -j $(JOBS) --output-on-failure --no-tests=error
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest
+	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest --ignore tests/frameworks
 	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest
+
+# The long form of what `make test` runs in the real frameworks, and PyTorch/XLA, which needs an older PyTorch.
+test-frameworks: build $(TOOLS) install-frameworks
+	@scripts/install-environment environments/xla.txt $(ENVIRONMENTS)/xla
+	$(ENVIRONMENTS)/xla/bin/pip install --quiet torch_xla==2.9.0
+	RANKLINT=$(BUILD)/ranklint RANKLINT_STEPS=500 $(VENV)/bin/pytest -rP tests/frameworks
 
 # Installs nothing, so that it runs with no network. docs/verify.md lists what it needs.
 gpu-test:

@@ -42,16 +42,15 @@ def runtime():
     return Runtime()
 
 
-@pytest.fixture(scope="session")
-def frameworks():
-    """Runs a script with the Python that has PyTorch and TensorFlow, and returns its standard output."""
-    if not (FRAMEWORKS / "installed.txt").exists():
-        pytest.skip(f"the frameworks are not in {FRAMEWORKS}; `make install-frameworks` installs them")
+def python_of(environment, target, **variables):
+    """Runs a script with an environment's Python, and returns its standard output."""
+    if not (environment / "installed.txt").exists():
+        pytest.skip(f"nothing is installed in {environment}; `make {target}` does that")
 
     def run(script, *arguments, stdin=""):
         done = subprocess.run(
-            [FRAMEWORKS / "bin/python", script, *arguments],
-            env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
+            [environment / "bin/python", script, *arguments],
+            env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", **variables},
             input=stdin,
             capture_output=True,
             text=True,
@@ -61,3 +60,15 @@ def frameworks():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def frameworks():
+    return python_of(FRAMEWORKS, "install-frameworks")
+
+
+@pytest.fixture(scope="session")
+def xla():
+    # With no device named, it would look for a TPU. Its wheel expects to find libpython.
+    folder = FRAMEWORKS.with_name("xla")
+    return python_of(folder, "test-frameworks", PJRT_DEVICE="CPU", LD_LIBRARY_PATH=str(folder / "lib"))

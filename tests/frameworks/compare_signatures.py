@@ -1,0 +1,119 @@
+"""Compares the signatures in frameworks/ with the real ones, and prints as JSON what it compared and what differs.
+
+Usage: compare_signatures.py PACKAGE...
+"""
+
+import importlib
+import inspect
+import json
+import sys
+from pathlib import Path
+from unittest.mock import MagicMock
+
+MODELS = Path(__file__).resolve().parents[2] / "frameworks"
+Kind = inspect.Parameter
+POSITIONAL = (Kind.POSITIONAL_ONLY, Kind.POSITIONAL_OR_KEYWORD)
+VARIADIC = (Kind.VAR_POSITIONAL, Kind.VAR_KEYWORD)
+
+
+def load_models(packages):
+    """The models, by the names of the modules that they stand for. Afterwards those names are free again."""
+    # They are ordinary Python, so with stand-ins for the intrinsics they can be imported.
+    sys.modules["ranklint"] = MagicMock()
+    sys.dont_write_bytecode = True
+    real_random = sys.modules.pop("random", None)
+    before = set(sys.modules)
+    sys.path.insert(0, str(MODELS))
+    models = {}
+    for path in sorted(path for package in packages for path in (MODELS / package).rglob("*.py")):
+        name = ".".join(path.relative_to(MODELS).with_suffix("").parts).removesuffix(".__init__")
+        models[name] = importlib.import_module(name)
+    sys.path.pop(0)
+    for name in set(sys.modules) - before:
+        del sys.modules[name]
+    if real_random:
+        sys.modules["random"] = real_random
+    return models
+
+
+def real_object(name):
+    """By the attributes or submodules on the way; None if there is none."""
+    parts = name.split(".")
+    found = importlib.import_module(parts[0])
+    for depth, part in enumerate(parts[1:], start=2):
+        try:
+            found = getattr(found, part, None) or importlib.import_module(".".join(parts[:depth]))
+        except ImportError:
+            return None
+    return found
+
+
+def is_modelled(value):
+    return inspect.isfunction(value) and Path(value.__code__.co_filename).is_relative_to(MODELS)
+
+
+def members(name, value, keys):
+    """The public functions, constructors and methods of a model's module or class, by their dotted names."""
+    for key in keys:
+        member = getattr(value, key)
+        if key.startswith("_") and key not in ("__init__", "__call__"):
+            continue
+        if is_modelled(member):
+            yield f"{name}.{key}", member
+        elif inspect.isclass(member) and member is not value:
+            yield from members(f"{name}.{key}", member, dir(member))
+
+
+def parameters(function):
+    return [parameter for parameter in inspect.signature(function).parameters.values() if parameter.name != "self"]
+
+
+def differences(model, real):
+    """The ways in which a call that the real function accepts binds otherwise in the model."""
+    own = [parameter.name for parameter in model if parameter.kind in POSITIONAL]
+    named = [parameter.name for parameter in model if parameter.kind not in VARIADIC]
+    kinds = {parameter.kind for parameter in model}
+    positional = [parameter for parameter in real if parameter.kind in POSITIONAL]
+    for position, parameter in enumerate(positional):
+        if position < len(own):
+            if own[position] != parameter.name and parameter.kind != Kind.POSITIONAL_ONLY:
+                yield f"position {position} is {parameter.name}, not {own[position]}"
+        elif parameter.name in named:
+            yield f"{parameter.name} can be given at position {position}"
+        elif Kind.VAR_POSITIONAL not in kinds:
+            yield f"no place for {parameter.name} at position {position}"
+    for parameter in real:
+        by_name = parameter.kind in (Kind.POSITIONAL_OR_KEYWORD, Kind.KEYWORD_ONLY)
+        if by_name and parameter.name not in named and Kind.VAR_KEYWORD not in kinds:
+            yield f"no place for {parameter.name} by name"
+
+
+def compare(packages):
+    modelled, matched, compared, different = set(), set(), set(), []
+    for module, model in load_models(packages).items():
+        # A model with a `__getattr__` stands for every name of the real module.
+        keys = {*vars(model), *(dir(real_object(module)) if "__getattr__" in vars(model) else ())}
+        for name, function in members(module, model, sorted(keys)):
+            definition = f"{function.__module__}.{function.__qualname__}"
+            if function.__module__.partition(".")[0] in packages:
+                modelled.add(definition)
+            real = real_object(name)
+            if real is None:
+                continue
+            matched.add(definition)
+            try:
+                found = list(differences(parameters(function), parameters(real)))
+            except ValueError:
+                continue  # written in C, with no signature to read
+            compared.add(definition)
+            different += [{"name": name, "model": definition, "text": text} for text in found]
+    return {
+        "compared": sorted(compared),
+        "no signature": sorted(matched - compared),
+        "absent": sorted(modelled - matched),
+        "differences": different,
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(compare(sys.argv[1:])))

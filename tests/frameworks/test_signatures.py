@@ -1,0 +1,44 @@
+"""A call that a real function accepts must bind to the same parameters in its model, by position and by name."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+# Each stands for many signatures, and takes the reduction for unknown where it may have been given by position.
+READS_POSITIONS_ITSELF = {
+    "keras.losses.__getattr__.<locals>.Builtin.__init__",
+    "torch.nn._Loss.__init__",
+    "torch.nn.functional._loss",
+}
+# The real class is abstract, so only the models call this.
+INTERNAL = {"tensorflow.data.Dataset.__init__"}
+NO_COUNTERPART = {
+    "keras._version.version": "a helper of the models",
+    "tensorflow.distribute.apply_gradients": "a helper of the models",
+    "keras.backend.set_value": "Keras 2 only",
+    "keras.optimizers.Optimizer.minimize": "Keras 2 only",
+}
+
+
+def is_excused(difference):
+    return difference["model"] in INTERNAL or (
+        difference["model"] in READS_POSITIONS_ITSELF and "can be given at position" in difference["text"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("environment", "packages", "sample"),
+    [
+        ("frameworks", ["torch", "tensorflow", "keras"], "tensorflow.nn.compute_average_loss"),
+        ("xla", ["torch_xla"], "torch_xla.core.xla_model.optimizer_step"),
+    ],
+    ids=["pytorch-tensorflow-keras", "xla"],
+)
+def test_arguments_bind_as_in_the_real_framework(request, environment, packages, sample):
+    run = request.getfixturevalue(environment)
+    report = json.loads(run(Path(__file__).with_name("compare_signatures.py"), *packages))
+    print(f"{', '.join(packages)}: {len(report['compared'])} compared; none to read for {report['no signature']}")
+    assert sample in report["compared"]
+    assert not ["{name}: {text}".format(**found) for found in report["differences"] if not is_excused(found)]
+    assert set(report["absent"]) <= set(NO_COUNTERPART)
