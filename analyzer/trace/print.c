@@ -90,6 +90,7 @@ static void print_events(const Printer *printer) {
   const Event *previous = NULL;
   for (unsigned i = 0; i < printer->trace->events.count; i++) {
     const Event *event = printer->trace->events.items[i];
+    if (event->guard == GUARD_NEVER) continue;
     if (event->kind == EVENT_PRODUCT && !(event->amount->depends & DEPENDS_WORLD)) continue;
     if (!previous || previous->run != event->run)
       fputs(event->run ? "events of a function that nothing calls\n" : "events\n", printer->out);
