@@ -166,6 +166,7 @@ static void check_validation(Trace *trace, Findings *out, const Event *forward, 
   Finding *finding = report(out, forward, "validation", "dropout makes it noisy, and batch norm learns from its data");
   finding->label = "no backward pass uses this result";
   finding->help = by_argument ? "pass `training=False`" : "call `eval()` before this loop, and `train()` after it";
+  if (event_is(forward, "flag")) finding->help = "run this pass in inference mode, and go back to training after it";
   if (by_argument)
     fix_training_argument((Repair){trace, out, finding}, forward, false);
   else

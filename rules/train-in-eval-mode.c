@@ -79,7 +79,7 @@ static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
 static Finding *report(Findings *out, const Event *forward) {
   // In C, a flag stands for the model.
   const Thing *named = thing_named(forward->subject, "train") ? NULL : forward->subject;
-  const char *name = thing_text(out->arena, named, "the model");
+  const char *name = event_is(forward, "flag") ? "the model" : thing_text(out->arena, named, "the model");
   Finding *finding = findings_add(
       out, forward->entered_at,
       arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));
@@ -115,7 +115,8 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     if (began_training == ANSWER_NO || !(surely_optimised || (optimised.possibly && began_training == ANSWER_YES)))
       return;
     Finding *finding = report(out, forward);
-    finding->help = "call `train()` after the validation";
+    finding->help =
+        event_is(forward, "flag") ? "set the flag back after the validation" : "call `train()` after the validation";
     fix_training_mode((Repair){trace, out, finding}, forward, cause.eval);
     findings_note(out, finding, cause.eval->place, "this is not undone");
     findings_note(out, finding, cause.validation->entered_at, "the validation that it was called for");

@@ -133,6 +133,28 @@ static Tree *lower_unary(Lowering *l, const char *op, Cursors operands, CXType r
   return address;
 }
 
+// Whether an assignment is a step of a congruential or xorshift generator: it scrambles an integer with constants
+// alone.
+static bool advances_generator(Lowering *l, const char *op, CXCursor state, CXCursor value) {
+  enum { SHORTEST_MULTIPLIER = 5, SHORTEST_INCREMENT = 10 };
+  if (!text_is_any(op, "=|^=|+=") || !type_is_integer(type_of(state))) return false;
+  Span target = span_of(l, state), span = span_of(l, value);
+  const char *own = arena_string(l->arena, l->file->code + target.start, target.end - target.start);
+  const char *text = arena_string(l->arena, l->file->code + span.start, span.end - span.start);
+  size_t longest_number = 0;
+  for (const char *at = text; *at; at += word_length(at) ? word_length(at) : 1) {
+    const char *word = arena_string(l->arena, at, word_length(at));
+    size_t digits = isdigit((unsigned char)*word) ? strspn(word, "0123456789abcdefABCDEFx") : 0;
+    if (digits > longest_number) longest_number = digits;
+    bool is_type = ends_with(word, "_t") || text_is_any(word, "unsigned|long|int|UINT64_C");
+    if (!digits && !is_type && !strstr(own, word)) return false;
+  }
+  if (*op == '+') return longest_number >= SHORTEST_INCREMENT && starts_with(text, "0x");
+  if (!strstr(text, own)) return false;
+  return *op == '^' ? strstr(text, "<<") || strstr(text, ">>")
+                    : strchr(text, '*') && longest_number >= SHORTEST_MULTIPLIER;
+}
+
 Tree *lower_operator(Lowering *l, const char *op, Cursors operands, CXType result) {
   static const struct {
     const char *text;
@@ -146,6 +168,7 @@ Tree *lower_operator(Lowering *l, const char *op, Cursors operands, CXType resul
   for (size_t i = 0; i < COUNT_OF(tests); i++)
     if (strcmp(op, tests[i].text) == 0)
       return build_binary(l, tests[i].op, lower_value(l, left), lower_value(l, right));
+  if (advances_generator(l, op, left, right)) return INTRINSIC(l, "c_advance", lower_address(l, left));
   if (strcmp(op, "=") == 0) {
     bool copies = type_is_aggregate(l, type_of(left));
     return INTRINSIC(l, copies ? "c_copy" : "c_write", lower_address(l, left), lower_value(l, right));

@@ -28,7 +28,7 @@ static void add_flag_tests(Lowering *l, Tree *tests, CXCursor test, unsigned dep
   enum { DEEPEST_FLAG = 6 };
   if ((test.kind == CXCursor_DeclRefExpr || test.kind == CXCursor_MemberRefExpr) && type_is_integer(type_of(test))) {
     const char *word = spelling_of(l, test);
-    if (text_has_any(word, strlen(word), "train|eval|infer|test"))
+    if (text_has_any(word, strlen(word), "train|eval|infer|test|mode|phase|stage"))
       tree_add(l->arena, tests, INTRINSIC(l, "c_flag_test", lower_value(l, test)));
     return;
   }

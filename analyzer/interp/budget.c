@@ -8,7 +8,7 @@ enum { DEEPEST_CALL = 32, DEEPEST_NESTING = 150, MOST_REENTRIES = 2, STEPS_FOR_A
 
 // A function that has taken this many steps over all its calls is not run again.
 enum { STEPS_FOR_AN_IDLE_FUNCTION = 4000, STEPS_FOR_A_FUNCTION = 40000, CALLS_FOR_ANY_FUNCTION = 4 };
-enum { STEPS_FOR_A_C_FUNCTION = 400000 };
+enum { STEPS_FOR_A_C_FUNCTION = 800000 };
 
 typedef struct {
   bool speaks_of_training, makes_progress;

@@ -36,6 +36,18 @@ void descent_optimize(Machine *m, Region *weights, const Thing *model, const cha
   m->path = path;
 }
 
+// The time in a simulation changes with the step too, but picks no samples.
+static bool picks_by_step(Machine *m, Marks marks, const Pass *step) {
+  Inputs indices = {0};
+  for (unsigned i = 0; i < marks.count; i++)
+    if (marks.items[i]->kind == MARK_INDEX) inputs_add(m, &indices, marks.items[i]->value);
+  marks = marks_of(m, indices.origins, ~0U);
+  for (unsigned i = 0; i < marks.count; i++)
+    if (marks.items[i]->kind == MARK_COUNTER && marks.items[i]->pass && pass_within(step, marks.items[i]->pass))
+      return true;
+  return false;
+}
+
 static Evidence evidence_of(Machine *m, const Region *weights, Origin *gradient, const Pass *step) {
   Evidence evidence = {0};
   Marks marks = marks_of(m, gradient, ~0U);
@@ -46,13 +58,11 @@ static Evidence evidence_of(Machine *m, const Region *weights, Origin *gradient,
       evidence.reads_weights |= mark->region == weights || mark->region == weights->copy_of;
     if (mark->kind == MARK_RANDOM || mark->kind == MARK_INPUT) evidence.has_new_batch |= in_this_run;
     if (mark->kind == MARK_SHARE) evidence.may_be_share |= in_this_run;
-    if (mark->kind != MARK_COUNTER || !in_this_run) continue;
-    if (pass_within(step, mark->pass))
-      evidence.has_new_batch = true;
-    else if (mark->value && pass_within(mark->pass, step))
+    if (mark->kind == MARK_COUNTER && mark->value && mark->pass != step && pass_within(mark->pass, step))
       evidence.sums_a_share |=
           mark->value->thing.depends & (DEPENDS_WORLD | DEPENDS_RANK) && !(mark->value->thing.depends & DEPENDS_UNSEEN);
   }
+  if (evidence.reads_weights && !evidence.has_new_batch) evidence.has_new_batch = picks_by_step(m, marks, step);
   return evidence;
 }
 

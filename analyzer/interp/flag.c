@@ -24,6 +24,26 @@ static Answer meaning_of(const Region *region) {
   return ANSWER_UNKNOWN;
 }
 
+// Whether the value is an enumerator such as `MODE_TRAIN`, or a choice of such; and where it says training.
+static bool names_a_mode(Machine *m, const Value *value, Guard *training) {
+  *training = GUARD_NEVER;
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++) {
+    Guard own;
+    if (!names_a_mode(m, value->items.items[i].value, &own)) return false;
+    *training = guard_or(m->guards, *training, guard_and(m->guards, own, value->items.items[i].guard));
+  }
+  if (value->kind != VALUE_NUMBER) return value->kind == VALUE_CHOICE;
+  Thing named = {.label = name_in_source(&value->thing)};
+  *training = thing_named(&named, "train");
+  return *training != thing_named(&named, "eval|test|infer|valid|predict");
+}
+
+static bool is_flag(Machine *m, const Region *region, const Value *value) {
+  Guard training;
+  return meaning_of(region) != ANSWER_UNKNOWN ||
+         (thing_named(&region->base->thing, "mode|phase|stage") && names_a_mode(m, value, &training));
+}
+
 static const Mark *flag_mark(const Value *value) {
   const Origin *origin = value->origins;
   bool is_mark = origin && !origin->event && !origin->left && !origin->right;
@@ -31,21 +51,22 @@ static const Mark *flag_mark(const Value *value) {
 }
 
 Value *flag_read(Machine *m, Region *region, Value *value) {
-  bool is_truth = value->kind == VALUE_BOOL || value->kind == VALUE_CHOICE ||
-                  (value->kind == VALUE_NUMBER && (value->thing.constant == 0 || value->thing.constant == 1));
-  if (!is_truth || meaning_of(region) == ANSWER_UNKNOWN || (flag_mark(value) && !region->has_mode)) return value;
-  Value *flag = value_new(m, VALUE_BOOL);
-  flag->truth = truth_of(m, value);
+  bool is_known = value->kind == VALUE_BOOL || value->kind == VALUE_CHOICE || value->kind == VALUE_NUMBER;
+  if (!is_known || !is_flag(m, region, value) || (flag_mark(value) && !region->has_mode)) return value;
+  Value *flag = arena_copy(m->arena, value, sizeof *value);
   flag->origins = mark_new(m, MARK_FLAG, region, NULL);
   return flag;
 }
 
 static Guard is_training(Machine *m, const Region *region, Value *value) {
-  return meaning_of(region) == ANSWER_YES ? truth_of(m, value) : guard_not(truth_of(m, value));
+  Guard training;
+  if (names_a_mode(m, value, &training)) return training;
+  if (meaning_of(region) == ANSWER_UNKNOWN) return guard_atom(m->guards, DEPENDS_UNSEEN);
+  return meaning_of(region) == ANSWER_NO ? guard_not(truth_of(m, value)) : truth_of(m, value);
 }
 
 void flag_written(Machine *m, Region *region, Value *value) {
-  if (region->is_parameter || meaning_of(region) == ANSWER_UNKNOWN || memory_is_pointer(value)) return;
+  if (region->is_parameter || !(region->has_mode || is_flag(m, region, value)) || memory_is_pointer(value)) return;
   // A copy, as in a struct that is passed by value, stands for the original.
   region->has_mode = !flag_mark(value) || flag_mark(value)->region == region || flag_mark(value)->region->is_parameter;
   if (!region->has_mode) return;
@@ -90,6 +111,7 @@ static void record_pass(Machine *m, Region *owner, Guard training, bool by_argum
                                      .origins = batch,
                                      .when = GUARD_ALWAYS,
                                      .uses_mode = ANSWER_YES,
+                                     .how = "flag",
                                      .entered_at = m->place});
   for (unsigned i = 0; i < memory->forwards.count; i++) tell_entries_apart(memory->forwards.items[i], forward);
   PUSH(m->arena, memory->forwards, forward);

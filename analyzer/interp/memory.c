@@ -160,6 +160,7 @@ static Value *element_of_place(Machine *m, Value *place, void *context) {
   }
   Inputs inputs = {0};
   inputs_add(m, &inputs, index);
+  if (inputs.origins) inputs.origins = origin_join(m, inputs.origins, mark_new(m, MARK_INDEX, NULL, index));
   Pointer element = {.region = region,
                      .picked = origin_join(m, place->pointer->picked, inputs.origins),
                      .depends = place->pointer->depends | (inputs.depends & DEPENDS_RANK),
@@ -276,6 +277,7 @@ static void write_reals(Machine *m, Value *place, Value *value) {
     region->content = (Slot){.value = data_from(m, NULL, NULL), .defined = flow_path(m)};
     return;
   }
+  if (!value_is_data(value)) order_place_draw(m, region, value);
   Region *source = source_of_copy(value);
   if (source && source != region && !region->copy_of) region->copy_of = source;
   if (!source) region->computed_in = m->pass, region->is_restarted = true;

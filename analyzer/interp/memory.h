@@ -43,6 +43,7 @@ typedef struct Pointer {
 typedef enum {
   MARK_REGION,  // the content of `region`
   MARK_COUNTER, // the counter of the loop of `pass`; `value` is its number of passes, or NULL
+  MARK_INDEX,   // `value` has picked an element
   MARK_RANDOM,  // a draw from a generator in the state `value`
   MARK_ENTROPY, // the clock, or another seed that no two ranks share
   MARK_INPUT,   // a file, or a rank's share of the data
@@ -164,6 +165,8 @@ typedef struct {
 } Weight;
 
 Weight weight_of(Machine *m, Value *number, bool divides);
+// The name of the macro or the enumerator that a literal came from, or NULL.
+Name name_in_source(const Thing *number);
 // Remembers how `result` was computed.
 void weight_note(Machine *m, Operator op, Value *result, Value *a, Value *b);
 void weight_note_split(Machine *m, Value *size);
@@ -179,7 +182,11 @@ void descent_optimize(Machine *m, Region *weights, const Thing *model, const cha
 
 // A random number, from the generator whose state `generator` points to.
 Value *order_draw(Machine *m, Value *generator);
+// The same for a generator of the program's own, whose new state is the random number.
+Value *order_advance(Machine *m, Value *generator);
 void order_shuffle(Machine *m, Region *region, const Mark *random);
+// A random number is shown where it is first put into an array, and not in the helper that drew it.
+void order_place_draw(Machine *m, Region *region, const Value *value);
 // Returns whether the write is part of a shuffle.
 bool order_recognise(Machine *m, const Pointer *element, Value *value);
 

@@ -246,6 +246,8 @@ FOR_EACH_ALTERNATIVE(identify) {
 
 NATIVE(random_number) { return order_draw(m, given(m, arguments, 0)); }
 
+NATIVE(advance) { return order_advance(m, given(m, arguments, 0)); }
+
 NATIVE(entropy) { return memory_symbol(m, DEPENDS_UNSEEN | DEPENDS_LOOP, mark_new(m, MARK_ENTROPY, NULL, NULL)); }
 
 static Value *shuffle_place(Machine *m, Value *place, void *random) {
@@ -328,6 +330,7 @@ const Native memory_natives[] = {
     {"c_run_on", run_on, 0},
     {"c_identify", identify, 0},
     {"c_random", random_number, 0},
+    {"c_advance", advance, 0},
     {"c_entropy", entropy, 0},
     {"c_shuffle", shuffle, 0},
     {"c_flag_test", flag_test, 0},

@@ -2,17 +2,32 @@
 #include "interp/memory.h"
 
 // A shuffle's index and value are a few operations from the generator and the array.
-enum { NEAR_ORIGINS = 24 };
+enum { NEAR_ORIGINS = 40 };
+
+static Value *successor_of(Machine *m, Value *state) {
+  // Equal seeds lead to equal states.
+  Value **next = memo_slot(m, OP_INVERT, state, state);
+  if (!*next) *next = value_derive_from(m, state, NULL);
+  return *next;
+}
+
+static Value *drawn_from(Machine *m, Value *state) {
+  return memory_symbol(m, DEPENDS_LOOP | (successor_of(m, state)->thing.depends & DEPENDS_RANK),
+                       mark_new(m, MARK_RANDOM, NULL, state));
+}
+
+Value *order_advance(Machine *m, Value *generator) {
+  Value *state = memory_read(m, generator, READ_ANY);
+  const Mark *drawn = marks_find(marks_of(m, state->origins, 1), MARK_RANDOM);
+  Value *next = drawn_from(m, drawn ? successor_of(m, drawn->value) : state);
+  memory_write(m, generator, next);
+  return next;
+}
 
 Value *order_draw(Machine *m, Value *generator) {
   Value *state = memory_read(m, generator, READ_ANY);
-  // Equal seeds lead to equal states.
-  Value **next = memo_slot(m, OP_INVERT, state, state);
-  Value *successor = *next;
-  if (!successor) *memo_slot(m, OP_INVERT, state, state) = successor = value_derive_from(m, state, NULL);
-  memory_write(m, generator, successor);
-  return memory_symbol(m, DEPENDS_LOOP | (successor->thing.depends & DEPENDS_RANK),
-                       mark_new(m, MARK_RANDOM, NULL, state));
+  memory_write(m, generator, successor_of(m, state));
+  return drawn_from(m, state);
 }
 
 // Shuffling a shuffled array gives a new order whatever the seed, so only one that was filled again counts.
@@ -37,7 +52,7 @@ void order_shuffle(Machine *m, Region *region, const Mark *random) {
 static bool comes_from(Machine *m, const Value *value, const Region *region) {
   Marks marks = marks_of(m, value->origins, NEAR_ORIGINS);
   for (unsigned i = 0; i < marks.count; i++)
-    if (marks.items[i]->region == region) return true;
+    if (marks.items[i]->kind == MARK_REGION && marks.items[i]->region == region) return true;
   return false;
 }
 
@@ -51,4 +66,9 @@ bool order_recognise(Machine *m, const Pointer *element, Value *value) {
   const Mark *random = marks_find(marks_of(m, element->index->origins, NEAR_ORIGINS), MARK_RANDOM);
   if (random && random->pass == m->pass) order_shuffle(m, region, random);
   return value->kind == VALUE_OPAQUE && !value->thing.operands[0];
+}
+
+void order_place_draw(Machine *m, Region *region, const Value *value) {
+  Mark *random = (Mark *)marks_find(marks_of(m, value->origins, NEAR_ORIGINS), MARK_RANDOM);
+  if (random && !random->region) random->region = region, random->place = m->place;
 }

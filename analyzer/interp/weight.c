@@ -14,8 +14,7 @@ static Operator operator_of(Machine *m, const Thing *number) {
 
 static Value *operand(const Thing *number, unsigned side) { return (Value *)number->operands[side]; }
 
-// The name of the macro or constant that a literal came from, or NULL.
-static Name name_in_source(const Thing *number) {
+Name name_in_source(const Thing *number) {
   Place place = number->made_at;
   if (!number->is_constant || number->product || !place.source) return NULL;
   const char *text = place.source->text + place.span.start;

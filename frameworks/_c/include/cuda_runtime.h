@@ -18,8 +18,8 @@ enum cudaMemcpyKind {
   cudaMemcpyDeviceToDevice,
   cudaMemcpyDefault
 };
-typedef struct __stream *cudaStream_t;
-typedef struct __event *cudaEvent_t;
+typedef struct CUstream_st *cudaStream_t;
+typedef struct CUevent_st *cudaEvent_t;
 
 #define __VECTORS(type, name)                                                                                          \
   typedef struct { type x, y; } name##2;                                                                               \
@@ -30,6 +30,17 @@ __VECTORS(unsigned, uint)
 __VECTORS(float, float)
 __VECTORS(double, double)
 
+#ifdef __cplusplus
+struct cudaDeviceProp : __any {
+#else
+struct cudaDeviceProp {
+#endif
+  char name[256];
+  size_t totalGlobalMem, sharedMemPerBlock;
+  int major, minor, warpSize, multiProcessorCount, maxThreadsPerBlock, maxThreadsPerMultiProcessor;
+  int pciBusID, pciDeviceID, pciDomainID;
+};
+
 const char *cudaGetErrorString(cudaError_t);
 
 #ifdef __cplusplus
@@ -38,11 +49,6 @@ const char *cudaGetErrorString(cudaError_t);
 struct dim3 {
   unsigned x, y, z;
   dim3(unsigned = 1, unsigned = 1, unsigned = 1);
-};
-struct cudaDeviceProp : __any {
-  char name[256];
-  size_t totalGlobalMem, sharedMemPerBlock;
-  int major, minor, warpSize, multiProcessorCount, maxThreadsPerBlock, maxThreadsPerMultiProcessor;
 };
 
 #define __SHORT_REAL(name)                                                                                             \

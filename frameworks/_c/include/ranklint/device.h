@@ -50,6 +50,7 @@ template <class T> T __shfl_down_sync(unsigned, T, int, int = 32);
 template <class T> T __shfl_xor_sync(unsigned, T, int, int = 32);
 template <class A, class B> auto min(A a, B b) -> decltype(a + b);
 template <class A, class B> auto max(A a, B b) -> decltype(a + b);
+template <class R, class... A> cudaError_t cudaFuncSetAttribute(R (*)(A...), int, int);
 float rsqrtf(float);
 unsigned __float_as_uint(float);
 float __uint_as_float(unsigned);
