@@ -44,6 +44,7 @@ static const char *forwarding_text(const char *include) {
       {"nvml", "#include <cuda_runtime.h>"},
       {"cooperative_groups", "#include <cuda_runtime.h>"},
       {"omp.h", ""},
+      {"mpi-ext.h", ""},
       {"cblas.h", ""},
   };
   for (size_t i = 0; i < COUNT_OF(families); i++)

@@ -160,7 +160,7 @@ void standins_guess(Standins *standins, const Parse *parse) {
 
 // A value of an unknown type may have any member, so it is given all that the program asks of anything.
 static void write_members(const Parse *parse, FILE *out) {
-  static const char taken[] = "template|operator|begin|end|linux|unix|new|delete|__any|type|const|typename";
+  static const char taken[] = "template|operator|begin|end|linux|unix|new|delete|__any|const|typename";
   Map members = {0};
   for (unsigned i = 0; i < parse->files.count; i++) {
     const char *code = parse->files.items[i].code;

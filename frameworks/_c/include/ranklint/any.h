@@ -58,3 +58,4 @@ template <class S, class B> typename __only_if<__is_any<B>::value, S>::type &ope
 
 // What a kernel launch has been rewritten to.
 template <class... A> void $(const A &...);
+void $(__ANY_LISTS);
