@@ -189,8 +189,10 @@ Sources c_project_reached(CProject *project, Arena *arena, const Source *source)
   CFile *file = map_get(&project->units, source);
   CFiles files = c_files_included(&project->files, arena, file, &(Strings){0}),
          called = c_files_called(&project->files, arena, file);
-  for (unsigned i = 1; i < called.count; i++) PUSH(arena, files, called.items[i]);
-  return sources_of(arena, files);
+  // A program that another includes, as its tests do, is checked as itself.
+  for (unsigned i = 1; i < files.count; i++)
+    if (!strings_contain(&files.items[i]->outline.definitions, "main")) PUSH(arena, called, files.items[i]);
+  return sources_of(arena, called);
 }
 
 const Module *c_project_entry(CProject *project, const Source *source) {
