@@ -78,8 +78,7 @@ static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
 
 static Finding *report(Findings *out, const Event *forward) {
   // In C, a flag stands for the model.
-  const Thing *named = thing_named(forward->subject, "train") ? NULL : forward->subject;
-  const char *name = event_is(forward, "flag") ? "the model" : thing_text(out->arena, named, "the model");
+  const char *name = thing_text(out->arena, event_is(forward, "flag") ? NULL : forward->subject, "the model");
   Finding *finding = findings_add(
       out, forward->entered_at,
       arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));
