@@ -1,11 +1,7 @@
-"""Each program in fixtures/proofs is flagged, repaired, and run before and after in the real framework.
-
-RANKLINT_RANKS says on how many ranks.
-"""
+"""Each program in fixtures/proofs is flagged, repaired, and run before and after in the real framework."""
 
 import json
 import math
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +12,7 @@ import pytest
 HERE = Path(__file__).resolve().parent
 REPOSITORY = HERE.parent.parent
 PROGRAMS = REPOSITORY / "fixtures/proofs"
-W, B, EPOCHS = int(os.environ.get("RANKLINT_RANKS", 3)), 8, 3
+W, B, EPOCHS = 3, 8, 3
 ROUNDING = 1e-5
 HARM = 1e-3
 
