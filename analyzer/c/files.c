@@ -135,13 +135,13 @@ CFiles c_files_called(const CFileSet *set, Arena *arena, CFile *program) {
   return reached;
 }
 
-CFiles c_files_entries(const CFileSet *set, Arena *arena) {
+CFiles c_files_entries(const CFileSet *set, Arena *arena, bool with_libraries) {
   CFiles entries = {0};
   for (unsigned i = 0; i < set->all.count; i++) {
     CFile *file = set->all.items[i];
     bool runs = has_main(file) ? any_has_trigger(c_files_included(set, arena, file, &(Strings){0})) ||
                                      any_has_trigger(c_files_called(set, arena, file))
-                               : file->has_trigger && !file->is_included;
+                               : with_libraries && file->has_trigger && !file->is_included;
     if (runs) PUSH(arena, entries, file);
   }
   return entries;

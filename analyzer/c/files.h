@@ -37,4 +37,5 @@ CFiles c_files_defining(const CFileSet *set, Arena *arena, const char *function,
 // `program` and the files whose functions it calls, however indirectly.
 CFiles c_files_called(const CFileSet *set, Arena *arena, CFile *program);
 // The files to run: those with a trigger word in them or in a header of theirs, and programs that call into those.
-CFiles c_files_entries(const CFileSet *set, Arena *arena);
+// Those with no `main` count only `with_libraries`.
+CFiles c_files_entries(const CFileSet *set, Arena *arena, bool with_libraries);

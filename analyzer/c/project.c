@@ -180,9 +180,9 @@ static Sources sources_of(Arena *arena, CFiles files) {
   return sources;
 }
 
-Sources c_project_entries(CProject *project) {
+Sources c_project_entries(CProject *project, bool with_libraries) {
   c_files_index(&project->files);
-  return sources_of(project->files.arena, c_files_entries(&project->files, project->files.arena));
+  return sources_of(project->files.arena, c_files_entries(&project->files, project->files.arena, with_libraries));
 }
 
 Sources c_project_reached(CProject *project, Arena *arena, const Source *source) {

@@ -17,7 +17,8 @@ Program *c_project_program(CProject *project);
 // `source` must outlive the project.
 void c_project_add(CProject *project, const Source *source, bool has_trigger);
 // The files to run. Call it once, after the last c_project_add. The functions below are safe to call from any thread.
-Sources c_project_entries(CProject *project);
+// Files with no `main` count only `with_libraries`.
+Sources c_project_entries(CProject *project, bool with_libraries);
 // The file, the headers of the project that it includes, and the files that it calls into.
 Sources c_project_reached(CProject *project, Arena *arena, const Source *source);
 

@@ -162,7 +162,10 @@ static void add_c_entries(Analysis *analysis) {
   if (!files.count) return;
   for (unsigned i = 0; i < files.count; i++)
     c_project_add(analysis->c_project, files.items[i]->source, files.items[i]->has_trigger);
-  Sources entries = c_project_entries(analysis->c_project);
+  // Beside Python that trains, C with no `main` is an extension: slow to parse, and no trainer.
+  bool with_libraries = !analysis->entries.count;
+  for (unsigned i = 0; i < files.count; i++) with_libraries |= files.items[i]->origin == FILE_NAMED;
+  Sources entries = c_project_entries(analysis->c_project, with_libraries);
   for (unsigned i = 0; i < entries.count; i++) {
     const SurveyFile *file = survey_add(analysis->survey, entries.items[i]->path, FILE_NEARBY);
     if (reaches_checked_file(analysis, file->source)) PUSH(analysis->workspace->arena, analysis->entries, file);
@@ -232,7 +235,7 @@ static void add_c_surroundings(Analysis *analysis, const Source *source) {
   SurveyFiles files = survey_c_files(analysis->survey);
   for (unsigned i = 0; i < files.count; i++)
     c_project_add(analysis->c_project, files.items[i]->source, files.items[i]->has_trigger);
-  c_project_entries(analysis->c_project);
+  c_project_entries(analysis->c_project, false);
 }
 
 void analysis_trace(Analysis *analysis, const Source *source, Report *report, FILE *out) {

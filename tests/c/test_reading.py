@@ -165,3 +165,9 @@ def test_trace_shows_the_reduction_and_the_update(ranklint):
     events = [line.split()[0] for line in ranklint("trace", "train.cu").stdout.splitlines()]
     order = [events.index(name) for name in ("collective", "reduce", "scale", "step")]
     assert order == sorted(order)
+
+
+def test_an_extension_beside_a_python_trainer_is_read_only_when_named(ranklint, buggy):
+    ranklint.write({"train.py": buggy, "ops.c": HANGS.replace("main", "start")})
+    assert ranklint.report(".", env=NO_LIBCLANG)["skipped"] == []
+    assert ranklint.flagged("ops.c", "train.py") == ["ops.c", "train.py"]
