@@ -8,6 +8,7 @@
 #include "source/discover.h"
 #include "trace/summary.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // What came of one entry point. Only its own job writes to it.
@@ -184,12 +185,20 @@ static void gather_c_problem(void *context, const char *path, const char *reason
   if (!partly && report->file_count && survey_checks(gathering->analysis->survey, path)) report->file_count--;
 }
 
+// So that no core is left with a long file at the end.
+static int longest_first(const void *a, const void *b) {
+  const Source *left = (*(SurveyFile *const *)a)->source, *right = (*(SurveyFile *const *)b)->source;
+  return left->length != right->length ? (left->length < right->length ? 1 : -1) : strcmp(left->path, right->path);
+}
+
 void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report) {
   const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
   analysis->selection = selection;
   analysis->entries = survey_find_entries(analysis->survey, analysis->prefilter);
   add_c_entries(analysis);
+  if (analysis->entries.count)
+    qsort(analysis->entries.items, analysis->entries.count, sizeof(SurveyFile *), longest_first);
   analysis->outcomes = NEW_ARRAY(analysis->workspace->arena, Outcome, analysis->entries.count);
   pool_run(analysis->entries.count, INTERPRET_STACK_SIZE, check_entry, analysis);
 
