@@ -18,6 +18,7 @@ typedef struct {
   VECTOR(Skipped) gaps;
   VECTOR(Place) training_places;
   VECTOR(Note) lost_calls;
+  bool is_own; // the entry point is itself among the checked files
 } Outcome;
 
 struct Analysis {
@@ -103,7 +104,8 @@ static void check_entry(void *context, unsigned index) {
   }
   trace_training_places(trace, note_training_place, outcome);
   trace_lost_calls(trace, note_lost_call, outcome);
-  if (file->origin != FILE_NEARBY) {
+  outcome->is_own = file->origin != FILE_NEARBY;
+  if (outcome->is_own) {
     note_gap(outcome, file, syntax_error_of(outcome->arena, module));
     note_gap(outcome, file, trace_incomplete(trace));
   }
@@ -126,7 +128,7 @@ static void gather_outcome(const Analysis *analysis, const Outcome *outcome, Rep
     if (is_wanted(analysis, outcome->findings.list.items[i]))
       PUSH(report->arena, report->findings, outcome->findings.list.items[i]);
   for (unsigned i = 0; i < outcome->training_places.count; i++)
-    if (is_checked(analysis, outcome->training_places.items[i]))
+    if (outcome->is_own || is_checked(analysis, outcome->training_places.items[i]))
       PUSH(report->arena, report->training_places, outcome->training_places.items[i]);
   for (unsigned i = 0; i < outcome->gaps.count; i++) PUSH(report->arena, report->skipped, outcome->gaps.items[i]);
   for (unsigned i = 0; i < outcome->lost_calls.count; i++)

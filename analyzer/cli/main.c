@@ -6,6 +6,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static const char HELP[] = "ranklint finds bugs in distributed training code, without running it.\n"
                            "\n"
@@ -62,7 +65,19 @@ static ExitCode command_help(Arena *arena, Strings words) {
   return run_command(arena, words.items[0], help);
 }
 
+// Each entry point frees what the next one needs, and giving that back to the system in between doubles the page
+// faults.
+static void keep_freed_memory(void) {
+#ifdef __GLIBC__
+  enum { MEBIBYTE = 1024 * 1024 };
+  mallopt(M_TRIM_THRESHOLD, 256 * MEBIBYTE);
+  mallopt(M_MMAP_THRESHOLD, 32 * MEBIBYTE);
+  mallopt(M_TOP_PAD, 4 * MEBIBYTE);
+#endif
+}
+
 int main(int argc, char **argv) {
+  keep_freed_memory();
   setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
   if (argc < 2) {
     fputs(HELP, stderr);

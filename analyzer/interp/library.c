@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-// A file with many runs is a framework's own, in which each one repeats the same set-up.
-enum { STEPS_FOR_A_RUN = 100000, STEPS_FOR_FULL_RUNS = 200000, STEPS_FOR_A_LATE_RUN = 3000 };
+// A file whose runs come to nothing is a framework's own, in which each one repeats the same set-up.
+enum { STEPS_FOR_A_RUN = 100000, STEPS_FOR_IDLE_RUNS = 20000, STEPS_FOR_A_LATE_RUN = 3000 };
 enum { LONGEST_CALL_CHAIN = 4, MOST_CANDIDATES = 400 };
 
 typedef struct {
@@ -81,7 +81,8 @@ static void begin_run(Machine *m, Span span) {
   m->path = m->recording = GUARD_ALWAYS;
   m->ended = GUARD_NEVER;
   m->place = (Place){m->entry->source, {span.start, span.start}};
-  m->frame->step_limit = m->steps + (m->steps < STEPS_FOR_FULL_RUNS ? STEPS_FOR_A_RUN : STEPS_FOR_A_LATE_RUN);
+  m->frame->step_limit =
+      m->steps + (m->steps < m->progress + STEPS_FOR_IDLE_RUNS ? STEPS_FOR_A_RUN : STEPS_FOR_A_LATE_RUN);
 }
 
 static Arguments unknown_arguments(Machine *m) {
