@@ -26,11 +26,9 @@ static bool reads(Trace *trace, const Event *event, const Event *launch, Things 
   if (event->kind == EVENT_USE) return event->subject == launch->subject;
   if (event->kind != EVENT_STEP) return false;
   // Gradients that are launched on are read by the step of their model.
-  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
-    Things optimised = optimize->subject == event->subject ? trace_models(trace, optimize->origins) : (Things){0};
-    for (unsigned i = 0; i < optimised.count; i++)
-      if (things_related(models, optimised.items[i])) return true;
-  }
+  Things optimised = trace_optimizer_models(trace, event->subject);
+  for (unsigned i = 0; i < optimised.count; i++)
+    if (things_related(models, optimised.items[i])) return true;
   return false;
 }
 

@@ -1,15 +1,12 @@
 #include "fix/text.h"
 
 #include "base/text.h"
+#include "source/discover.h"
 
 #include <ctype.h>
 #include <string.h>
 
-bool source_is_python(const Source *source) {
-  static const char *const others[] = {".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".cu", ".cuh"};
-  const char *dot = strrchr(source->path, '.');
-  return !dot || strings_find(others, COUNT_OF(others), dot) < 0;
-}
+bool source_is_python(const Source *source) { return !is_c_path(source->path); }
 
 const char *place_text(Arena *arena, Place place) {
   return arena_string(arena, place.source->text + place.span.start, place.span.end - place.span.start);

@@ -145,8 +145,6 @@ FOR_EACH_ALTERNATIVE(is_tensor) { return value_bool(m, value_is_tensor(first)); 
 
 FOR_EACH_ALTERNATIVE(is_tracked) { return value_bool(m, first->thing.tracked); }
 
-FOR_EACH_ALTERNATIVE(is_reduced) { return value_bool(m, first->form == FORM_REDUCED); }
-
 FOR_EACH_ALTERNATIVE(is_per_sample) {
   return value_bool(m, first->form == FORM_SAMPLES && first->thing.depends & DEPENDS_DATA);
 }
@@ -254,7 +252,6 @@ const Native training_natives[] = {
     {"as_array", as_array, 0},
     {"is_tensor", is_tensor, 0},
     {"is_tracked", is_tracked, 0},
-    {"is_reduced", is_reduced, 0},
     {"is_per_sample", is_per_sample, 0},
     {"gradients_of", gradients, false},
     {"gradients_held_by", gradients, true},

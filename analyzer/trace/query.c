@@ -62,6 +62,16 @@ Things trace_models(Trace *trace, Origin *origins) {
   return models;
 }
 
+Things trace_optimizer_models(Trace *trace, const Thing *optimizer) {
+  Things all = {0};
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    if (optimize->subject != optimizer) continue;
+    Things models = trace_models(trace, optimize->origins);
+    for (unsigned i = 0; i < models.count; i++) PUSH(trace->arena, all, models.items[i]);
+  }
+  return all;
+}
+
 bool things_related(Things things, const Thing *thing) {
   for (unsigned i = 0; i < things.count; i++)
     if (thing_related(things.items[i], thing)) return true;

@@ -27,6 +27,8 @@ bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, co
 
 // The models whose parameters are among `origins`.
 Things trace_models(Trace *trace, Origin *origins);
+// The models whose parameters the optimizer was given.
+Things trace_optimizer_models(Trace *trace, const Thing *optimizer);
 bool things_related(Things things, const Thing *thing);
 
 // Where the model that makes this forward pass takes no gradients.

@@ -11,16 +11,6 @@ const Thing *trace_batch(Trace *trace, Origin *origins) {
   return NULL;
 }
 
-static Things models_of(Trace *trace, const Thing *optimizer) {
-  Things all = {0};
-  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
-    if (optimize->subject != optimizer) continue;
-    Things models = trace_models(trace, optimize->origins);
-    for (unsigned i = 0; i < models.count; i++) PUSH(trace->arena, all, models.items[i]);
-  }
-  return all;
-}
-
 static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
   Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
   for (unsigned i = 0; i < forwards.count; i++)
@@ -70,7 +60,7 @@ static void collect_events(Trace *trace, Window *window) {
 
 static Window *window_of(Trace *trace, const Event *step, Guard guard) {
   Window *window = NEW(trace->arena, Window);
-  *window = (Window){.step = step, .guard = guard, .models = models_of(trace, step->subject)};
+  *window = (Window){.step = step, .guard = guard, .models = trace_optimizer_models(trace, step->subject)};
   if (!step->ledger) collect_events(trace, window);
   for (unsigned i = trace->of_kind[EVENT_RATE].count; i-- && window->rates.count < MOST_RATES;) {
     const Event *rate = trace->of_kind[EVENT_RATE].items[i];
