@@ -45,23 +45,23 @@ static const char *value_of(Strings words, unsigned *at, const char *option) {
 }
 
 // All other flags are left out: they are another compiler's, or write files, or load plug-ins.
-static CompileCommand *command_of(Arena *arena, Strings words, const char *directory) {
-  CompileCommand *command = NEW(arena, CompileCommand);
-  for (unsigned i = 1; i < words.count; i++) {
+CompileCommand database_command(Arena *arena, Strings words, const char *directory) {
+  CompileCommand command = {0};
+  for (unsigned i = 0; i < words.count; i++) {
     const char *value = value_of(words, &i, "-I");
     if (!value) value = value_of(words, &i, "-isystem");
     if (!value) value = value_of(words, &i, "-iquote");
     if (value) {
-      PUSH(arena, command->folders, path_join(arena, directory, value));
+      PUSH(arena, command.folders, path_join(arena, directory, value));
       continue;
     }
     static const char *const kept[] = {"-D", "-U", "-std="};
     for (unsigned j = 0; j < COUNT_OF(kept) && !value; j++) {
       value = value_of(words, &i, kept[j]);
-      if (value) PUSH(arena, command->flags, arena_format(arena, "%s%s", kept[j], value));
+      if (value) PUSH(arena, command.flags, arena_format(arena, "%s%s", kept[j], value));
     }
     value = !value && strcmp(words.items[i], "-include") == 0 ? value_of(words, &i, "-include") : NULL;
-    if (value) PUSH(arena, command->flags, arena_format(arena, "-include%s", path_join(arena, directory, value)));
+    if (value) PUSH(arena, command.flags, arena_format(arena, "-include%s", path_join(arena, directory, value)));
   }
   return command;
 }
@@ -82,8 +82,8 @@ const char *database_read(Arena *arena, const char *folder, Map *commands) {
       break;
     }
     directory = path_join(arena, folder, directory);
-    map_put(arena, commands, name_of(path_join(arena, directory, file)),
-            command_of(arena, words_of(arena, entry), directory));
+    CompileCommand command = database_command(arena, words_of(arena, entry), directory);
+    map_put(arena, commands, name_of(path_join(arena, directory, file)), arena_copy(arena, &command, sizeof command));
   }
   json_decref(entries);
   return problem;

@@ -1,6 +1,5 @@
 #include "c/project.h"
 
-#include "c/database.h"
 #include "c/files.h"
 #include "c/reader.h"
 #include "source/path.h"
@@ -31,7 +30,7 @@ struct CProject {
   Program program;
   Program *models;
   CFileSet files;
-  const Map *commands;
+  const CompileCommands *commands;
   Map units; // by their sources
 };
 
@@ -60,14 +59,17 @@ static void turn_on_switches(Arena *arena, Tree *flags, CFiles files) {
 }
 
 static Tree *request_for(const CProject *project, Arena *arena, CFile *file, CFiles *files) {
-  const CompileCommand *command = map_get(project->commands, name_of(file->source->path));
+  const CompileCommand *command = map_get(&project->commands->by_path, name_of(file->source->path));
+  const CompileCommand *shared = &project->commands->shared;
   Strings folders = {0};
+  for (unsigned i = 0; i < shared->folders.count; i++) PUSH(arena, folders, shared->folders.items[i]);
   for (unsigned i = 0; command && i < command->folders.count; i++) PUSH(arena, folders, command->folders.items[i]);
   *files = c_files_included(&project->files, arena, file, &folders);
   Tree *flags = tree_new(arena, NODE_LIST, NULL), *texts = tree_new(arena, NODE_LIST, NULL);
   for (unsigned i = 0; i < folders.count; i++) add_text(arena, flags, arena_format(arena, "-I%s", folders.items[i]));
   for (unsigned i = 0; command && i < command->flags.count; i++) add_text(arena, flags, command->flags.items[i]);
   if (!command) turn_on_switches(arena, flags, *files);
+  for (unsigned i = 0; i < shared->flags.count; i++) add_text(arena, flags, shared->flags.items[i]);
   for (unsigned i = 0; i < files->count; i++) {
     const Source *source = files->items[i]->source;
     add_text(arena, texts, source->path);
@@ -149,7 +151,7 @@ static const Module *model(Program *program, Name name) {
   return models->model(models, name);
 }
 
-CProject *c_project_new(Program *models, const Map *commands) {
+CProject *c_project_new(Program *models, const CompileCommands *commands) {
   Arena *arena = arena_new();
   CProject *project = NEW(arena, CProject);
   *project =

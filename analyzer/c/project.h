@@ -1,14 +1,14 @@
 // The front end for C, C++ and CUDA: the translation units of one run, read on demand and shared by all threads.
 #pragma once
 
-#include "base/map.h"
+#include "c/database.h"
 #include "ir/program.h"
 
 typedef struct CProject CProject;
 typedef VECTOR(const Source *) Sources;
 
 // `models` finds the framework models, and `commands` is from database_read. Both must outlive the project.
-CProject *c_project_new(Program *models, const Map *commands);
+CProject *c_project_new(Program *models, const CompileCommands *commands);
 // Frees every module and node that the project gave out.
 void c_project_free(CProject *project);
 // Here a module's name is a link name: importing it gives the module that defines that function or variable.

@@ -1,11 +1,14 @@
 #include "cli/analysis.h"
 
 #include "base/pool.h"
+#include "base/progress.h"
 #include "c/project.h"
 #include "interp/interpret.h"
 #include "python/project.h"
 #include "report/terminal.h"
 #include "source/discover.h"
+#include "source/notebook.h"
+#include "source/path.h"
 #include "trace/summary.h"
 
 #include <stdlib.h>
@@ -61,7 +64,9 @@ void analysis_free(Analysis *analysis) {
 static const char *syntax_error_of(Arena *arena, const Module *module) {
   uint32_t offset;
   if (!module || !python_syntax_error(module, &offset)) return NULL;
-  return arena_format(arena, "syntax error on line %u", source_position(module->source, offset).line);
+  Position position = source_position(module->source, offset);
+  const char *error = arena_format(arena, "syntax error on line %u", position.line);
+  return position.cell ? arena_format(arena, "%s of cell %u", error, position.cell) : error;
 }
 
 static void note_training_place(void *context, Place place) {
@@ -74,8 +79,15 @@ static void note_lost_call(void *context, Place place, const char *reason) {
   if (place.source) PUSH(outcome->arena, outcome->lost_calls, ((Note){place, reason}));
 }
 
+// A file that a notebook writes is listed as a part of that notebook.
+static Skipped skipped_of(Arena *arena, const SurveyFile *file, const char *reason, bool partly) {
+  const char *written = file->notebook ? path_below(file->notebook->path, file->path) : "";
+  if (!*written) return (Skipped){file->path, arena_format(arena, "%s", reason), partly};
+  return (Skipped){file->notebook->path, arena_format(arena, "%s: %s", written, reason), .partly = true};
+}
+
 static void note_gap(Outcome *outcome, const SurveyFile *file, const char *reason) {
-  if (reason) PUSH(outcome->arena, outcome->gaps, ((Skipped){file->path, reason, .partly = true}));
+  if (reason) PUSH(outcome->arena, outcome->gaps, skipped_of(outcome->arena, file, reason, true));
 }
 
 // Returns NULL for a C file that could not be read. Sets `*python` to the module of a Python file, and else to NULL.
@@ -95,6 +107,7 @@ static void check_entry(void *context, unsigned index) {
 
   const Module *module;
   Trace *trace = run_entry(analysis, file->source, &module);
+  progress_advance();
   if (!trace) return;
   for (unsigned i = 0; i < analysis->selection.count; i++) {
     const Rule *rule = analysis->selection.items[i];
@@ -124,9 +137,11 @@ static bool is_wanted(const Analysis *analysis, const Finding *finding) {
 }
 
 static void gather_outcome(const Analysis *analysis, const Outcome *outcome, Report *report) {
-  for (unsigned i = 0; i < outcome->findings.list.count; i++)
-    if (is_wanted(analysis, outcome->findings.list.items[i]))
-      PUSH(report->arena, report->findings, outcome->findings.list.items[i]);
+  for (unsigned i = 0; i < outcome->findings.list.count; i++) {
+    Finding *finding = outcome->findings.list.items[i];
+    if (is_wanted(analysis, finding) && selection_adjust(&analysis->workspace->settings, finding))
+      PUSH(report->arena, report->findings, finding);
+  }
   for (unsigned i = 0; i < outcome->training_places.count; i++)
     if (outcome->is_own || is_checked(analysis, outcome->training_places.items[i]))
       PUSH(report->arena, report->training_places, outcome->training_places.items[i]);
@@ -142,7 +157,7 @@ static void gather_files(const Analysis *analysis, Report *report) {
     if (!survey_checks(analysis->survey, file->path)) continue;
     if (file->problem)
       PUSH(report->arena, report->skipped, ((Skipped){.path = file->path, .reason = file->problem}));
-    else
+    else if (!file->notebook || is_notebook_path(file->path))
       report->file_count++;
   }
   for (unsigned i = 0; i < analysis->workspace->targets.count; i++) {
@@ -183,8 +198,9 @@ typedef struct {
 static void gather_c_problem(void *context, const char *path, const char *reason, bool partly) {
   const Gathering *gathering = context;
   Report *report = gathering->report;
-  PUSH(report->arena, report->skipped, ((Skipped){path, arena_format(report->arena, "%s", reason), partly}));
-  if (!partly && report->file_count && survey_checks(gathering->analysis->survey, path)) report->file_count--;
+  Skipped skipped = skipped_of(report->arena, survey_file(gathering->analysis->survey, path), reason, partly);
+  PUSH(report->arena, report->skipped, skipped);
+  if (!skipped.partly && report->file_count && survey_checks(gathering->analysis->survey, path)) report->file_count--;
 }
 
 // So that no core is left with a long file at the end.
@@ -193,15 +209,24 @@ static int longest_first(const void *a, const void *b) {
   return left->length != right->length ? (left->length < right->length ? 1 : -1) : strcmp(left->path, right->path);
 }
 
+static void add_notebook_files(Analysis *analysis) {
+  SurveyFiles files = survey_files(analysis->survey);
+  for (unsigned i = 0; i < files.count; i++)
+    if (files.items[i]->notebook && is_notebook_path(files.items[i]->path))
+      python_project_overlay(analysis->project, files.items[i]->notebook);
+}
+
 void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report) {
   const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
   analysis->selection = selection;
   analysis->entries = survey_find_entries(analysis->survey, analysis->prefilter);
+  add_notebook_files(analysis);
   add_c_entries(analysis);
   if (analysis->entries.count)
     qsort(analysis->entries.items, analysis->entries.count, sizeof(SurveyFile *), longest_first);
   analysis->outcomes = NEW_ARRAY(analysis->workspace->arena, Outcome, analysis->entries.count);
+  progress_begin("Checking", analysis->entries.count);
   pool_run(analysis->entries.count, INTERPRET_STACK_SIZE, check_entry, analysis);
 
   for (unsigned i = 0; i < analysis->entries.count; i++) gather_outcome(analysis, &analysis->outcomes[i], report);
@@ -219,9 +244,11 @@ typedef struct {
 
 static void write_place(void *report, FILE *out, Place place) {
   if (!place.source) return;
-  const char *path = report_path(report, place.source->path);
+  const char *path = report_path(report, source_file(place.source));
   terminal_write(out, path, strlen(path));
-  fprintf(out, ":%u", source_position(place.source, place.span.start).line);
+  Position position = source_position(place.source, place.span.start);
+  if (position.cell) fprintf(out, ":cell %u", position.cell);
+  fprintf(out, ":%u", position.line);
 }
 
 static void trace_entry(void *context, unsigned index) {

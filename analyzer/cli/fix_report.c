@@ -34,7 +34,7 @@ bool fixes_write(const Workspace *workspace, FixResult *result) {
   }
   for (unsigned i = 0; i < workspace->targets.count; i++) {
     if (workspace->targets.items[i].kind != TARGET_STDIN) continue;
-    FileContents input = overlay_read(workspace->arena, workspace->targets.items[i].path);
+    FileContents input = overlay_peek(workspace->targets.items[i].path);
     if (input.data) fwrite(input.data, 1, input.size, stdout);
     break;
   }
@@ -51,8 +51,8 @@ void fixes_print_diff(const Workspace *workspace, const FixResult *result) {
 void fixes_list(const Workspace *workspace, const FixResult *result, const char *verb, FILE *out) {
   for (unsigned i = 0; i < result->records.count; i++) {
     const FixRecord *record = &result->records.items[i];
-    terminal_line(out, "%s:%u:%u: %s[%s]: %s", shown(workspace, record->path), record->position.line,
-                  record->position.column, record->refusal ? "not fixed" : verb, record->rule,
+    terminal_line(out, "%s:%s: %s[%s]: %s", shown(workspace, record->path),
+                  position_text(workspace->arena, record->position), record->refusal ? "not fixed" : verb, record->rule,
                   record->refusal ? record->refusal : record->message);
   }
 }

@@ -3,6 +3,7 @@
 #include "fix/patch.h"
 #include "fix/text.h"
 #include "python/project.h"
+#include "source/notebook.h"
 #include "source/overlay.h"
 
 #include <string.h>
@@ -43,7 +44,7 @@ static const char *copy_of(const Fixer *fixer, const char *text) {
 
 // The same after other fixes have moved it.
 static const char *key_of(const Fixer *fixer, const Finding *finding) {
-  return arena_format(fixer->arena, "%s\n%s\n%s\n%s", finding->rule, finding->place.source->path,
+  return arena_format(fixer->arena, "%s\n%s\n%s\n%s", finding->rule, source_file(finding->place.source),
                       place_text(fixer->arena, finding->place), finding->fix->edits.items[0].text);
 }
 
@@ -70,7 +71,7 @@ static Batch next_batch(const Fixer *fixer, const Report *report) {
     bool fits = is_wanted(fixer, finding);
     for (unsigned j = 0; fits && j < batch.count; j++)
       fits = !fixes_clash(finding->fix, batch.items[j]->fix) &&
-             strcmp(finding->place.source->path, batch.items[j]->place.source->path) != 0;
+             strcmp(source_file(finding->place.source), source_file(batch.items[j]->place.source)) != 0;
     if (fits) PUSH(fixer->arena, batch, finding);
   }
   return batch;
@@ -86,11 +87,12 @@ static FileContents patched(const Fixer *fixer, Batch batch, const Source *sourc
   VECTOR(Edit) edits = {0};
   for (unsigned i = 0; i < batch.count; i++)
     for (unsigned j = 0; j < batch.items[i]->fix->edits.count; j++)
-      if (strcmp(batch.items[i]->fix->edits.items[j].place.source->path, source->path) == 0)
+      if (strcmp(source_file(batch.items[i]->fix->edits.items[j].place.source), source_file(source)) == 0)
         PUSH(fixer->arena, edits, batch.items[i]->fix->edits.items[j]);
   const char *problem = bytes.problem;
-  const Source *now = bytes.data ? source_decode(fixer->arena, source->path, bytes.data, bytes.size, &problem) : NULL;
-  if (!now || strcmp(now->text, source->text) != 0)
+  const Source *now =
+      bytes.data ? source_decode(fixer->arena, source_file(source), bytes.data, bytes.size, &problem) : NULL;
+  if (!now || strcmp(source_written(now), source_written(source)) != 0)
     return (FileContents){.problem = "the file has changed since it was read"};
   return patch_apply(fixer->arena, bytes, edits.items, edits.count);
 }
@@ -100,8 +102,9 @@ static const char *edit_files(const Fixer *fixer, Batch batch, FixedFiles *files
   for (unsigned i = 0; i < batch.count; i++) {
     for (unsigned j = 0; j < batch.items[i]->fix->edits.count; j++) {
       const Source *source = batch.items[i]->fix->edits.items[j].place.source;
-      if (file_in(files->items, files->count, source->path)) continue;
-      FixedFile file = {.path = copy_of(fixer, source->path), .before = file_read(fixer->arena, source->path)};
+      if (file_in(files->items, files->count, source_file(source))) continue;
+      FixedFile file = {.path = copy_of(fixer, source_file(source)), .before = overlay_peek(source_file(source))};
+      if (!file.before.data) file.before = file_read(fixer->arena, file.path);
       file.after = patched(fixer, batch, source, file.before);
       if (!file.after.data) return file.after.problem;
       PUSH(fixer->arena, *files, file);
@@ -114,8 +117,8 @@ static unsigned count_alike(const Report *report, const Finding *finding) {
   unsigned count = 0;
   for (unsigned i = 0; i < report->findings.count; i++) {
     const Finding *other = report->findings.items[i];
-    count +=
-        strcmp(other->rule, finding->rule) == 0 && strcmp(other->place.source->path, finding->place.source->path) == 0;
+    count += strcmp(other->rule, finding->rule) == 0 &&
+             strcmp(source_file(other->place.source), source_file(finding->place.source)) == 0;
   }
   return count;
 }
@@ -129,6 +132,10 @@ static bool parses(Arena *arena, const char *path, FileContents bytes) {
   python_project_overlay(project, source);
   uint32_t offset;
   bool has_error = python_syntax_error(python_project_entry(project, source), &offset);
+  for (unsigned i = 0; source->notebook && i < source->notebook->files.count; i++) {
+    const Source *written = source->notebook->files.items[i];
+    has_error |= source_is_python(written) && python_syntax_error(python_project_entry(project, written), &offset);
+  }
   python_project_free(project);
   return !has_error;
 }
@@ -155,8 +162,8 @@ static const char *objection(const Fixer *fixer, Batch batch, FixedFiles files, 
 }
 
 static void keep_record(Fixer *fixer, const Finding *finding, const char *refusal) {
-  FixRecord record = {copy_of(fixer, finding->place.source->path),
-                      copy_of(fixer, finding->fix->edits.items[0].place.source->path),
+  FixRecord record = {copy_of(fixer, source_file(finding->place.source)),
+                      copy_of(fixer, source_file(finding->fix->edits.items[0].place.source)),
                       source_position(finding->place.source, finding->place.span.start),
                       finding->rule,
                       copy_of(fixer, finding->fix->message),

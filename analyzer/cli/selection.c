@@ -2,6 +2,8 @@
 
 #include "base/suggest.h"
 
+#include <string.h>
+
 static const char ALL[] = "ALL";
 
 Strings selectable_names(Arena *arena) {
@@ -11,11 +13,11 @@ Strings selectable_names(Arena *arena) {
   return names;
 }
 
-static bool names_rule(const Strings *list, const Rule *rule) {
-  return strings_contain(list, rule->name) || strings_contain(list, ALL);
+static bool names_rule(const Strings *list, const char *rule) {
+  return strings_contain(list, rule) || strings_contain(list, ALL);
 }
 
-static bool is_selected(const Rule *rule, const Settings *settings, const SelectionFlags *flags) {
+static bool is_selected(const char *rule, const Settings *settings, const SelectionFlags *flags) {
   if (names_rule(&flags->ignore, rule)) return false;
   if (names_rule(&flags->extend_select, rule)) return true;
   if (flags->select.count) return names_rule(&flags->select, rule);
@@ -31,6 +33,20 @@ const char *select_rules(Arena *arena, const Settings *settings, const Selection
         return suggest_unknown(arena, "rule", lists[i].items[j], known.items, known.count - 1);
 
   for (unsigned i = 0; i < rule_count; i++)
-    if (is_selected(rules[i], settings, flags)) PUSH(arena, *selection, rules[i]);
+    if (is_selected(rules[i]->name, settings, flags)) PUSH(arena, *selection, rules[i]);
   return NULL;
+}
+
+bool selection_adjust(const Settings *settings, Finding *finding) {
+  for (unsigned i = 0; i < settings->severities.count; i++) {
+    const RuleSeverity *chosen = &settings->severities.items[i];
+    if (strcmp(chosen->rule, finding->rule) == 0) finding->severity = severity_named(chosen->severity);
+  }
+  for (unsigned i = 0; i < settings->per_file_ignores.count; i++) {
+    const FileIgnores *ignores = &settings->per_file_ignores.items[i];
+    if (names_rule(&ignores->rules, finding->rule) &&
+        globs_cover(ignores->files, settings->folder, source_file(finding->place.source)) != ignores->is_negated)
+      return false;
+  }
+  return true;
 }

@@ -1,9 +1,9 @@
 #include "cli/workspace.h"
 
-#include "c/database.h"
 #include "cli/selection.h"
 #include "source/discover.h"
 #include "source/file.h"
+#include "source/notebook.h"
 #include "source/overlay.h"
 #include "source/path.h"
 
@@ -57,6 +57,16 @@ static const char *read_settings(Workspace *workspace, const WorkspaceFlags *fla
   return settings_read(arena, path_join(arena, working, flags->config), working, &names, &workspace->settings);
 }
 
+static void apply_settings(Workspace *workspace) {
+  Arena *arena = workspace->arena;
+  const Settings *settings = &workspace->settings;
+  Strings roots = {0};
+  for (unsigned i = 0; i < settings->source_roots.count; i++) add_once(arena, &roots, settings->source_roots.items[i]);
+  for (unsigned i = 0; i < workspace->roots.count; i++) add_once(arena, &roots, workspace->roots.items[i]);
+  workspace->roots = roots;
+  workspace->compile_commands.shared = database_command(arena, settings->c_flags, settings->folder);
+}
+
 const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace *workspace) {
   char working[PATH_MAX];
   if (!getcwd(working, sizeof working))
@@ -75,15 +85,17 @@ const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace 
   }
   const char *problem = flags->build_folder
                             ? database_read(arena, path_join(arena, workspace->working_folder, flags->build_folder),
-                                            &workspace->compile_commands)
+                                            &workspace->compile_commands.by_path)
                             : NULL;
-  return problem ? problem : read_settings(workspace, flags, common ? common : workspace->working_folder);
+  if (!problem) problem = read_settings(workspace, flags, common ? common : workspace->working_folder);
+  if (!problem) apply_settings(workspace);
+  return problem;
 }
 
 const Source *workspace_read(const Workspace *workspace, const Target *target, const char **problem) {
   if (target->kind != TARGET_STDIN) return source_read(workspace->arena, target->path, problem);
-  FileContents input = overlay_read(workspace->arena, target->path);
-  if (!input.data) overlay_set(target->path, input = file_read_stdin(workspace->arena));
+  FileContents input = overlay_peek(target->path);
+  if (!input.data) overlay_set(target->path, input = file_read_stdin(workspace->arena, target->path));
   *problem = input.problem;
   return input.data ? source_decode(workspace->arena, target->path, input.data, input.size, problem) : NULL;
 }
@@ -91,11 +103,7 @@ const Source *workspace_read(const Workspace *workspace, const Target *target, c
 static const Globs *with_patterns(Arena *arena, const Globs *outer, const char *folder, const Strings *patterns) {
   if (!patterns->count) return outer;
   Globs *globs = globs_new(arena, folder, outer);
-  for (unsigned i = 0; i < patterns->count; i++) {
-    const char *pattern = patterns->items[i], *below = path_below(folder, pattern);
-    if (starts_with(pattern, "./")) below = pattern + strlen("./");
-    globs_add(arena, globs, below ? arena_format(arena, "/%s", below) : pattern);
-  }
+  for (unsigned i = 0; i < patterns->count; i++) globs_add_pattern(arena, globs, patterns->items[i]);
   return globs;
 }
 
@@ -109,6 +117,8 @@ static void add_folder(Arena *arena, Survey *survey, const char *folder, const G
     if (!file->source && !file->problem) file->problem = found.items[i].problem;
   }
 }
+
+static bool may_import_python(const char *path) { return is_python_path(path) || is_notebook_path(path); }
 
 const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey) {
   Arena *arena = workspace->arena;
@@ -131,7 +141,7 @@ const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags 
     if (is_c_path(target->path)) add_once(arena, &c_projects, project_of(workspace, folder_of(workspace, target)));
   }
   for (unsigned i = 0; i < projects.count; i++)
-    add_folder(arena, survey, projects.items[i], excludes, FILE_NEARBY, is_python_path);
+    add_folder(arena, survey, projects.items[i], excludes, FILE_NEARBY, may_import_python);
   // A folder's C files may include headers from anywhere in its project, and call into other folders.
   for (unsigned i = 0; i < workspace->targets.count && survey_has_c_files(survey); i++) {
     const Target *target = &workspace->targets.items[i];

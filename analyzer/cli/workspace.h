@@ -1,7 +1,7 @@
 // What the paths on a command line stand for: the files, the settings that apply, and the project around them.
 #pragma once
 
-#include "base/map.h"
+#include "c/database.h"
 #include "source/settings.h"
 #include "source/survey.h"
 
@@ -27,8 +27,8 @@ typedef struct {
   const char *working_folder;
   VECTOR(Target) targets;
   Settings settings;
-  Map compile_commands; // see c/database.h
-  Strings roots;        // where imports are looked for last
+  CompileCommands compile_commands;
+  Strings roots; // where imports are looked for last
 } Workspace;
 
 // Finds the targets, their projects and the settings. Returns the problem, or NULL. A missing target is none.

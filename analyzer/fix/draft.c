@@ -144,8 +144,13 @@ void draft_delete(Draft *draft, Place statement) {
     draft_replace(draft, statement, "pass");
     return;
   }
-  uint32_t start = source_line(source, statement.span.start).start;
-  draft_replace(draft, (Place){source, {start - (start > 0), end_of_last_line(statement)}}, "");
+  Span lines = {source_line(source, statement.span.start).start, end_of_last_line(statement)};
+  // One line end goes too: the one before, unless nothing of the file or the cell comes before.
+  if (source_position(source, lines.start).line > 1)
+    lines.start--;
+  else if (source_position(source, lines.end + 1).line > 1)
+    lines.end++;
+  draft_replace(draft, (Place){source, lines}, "");
 }
 
 void draft_scale(Draft *draft, Place expression, char op, const char *amount) {

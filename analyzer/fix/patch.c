@@ -1,22 +1,17 @@
 #include "fix/patch.h"
 
 #include "base/utf8.h"
+#include "source/ipynb.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-typedef VECTOR(char) Bytes;
-
-static void append(Arena *arena, Bytes *bytes, const char *data, size_t size) {
-  for (size_t i = 0; i < size; i++) PUSH(arena, *bytes, data[i]);
-}
 
 static bool edits_equal(const Edit *a, const Edit *b) {
   return place_compare(a->place, b->place) == 0 && strcmp(a->text, b->text) == 0;
 }
 
 bool edits_clash(const Edit *a, const Edit *b) {
-  if (strcmp(a->place.source->path, b->place.source->path) != 0 || edits_equal(a, b)) return false;
+  if (strcmp(source_file(a->place.source), source_file(b->place.source)) != 0 || edits_equal(a, b)) return false;
   return a->place.span.start <= b->place.span.end && b->place.span.start <= a->place.span.end;
 }
 
@@ -57,33 +52,62 @@ static int compare_edits(const void *a, const void *b) {
   return order ? order : strcmp(((const Edit *)a)->text, ((const Edit *)b)->text);
 }
 
+static RawEdit locate_in_notebook(Arena *arena, const Edit *edit) {
+  const Notebook *notebook = edit->place.source->notebook;
+  Span span = edit->place.span;
+  const Cell *cell = notebook_cell_at(notebook, span.start);
+  if (!cell || !cell->json || span.start < cell->span.start || span.end > cell->span.end) return (RawEdit){0};
+  return (RawEdit){ipynb_position(notebook, span.start).offset, ipynb_position(notebook, span.end).offset,
+                   ipynb_spell(arena, notebook, span.start, edit->text)};
+}
+
+RawEdit patch_locate(Arena *arena, FileContents bytes, const Edit *edit) {
+  const Source *source = edit->place.source;
+  if (source->notebook) return locate_in_notebook(arena, edit);
+  long start = raw_offset(bytes, source, edit->place.span.start), end = raw_offset(bytes, source, edit->place.span.end);
+  if (start < 0 || end < start || (size_t)end > bytes.size) return (RawEdit){0};
+  const char *line_end = line_end_at(arena, bytes.data, (size_t)start);
+  char *text = arena_alloc(arena, strlen(edit->text) * strlen(line_end) + 1), *out = text;
+  for (const char *at = edit->text; *at; at++) {
+    if (*at == '\n')
+      out = stpcpy(out, line_end);
+    else
+      *out++ = *at;
+  }
+  return (RawEdit){(size_t)start, (size_t)end, text};
+}
+
+// The edits are in order. The result has no data if one cannot be made, or overlaps another.
+static FileContents spliced(Arena *arena, const char *text, size_t size, const RawEdit *edits, unsigned count) {
+  size_t room = size + 1, done = 0;
+  for (unsigned i = 0; i < count; i++) {
+    if (!edits[i].bytes || edits[i].end > size || (i && edits[i].start < edits[i - 1].end)) return (FileContents){0};
+    room += strlen(edits[i].bytes);
+  }
+  char *result = arena_alloc(arena, room), *out = result;
+  for (unsigned i = 0; i < count; done = edits[i++].end) {
+    memcpy(out, text + done, edits[i].start - done);
+    out = stpcpy(out + (edits[i].start - done), edits[i].bytes);
+  }
+  memcpy(out, text + done, size - done);
+  return (FileContents){.data = result, .size = (size_t)(out - result) + size - done};
+}
+
 FileContents patch_apply(Arena *arena, FileContents bytes, const Edit *edits, unsigned count) {
-  const FileContents unencodable = {.problem = "the edit cannot be written in the file's encoding"};
   Edit *sorted = arena_copy(arena, edits, count * sizeof *edits);
   qsort(sorted, count, sizeof *sorted, compare_edits);
-  const Source *source = edits[0].place.source;
-  Bytes raw = {0}, decoded = {0};
-  size_t raw_done = 0, decoded_done = 0;
+  RawEdit *in_bytes = NEW_ARRAY(arena, RawEdit, count), *in_text = NEW_ARRAY(arena, RawEdit, count);
+  unsigned kept = 0;
   for (unsigned i = 0; i < count; i++) {
     if (i && edits_equal(&sorted[i - 1], &sorted[i])) continue;
-    Span span = sorted[i].place.span;
-    long start = raw_offset(bytes, source, span.start), end = raw_offset(bytes, source, span.end);
-    if (start < (long)raw_done || end < start || (size_t)end > bytes.size || span.start < decoded_done)
-      return unencodable;
-    append(arena, &raw, bytes.data + raw_done, (size_t)start - raw_done);
-    append(arena, &decoded, source->text + decoded_done, span.start - decoded_done);
-    append(arena, &decoded, sorted[i].text, strlen(sorted[i].text));
-    const char *line_end = line_end_at(arena, bytes.data, (size_t)start);
-    for (const char *at = sorted[i].text; *at; at++)
-      append(arena, &raw, *at == '\n' ? line_end : at, *at == '\n' ? strlen(line_end) : 1);
-    raw_done = (size_t)end;
-    decoded_done = span.end;
+    in_bytes[kept] = patch_locate(arena, bytes, &sorted[i]);
+    in_text[kept++] = (RawEdit){sorted[i].place.span.start, sorted[i].place.span.end, sorted[i].text};
   }
-  append(arena, &raw, bytes.data + raw_done, bytes.size - raw_done + 1);
-  append(arena, &decoded, source->text + decoded_done, source->length - decoded_done + 1);
-
-  const char *problem = NULL;
-  const Source *result = source_decode(arena, source->path, raw.items, raw.count - 1, &problem);
-  if (!result || !decoded.items || strcmp(result->text, decoded.items) != 0) return unencodable;
-  return (FileContents){.data = raw.items, .size = raw.count - 1};
+  const Source *source = edits[0].place.source;
+  const char *written = source_written(source), *problem;
+  FileContents raw = spliced(arena, bytes.data, bytes.size, in_bytes, kept);
+  FileContents meant = spliced(arena, written, strlen(written), in_text, kept);
+  const Source *result = raw.data ? source_decode(arena, source_file(source), raw.data, raw.size, &problem) : NULL;
+  if (result && meant.data && strcmp(source_written(result), meant.data) == 0) return raw;
+  return (FileContents){.problem = "the edit cannot be written in the file's encoding"};
 }

@@ -4,7 +4,16 @@
 #include "report/finding.h"
 #include "source/file.h"
 
-// The edits concern one source, which `bytes` decode to, and do not overlap. Every other byte stays as it is, and new
+// An edit as it is made in the file.
+typedef struct {
+  size_t start, end;
+  const char *bytes; // NULL where the edit cannot be made
+} RawEdit;
+
+// `bytes` are those of the edit's file. A notebook needs none.
+RawEdit patch_locate(Arena *arena, FileContents bytes, const Edit *edit);
+
+// The edits concern one file, which `bytes` decode to, and do not overlap. Every other byte stays as it is, and new
 // lines end as their neighbours do. On failure the result has a problem and no data.
 FileContents patch_apply(Arena *arena, FileContents bytes, const Edit *edits, unsigned count);
 

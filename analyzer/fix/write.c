@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,7 +58,7 @@ const char *file_replace(Arena *arena, const char *path, FileContents expected, 
   if (!realpath(path, target) || stat(target, &status) != 0 || access(target, W_OK) != 0)
     return file_problem(arena, errno);
   if (!(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH))) return "the file is read-only";
-  FileContents now = file_read(arena, target);
+  FileContents now = file_read_up_to(arena, target, SIZE_MAX);
   if (!now.data) return now.problem;
   if (now.size != expected.size || memcmp(now.data, expected.data, now.size) != 0)
     return "the file has changed since it was read";

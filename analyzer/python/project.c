@@ -3,6 +3,7 @@
 
 #include "python/shape.h"
 #include "python/store.h"
+#include "source/notebook.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -89,6 +90,8 @@ static void list_bases(const PythonProject *project, const PythonModule *entry, 
   Folder *entry_folder = entry ? entry->folder : NULL;
   bases->count = 0;
   add_base(bases, entry_folder);
+  const Notebook *notebook = entry ? entry->module.source->notebook : NULL;
+  if (notebook) add_base(bases, folders_of_file(project->folders, notebook->path));
   add_surroundings(project, bases, importer->folder);
   if (entry_folder) add_surroundings(project, bases, entry_folder);
   for (unsigned i = 0; i < project->roots.count; i++) add_base(bases, project->roots.items[i]);
@@ -168,7 +171,11 @@ void python_project_free(PythonProject *project) {
 
 Program *python_project_program(PythonProject *project) { return &project->program; }
 
-void python_project_overlay(PythonProject *project, const Source *source) { store_overlay(project->store, source); }
+void python_project_overlay(PythonProject *project, const Source *source) {
+  store_overlay(project->store, source);
+  for (unsigned i = 0; is_notebook_path(source->path) && i < source->notebook->files.count; i++)
+    store_overlay(project->store, source->notebook->files.items[i]);
+}
 
 const Module *python_project_entry(PythonProject *project, const Source *source) {
   return module_of(store_source(project->store, source));

@@ -14,7 +14,7 @@ void python_project_free(PythonProject *project);
 Program *python_project_program(PythonProject *project);
 
 // Makes `source` stand in for the file at its path, which need not exist. Call it before anything is imported.
-// `source` must outlive the project.
+// `source` must outlive the project. A notebook brings the files that it writes.
 void python_project_overlay(PythonProject *project, const Source *source);
 
 // The module of `source`: the same pointer that importing its path gives. Never NULL, and safe to call from any thread.

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/map.h"
+#include "source/notebook.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -69,7 +70,10 @@ static PythonModule *load(Store *store, const Source *source) {
   PythonModule *module = python_module_new(source);
   const char *slash = strrchr(source->path, '/');
   module->is_package = slash && strcmp(slash, "/__init__.py") == 0;
-  if (!source->is_model) module->folder = folders_of_file(store->folders, source->path);
+  if (is_notebook_path(source->path)) // the files that it writes come first, and lie below it
+    module->folder = folders_get(store->folders, source->path, strlen(source->path));
+  else if (!source->is_model)
+    module->folder = folders_of_file(store->folders, source->path);
   return module;
 }
 

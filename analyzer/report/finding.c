@@ -1,5 +1,7 @@
 #include "report/finding.h"
 
+#include <string.h>
+
 Finding *findings_add(Findings *findings, Place place, const char *message) {
   Finding *finding = NEW(findings->arena, Finding);
   *finding = (Finding){.rule = findings->rule, .severity = findings->severity, .place = place, .message = message};
@@ -18,4 +20,10 @@ const char *severity_name(Severity severity) {
   static const char *const names[] = {
       [SEVERITY_ADVICE] = "advice", [SEVERITY_WARNING] = "warning", [SEVERITY_ERROR] = "error"};
   return names[severity];
+}
+
+Severity severity_named(const char *name) {
+  Severity severity = SEVERITY_ERROR;
+  while (severity > SEVERITY_ADVICE && strcmp(severity_name(severity), name) != 0) severity--;
+  return severity;
 }

@@ -47,3 +47,5 @@ void findings_note(Findings *findings, Finding *finding, Place place, const char
 
 // "advice", "warning" or "error".
 const char *severity_name(Severity severity);
+// The reverse.
+Severity severity_named(const char *name);

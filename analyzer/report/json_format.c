@@ -26,10 +26,13 @@ static const char *shown_path(const Report *report, const char *path) {
   return well_formed(report, report_path(report, path));
 }
 
+static json_t *cell_json(Position position) { return position.cell ? json_integer(position.cell) : json_null(); }
+
 static json_t *note_json(const Report *report, const Note *note) {
   Position start = source_position(note->place.source, note->place.span.start);
-  return json_pack("{ss ss si si}", "message", well_formed(report, note->message), "path",
-                   shown_path(report, note->place.source->path), "line", (int)start.line, "column", (int)start.column);
+  return json_pack("{ss ss si si so}", "message", well_formed(report, note->message), "path",
+                   shown_path(report, source_file(note->place.source)), "line", (int)start.line, "column",
+                   (int)start.column, "cell", cell_json(start));
 }
 
 static json_t *fix_json(const Report *report, const Fix *fix) {
@@ -38,10 +41,10 @@ static json_t *fix_json(const Report *report, const Fix *fix) {
     Place place = fix->edits.items[i].place;
     Position start = source_position(place.source, place.span.start),
              end = source_position(place.source, place.span.end);
-    json_array_append_new(edits,
-                          json_pack("{ss si si si si ss}", "path", shown_path(report, place.source->path), "line",
-                                    (int)start.line, "column", (int)start.column, "end_line", (int)end.line,
-                                    "end_column", (int)end.column, "text", fix->edits.items[i].text));
+    json_array_append_new(
+        edits, json_pack("{ss si si si si so ss}", "path", shown_path(report, source_file(place.source)), "line",
+                         (int)start.line, "column", (int)start.column, "end_line", (int)end.line, "end_column",
+                         (int)end.column, "cell", cell_json(start), "text", fix->edits.items[i].text));
   }
   return json_pack("{ss ss so}", "applicability", fix->safe ? "safe" : "unsafe", "message", fix->message, "edits",
                    edits);
@@ -49,7 +52,7 @@ static json_t *fix_json(const Report *report, const Fix *fix) {
 
 static json_t *finding_json(const Report *report, const Finding *finding, Map *fingerprints) {
   const Source *source = finding->place.source;
-  const char *path = shown_path(report, source->path);
+  const char *path = shown_path(report, source_file(source));
   Position start = source_position(source, finding->place.span.start);
   Position end = source_position(source, finding->place.span.end);
   json_t *notes = json_array(), *object = json_object();
@@ -64,7 +67,7 @@ static json_t *finding_json(const Report *report, const Finding *finding, Map *f
   json_object_set_new(object, "column", json_integer(start.column));
   json_object_set_new(object, "end_line", json_integer(end.line));
   json_object_set_new(object, "end_column", json_integer(end.column));
-  json_object_set_new(object, "cell", json_null());
+  json_object_set_new(object, "cell", cell_json(start));
   json_object_set_new(object, "notes", notes);
   json_object_set_new(object, "fix", finding->fix ? fix_json(report, finding->fix) : json_null());
   json_object_set_new(object, "fingerprint", json_string(fingerprint_of(report->arena, fingerprints, finding, path)));

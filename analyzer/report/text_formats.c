@@ -10,8 +10,8 @@ enum { LONGEST_EXCERPT = 200, LEAD_OF_CUT_EXCERPT = 40 }; // in bytes
 
 static const char *where(const Report *report, Place place) {
   Position position = source_position(place.source, place.span.start);
-  return arena_format(report->arena, "%s:%u:%u", report_path(report, place.source->path), position.line,
-                      position.column);
+  return arena_format(report->arena, "%s:%s", report_path(report, source_file(place.source)),
+                      position_text(report->arena, position));
 }
 
 static uint32_t clamp(uint32_t offset, uint32_t low, uint32_t high) {
@@ -30,7 +30,7 @@ static Span excerpt_of(const char *text, Span line, uint32_t start) {
 
 static void write_excerpt(const Report *report, const Finding *finding, FILE *out) {
   Place place = finding->place;
-  const char *text = place.source->text;
+  const char *text = source_written(place.source);
   Span line = source_line(place.source, place.span.start);
   uint32_t start = clamp(place.span.start, line.start, line.end);
   Span shown = excerpt_of(text, line, start);

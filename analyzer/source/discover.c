@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "source/file.h"
+#include "source/notebook.h"
 #include "source/path.h"
 
 #include <dirent.h>
@@ -72,7 +73,7 @@ static bool list_folder(Arena *arena, const char *path, Listing *listing) {
     listing->is_environment |= strcmp(name, "pyvenv.cfg") == 0 || strcmp(name, "conda-meta") == 0;
     bool is_folder = entry_is_folder(folder, entry);
     if (is_folder ? strings_find(SKIPPED_FOLDERS, COUNT_OF(SKIPPED_FOLDERS), name) < 0
-                  : is_python_path(name) || is_c_path(name))
+                  : is_python_path(name) || is_notebook_path(name) || is_c_path(name))
       PUSH(arena, listing->children, ((Child){arena_string(arena, name, strlen(name)), is_folder}));
   }
   closedir(folder);

@@ -1,7 +1,7 @@
 #include "source/file.h"
 
+#include "source/notebook.h"
 #include "source/overlay.h"
-#include "source/source.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -18,11 +18,11 @@ const char *file_problem(Arena *arena, int error) {
   return words;
 }
 
-static FileContents too_large(Arena *arena) {
-  return (FileContents){.problem = arena_format(arena, "larger than %d MiB", SOURCE_SIZE_LIMIT / MEBIBYTE)};
+static FileContents too_large(Arena *arena, size_t limit) {
+  return (FileContents){.problem = arena_format(arena, "larger than %zu MiB", limit / MEBIBYTE)};
 }
 
-static FileContents read_to_end(Arena *arena, int descriptor, size_t expected_size) {
+static FileContents read_to_end(Arena *arena, int descriptor, size_t expected_size, size_t limit) {
   size_t capacity = expected_size + 1, size = 0;
   char *data = arena_alloc(arena, capacity);
   for (;;) {
@@ -31,25 +31,44 @@ static FileContents read_to_end(Arena *arena, int descriptor, size_t expected_si
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return (FileContents){.problem = file_problem(arena, errno)};
     size += (size_t)count;
-    if (size > SOURCE_SIZE_LIMIT) return too_large(arena);
+    if (size > limit) return too_large(arena, limit);
     if (size < capacity) continue;
     capacity *= 2;
     data = memcpy(arena_alloc(arena, capacity), data, size);
   }
 }
 
-FileContents file_read(Arena *arena, const char *path) {
-  FileContents overlay = overlay_read(arena, path);
-  if (overlay.data) return overlay;
+int file_open(Arena *arena, const char *path, size_t *size, const char **problem) {
   int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (descriptor < 0) return (FileContents){.problem = file_problem(arena, errno)};
-  FileContents contents = {.problem = "not a regular file"};
   struct stat status;
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-    contents =
-        status.st_size > SOURCE_SIZE_LIMIT ? too_large(arena) : read_to_end(arena, descriptor, (size_t)status.st_size);
+  if (descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+    *size = (size_t)status.st_size;
+    return descriptor;
+  }
+  *problem = descriptor < 0 ? file_problem(arena, errno) : "not a regular file";
+  if (descriptor >= 0) close(descriptor);
+  return -1;
+}
+
+FileContents file_read_up_to(Arena *arena, const char *path, size_t limit) {
+  FileContents contents = {0};
+  size_t size;
+  int descriptor = file_open(arena, path, &size, &contents.problem);
+  if (descriptor < 0) return contents;
+  contents = size > limit ? too_large(arena, limit) : read_to_end(arena, descriptor, size, limit);
   close(descriptor);
   return contents;
 }
 
-FileContents file_read_stdin(Arena *arena) { return read_to_end(arena, STDIN_FILENO, FIRST_STDIN_READ); }
+static size_t limit_of(const char *path) {
+  return is_notebook_path(path) ? (size_t)2048 * MEBIBYTE : SOURCE_SIZE_LIMIT;
+}
+
+FileContents file_read(Arena *arena, const char *path) {
+  FileContents overlay = overlay_read(arena, path);
+  return overlay.data ? overlay : file_read_up_to(arena, path, limit_of(path));
+}
+
+FileContents file_read_stdin(Arena *arena, const char *path) {
+  return read_to_end(arena, STDIN_FILENO, FIRST_STDIN_READ, limit_of(path));
+}

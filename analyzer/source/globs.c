@@ -49,6 +49,11 @@ void globs_add(Arena *arena, Globs *globs, const char *text) {
   }
 }
 
+void globs_add_pattern(Arena *arena, Globs *globs, const char *pattern) {
+  const char *below = starts_with(pattern, "./") ? pattern + strlen("./") : path_below(globs->folder, pattern);
+  globs_add(arena, globs, below ? arena_format(arena, "/%s", below) : pattern);
+}
+
 static bool is_literal(char letter) { return letter != '*' && letter != '?' && letter != '[' && letter != ']'; }
 
 static bool component_matches(const char *pattern, const char *name, size_t length) {
@@ -98,4 +103,15 @@ bool globs_exclude(const Globs *globs, const char *path, bool is_folder) {
     }
   }
   return false;
+}
+
+bool globs_cover(const Globs *globs, const char *top, const char *path) {
+  const char *below = path_below(top, path);
+  char folder[PATH_MAX];
+  for (const char *slash = below; slash && (slash = strchr(slash, '/')) && slash - path < PATH_MAX; slash++) {
+    memcpy(folder, path, (size_t)(slash - path));
+    folder[slash - path] = '\0';
+    if (globs_exclude(globs, folder, true)) return true;
+  }
+  return globs_exclude(globs, path, false);
 }

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/name.h"
 #include "base/text.h"
+#include "source/notebook.h"
 #include "source/path.h"
 
 #include <ctype.h>
@@ -116,6 +117,7 @@ static const char *read_from(Scan *scan, const char *at) {
 
 FileNumbers import_index_scan(const ImportIndex *index, Arena *arena, const Source *source) {
   Scan scan = {.index = index, .arena = arena, .importer = source->path};
+  if (is_notebook_path(source->path)) scan.importer = arena_format(arena, "%s/", source->path); // it holds its files
   for (const char *word, *at = source->text; (word = strstr(at, "import"));) {
     at = word + strlen("import");
     if (is_name_byte(*at) || (word > source->text && is_name_byte(word[-1]))) continue;

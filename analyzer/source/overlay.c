@@ -25,10 +25,14 @@ void overlay_set(const char *path, FileContents contents) {
   overlays = added;
 }
 
-FileContents overlay_read(Arena *arena, const char *path) {
+FileContents overlay_peek(const char *path) {
   for (const Overlay *overlay = overlays; overlay; overlay = overlay->next)
-    if (strcmp(overlay->path, path) == 0)
-      return (FileContents){arena_string(arena, overlay->contents.data, overlay->contents.size), overlay->contents.size,
-                            NULL};
+    if (strcmp(overlay->path, path) == 0) return overlay->contents;
   return (FileContents){0};
+}
+
+FileContents overlay_read(Arena *arena, const char *path) {
+  FileContents contents = overlay_peek(path);
+  if (contents.data) contents.data = arena_string(arena, contents.data, contents.size);
+  return contents;
 }

@@ -7,3 +7,5 @@
 void overlay_set(const char *path, FileContents contents);
 // A copy of the overlay for `path`, with no data where there is none.
 FileContents overlay_read(Arena *arena, const char *path);
+// The overlay itself, which the caller must not change.
+FileContents overlay_peek(const char *path);

@@ -1,6 +1,6 @@
 // From byte offsets to lines and columns.
 #include "base/utf8.h"
-#include "source/source.h"
+#include "source/notebook.h"
 
 #include <string.h>
 
@@ -11,19 +11,42 @@ Span source_line(const Source *source, uint32_t offset) {
   return line;
 }
 
+const char *source_file(const Source *source) { return source->notebook ? source->notebook->path : source->path; }
+const char *source_written(const Source *source) { return source->notebook ? source->notebook->text : source->text; }
+
 Position source_position(const Source *source, uint32_t offset) {
-  const char *at = source->text, *end = at + (offset < source->length ? offset : source->length);
-  Position position = {1, 1};
+  const Cell *cell = source->notebook ? notebook_cell_at(source->notebook, offset) : NULL;
+  Span whole = cell ? cell->span : (Span){0, source->length};
+  const char *at = source_written(source) + whole.start;
+  const char *end = at + (offset < whole.start ? 0 : (offset < whole.end ? offset : whole.end) - whole.start);
+  Position position = {1, 1, cell ? cell->number : 0};
   for (const char *line_end; (line_end = memchr(at, '\n', (size_t)(end - at))); at = line_end + 1) position.line++;
   for (; at < end; at++) position.column += !utf8_continues(*at);
   return position;
+}
+
+uint32_t source_offset(const Source *source, Position position) {
+  const char *text = source_written(source);
+  Span whole = {0, source->length};
+  for (unsigned i = 0; source->notebook && i < source->notebook->cells.count; i++)
+    if (!i || source->notebook->cells.items[i].number <= position.cell) whole = source->notebook->cells.items[i].span;
+  uint32_t at = whole.start;
+  for (uint32_t line = 1; line < position.line && at < whole.end; at++) line += text[at] == '\n';
+  for (uint32_t column = 1; column < position.column && at < whole.end && text[at] != '\n'; column++)
+    while (utf8_continues(text[++at])) continue;
+  return at;
+}
+
+const char *position_text(Arena *arena, Position position) {
+  const char *in_text = arena_format(arena, "%u:%u", position.line, position.column);
+  return position.cell ? arena_format(arena, "cell %u:%s", position.cell, in_text) : in_text;
 }
 
 static int compare_offsets(uint32_t a, uint32_t b) { return (a > b) - (a < b); }
 
 int place_compare(Place a, Place b) {
   if (!a.source || !b.source) return (a.source != NULL) - (b.source != NULL);
-  int order = a.source == b.source ? 0 : strcmp(a.source->path, b.source->path);
+  int order = a.source == b.source ? 0 : strcmp(source_file(a.source), source_file(b.source));
   if (!order) order = compare_offsets(a.span.start, b.span.start);
   return order ? order : compare_offsets(a.span.end, b.span.end);
 }

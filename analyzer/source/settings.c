@@ -8,11 +8,31 @@
 #include "source/toml.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-typedef enum { KEY_SELECT, KEY_IGNORE, KEY_EXCLUDE, KEY_LR_SCALING, KEY_VERSIONS, KEY_COUNT } Key;
-static const char *const KEYS[KEY_COUNT] = {"select", "ignore", "exclude", "lr-scaling", "framework-versions"};
+// The keys from KEY_VERSIONS on are tables.
+typedef enum {
+  KEY_SELECT,
+  KEY_IGNORE,
+  KEY_EXCLUDE,
+  KEY_FORCE_EXCLUDE,
+  KEY_FAIL_ON,
+  KEY_BASELINE,
+  KEY_SRC,
+  KEY_MODEL_PATHS,
+  KEY_C_FLAGS,
+  KEY_LR_SCALING,
+  KEY_VERSIONS,
+  KEY_PER_FILE_IGNORES,
+  KEY_SEVERITY,
+  KEY_COUNT,
+} Key;
+static const char *const KEYS[KEY_COUNT] = {
+    "select",      "ignore",  "exclude",    "force-exclude",      "fail-on",          "baseline", "src",
+    "model-paths", "c-flags", "lr-scaling", "framework-versions", "per-file-ignores", "severity"};
 
 enum { LARGEST_VERSION = 9999 };
 
@@ -23,7 +43,7 @@ typedef struct {
   const char *shown_path;
   const Strings *rule_names;
   Settings *settings;
-  bool seen[KEY_COUNT];
+  Strings seen[KEY_COUNT]; // the members of a table, and "" for any other key
 } Loader;
 
 static const char *problem_at(const Loader *loader, uint32_t offset, const char *message) {
@@ -41,12 +61,12 @@ static const char *wrong(const Loader *loader, const TomlValue *at, const char *
 }
 
 // `rules` may be NULL, for a list of any strings.
-static const char *read_list(const Loader *loader, Key key, const TomlValue *value, const Strings *rules,
+static const char *read_list(const Loader *loader, const char *key, const TomlValue *value, const Strings *rules,
                              Strings *list) {
-  if (value->kind != TOML_ARRAY) return wrong(loader, value, KEYS[key], "must be a list of strings");
+  if (value->kind != TOML_ARRAY) return wrong(loader, value, key, "must be a list of strings");
   for (unsigned i = 0; i < value->items.count; i++) {
     const TomlValue *item = &value->items.items[i];
-    if (item->kind != TOML_STRING) return wrong(loader, item, KEYS[key], "must be a list of strings");
+    if (item->kind != TOML_STRING) return wrong(loader, item, key, "must be a list of strings");
     if (rules && !strings_contain(rules, item->text))
       return unknown(loader, item, "rule", item->text, rules->items, rules->count);
     PUSH(loader->arena, *list, item->text);
@@ -54,15 +74,87 @@ static const char *read_list(const Loader *loader, Key key, const TomlValue *val
   return NULL;
 }
 
+static const char *read_choice(const Loader *loader, const char *key, const TomlValue *value, const char *const *names,
+                               unsigned count, int *choice) {
+  if (value->kind == TOML_STRING) {
+    *choice = strings_find(names, count, value->text);
+    return *choice < 0 ? unknown(loader, value, key, value->text, names, count) : NULL;
+  }
+  const char *complaint = "must be";
+  for (unsigned i = 0; i < count; i++)
+    complaint = arena_format(loader->arena, "%s%s \"%s\"", complaint, !i ? "" : i + 1 < count ? "," : " or", names[i]);
+  return wrong(loader, value, key, complaint);
+}
+
 static const char *read_lr_scaling(const Loader *loader, const TomlValue *value) {
   static const char *const names[] = {"off", "linear", "sqrt"};
   static const LrScaling meanings[] = {LR_SCALING_OFF, LR_SCALING_LINEAR, LR_SCALING_SQRT};
-  if (value->kind != TOML_STRING)
-    return wrong(loader, value, KEYS[KEY_LR_SCALING], "must be \"off\", \"linear\" or \"sqrt\"");
-  int found = strings_find(names, COUNT_OF(names), value->text);
-  if (found < 0) return unknown(loader, value, KEYS[KEY_LR_SCALING], value->text, names, COUNT_OF(names));
-  loader->settings->lr_scaling = meanings[found];
-  return NULL;
+  int choice = 0;
+  const char *problem = read_choice(loader, KEYS[KEY_LR_SCALING], value, names, COUNT_OF(names), &choice);
+  if (!problem) loader->settings->lr_scaling = meanings[choice];
+  return problem;
+}
+
+static const char *read_fail_on(const Loader *loader, const TomlValue *value) {
+  static const char *const names[] = {"warning", "error"};
+  int choice = 0;
+  const char *problem = read_choice(loader, KEYS[KEY_FAIL_ON], value, names, COUNT_OF(names), &choice);
+  loader->settings->fail_only_on_errors = choice > 0;
+  return problem;
+}
+
+static const char *read_paths(const Loader *loader, Key key, const TomlValue *value, Strings *paths) {
+  const char *problem = read_list(loader, KEYS[key], value, NULL, paths);
+  for (unsigned i = 0; i < paths->count && !problem; i++) {
+    const char *written = paths->items[i];
+    paths->items[i] = path_join(loader->arena, loader->settings->folder, written);
+    struct stat status;
+    int error = stat(paths->items[i], &status) != 0 ? errno : key == KEY_SRC && !S_ISDIR(status.st_mode) ? ENOTDIR : 0;
+    if (error)
+      problem = wrong(loader, &value->items.items[i], KEYS[key],
+                      arena_format(loader->arena, "names \"%s\": %s", written, file_problem(loader->arena, error)));
+  }
+  return problem;
+}
+
+// Other flags could write files or load plug-ins.
+static const char *read_c_flags(const Loader *loader, const TomlValue *value) {
+  static const char *const options[] = {"-D", "-U", "-I", "-isystem", "-iquote", "-std="};
+  Strings *flags = &loader->settings->c_flags;
+  const char *problem = read_list(loader, KEYS[KEY_C_FLAGS], value, NULL, flags);
+  for (unsigned i = 0; i < flags->count && !problem; i++) {
+    const char *flag = flags->items[i], *complaint = NULL;
+    bool is_apart = strcmp(flag, "-include") == 0 || strings_find(options, COUNT_OF(options), flag) >= 0;
+    bool is_known = is_apart;
+    for (size_t j = 0; j < COUNT_OF(options); j++) is_known |= starts_with(flag, options[j]);
+    if (!is_known) complaint = "takes only -D, -U, -I, -isystem, -iquote, -include and -std=, not";
+    if (is_apart && i + 1 == flags->count) complaint = "lacks a value for";
+    if (complaint)
+      problem = wrong(loader, &value->items.items[i], KEYS[KEY_C_FLAGS],
+                      arena_format(loader->arena, "%s \"%s\"", complaint, flag));
+    i += is_apart;
+  }
+  return problem;
+}
+
+static const char *read_file_ignores(const Loader *loader, const char *pattern, const TomlValue *value) {
+  Globs *files = globs_new(loader->arena, loader->settings->folder, NULL);
+  FileIgnores ignores = {.files = files, .is_negated = *pattern == '!'};
+  globs_add_pattern(loader->arena, files, pattern + ignores.is_negated);
+  const char *problem = read_list(loader, pattern, value, loader->rule_names, &ignores.rules);
+  PUSH(loader->arena, loader->settings->per_file_ignores, ignores);
+  return problem;
+}
+
+static const char *read_severity(const Loader *loader, const char *rule, const TomlValue *value) {
+  static const char *const names[] = {"error", "warning", "advice"};
+  const Strings *rules = loader->rule_names;
+  if (strcmp(rule, "ALL") == 0) return wrong(loader, value, KEYS[KEY_SEVERITY], "takes single rules, not \"ALL\"");
+  if (!strings_contain(rules, rule)) return unknown(loader, value, "rule", rule, rules->items, rules->count);
+  int choice = 0;
+  const char *problem = read_choice(loader, KEYS[KEY_SEVERITY], value, names, COUNT_OF(names), &choice);
+  if (!problem) PUSH(loader->arena, loader->settings->severities, ((RuleSeverity){rule, names[choice]}));
+  return problem;
 }
 
 // The top-level modules of frameworks/.
@@ -95,9 +187,6 @@ static const char *read_version(const Loader *loader, const char *framework, con
   Strings known = modelled_frameworks(loader->arena);
   if (!strings_contain(&known, framework))
     return unknown(loader, value, "framework", framework, known.items, known.count);
-  for (unsigned i = 0; i < loader->settings->versions.count; i++)
-    if (strcmp(loader->settings->versions.items[i].framework, framework) == 0)
-      return wrong(loader, value, framework, "is set twice");
   FrameworkVersion version = {.framework = framework};
   if (!value->text || !parse_version(value->text, &version))
     return wrong(loader, value, framework, "must be a version such as \"3.5\"");
@@ -105,27 +194,45 @@ static const char *read_version(const Loader *loader, const char *framework, con
   return NULL;
 }
 
+// `member` is the key inside a table.
+static const char *read_value(const Loader *loader, Key key, const char *member, const TomlValue *value) {
+  Settings *settings = loader->settings;
+  settings->has_select |= key == KEY_SELECT;
+  switch (key) {
+  case KEY_SELECT: return read_list(loader, KEYS[key], value, loader->rule_names, &settings->select);
+  case KEY_IGNORE: return read_list(loader, KEYS[key], value, loader->rule_names, &settings->ignore);
+  case KEY_EXCLUDE: return read_list(loader, KEYS[key], value, NULL, &settings->exclude);
+  case KEY_FORCE_EXCLUDE:
+    if (value->kind != TOML_BOOLEAN) return wrong(loader, value, KEYS[key], "must be true or false");
+    settings->force_exclude = strcmp(value->text, "true") == 0;
+    return NULL;
+  case KEY_FAIL_ON: return read_fail_on(loader, value);
+  case KEY_BASELINE:
+    if (value->kind != TOML_STRING) return wrong(loader, value, KEYS[key], "must be the path of a file");
+    settings->baseline = path_join(loader->arena, settings->folder, value->text);
+    return NULL;
+  case KEY_SRC: return read_paths(loader, key, value, &settings->source_roots);
+  case KEY_MODEL_PATHS: return read_paths(loader, key, value, &settings->model_paths);
+  case KEY_C_FLAGS: return read_c_flags(loader, value);
+  case KEY_LR_SCALING: return read_lr_scaling(loader, value);
+  case KEY_VERSIONS: return read_version(loader, member, value);
+  case KEY_PER_FILE_IGNORES: return read_file_ignores(loader, member, value);
+  default: return read_severity(loader, member, value);
+  }
+}
+
 // `path` holds the `depth` > 0 parts of the key that lie below our table.
 static const char *read_setting(Loader *loader, const char *const *path, unsigned depth, const TomlValue *value) {
   int key = strings_find(KEYS, KEY_COUNT, path[0]);
   if (key < 0) return unknown(loader, value, "setting", path[0], KEYS, KEY_COUNT);
-  const TomlValue table = {.kind = TOML_TABLE, .offset = value->offset}; // what a longer dotted key makes
-  if (key == KEY_VERSIONS) {
-    if (depth > 1) return read_version(loader, path[1], depth > 2 ? &table : value);
+  bool is_table = key >= KEY_VERSIONS;
+  if (is_table && depth == 1)
     return value->kind == TOML_TABLE ? NULL : wrong(loader, value, KEYS[key], "must be a table");
-  }
-  if (loader->seen[key]) return wrong(loader, value, KEYS[key], "is set twice");
-  loader->seen[key] = true;
-  if (depth > 1) value = &table;
-
-  Settings *settings = loader->settings;
-  settings->has_select |= key == KEY_SELECT;
-  switch (key) {
-  case KEY_SELECT: return read_list(loader, key, value, loader->rule_names, &settings->select);
-  case KEY_IGNORE: return read_list(loader, key, value, loader->rule_names, &settings->ignore);
-  case KEY_EXCLUDE: return read_list(loader, key, value, NULL, &settings->exclude);
-  default: return read_lr_scaling(loader, value);
-  }
+  const char *member = is_table ? path[1] : "";
+  if (strings_contain(&loader->seen[key], member)) return wrong(loader, value, path[is_table], "is set twice");
+  PUSH(loader->arena, loader->seen[key], member);
+  const TomlValue table = {.kind = TOML_TABLE, .offset = value->offset}; // what a longer dotted key makes
+  return read_value(loader, (Key)key, member, depth > 1U + is_table ? &table : value);
 }
 
 static const char *read_entries(Loader *loader, bool is_pyproject) {

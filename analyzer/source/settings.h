@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "source/globs.h"
 
 typedef enum { LR_SCALING_UNSET, LR_SCALING_OFF, LR_SCALING_LINEAR, LR_SCALING_SQRT } LrScaling;
 
@@ -11,14 +12,30 @@ typedef struct {
 } FrameworkVersion;
 
 typedef struct {
+  const Globs *files;
+  bool is_negated; // it holds for all other files
+  Strings rules;
+} FileIgnores;
+
+typedef struct {
+  const char *rule, *severity; // "advice", "warning" or "error"
+} RuleSeverity;
+
+typedef struct {
   const char *folder; // of the settings file, where `exclude` starts; NULL if there is no such file
   bool has_select;    // without it, every rule is selected
   Strings select, ignore, exclude;
+  bool force_exclude, fail_only_on_errors;
+  const char *baseline; // absolute, or NULL
+  VECTOR(FileIgnores) per_file_ignores;
+  VECTOR(RuleSeverity) severities;
+  Strings source_roots, model_paths; // absolute, and on the disk
+  Strings c_flags;                   // their paths start at `folder`
   LrScaling lr_scaling;
   VECTOR(FrameworkVersion) versions;
 } Settings;
 
-// Both of these fill zeroed `settings`, and accept only `rule_names` under select and ignore. They return NULL, or the
+// Both of these fill zeroed `settings`, and accept only `rule_names` for rules. They return NULL, or the
 // first problem as "PATH:LINE: what is wrong", with the path relative to `working_folder`.
 
 // Reads [tool.ranklint] of a file called pyproject.toml, and the top level of any other.

@@ -7,11 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef struct Notebook Notebook;
+
 typedef struct {
   const char *path; // absolute and normalised; for a framework model, its path below frameworks/
   const char *text; // valid UTF-8 with "\n" line ends, no BOM, and a terminator
   uint32_t length;
-  bool is_model; // one of our framework models, and so never the place of a finding
+  bool is_model;            // one of our framework models, and so never the place of a finding
+  const Notebook *notebook; // that it is a part of, or NULL; see source/notebook.h
 } Source;
 
 // Byte offsets into `Source.text`; `end` is exclusive.
@@ -24,9 +27,10 @@ typedef struct {
   Span span;
 } Place;
 
-// Both count from 1; the column is in characters.
+// All count from 1; the column is in characters. In a notebook, the line is one of the cell.
 typedef struct {
   uint32_t line, column;
+  uint32_t cell; // 0 outside a notebook
 } Position;
 
 enum { SOURCE_SIZE_LIMIT = 16 * 1024 * 1024 }; // in bytes; what is larger is data, not a program
@@ -37,9 +41,18 @@ Source *source_read(Arena *arena, const char *path, const char **problem);
 // The same for bytes that are already in memory.
 Source *source_decode(Arena *arena, const char *path, const char *bytes, size_t size, const char **problem);
 
+// The path of the file that holds the source, and the text as its author sees it. They differ from `path` and `text`
+// only in a notebook.
+const char *source_file(const Source *source);
+const char *source_written(const Source *source);
+
 Position source_position(const Source *source, uint32_t offset);
+// The reverse. A position past the end of its line, its cell or the source gives that end.
+uint32_t source_offset(const Source *source, Position position);
+// "12:5", or in a notebook "cell 3:12:5".
+const char *position_text(Arena *arena, Position position);
 // The line that holds `offset`, without its line end.
 Span source_line(const Source *source, uint32_t offset);
 
-// Orders places by path, start and end, as strcmp would. No place comes first.
+// Orders places by file, start and end, as strcmp would. No place comes first.
 int place_compare(Place a, Place b);

@@ -3,8 +3,10 @@
 #include "base/map.h"
 #include "base/name.h"
 #include "base/pool.h"
+#include "base/progress.h"
 #include "source/discover.h"
 #include "source/imports.h"
+#include "source/notebook.h"
 #include "source/path.h"
 #include "source/role.h"
 
@@ -19,7 +21,8 @@ typedef VECTOR(Record *) Records;
 
 struct Record {
   SurveyFile file;
-  Arena *arena; // holds the source or the problem; freed early where neither is needed
+  Arena *arena;       // holds the source or the problem; freed early where neither is needed
+  const Source *held; // of a notebook and its files, which are read only once
   unsigned *imports, import_count;
   Records importers;
   bool matches, reaches[REACH_COUNT];
@@ -27,7 +30,7 @@ struct Record {
 
 struct Survey {
   Arena *arena;
-  Records records, possible_scripts;
+  Records records, notebooks, possible_scripts;
   SurveyFiles files;
   Map by_path;
   const Prefilter *prefilter;
@@ -59,6 +62,7 @@ SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin) {
     record = NEW(survey->arena, Record);
     record->file.path = name;
     if (is_c_path(name)) PUSH(survey->arena, survey->c_records, record);
+    if (is_notebook_path(name)) PUSH(survey->arena, survey->notebooks, record);
     map_put(survey->arena, &survey->by_path, name, record);
     PUSH(survey->arena, survey->records, record);
     PUSH(survey->arena, survey->files, &record->file);
@@ -71,13 +75,19 @@ bool survey_has_c_files(const Survey *survey) { return survey->c_records.count; 
 
 SurveyFiles survey_files(const Survey *survey) { return survey->files; }
 
-bool survey_checks(const Survey *survey, const char *path) {
+const SurveyFile *survey_file(const Survey *survey, const char *path) {
   const Record *record = map_get(&survey->by_path, name_of(path));
-  return record && record->file.origin != FILE_NEARBY && !record->file.is_unit_test;
+  return record ? &record->file : NULL;
+}
+
+bool survey_checks(const Survey *survey, const char *path) {
+  const SurveyFile *file = survey_file(survey, path);
+  return file && file->origin != FILE_NEARBY && !file->is_unit_test;
 }
 
 static bool load(Record *record) {
   SurveyFile *file = &record->file;
+  if (record->held) file->source = record->held;
   if (!file->source && !file->problem) {
     record->arena = arena_new();
     file->source = source_read(record->arena, file->path, &file->problem);
@@ -87,9 +97,10 @@ static bool load(Record *record) {
 
 // Holding every text would cost as much memory as the repository has bytes.
 static void unload(Record *record) {
+  record->file.source = NULL;
+  if (record->held) return;
   arena_free(record->arena);
   record->arena = NULL;
-  record->file.source = NULL;
 }
 
 static void scan_imports(const Survey *survey, Record *record) {
@@ -105,18 +116,20 @@ static void examine(void *context, unsigned number) {
   const Survey *survey = context;
   Record *record = survey->records.items[number];
   SurveyFile *file = &record->file;
+  progress_advance();
   if (!load(record)) return;
   if (is_c_path(file->path)) {
     file->has_trigger = prefilter_matches(survey->c_prefilter, file->source->text, file->source->length);
-    if (record->arena) unload(record);
+    if (record->arena || record->held) unload(record);
     return;
   }
-  if (!is_python_path(file->path) && strchr(path_name(file->path), '.')) { // a script may have no extension
+  if (!is_python_path(file->path) && !file->notebook &&
+      strchr(path_name(file->path), '.')) { // a script may have no extension
     file->problem = "not a Python, C, C++ or CUDA file";
     unload(record);
     return;
   }
-  file->is_unit_test = file->origin != FILE_NAMED && role_is_unit_test(file->source);
+  file->is_unit_test = file->origin != FILE_NAMED && !is_notebook_path(file->path) && role_is_unit_test(file->source);
   if (!file->is_unit_test) {
     record->matches = prefilter_matches(survey->prefilter, file->source->text, file->source->length);
     scan_imports(survey, record);
@@ -126,7 +139,7 @@ static void examine(void *context, unsigned number) {
 
 static void keep_if_script(void *context, unsigned number) {
   Record *record = ((const Survey *)context)->possible_scripts.items[number];
-  if (!load(record)) return;
+  if (!load(record) || is_notebook_path(record->file.path)) return;
   const Source *source = record->file.source;
   // Library modules make calls at the top level too, to register things.
   if (!role_has_main_test(source) && (record->importers.count || !role_acts_at_top_level(source))) unload(record);
@@ -156,10 +169,31 @@ static void spread(Survey *survey, Record *start, Reach reach) {
   }
 }
 
+static void hold_notebook(void *context, unsigned number) {
+  Record *record = ((const Survey *)context)->notebooks.items[number];
+  if (load(record)) record->held = record->file.notebook = record->file.source;
+  progress_advance();
+}
+
+static void read_notebooks(Survey *survey) {
+  progress_begin("Reading notebooks", survey->notebooks.count);
+  pool_run(survey->notebooks.count, 0, hold_notebook, survey);
+  for (unsigned i = 0; i < survey->notebooks.count; i++) {
+    const Record *holder = survey->notebooks.items[i];
+    for (unsigned j = 0; holder->held && j < holder->held->notebook->files.count; j++) {
+      const Source *source = holder->held->notebook->files.items[j];
+      Record *record = (Record *)survey_add(survey, source->path, holder->file.origin);
+      record->held = source;
+      record->file.notebook = holder->held;
+    }
+  }
+}
+
 static void read_all(Survey *survey) {
   const char **paths = NEW_ARRAY(survey->arena, const char *, survey->files.count);
   for (unsigned i = 0; i < survey->files.count; i++) paths[i] = survey->files.items[i]->path;
   survey->index = import_index_new(survey->arena, paths, survey->files.count);
+  progress_begin("Reading files", survey->records.count);
   pool_run(survey->records.count, 0, examine, survey);
 
   link_importers(survey);
@@ -178,6 +212,7 @@ static int largest_first(const void *a, const void *b) {
 
 SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
   survey->prefilter = prefilter;
+  read_notebooks(survey);
   if (survey->c_records.count) survey->c_prefilter = prefilter_new("frameworks/_c/triggers.txt");
   read_all(survey);
   for (unsigned i = 0; i < survey->records.count; i++) {

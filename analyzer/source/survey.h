@@ -17,7 +17,8 @@ typedef struct {
   const char *problem;  // why it could not be read, or NULL
   const Source *source; // kept only for entry points
   bool has_trigger;
-  bool is_unit_test; // never so for a named file
+  bool is_unit_test;      // never so for a named file
+  const Source *notebook; // the module of the notebook that this file is, or is written by; NULL for any other
 } SurveyFile;
 
 typedef struct Survey Survey;
@@ -32,7 +33,8 @@ SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin);
 
 // Reads every file, on all cores, and returns the entry points, largest first. They are the named files, the files that
 // pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also import a
-// named one. All are Python files. Call it once, after the last survey_add.
+// named one. All are Python files or notebooks; the files that a notebook writes join the survey here.
+// Call it once, after the last survey_add.
 SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter);
 
 // The C, C++ and CUDA files, with their sources, if one of them has a trigger word; and else none, for then they are
@@ -43,5 +45,7 @@ bool survey_has_c_files(const Survey *survey);
 
 // All files, in the order in which they were added.
 SurveyFiles survey_files(const Survey *survey);
+// NULL for a path that is not in the survey.
+const SurveyFile *survey_file(const Survey *survey, const char *path);
 // Whether findings are wanted for this path.
 bool survey_checks(const Survey *survey, const char *path);

@@ -84,8 +84,8 @@ static TomlValue value_of(const Reader *reader, TSNode node, unsigned depth) {
   if (is(node, "string")) {
     value.kind = TOML_STRING;
     value.text = string_of(reader, node);
-  } else if (is(node, "integer") || is(node, "float")) {
-    value.kind = TOML_NUMBER;
+  } else if (is(node, "integer") || is(node, "float") || is(node, "boolean")) {
+    value.kind = is(node, "boolean") ? TOML_BOOLEAN : TOML_NUMBER;
     value.text = text_of(reader, node);
   } else if (is(node, "table") || is(node, "inline_table")) {
     value.kind = TOML_TABLE;

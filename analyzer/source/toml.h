@@ -4,12 +4,12 @@
 #include "base/text.h"
 #include "source/source.h"
 
-typedef enum { TOML_STRING, TOML_NUMBER, TOML_ARRAY, TOML_TABLE, TOML_OTHER } TomlKind;
+typedef enum { TOML_STRING, TOML_NUMBER, TOML_BOOLEAN, TOML_ARRAY, TOML_TABLE, TOML_OTHER } TomlKind;
 
 typedef struct TomlValue {
   TomlKind kind;
   uint32_t offset;  // where it starts in the source
-  const char *text; // a string's content, or a number as it is written
+  const char *text; // a string's content, or a number or a boolean as it is written
   VECTOR(struct TomlValue) items;
 } TomlValue;
 

@@ -171,3 +171,14 @@ def test_an_extension_beside_a_python_trainer_is_read_only_when_named(ranklint, 
     ranklint.write({"train.py": buggy, "ops.c": HANGS.replace("main", "start")})
     assert ranklint.report(".", env=NO_LIBCLANG)["skipped"] == []
     assert ranklint.flagged("ops.c", "train.py") == ["ops.c", "train.py"]
+
+
+def test_flags_from_the_settings(ranklint):
+    guarded = HANGS.replace("  if (rank == 0) MPI_Barrier(MPI_COMM_WORLD);", "#if LEVEL > 1\n  SYNC_FIRST;\n#endif")
+    ranklint.write({"job.c": guarded.replace("SYNC_FIRST", "if (rank == FIRST) MPI_Barrier(MPI_COMM_WORLD)")})
+    assert places(ranklint.report()) == []
+    ranklint.write(
+        {"ranklint.toml": 'c-flags = ["-DLEVEL=2", "-include", "a/first.h"]', "a/first.h": "#define FIRST 0"}
+    )
+    report = ranklint.report()
+    assert (places(report), report["skipped"]) == ([("job.c", 7)], [])

@@ -31,7 +31,7 @@ def test_json_has_the_promised_fields(ranklint, buggy):
     assert (finding["rule"], finding["severity"], finding["line"]) == ("missing-set-epoch", "warning", 13)
     assert (finding["end_line"], finding["end_column"]) > (finding["line"], finding["column"])
     assert finding["cell"] is None
-    assert " ".join(finding["notes"][0]) == "message path line column"
+    assert " ".join(finding["notes"][0]) == "message path line column cell"
 
 
 def test_fingerprints_survive_moving_and_reformatting(ranklint, buggy):

@@ -76,3 +76,64 @@ def test_a_bad_setting_is_named_with_its_line(ranklint, text, complaint):
     ranklint.write({"pyproject.toml": f"[tool.ranklint]\n{text}\n"})
     done = ranklint("check")
     assert (done.returncode, done.stdout, done.stderr) == (2, "", f"ranklint: pyproject.toml:{complaint}\n")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("src/train.py", ["old/a/train.py"]),
+        ("train.py", []),
+        ("old", ["src/train.py"]),
+        ("old/**/*.py", ["src/train.py"]),
+        ("!src/**", ["src/train.py"]),
+    ],
+)
+def test_per_file_ignores(ranklint, buggy, pattern, left):
+    ignores = f'[per-file-ignores]\n"{pattern}" = ["missing-set-epoch"]\n"*" = ["double-reduction"]'
+    ranklint.write({"old/a/train.py": buggy, "ranklint.toml": ignores})
+    assert ranklint.flagged() == left
+    ranklint("check", "--fix")
+    assert [
+        path for path in ("old/a/train.py", "src/train.py") if (ranklint.folder / path).read_text() != buggy
+    ] == left
+
+
+@pytest.mark.parametrize(("severity", "code"), [("advice", 0), ("error", 1)])
+def test_severity(ranklint, severity, code):
+    ranklint.write({"ranklint.toml": f'[severity]\nmissing-set-epoch = "{severity}"'})
+    assert [finding["severity"] for finding in ranklint.report()["findings"]] == [severity]
+    assert ranklint("check").returncode == code
+
+
+def test_source_roots(ranklint, buggy):
+    maker = "from torch.utils.data import DistributedSampler as make\n"
+    trainer = buggy.replace("sampler = DistributedSampler", "from samplers import make\n    sampler = make")
+    ranklint.write({"src/train.py": trainer, "libs/python/samplers.py": maker})
+    assert ranklint.flagged() == []
+    ranklint.write({"ranklint.toml": 'src = ["libs/python"]'})
+    assert ranklint.flagged() == ["src/train.py"]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('src = [\n"lib"]', '2: "src" names "lib": no such file or directory'),
+        ('src = ["src/train.py"]', '1: "src" names "src/train.py": not a directory'),
+        ('model-paths = ["src",\n"stubs"]', '2: "model-paths" names "stubs": no such file or directory'),
+        ('c-flags = ["-fplugin=x.so"]', '1: "c-flags" takes only -D, -U, -I, -isystem, -iquote, -include and -std='),
+        ('c-flags = ["-I"]', '1: "c-flags" lacks a value for "-I"'),
+        ('force-exclude = "yes"', '1: "force-exclude" must be true or false'),
+        ("\nper-file-ignore = {}", '2: unknown setting "per-file-ignore"; did you mean "per-file-ignores"?'),
+        (
+            '[per-file-ignores]\n"a.py" = ["set-epoch"]',
+            '2: unknown rule "set-epoch"; did you mean "missing-set-epoch"?',
+        ),
+        ('[severity]\nmissing-set-epoch = "warn"', '2: unknown severity "warn"; did you mean "warning"?'),
+        ("[severity]\nmissing-set-epoch = 2", '2: "severity" must be "error", "warning" or "advice"'),
+    ],
+)
+def test_bad_value_names_its_line(ranklint, text, complaint):
+    ranklint.write({"ranklint.toml": text})
+    done = ranklint("check")
+    assert done.returncode == 2
+    assert done.stderr.startswith(f"ranklint: ranklint.toml:{complaint}")
