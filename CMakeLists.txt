@@ -37,11 +37,11 @@ endif()
 file(GLOB core_sources CONFIGURE_DEPENDS analyzer/*/*.c rules/*.c)
 list(REMOVE_ITEM core_sources ${PROJECT_SOURCE_DIR}/analyzer/cli/main.c)
 add_library(ranklint_core STATIC ${core_sources})
+set_source_files_properties(analyzer/base/version.c PROPERTIES COMPILE_DEFINITIONS RANKLINT_VERSION="${PROJECT_VERSION}")
 target_include_directories(ranklint_core PUBLIC analyzer .)
 target_link_libraries(ranklint_core PUBLIC ranklint_embedded tree_sitter pcre2 jansson libclang_header Threads::Threads m)
 
 add_executable(ranklint analyzer/cli/main.c)
-target_compile_definitions(ranklint PRIVATE RANKLINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ranklint PRIVATE ranklint_core)
 install(TARGETS ranklint)
 

@@ -41,10 +41,10 @@ bool fixes_write(const Workspace *workspace, FixResult *result) {
   return all_written;
 }
 
-void fixes_print_diff(const Workspace *workspace, const FixResult *result) {
+void fixes_print_diff(const Workspace *workspace, const FixResult *result, bool has_color) {
   for (unsigned i = 0; i < result->files.count; i++) {
     const FixedFile *file = &result->files.items[i];
-    diff_write(workspace->arena, stdout, shown(workspace, file->path), file->before, file->after);
+    diff_write(workspace->arena, stdout, shown(workspace, file->path), file->before, file->after, has_color);
   }
 }
 

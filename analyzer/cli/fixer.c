@@ -23,6 +23,7 @@ typedef struct {
   const WorkspaceFlags *flags;
   Arena *arena;
   Selection selection;
+  const OldFindings *old;
   bool unsafe_too;
   Strings refused; // fixes by their keys
   FixResult result;
@@ -103,6 +104,7 @@ static const char *edit_files(const Fixer *fixer, Batch batch, FixedFiles *files
     for (unsigned j = 0; j < batch.items[i]->fix->edits.count; j++) {
       const Source *source = batch.items[i]->fix->edits.items[j].place.source;
       if (file_in(files->items, files->count, source_file(source))) continue;
+      if (workspace_excludes(fixer->workspace, source_file(source))) return "it would edit a file that is excluded";
       FixedFile file = {.path = copy_of(fixer, source_file(source)), .before = overlay_peek(source_file(source))};
       if (!file.before.data) file.before = file_read(fixer->arena, file.path);
       file.after = patched(fixer, batch, source, file.before);
@@ -195,15 +197,19 @@ static const char *try_batch(Fixer *fixer, Batch batch, Run *run) {
   return problem;
 }
 
-FixResult fixer_run(const Workspace *workspace, const WorkspaceFlags *flags, Selection selection, bool unsafe_too) {
+FixResult fixer_run(const Workspace *workspace, const WorkspaceFlags *flags, Selection selection,
+                    const OldFindings *old, bool unsafe_too) {
   Fixer fixer = {.workspace = workspace,
                  .flags = flags,
                  .arena = workspace->arena,
                  .selection = selection,
+                 .old = old,
                  .unsafe_too = unsafe_too};
   Run run = run_new(&fixer);
   for (unsigned round = 0; round < MOST_ROUNDS; round++) {
-    Batch batch = next_batch(&fixer, &run.report);
+    Report news = run.report;
+    old_findings_drop(old, &news);
+    Batch batch = next_batch(&fixer, &news);
     if (!batch.count) break;
     const char *problem = try_batch(&fixer, batch, &run);
     // Halving finds either fixes that hold or the one that does not.

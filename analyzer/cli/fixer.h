@@ -1,7 +1,7 @@
 // Applies fixes in memory, and keeps each only if the analysis of the edited text bears it out.
 #pragma once
 
-#include "cli/analysis.h"
+#include "cli/old_findings.h"
 #include "source/file.h"
 
 typedef struct {
@@ -21,5 +21,6 @@ typedef struct {
   VECTOR(FixRecord) records;
 } FixResult;
 
-// Leaves an overlay with the new bytes for each of the files.
-FixResult fixer_run(const Workspace *workspace, const WorkspaceFlags *flags, Selection selection, bool unsafe_too);
+// Old findings are left as they are. Leaves an overlay with the new bytes for each of the files.
+FixResult fixer_run(const Workspace *workspace, const WorkspaceFlags *flags, Selection selection,
+                    const OldFindings *old, bool unsafe_too);

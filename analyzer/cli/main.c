@@ -1,4 +1,5 @@
 #include "base/suggest.h"
+#include "base/version.h"
 #include "c/reader.h"
 #include "cli/arguments.h"
 #include "source/file.h"
@@ -29,7 +30,7 @@ static ExitCode command_help(Arena *arena, Strings words);
 static ExitCode command_version(Arena *arena, Strings words) {
   (void)arena;
   (void)words;
-  puts("ranklint " RANKLINT_VERSION);
+  printf("ranklint %s\n", ranklint_version);
   return EXIT_CLEAN;
 }
 

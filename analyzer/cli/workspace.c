@@ -3,9 +3,12 @@
 #include "cli/selection.h"
 #include "source/discover.h"
 #include "source/file.h"
+#include "source/git.h"
 #include "source/notebook.h"
 #include "source/overlay.h"
 #include "source/path.h"
+#include "source/pins.h"
+#include "source/role.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -57,7 +60,65 @@ static const char *read_settings(Workspace *workspace, const WorkspaceFlags *fla
   return settings_read(arena, path_join(arena, working, flags->config), working, &names, &workspace->settings);
 }
 
-static void apply_settings(Workspace *workspace) {
+static const Globs *with_patterns(Arena *arena, const Globs *outer, const char *folder, const Strings *patterns) {
+  if (!patterns->count) return outer;
+  Globs *globs = globs_new(arena, folder, outer);
+  for (unsigned i = 0; i < patterns->count; i++) globs_add_pattern(arena, globs, patterns->items[i]);
+  return globs;
+}
+
+static const Globs *excludes_of(const Workspace *workspace, const WorkspaceFlags *flags) {
+  const Globs *excludes =
+      with_patterns(workspace->arena, NULL, workspace->settings.folder, &workspace->settings.exclude);
+  return with_patterns(workspace->arena, excludes, workspace->working_folder, &flags->exclude);
+}
+
+// The folder from which the patterns of `exclude` apply to the folders above a file.
+static const char *top_for(const Workspace *workspace, const char *path) {
+  const char *folder = workspace->settings.folder;
+  return folder && path_below(folder, path) ? folder : project_of(workspace, path_join(workspace->arena, path, ".."));
+}
+
+// Whether a search of the project would pass the target over.
+static bool is_passed_over(const Workspace *workspace, const Target *target) {
+  const char *top = top_for(workspace, target->path), *problem;
+  if (globs_cover(workspace->excludes, top, target->path) || discover_skips(workspace->arena, top, target->path))
+    return true;
+  if (target->kind == TARGET_FOLDER)
+    return strcmp(target->path, top) != 0 && globs_exclude(workspace->excludes, target->path, true);
+  if (target->kind != TARGET_FILE || !is_python_path(target->path)) return false;
+  Arena *scratch = arena_new();
+  const Source *source = source_read(scratch, target->path, &problem);
+  bool is_unit_test = source && role_is_unit_test(source);
+  arena_free(scratch);
+  return is_unit_test;
+}
+
+static bool target_covers(const Workspace *workspace, const Target *target, const char *path) {
+  if (target->is_excluded || target->kind == TARGET_MISSING) return false;
+  if (target->kind != TARGET_FOLDER) return strcmp(target->path, path) == 0;
+  return path_below(target->path, path) && !globs_cover(workspace->excludes, target->path, path);
+}
+
+bool workspace_covers(const Workspace *workspace, const char *path) {
+  for (unsigned i = 0; i < workspace->targets.count; i++)
+    if (target_covers(workspace, &workspace->targets.items[i], path)) return true;
+  return false;
+}
+
+bool workspace_excludes(const Workspace *workspace, const char *path) {
+  return globs_cover(workspace->excludes, top_for(workspace, path), path) && !workspace_covers(workspace, path);
+}
+
+static void read_pins(Workspace *workspace) {
+  Arena *arena = workspace->arena;
+  const char *folder = workspace->common_folder, *repository = git_root(arena, folder);
+  Strings frameworks = settings_frameworks(arena);
+  pins_complete(arena, folder, repository ? repository : project_of(workspace, folder), &frameworks,
+                &workspace->settings);
+}
+
+static void apply_settings(Workspace *workspace, const WorkspaceFlags *flags) {
   Arena *arena = workspace->arena;
   const Settings *settings = &workspace->settings;
   Strings roots = {0};
@@ -65,6 +126,10 @@ static void apply_settings(Workspace *workspace) {
   for (unsigned i = 0; i < workspace->roots.count; i++) add_once(arena, &roots, workspace->roots.items[i]);
   workspace->roots = roots;
   workspace->compile_commands.shared = database_command(arena, settings->c_flags, settings->folder);
+  workspace->excludes = excludes_of(workspace, flags);
+  for (unsigned i = 0; (flags->force_exclude || settings->force_exclude) && i < workspace->targets.count; i++)
+    workspace->targets.items[i].is_excluded = is_passed_over(workspace, &workspace->targets.items[i]);
+  if (!flags->isolated) read_pins(workspace);
 }
 
 const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace *workspace) {
@@ -87,8 +152,9 @@ const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace 
                             ? database_read(arena, path_join(arena, workspace->working_folder, flags->build_folder),
                                             &workspace->compile_commands.by_path)
                             : NULL;
-  if (!problem) problem = read_settings(workspace, flags, common ? common : workspace->working_folder);
-  if (!problem) apply_settings(workspace);
+  workspace->common_folder = common ? common : workspace->working_folder;
+  if (!problem) problem = read_settings(workspace, flags, workspace->common_folder);
+  if (!problem) apply_settings(workspace, flags);
   return problem;
 }
 
@@ -98,13 +164,6 @@ const Source *workspace_read(const Workspace *workspace, const Target *target, c
   if (!input.data) overlay_set(target->path, input = file_read_stdin(workspace->arena, target->path));
   *problem = input.problem;
   return input.data ? source_decode(workspace->arena, target->path, input.data, input.size, problem) : NULL;
-}
-
-static const Globs *with_patterns(Arena *arena, const Globs *outer, const char *folder, const Strings *patterns) {
-  if (!patterns->count) return outer;
-  Globs *globs = globs_new(arena, folder, outer);
-  for (unsigned i = 0; i < patterns->count; i++) globs_add_pattern(arena, globs, patterns->items[i]);
-  return globs;
 }
 
 static void add_folder(Arena *arena, Survey *survey, const char *folder, const Globs *excludes, FileOrigin origin,
@@ -122,12 +181,15 @@ static bool may_import_python(const char *path) { return is_python_path(path) ||
 
 const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey) {
   Arena *arena = workspace->arena;
-  const Globs *excludes = with_patterns(arena, NULL, workspace->settings.folder, &workspace->settings.exclude);
-  excludes = with_patterns(arena, excludes, workspace->working_folder, &flags->exclude);
+  const Globs *excludes = excludes_of(workspace, flags);
   Strings projects = {0}, c_projects = {0};
   SurveyFile *input = NULL;
   for (unsigned i = 0; i < workspace->targets.count; i++) {
     const Target *target = &workspace->targets.items[i];
+    const char *problem;
+    if (target->is_excluded && target->kind == TARGET_STDIN)
+      workspace_read(workspace, target, &problem); // --fix echoes it
+    if (target->is_excluded) continue;
     if (target->kind == TARGET_FOLDER) add_folder(arena, survey, target->path, excludes, FILE_DISCOVERED, NULL);
     if (target->kind == TARGET_FOLDER || target->kind == TARGET_MISSING) continue;
 

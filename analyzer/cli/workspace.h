@@ -10,7 +10,7 @@ typedef struct {
   const char *stdin_filename; // may be NULL
   const char *config;         // may be NULL
   const char *build_folder;   // that holds compile_commands.json; may be NULL
-  bool isolated;
+  bool isolated, force_exclude;
   Strings exclude;
 } WorkspaceFlags;
 
@@ -20,12 +20,15 @@ typedef struct {
   const char *path; // absolute
   TargetKind kind;
   const char *problem; // why it is missing
+  bool is_excluded;    // by --force-exclude
 } Target;
 
 typedef struct {
   Arena *arena;
   const char *working_folder;
+  const char *common_folder; // the deepest that holds all the targets
   VECTOR(Target) targets;
+  const Globs *excludes;
   Settings settings;
   CompileCommands compile_commands;
   Strings roots; // where imports are looked for last
@@ -33,6 +36,11 @@ typedef struct {
 
 // Finds the targets, their projects and the settings. Returns the problem, or NULL. A missing target is none.
 const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace *workspace);
+
+// Whether the targets stand for the file at `path`, which need not exist.
+bool workspace_covers(const Workspace *workspace, const char *path);
+// Whether `exclude` names the file, and no target overrules that.
+bool workspace_excludes(const Workspace *workspace, const char *path);
 
 // Reads a file or standard input. On failure returns NULL and sets `*problem`.
 const Source *workspace_read(const Workspace *workspace, const Target *target, const char **problem);

@@ -56,14 +56,17 @@ static Lines merge(Arena *arena, Lines old, Lines new) {
   return merged;
 }
 
-static void write_line(FILE *out, Line line) {
+static void write_line(FILE *out, Line line, bool has_color) {
   bool is_whole = line.text[line.length - 1] == '\n';
   size_t length = line.length - is_whole;
+  has_color &= line.sign != ' ';
+  terminal_style(out, has_color, line.sign == '+' ? STYLE_GREEN : STYLE_RED);
   fputc(line.sign, out);
-  if (isatty(fileno(out)))
+  if (has_color || isatty(fileno(out)))
     terminal_write(out, line.text, length - (length && line.text[length - 1] == '\r'));
   else
     fwrite(line.text, 1, length, out);
+  terminal_style(out, has_color, STYLE_PLAIN);
   fputs(is_whole ? "\n" : "\n\\ No newline at end of file\n", out);
 }
 
@@ -73,7 +76,7 @@ static unsigned count_without(Lines lines, unsigned from, unsigned to, char sign
   return count;
 }
 
-void diff_write(Arena *arena, FILE *out, const char *path, FileContents before, FileContents after) {
+void diff_write(Arena *arena, FILE *out, const char *path, FileContents before, FileContents after, bool has_color) {
   Lines lines = merge(arena, lines_of(arena, before), lines_of(arena, after));
   terminal_line(out, "--- a/%s", path);
   terminal_line(out, "+++ b/%s", path);
@@ -85,6 +88,6 @@ void diff_write(Arena *arena, FILE *out, const char *path, FileContents before, 
     unsigned to = at + CONTEXT + 1 < lines.count ? at + CONTEXT + 1 : lines.count;
     fprintf(out, "@@ -%u,%u +%u,%u @@\n", count_without(lines, 0, from, '+') + 1, count_without(lines, from, to, '+'),
             count_without(lines, 0, from, '-') + 1, count_without(lines, from, to, '-'));
-    for (unsigned i = from; i < to; i++) write_line(out, lines.items[i]);
+    for (unsigned i = from; i < to; i++) write_line(out, lines.items[i], has_color);
   }
 }

@@ -1,5 +1,7 @@
 #include "fix/write.h"
 
+#include "source/path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -68,4 +70,14 @@ const char *file_replace(Arena *arena, const char *path, FileContents expected, 
                                   : replace_by_rename(arena, target, &status, contents);
   signal(SIGXFSZ, handler);
   return error ? file_problem(arena, error) : NULL;
+}
+
+const char *file_store(Arena *arena, const char *path, FileContents contents) {
+  int descriptor = path_make_parents(arena, path) ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+  if (descriptor < 0 && errno != EEXIST) return file_problem(arena, errno);
+  if (descriptor >= 0) close(descriptor);
+  FileContents now = file_read_up_to(arena, path, SIZE_MAX);
+  const char *problem = now.data ? file_replace(arena, path, now, contents) : now.problem;
+  if (problem && descriptor >= 0) unlink(path);
+  return problem;
 }

@@ -41,3 +41,5 @@ const char *fingerprint_of(Arena *arena, Map *seen, const Finding *finding, cons
   }
   return digits_of(arena, mix_text(hash, arena_format(arena, "#%u", (*earlier)++)));
 }
+
+const char *fingerprint_of_code(Arena *arena, Place place) { return digits_of(arena, mix_code(HASH_START, place)); }

@@ -11,6 +11,14 @@ void write_full(const Report *report, FILE *out);
 void write_concise(const Report *report, FILE *out);
 // The findings and the skipped files, as docs/command-line.md describes.
 void write_json(const Report *report, FILE *out);
+// For code scanning, pull requests and test reports, as docs/ci.md describes.
+void write_sarif(const Report *report, FILE *out);
+void write_github(const Report *report, FILE *out);
+void write_gitlab(const Report *report, FILE *out);
+void write_junit(const Report *report, FILE *out);
+// The number of findings of each rule, the most frequent first.
+void write_statistics(const Report *report, FILE *out);
+void write_json_statistics(const Report *report, FILE *out);
 
 // One line for each file that was skipped or only partly read.
 void write_skipped(const Report *report, FILE *out);

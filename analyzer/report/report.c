@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "report/fingerprint.h"
+#include "report/json_text.h"
 #include "report/suppress.h"
 #include "source/path.h"
 
@@ -58,6 +60,15 @@ static void sort_unique(void *items, unsigned *count, size_t size, Compare order
   *count = kept;
 }
 
+static void add_fingerprints(Report *report) {
+  Map seen = {0};
+  for (unsigned i = 0; i < report->findings.count; i++) {
+    const Finding *finding = report->findings.items[i];
+    const char *path = well_formed(report->arena, report_path(report, source_file(finding->place.source)));
+    map_put(report->arena, &report->fingerprints, finding, (void *)fingerprint_of(report->arena, &seen, finding, path));
+  }
+}
+
 void report_settle(Report *report) {
   Suppressions suppressions = {.arena = report->arena};
   unsigned kept = 0;
@@ -72,6 +83,15 @@ void report_settle(Report *report) {
   sort_unique(report->training_places.items, &report->training_places.count, sizeof(Place), compare_places,
               compare_places);
   sort_unique(report->lost_calls.items, &report->lost_calls.count, sizeof(Note), compare_notes, compare_notes);
+  add_fingerprints(report);
+}
+
+const char *report_fingerprint(const Report *report, const Finding *finding) {
+  return map_get(&report->fingerprints, finding);
+}
+
+bool report_fails_on(const Report *report, const Finding *finding) {
+  return finding->severity >= (report->fails_only_on_errors ? SEVERITY_ERROR : SEVERITY_WARNING);
 }
 
 unsigned report_count(const Report *report, Severity severity) {
@@ -82,4 +102,13 @@ unsigned report_count(const Report *report, Severity severity) {
 
 const char *report_path(const Report *report, const char *path) {
   return path[0] == '/' ? path_relative(report->arena, report->working_folder, path) : path;
+}
+
+const char *report_place(const Report *report, Place place) {
+  return arena_format(report->arena, "%s:%s", report_path(report, source_file(place.source)),
+                      position_text(report->arena, source_position(place.source, place.span.start)));
+}
+
+const char *skipped_text(const Report *report, const Skipped *skipped) {
+  return arena_format(report->arena, "%s checked: %s", skipped->partly ? "partly" : "not", skipped->reason);
 }

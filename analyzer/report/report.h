@@ -1,6 +1,7 @@
 // The outcome of one run, in an order that never depends on threads.
 #pragma once
 
+#include "base/map.h"
 #include "report/finding.h"
 
 typedef struct {
@@ -16,14 +17,26 @@ typedef struct {
   VECTOR(Skipped) skipped;
   VECTOR(Place) training_places;
   VECTOR(Note) lost_calls;
-  unsigned file_count; // those that were checked, at least in part
+  unsigned file_count;  // those that were checked, at least in part
+  unsigned known_count; // findings that were left out because they are not new
+  Map fingerprints;
+  bool fails_only_on_errors, has_trouble, has_color; // for the formats
 } Report;
 
 // Drops the findings that a comment silences, sorts every list, and keeps one of each. Of findings with the same rule
 // and place it keeps the most severe.
 void report_settle(Report *report);
 
+// It stays the same when other findings are taken out of the settled report.
+const char *report_fingerprint(const Report *report, const Finding *finding);
+// Whether the finding is severe enough to fail the run.
+bool report_fails_on(const Report *report, const Finding *finding);
+
 unsigned report_count(const Report *report, Severity severity);
 
 // A path as users see it: relative to the working folder.
 const char *report_path(const Report *report, const char *path);
+// "train.py:12:5", or "train.ipynb:cell 3:12:5".
+const char *report_place(const Report *report, Place place);
+// "not checked: REASON", or "partly checked: REASON".
+const char *skipped_text(const Report *report, const Skipped *skipped);

@@ -8,10 +8,26 @@
 
 enum { LONGEST_EXCERPT = 200, LEAD_OF_CUT_EXCERPT = 40 }; // in bytes
 
-static const char *where(const Report *report, Place place) {
-  Position position = source_position(place.source, place.span.start);
-  return arena_format(report->arena, "%s:%s", report_path(report, source_file(place.source)),
-                      position_text(report->arena, position));
+static const Style STYLES[] = {
+    [SEVERITY_ADVICE] = STYLE_CYAN, [SEVERITY_WARNING] = STYLE_YELLOW, [SEVERITY_ERROR] = STYLE_RED};
+
+static void paint(const Report *report, Style style, const char *text, FILE *out) {
+  terminal_style(out, report->has_color, style);
+  terminal_write(out, text, strlen(text));
+  terminal_style(out, report->has_color, STYLE_PLAIN);
+}
+
+static void write_title(const Report *report, const Finding *finding, Style of_message, FILE *out) {
+  paint(report, STYLES[finding->severity],
+        arena_format(report->arena, "%s[%s]", severity_name(finding->severity), finding->rule), out);
+  paint(report, of_message, arena_format(report->arena, ": %s", finding->message), out);
+  fputc('\n', out);
+}
+
+static void write_remark(const Report *report, Style style, const char *kind, Place place, const char *text,
+                         FILE *out) {
+  paint(report, style, kind, out);
+  terminal_line(out, ": %s%s%s", place.source ? report_place(report, place) : "", place.source ? ": " : "", text);
 }
 
 static uint32_t clamp(uint32_t offset, uint32_t low, uint32_t high) {
@@ -37,31 +53,38 @@ static void write_excerpt(const Report *report, const Finding *finding, FILE *ou
   uint32_t end = clamp(place.span.end, start, shown.end);
   const char *cut_before = shown.start > line.start ? "..." : "", *cut_after = shown.end < line.end ? "..." : "";
   const char *number = arena_format(report->arena, "%u", source_position(place.source, start).line);
-  int gutter = (int)strlen(number);
+  const char *margin = arena_format(report->arena, "%*s |", (int)strlen(number), "");
 
-  terminal_line(out, "%*s--> %s", gutter, "", where(report, place));
-  terminal_line(out, "%*s |", gutter, "");
-  terminal_line(out, "%s | %s%.*s%s", number, cut_before, (int)(shown.end - shown.start), text + shown.start,
-                cut_after);
+  paint(report, STYLE_BLUE, arena_format(report->arena, "%*s-->", (int)strlen(number), ""), out);
+  terminal_line(out, " %s", report_place(report, place));
+  paint(report, STYLE_BLUE, margin, out);
+  fputc('\n', out);
+  paint(report, STYLE_BLUE, arena_format(report->arena, "%s |", number), out);
+  terminal_line(out, " %s%.*s%s", cut_before, (int)(shown.end - shown.start), text + shown.start, cut_after);
   unsigned indent = (unsigned)strlen(cut_before) + terminal_write(NULL, text + shown.start, start - shown.start);
-  fprintf(out, "%*s | %*s^", gutter, "", (int)indent, "");
-  for (unsigned width = terminal_write(NULL, text + start, end - start); width > 1; width--) fputc('^', out);
-  terminal_line(out, "%s%s", finding->label ? " " : "", finding->label ? finding->label : "");
-  terminal_line(out, "%*s |", gutter, "");
+  paint(report, STYLE_BLUE, margin, out);
+  fprintf(out, " %*s", (int)indent, "");
+  unsigned width = end > start ? terminal_write(NULL, text + start, end - start) : 1;
+  const char *carets = memset(arena_alloc(report->arena, width + 1), '^', width);
+  paint(report, STYLES[finding->severity],
+        finding->label ? arena_format(report->arena, "%s %s", carets, finding->label) : carets, out);
+  fputc('\n', out);
+  paint(report, STYLE_BLUE, margin, out);
+  fputc('\n', out);
 }
 
 void write_full(const Report *report, FILE *out) {
   for (unsigned i = 0; i < report->findings.count; i++) {
     const Finding *finding = report->findings.items[i];
-    terminal_line(out, "%s[%s]: %s", severity_name(finding->severity), finding->rule, finding->message);
+    write_title(report, finding, STYLE_BOLD, out);
     write_excerpt(report, finding, out);
     for (unsigned j = 0; j < finding->notes.count; j++)
-      terminal_line(out, "note: %s: %s", where(report, finding->notes.items[j].place), finding->notes.items[j].message);
-    if (finding->help) terminal_line(out, "help: %s", finding->help);
-    if (finding->fix)
-      terminal_line(out, "%s: %s: %s", finding->fix->safe ? "fix" : "unsafe fix",
-                    where(report, finding->fix->edits.items[finding->fix->edits.count - 1].place),
-                    finding->fix->message);
+      write_remark(report, STYLE_BOLD, "note", finding->notes.items[j].place, finding->notes.items[j].message, out);
+    if (finding->help) write_remark(report, STYLE_CYAN, "help", (Place){0}, finding->help, out);
+    const Fix *fix = finding->fix;
+    if (fix)
+      write_remark(report, STYLE_GREEN, fix->safe ? "fix" : "unsafe fix", fix->edits.items[fix->edits.count - 1].place,
+                   fix->message, out);
     fputc('\n', out);
   }
 }
@@ -69,23 +92,23 @@ void write_full(const Report *report, FILE *out) {
 void write_concise(const Report *report, FILE *out) {
   for (unsigned i = 0; i < report->findings.count; i++) {
     const Finding *finding = report->findings.items[i];
-    terminal_line(out, "%s: %s[%s]: %s", where(report, finding->place), severity_name(finding->severity), finding->rule,
-                  finding->message);
+    paint(report, STYLE_BOLD, report_place(report, finding->place), out);
+    fputs(": ", out);
+    write_title(report, finding, STYLE_PLAIN, out);
   }
 }
 
 void write_skipped(const Report *report, FILE *out) {
   for (unsigned i = 0; i < report->skipped.count; i++) {
     const Skipped *skipped = &report->skipped.items[i];
-    terminal_line(out, "%s: %s checked: %s", report_path(report, skipped->path), skipped->partly ? "partly" : "not",
-                  skipped->reason);
+    terminal_line(out, "%s: %s", report_path(report, skipped->path), skipped_text(report, skipped));
   }
 }
 
 void write_lost_calls(const Report *report, FILE *out) {
   for (unsigned i = 0; i < report->lost_calls.count; i++) {
     const Note *call = &report->lost_calls.items[i];
-    terminal_line(out, "%s: call not followed: %s", where(report, call->place), call->message);
+    terminal_line(out, "%s: call not followed: %s", report_place(report, call->place), call->message);
   }
 }
 
@@ -112,7 +135,8 @@ void write_summary(const Report *report, FILE *out) {
     fprintf(out, "%s%u %s", separator, count, nouns[severity][count != 1]);
     separator = ", ";
   }
-  if (!report->findings.count) fputs("No findings", out);
+  if (!report->findings.count) fputs(report->known_count ? "No new findings" : "No findings", out);
+  if (report->known_count) fprintf(out, " (%u known before)", report->known_count);
 
   unsigned loops = report->training_places.count, files = report->file_count;
   unsigned partly = count_skipped_files(report, true), unchecked = count_skipped_files(report, false);

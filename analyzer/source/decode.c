@@ -90,6 +90,7 @@ static const char *convert_to_utf8(Arena *arena, Source *source, const char *enc
   size_t size = (size_t)(output - text); // an encoding such as UTF-7 can hide a NUL or a CR
   if (memchr(text, '\0', size)) return BINARY;
   source->text = text;
+  source->encoding = name_for_iconv(encoding);
   source->length = (uint32_t)normalise_line_ends(text, size);
   return NULL;
 }

@@ -136,6 +136,14 @@ void discover_files(Arena *arena, const char *folder, const Globs *excludes, uns
   }
 }
 
+bool discover_skips(Arena *arena, const char *top, const char *path) {
+  for (const char *below; (path = path_parent(arena, path)) && (below = path_below(top, path)) && *below;)
+    if (strings_find(SKIPPED_FOLDERS, COUNT_OF(SKIPPED_FOLDERS), path_name(path)) >= 0 ||
+        path_holds(arena, path, "pyvenv.cfg") || path_holds(arena, path, "conda-meta"))
+      return true;
+  return false;
+}
+
 const char *discover_project(Arena *arena, const char *folder) {
   static const char *const marks[] = {".git", "ranklint.toml", "pyproject.toml", "setup.py"};
   for (; folder; folder = path_parent(arena, folder))

@@ -19,5 +19,8 @@ bool is_c_header_path(const char *path);
 // what `excludes` or a .gitignore names, virtual environments and tools' folders. Links to folders are not followed.
 void discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found);
 
+// Whether a folder between `top` and `path` is an environment or a tool's, which discover_files leaves out.
+bool discover_skips(Arena *arena, const char *top, const char *path);
+
 // The nearest folder from `folder` upwards that marks the top of a project, or NULL.
 const char *discover_project(Arena *arena, const char *folder);

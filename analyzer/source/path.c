@@ -1,6 +1,8 @@
 #include "source/path.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const char *path_join(Arena *arena, const char *folder, const char *path) {
@@ -51,4 +53,10 @@ const char *path_relative(Arena *arena, const char *folder, const char *path) {
 
 bool path_holds(Arena *arena, const char *folder, const char *name) {
   return access(path_join(arena, folder, name), F_OK) == 0;
+}
+
+bool path_make_parents(Arena *arena, const char *path) {
+  const char *parent = path_parent(arena, path);
+  if (!parent || mkdir(parent, 0777) == 0 || errno == EEXIST) return true;
+  return errno == ENOENT && path_make_parents(arena, parent) && mkdir(parent, 0777) == 0;
 }

@@ -21,3 +21,5 @@ const char *path_relative(Arena *arena, const char *folder, const char *path);
 
 // Whether `folder` has an entry called `name` on the disk.
 bool path_holds(Arena *arena, const char *folder, const char *name);
+// Makes the folders above `path` that are missing. On failure returns false and sets `errno`.
+bool path_make_parents(Arena *arena, const char *path);

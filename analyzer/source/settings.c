@@ -157,8 +157,7 @@ static const char *read_severity(const Loader *loader, const char *rule, const T
   return problem;
 }
 
-// The top-level modules of frameworks/.
-static Strings modelled_frameworks(Arena *arena) {
+Strings settings_frameworks(Arena *arena) {
   Strings names = {0};
   for (size_t i = 0; i < embedded_file_count; i++) {
     const char *below = path_below("frameworks", embedded_files[i].path);
@@ -184,7 +183,7 @@ static bool parse_version(const char *text, FrameworkVersion *version) {
 }
 
 static const char *read_version(const Loader *loader, const char *framework, const TomlValue *value) {
-  Strings known = modelled_frameworks(loader->arena);
+  Strings known = settings_frameworks(loader->arena);
   if (!strings_contain(&known, framework))
     return unknown(loader, value, "framework", framework, known.items, known.count);
   FrameworkVersion version = {.framework = framework};

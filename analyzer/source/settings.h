@@ -35,6 +35,9 @@ typedef struct {
   VECTOR(FrameworkVersion) versions;
 } Settings;
 
+// The names that `framework-versions` takes: the top-level modules of frameworks/.
+Strings settings_frameworks(Arena *arena);
+
 // Both of these fill zeroed `settings`, and accept only `rule_names` for rules. They return NULL, or the
 // first problem as "PATH:LINE: what is wrong", with the path relative to `working_folder`.
 

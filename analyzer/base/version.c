@@ -1,0 +1,3 @@
+#include "base/version.h"
+
+const char ranklint_version[] = RANKLINT_VERSION;
