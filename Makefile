@@ -11,16 +11,19 @@ CONFIGURE := cmake --log-level=NOTICE -DRANKLINT_GRAMMAR_ARCHIVES=$(abspath $(BU
 BOTH_BACKENDS := -DRANKLINT_BACKENDS='cpu;cuda'
 STRICT := -DRANKLINT_TESTS=ON -DRANKLINT_WERROR=ON $(BOTH_BACKENDS) \
   -DCMAKE_CUDA_COMPILER="$$(scripts/find-nvcc $(ENVIRONMENTS)/cuda)"
-BUILD_PACKAGES := gcc libc6-dev cmake python3-pip libpcre2-dev libjansson-dev libclang-dev
+BUILD_PACKAGES := gcc libc6-dev cmake python3-pip libpcre2-dev libjansson-dev libclang1
 RUNTIME_PACKAGES := libopenmpi-dev openmpi-bin iproute2
-TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libcmocka-dev patch
-C_FILES = $(shell find analyzer grammars rules runtime tests -name '*.[ch]' -o -name '*.cu')
+TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libclang-dev libcmocka-dev patch git zsh fish groff-base
+C_FILES = $(shell find analyzer cmake grammars rules runtime tests -name '*.[ch]' -o -name '*.cu')
 
 export RANKLINT_FRAMEWORKS := $(abspath $(ENVIRONMENTS))/frameworks
+export RANKLINT_TOOLS := $(abspath $(ENVIRONMENTS))/tools
+export RANKLINT_ARCHIVES := $(abspath $(BUILD))/archives
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build runtime demo test test-frameworks gpu-test format lint lint-c lint-python bench configure-sanitized install-frameworks
+.PHONY: build runtime demo test test-frameworks gpu-test format lint lint-c lint-python bench configure-sanitized install-frameworks \
+  install-packaging-tools
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -36,13 +39,13 @@ runtime:
 demo: build
 	$(BUILD)/ranklint check --exit-zero examples/demo
 
-test: $(TOOLS) install-frameworks configure-sanitized
+test: $(TOOLS) install-frameworks install-packaging-tools configure-sanitized
 	$(CONFIGURE) -B $(BUILD) $(STRICT)
 	cmake --build $(BUILD) -j $(JOBS)
 	cmake --build $(SANITIZED) -j $(JOBS)
 	ctest --test-dir $(SANITIZED) -j $(JOBS) --output-on-failure --no-tests=error
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest --ignore tests/frameworks
+	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest --ignore tests/frameworks --ignore tests/packaging
 	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest
 
 # The long form of what `make test` runs in the real frameworks, and PyTorch/XLA, which needs an older PyTorch.
@@ -62,6 +65,10 @@ gpu-test:
 
 install-frameworks:
 	@scripts/install-environment environments/frameworks.txt $(RANKLINT_FRAMEWORKS)
+
+install-packaging-tools:
+	@scripts/install-environment environments/tools.txt $(RANKLINT_TOOLS)
+	@scripts/fetch-debian-sources $(RANKLINT_ARCHIVES)
 
 configure-sanitized:
 	@scripts/install-packages $(TEST_PACKAGES)

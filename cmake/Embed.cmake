@@ -1,6 +1,7 @@
 # The library `ranklint_embedded`: the files behind analyzer/base/embedded.h.
 file(GLOB_RECURSE embedded_paths CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} frameworks/*.py frameworks/*.h
      frameworks/*.txt rules/*.md)
+list(APPEND embedded_paths ranklint.schema.json)
 list(SORT embedded_paths)
 
 # The list is a file, so that removing a model rebuilds the table too.

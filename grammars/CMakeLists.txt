@@ -1,10 +1,11 @@
 # The library `tree_sitter`: the parser with its Python and TOML grammars, built from the archives in requirements.txt.
-set(RANKLINT_GRAMMAR_ARCHIVES ${CMAKE_CURRENT_BINARY_DIR}/archives
-    CACHE PATH "A folder with the archives that grammars/requirements.txt pins; pip downloads those that it lacks")
 set(requirements ${CMAKE_CURRENT_SOURCE_DIR}/requirements.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${requirements})
 
 function(download_archives)
+  if(SKBUILD) # pyproject.toml gives that environment a pip
+    set(RANKLINT_PYTHON ${Python_EXECUTABLE})
+  endif()
   find_program(RANKLINT_PYTHON NAMES python3 python)
   message(STATUS "Downloading tree-sitter and its grammars with pip")
   execute_process(COMMAND ${RANKLINT_PYTHON} -m pip download --quiet --no-deps --requirement ${requirements}
@@ -26,18 +27,12 @@ function(unpack package folder_variable)
   string(REPLACE "-" "_" stem ${package})
   set(archive ${RANKLINT_GRAMMAR_ARCHIVES}/${stem}-${version}.tar.gz)
   set(unpacked ${CMAKE_CURRENT_BINARY_DIR}/${stem}-${version})
-  if(NOT EXISTS ${unpacked}/${pinned_hash})
-    if(NOT EXISTS ${archive})
-      download_archives()
-    endif()
-    file(SHA256 ${archive} hash)
-    if(NOT hash STREQUAL pinned_hash)
-      message(FATAL_ERROR "${archive} has the SHA-256 ${hash}, but ${pinned_hash} is pinned")
-    endif()
-    file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${unpacked})
-    file(TOUCH ${unpacked}/${pinned_hash})
+  if(NOT EXISTS ${unpacked}/${pinned_hash} AND NOT EXISTS ${archive})
+    download_archives()
   endif()
+  unpack_archive(${archive} ${pinned_hash} ${unpacked})
   file(GLOB folder ${unpacked}/*-${version})
+  note_licence(${package}-${version} ${folder}/LICENSE)
   set(${folder_variable} ${folder} PARENT_SCOPE)
 endfunction()
 

@@ -1,4 +1,5 @@
-// Files that are built into the binary: the framework models, frameworks/triggers.txt and the rules' pages.
+// Files that are built into the binary: the framework models, frameworks/triggers.txt, the rules' pages and the
+// settings' schema.
 #pragma once
 
 #include <stdbool.h>

@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Jansson has a function of this name, which clashes with ours where it is linked in.
+#define utf8_encode ranklint_utf8_encode
+
 // Decodes the first of `size` > 0 bytes' characters and returns its length in bytes, or 0 where it is malformed.
 unsigned utf8_decode(const char *text, size_t size, uint32_t *character);
 // Writes at most four bytes, and returns how many.

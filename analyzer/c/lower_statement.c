@@ -52,8 +52,9 @@ static bool is_spoilt(const Lowering *l, uint32_t start, uint32_t end, bool is_b
   if (!l->parse->gap || start >= end) return false;
   for (unsigned i = 0; i < l->file->errors.count; i++)
     if (l->file->errors.items[i] >= start && l->file->errors.items[i] < end) return true;
-  const char *last = is_between_statements ? memrchr(l->file->code + start, ';', end - start) : NULL;
-  for (const char *at = l->file->code + start; last && at < last; at++)
+  uint32_t last = end - 1;
+  while (last > start && l->file->code[last] != ';') last--;
+  for (const char *at = l->file->code + start; is_between_statements && at < l->file->code + last; at++)
     if (is_word_byte(*at)) return true;
   return false;
 }

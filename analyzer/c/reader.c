@@ -1,6 +1,7 @@
 #include "c/reader.h"
 
 #include "base/pool.h"
+#include "base/system.h"
 #include "c/lower.h"
 #include "source/file.h"
 
@@ -9,7 +10,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,21 +20,16 @@ static Tree *failure(Arena *arena, const char *reason) {
   return tree_add(arena, tree_new(arena, NODE_LIST, NULL), tree_new(arena, NODE_STRING, reason));
 }
 
-static FILE *memory_file(void) {
-  int descriptor = memfd_create("ranklint", MFD_CLOEXEC);
-  return descriptor < 0 ? NULL : fdopen(descriptor, "w+");
-}
-
 // Returns 0, or an errno.
-static int run_reader(FILE *in, FILE *out, int *status) {
+static int run_reader(Arena *arena, FILE *in, FILE *out, int *status) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, fileno(in), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, fileno(out), STDOUT_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   pid_t reader;
-  int error =
-      posix_spawn(&reader, "/proc/self/exe", &actions, NULL, (char *[]){"ranklint", READER_COMMAND, NULL}, environ);
+  int error = posix_spawn(&reader, system_program_to_start(arena), &actions, NULL,
+                          (char *[]){"ranklint", READER_COMMAND, NULL}, system_environment());
   posix_spawn_file_actions_destroy(&actions);
   while (!error && waitpid(reader, status, 0) < 0 && errno == EINTR) continue;
   return error;
@@ -43,7 +38,7 @@ static int run_reader(FILE *in, FILE *out, int *status) {
 static const Tree *exchange(Arena *arena, const Tree *request, FILE *in, FILE *out) {
   tree_write(request, in);
   int status = 0;
-  int error = fseek(in, 0, SEEK_SET) ? errno : run_reader(in, out, &status);
+  int error = fseek(in, 0, SEEK_SET) ? errno : run_reader(arena, in, out, &status);
   if (error) return failure(arena, arena_format(arena, "cannot start libclang: %s", file_problem(arena, error)));
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
     return failure(arena, arena_format(arena, "libclang took more than %d seconds", MOST_SECONDS));
@@ -52,7 +47,7 @@ static const Tree *exchange(Arena *arena, const Tree *request, FILE *in, FILE *o
 }
 
 const Tree *reader_ask(Arena *arena, const Tree *request) {
-  FILE *in = memory_file(), *out = memory_file();
+  FILE *in = system_scratch_file(), *out = system_scratch_file();
   const Tree *reply = in && out ? exchange(arena, request, in, out) : failure(arena, file_problem(arena, errno));
   if (in) fclose(in);
   if (out) fclose(out);
@@ -77,6 +72,9 @@ int reader_main(void) {
   // libclang would otherwise parse on a small stack, and try to go on after a crash.
   setenv("LIBCLANG_NOTHREADS", "1", true);
   setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", true);
+#ifdef __APPLE__
+  setenv("SDKROOT", "/Library/Developer/CommandLineTools/SDKs/MacOSX.sdk", false); // it has the system's headers
+#endif
   pool_run(1, READER_STACK_SIZE, answer, arena_new());
   return 2;
 }

@@ -137,6 +137,8 @@ static size_t kernel_start(const char *code, size_t end) {
   return at;
 }
 
+static char *append(char *out, const char *text, size_t length) { return (char *)memcpy(out, text, length) + length; }
+
 char *text_without_launches(Arena *arena, const char *text, const char *code) {
   char *plain = arena_string(arena, text, strlen(text));
   size_t done = 0;
@@ -148,9 +150,9 @@ char *text_without_launches(Arena *arena, const char *text, const char *code) {
     bool is_launch = start >= done && start < name_end && !memchr(open, ';', shape_length + 3);
     done = is_launch ? (size_t)(close - code) + 3 : name_end + 3;
     if (!is_launch) continue;
-    char *out = mempcpy(plain + start, "$(", 2);
-    out = mempcpy(out, text + name_end + 3, shape_length);
-    out = mempcpy(out, "),  ", 4);
+    char *out = append(plain + start, "$(", 2);
+    out = append(out, text + name_end + 3, shape_length);
+    out = append(out, "),  ", 4);
     memcpy(out, text + start, name_end - start);
   }
   return plain;

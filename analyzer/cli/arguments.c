@@ -4,6 +4,7 @@
 #include "report/terminal.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const Flag HELP = {.name = "--help", .short_name = "-h", .help = "Show this help"};
 
@@ -12,22 +13,36 @@ ExitCode complain(const char *problem) {
   return EXIT_TROUBLE;
 }
 
-// Every command has HELP after its own flags.
-static const Flag *flag_at(const Usage *usage, unsigned i) { return i < usage->flag_count ? &usage->flags[i] : &HELP; }
+const Flag *usage_flag(const Usage *usage, unsigned index) {
+  return index < usage->flag_count ? &usage->flags[index] : &HELP;
+}
 
-static void print_help(Arena *arena, const Usage *usage) {
+static void print_help(Arena *arena, const Usage *usage, void *context) {
+  (void)context;
   printf("%s\nOptions:\n", usage->introduction);
   for (unsigned i = 0; i <= usage->flag_count; i++) {
-    const Flag *flag = flag_at(usage, i);
+    const Flag *flag = usage_flag(usage, i);
     const char *form = arena_format(arena, "%s %s", flag->name, flag->placeholder ? flag->placeholder : "");
     printf("  %2s%s %-24s%s\n", flag->short_name ? flag->short_name : "", flag->short_name ? "," : " ", form,
            flag->help);
   }
 }
 
+static UsageReader help_reader = print_help;
+static void *help_context;
+
+void arguments_describe(Arena *arena, const Command *command, UsageReader reader, void *context) {
+  Strings words = {0};
+  PUSH(arena, words, HELP.name);
+  help_reader = reader;
+  help_context = context;
+  command->run(arena, words);
+  help_reader = print_help;
+}
+
 static const Flag *find_flag(const Usage *usage, const char *name) {
   for (unsigned i = 0; i <= usage->flag_count; i++) {
-    const Flag *flag = flag_at(usage, i);
+    const Flag *flag = usage_flag(usage, i);
     if (strcmp(flag->name, name) == 0 || (flag->short_name && strcmp(flag->short_name, name) == 0)) return flag;
   }
   return NULL;
@@ -35,7 +50,7 @@ static const Flag *find_flag(const Usage *usage, const char *name) {
 
 static const char *unknown_flag(Arena *arena, const Usage *usage, const char *name) {
   Strings names = {0};
-  for (unsigned i = 0; i <= usage->flag_count; i++) PUSH(arena, names, flag_at(usage, i)->name);
+  for (unsigned i = 0; i <= usage->flag_count; i++) PUSH(arena, names, usage_flag(usage, i)->name);
   return suggest_unknown(arena, "flag", name, names.items, names.count);
 }
 
@@ -68,8 +83,12 @@ bool arguments_read(Arena *arena, const Usage *usage, Strings words, Strings *op
     size_t length = strcspn(word, "=");
     const char *name = arena_string(arena, word, length), *value = word[length] ? word + length + 1 : NULL;
     const Flag *flag = find_flag(usage, name);
+    if (!flag && access(word, F_OK) == 0) { // a hook names a file such as "-old.py" with no "--" before it
+      PUSH(arena, *operands, word);
+      continue;
+    }
     if (flag == &HELP) {
-      print_help(arena, usage);
+      help_reader(arena, usage, help_context);
       *code = EXIT_CLEAN;
       return false;
     }

@@ -23,6 +23,13 @@ typedef struct {
   unsigned flag_count;
 } Usage;
 
+// Every command has `--help` after its own flags, at `flag_count`.
+const Flag *usage_flag(const Usage *usage, unsigned index);
+
+typedef void (*UsageReader)(Arena *arena, const Usage *usage, void *context);
+// Asks the command for its help, and hands that to `reader` in place of printing it.
+void arguments_describe(Arena *arena, const Command *command, UsageReader reader, void *context);
+
 // Stores each flag's value, and appends the other words to `operands`. Takes `--flag value`, `--flag=value` and `--`.
 // Returns false if the command should end at once with `*code`: it printed the help, or a complaint.
 bool arguments_read(Arena *arena, const Usage *usage, Strings words, Strings *operands, ExitCode *code);

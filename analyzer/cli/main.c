@@ -1,7 +1,7 @@
 #include "base/suggest.h"
 #include "base/version.h"
 #include "c/reader.h"
-#include "cli/arguments.h"
+#include "cli/generate.h"
 #include "source/file.h"
 
 #include <errno.h>
@@ -17,15 +17,17 @@ static const char HELP[] = "ranklint finds bugs in distributed training code, wi
                            "\n"
                            "Commands:\n"
                            "  check [PATH...]   Check files and folders\n"
-                           "  rule [NAME]       List the rules, or explain one\n"
+                           "  rule [RULE]       List the rules, or explain one\n"
                            "  trace FILE        Show what was understood of a script\n"
                            "  verify [RULE...]  Run each rule's bug and its fix, and measure the harm\n"
+                           "  generate KIND     Print the manual page, a shell's completions or the settings' schema\n"
                            "\n"
                            "Options:\n"
                            "  -h, --help        Show this help; after a command, that command's\n"
                            "  -V, --version     Show the version\n";
 
 static ExitCode command_help(Arena *arena, Strings words);
+static ExitCode run_generate(Arena *arena, Strings words);
 
 static ExitCode command_version(Arena *arena, Strings words) {
   (void)arena;
@@ -34,14 +36,18 @@ static ExitCode command_version(Arena *arena, Strings words) {
   return EXIT_CLEAN;
 }
 
-static const struct {
-  const char *name;
-  ExitCode (*run)(Arena *arena, Strings words);
-} COMMANDS[] = {
-    {"check", command_check},       {"rule", command_rule},       {"trace", command_trace}, {"verify", command_verify},
-    {"help", command_help},         {"version", command_version}, {"--help", command_help}, {"-h", command_help},
+static const Command COMMANDS[] = {
+    {"check", command_check},       {"rule", command_rule},     {"trace", command_trace},
+    {"verify", command_verify},     {"generate", run_generate}, {"help", command_help},
+    {"version", command_version},   {"--help", command_help},   {"-h", command_help},
     {"--version", command_version}, {"-V", command_version},
 };
+
+static ExitCode run_generate(Arena *arena, Strings words) {
+  unsigned count = 0;
+  while (COMMANDS[count].run != command_help) count++; // those from here on have no flags
+  return command_generate(arena, words, COMMANDS, count);
+}
 
 static ExitCode run_command(Arena *arena, const char *name, Strings words) {
   bool is_flag = name[0] == '-';

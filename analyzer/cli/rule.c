@@ -26,7 +26,7 @@ static ExitCode explain_rule(Arena *arena, const char *name) {
 }
 
 ExitCode command_rule(Arena *arena, Strings words) {
-  const Usage usage = {.introduction = "List the rules, or explain one.\n\nUsage: ranklint rule [NAME]\n"};
+  const Usage usage = {.introduction = "List the rules, or explain one.\n\nUsage: ranklint rule [RULE]\n"};
   Strings names = {0};
   ExitCode code;
   if (!arguments_read(arena, &usage, words, &names, &code)) return code;

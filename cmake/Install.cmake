@@ -1,0 +1,25 @@
+# The program, and what it generates about itself. A wheel holds the same files as `cmake --install` gives.
+include(GNUInstallDirs)
+set(shared ${PROJECT_BINARY_DIR}/share)
+
+function(generate kind path)
+  get_filename_component(folder ${shared}/${path} DIRECTORY)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(TARGET ranklint POST_BUILD COMMAND ranklint generate ${kind} > ${shared}/${path} VERBATIM)
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  generate(man man/man1/ranklint.1)
+  generate(bash bash-completion/completions/ranklint)
+  generate(zsh zsh/site-functions/_ranklint)
+  generate(fish fish/vendor_completions.d/ranklint.fish)
+  generate(schema ranklint/ranklint.schema.json)
+endif()
+
+if(SKBUILD)
+  install(TARGETS ranklint DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(DIRECTORY ${shared} DESTINATION ${SKBUILD_DATA_DIR})
+else()
+  install(TARGETS ranklint)
+  install(DIRECTORY ${shared}/ TYPE DATA)
+endif()
