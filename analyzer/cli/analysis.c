@@ -3,7 +3,6 @@
 #include "base/pool.h"
 #include "base/progress.h"
 #include "c/project.h"
-#include "interp/interpret.h"
 #include "python/project.h"
 #include "report/terminal.h"
 #include "source/discover.h"
@@ -14,30 +13,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What came of one entry point. Only its own job writes to it.
-typedef struct {
-  Arena *arena;
-  Findings findings;
-  VECTOR(Skipped) gaps;
-  VECTOR(Place) training_places;
-  VECTOR(Note) lost_calls;
-  bool is_own; // the entry point is itself among the checked files
-} Outcome;
-
 struct Analysis {
+  Arena *arena;
   const Workspace *workspace;
   Prefilter *prefilter;
   PythonProject *project;
-  CProject *c_project;
-  InterpretOptions options, c_options;
+  CProject *c_project; // NULL until C is met, and again once some has changed
+  Sources c_entries;
+  InterpretOptions options;
   Survey *survey;
-  Selection selection;
-  SurveyFiles entries;
-  Outcome *outcomes; // one for each entry
+  Map outcomes; // by the interned paths of the entry points; NULL where one has been forgotten
 };
 
+// One check: the entry points that it needs, and what has come of them.
+typedef struct {
+  Analysis *analysis;
+  Report *report;
+  Selection selection;
+  const atomic_bool *stop; // NULL unless the analysis is kept
+  SurveyFiles entries;
+  Outcome **outcomes; // one for each entry
+  VECTOR(unsigned) due;
+} Check;
+
 Analysis *analysis_new(const Workspace *workspace) {
-  Analysis *analysis = NEW(workspace->arena, Analysis);
+  Arena *arena = arena_new();
+  Analysis *analysis = NEW(arena, Analysis);
+  analysis->arena = arena;
   analysis->workspace = workspace;
   analysis->prefilter = prefilter_new("frameworks/triggers.txt");
   analysis->project = python_project_new(workspace->roots.items, workspace->roots.count);
@@ -46,37 +48,26 @@ Analysis *analysis_new(const Workspace *workspace) {
                                          .settings = &workspace->settings,
                                          .worth_running = prefilter_matches,
                                          .filter_context = analysis->prefilter};
-  analysis->c_project = c_project_new(analysis->options.program, &workspace->compile_commands);
-  analysis->c_options = analysis->options;
-  analysis->c_options.program = c_project_program(analysis->c_project);
   return analysis;
 }
 
 void analysis_free(Analysis *analysis) {
-  for (unsigned i = 0; i < analysis->entries.count; i++) arena_free(analysis->outcomes[i].arena);
-  c_project_free(analysis->c_project);
+  for (unsigned i = 0; i < analysis->outcomes.entries.count; i++)
+    outcome_free(analysis->outcomes.entries.items[i].value);
+  if (analysis->c_project) c_project_free(analysis->c_project);
   python_project_free(analysis->project);
   survey_free(analysis->survey);
   prefilter_free(analysis->prefilter);
+  arena_free(analysis->arena);
 }
 
 // NULL where there is none.
 static const char *syntax_error_of(Arena *arena, const Module *module) {
   uint32_t offset;
-  if (!module || !python_syntax_error(module, &offset)) return NULL;
+  if (!python_syntax_error(module, &offset)) return NULL;
   Position position = source_position(module->source, offset);
   const char *error = arena_format(arena, "syntax error on line %u", position.line);
   return position.cell ? arena_format(arena, "%s of cell %u", error, position.cell) : error;
-}
-
-static void note_training_place(void *context, Place place) {
-  Outcome *outcome = context;
-  PUSH(outcome->arena, outcome->training_places, place);
-}
-
-static void note_lost_call(void *context, Place place, const char *reason) {
-  Outcome *outcome = context;
-  if (place.source) PUSH(outcome->arena, outcome->lost_calls, ((Note){place, reason}));
 }
 
 // A file that a notebook writes is listed as a part of that notebook.
@@ -87,42 +78,29 @@ static Skipped skipped_of(Arena *arena, const SurveyFile *file, const char *reas
 }
 
 static void note_gap(Outcome *outcome, const SurveyFile *file, const char *reason) {
-  if (reason) PUSH(outcome->arena, outcome->gaps, skipped_of(outcome->arena, file, reason, true));
+  if (reason) PUSH(outcome->arena, outcome->own_gaps, skipped_of(outcome->arena, file, reason, true));
 }
 
-// Returns NULL for a C file that could not be read. Sets `*python` to the module of a Python file, and else to NULL.
-static Trace *run_entry(const Analysis *analysis, const Source *source, const Module **python) {
-  bool is_c = is_c_path(source->path);
-  const Module *module =
-      is_c ? c_project_entry(analysis->c_project, source) : python_project_entry(analysis->project, source);
-  *python = is_c ? NULL : module;
-  return module ? interpret(module, is_c ? &analysis->c_options : &analysis->options) : NULL;
+// Returns NULL for a C file that could not be read.
+static const Module *entry_module(const Analysis *analysis, const Source *source, InterpretOptions *options) {
+  *options = analysis->options;
+  if (!is_c_path(source->path)) return python_project_entry(analysis->project, source);
+  options->program = c_project_program(analysis->c_project);
+  return c_project_entry(analysis->c_project, source);
 }
 
-static void check_entry(void *context, unsigned index) {
-  const Analysis *analysis = context;
-  const SurveyFile *file = analysis->entries.items[index];
-  Outcome *outcome = &analysis->outcomes[index];
-  outcome->arena = outcome->findings.arena = arena_new();
-
-  const Module *module;
-  Trace *trace = run_entry(analysis, file->source, &module);
+static void check_entry(void *context, unsigned number) {
+  const Check *check = context;
+  if (check->stop && atomic_load(check->stop)) return;
+  const SurveyFile *file = check->entries.items[check->due.items[number]];
+  Outcome *outcome = check->outcomes[check->due.items[number]] = outcome_new();
+  InterpretOptions options;
+  const Module *module = entry_module(check->analysis, file->source, &options);
+  if (module) outcome_run(outcome, module, options, check->selection, check->stop != NULL);
   progress_advance();
-  if (!trace) return;
-  for (unsigned i = 0; i < analysis->selection.count; i++) {
-    const Rule *rule = analysis->selection.items[i];
-    outcome->findings.rule = rule->name;
-    outcome->findings.severity = rule->severity;
-    rule->check(trace, &outcome->findings);
-  }
-  trace_training_places(trace, note_training_place, outcome);
-  trace_lost_calls(trace, note_lost_call, outcome);
-  outcome->is_own = file->origin != FILE_NEARBY;
-  if (outcome->is_own) {
-    note_gap(outcome, file, syntax_error_of(outcome->arena, module));
-    note_gap(outcome, file, trace_incomplete(trace));
-  }
-  trace_free(trace);
+  if (file->origin == FILE_NEARBY && !check->stop) return;
+  if (!is_c_path(file->path)) note_gap(outcome, file, syntax_error_of(outcome->arena, module));
+  note_gap(outcome, file, outcome->incomplete);
 }
 
 static bool is_checked(const Analysis *analysis, Place place) {
@@ -136,16 +114,19 @@ static bool is_wanted(const Analysis *analysis, const Finding *finding) {
   return is_checked(analysis, finding->place);
 }
 
-static void gather_outcome(const Analysis *analysis, const Outcome *outcome, Report *report) {
+static void gather_outcome(const Analysis *analysis, const Outcome *outcome, bool is_own, Report *report) {
   for (unsigned i = 0; i < outcome->findings.list.count; i++) {
     Finding *finding = outcome->findings.list.items[i];
     if (is_wanted(analysis, finding) && selection_adjust(&analysis->workspace->settings, finding))
       PUSH(report->arena, report->findings, finding);
   }
   for (unsigned i = 0; i < outcome->training_places.count; i++)
-    if (outcome->is_own || is_checked(analysis, outcome->training_places.items[i]))
+    if (is_own || is_checked(analysis, outcome->training_places.items[i]))
       PUSH(report->arena, report->training_places, outcome->training_places.items[i]);
-  for (unsigned i = 0; i < outcome->gaps.count; i++) PUSH(report->arena, report->skipped, outcome->gaps.items[i]);
+  for (unsigned i = 0; is_own && i < outcome->own_gaps.count; i++)
+    PUSH(report->arena, report->skipped, outcome->own_gaps.items[i]);
+  for (unsigned i = 0; i < outcome->other_gaps.count; i++)
+    PUSH(report->arena, report->skipped, outcome->other_gaps.items[i]);
   for (unsigned i = 0; i < outcome->lost_calls.count; i++)
     PUSH(report->arena, report->lost_calls, outcome->lost_calls.items[i]);
 }
@@ -168,25 +149,37 @@ static void gather_files(const Analysis *analysis, Report *report) {
 }
 
 // Whether the file, or one that it includes or calls into, is one that findings are wanted for.
-static bool reaches_checked_file(const Analysis *analysis, const Source *source) {
-  Sources reached = c_project_reached(analysis->c_project, analysis->workspace->arena, source);
+static bool reaches_checked_file(const Analysis *analysis, Sources reached) {
   for (unsigned i = 0; i < reached.count; i++)
     if (survey_checks(analysis->survey, reached.items[i]->path)) return true;
   return false;
 }
 
-static void add_c_entries(Analysis *analysis) {
-  SurveyFiles files = survey_c_files(analysis->survey);
-  if (!files.count) return;
+static void open_c_project(Analysis *analysis, SurveyFiles files, bool with_libraries) {
+  analysis->c_project = c_project_new(analysis->options.program, &analysis->workspace->compile_commands);
   for (unsigned i = 0; i < files.count; i++)
     c_project_add(analysis->c_project, files.items[i]->source, files.items[i]->has_trigger);
+  analysis->c_entries = c_project_entries(analysis->c_project, with_libraries);
+}
+
+static void drop_outcome(Analysis *analysis, Name path) {
+  outcome_free(map_get(&analysis->outcomes, path));
+  map_put(analysis->arena, &analysis->outcomes, path, NULL);
+}
+
+static void add_c_entries(Check *check) {
+  Analysis *analysis = check->analysis;
+  Arena *arena = check->report->arena;
+  SurveyFiles files = survey_c_files(analysis->survey);
+  if (!files.count) return;
   // Beside Python that trains, C with no `main` is an extension: slow to parse, and no trainer.
-  bool with_libraries = !analysis->entries.count;
+  bool with_libraries = !check->entries.count;
   for (unsigned i = 0; i < files.count; i++) with_libraries |= files.items[i]->origin == FILE_NAMED;
-  Sources entries = c_project_entries(analysis->c_project, with_libraries);
-  for (unsigned i = 0; i < entries.count; i++) {
-    const SurveyFile *file = survey_add(analysis->survey, entries.items[i]->path, FILE_NEARBY);
-    if (reaches_checked_file(analysis, file->source)) PUSH(analysis->workspace->arena, analysis->entries, file);
+  if (!analysis->c_project) open_c_project(analysis, files, with_libraries);
+  for (unsigned i = 0; i < analysis->c_entries.count; i++) {
+    const SurveyFile *file = survey_file(analysis->survey, analysis->c_entries.items[i]->path);
+    if (reaches_checked_file(analysis, c_project_reached(analysis->c_project, arena, file->source)))
+      PUSH(arena, check->entries, file);
   }
 }
 
@@ -216,23 +209,122 @@ static void add_notebook_files(Analysis *analysis) {
       python_project_overlay(analysis->project, files.items[i]->notebook);
 }
 
+static void find_entries(Check *check) {
+  Analysis *analysis = check->analysis;
+  check->entries = survey_find_entries(analysis->survey, analysis->prefilter);
+  add_notebook_files(analysis);
+  add_c_entries(check);
+  if (check->entries.count) qsort(check->entries.items, check->entries.count, sizeof(SurveyFile *), longest_first);
+}
+
+// Returns false if it was stopped before every entry had an outcome.
+static bool run_due_entries(Check *check) {
+  Analysis *analysis = check->analysis;
+  check->outcomes = NEW_ARRAY(check->report->arena, Outcome *, check->entries.count);
+  for (unsigned i = 0; i < check->entries.count; i++)
+    if (!(check->outcomes[i] = map_get(&analysis->outcomes, check->entries.items[i]->path)))
+      PUSH(check->report->arena, check->due, i);
+  progress_begin("Checking", check->due.count);
+  pool_run(check->due.count, INTERPRET_STACK_SIZE, check_entry, check);
+  bool is_complete = true;
+  for (unsigned i = 0; i < check->entries.count; i++) {
+    map_put(analysis->arena, &analysis->outcomes, check->entries.items[i]->path, check->outcomes[i]);
+    is_complete &= check->outcomes[i] != NULL;
+  }
+  return is_complete;
+}
+
+static void gather(const Check *check) {
+  for (unsigned i = 0; i < check->entries.count; i++)
+    gather_outcome(check->analysis, check->outcomes[i], check->entries.items[i]->origin != FILE_NEARBY, check->report);
+  gather_files(check->analysis, check->report);
+}
+
 void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report) {
   const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
-  analysis->selection = selection;
-  analysis->entries = survey_find_entries(analysis->survey, analysis->prefilter);
-  add_notebook_files(analysis);
-  add_c_entries(analysis);
-  if (analysis->entries.count)
-    qsort(analysis->entries.items, analysis->entries.count, sizeof(SurveyFile *), longest_first);
-  analysis->outcomes = NEW_ARRAY(analysis->workspace->arena, Outcome, analysis->entries.count);
-  progress_begin("Checking", analysis->entries.count);
-  pool_run(analysis->entries.count, INTERPRET_STACK_SIZE, check_entry, analysis);
-
-  for (unsigned i = 0; i < analysis->entries.count; i++) gather_outcome(analysis, &analysis->outcomes[i], report);
-  gather_files(analysis, report);
-  c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
+  Check check = {.analysis = analysis, .report = report, .selection = selection};
+  find_entries(&check);
+  run_due_entries(&check);
+  gather(&check);
+  if (analysis->c_project) c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
   report_settle(report);
+}
+
+void analysis_include(Analysis *analysis, const char *path) {
+  survey_add(analysis->survey, path, FILE_NEARBY);
+  if (ends_with(path, ".py")) python_project_expect(analysis->project, path);
+}
+
+void analysis_forget(Analysis *analysis, const char *path) {
+  // Whoever failed to import the file does not count it as used.
+  bool was_unreadable = python_project_forget(analysis->project, path);
+  for (unsigned i = 0; i < analysis->outcomes.entries.count; i++) {
+    MapEntry entry = analysis->outcomes.entries.items[i];
+    if (entry.value && (was_unreadable || outcome_uses(entry.value, path))) drop_outcome(analysis, entry.key);
+  }
+  if (analysis->c_project && (is_c_path(path) || is_notebook_path(path))) {
+    c_project_free(analysis->c_project);
+    analysis->c_project = NULL;
+  }
+  survey_forget(analysis->survey, path);
+}
+
+// An edit elsewhere may have given a C program one more file to call into.
+static void drop_if_outgrown(const Check *check, const SurveyFile *file) {
+  const Outcome *outcome = map_get(&check->analysis->outcomes, file->path);
+  if (!outcome || !is_c_path(file->path)) return;
+  Sources reached = c_project_reached(check->analysis->c_project, check->report->arena, file->source);
+  unsigned known = 0;
+  while (known < reached.count && outcome_uses(outcome, source_file(reached.items[known]))) known++;
+  if (known < reached.count) drop_outcome(check->analysis, file->path);
+}
+
+typedef struct {
+  const Survey *survey;
+  Outcome *outcome;
+} Keeping;
+
+static void keep_c_problem(void *context, const char *path, const char *reason, bool partly) {
+  const Keeping *keeping = context;
+  Outcome *outcome = keeping->outcome;
+  const SurveyFile *file = survey_file(keeping->survey, path);
+  if (outcome_uses(outcome, source_file(file->source)))
+    PUSH(outcome->arena, outcome->other_gaps, skipped_of(outcome->arena, file, reason, partly));
+}
+
+// Makes a new outcome independent of the C project, which it will outlive.
+static void prepare_to_keep(const Check *check, const SurveyFile *file, Outcome *outcome) {
+  outcome_note_use(outcome, file->source);
+  if (!is_c_path(file->path)) return;
+  Sources reached = c_project_reached(check->analysis->c_project, check->report->arena, file->source);
+  for (unsigned i = 0; i < reached.count; i++) outcome_note_use(outcome, reached.items[i]);
+  c_project_problems(check->analysis->c_project, keep_c_problem, &(Keeping){check->analysis->survey, outcome});
+}
+
+bool analysis_check_again(Analysis *analysis, const char *path, const atomic_bool *stop, Checked *checked,
+                          void (*visit)(void *context, const char *path), void *context) {
+  Report *report = &checked->report;
+  Check check = {.analysis = analysis, .report = report, .stop = stop};
+  for (unsigned i = 0; i < rule_count; i++) PUSH(report->arena, check.selection, rules[i]);
+  survey_name_only(analysis->survey, path);
+  find_entries(&check);
+  for (unsigned i = 0; i < check.entries.count; i++) drop_if_outgrown(&check, check.entries.items[i]);
+  bool is_complete = run_due_entries(&check);
+  for (unsigned i = 0; i < check.due.count; i++) {
+    Outcome *outcome = check.outcomes[check.due.items[i]];
+    if (!outcome) continue;
+    prepare_to_keep(&check, check.entries.items[check.due.items[i]], outcome);
+    for (unsigned j = 0; j < outcome->used_files.entries.count; j++)
+      visit(context, outcome->used_files.entries.items[j].key);
+  }
+  if (!is_complete) return false;
+  gather(&check);
+  report_settle(report);
+  for (unsigned i = 0; i < check.entries.count; i++)
+    for (unsigned j = 0; j < check.outcomes[i]->hints.count; j++)
+      PUSH(report->arena, checked->hints, check.outcomes[i]->hints.items[j]);
+  return true;
 }
 
 typedef struct {
@@ -255,12 +347,13 @@ static void trace_entry(void *context, unsigned index) {
   (void)index;
   const TraceJob *job = context;
   Report *report = job->report;
-  const Module *module;
-  Trace *trace = run_entry(job->analysis, job->source, &module);
-  if (!trace) return;
+  InterpretOptions options;
+  const Module *module = entry_module(job->analysis, job->source, &options);
+  if (!module) return;
+  Trace *trace = interpret(module, &options);
   trace_print(trace, job->out, write_place, report);
   trace_free(trace);
-  const char *error = syntax_error_of(report->arena, module);
+  const char *error = is_c_path(job->source->path) ? NULL : syntax_error_of(report->arena, module);
   if (error) PUSH(report->arena, report->skipped, ((Skipped){job->source->path, error, .partly = true}));
 }
 
@@ -270,10 +363,7 @@ static void add_c_surroundings(Analysis *analysis, const Source *source) {
   own->source = source;
   survey_find_entries(analysis->survey, analysis->prefilter);
   own->has_trigger = true;
-  SurveyFiles files = survey_c_files(analysis->survey);
-  for (unsigned i = 0; i < files.count; i++)
-    c_project_add(analysis->c_project, files.items[i]->source, files.items[i]->has_trigger);
-  c_project_entries(analysis->c_project, false);
+  open_c_project(analysis, survey_c_files(analysis->survey), false);
 }
 
 void analysis_trace(Analysis *analysis, const Source *source, Report *report, FILE *out) {
@@ -282,5 +372,5 @@ void analysis_trace(Analysis *analysis, const Source *source, Report *report, FI
   else
     python_project_overlay(analysis->project, source);
   pool_run(1, INTERPRET_STACK_SIZE, trace_entry, &(TraceJob){analysis, source, report, out});
-  c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
+  if (analysis->c_project) c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
 }

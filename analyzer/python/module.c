@@ -78,3 +78,12 @@ bool python_syntax_error(const Module *module, uint32_t *offset) {
   if (first_error != NO_ERROR) *offset = first_error;
   return first_error != NO_ERROR;
 }
+
+bool python_source_parses(const Source *source) {
+  shape_prepare();
+  PythonModule *module = python_module_new(source);
+  uint32_t offset;
+  bool parses = module->first_error == NO_ERROR && !python_syntax_error(&module->module, &offset);
+  python_module_free(module);
+  return parses;
+}

@@ -177,6 +177,10 @@ void python_project_overlay(PythonProject *project, const Source *source) {
     store_overlay(project->store, source->notebook->files.items[i]);
 }
 
+void python_project_expect(PythonProject *project, const char *path) { folders_add_file(project->folders, path); }
+
+bool python_project_forget(PythonProject *project, const char *path) { return store_forget(project->store, path); }
+
 const Module *python_project_entry(PythonProject *project, const Source *source) {
   return module_of(store_source(project->store, source));
 }

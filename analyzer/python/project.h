@@ -17,6 +17,12 @@ Program *python_project_program(PythonProject *project);
 // `source` must outlive the project. A notebook brings the files that it writes.
 void python_project_overlay(PythonProject *project, const Source *source);
 
+// Makes a file that may be only an overlay seem to be in its folder. Call it before anything is imported.
+void python_project_expect(PythonProject *project, const char *path);
+// Frees the module of a file that has changed, and those that it writes, while no other thread uses the project.
+// Returns whether an import had failed to read the file.
+bool python_project_forget(PythonProject *project, const char *path);
+
 // The module of `source`: the same pointer that importing its path gives. Never NULL, and safe to call from any thread.
 // `source` must outlive the project. If an import read the file first, `Module.source` is that equal copy.
 const Module *python_project_entry(PythonProject *project, const Source *source);
@@ -24,3 +30,5 @@ const Module *python_project_entry(PythonProject *project, const Source *source)
 // Whether the module's file has a syntax error, and the byte offset of the first. This parses every function body that
 // has not been parsed yet. Safe to call from any thread.
 bool python_syntax_error(const Module *module, uint32_t *offset);
+// The opposite question, of a text that is in no project.
+bool python_source_parses(const Source *source);

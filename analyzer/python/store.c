@@ -80,8 +80,24 @@ static PythonModule *load(Store *store, const Source *source) {
 void store_overlay(Store *store, const Source *source) {
   Slot *slot = lock_slot(store, name_of(source->path));
   slot->overlay = source;
+  if (!slot->module) slot->is_tried = false;
   pthread_mutex_unlock(&slot->lock);
   folders_add_file(store->folders, source->path);
+}
+
+bool store_forget(Store *store, const char *path) {
+  Slot *slot = map_get(&store->slots, name_of(path));
+  if (!slot) return false;
+  const Notebook *notebook = slot->overlay && is_notebook_path(path) ? slot->overlay->notebook : NULL;
+  for (unsigned i = 0; notebook && i < notebook->files.count; i++) store_forget(store, notebook->files.items[i]->path);
+  bool was_unreadable = slot->is_tried && !slot->module;
+  python_module_free(slot->module);
+  arena_free(slot->arena);
+  slot->module = NULL;
+  slot->arena = NULL;
+  slot->overlay = NULL;
+  slot->is_tried = false;
+  return was_unreadable;
 }
 
 const PythonModule *store_source(Store *store, const Source *source) {
@@ -97,7 +113,7 @@ const PythonModule *store_file(Store *store, const Folder *folder, const char *n
   Slot *slot = lock_slot(store, path);
   if (!slot->is_tried) {
     const char *problem;
-    slot->arena = arena_new();
+    if (!slot->arena) slot->arena = arena_new();
     const Source *source = slot->overlay ? slot->overlay : source_read(slot->arena, path, &problem);
     if (source) slot->module = load(store, source);
   }

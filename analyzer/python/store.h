@@ -1,5 +1,5 @@
-// The modules of a run, each loaded once. Everything but store_overlay is safe to call from any thread, and threads
-// wait for each other only when they want the same module.
+// The modules of a run, each loaded once. Everything but store_overlay and store_forget is safe to call from any
+// thread, and threads wait for each other only when they want the same module.
 #pragma once
 
 #include "python/folders.h"
@@ -13,6 +13,8 @@ void store_free(Store *store);
 
 // From now on `source` is the text of the file at its path.
 void store_overlay(Store *store, const Source *source);
+// As python_project_forget.
+bool store_forget(Store *store, const char *path);
 // The module at the path of `source`, made from it unless it is already loaded.
 const PythonModule *store_source(Store *store, const Source *source);
 // The module of `name`.py in `folder`, or NULL if it cannot be read.

@@ -22,15 +22,19 @@ typedef VECTOR(Record *) Records;
 struct Record {
   SurveyFile file;
   Arena *arena;       // holds the source or the problem; freed early where neither is needed
-  const Source *held; // of a notebook and its files, which are read only once
+  const Source *held; // of what is read only once: entry points, notebooks and their files
   unsigned *imports, import_count;
   Records importers;
-  bool matches, reaches[REACH_COUNT];
+  bool is_examined, matches, holds_tests;
+  bool has_role, has_main_test, acts_at_top_level;
+  bool reaches[REACH_COUNT];
 };
 
 struct Survey {
   Arena *arena;
-  Records records, notebooks, possible_scripts;
+  Arena *pass; // for what lasts until the next search for entry points
+  Records records, notebooks;
+  Records due; // for the jobs that are running
   SurveyFiles files;
   Map by_path;
   const Prefilter *prefilter;
@@ -52,6 +56,7 @@ void survey_free(Survey *survey) {
     free(survey->records.items[i]->imports);
   }
   if (survey->c_prefilter) prefilter_free(survey->c_prefilter);
+  arena_free(survey->pass);
   arena_free(survey->arena);
 }
 
@@ -103,21 +108,45 @@ static void unload(Record *record) {
   record->arena = NULL;
 }
 
+void survey_name_only(Survey *survey, const char *path) {
+  for (unsigned i = 0; i < survey->records.count; i++) survey->records.items[i]->file.origin = FILE_NEARBY;
+  survey_add(survey, path, FILE_NAMED);
+}
+
+static void forget(Record *record) {
+  arena_free(record->arena);
+  free(record->imports);
+  *record = (Record){.file = {.path = record->file.path}};
+}
+
+void survey_forget(Survey *survey, const char *path) {
+  Record *record = map_get(&survey->by_path, name_of(path));
+  if (!record) return;
+  const Notebook *notebook = record->held && is_notebook_path(path) ? record->held->notebook : NULL;
+  for (unsigned i = 0; notebook && i < notebook->files.count; i++) {
+    Record *written = map_get(&survey->by_path, name_of(notebook->files.items[i]->path));
+    forget(written);
+    written->file.problem = "the notebook no longer writes it";
+  }
+  forget(record);
+}
+
 static void scan_imports(const Survey *survey, Record *record) {
   Arena *scratch = arena_new();
   FileNumbers imports = import_index_scan(survey->index, scratch, record->file.source);
   size_t size = imports.count * sizeof(unsigned);
-  if (size) record->imports = memcpy(checked_realloc(NULL, size), imports.items, size);
+  if (size) record->imports = memcpy(checked_realloc(record->imports, size), imports.items, size);
   record->import_count = imports.count;
   arena_free(scratch);
 }
 
 static void examine(void *context, unsigned number) {
   const Survey *survey = context;
-  Record *record = survey->records.items[number];
+  Record *record = survey->due.items[number];
   SurveyFile *file = &record->file;
   progress_advance();
   if (!load(record)) return;
+  record->is_examined = true;
   if (is_c_path(file->path)) {
     file->has_trigger = prefilter_matches(survey->c_prefilter, file->source->text, file->source->length);
     if (record->arena || record->held) unload(record);
@@ -129,20 +158,39 @@ static void examine(void *context, unsigned number) {
     unload(record);
     return;
   }
-  file->is_unit_test = file->origin != FILE_NAMED && !is_notebook_path(file->path) && role_is_unit_test(file->source);
-  if (!file->is_unit_test) {
+  record->holds_tests = !is_notebook_path(file->path) && role_is_unit_test(file->source);
+  record->matches = false;
+  record->import_count = 0;
+  if (!record->holds_tests || file->origin == FILE_NAMED) {
+    record->is_examined = !record->holds_tests; // tests count only for as long as they are named
     record->matches = prefilter_matches(survey->prefilter, file->source->text, file->source->length);
     scan_imports(survey, record);
   }
   if (!record->matches && file->origin != FILE_NAMED) unload(record);
 }
 
-static void keep_if_script(void *context, unsigned number) {
-  Record *record = ((const Survey *)context)->possible_scripts.items[number];
-  if (!load(record) || is_notebook_path(record->file.path)) return;
+// Library modules make calls at the top level too, to register things.
+static bool is_script(const Record *record) {
+  return record->has_main_test || (!record->importers.count && record->acts_at_top_level);
+}
+
+static bool always_runs(const Record *record) {
+  return record->matches || record->file.origin == FILE_NAMED || is_notebook_path(record->file.path);
+}
+
+static void keep_if_entry(void *context, unsigned number) {
+  Record *record = ((const Survey *)context)->due.items[number];
+  if (!load(record)) return;
   const Source *source = record->file.source;
-  // Library modules make calls at the top level too, to register things.
-  if (!role_has_main_test(source) && (record->importers.count || !role_acts_at_top_level(source))) unload(record);
+  if (!always_runs(record) && !record->has_role) {
+    record->has_role = true;
+    record->has_main_test = role_has_main_test(source);
+    record->acts_at_top_level = !record->has_main_test && role_acts_at_top_level(source);
+  }
+  if (always_runs(record) || is_script(record))
+    record->held = source;
+  else
+    unload(record);
 }
 
 static void link_importers(Survey *survey) {
@@ -150,7 +198,7 @@ static void link_importers(Survey *survey) {
     Record *importer = survey->records.items[i];
     for (unsigned j = 0; j < importer->import_count; j++)
       if (importer->imports[j] != i)
-        PUSH(survey->arena, survey->records.items[importer->imports[j]]->importers, importer);
+        PUSH(survey->pass, survey->records.items[importer->imports[j]]->importers, importer);
   }
 }
 
@@ -158,47 +206,60 @@ static void spread(Survey *survey, Record *start, Reach reach) {
   if (start->reaches[reach]) return;
   start->reaches[reach] = true;
   Records pending = {0};
-  PUSH(survey->arena, pending, start);
+  PUSH(survey->pass, pending, start);
   while (pending.count) {
     Records importers = pending.items[--pending.count]->importers;
     for (unsigned i = 0; i < importers.count; i++) {
       if (importers.items[i]->reaches[reach]) continue;
       importers.items[i]->reaches[reach] = true;
-      PUSH(survey->arena, pending, importers.items[i]);
+      PUSH(survey->pass, pending, importers.items[i]);
     }
   }
 }
 
 static void hold_notebook(void *context, unsigned number) {
-  Record *record = ((const Survey *)context)->notebooks.items[number];
+  Record *record = ((const Survey *)context)->due.items[number];
   if (load(record)) record->held = record->file.notebook = record->file.source;
   progress_advance();
 }
 
 static void read_notebooks(Survey *survey) {
-  progress_begin("Reading notebooks", survey->notebooks.count);
-  pool_run(survey->notebooks.count, 0, hold_notebook, survey);
+  survey->due = (Records){0};
+  for (unsigned i = 0; i < survey->notebooks.count; i++)
+    if (!survey->notebooks.items[i]->held) PUSH(survey->pass, survey->due, survey->notebooks.items[i]);
+  progress_begin("Reading notebooks", survey->due.count);
+  pool_run(survey->due.count, 0, hold_notebook, survey);
   for (unsigned i = 0; i < survey->notebooks.count; i++) {
     const Record *holder = survey->notebooks.items[i];
     for (unsigned j = 0; holder->held && j < holder->held->notebook->files.count; j++) {
       const Source *source = holder->held->notebook->files.items[j];
       Record *record = (Record *)survey_add(survey, source->path, holder->file.origin);
       record->held = source;
+      record->file.problem = NULL;
       record->file.notebook = holder->held;
     }
   }
 }
 
 static void read_all(Survey *survey) {
-  const char **paths = NEW_ARRAY(survey->arena, const char *, survey->files.count);
-  for (unsigned i = 0; i < survey->files.count; i++) paths[i] = survey->files.items[i]->path;
-  survey->index = import_index_new(survey->arena, paths, survey->files.count);
-  progress_begin("Reading files", survey->records.count);
-  pool_run(survey->records.count, 0, examine, survey);
+  survey->due = (Records){0};
+  const char **paths = NEW_ARRAY(survey->pass, const char *, survey->records.count);
+  for (unsigned i = 0; i < survey->records.count; i++) {
+    Record *record = survey->records.items[i];
+    paths[i] = record->file.path;
+    record->importers = (Records){0};
+    memset(record->reaches, 0, sizeof record->reaches);
+    bool is_known = record->is_examined && !(record->holds_tests && record->file.origin == FILE_NAMED);
+    if (!is_known && !record->file.problem) PUSH(survey->pass, survey->due, record);
+  }
+  if (survey->due.count) survey->index = import_index_new(survey->pass, paths, survey->records.count);
+  progress_begin("Reading files", survey->due.count);
+  pool_run(survey->due.count, 0, examine, survey);
 
   link_importers(survey);
   for (unsigned i = 0; i < survey->records.count; i++) {
     Record *record = survey->records.items[i];
+    record->file.is_unit_test = record->holds_tests && record->file.origin != FILE_NAMED;
     if (record->matches) spread(survey, record, REACHES_TRAINING);
     if (record->file.origin == FILE_NAMED) spread(survey, record, REACHES_NAMED);
   }
@@ -212,23 +273,29 @@ static int largest_first(const void *a, const void *b) {
 
 SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
   survey->prefilter = prefilter;
+  arena_free(survey->pass);
+  survey->pass = arena_new();
   read_notebooks(survey);
-  if (survey->c_records.count) survey->c_prefilter = prefilter_new("frameworks/_c/triggers.txt");
+  if (survey->c_records.count && !survey->c_prefilter)
+    survey->c_prefilter = prefilter_new("frameworks/_c/triggers.txt");
   read_all(survey);
+  survey->due = (Records){0};
   for (unsigned i = 0; i < survey->records.count; i++) {
     Record *record = survey->records.items[i];
     if (record->file.problem || is_c_path(record->file.path)) continue;
-    if (record->file.origin == FILE_NEARBY && !record->reaches[REACHES_NAMED])
+    bool is_wanted = record->file.origin != FILE_NEARBY || record->reaches[REACHES_NAMED];
+    bool may_train = record->file.origin == FILE_NAMED || record->reaches[REACHES_TRAINING];
+    if (is_wanted && may_train && (always_runs(record) || !record->has_role || is_script(record)))
+      PUSH(survey->pass, survey->due, record);
+    else
       unload(record);
-    else if (!record->file.source && record->reaches[REACHES_TRAINING])
-      PUSH(survey->arena, survey->possible_scripts, record);
   }
-  pool_run(survey->possible_scripts.count, 0, keep_if_script, survey);
+  pool_run(survey->due.count, 0, keep_if_entry, survey);
 
   SurveyFiles entries = {0};
   for (unsigned i = 0; i < survey->files.count; i++)
     if (survey->files.items[i]->source && !is_c_path(survey->files.items[i]->path))
-      PUSH(survey->arena, entries, survey->files.items[i]);
+      PUSH(survey->pass, entries, survey->files.items[i]);
   if (entries.count) qsort(entries.items, entries.count, sizeof(const SurveyFile *), largest_first);
   return entries;
 }
@@ -236,12 +303,15 @@ SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
 static void load_c_file(void *context, unsigned number) { load(((const Survey *)context)->c_records.items[number]); }
 
 SurveyFiles survey_c_files(Survey *survey) {
-  bool has_trigger = false;
-  for (unsigned i = 0; i < survey->c_records.count; i++) has_trigger |= survey->c_records.items[i]->file.has_trigger;
+  bool has_trigger = false, is_checked = false;
+  for (unsigned i = 0; i < survey->c_records.count; i++) {
+    has_trigger |= survey->c_records.items[i]->file.has_trigger;
+    is_checked |= survey->c_records.items[i]->file.origin != FILE_NEARBY;
+  }
   SurveyFiles files = {0};
-  if (!has_trigger) return files;
+  if (!has_trigger || !is_checked) return files;
   pool_run(survey->c_records.count, 0, load_c_file, survey);
   for (unsigned i = 0; i < survey->c_records.count; i++)
-    if (survey->c_records.items[i]->file.source) PUSH(survey->arena, files, &survey->c_records.items[i]->file);
+    if (survey->c_records.items[i]->file.source) PUSH(survey->pass, files, &survey->c_records.items[i]->file);
   return files;
 }

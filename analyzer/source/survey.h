@@ -31,14 +31,19 @@ void survey_free(Survey *survey);
 // To stand in for the disk, set the result's `source`, which must outlive the survey, or its `problem`.
 SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin);
 
+// Makes this the one named file, and all others nearby ones.
+void survey_name_only(Survey *survey, const char *path);
+// Frees what is known of a file that has changed, and of those that it writes. Does nothing for a path that it lacks.
+void survey_forget(Survey *survey, const char *path);
+
 // Reads every file, on all cores, and returns the entry points, largest first. They are the named files, the files that
 // pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also import a
 // named one. All are Python files or notebooks; the files that a notebook writes join the survey here.
-// Call it once, after the last survey_add.
+// Call it after the last survey_add. A second call reads only what it must, and ends the life of the first one's list.
 SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter);
 
-// The C, C++ and CUDA files, with their sources, if one of them has a trigger word; and else none, for then they are
-// all clean. Call it after survey_find_entries.
+// The C, C++ and CUDA files, with their sources, if one of them has a trigger word and one is to be checked; and else
+// none, for then they are all clean. Call it after survey_find_entries.
 SurveyFiles survey_c_files(Survey *survey);
 
 bool survey_has_c_files(const Survey *survey);
