@@ -45,7 +45,8 @@ test: $(TOOLS) install-frameworks install-packaging-tools configure-sanitized
 	cmake --build $(SANITIZED) -j $(JOBS)
 	ctest --test-dir $(SANITIZED) -j $(JOBS) --output-on-failure --no-tests=error
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest --ignore tests/frameworks --ignore tests/packaging
+	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest --ignore tests/frameworks --ignore tests/packaging \
+	  --ignore tests/lsp/test_same_as_check.py
 	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest
 
 # The long form of what `make test` runs in the real frameworks, and PyTorch/XLA, which needs an older PyTorch.

@@ -13,5 +13,6 @@ typedef struct {
 // Each takes the words that follow its name. What it puts in `arena` is freed for it.
 ExitCode command_check(Arena *arena, Strings words);
 ExitCode command_rule(Arena *arena, Strings words);
+ExitCode command_server(Arena *arena, Strings words);
 ExitCode command_trace(Arena *arena, Strings words);
 ExitCode command_verify(Arena *arena, Strings words);

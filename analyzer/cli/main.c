@@ -20,6 +20,7 @@ static const char HELP[] = "ranklint finds bugs in distributed training code, wi
                            "  rule [RULE]       List the rules, or explain one\n"
                            "  trace FILE        Show what was understood of a script\n"
                            "  verify [RULE...]  Run each rule's bug and its fix, and measure the harm\n"
+                           "  server            Speak the Language Server Protocol, for editors\n"
                            "  generate KIND     Print the manual page, a shell's completions or the settings' schema\n"
                            "\n"
                            "Options:\n"
@@ -37,10 +38,10 @@ static ExitCode command_version(Arena *arena, Strings words) {
 }
 
 static const Command COMMANDS[] = {
-    {"check", command_check},       {"rule", command_rule},     {"trace", command_trace},
-    {"verify", command_verify},     {"generate", run_generate}, {"help", command_help},
-    {"version", command_version},   {"--help", command_help},   {"-h", command_help},
-    {"--version", command_version}, {"-V", command_version},
+    {"check", command_check},   {"rule", command_rule},         {"trace", command_trace},
+    {"verify", command_verify}, {"server", command_server},     {"generate", run_generate},
+    {"help", command_help},     {"version", command_version},   {"--help", command_help},
+    {"-h", command_help},       {"--version", command_version}, {"-V", command_version},
 };
 
 static ExitCode run_generate(Arena *arena, Strings words) {

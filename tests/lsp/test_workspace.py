@@ -1,0 +1,135 @@
+"""Folders, settings and the disk."""
+
+import pytest
+
+pytestmark = pytest.mark.asyncio
+SET_EPOCH = ["missing-set-epoch"]
+
+
+async def test_each_folder_has_its_own_settings_and_imports(start, ranklint, split):
+    (ranklint.folder / ".git").rmdir()
+    for folder in "a", "b", "c":
+        ranklint.write({f"{folder}/engine.py": split["engine.py"], f"{folder}/scripts/train.py": split["train.py"]})
+    ranklint.write({"b/ranklint.toml": 'ignore = ["missing-set-epoch"]'})
+    editor = await start(folders=["a", "b"])
+    for folder in "a", "b", "c":
+        editor.open(f"{folder}/engine.py")
+    assert [await editor.codes(f"{folder}/engine.py") for folder in "abc"] == [SET_EPOCH, [], []]
+    added, removed = ([{"uri": editor.uri(folder), "name": folder}] for folder in "ca")
+    editor.notify("workspace/didChangeWorkspaceFolders", event={"added": added, "removed": removed})
+    await editor.pushed("c/engine.py", SET_EPOCH)
+    await editor.pushed("a/engine.py", [])
+
+
+async def test_with_no_workspace_only_the_open_file_and_its_imports_count(start, ranklint, split):
+    ranklint.write(split)
+    editor = await start(folders=[])
+    editor.open("engine.py")
+    assert await editor.codes("engine.py") == []
+    editor.close("engine.py")
+    editor.open("train.py")
+    await editor.pushed("engine.py", SET_EPOCH)
+    ranklint.write({"engine.py": "def run_epoch(*arguments): ...\n"})
+    editor.save("train.py")
+    await editor.pushed("engine.py", [])
+
+
+@pytest.mark.parametrize(
+    ("settings", "codes"),
+    [
+        ({"ignore": ["missing-set-epoch"]}, []),
+        ({"select": ["double-reduction"]}, []),
+        ({"select": ["double-reduction"], "extendSelect": ["missing-set-epoch"]}, SET_EPOCH),
+        ({"exclude": ["scripts"]}, []),
+        ({"configuration": "other.toml"}, []),
+        ({"configuration": None, "select": []}, SET_EPOCH),
+    ],
+)
+async def test_settings_at_the_start(start, ranklint, buggy, settings, codes):
+    ranklint.write({"other.toml": 'exclude = ["train.py"]'})
+    editor = await start(settings=settings)
+    editor.open("scripts/train.py", buggy)
+    assert await editor.codes("scripts/train.py") == codes
+    assert editor.client.messages == []
+
+
+async def test_build_path(start, ranklint, in_c):
+    program = in_c.replace("  printf", "#ifdef WAITS\n  MPI_Wait(&request, MPI_STATUS_IGNORE);\n#endif\n  printf")
+    database = f'[{{"directory": "{ranklint.folder}", "file": "main.c", "command": "cc -DWAITS main.c"}}]'
+    ranklint.write({"main.c": program, "build/compile_commands.json": database})
+    editor = await start()
+    editor.open("main.c")
+    await editor.pushed("main.c", ["unawaited-collective"])
+    editor.notify("workspace/didChangeConfiguration", settings={"ranklint": {"buildPath": "build"}})
+    await editor.pushed("main.c", [])
+
+
+async def test_settings_are_fetched_for_each_folder_and_again_when_they_change(start, buggy):
+    editor = await start(folders=["a", "b"], configuration={"b": {"ignore": SET_EPOCH}})
+    editor.open("a/train.py", buggy)
+    editor.open("b/train.py", buggy)
+    await editor.pushed("a/train.py", SET_EPOCH)
+    await editor.pushed("b/train.py", [])
+    editor.client.set_configuration({}, section="ranklint", scope_uri=editor.uri("b"))
+    editor.notify("workspace/didChangeConfiguration", settings=None)
+    await editor.pushed("b/train.py", SET_EPOCH)
+
+
+@pytest.mark.parametrize(
+    ("settings", "file", "complaint"),
+    [
+        ({"inlayHint": False}, "", 'unknown editor setting "inlayHint"; did you mean "inlayHints"?'),
+        ({"select": "ALL"}, "", 'the editor setting "select" must be a list of strings'),
+        ({"ignore": ["missing-set-epok"]}, "", 'did you mean "missing-set-epoch"?'),
+        ({"buildPath": "nowhere"}, "", "compile_commands.json"),
+        ({}, "lr_scaling = 'linear'", 'ranklint.toml:1: unknown setting "lr_scaling"'),
+    ],
+)
+async def test_bad_settings_are_shown_once_and_left_out(start, ranklint, buggy, settings, file, complaint):
+    ranklint.write({"ranklint.toml": file})
+    editor = await start(settings=settings)
+    for name in "train.py", "tune.py":
+        editor.open(name, buggy)
+        assert await editor.codes(name) == SET_EPOCH
+    [message] = editor.client.messages
+    assert complaint in message.message
+
+
+async def test_watched_files(start, ranklint, split):
+    ranklint.write({"engine.py": split["engine.py"]})
+    editor = await start()
+    [registration] = await editor.until(lambda: editor.registered)
+    assert registration.method == "workspace/didChangeWatchedFiles"
+    editor.open("engine.py")
+    await editor.pushed("engine.py", [])
+    steps = [
+        ("train.py", split["train.py"], SET_EPOCH),
+        ("train.py", split["train.py"].replace("Sampler(dataset)", "Sampler(dataset, shuffle=False)"), []),
+        ("train.py", split["train.py"], SET_EPOCH),
+        ("ranklint.toml", 'ignore = ["missing-set-epoch"]', []),
+        ("ranklint.toml", None, SET_EPOCH),
+        (".gitignore", "train.py", []),
+        (".gitignore", None, SET_EPOCH),
+        ("train.py", None, []),
+    ]
+    for name, text, codes in steps:
+        ranklint.write({name: text}) if text else (ranklint.folder / name).unlink()
+        editor.announce(name)
+        await editor.pushed("engine.py", codes)
+
+
+async def test_an_import_that_could_not_be_read_is_tried_again(start, ranklint, split):
+    ranklint.write({**split, "engine.py": b"\xff"})
+    editor = await start()
+    editor.open("train.py")
+    await editor.pushed("train.py", [])
+    ranklint.write(split)
+    editor.announce("engine.py")
+    await editor.pushed("engine.py", SET_EPOCH)
+
+
+async def test_the_settings_files_severities_count(start, ranklint, buggy):
+    ranklint.write({"ranklint.toml": '[severity]\nmissing-set-epoch = "advice"'})
+    editor = await start()
+    editor.open("train.py", buggy)
+    assert [found.severity for found in await editor.pulled("train.py")] == [3]
