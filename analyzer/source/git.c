@@ -108,6 +108,7 @@ const char *git_fork_point(Arena *arena, const char *root, const char *ref, cons
   const char *tip = git_ask(arena, root, (const char *[]){"rev-parse", "--verify", "--quiet", peeled, NULL}, &problem);
   *commit = tip ? git_ask(arena, root, (const char *[]){"merge-base", tip, "HEAD", NULL}, &problem) : NULL;
   if (*commit) return NULL;
+  if (!tip && strcmp(ref, "HEAD") == 0) return "nothing has been committed yet";
   bool is_shallow = strcmp(shallow, "true") == 0;
   if (tip && !is_shallow) return *problem ? problem : "it has no commit in common with HEAD";
   return arena_format(arena, "this %s %s; %s", is_shallow ? "shallow clone" : "clone",
@@ -181,12 +182,12 @@ static const char *write_blobs(Arena *arena, const char *root, Blobs blobs) {
   FILE *requests = system_scratch_file();
   if (!requests) return file_problem(arena, errno);
   for (unsigned i = 0; i < blobs.count; i++) fprintf(requests, "%s\n", blobs.items[i].id);
-  Git git;
+  Git git = {0};
   const char *problem = fseek(requests, 0, SEEK_SET) != 0
                             ? file_problem(arena, errno)
                             : git_start(arena, root, (const char *[]){"cat-file", "--batch", NULL}, requests, &git);
   fclose(requests);
-  if (problem) return problem;
+  if (!git.out) return problem;
   for (unsigned i = 0; i < blobs.count && !problem; i++) problem = write_blob(arena, git.out, &blobs.items[i]);
   const char *complaint = git_finish(arena, &git);
   return problem ? problem : complaint;

@@ -50,8 +50,9 @@ void globs_add(Arena *arena, Globs *globs, const char *text) {
 }
 
 void globs_add_pattern(Arena *arena, Globs *globs, const char *pattern) {
-  const char *below = starts_with(pattern, "./") ? pattern + strlen("./") : path_below(globs->folder, pattern);
-  globs_add(arena, globs, below ? arena_format(arena, "/%s", below) : pattern);
+  const char *below = path_below(globs->folder, pattern);
+  if (below) pattern = arena_format(arena, "/%s", below);
+  globs_add(arena, globs, pattern + starts_with(pattern, "./"));
 }
 
 static bool is_literal(char letter) { return letter != '*' && letter != '?' && letter != '[' && letter != ']'; }

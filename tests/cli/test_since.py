@@ -120,3 +120,8 @@ def test_nothing_of_the_repository_runs(ranklint, branch):
     ranklint.write({"app/data.py": SHUFFLING_HELPER})
     assert ranklint.flagged("--since", "HEAD") == ["app/train.py"]
     assert not (branch / "ran").exists()
+
+
+def test_before_the_first_commit(ranklint):
+    git(ranklint.folder, "init")
+    assert ranklint("check", "--since", "HEAD").stderr == "ranklint: --since HEAD: nothing has been committed yet\n"
