@@ -64,7 +64,7 @@ void analysis_free(Analysis *analysis) {
 // NULL where there is none.
 static const char *syntax_error_of(Arena *arena, const Module *module) {
   uint32_t offset;
-  if (!python_syntax_error(module, &offset)) return NULL;
+  if (!module || is_c_path(module->source->path) || !python_syntax_error(module, &offset)) return NULL;
   Position position = source_position(module->source, offset);
   const char *error = arena_format(arena, "syntax error on line %u", position.line);
   return position.cell ? arena_format(arena, "%s of cell %u", error, position.cell) : error;
@@ -99,7 +99,7 @@ static void check_entry(void *context, unsigned number) {
   if (module) outcome_run(outcome, module, options, check->selection, check->stop != NULL);
   progress_advance();
   if (file->origin == FILE_NEARBY && !check->stop) return;
-  if (!is_c_path(file->path)) note_gap(outcome, file, syntax_error_of(outcome->arena, module));
+  note_gap(outcome, file, syntax_error_of(outcome->arena, module));
   note_gap(outcome, file, outcome->incomplete);
 }
 
@@ -353,7 +353,7 @@ static void trace_entry(void *context, unsigned index) {
   Trace *trace = interpret(module, &options);
   trace_print(trace, job->out, write_place, report);
   trace_free(trace);
-  const char *error = is_c_path(job->source->path) ? NULL : syntax_error_of(report->arena, module);
+  const char *error = syntax_error_of(report->arena, module);
   if (error) PUSH(report->arena, report->skipped, ((Skipped){job->source->path, error, .partly = true}));
 }
 

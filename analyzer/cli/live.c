@@ -118,10 +118,13 @@ static bool is_among(Arena *arena, const char *path, const char *folder, const S
   return globs_cover(globs, folder, path);
 }
 
-bool live_check(Live *live, const char *path, const atomic_bool *stop, Checked *checked) {
+bool live_excludes(const Live *live, Arena *arena, const char *path) {
   const Workspace *workspace = live->workspace;
-  if (is_among(checked->report.arena, path, workspace->settings.folder, &workspace->settings.exclude) ||
-      is_among(checked->report.arena, path, workspace->working_folder, &live->flags->exclude))
-    return true;
-  return analysis_check_again(live->analysis, path, stop, checked, watch, live);
+  return is_among(arena, path, workspace->settings.folder, &workspace->settings.exclude) ||
+         is_among(arena, path, workspace->working_folder, &live->flags->exclude);
+}
+
+bool live_check(Live *live, const char *path, const atomic_bool *stop, Checked *checked) {
+  return live_excludes(live, checked->report.arena, path) ||
+         analysis_check_again(live->analysis, path, stop, checked, watch, live);
 }

@@ -15,5 +15,7 @@ void live_free(Live *live);
 bool live_look(Live *live, Strings open);
 // Call it when the overlay at `path` has changed. Earlier results are then void.
 void live_forget(Live *live, const char *path);
-// As analysis_check_again, for an open file. One that `exclude` names has no findings.
+// Whether `exclude` names the file, in the settings or in the flags.
+bool live_excludes(const Live *live, Arena *arena, const char *path);
+// As analysis_check_again, for an open file. One that is excluded has no findings.
 bool live_check(Live *live, const char *path, const atomic_bool *stop, Checked *checked);

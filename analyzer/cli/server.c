@@ -24,7 +24,5 @@ ExitCode command_server(Arena *arena, Strings words) {
   if (output < 0) return complain(arena_format(arena, "cannot write the output: %s", file_problem(arena, errno)));
   dup2(STDERR_FILENO, STDOUT_FILENO);
   signal(SIGPIPE, SIG_IGN);
-  // Where the editor happened to start us must not count as a project, and may be deleted while we run.
-  if (chdir("/") != 0) return complain(arena_format(arena, "cannot change to /: %s", file_problem(arena, errno)));
   return (ExitCode)server_run(STDIN_FILENO, output);
 }

@@ -5,6 +5,7 @@
 #include "source/path.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const char SECTION[] = "ranklint";
 
@@ -77,13 +78,6 @@ void configuration_change(Server *server, json_t *params) {
   configuration_ask(server);
 }
 
-// Every project that is set up would find it again.
-static void complain_once(Server *server, const char *problem) {
-  if (!problem || json_object_get(server->complaints, problem)) return;
-  json_object_set_new_nocheck(server->complaints, problem, json_true());
-  server_complain(server, problem);
-}
-
 typedef struct {
   const char *name;
   const char **path;
@@ -127,10 +121,18 @@ static void read_settings(Server *server, Project *project, json_t *object, cons
   json_t *value;
   json_object_foreach(object, name, value) {
     int known = strings_find(names, COUNT_OF(names), name);
-    if (known < 0) complain_once(server, suggest_unknown(arena, "editor setting", name, names, COUNT_OF(names)));
+    if (known < 0) server_complain_once(server, suggest_unknown(arena, "editor setting", name, names, COUNT_OF(names)));
     const char *wanted = known < 0 || json_is_null(value) ? NULL : read_setting(arena, &settings[known], value, folder);
-    if (wanted) complain_once(server, arena_format(arena, "the editor setting \"%s\" must be %s", name, wanted));
+    if (wanted) server_complain_once(server, arena_format(arena, "the editor setting \"%s\" must be %s", name, wanted));
   }
+}
+
+// As `check` would in `folder`. What the editor was started in, or has since deleted, plays no part.
+static const char *open_in(const char *folder, Project *project, const WorkspaceFlags *flags) {
+  bool has_moved = chdir(folder) == 0 || chdir("/") == 0;
+  const char *problem = workspace_open(project->arena, flags, &project->workspace);
+  project->workspace.working_folder = folder; // as the editor spells it, with its links
+  return has_moved ? problem : "cannot enter the workspace folder";
 }
 
 void configuration_apply(Server *server, Project *project, const char *folder) {
@@ -143,14 +145,18 @@ void configuration_apply(Server *server, Project *project, const char *folder) {
   for (size_t i = 0; i < COUNT_OF(layers); i++) read_settings(server, project, layers[i], base, &rules);
 
   PUSH(arena, project->flags.paths, project->root);
-  const char *problem = workspace_open(arena, &project->flags, &project->workspace);
-  complain_once(server, problem);
+  const char *problem = open_in(base, project, &project->flags);
+  server_complain_once(server, problem);
   WorkspaceFlags fallback = project->flags;
   fallback.build_folder = NULL; // a project that has not been built yet still has its settings
-  if (problem) complain_once(server, problem = workspace_open(arena, &fallback, &project->workspace));
-  if (problem) workspace_open(arena, &(WorkspaceFlags){.paths = fallback.paths, .isolated = true}, &project->workspace);
-  project->workspace.working_folder = base;
+  if (problem) server_complain_once(server, problem = open_in(base, project, &fallback));
+  if (problem) open_in(base, project, &(WorkspaceFlags){.paths = fallback.paths, .isolated = true});
 
-  complain_once(server, problem = select_rules(arena, &project->workspace.settings, &rules, &project->selection));
+  const char *baseline = project->workspace.settings.baseline;
+  if (baseline && (problem = baseline_read(arena, baseline, &project->baseline)))
+    server_complain_once(server, arena_format(arena, "%s: %s", path_relative(arena, base, baseline), problem));
+
+  server_complain_once(server,
+                       problem = select_rules(arena, &project->workspace.settings, &rules, &project->selection));
   if (problem) select_rules(arena, &project->workspace.settings, &(SelectionFlags){0}, &project->selection);
 }

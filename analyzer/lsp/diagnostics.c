@@ -6,11 +6,8 @@
 
 static const int SEVERITIES[] = {[SEVERITY_ERROR] = 1, [SEVERITY_WARNING] = 2, [SEVERITY_ADVICE] = 3};
 
-bool finding_is_selected(const Document *document, const Finding *finding) {
-  const Selection *selection = &document->project->selection;
-  for (unsigned i = 0; i < selection->count; i++)
-    if (strcmp(selection->items[i]->name, finding->rule) == 0) return true;
-  return false;
+bool finding_is_shown(const Document *document, const Finding *finding) {
+  return map_get(&document->shown_findings, finding) != NULL;
 }
 
 bool place_lies_in(const Question *question, Place place, Range *range) {
@@ -21,7 +18,7 @@ bool place_lies_in(const Question *question, Place place, Range *range) {
 }
 
 bool finding_lies_in(const Question *question, const Finding *finding, Range *range) {
-  return finding_is_selected(question->document, finding) && place_lies_in(question, finding->place, range);
+  return finding_is_shown(question->document, finding) && place_lies_in(question, finding->place, range);
 }
 
 // NULL for a place that the editor cannot be sent to: deleted text, or a cell of a closed notebook.
@@ -87,7 +84,19 @@ Answer diagnostics_answer(const Question *question) {
   return (Answer){.result = json_pack("{ss so}", "kind", "full", "items", items)};
 }
 
+// Or else a file that could not be read, as for want of libclang, would pass for a clean one.
+static void tell_if_unchecked(Server *server, const Document *document) {
+  const Report *report = &document->result->report;
+  for (unsigned i = 0; i < report->skipped.count; i++) {
+    const Skipped *skipped = &report->skipped.items[i];
+    if (!skipped->partly && strcmp(skipped->path, document->path) == 0)
+      server_complain_once(server, arena_format(report->arena, "%s: %s", report_path(report, skipped->path),
+                                                skipped_text(report, skipped)));
+  }
+}
+
 void diagnostics_tell(Server *server, Document *document) {
+  tell_if_unchecked(server, document);
   Question question = {.server = server, .arena = arena_new(), .document = document};
   bool must_pull = false, has_new_hints = false;
   for (unsigned i = 0; i < document->buffers.count; i++) {
@@ -129,7 +138,7 @@ void diagnostics_tell_closed(Server *server) {
   for (const Document *document = server->documents; document; document = document->next) {
     const Report *report = &document->result->report;
     for (unsigned i = 0; i < report->findings.count; i++)
-      if (finding_is_selected(document, report->findings.items[i]))
+      if (finding_is_shown(document, report->findings.items[i]))
         add_closed(server, arena, closed, report->findings.items[i]);
   }
   const char *path;

@@ -28,7 +28,8 @@ typedef struct Document {
   bool is_pulled;         // the editor asks for its diagnostics
   bool is_told;           // the editor has its current diagnostics
   Project *project;
-  Checked *result; // NULL since anything changed
+  Checked *result;    // NULL since anything changed
+  Map shown_findings; // a set: those of the result that the user wants to see
   struct Document *next;
 } Document;
 

@@ -14,6 +14,7 @@ static void drop_results(Server *server) {
 static Stamp settings_stamp(const Project *project) {
   Arena *arena = arena_new();
   Stamp stamp = project->flags.config ? stamp_of(project->flags.config) : 0;
+  if (project->workspace.settings.baseline) stamp += stamp_of(project->workspace.settings.baseline);
   if (project->flags.build_folder)
     stamp += stamp_of(path_join(arena, project->flags.build_folder, "compile_commands.json"));
   for (const char *folder = project->root; folder; folder = path_parent(arena, folder))
@@ -111,13 +112,28 @@ void projects_show(Server *server, const char *path, FileContents contents) {
   for (Project *project = server->projects; project; project = project->next) live_forget(project->live, path);
 }
 
+// The result itself keeps every finding, so that a fix cannot bring in one that would be hidden.
+static void choose_findings(Document *document) {
+  const Project *project = document->project;
+  Report news = document->result->report;
+  baseline_apply(&project->baseline, &news);
+  document->shown_findings = (Map){0};
+  for (unsigned i = 0; i < news.findings.count; i++)
+    for (unsigned j = 0; j < project->selection.count; j++)
+      if (strcmp(project->selection.items[j]->name, news.findings.items[i]->rule) == 0)
+        map_put(news.arena, &document->shown_findings, news.findings.items[i], document);
+}
+
 bool projects_check(Server *server, Document *document) {
   const atomic_bool *news = channel_news(server->channel);
   if (!document->result && !atomic_load(news)) {
     Arena *arena = arena_new();
     document->result = NEW(arena, Checked);
     document->result->report = (Report){.arena = arena, .working_folder = document->project->root};
-    if (!live_check(document->project->live, document->path, news, document->result)) document_drop_result(document);
+    if (live_check(document->project->live, document->path, news, document->result))
+      choose_findings(document);
+    else
+      document_drop_result(document);
   }
   return document->result && !atomic_load(news);
 }

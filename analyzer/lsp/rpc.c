@@ -1,13 +1,12 @@
 #include "lsp/rpc.h"
 
-#include "base/arena.h"
-#include "base/utf8.h"
+#include "report/json_text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ESCAPE_LENGTH = 6, REPLACEMENT_CHARACTER = 0xFFFD };
+enum { ESCAPE_LENGTH = 6 };
 
 typedef enum { NO_HALF, FIRST_HALF, SECOND_HALF } Surrogate;
 
@@ -79,19 +78,9 @@ json_t *rpc_error(json_t *id, RpcError code, const char *text) {
 }
 
 json_t *rpc_text(const char *text) {
-  size_t left = strlen(text), size = 0;
-  char *mended = checked_realloc(NULL, 3 * left);
-  while (left) {
-    size_t valid = utf8_valid_length(text, left);
-    memcpy(mended + size, text, valid);
-    size += valid;
-    if (valid == left) break;
-    size += utf8_encode(REPLACEMENT_CHARACTER, mended + size);
-    text += valid + 1;
-    left -= valid + 1;
-  }
-  json_t *json = json_stringn(mended, size);
-  free(mended);
+  Arena *arena = arena_new();
+  json_t *json = json_string(well_formed(arena, text));
+  arena_free(arena);
   return json;
 }
 

@@ -41,6 +41,12 @@ void server_complain(Server *server, const char *problem) {
   arena_free(arena);
 }
 
+void server_complain_once(Server *server, const char *problem) {
+  if (!problem || json_object_get(server->complaints, problem)) return;
+  json_object_set_new_nocheck(server->complaints, problem, json_true());
+  server_complain(server, problem);
+}
+
 // Answers the waiting request at `link`, and takes it off the list.
 static void conclude(Server *server, Message **link, Answer answer) {
   Message *request = *link;

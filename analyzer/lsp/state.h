@@ -4,6 +4,7 @@
 
 #include "lsp/channel.h"
 #include "lsp/document.h"
+#include "report/baseline.h"
 
 // What the editor said that it can do.
 typedef struct {
@@ -20,6 +21,7 @@ struct Project {
   WorkspaceFlags flags;
   Workspace workspace;
   Selection selection;
+  Baseline baseline;
   bool shows_hints;
   Stamp settings_stamp;
   Live *live;
@@ -37,7 +39,7 @@ typedef struct {
   json_t *folder_settings;  // by the folder's path, and under "" for what lies in none
   json_t *asked_folders;    // the keys that the latest workspace/configuration asked for
   json_int_t settings_id;   // of that request
-  json_t *complaints;       // a set: the problems with the settings that have been shown
+  json_t *complaints;       // a set: the problems that have been shown since the settings changed
   json_t *closed_published; // diagnostics by path, of the files that have some although they are not open
 
   Document *documents; // the last edited comes first
@@ -67,6 +69,8 @@ typedef struct {
 // server.c
 // Tells the user of a problem that no response can carry.
 void server_complain(Server *server, const char *problem);
+// The same for one that would be found again and again. `problem` may be NULL.
+void server_complain_once(Server *server, const char *problem);
 // Fails the waiting requests about positions in a buffer that has changed.
 void server_outdate_requests(Server *server, const char *uri);
 
@@ -97,7 +101,8 @@ void configuration_ask(Server *server);
 void configuration_receive(Server *server, const Message *response);
 // The path of the deepest workspace folder that holds `path`, or NULL.
 const char *configuration_folder_of(const Server *server, const char *path);
-// Fills in the project's flags, workspace, selection and hints. What is wrong is shown to the user, and left out.
+// Fills in the project's flags, workspace, selection, baseline and hints. What is wrong is shown to the user, and left
+// out.
 void configuration_apply(Server *server, Project *project, const char *folder);
 
 // projects.c
@@ -120,10 +125,11 @@ bool typing_catch_up(Server *server, bool with_comments);
 bool typing_is_whole(const Source *source);
 
 // diagnostics.c
-bool finding_is_selected(const Document *document, const Finding *finding);
+// Whether its rule is selected, and the baseline does not list it.
+bool finding_is_shown(const Document *document, const Finding *finding);
 // Whether the place lies in the question's buffer. If so, sets `*range`.
 bool place_lies_in(const Question *question, Place place, Range *range);
-// The same for a finding, which must also be selected.
+// The same for a finding, which must also be shown.
 bool finding_lies_in(const Question *question, const Finding *finding, Range *range);
 json_t *diagnostic_json(Server *server, Arena *arena, const Finding *finding, Range range);
 Answer diagnostics_answer(const Question *question);

@@ -113,6 +113,8 @@ static const char *edit_drafts(Trial *trial, const Fix *fix, json_t *record) {
   qsort(edits, fix->edits.count, sizeof *edits, last_edit_first);
   Spot *spots = NEW_ARRAY(arena, Spot, fix->edits.count);
   for (unsigned i = 0; i < fix->edits.count; i++) {
+    if (live_excludes(trial->question->document->project->live, arena, source_file(edits[i].place.source)))
+      return "it would edit a file that is excluded";
     Draft *draft = draft_of(trial, edits[i].place.source);
     if (!draft) return "the file has changed since it was read";
     if (!draft->tried) draft->tried = document_copy(current(draft));
@@ -207,7 +209,7 @@ static const Finding *next_to_fix(const Question *question, bool in_all_cells, u
   const Document *document = question->document;
   for (unsigned i = 0; i < document->result->report.findings.count; i++) {
     const Finding *finding = document->result->report.findings.items[i];
-    if (!trial_can_fix(question->server, finding) || !finding->fix->safe || !finding_is_selected(document, finding) ||
+    if (!trial_can_fix(question->server, finding) || !finding->fix->safe || !finding_is_shown(document, finding) ||
         strcmp(source_file(finding->place.source), document->path) != 0)
       continue;
     if ((in_all_cells || document_locate(document, finding->place).buffer == question->buffer) && !refused--)

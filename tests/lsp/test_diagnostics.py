@@ -250,3 +250,14 @@ async def test_other_texts_have_no_findings(start, buggy):
     assert await editor.codes("notes.md") == await editor.codes("binary.py") == []
     editor.edit("binary.py", "\0", "")
     assert await editor.codes("binary.py") == SET_EPOCH
+
+
+async def test_a_file_that_cannot_be_checked_does_not_pass_for_clean(start, server_environment, in_c):
+    server_environment["RANKLINT_LIBCLANG"] = "/nowhere/libclang.so"
+    editor = await start()
+    editor.open("main.c", in_c)
+    assert await editor.pushed("main.c") == []
+    editor.edit("main.c", "{1, 2", "{0, 2")
+    assert await editor.pushed("main.c") == []
+    [message] = editor.client.messages
+    assert "main.c: not checked" in message.message and "libclang" in message.message

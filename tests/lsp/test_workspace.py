@@ -1,5 +1,7 @@
 """Folders, settings and the disk."""
 
+import random
+
 import pytest
 
 pytestmark = pytest.mark.asyncio
@@ -82,7 +84,7 @@ async def test_settings_are_fetched_for_each_folder_and_again_when_they_change(s
         ({"select": "ALL"}, "", 'the editor setting "select" must be a list of strings'),
         ({"ignore": ["missing-set-epok"]}, "", 'did you mean "missing-set-epoch"?'),
         ({"buildPath": "nowhere"}, "", "compile_commands.json"),
-        ({}, "lr_scaling = 'linear'", 'ranklint.toml:1: unknown setting "lr_scaling"'),
+        ({}, "lr_scaling = 'linear'", 'ranklint: ranklint.toml:1: unknown setting "lr_scaling"'),
     ],
 )
 async def test_bad_settings_are_shown_once_and_left_out(start, ranklint, buggy, settings, file, complaint):
@@ -133,3 +135,48 @@ async def test_the_settings_files_severities_count(start, ranklint, buggy):
     editor = await start()
     editor.open("train.py", buggy)
     assert [found.severity for found in await editor.pulled("train.py")] == [3]
+
+
+async def test_what_the_baseline_lists_is_not_shown(start, ranklint, buggy):
+    ranklint.write({"train.py": buggy})
+    ranklint("check", "--write-baseline", "baseline.json")
+    ranklint.write({"ranklint.toml": 'baseline = "baseline.json"'})
+    editor = await start()
+    editor.open("train.py", "\n" + buggy)
+    assert await editor.codes("train.py") == []
+    editor.replace("train.py", buggy + buggy.replace("def train", "def tune"))
+    assert [found.range.start.line for found in await editor.pulled("train.py")] == [29]
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_what_is_kept_between_edits_never_shows(start, ranklint, split, buggy, correct, seed):
+    """After any series of opening, editing, saving and closing, the findings are those of a fresh `check`."""
+    train, engine = split["train.py"], split["engine.py"]
+    versions = {
+        "train.py": [train, train.replace("from engine", "from steps"), buggy, correct, "def test_a(): pass\n" + train],
+        "engine.py": [engine, "from steps import run_epoch\n", "", "x = = 1\n" + engine],
+        "steps.py": [engine, "from engine import *\n", "import train\n"],
+        "main.py": ["import train\n\ntrain.train(a, b, c)\n", "import engine\n", buggy],
+    }
+    chance, editor, opened, seen = random.Random(seed), await start(pulls=True), set(), set()
+    for _ in range(30):
+        name = chance.choice(list(versions))
+        text = chance.choice(versions[name])
+        if name in opened and chance.random() < 0.7:
+            editor.replace(name, text)
+            editor.save(name)
+        elif name in opened:
+            editor.close(name)
+            opened.remove(name)
+        else:
+            ranklint.write({name: text})
+            editor.announce(name)
+            if chance.random() < 0.7:
+                editor.open(name)
+                opened.add(name)
+        for each in sorted(opened):
+            checked = [found for found in ranklint.report(each)["findings"] if found["path"] == each]
+            served = [(found.code, found.range.start.line + 1) for found in await editor.pulled(each)]
+            assert served == [(found["rule"], found["line"]) for found in checked]
+            seen.add(bool(served))
+    assert seen == {True, False}
