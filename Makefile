@@ -23,7 +23,7 @@ export RANKLINT_ARCHIVES := $(abspath $(BUILD))/archives
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: build runtime demo test test-frameworks gpu-test format lint lint-c lint-python bench configure-sanitized install-frameworks \
-  install-packaging-tools
+  install-packaging-tools install-neovim test-editors bench-server
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -39,7 +39,7 @@ runtime:
 demo: build
 	$(BUILD)/ranklint check --exit-zero examples/demo
 
-test: $(TOOLS) install-frameworks install-packaging-tools configure-sanitized
+test: $(TOOLS) install-frameworks install-packaging-tools install-neovim configure-sanitized
 	$(CONFIGURE) -B $(BUILD) $(STRICT)
 	cmake --build $(BUILD) -j $(JOBS)
 	cmake --build $(SANITIZED) -j $(JOBS)
@@ -54,6 +54,12 @@ test-frameworks: build $(TOOLS) install-frameworks
 	@scripts/install-environment environments/xla.txt $(ENVIRONMENTS)/xla
 	$(ENVIRONMENTS)/xla/bin/pip install --quiet torch_xla==2.9.0
 	RANKLINT=$(BUILD)/ranklint RANKLINT_STEPS=500 $(VENV)/bin/pytest -rP tests/frameworks
+
+# The language server in Helix, Emacs and VS Code as well. `make test` runs it in Neovim.
+test-editors: build $(TOOLS) install-neovim
+	@scripts/install-packages tmux chromium emacs-nox elpa-eglot
+	@scripts/install-environment environments/editors.txt $(ENVIRONMENTS)/editors
+	RANKLINT=$(BUILD)/ranklint RANKLINT_ALL_EDITORS=1 $(VENV)/bin/pytest tests/lsp/test_editors.py
 
 # Installs nothing, so that it runs with no network. docs/verify.md lists what it needs.
 gpu-test:
@@ -70,6 +76,9 @@ install-frameworks:
 install-packaging-tools:
 	@scripts/install-environment environments/tools.txt $(RANKLINT_TOOLS)
 	@scripts/fetch-debian-sources $(RANKLINT_ARCHIVES)
+
+install-neovim:
+	@scripts/install-environment environments/neovim.txt $(ENVIRONMENTS)/neovim
 
 configure-sanitized:
 	@scripts/install-packages $(TEST_PACKAGES)
@@ -99,6 +108,10 @@ lint-c: configure-sanitized
 bench: build $(TOOLS)
 	@scripts/install-packages hyperfine time
 	scripts/bench $(BUILD)/ranklint $(VENV)/bin/ruff $(TREES)
+
+bench-server: build $(TOOLS)
+	@scripts/install-packages procps
+	$(VENV)/bin/python scripts/bench_server.py $(BUILD)/ranklint $(VENV)/bin/ruff "$(TREE)" "$(FILE)" --edits $(or $(EDITS),10000)
 
 $(TOOLS): requirements-dev.txt
 	@scripts/install-packages python3-venv
