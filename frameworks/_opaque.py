@@ -1,7 +1,9 @@
 """What a method probably does when we cannot see its object: a tensor, or a model or an optimizer from unseen code."""
 
+import jax
 import ranklint as rl
 from tensorflow import data, distribute
+from torch.amp import GradScaler
 from torch.utils.data import DataLoader as TorchDataLoader
 
 
@@ -29,13 +31,19 @@ def count_in(tensor: rl.Value) -> rl.Value:
 
 
 class Opaque:
-    # Unseen classes that are taken for the ones of the same name.
+    # Unseen classes and functions that are taken for the ones of the same name.
     DataLoader = StatefulDataLoader = TorchDataLoader
+
+    @staticmethod
+    def split_dataset_by_node(dataset: rl.Value, rank: rl.Value, world_size: rl.Value) -> rl.Value:
+        return Opaque.shard(dataset, world_size, rank)
 
     def _assigned(self: rl.Value, name: rl.Value, value: rl.Value) -> rl.Value:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""
         if name == "requires_grad" and rl.has_parameters(self):
             rl.freeze(None, self, when=not value)
+        if name == "grad":
+            rl.clear(None, self, how="" if value is None else "assigned")
         if name == "grad" or (name == "data" and rl.has_gradients(self)):
             rl.write_back(value, shared=True)
         return name in ("data", "grad", "requires_grad")
@@ -50,7 +58,38 @@ class Opaque:
 
     to = cuda = cpu = _moved
     float = half = double = bfloat16 = long = type = type_as = astype = contiguous = _same
-    view = reshape = squeeze = flatten = clamp = clip = neg = _same
+    clamp = clip = neg = _same
+
+    def view(self: rl.Value, *sizes: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.reshaped(self, sizes)
+
+    reshape = view
+
+    def flatten(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.reshaped(self, None if args or kwargs else -1)
+
+    ravel = flatten
+
+    def squeeze(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.squeezed(self)
+
+    def unsqueeze(self: rl.Value, dim: rl.Value = None) -> rl.Value:
+        return rl.raised_from(rl.derive(self), self, dim)
+
+    def gather(
+        self: rl.Value, dim: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        if not rl.is_tensor(self):
+            return rl.unseen(self, dim, index, *args, **kwargs)
+        return rl.sized(rl.derive(self, index), (2, 1) if rl.is_column(index) else None)
+
+    def zero_(self: rl.Value) -> rl.Value:
+        if rl.has_gradients(self):
+            rl.clear(None, self)
+        return rl.derive(self)
+
+    def fill_(self: rl.Value, value: rl.Value) -> rl.Value:
+        return Opaque.zero_(self)
 
     def _detached(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.detach(self)
@@ -86,7 +125,17 @@ class Opaque:
     def _unknown_reduction(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.unknown_reduction(rl.summarize(self))
 
-    norm = max = min = amax = amin = std = var = prod = logsumexp = median = trace = dot = _unknown_reduction
+    def max(
+        self: rl.Value, dim: rl.Value = None, keepdim: rl.Value = False, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        extreme = rl.unknown_reduction(rl.summarize(self))
+        rl.reduced_from(rl.member(extreme, "values"), self, dim, keepdim)
+        if dim is not None and rl.is_tensor(self):
+            rl.reduced_from(extreme[0], self, dim, keepdim)
+        return extreme
+
+    min = max
+    norm = amax = amin = std = var = prod = logsumexp = median = trace = dot = _unknown_reduction
 
     def clone(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.own_copy(self) if rl.has_gradients(self) and rl.is_tensor(self) else rl.clone(self)
@@ -94,12 +143,16 @@ class Opaque:
     def mean(
         self: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value
     ) -> rl.Value:
-        return rl.mean(self, dim if axis is None else axis)
+        axis = dim if axis is None else axis
+        keeps = args or kwargs.get("keepdim", kwargs.get("keepdims", False))
+        return rl.reduced_from(rl.mean(self, axis), self, axis, keeps)
 
     def sum(
         self: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value
     ) -> rl.Value:
-        return rl.total(self, dim if axis is None else axis)
+        axis = dim if axis is None else axis
+        keeps = args or kwargs.get("keepdim", kwargs.get("keepdims", False))
+        return rl.reduced_from(rl.total(self, axis), self, axis, keeps)
 
     def mul(self: rl.Value, other: rl.Value) -> rl.Value:
         return self * other
@@ -156,7 +209,10 @@ class Opaque:
 
     def backward(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         if rl.is_tensor(self) and not args:
-            rl.backward(None, self)
+            rl.backward(None, self, how="accumulates")
+        elif not args and not kwargs:
+            rl.backward(None, rl.opaque_output(self), how="accumulates")
+            rl.unseen(self)
         else:
             # An engine's method, or a gradient that is handed in: either way the scale is not ours to know.
             rl.backward(None, rl.opaque_output(self, args))
@@ -220,17 +276,36 @@ class Opaque:
     # Optimizers
 
     def zero_grad(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        pass
+        rl.clear(self)
+
+    def scale(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        is_scaler = len(args) == 1 and rl.is_named(self, "scaler")
+        return GradScaler.scale(self, args[0]) if is_scaler else rl.unseen(self, *args, **kwargs)
+
+    def unscale_(self: rl.Value, optimizer: rl.Value) -> None:
+        GradScaler.unscale_(self, optimizer)
 
     def step(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if len(args) == 1 and rl.is_named(self, "scaler"):
+            result = GradScaler.step(self, args[0])
+            # We would not see its update.
+            GradScaler.update(self)
+            return result
         if not args and not kwargs and rl.is_named(self, "opt"):
             rl.step(self)
             return None
         return rl.unseen(self, *args, **kwargs)
 
-    def apply_gradients(self: rl.Value, grads_and_vars: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    def apply_gradients(
+        self: rl.Value, grads_and_vars: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        if grads_and_vars is None:
+            # A training state of Flax.
+            jax._step(self, kwargs.get("grads"))
+            return self
         # An unseen optimizer with options may well skip the sum over replicas.
         distribute.apply_gradients(self, grads_and_vars, summed=not kwargs)
+        return None
 
     # tf.data and tf.distribute
 
@@ -239,9 +314,23 @@ class Opaque:
 
     padded_batch = batch
 
+    def shuffle(self: rl.Value, *args: rl.Value, seed: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+        shuffled = rl.unseen(self, *args, **kwargs)
+        # By position, one library takes a seed and another the size of a buffer.
+        return shuffled if args and seed is None else rl.mark(shuffled, data.permuted(seed))
+
+    def shard(
+        self: rl.Value, num_shards: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        part = rl.unseen(self, num_shards, index)
+        return rl.mark(part, data.sharded(self, num_shards, index))
+
+    def scope(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return distribute._Scope(self) if rl.is_named(self, "strat") else rl.unseen(self, *args, **kwargs)
+
     def run(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if rl.is_named(self, "strat"):
-            return distribute.MirroredStrategy().run(*args, **kwargs)
+            return distribute._UnseenStrategy().run(*args, **kwargs)
         return rl.unseen(self, *args, **kwargs)
 
     experimental_run_v2 = run
@@ -249,7 +338,7 @@ class Opaque:
     def experimental_distribute_dataset(
         self: rl.Value, dataset: rl.Value, *args: rl.Value, **kwargs: rl.Value
     ) -> rl.Value:
-        return distribute.MirroredStrategy().experimental_distribute_dataset(dataset)
+        return distribute._UnseenStrategy().experimental_distribute_dataset(dataset)
 
     # Settings and logs
 

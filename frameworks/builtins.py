@@ -8,8 +8,8 @@ _HARMLESS_LIBRARIES = (
     "datetime", "einops", "enum", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect", "io",
     "librosa", "loguru", "matplotlib", "mlflow", "numbers", "packaging", "pandas", "pathlib", "platform", "pprint",
     "psutil", "re", "scipy", "shutil", "signal", "skimage", "sklearn", "socket", "soundfile", "statistics", "string",
-    "struct", "subprocess", "tabulate", "tempfile", "tensorboard", "tensorboardX", "termcolor", "textwrap", "time",
-    "timeit", "torchaudio", "traceback", "uuid", "warnings",
+    "struct", "subprocess", "tabulate", "tensorboard", "tensorboardX", "termcolor", "textwrap", "time",
+    "timeit", "torchaudio", "traceback", "warnings",
 )  # fmt: skip
 
 bool = rl.to_bool
@@ -53,7 +53,7 @@ def exec(*args: rl.Value) -> None:
 
 def str(value: rl.Value = "", *args: rl.Value) -> rl.Value:
     rl.show(value)
-    return value if rl.known(value) and isinstance(value, str) else rl.setting()
+    return value if rl.known(value) and isinstance(value, str) else rl.text(value)
 
 
 def vars(value: rl.Value = None) -> rl.Value:

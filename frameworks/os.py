@@ -1,24 +1,32 @@
+import _ranks
 import ranklint as rl
 
 _WORLD_SIZES = ("WORLD_SIZE", "SLURM_NTASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
-_RANKS = ("RANK", "LOCAL_RANK", "SLURM_PROCID", "SLURM_LOCALID", "OMPI_COMM_WORLD_RANK", "PMI_RANK")
+_GLOBAL_RANKS = ("RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "PMI_RANK")
+_LOCAL_RANKS = ("LOCAL_RANK", "SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK")
 
 
 class _Environment:
     """The launcher's variables are taken to be set: we ask what happens on more than one rank."""
 
     _values = rl.setting()
-    _rank = rl.new_rank()
 
     def __getitem__(self, name: rl.Value) -> rl.Value:
         if rl.known(name) and name in _WORLD_SIZES:
             return rl.world_size()
-        if rl.known(name) and name in _RANKS:
-            return self._rank
+        if rl.known(name) and name in _GLOBAL_RANKS:
+            return _ranks.GLOBAL
+        if rl.known(name) and name in _LOCAL_RANKS:
+            return _ranks.LOCAL
         return rl.member(self._values, name)
 
     def __setitem__(self, name: rl.Value, value: rl.Value) -> None:
-        pass
+        if rl.known(name) and name == "MASTER_ADDR":
+            _ranks.meets_at(value)
+
+    def setdefault(self, name: rl.Value, value: rl.Value = None) -> rl.Value:
+        self[name] = value
+        return self[name]
 
     def __contains__(self, name: rl.Value) -> rl.Value:
         return (rl.known(name) and name in ("WORLD_SIZE", "RANK", "LOCAL_RANK")) or name in self._values
@@ -30,3 +38,10 @@ class _Environment:
 environ = _Environment()
 getenv = environ.get
 _exit = rl.end_program
+getpid = rl.entropy
+
+
+class path:
+    @staticmethod
+    def join(*parts: rl.Value) -> rl.Value:
+        return rl.derive(rl.text(*parts))

@@ -1,4 +1,4 @@
-"""Generators of random orders. An order matters to us inside a sampler, which is anything with a `set_epoch`."""
+"""Generators of random numbers. What matters is whether ranks, or epochs, draw the same ones."""
 
 import ranklint as rl
 
@@ -9,22 +9,31 @@ class Random:
 
     def seed(self, seed: rl.Value = None) -> rl.Value:
         self._state = rl.counter() if seed is None else seed
+        # A setting might be None as well, but it is there to be given.
+        self._source = rl.entropy() if rl.known(seed) and seed is None else seed
         return self
 
-    def _use(self, items: rl.Value, how: rl.Value) -> None:
+    def _use(self, items: rl.Value, how: rl.Value) -> rl.Value:
+        # A sampler is anything with a `set_epoch`.
         sampler = rl.enclosing("set_epoch")
         if sampler is not None:
             rl.shuffle(sampler, other=items, amount=self._state, how=how)
         self._state = rl.counter()
+        return rl.permute(None, amount=self._source)
 
     def shuffle(self, items: rl.Value) -> None:
-        self._use(items, "in place")
+        rl.mark(items, self._use(items, "in place"))
 
     def permutation(self, items: rl.Value) -> rl.Value:
-        self._use(None, "")
-        return rl.derive()
+        return rl.mark(rl.derive(), self._use(None, ""))
+
+    def random(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.derive(args, kwargs, self._source)
+
+    randint = randrange = getrandbits = integers = random
 
 
 _shared = Random()
 seed = _shared.seed
 shuffle = _shared.shuffle
+random = randint = randrange = getrandbits = _shared.random

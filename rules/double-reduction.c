@@ -93,9 +93,49 @@ static void check_combined(Trace *trace, Findings *out, const Event *combine) {
   findings_note(out, finding, division->place, "each replica's loss is already its share of the global mean");
 }
 
+static bool is_count_of_passes(const Thing *number, const Thing *passes) {
+  Product product = product_of(number);
+  for (unsigned i = 0; i < product.count; i++) {
+    const Thing *base = product.powers[i].base;
+    if (product.powers[i].halves > 0 &&
+        (base == passes || thing_named(base, "accum") || (base->label && number_same(base, passes))))
+      return !base->is_constant || base->constant > 1;
+  }
+  return false;
+}
+
+// The program's own division by the number of passes, if nothing undoes it; or NULL.
+static const Entry *division_by_passes(const Entry *accumulation) {
+  for (const Entry *entry = accumulation->previous; entry; entry = entry->previous)
+    if (entry->amount && entry->kind != ENTRY_AXIS_MEAN && is_count_of_passes(entry->amount, accumulation->amount))
+      return entry->kind == ENTRY_DIVIDE ? entry : NULL;
+  return NULL;
+}
+
+static void check_accumulated(Trace *trace, Findings *out, const Event *backward) {
+  for (unsigned i = 0; i < backward->ledger->count; i++) {
+    const Term *term = &backward->ledger->terms[i];
+    Factor factor = factor_of(term, NULL);
+    const Entry *division = factor.accumulation && !term->detached ? division_by_passes(factor.accumulation) : NULL;
+    if (!division || !trace_is_feasible(trace, guard_and(trace->guards, term->guard, backward->guard))) continue;
+    Finding *finding =
+        findings_add(out, division->place, "each gradient is only 1/A of its size, for A accumulated passes");
+    EACH_EVENT(step, trace, EVENT_STEP) {
+      if (!step_is_plain_descent(step)) finding->severity = SEVERITY_WARNING;
+    }
+    finding->label = "divided by the number of passes";
+    finding->help = "remove this division";
+    findings_note(out, finding, factor.accumulation->place, "the framework divides by it as well");
+    fix_second_accumulation((Repair){trace, out, finding}, division);
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->list.count; i++) check_update(trace, out, &updates->list.items[i]);
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->ledger) check_accumulated(trace, out, backward);
+  }
   EACH_EVENT(combine, trace, EVENT_COMBINE) {
     if (combine->ledger && event_is(combine, "mean")) check_combined(trace, out, combine);
   }

@@ -13,15 +13,9 @@ static void remove_division(Draft *draft, Place division) {
 
 // Multiplies the loss as it goes into the backward pass, and leaves the value that is logged as it is.
 static void undo_at_backward(Draft *draft, Trace *trace, const Update *update) {
-  Place backward = update->backward->place;
-  CallText call = text_call(backward);
-  if (!call.found || !place_ends_with(call.callee, ".backward")) {
-    draft->spoilt = true;
-    return;
-  }
-  Place receiver = {backward.source, {call.callee.span.start, call.callee.span.end - (uint32_t)sizeof ".backward" + 1}};
-  Place loss = call_argument(&call, 0, "loss");
-  draft_scale(draft, loss.source ? loss : receiver, '*', name_world_size(draft, trace, update->window->step, backward));
+  Place loss = differentiated_loss(update->backward);
+  draft->spoilt |= !loss.source;
+  if (loss.source) draft_scale(draft, loss, '*', name_world_size(draft, trace, update->window->step, loss));
 }
 
 void fix_second_division(Repair repair, const Update *update, const Entry *division) {
@@ -58,5 +52,11 @@ void fix_mean_of_shares(Repair repair, const Event *combine) {
   CallText call = text_call(combine->place);
   Draft draft = draft_new(repair.out, false, "reduce with a sum");
   draft_replace(&draft, place_find(call_argument(&call, 0, "reduce_op"), "MEAN"), "SUM");
+  draft_offer(&draft, repair.finding);
+}
+
+void fix_second_accumulation(Repair repair, const Entry *division) {
+  Draft draft = draft_new(repair.out, false, "remove the second division");
+  if (product_of(division->amount).count == 1) remove_division(&draft, division->place);
   draft_offer(&draft, repair.finding);
 }

@@ -3,13 +3,6 @@
 #include "trace/mode.h"
 #include "trace/query.h"
 
-static bool is_among(Trace *trace, const Event *event, Origin *origins) {
-  Events found = trace_origins(trace, origins, event->kind, false);
-  for (unsigned i = 0; i < found.count; i++)
-    if (found.items[i] == event) return true;
-  return false;
-}
-
 static bool is_loader(const Event *draw) {
   return !event_is(draw, "unseen") || thing_named(draw->subject, "loader|val|test|eval|batches");
 }
@@ -40,7 +33,7 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
 // Unseen code that gets a result with a gradient may call `backward` on it.
 static bool result_escapes(Trace *trace, const Event *forward) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->index > forward->index && event_is(escape, "output") && is_among(trace, forward, escape->origins))
+    if (escape->index > forward->index && event_is(escape, "output") && origins_hold(trace, escape->origins, forward))
       return true;
   }
   return false;
@@ -48,7 +41,7 @@ static bool result_escapes(Trace *trace, const Event *forward) {
 
 static bool is_scored(Trace *trace, const Event *forward) {
   EACH_EVENT(score, trace, EVENT_SCORE) {
-    if (score->index > forward->index && is_among(trace, forward, score->origins)) return true;
+    if (score->index > forward->index && origins_hold(trace, score->origins, forward)) return true;
   }
   return false;
 }
@@ -101,7 +94,7 @@ static Cause cause_of(Trace *trace, const Event *forward) {
 
 static bool only_freezes(Trace *trace, const Event *parameters) {
   EACH_EVENT(freeze, trace, EVENT_FREEZE) {
-    if (is_among(trace, parameters, freeze->origins)) return true;
+    if (origins_hold(trace, freeze->origins, parameters)) return true;
   }
   return false;
 }

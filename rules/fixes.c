@@ -2,6 +2,28 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
+const char *name_of_thing(Trace *trace, const Statement *statement, const Thing *thing) {
+  Things wanted = {0};
+  PUSH(trace->arena, wanted, thing);
+  Naming naming = statement ? trace->find_name(trace, statement, wanted, 0) : (Naming){0};
+  return naming.may_be_none || naming.may_be_missing ? NULL : naming.text;
+}
+
+Place method_receiver(Place call, const char *method) {
+  CallText text = text_call(call);
+  if (!text.found || !place_ends_with(text.callee, method)) return (Place){0};
+  return (Place){call.source, {text.callee.span.start, text.callee.span.end - (uint32_t)strlen(method)}};
+}
+
+Place differentiated_loss(const Event *backward) {
+  Place receiver = method_receiver(backward->place, ".backward");
+  CallText call = text_call(backward->place);
+  Place loss = receiver.source ? call_argument(&call, 0, "loss") : receiver;
+  return loss.source ? loss : receiver;
+}
+
 Naming name_model(Trace *trace, const Statement *statement, const Thing *model) {
   Things names = {0};
   PUSH(trace->arena, names, model);
@@ -48,6 +70,7 @@ const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place
                         draft_import(draft, place, "tensorflow", "tf"));
   if (trace_is_on_xla(trace))
     return arena_format(draft->arena, "%s.world_size()", draft_import(draft, place, "torch_xla.runtime", "xr"));
+  draft->spoilt |= trace_has_world(trace, "horovod") || trace_has_world(trace, "mpi") || trace_splits_batches(trace);
   const char *dist = draft_import(draft, place, "torch.distributed", "dist");
   if (is_always_distributed(trace, step)) return arena_format(draft->arena, "%s.get_world_size()", dist);
   return arena_format(draft->arena, "(%s.get_world_size() if %s.is_initialized() else 1)", dist, dist);
@@ -55,6 +78,21 @@ const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place
 
 const char *line_under(Arena *arena, const char *condition, const char *line) {
   return condition ? arena_format(arena, "if %s:\n\t%s", condition, line) : line;
+}
+
+void draft_under(Draft *draft, Place statement, const char *condition) {
+  const char *indentation = text_indentation(draft->arena, statement);
+  const char *text = place_text(draft->arena, statement);
+  // A string of several lines would take the new indentation in.
+  draft->spoilt |= !indentation || !text_ends_line(statement) || strstr(text, "\"\"\"") || strstr(text, "'''");
+  if (draft->spoilt) return;
+  const char *level = *indentation == '\t' ? "\t" : "    ";
+  draft_replace(draft, place_start(statement),
+                arena_format(draft->arena, "if %s:\n%s%s", condition, indentation, level));
+  for (const char *at = text; (at = strchr(at, '\n')); at++) {
+    uint32_t start = statement.span.start + (uint32_t)(at - text) + 1;
+    draft_replace(draft, (Place){statement.source, {start, start}}, level);
+  }
 }
 
 bool has_part_in_own_mode(const Trace *trace, const Thing *model) {

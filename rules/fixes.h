@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fix/draft.h"
+#include "trace/cycle.h"
 #include "trace/update.h"
 
 typedef struct {
@@ -27,6 +28,18 @@ void fix_validation_mode(Repair repair, const Event *forward, const Event *draw)
 void fix_teacher_mode(Repair repair, const Event *forward, const Event *load);
 void fix_training_argument(Repair repair, const Event *forward, bool training);
 void fix_wait(Repair repair, const Event *launch, const Event *use);
+void fix_accumulation(Repair repair, const Event *backward, const Thing *passes);
+void fix_second_accumulation(Repair repair, const Entry *division);
+void fix_sampler_seed(Repair repair, const Thing *sampler);
+void fix_sampler_rank(Repair repair, const Event *identify);
+void fix_unscale(Repair repair, const Event *clip, const Event *later);
+void fix_plain_step(Repair repair, const Event *scale, const Event *step);
+void fix_plain_backward(Repair repair, const Event *call, const Event *backward);
+void fix_missing_update(Repair repair, const Event *step);
+void fix_logits(Repair repair, const Event *hazard);
+void fix_guarded_save(Repair repair, const Event *save);
+void fix_missing_clear(Repair repair, const Cycle *cycle, const Event *backward);
+void fix_early_clear(Repair repair, const Event *clear, const Event *step);
 
 void fix_sum_in_c(Repair repair, const Event *sum);
 void fix_seed_in_c(Repair repair, const Event *first, const Event *again);
@@ -35,6 +48,12 @@ void fix_wait_in_c(Repair repair, const Event *launch);
 
 // What several of them need.
 
+// An expression that gives the thing on every path to the statement; or NULL.
+const char *name_of_thing(Trace *trace, const Statement *statement, const Thing *thing);
+// In a call of the method, which starts with its dot: what it is called on. With no source for any other text.
+Place method_receiver(Place call, const char *method);
+// The loss in the text of a backward pass; with no source where there is none.
+Place differentiated_loss(const Event *backward);
 // An expression for the model or its wrapper, at the statement.
 Naming name_model(Trace *trace, const Statement *statement, const Thing *model);
 // The text of a test in the statement's function that picks exactly the paths of `where`; or NULL.
@@ -48,6 +67,8 @@ const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place
 bool is_under_a_test(const Statement *made, const Statement *use);
 // The nearest statement from `inner` outwards that never trains the model; or NULL.
 const Statement *statement_without_training(const Trace *trace, const Statement *inner, const Thing *model);
+// Puts the statement under `if condition:`.
+void draft_under(Draft *draft, Place statement, const char *condition);
 // `line`, under `if condition:` unless that is NULL.
 const char *line_under(Arena *arena, const char *condition, const char *line);
 // Whether some part of the model has its mode set on its own, which a call on the whole would undo.

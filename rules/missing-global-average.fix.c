@@ -12,6 +12,16 @@ static void divide_after(Draft *draft, Place reduction) {
               arena_format(draft->arena, "%s /= %s.get_world_size()", place_text(draft->arena, tensor), dist));
 }
 
+static void average_instead(Draft *draft, Place reduction) {
+  CallText call = text_call(reduction);
+  if (call.found && place_ends_with(call.callee, ".psum"))
+    draft_replace(draft, place_find(call.callee, "psum"), "pmean");
+  else if (call.found && (place_ends_with(call.callee, "all_reduce") || place_ends_with(call.callee, ".reduce")))
+    divide_after(draft, reduction);
+  else
+    draft->spoilt = true;
+}
+
 static void divide_term(Draft *draft, Trace *trace, const Update *update) {
   const Factor *factor = &update->factor;
   Place place = factor->reduction ? factor->reduction->place : factor->start->place;
@@ -58,7 +68,7 @@ void fix_summed_means(Repair repair, const Update *update) {
   Trace *trace = repair.trace;
   Draft draft = draft_new(repair.out, false, "divide by the number of ranks");
   if (update->summed && update->factor.world == WHOLE && !trace_is_on_xla(trace))
-    divide_after(&draft, update->summed->place);
+    average_instead(&draft, update->summed->place);
   // All the terms or none, or their balance would change.
   for (unsigned i = 0; !update->summed && i < trace->updates->list.count; i++) {
     const Update *other = &trace->updates->list.items[i];
@@ -77,6 +87,6 @@ void fix_logged_sum(Repair repair, const Entry *sum) {
   if (op.source)
     draft_replace(&draft, op, "MEAN");
   else
-    divide_after(&draft, sum->place);
+    average_instead(&draft, sum->place);
   draft_offer(&draft, repair.finding);
 }

@@ -8,6 +8,7 @@ typedef struct {
   Guard synchronised;
   const Event *last_backward;
   const Event *skipped, *too_early, *partial; // reductions that do not cover the step
+  const Event *expected;                      // the framework's word that the replicas are meant to agree
 } Coverage;
 
 static Coverage coverage_of(Trace *trace, const Window *window) {
@@ -16,9 +17,11 @@ static Coverage coverage_of(Trace *trace, const Window *window) {
     const Event *event = window->events.items[i].event;
     if (event->kind == EVENT_BACKWARD && !coverage.last_backward) coverage.last_backward = event;
     if (event->kind != EVENT_REDUCE) continue;
-    if (event_is(event, "skipped")) {
+    if (event_is(event, "expected")) {
+      coverage.expected = event;
+    } else if (event_is(event, "skipped")) {
       coverage.skipped = event;
-    } else if (coverage.last_backward && place_same(event->place, window->step->place)) {
+    } else if (coverage.last_backward && !event_is(event, "wrapper") && place_same(event->place, window->step->place)) {
       coverage.too_early = event;
     } else {
       coverage.partial = event;
@@ -32,6 +35,7 @@ static Coverage coverage_of(Trace *trace, const Window *window) {
 static bool is_reduced_by_hand(Trace *trace, const Thing *model) {
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
     if (!event_is(reduce, "other")) continue;
+    if (!model) return true;
     Things models = trace_models(trace, reduce->origins);
     if (reduce->subject ? thing_related(reduce->subject, model) : !models.count || things_related(models, model))
       return true;
@@ -77,12 +81,35 @@ static void report_unwrapped(Trace *trace, Findings *out, const Window *window, 
   }
   finding->label = "nothing has reduced the gradients over ranks";
   finding->help = trace_is_on_xla(trace) ? "step with `xm.optimizer_step(optimizer)`"
-                                         : "wrap the model in `DistributedDataParallel`";
+                  : trace_has_world(trace, "horovod")
+                      ? "step with the optimizer that `hvd.DistributedOptimizer` returns"
+                      : "wrap the model in `DistributedDataParallel`";
   if (trace_is_on_xla(trace) && !coverage->partial) fix_xla_step((Repair){trace, out, finding}, window->step);
   if (coverage->partial)
     findings_note(out, finding, coverage->partial->place, "this reduction runs on other paths only");
   else
     findings_note(out, finding, model->made_at, "this model is never wrapped");
+}
+
+static void check_expected(Trace *trace, Findings *out, const Window *window, const Coverage *coverage) {
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (event_is(escape, "gradients") && escape->index > coverage->last_backward->index) return;
+  }
+  // A first step with no reduction is a way to make the optimizer's variables.
+  const struct Updates *updates = trace_updates(trace);
+  for (unsigned i = 0; i < updates->windows.count; i++)
+    if (place_same(updates->windows.items[i]->step->place, window->step->place) &&
+        coverage_of(trace, updates->windows.items[i]).partial)
+      return;
+  if (is_reduced_by_hand(trace, NULL) ||
+      !trace_is_feasible(trace, guard_and(trace->guards, window->guard, coverage->expected->guard)))
+    return;
+  Finding *finding = findings_add(out, window->step->place, message);
+  finding->label = "nothing has reduced the gradients over ranks";
+  finding->help = trace_has_world(trace, "horovod")
+                      ? "take the gradients from Horovod's `DistributedOptimizer` or `DistributedGradientTape`"
+                      : "average them with `jax.lax.pmean` first";
+  findings_note(out, finding, coverage->last_backward->place, "they are computed here");
 }
 
 static bool parameters_escape(Trace *trace, const Thing *model) {
@@ -124,6 +151,10 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   Guards *guards = trace->guards;
   Coverage coverage = coverage_of(trace, window);
   if (!coverage.last_backward) return;
+  if (coverage.expected) {
+    check_expected(trace, out, window, &coverage);
+    return;
+  }
   // A forward pass from before the previous step has had its reduction announced outside the window.
   Events forwards = trace_origins(trace, coverage.last_backward->origins, EVENT_FORWARD, true);
   for (unsigned i = 0; i < forwards.count; i++)

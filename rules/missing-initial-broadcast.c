@@ -38,9 +38,22 @@ static bool may_be_aligned(const Trace *trace, const Event *initialize, const Ev
     if (event->kind == EVENT_ESCAPE && (event_is(event, "parameters") || escape_reaches(event, initialize->subject)))
       return true;
   }
+  // TensorFlow makes an optimizer's variables in its first step, so programs broadcast after it.
+  EACH_EVENT(load, trace, EVENT_LOAD) {
+    if (event_is(load, "broadcast") && event_is(initialize, "variables")) return true;
+  }
   // In SPMD mode one program holds the weights, wherever it is switched on.
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (!wrap->subject) return true;
+  }
+  return false;
+}
+
+static bool is_trained(Trace *trace, const Window *window, const Event *initialize) {
+  if (event_is(initialize, "replicated") || things_related(window->models, initialize->subject)) return true;
+  // A tape is told the variables, and the optimizer only gets their gradients.
+  EACH_EVENT(tape, trace, EVENT_TAPE) {
+    if (things_related(trace_optimizer_models(trace, tape->subject), initialize->subject)) return true;
   }
   return false;
 }
@@ -50,7 +63,7 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   const Event *reduction = window->step->run ? NULL : reduction_by_hand(trace, window);
   if (!reduction) return;
   EACH_EVENT(initialize, trace, EVENT_INITIALIZE) {
-    if (initialize->index > window->step->index || !things_related(window->models, initialize->subject)) continue;
+    if (initialize->index > window->step->index || !is_trained(trace, window, initialize)) continue;
     if (may_be_seeded(trace, initialize) || may_be_aligned(trace, initialize, window->step)) continue;
     if (!trace_is_feasible(trace, guard_and(trace->guards, initialize->guard, window->guard))) continue;
     Finding *finding = findings_add(out, initialize->subject->made_at,

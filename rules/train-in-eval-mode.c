@@ -71,7 +71,7 @@ static Answer began_in_train_mode(Trace *trace, const Event *forward) {
 
 static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
   EACH_EVENT(mode, trace, EVENT_MODE) {
-    if (mode->when != GUARD_NEVER && thing_related(mode->subject, model)) return true;
+    if (mode->when != GUARD_NEVER && !event_is(mode, "restored") && thing_related(mode->subject, model)) return true;
   }
   return false;
 }

@@ -51,6 +51,7 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   Value *result = constant ? value_number(m, folded) : value_derive_from(m, a, b);
   result->thing.depends |= (a->thing.depends | b->thing.depends) & DEPENDS_WORLD;
   result->thing.product = product_for(m, op, a, b);
+  result->thing.is_remainder = op == OP_MODULO;
   result->thing.operands[0] = &a->thing;
   result->thing.operands[1] = &b->thing;
   return *known = result;
@@ -64,13 +65,19 @@ static Value *list_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   return list;
 }
 
+static Value *unknown_text(Machine *m) {
+  Value *text = value_opaque(m, 0);
+  text->harmless = true;
+  return text;
+}
+
 static Value *string_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if (op == OP_ADD && a->kind == b->kind && strlen(a->text) + strlen(b->text) <= IR_LONGEST_STRING)
     return value_string(m, name_of(arena_format(m->arena, "%s%s", a->text, b->text)));
   if (op == OP_MODULO) record_shown(m, b);
-  Value *text = value_opaque(m, (a->thing.depends | b->thing.depends) & (DEPENDS_CONFIG | DEPENDS_RANK | DEPENDS_LOOP));
-  text->harmless = true;
-  return text;
+  Value *pieces[] = {a, b};
+  Value *text = text_of_pieces(m, (Values){pieces, 2, 2});
+  return text->kind == VALUE_STRING ? unknown_text(m) : text;
 }
 
 static bool carries_terms(const Value *value) { return value->ledger || value->is_gradient || tensor_is_live(value); }
@@ -95,6 +102,8 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if ((op == OP_MULTIPLY || op == OP_DIVIDE) && a->thing.depends & DEPENDS_GRADIENT && !carries_terms(a) &&
       !value_is_tensor(b))
     record(m, (Event){.kind = EVENT_SCALE, .origins = a->origins});
-  if (carries_terms(a) || carries_terms(b)) return tensor_arithmetic(m, op, a, b);
-  return number_arithmetic(m, op, a, b);
+  bool has_terms = carries_terms(a) || carries_terms(b);
+  Value *result = has_terms ? tensor_arithmetic(m, op, a, b) : number_arithmetic(m, op, a, b);
+  if (has_terms) result->born = m->trace->events.count;
+  return shape_of_arithmetic(m, op, a, b, result);
 }

@@ -72,11 +72,12 @@ static Value *string_method(Machine *m, Value *string, Name name, const Argument
                              !memcmp(string->text + (name[0] == 's' ? 0 : length - part), first->text, part));
   }
   if (!is(name, "format")) return NULL;
-  for (unsigned i = 0; i < arguments->positional.count; i++) record_shown(m, arguments->positional.items[i]);
-  for (unsigned i = 0; i < arguments->keywords.count; i++) record_shown(m, arguments->keywords.items[i].value);
-  Value *text = value_opaque(m, inputs_of(m, arguments).depends & (DEPENDS_CONFIG | DEPENDS_RANK | DEPENDS_LOOP));
-  text->harmless = true;
-  return text;
+  Values pieces = arguments_after(m, string, arguments).positional;
+  for (unsigned i = 0; i < arguments->keywords.count; i++) PUSH(m->arena, pieces, arguments->keywords.items[i].value);
+  if (arguments->spread) PUSH(m->arena, pieces, arguments->spread);
+  for (unsigned i = 1; i < pieces.count; i++) record_shown(m, pieces.items[i]);
+  Value *text = text_of_pieces(m, pieces);
+  return text->kind == VALUE_STRING ? NULL : text;
 }
 
 Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments) {

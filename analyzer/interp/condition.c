@@ -30,11 +30,23 @@ static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool dif
   Role role = value->thing.role;
   depends = (depends | value->thing.depends) & ~(unsigned)DEPENDS_DIVERGES;
   if (differs && (role == ROLE_RANK || role == ROLE_RANK_TEST || value->is_verdict)) depends |= DEPENDS_DIVERGES;
-  if (thing_named(&value->thing,
-                  "dist|ddp|parallel|multi|world|gpu|tpu|xla|horovod|hvd|rank|sync|spmd|fsdp|launch|core"))
+  if (thing_named(&value->thing, "dist|ddp|parallel|multi|world|gpu|tpu|xla|horovod|hvd|rank|sync|spmd|fsdp|launch|"
+                                 "core|master|main|primary|chief|leader"))
     depends |= DEPENDS_SWITCH;
   if (thing_named(&value->thing, "fsdp|deepspeed|zero|shard")) depends |= DEPENDS_BACK_END;
-  return guard_atom(m->guards, depends);
+  Guard atom = guard_atom(m->guards, depends);
+  if (differs && value->thing.is_remainder && depends & DEPENDS_LOOP)
+    PUSH(m->arena, m->trace->periods, ((Period){atom, value->thing.operands[1]}));
+  return atom;
+}
+
+// `i % n == n - 1`, and a counter that is compared with the number of passes to accumulate.
+static void note_period(Machine *m, Guard test, const Value *counter, const Value *other) {
+  if (!(counter->thing.depends & DEPENDS_LOOP)) return;
+  const Thing *length = counter->thing.is_remainder           ? counter->thing.operands[1]
+                        : thing_named(&other->thing, "accum") ? &other->thing
+                                                              : NULL;
+  if (length) PUSH(m->arena, m->trace->periods, ((Period){test, length}));
 }
 
 Guard open_question(Machine *m, Value *value, const void *topic) {
@@ -141,6 +153,8 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
     inputs_add(m, &inputs, a);
     inputs_add(m, &inputs, b);
     *known = value_bool(m, new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
+    note_period(m, (*known)->truth, a, b);
+    note_period(m, (*known)->truth, b, a);
   }
   return (*known)->truth;
 }

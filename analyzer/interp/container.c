@@ -229,7 +229,7 @@ static Value *opaque_item_at(Machine *m, Value *container, Value *index) {
   return item;
 }
 
-static Value *read_one(Machine *m, Value *container, Value *index) {
+static Value *item_at(Machine *m, Value *container, Value *index) {
   switch (container->kind) {
   case VALUE_DICT: return dict_read(m, container, index, NULL);
   case VALUE_LIST: return list_item(m, container, index);
@@ -243,6 +243,13 @@ static Value *read_one(Machine *m, Value *container, Value *index) {
   case VALUE_ABSENT: return m->absent;
   default: return value_derive_from(m, container, index);
   }
+}
+
+static Value *read_one(Machine *m, Value *container, Value *index) {
+  Value *item = item_at(m, container, index);
+  if (container->shape && item->kind == VALUE_OPAQUE && !item->shape) item->shape = shape_of_item(m, container, index);
+  portion_of_index(m, item, container, index);
+  return item;
 }
 
 Value *index_read(Machine *m, Value *container, Value *index) {

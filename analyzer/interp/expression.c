@@ -131,19 +131,14 @@ static Value *evaluate_collect(Machine *m, const Node *element) {
   return m->none;
 }
 
-static Value *evaluate_format(Machine *m, Nodes pieces) {
-  Inputs inputs = {0};
-  const char *text = "";
-  for (unsigned i = 0; i < pieces.count; i++) {
-    Value *piece = evaluate(m, pieces.items[i]);
-    text = text && piece->kind == VALUE_STRING ? arena_format(m->arena, "%s%s", text, piece->text) : NULL;
-    inputs.depends |= piece->thing.depends & (DEPENDS_CONFIG | DEPENDS_UNSEEN | DEPENDS_RANK | DEPENDS_LOOP);
+static Value *evaluate_format(Machine *m, Nodes nodes) {
+  Values pieces = {0};
+  for (unsigned i = 0; i < nodes.count; i++) {
+    Value *piece = evaluate(m, nodes.items[i]);
+    PUSH(m->arena, pieces, piece);
     record_shown(m, piece);
   }
-  if (text) return value_string(m, name_of(text));
-  Value *string = value_derive(m, inputs);
-  string->harmless = true;
-  return string;
+  return text_of_pieces(m, pieces);
 }
 
 static void spread_positional(Machine *m, Arguments *arguments, Value *iterable) {

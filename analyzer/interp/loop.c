@@ -70,6 +70,7 @@ static void repeat(Machine *m, Value *iterable, const Visitor *visitor) {
   bool once = iterable->kind == VALUE_OPAQUE && iterable->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT);
   Repetition repetition = repetition_begin(m, once ? 1 : 2);
   repetition.loop->counted = iterable->kind == VALUE_RANGE;
+  if (iterable->kind == VALUE_RANGE) repetition.loop->count = &iterable->inner->thing;
   while (repetition_next(&repetition)) visitor->visit(m, unknown_item(m, iterable), visitor->context);
 }
 

@@ -295,6 +295,26 @@ void gradient_dismiss(const Value *copy);
 Value *tensor_fuse(Machine *m, GuardedValues tensors);
 Value *tensor_gather(Machine *m, Value *container);
 
+// shape.c
+
+// Gives `result` the shape of `a op b`, and records a vector that meets a column.
+Value *shape_of_arithmetic(Machine *m, Operator op, Value *a, Value *b, Value *result);
+Shape shape_of_item(const Machine *m, const Value *tensor, const Value *index);
+
+// text.c
+
+// The text that the pieces make when they are joined.
+Value *text_of_pieces(Machine *m, Values pieces);
+
+// portion.c
+
+// Marks `result` as this rank's share of `whole`, if a slice or a range with these parts is one. `whole` may be NULL.
+void portion_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step);
+// The same for `whole[index]`.
+void portion_of_index(Machine *m, Value *result, Value *whole, Value *index);
+// An object that keeps a share is one.
+void portion_keep(Machine *m, Value *object, Value *part);
+
 // opaque.c: what we cannot see.
 
 // A member of an opaque object, the same each time. `name` may be NULL where `key` is no name.
@@ -341,4 +361,4 @@ void run_unreached(Machine *m);
 
 Value *native_named(Machine *m, Name name);
 extern const Native language_natives[], training_natives[], object_natives[], ranks_natives[], memory_natives[],
-    linking_natives[];
+    linking_natives[], shape_natives[], text_natives[];

@@ -18,8 +18,8 @@ Value *native_for_each(Machine *m, const Arguments *arguments, int variant,
 }
 
 static const Native *find_native(Machine *m, Name name) {
-  const Native *const tables[] = {language_natives, object_natives, training_natives,
-                                  ranks_natives,    memory_natives, linking_natives};
+  const Native *const tables[] = {language_natives, object_natives,  training_natives, ranks_natives,
+                                  memory_natives,   linking_natives, shape_natives,    text_natives};
   for (unsigned i = 0; i < COUNT_OF(tables); i++)
     for (const Native *native = tables[i]; native->name; native++)
       if (strcmp(native->name, name) == 0) return native;

@@ -15,7 +15,10 @@ FOR_EACH_ALTERNATIVE(to_number) {
   if (first->kind == VALUE_STRING) {
     char *end = NULL;
     double number = strtod(first->text, &end);
-    return *end || !isfinite(number) ? value_opaque(m, 0) : value_number(m, number);
+    if (!*end && isfinite(number)) return value_number(m, number);
+    Value *unknown = value_opaque(m, 0);
+    unknown->thing.label = first->text;
+    return unknown;
   }
   if (first->kind == VALUE_BOOL) return choice_between(m, first->truth, value_number(m, 1), value_number(m, 0));
   if (first->kind == VALUE_NUMBER && whole && first->thing.constant != trunc(first->thing.constant)) {
@@ -65,8 +68,11 @@ NATIVE(range) {
   Value *start = arguments->positional.count > 1 ? native_argument(m, arguments, 0, NULL) : value_number(m, 0);
   Value *stop = native_argument(m, arguments, arguments->positional.count > 1, NULL);
   Value *count = arithmetic(m, OP_SUBTRACT, stop, start);
-  if (count->kind != VALUE_NUMBER || count->thing.constant > 1 || arguments->positional.count > 2)
-    return value_wrapping(m, VALUE_RANGE, count);
+  if (count->kind != VALUE_NUMBER || count->thing.constant > 1 || arguments->positional.count > 2) {
+    Value *range = value_wrapping(m, VALUE_RANGE, count);
+    portion_of_slice(m, range, NULL, start, stop, native_argument(m, arguments, 2, NULL));
+    return range;
+  }
   Value *list = list_new(m);
   if (count->thing.constant > 0) list_append(m, list, start);
   return list;
@@ -78,7 +84,11 @@ NATIVE(next) { return iterator_next(m, native_argument(m, arguments, 0, NULL)); 
 
 FOR_EACH_ALTERNATIVE(to_list) {
   if (first->kind == VALUE_NONE) return list_new(m);
-  return first->kind == VALUE_OPAQUE ? first : iterable_to_list(m, first);
+  if (first->kind == VALUE_OPAQUE) return first;
+  Value *list = iterable_to_list(m, first);
+  list->origins = first->origins;
+  list->thing.depends = first->thing.depends & (DEPENDS_PORTION | DEPENDS_RANK);
+  return list;
 }
 
 NATIVE(to_dict) {
@@ -156,6 +166,7 @@ const Native language_natives[] = {
     {"zip_known", zip_known, 0},
     {"setting", symbol, DEPENDS_CONFIG},
     {"counter", symbol, DEPENDS_LOOP},
+    {"entropy", symbol, DEPENDS_ENTROPY},
     {"derive", derive, 0},
     {"unseen", unseen, 0},
     {"known", known, 0},

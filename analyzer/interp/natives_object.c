@@ -198,9 +198,38 @@ FOR_EACH_ALTERNATIVE(is_seen) { return value_bool(m, first->kind != VALUE_OPAQUE
 
 FOR_EACH_ALTERNATIVE(mentions) {
   Value *text = native_argument(m, arguments, 1, NULL);
-  return value_bool(m, first->kind == VALUE_INSTANCE && text->kind == VALUE_STRING &&
-                           class_mentions(first->class_, text->text));
+  if (first->kind != VALUE_INSTANCE || text->kind != VALUE_STRING) return m->no;
+  for (const char *word = text->text; *word;) {
+    size_t length = strcspn(word, "|");
+    if (class_mentions(first->class_, name_intern(word, length))) return m->yes;
+    word += length + (word[length] == '|');
+  }
+  return m->no;
 }
+
+static void add_fields(Machine *m, Inputs *inputs, Value *value, unsigned depth) {
+  enum { DEEPEST_FIELD = 3 };
+  inputs_add(m, inputs, value);
+  bool has_items = value->kind == VALUE_CHOICE || value->kind == VALUE_LIST;
+  for (unsigned i = 0; has_items && depth < DEEPEST_FIELD && i < value->items.count; i++)
+    add_fields(m, inputs, value->items.items[i].value, depth + (value->kind == VALUE_LIST));
+  bool has_fields = value->kind == VALUE_INSTANCE || value->kind == VALUE_OPAQUE;
+  for (unsigned i = 0; has_fields && depth < DEEPEST_FIELD && i < value->fields.entries.count; i++) {
+    const Slot *slot = value->fields.entries.items[i].value;
+    if (slot->value && !slot->guessed) add_fields(m, inputs, slot->value, depth + 1);
+    m->steps++;
+  }
+}
+
+FOR_EACH_ALTERNATIVE(contents) {
+  Inputs inputs = {0};
+  add_fields(m, &inputs, first, 0);
+  return value_derive(m, inputs);
+}
+
+FOR_EACH_ALTERNATIVE(is_closed) { return value_bool(m, first->kind == VALUE_INSTANCE && !first->open); }
+
+FOR_EACH_ALTERNATIVE(is_same) { return value_bool(m, first == native_argument(m, arguments, 1, NULL)); }
 
 FOR_EACH_ALTERNATIVE(is_named) {
   Value *words = native_argument(m, arguments, 1, NULL);
@@ -224,6 +253,9 @@ const Native object_natives[] = {
     {"enclosing", enclosing, 0},
     {"is_seen", is_seen, 0},
     {"mentions", mentions, 0},
+    {"contents", contents, 0},
+    {"is_closed", is_closed, 0},
+    {"is_same", is_same, 0},
     {"is_named", is_named, 0},
     {NULL, NULL, 0},
 };

@@ -18,7 +18,12 @@ static Value *reduce_one(Machine *m, Value *value, const char *how) {
     record(m, reduce);
     return value;
   }
-  record(m, (Event){.kind = EVENT_COMBINE, .ledger = value->ledger, .origins = value->origins, .how = how});
+  Event *combine =
+      record(m, (Event){.kind = EVENT_COMBINE, .ledger = value->ledger, .origins = value->origins, .how = how});
+  if (value_is_tensor(value) && !tensor_is_live(value)) {
+    value = tensor_copy(m, value);
+    value->origins = record_result(m, combine, 0)->origins;
+  }
   if (!is_plain) return tensor_is_live(value) ? value : value_opaque(m, depends | DEPENDS_WORLD);
   if (!sums) return value;
   if (value->ledger || tensor_is_live(value)) return tensor_enter(m, value, (Entry){.kind = ENTRY_RANK_SUM});
@@ -77,7 +82,7 @@ static Value *agreed_value(Machine *m, Value *value) {
     return split_end(&split);
   }
   Value *same = value->kind == VALUE_OPAQUE ? tensor_copy(m, value) : value_derive_from(m, value, NULL);
-  same->thing.depends &= ~(unsigned)(DEPENDS_SHARD | DEPENDS_RANK);
+  same->thing.depends &= ~(unsigned)(DEPENDS_SHARD | DEPENDS_RANK | DEPENDS_PORTION | DEPENDS_ENTROPY);
   same->is_verdict = false;
   return same;
 }

@@ -14,6 +14,7 @@ typedef enum { PART_SUBJECT, PART_OTHER, PART_AMOUNT, PART_HOW, PART_COUNT } Eve
 
 static unsigned result_depends(EventKind kind) {
   if (kind == EVENT_DRAW) return DEPENDS_DATA | DEPENDS_BATCH | DEPENDS_LOOP;
+  if (kind == EVENT_SHARD) return DEPENDS_PORTION;
   return kind == EVENT_PARAMETERS ? DEPENDS_PARAMETERS : 0;
 }
 
@@ -54,8 +55,11 @@ Value *native_event(Machine *m, const Arguments *arguments, int variant) {
   Value *when = argument(arguments, NO_POSITION, "when");
   Inputs inputs = {0};
   inputs_add(m, &inputs, value);
-  Event event = {
-      .kind = (EventKind)variant, .origins = inputs.origins, .when = when ? truth_of(m, when) : GUARD_ALWAYS};
+  Event event = {.kind = (EventKind)variant,
+                 .origins = inputs.origins,
+                 .depends = inputs.depends,
+                 .born = value->born,
+                 .when = when ? truth_of(m, when) : GUARD_ALWAYS};
   if (event.kind == EVENT_BACKWARD || (event.kind == EVENT_STEP && inputs.depends & DEPENDS_GRADIENT)) {
     if (value->kind == VALUE_CHOICE) value = tensor_fuse(m, value->items);
     event.ledger = tensor_ledger(m, value);
@@ -117,6 +121,16 @@ FOR_EACH_ALTERNATIVE(enter) {
   return split_end(&split);
 }
 
+FOR_EACH_ALTERNATIVE(mark) {
+  Value *result = native_argument(m, arguments, 1, NULL);
+  if (first->kind != VALUE_OPAQUE && first->kind != VALUE_LIST && first->kind != VALUE_INSTANCE) return first;
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, result);
+  first->origins = origin_join(m, first->origins, inputs.origins);
+  first->thing.depends |= inputs.depends & DEPENDS_PORTION;
+  return first;
+}
+
 FOR_EACH_ALTERNATIVE(detach) { return tensor_detach(m, first); }
 
 FOR_EACH_ALTERNATIVE(gather) { return tensor_gather(m, first); }
@@ -167,6 +181,8 @@ NATIVE(number_with_role) {
   Value *number = value_opaque(m, depends[variant]);
   number->thing.role = (Role)variant;
   number->thing.operands[0] = thing_of(native_argument(m, arguments, 0, NULL));
+  const char *extent = text_of(native_argument(m, arguments, NO_POSITION, "within"));
+  if (extent) number->thing.extent = strcmp(extent, "job") == 0 ? EXTENT_JOB : EXTENT_MACHINE;
   number->harmless = true;
   return number;
 }
@@ -241,6 +257,8 @@ const Native training_natives[] = {
     {"multiply", enter, ENTRY_MULTIPLY},
     {"divide", enter, ENTRY_DIVIDE},
     {"per_global_batch", enter, ENTRY_GLOBAL_BATCH},
+    {"per_accumulation", enter, ENTRY_ACCUMULATE},
+    {"mark", mark, 0},
     {"detach", detach, 0},
     {"gather", gather, 0},
     {"replace", replace, 0},
@@ -248,6 +266,8 @@ const Native training_natives[] = {
     {"has_parameters", depends_on, DEPENDS_PARAMETERS},
     {"has_gradients", depends_on, DEPENDS_GRADIENT},
     {"has_world_size", depends_on, DEPENDS_WORLD},
+    {"has_rank", depends_on, DEPENDS_RANK | DEPENDS_PORTION},
+    {"has_entropy", depends_on, DEPENDS_ENTROPY},
     {"has_unseen", depends_on, DEPENDS_UNSEEN},
     {"as_array", as_array, 0},
     {"is_tensor", is_tensor, 0},

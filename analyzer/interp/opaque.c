@@ -166,12 +166,12 @@ static bool may_be_given_a_model(Machine *m, const Arguments *arguments) {
   return first && (first->may_be_model || first->kind == VALUE_CHOICE || is_worth_tracking(m, first));
 }
 
-// Libraries offer their own variants of some classes under the same names.
+// Libraries offer their own variants of some classes and functions under the same names.
 static Value *namesake_of(Machine *m, const Value *callee) {
   Value *namesake = callee->kind == VALUE_OPAQUE && callee->thing.label && m->opaque_class
                         ? class_member(m, m->opaque_class, callee->thing.label, NULL)
                         : NULL;
-  return namesake && namesake->kind == VALUE_CLASS ? namesake : NULL;
+  return namesake && (namesake->kind == VALUE_CLASS || namesake->kind == VALUE_STATIC) ? namesake : NULL;
 }
 
 Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {

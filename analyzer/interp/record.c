@@ -17,6 +17,12 @@ static bool makes_subject_tracked(const Event *event) {
   switch (event->kind) {
   case EVENT_DRAW:
   case EVENT_FORWARD: return !event->how;
+  case EVENT_SHARD: return !event->how;
+  case EVENT_CLEAR:
+  case EVENT_LOSS_SCALE:
+  case EVENT_PERMUTE:
+  case EVENT_NORMALIZE:
+  case EVENT_TAPE:
   case EVENT_INITIALIZE:
   case EVENT_LAUNCH:
   case EVENT_USE:
@@ -37,7 +43,7 @@ Event *record(Machine *m, Event event) {
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
   bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
   if (event.subject && concerns_object && !is_routine && !m->forward_depth) m->progress = m->steps;
-  if (event.kind != EVENT_ESCAPE) m->progress_event = m->trace->events.count;
+  if (event.kind != EVENT_ESCAPE && event.kind != EVENT_NORMALIZE) m->progress_event = m->trace->events.count;
   m->milestones += is_milestone(&event) && !m->forward_depth;
   return trace_add(m->trace, &event);
 }
@@ -111,7 +117,11 @@ Value *record_forward(Machine *m, Value *model, Value *function, const Arguments
   bool untraced = result->kind == VALUE_OPAQUE && !result->ledger && !(result->thing.depends & DEPENDS_OUTPUT) &&
                   !result->may_be_model;
   if (untraced) inputs_add(m, &inputs, result);
-  if (untraced || result->kind == VALUE_ABSENT) result = tensor_output(m, inputs, FORM_OPAQUE);
+  if (untraced || result->kind == VALUE_ABSENT) {
+    Shape shape = result->shape;
+    result = tensor_output(m, inputs, FORM_OPAQUE);
+    result->shape = shape;
+  }
   m->forward = outer;
   m->forward_origins = outer_origins;
   return result;

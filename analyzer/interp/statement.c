@@ -14,6 +14,23 @@ bool block_ends_in_raise(const Node *block) {
          block->items.items[block->items.count - 1]->kind == NODE_RAISE;
 }
 
+static bool ends_loop(const Node *block) {
+  if (!block || block->kind != NODE_BLOCK || !block->items.count) return false;
+  NodeKind last = block->items.items[block->items.count - 1]->kind;
+  return last == NODE_BREAK || last == NODE_RETURN;
+}
+
+static void note_branch(Machine *m, const Node *node, Guard test) {
+  Branch branch = {.test = test,
+                   .place = {m->frame->scope->module->source, node->branch.test->span},
+                   .scope = m->frame->scope,
+                   .events = m->trace->events.count,
+                   .pass = m->pass,
+                   .leaves_loop =
+                       m->frame->loop && (ends_loop(node->branch.then) || ends_loop(node->branch.otherwise))};
+  PUSH(m->arena, m->trace->branches, branch);
+}
+
 static void execute_if(Machine *m, const Node *node) {
   Guard truth = truth_of(m, evaluate(m, node->branch.test));
   // Programs work, so a check that always fails is one that we have misjudged.
@@ -21,11 +38,7 @@ static void execute_if(Machine *m, const Node *node) {
       !machine_in_model(m))
     return;
   Guard test = branch_condition(m, truth);
-  if (test > GUARD_ALWAYS && !machine_in_model(m)) {
-    Branch branch = {
-        test, {m->frame->scope->module->source, node->branch.test->span}, m->frame->scope, m->trace->events.count};
-    PUSH(m->arena, m->trace->branches, branch);
-  }
+  if (test > GUARD_ALWAYS && !machine_in_model(m)) note_branch(m, node, test);
   Guard entry = m->path;
   Guard then_entry = m->path = guard_and(m->guards, entry, test);
   unsigned exits = m->frame->exits;

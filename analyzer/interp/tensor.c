@@ -57,6 +57,8 @@ Value *tensor_copy(Machine *m, Value *tensor) {
   copy->thing.label = tensor->thing.label;
   copy->origins = tensor->origins;
   copy->form = tensor->form;
+  copy->shape = tensor->shape;
+  copy->born = tensor->born;
   copy->ledger = tensor->ledger;
   copy->harmless = tensor->harmless;
   copy->is_verdict = tensor->is_verdict;
@@ -160,13 +162,14 @@ static Term entered(Machine *m, Term term, Entry entry) {
 static Value *same_kind_as(Machine *m, Value *tensor) {
   Value *result = value_derive_from(m, tensor, NULL);
   result->form = tensor->form;
+  result->born = m->trace->events.count;
   return result;
 }
 
 Value *tensor_enter(Machine *m, Value *tensor, Entry entry) {
   const Ledger *ledger = tensor_ledger(m, tensor);
   Value *result = same_kind_as(m, tensor);
-  if (entry.amount) result->thing.depends |= entry.amount->depends & DEPENDS_WORLD;
+  if (entry.amount && entry.kind != ENTRY_ACCUMULATE) result->thing.depends |= entry.amount->depends & DEPENDS_WORLD;
   if (!ledger) return result;
   Terms terms = {0};
   for (unsigned i = 0; i < ledger->count; i++) {
@@ -245,6 +248,7 @@ static Value *tensor_sum(Machine *m, Value *a, Value *b) {
   }
   Value *sum = value_derive_from(m, a, b);
   sum->is_gradient = a->is_gradient || b->is_gradient;
+  if (a->is_gradient != b->is_gradient) sum->unwritten = (a->is_gradient ? a : b)->unwritten;
   bool mixes_penalty = tensor_is_live(a) && tensor_is_live(b) && (a->thing.depends ^ b->thing.depends) & DEPENDS_OUTPUT;
   if (!a->ledger && !b->ledger && !mixes_penalty) {
     // What is compared with the batch's labels has one value for each sample.

@@ -99,6 +99,8 @@ static void presume_meaning(Thing *thing) {
     thing->depends |= DEPENDS_WORLD;
   } else if (is_one_of(thing->label, ranks)) {
     thing->role = ROLE_RANK;
+    // A launcher passes this option. The parameter of a function that nothing calls may be anything.
+    if (thing->depends == DEPENDS_CONFIG && thing_named(thing, "local")) thing->extent = EXTENT_MACHINE;
     thing->depends |= DEPENDS_RANK;
   } else if (is_one_of(thing->label, rank_tests)) {
     thing->role = ROLE_RANK_TEST;

@@ -34,6 +34,16 @@ typedef enum {
   VALUE_IMPORT,    // import: not resolved until it is read
 } ValueKind;
 
+// As much of a tensor's shape as tells [N] from [N, 1].
+typedef enum {
+  SHAPE_UNKNOWN,
+  SHAPE_SCALAR,
+  SHAPE_VECTOR,
+  SHAPE_COLUMN,
+  SHAPE_RAISED, // a column that the program made of a vector, perhaps in order to broadcast it
+  SHAPE_MATRIX,
+} Shape;
+
 typedef struct {
   Guard guard;
   Value *value;
@@ -89,6 +99,9 @@ struct Value {
   bool is_array;     // surely one tensor, and not a list of them
   bool is_gradient;  // still proportional to the parameters' gradients
   Form form;
+  Shape shape;
+  unsigned born;       // how many events had happened when arithmetic made it; else 0
+  const char *pattern; // of a text that we know in part: its constant pieces
   Answer uses_mode;
   bool uses_mode_known;
   const Ledger *ledger;              // NULL until it is first scaled or reduced

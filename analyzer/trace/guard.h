@@ -24,6 +24,8 @@ enum {
   DEPENDS_BACK_END = 1 << 14,      // a setting whose name says that it turns on a sharding engine
   DEPENDS_MEMORY = 1 << 15,        // the reals of an array, in C
   DEPENDS_GRADIENT_SIZE = 1 << 16, // such reals after a reduction over ranks
+  DEPENDS_PORTION = 1 << 17,       // this rank's slice of a collection
+  DEPENDS_ENTROPY = 1 << 18,       // chance that no seed governs, so each process has its own
 };
 
 typedef uint32_t Guard;

@@ -1,5 +1,6 @@
 #include "trace/ledger.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // A number as powers of W and b, and what is left over.
@@ -81,7 +82,9 @@ static bool averaged_axis_of(const Entry *entry, const Thing *tensor) {
 
 bool entry_may_divide_by_world(const Entry *entry) {
   const Thing *amount = entry->amount;
-  return amount->is_constant && (entry->kind == ENTRY_MULTIPLY ? amount->constant < 1 : amount->constant > 1);
+  if (!amount->is_constant || entry->kind != ENTRY_MULTIPLY) return amount->is_constant && amount->constant > 1;
+  // A learning rate such as 0.1 or 0.05 is no share of some number of ranks.
+  return amount->constant < 1 && (amount->constant <= 0 || fabs(remainder(1 / amount->constant, 5)) > 1e-6);
 }
 
 void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
@@ -126,6 +129,7 @@ static void replay(Factor *factor, const Entry *entry, const Thing *batch) {
   case ENTRY_AXIS_MEAN: break;
   case ENTRY_LAST_MEAN: factor->last_axis = factor->last_mean = entry; break;
   case ENTRY_LAST_SUM: factor->last_axis = factor->last_sum = entry; break;
+  case ENTRY_ACCUMULATE: factor->accumulation = entry; break;
   case ENTRY_RANK_SUM: factor->rank_sum = entry; break;
   case ENTRY_MEAN:
   case ENTRY_SUM:

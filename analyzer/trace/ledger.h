@@ -20,6 +20,7 @@ typedef enum {
   ENTRY_MULTIPLY,     // by `amount`
   ENTRY_DIVIDE,       // by `amount`
   ENTRY_GLOBAL_BATCH, // divided by `amount`, which the program says is the global batch size
+  ENTRY_ACCUMULATE,   // the framework divides by `amount`, the number of passes that it accumulates for a step
   ENTRY_RANK_SUM,     // the value is summed over ranks, unseen by autograd
 } EntryKind;
 
@@ -58,7 +59,7 @@ typedef struct {
   int counted;
   bool batch_known;                              // whether `batch + counted` is the whole exponent
   const Entry *last_mean, *last_sum, *last_axis; // the latest ENTRY_LAST_MEAN, ENTRY_LAST_SUM, and either
-  const Entry *start, *reduction, *rank_sum;
+  const Entry *start, *reduction, *rank_sum, *accumulation;
   const Entry *world_division, *batch_division, *axis_division, *world_multiplication; // the last of each
 } Factor;
 

@@ -112,6 +112,7 @@ static void print_entry(const Printer *printer, const Entry *entry) {
                                       [ENTRY_MULTIPLY] = "times ",
                                       [ENTRY_DIVIDE] = "divided by ",
                                       [ENTRY_GLOBAL_BATCH] = "divided by the global batch ",
+                                      [ENTRY_ACCUMULATE] = "averaged over accumulated passes, ",
                                       [ENTRY_RANK_SUM] = "value summed over ranks"};
   if (entry->previous) print_entry(printer, entry->previous);
   fprintf(printer->out, "    %s", entry->kind == ENTRY_START ? starts[entry->form] : words[entry->kind]);

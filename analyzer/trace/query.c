@@ -157,9 +157,43 @@ Place trace_parting(Trace *trace, const Event *event, Guard others) {
   return (Place){0};
 }
 
-bool trace_is_on_xla(const Trace *trace) {
+bool trace_has_world(const Trace *trace, const char *how) {
   EACH_EVENT(world, trace, EVENT_WORLD) {
-    if (event_is(world, "xla")) return true;
+    if (event_is(world, how)) return true;
   }
   return false;
+}
+
+bool trace_splits_batches(const Trace *trace) { return trace_has_world(trace, "mapped"); }
+
+bool trace_is_on_xla(const Trace *trace) { return trace_has_world(trace, "xla"); }
+
+Guard trace_trains_together(Trace *trace, unsigned run) {
+  Guard together = GUARD_NEVER;
+  EACH_EVENT(reduce, trace, EVENT_REDUCE) {
+    if (reduce->run == run && !event_is(reduce, "other") && !event_is(reduce, "expected"))
+      together =
+          guard_or(trace->guards, together, guard_forget(trace->guards, reduce->guard, DEPENDS_LOOP | DEPENDS_DATA));
+  }
+  Guard processes = GUARD_NEVER;
+  EACH_EVENT(start, trace, EVENT_WORLD) {
+    if (!event_is(start, "devices") && !event_is(start, "mapped") && (start->run == run || !start->run))
+      processes = guard_or(trace->guards, processes, start->guard);
+  }
+  return guard_and(trace->guards, together, guard_and(trace->guards, processes, trace_world(trace, run)));
+}
+
+bool origins_hold(Trace *trace, Origin *origins, const Event *event) {
+  Events found = trace_origins(trace, origins, event->kind, false);
+  for (unsigned i = 0; i < found.count; i++)
+    if (found.items[i] == event) return true;
+  return false;
+}
+
+bool trace_may_be_seeded(const Trace *trace, const Event *event) {
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (event_is(escape, "seed") && escape->index < event->index) return true;
+  }
+  // The caller of a function that we run on its own may have done it.
+  return event->run != 0;
 }

@@ -12,6 +12,10 @@ bool event_same_site(const Event *a, const Event *b);
 bool trace_is_feasible(Trace *trace, Guard guard);
 // Where more than one rank runs.
 Guard trace_world(Trace *trace, unsigned run);
+// Whether the ranks are started in this way anywhere.
+bool trace_has_world(const Trace *trace, const char *how);
+// Whether a function is mapped over devices, so that a batch as it is drawn is more than one rank's.
+bool trace_splits_batches(const Trace *trace);
 bool trace_is_on_xla(const Trace *trace);
 // Widens a guard to all the paths that only a plain setting tells apart from it. Any other two conditions may be
 // linked in a way that we cannot see.
@@ -41,6 +45,13 @@ typedef struct {
 
 // Whether an optimizer updates the model that makes this forward pass.
 Optimised trace_optimised(Trace *trace, const Event *forward);
+
+// Where the run trains a model on several processes that reduce their gradients.
+Guard trace_trains_together(Trace *trace, unsigned run);
+// Whether the event is among the origins.
+bool origins_hold(Trace *trace, Origin *origins, const Event *event);
+// Whether unseen code may have seeded the generators before the event.
+bool trace_may_be_seeded(const Trace *trace, const Event *event);
 
 // A name for messages: the one that the program gave it, in backquotes, or else `fallback`.
 const char *thing_text(Arena *arena, const Thing *thing, const char *fallback);

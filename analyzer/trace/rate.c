@@ -11,6 +11,7 @@ static void add_draws(Trace *trace, const Event *backward, Events *all) {
 }
 
 Growth batch_growth(Trace *trace, const Window *window, Guard guard, const Event **draw) {
+  if (trace_splits_batches(trace)) return (Growth){0};
   Events draws = {0};
   add_draws(trace, window->step, &draws);
   for (unsigned i = 0; i < window->events.count; i++)

@@ -19,6 +19,9 @@ typedef enum {
   ROLE_STEPS,     // the number of batches in a loader
 } Role;
 
+// What a rank, or a number of ranks, is counted over.
+typedef enum { EXTENT_UNKNOWN, EXTENT_MACHINE, EXTENT_JOB } Extent;
+
 // Exponents are counted in halves, so that square roots are exact.
 enum { WHOLE = 2, MOST_POWERS = 8 };
 
@@ -42,12 +45,14 @@ typedef struct Holder {
 struct Thing {
   unsigned id, depends;
   Role role;
-  bool is_constant; // a number that stands in the source, or is computed from such alone
-  bool tracked;     // the subject of some event
-  bool constructed; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
-  bool is_network;  // a layer or a model
-  bool is_total;    // a sum over this rank's batch, so it grows with b
-  bool varies;      // one of its fields is given a value that changes from pass to pass
+  Extent extent;
+  bool is_remainder; // of the division of its operands
+  bool is_constant;  // a number that stands in the source, or is computed from such alone
+  bool tracked;      // the subject of some event
+  bool constructed;  // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
+  bool is_network;   // a layer or a model
+  bool is_total;     // a sum over this rank's batch, so it grows with b
+  bool varies;       // one of its fields is given a value that changes from pass to pass
   double constant;
   Place made_at;
   Name label;                        // the first name that the program gave it, or NULL

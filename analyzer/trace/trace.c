@@ -25,9 +25,11 @@ Event *trace_add(Trace *trace, const Event *event) {
 
 const char *event_kind_name(EventKind kind) {
   static const char *const names[EVENT_KIND_COUNT] = {
-      "world",    "shard", "shuffle", "draw",       "set_mode",   "load",   "freeze",   "parameters", "forward",
-      "backward", "wrap",  "reduce",  "scale",      "combine",    "show",   "optimize", "rate",       "step",
-      "product",  "weigh", "score",   "initialize", "collective", "launch", "wait",     "use",        "escape"};
+      "world",     "shard",    "shuffle", "draw",   "set_mode",   "load",       "freeze",     "parameters",
+      "forward",   "backward", "wrap",    "reduce", "scale",      "combine",    "show",       "optimize",
+      "rate",      "step",     "product", "weigh",  "score",      "initialize", "collective", "launch",
+      "wait",      "use",      "clear",   "clip",   "loss_scale", "sweep",      "permute",    "identify",
+      "normalize", "steer",    "save",    "tape",   "expand",     "hazard",     "escape"};
   return names[kind];
 }
 

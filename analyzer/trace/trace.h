@@ -7,11 +7,11 @@
 #include "trace/statement.h"
 #include "trace/summary.h"
 
-// Each comment says which of an event's optional fields the kind uses. frameworks/ranklint.pyi lists the words of
-// `how`.
+// Each comment says which of an event's optional fields the kind uses. frameworks/intrinsics/ranklint.pyi lists the
+// words of `how`.
 typedef enum {
   EVENT_WORLD,      // more than one rank runs from here on
-  EVENT_SHARD,      // `subject` hands each rank its own samples
+  EVENT_SHARD,      // `subject` hands each rank its own part of the data in `origins`
   EVENT_SHUFFLE,    // `subject` puts `other` in the order that the number `amount` decides
   EVENT_DRAW,       // a batch of `amount` samples per rank is taken from `subject`
   EVENT_MODE,       // `subject` is put in train mode where `when` holds, and in eval mode elsewhere
@@ -36,6 +36,18 @@ typedef enum {
   EVENT_LAUNCH,     // a collective starts to write `subject`, and is done once the handle or stream `other` is
   EVENT_WAIT,       // the host, or else the stream `other`, waits for the handle or stream `subject` (NULL: for all)
   EVENT_USE,        // `subject`, which some collective has written, is read on the host, or else on the stream `other`
+  EVENT_CLEAR,      // the gradients of `subject`, or else those in `origins`, are thrown away
+  EVENT_CLIP,       // the gradients in `origins` are clipped
+  EVENT_LOSS_SCALE, // the loss scaler `subject`, which is on where `when` holds, works for the optimizer `other`
+  EVENT_SWEEP,      // `subject` goes through all of its data, in the order that the seed `amount` decides
+  EVENT_PERMUTE,    // something is put in the order that the seed `amount` decides
+  EVENT_IDENTIFY,   // the rank `amount` names this process, as one of `other`
+  EVENT_NORMALIZE,  // `subject` normalises over its batch
+  EVENT_STEER,      // the number `amount` decides how training goes on
+  EVENT_SAVE,       // the file `amount` is written
+  EVENT_TAPE,       // the gradient tape `subject` starts, stops or is asked
+  EVENT_EXPAND,     // a vector and a column are broadcast into a square
+  EVENT_HAZARD,     // an operation that the framework refuses where `when` holds
   EVENT_ESCAPE,     // code that we cannot see gets `subject`
   EVENT_KIND_COUNT,
 } EventKind;
@@ -52,8 +64,9 @@ typedef struct Origin {
 
 typedef struct {
   Place place;
-  bool counted; // over a range of numbers
-  bool drained; // in a generator that was run to its end at once, although the program takes items one by one
+  bool counted;       // over a range of numbers
+  const Thing *count; // how many of them
+  bool drained;       // in a generator that was run to its end at once, although the program takes items one by one
 } Loop;
 
 typedef struct Pass {
@@ -83,6 +96,8 @@ struct Event {
   const char *how; // never NULL
   const Ledger *ledger;
   Origin *origins;
+  unsigned depends;   // of the value that gave it its origins
+  unsigned born;      // how many events had happened when arithmetic made that value; 0 if we do not know
   const Event *outer; // the forward pass that this happens in
   Answer uses_mode;   // of a forward pass: whether the model behaves differently in eval mode
   Place entered_at;   // of a forward pass: the call from outside the model, which may be of a method
@@ -104,7 +119,15 @@ typedef struct {
   Place place;
   const struct Scope *scope;
   unsigned events; // how many had happened
+  const Pass *pass;
+  bool leaves_loop; // on one of its sides
 } Branch;
+
+// A condition that holds in one pass of every `length`, or in all the others.
+typedef struct {
+  Guard test;
+  const Thing *length;
+} Period;
 
 struct Trace {
   Arena *arena;
@@ -115,12 +138,14 @@ struct Trace {
   VECTOR(LostSight) lost;
   VECTOR(Guard) dead_ends; // paths that an exception ends, although later events may seem to happen on them
   VECTOR(Branch) branches; // the user's `if` statements
+  VECTOR(Period) periods;
   const char *incomplete;
   unsigned long steps; // the work that the run took
   unsigned visit;
   // An expression for one of the things, as the statement would write it, with at least so many members in it.
   Naming (*find_name)(Trace *trace, const Statement *statement, Things wanted, unsigned least_depth);
   const struct Updates *updates; // worked out on first use
+  const struct Cycles *cycles;   // likewise
 };
 
 Trace *trace_new(const Settings *settings);

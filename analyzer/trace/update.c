@@ -1,38 +1,17 @@
 #include "trace/update.h"
 
+#include "trace/cycle.h"
+
 enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12 };
 
 bool step_is_plain_descent(const Event *step) { return event_is(step, "sgd"); }
 
 const Thing *trace_batch(Trace *trace, Origin *origins) {
+  if (trace_splits_batches(trace)) return NULL;
   Events draws = trace_origins(trace, origins, EVENT_DRAW, false);
   for (unsigned i = 0; i < draws.count; i++)
     if (draws.items[i]->amount) return draws.items[i]->amount;
   return NULL;
-}
-
-static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
-  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
-  for (unsigned i = 0; i < forwards.count; i++)
-    if (things_related(models, forwards.items[i]->subject)) return true;
-  return false;
-}
-
-// What we cannot assign to another optimizer is taken to concern this one.
-static bool concerns(Trace *trace, const Window *window, const Event *event) {
-  if (!window->models.count) return true;
-  if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, window->models);
-  if (event->kind == EVENT_ESCAPE && event->subject) {
-    for (unsigned i = 0; i < window->models.count; i++)
-      if (escape_reaches(event, window->models.items[i])) return true;
-    return escape_reaches(event, window->step->subject);
-  }
-  if (event->subject)
-    return thing_related(event->subject, window->step->subject) || things_related(window->models, event->subject);
-  Things models = trace_models(trace, event->origins);
-  for (unsigned i = 0; i < models.count; i++)
-    if (things_related(window->models, models.items[i]) || !models.items[i]->constructed) return true;
-  return !models.count;
 }
 
 static void collect_events(Trace *trace, Window *window) {
@@ -45,11 +24,10 @@ static void collect_events(Trace *trace, Window *window) {
     if (event->kind == EVENT_STEP && event->subject == step->subject) open = guard_without(guards, open, event->guard);
     if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject)
       open = guard_without(guards, open, event->guard);
-    bool hides = event->kind == EVENT_ESCAPE && !event_is(event, "output") && !event_is(event, "number") &&
-                 !event_is(event, "seed");
+    bool hides = escape_may_reach_gradients(event);
     if (!hides && event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
     Guard guard = guard_and(guards, open, event->guard);
-    if (guard == GUARD_NEVER || !concerns(trace, window, event)) continue;
+    if (guard == GUARD_NEVER || !event_concerns(trace, event, step, window->models)) continue;
     if (hides)
       window->unseen = guard_or(guards, window->unseen, trace_possibly(trace, guard));
     else
@@ -85,7 +63,7 @@ static void apply_event(Trace *trace, Update *update, const Event *event) {
       factor->world_known = false;
     return;
   }
-  if (event_is(event, "skipped")) return;
+  if (event_is(event, "skipped") || event_is(event, "expected")) return;
   if (update->averaged && !update->averaged_again && !event_is(event, "wrapper")) update->averaged_again = event;
   if (event_is(event, "sum")) {
     factor->world += WHOLE;

@@ -124,7 +124,9 @@ class _Optimizer:
         return rl.derive()
 
     defaults = param_groups
-    zero_grad = staticmethod(rl.derive)
+
+    def zero_grad(self, *args: rl.Value) -> None:
+        rl.clear(self)
 
 
 class _Sampler:

@@ -21,27 +21,45 @@ class _Event(Protocol):
 
 # Events, with the words that `how` may be.
 
-world: _Event  # "group" for a process group, "xla"
-shard: _Event
+# "group" for a process group, "xla", "horovod", "mpi", "hosts"; within one process "devices", or "mapped" where the
+# program splits each batch over them itself.
+world: _Event
+shard: _Event  # "slice" where it is done by hand, "automatic"; `other` may hold a sampler that shards already
 shuffle: _Event  # "in place"; "copied" for a sampler that `set_epoch` cannot reach
 draw: _Event  # returns the batch
-set_mode: _Event  # "loaded", "copied" (from `other`), and for a mode that each call sets, "argument" or "default"
+# "loaded", "restored", "copied" (from `other`), and for a mode that each call sets, "argument" or "default".
+set_mode: _Event
 load: _Event  # "broadcast", "inherited"; with no subject it covers every model
 freeze: _Event
 parameters: _Event  # returns them
-backward: _Event
+backward: _Event  # "accumulates" where the gradients add up until they are cleared
 wrap: _Event  # "ddp", "sharded", "engine", "spmd", and "local" for a wrapper within one process
-reduce: _Event  # "sum", "mean", "other"; "wrapper" or "skipped" when announced by a forward pass
+# "sum", "mean", "other"; "wrapper" or "skipped" when announced by a forward pass; "expected" where a step needs one.
+reduce: _Event
 optimize: _Event
 rate: _Event  # "scheduled"
-step: _Event  # "sgd", "adaptive"
+step: _Event  # "sgd", "adaptive"; `other` is the strategy that runs it
 weigh: _Event
 score: _Event
-initialize: _Event
+initialize: _Event  # "variables", with the strategy in whose scope they are made as `other`; "replicated"
 collective: _Event  # the call's name
 launch: _Event
 wait: _Event
 use: _Event
+clear: _Event  # "assigned" where they get new values
+clip: _Event
+loss_scale: _Event  # "scale" (with `other` where an engine does it), "unscale", "step", "update", "read"
+sweep: _Event  # "shuffled"
+permute: _Event
+identify: _Event  # "shard", "group", "device"; with no rank, "one machine" and "spawn"
+normalize: _Event  # "synchronised", "converted"
+steer: _Event
+save: _Event
+tape: _Event  # "start", "stop", "ask"
+hazard: _Event  # "autocast"
+
+def mark(value: Value, origin: Value) -> Value:
+    """Makes the events behind `origin` origins of the value too, and returns the value."""
 
 # Python's built-in functions.
 
@@ -72,6 +90,7 @@ as_classwide: Value
 first: _Function  # its first argument
 setting: _Function  # a new symbol that the user configures
 counter: _Function  # a new symbol that changes from pass to pass
+entropy: _Function  # a new symbol that each process draws for itself
 derive: _Function  # some function of the arguments, which changes none of them
 unseen: _Function  # the result of unseen code, to which the arguments escape
 show: _Function  # the arguments are printed or logged
@@ -92,6 +111,14 @@ def member(owner: Value, key: Value) -> Value:
 def part(network: Value, name: str) -> Value:
     """An unknown member that is a network itself."""
 
+def contents(value: Value) -> Value:
+    """Some function of all that the object holds."""
+
+text: _Function  # the arguments, joined
+
+def filling(text: Value) -> Value:
+    """The one piece of a text that is no constant, or None; any other value as it is."""
+
 def enclosing(method: str) -> Value:
     """The innermost object that has this method and is running one of its own; or None."""
 
@@ -109,9 +136,16 @@ def is_seen(value: Value) -> bool:
 def is_named(value: Value, words: str) -> bool:
     """Whether the program's first name for it holds one of the words, which "|" separates."""
 
-def mentions(instance: Value, text: str) -> bool:
-    """Whether the source of its class holds the text."""
+def mentions(instance: Value, words: str) -> bool:
+    """Whether the source of its class holds one of the words."""
 
+def holds_text(text: Value, words: str) -> bool:
+    """Whether what we know of the text holds one of the words."""
+
+def is_closed(value: Value) -> bool:
+    """Whether it is an instance of a class whose bases we all see."""
+
+def is_same(a: Value, b: Value) -> bool: ...
 def is_tracked(value: Value) -> bool:
     """Whether it has been the subject of an event."""
 
@@ -124,6 +158,8 @@ def is_training(network: Value) -> bool: ...
 def has_parameters(value: Value) -> bool: ...
 def has_gradients(value: Value) -> bool: ...
 def has_world_size(value: Value) -> bool: ...
+def has_rank(value: Value) -> bool: ...
+def has_entropy(value: Value) -> bool: ...
 def has_unseen(value: Value) -> bool: ...
 def in_forward() -> bool: ...
 def recording() -> bool:
@@ -153,6 +189,9 @@ def divide(tensor: Value, amount: Value, *, implicit: bool = ...) -> Value:
 
 def per_global_batch(tensor: Value, amount: Value) -> Value:
     """Divides by what the program says is the global batch size."""
+
+def per_accumulation(tensor: Value, passes: Value) -> Value:
+    """The framework divides by the number of passes that it accumulates for a step."""
 
 def replace(tensor: Value, by: Value) -> Value:
     """Changes the tensor, or every item of the list, in place."""
@@ -186,6 +225,18 @@ def gradients_held_by(parameters: Value) -> Value: ...
 def layers_of(outputs: Value) -> Value:
     """The layers that computed the outputs."""
 
+# Shapes, as far as they tell [N] from [N, 1]. The first two give a view; the next four shape a new tensor.
+
+def reshaped(tensor: Value, sizes: Value) -> Value: ...
+def squeezed(tensor: Value) -> Value: ...
+def sized(tensor: Value, sizes: Value) -> Value: ...
+def shaped_like(tensor: Value, other: Value) -> Value: ...
+def raised_from(tensor: Value, other: Value, new_axis: Value) -> Value: ...
+def reduced_from(tensor: Value, other: Value, axis: Value, keeps_axis: Value) -> Value: ...
+def is_column(tensor: Value) -> bool: ...
+def matched(a: Value, b: Value) -> Value:
+    """A loss compares the two item by item. Its result must be an input of the loss."""
+
 # Ranks and sizes.
 
 def across_ranks(value: Value, how: Value) -> Value:
@@ -198,8 +249,10 @@ def world_size() -> Value: ...
 def declare_world(number: Value) -> Value:
     """The number is W from here on."""
 
-def new_world_size() -> Value: ...
-def new_rank() -> Value: ...
+def new_world_size(*, within: str = ...) -> Value: ...
+def new_rank(*, within: str = ...) -> Value:
+    """`within` is "machine" or "job", where that is known."""
+
 def first_axis(tensor: Value) -> Value: ...
 def last_axis(tensor: Value) -> Value: ...
 def element_count(tensor: Value) -> Value: ...

@@ -1,8 +1,9 @@
 """Keras 2 and 3."""
 
 import ranklint as rl
+from _seeds import seed_everything
 
-from .layers import Input, Layer
+from .layers import Input, Layer, Weights
 from .models import Model, Sequential
 
 
@@ -21,7 +22,12 @@ class backend:
 
 
 ops = backend
-applications = rl.unseen()
+
+
+class utils:
+    @staticmethod
+    def set_random_seed(seed: rl.Value) -> None:
+        Weights.seed = seed_everything(seed)
 
 
 class mixed_precision:

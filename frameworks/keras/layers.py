@@ -1,6 +1,11 @@
 import ranklint as rl
+from tensorflow import distribute
 
 _WITH_DROPOUT_OPTION = ("LSTM", "GRU", "SimpleRNN", "MultiHeadAttention", "Attention")
+
+
+class Weights:
+    seed = None  # TensorFlow's global one
 
 
 def Input(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -9,9 +14,20 @@ def Input(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
 
 class Layer:
     _mode_word = "if training"
+    _is_built = False
+    _width: rl.Value = None
 
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         pass
+
+    def build(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        pass
+
+    def _make_variables(self) -> None:
+        """Called by a model that has them from now on."""
+        if not self._is_built:
+            self._is_built = True
+            rl.initialize(self, other=distribute._Current.scope, amount=Weights.seed, how="variables")
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         # The outermost call sets the mode, and Keras hands it down.
@@ -38,7 +54,7 @@ class Layer:
     def losses(self) -> rl.Value:
         return [rl.parameters(self)]
 
-    build = summary = save = save_weights = add_weight = get_weights = staticmethod(rl.derive)
+    summary = add_weight = get_weights = staticmethod(rl.derive)
 
 
 def __getattr__(name: str) -> rl.Value:
@@ -51,7 +67,10 @@ def __getattr__(name: str) -> rl.Value:
         )
 
         def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
-            if name in _WITH_DROPOUT_OPTION:
+            self._knows_input = "input_shape" in kwargs or "input_dim" in kwargs or name == "InputLayer"
+            if name == "Dense":
+                self._width = args[0] if args else kwargs.get("units")
+            elif name in _WITH_DROPOUT_OPTION:
                 self._uses_mode = bool(kwargs.get("dropout"))
             elif name in ("Bidirectional", "TimeDistributed", "RNN"):
                 self.layer = args
@@ -59,6 +78,6 @@ def __getattr__(name: str) -> rl.Value:
         def call(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
             if args and (name == "Dense" or name in ("Conv1D", "Conv2D", "Conv3D")):
                 rl.as_array(args[0])
-            return rl.samples(args)
+            return rl.sized(rl.samples(args), (2, self._width))
 
     return Builtin

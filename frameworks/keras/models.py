@@ -12,10 +12,25 @@ class Model(Layer):
     def __init__(self, inputs: rl.Value = None, outputs: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         if outputs is not None and rl.is_tensor(rl.gather(outputs)):
             self._layers = rl.layers_of(outputs)
+            self._width = 1 if rl.is_column(outputs) else None
+            self._make_variables()
         self.distribute_strategy = distribute.get_strategy()
 
     def call(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.opaque_output(args)
+        return rl.sized(rl.opaque_output(args), (2, self._width))
+
+    def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if not rl.in_forward():
+            self._make_variables()
+        return super().__call__(*args, **kwargs)
+
+    def build(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._make_variables()
+
+    def save(self, filepath: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.save(None, amount=filepath)
+
+    save_weights = save
 
     def load_weights(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.load(self)
@@ -87,10 +102,15 @@ class Model(Layer):
 class Sequential(Model):
     def __init__(self, layers: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         super().__init__()
-        self.layers = [] if layers is None else [*layers]
+        self.layers: list[rl.Value] = []
+        for layer in layers or ():
+            self.add(layer)
 
     def add(self, layer: rl.Value, rebuild: rl.Value = True) -> None:
         self.layers.append(layer)
+        self._width = getattr(layer, "_width", None) if rl.is_seen(layer) else None
+        if rl.is_tensor(layer) or (rl.is_seen(layer) and getattr(layer, "_knows_input", False)):
+            self._make_variables()
 
     def call(self, inputs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.samples(inputs)
+        return rl.sized(rl.samples(inputs), (2, self._width))

@@ -4,11 +4,14 @@ import keras
 import ranklint as rl
 from _opaque import Shape, count_in
 from keras import losses, metrics, optimizers
+from keras.layers import Weights
 
 import tensorflow as _self
 
+from . import distribute
+
 math = _self
-cast = identity = convert_to_tensor = constant = squeeze = reshape = negative = clip_by_value = clip_by_norm = rl.first
+cast = identity = convert_to_tensor = constant = negative = clip_by_value = clip_by_norm = rl.first
 to_float = check_numerics = rl.first
 reduce_max = reduce_min = reduce_logsumexp = reduce_std = norm = tensordot = einsum = rl.unknown_reduction
 add_n = stack = concat = rl.gather
@@ -16,10 +19,27 @@ stop_gradient = rl.detach
 print = rl.show
 size = rl.element_count
 shape = Shape
+squeeze = rl.squeezed
+reshape = rl.reshaped
 
 
 class compat:
     v1 = v2 = _self
+
+
+class random:
+    @staticmethod
+    def set_seed(seed: rl.Value) -> None:
+        Weights.seed = seed
+
+    @staticmethod
+    def normal(shape: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.sized(rl.derive(shape, args, kwargs), shape)
+
+    uniform = normal
+
+
+set_random_seed = random.set_seed
 
 
 class summary:
@@ -105,7 +125,11 @@ class GradientTape:
 
     def __enter__(self) -> rl.Value:
         rl.immutable_tensors()
+        rl.tape(self, how="start")
         return self
+
+    def __exit__(self, *exception: rl.Value) -> None:
+        rl.tape(self, how="stop")
 
     def gradient(
         self,
@@ -114,14 +138,24 @@ class GradientTape:
         output_gradients: rl.Value = None,
         unconnected_gradients: rl.Value = None,
     ) -> rl.Value:
-        loss = rl.gather(target) if output_gradients is None else rl.opaque_output(target)
-        if rl.is_per_sample(loss):
-            loss = rl.total(loss)
         if rl.has_parameters(sources):
             rl.optimize(self, sources)
-        rl.backward(None, loss)
-        # A gradient for the input is one more tensor, as in a gradient penalty.
-        return rl.opaque_output(loss) if rl.is_per_sample(sources) else rl.gradients_of(loss)
+        rl.tape(self, target, amount=target if rl.is_tensor(target) else None, how="ask")
+        return gradients(target, sources, output_gradients)
+
+
+def gradients(ys: rl.Value, xs: rl.Value, grad_ys: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    loss = rl.gather(ys) if grad_ys is None else rl.opaque_output(ys)
+    if rl.is_per_sample(loss):
+        loss = rl.total(loss)
+    rl.backward(None, loss)
+    # A gradient for the input is one more tensor, as in a gradient penalty.
+    if rl.is_per_sample(xs):
+        return rl.opaque_output(loss)
+    if distribute._Current.expects_reduction:
+        # Each process holds its gradients until something reduces them, as in PyTorch.
+        return rl.own_copy(rl.gradients_held_by(xs))
+    return rl.gradients_of(loss)
 
 
 class nest:

@@ -12,6 +12,8 @@ class ReduceOp:
 class _Current:
     scope = None  # the strategy whose scope we are in
     replicated = False  # whether we are in a step that runs on several replicas
+    strategy: rl.Value = None  # that runs this step, if we saw it being made
+    expects_reduction = False  # whether several processes train together with no strategy
 
 
 class _Scope:
@@ -27,7 +29,8 @@ class _Scope:
 
 
 class InputContext:
-    num_replicas_in_sync = rl.world_size()
+    num_replicas_in_sync = num_input_pipelines = rl.world_size()
+    input_pipeline_id = rl.new_rank()
 
     def get_per_replica_batch_size(self, global_batch_size: rl.Value) -> rl.Value:
         return global_batch_size / rl.world_size()
@@ -35,6 +38,7 @@ class InputContext:
 
 class OneDeviceStrategy:
     _replicates = False
+    _is_seen = False
     num_replicas_in_sync = 1
 
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
@@ -46,6 +50,7 @@ class OneDeviceStrategy:
     def run(self, fn: rl.Value, args: rl.Value = (), kwargs: rl.Value = None, options: rl.Value = None) -> rl.Value:
         outer = _Current.replicated
         _Current.replicated = self._replicates
+        _Current.strategy = self if self._is_seen else None
         with self.scope():
             result = fn(*args, **(kwargs or {}))
         _Current.replicated = outer
@@ -76,17 +81,28 @@ class OneDeviceStrategy:
 
 
 class MirroredStrategy(OneDeviceStrategy):
-    _replicates = True
+    _replicates = _is_seen = True
     num_replicas_in_sync = rl.world_size()
 
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
-        rl.world(None)
+        rl.world(None, how="devices")
 
     def reduce(self, reduce_op: rl.Value, value: rl.Value, axis: rl.Value = None) -> rl.Value:
         return _reduced(reduce_op, value) if axis is None else self.gather(value)
 
 
-MultiWorkerMirroredStrategy = TPUStrategy = CentralStorageStrategy = MirroredStrategy
+class MultiWorkerMirroredStrategy(MirroredStrategy):
+    def experimental_distribute_dataset(self, dataset: rl.Value, options: rl.Value = None) -> rl.Value:
+        if rl.is_seen(dataset) and isinstance(dataset, Dataset) and dataset._shards_itself:
+            rl.shard(None, dataset, how="automatic")
+        return super().experimental_distribute_dataset(dataset)
+
+
+class _UnseenStrategy(MirroredStrategy):
+    _is_seen = False
+
+
+TPUStrategy = CentralStorageStrategy = MirroredStrategy
 _DEFAULT = OneDeviceStrategy()
 
 
@@ -95,7 +111,13 @@ def _reduced(reduce_op: rl.Value, value: rl.Value) -> rl.Value:
 
 
 def get_strategy() -> rl.Value:
-    return _DEFAULT if _Current.scope is None else _Current.scope
+    if _Current.scope is None:
+        return _DEFAULT
+    return _Current.scope if rl.is_seen(_Current.scope) else _UnseenStrategy()
+
+
+def experimental_set_strategy(strategy: rl.Value) -> None:
+    _Current.scope = strategy
 
 
 def has_strategy() -> rl.Value:
@@ -132,10 +154,14 @@ def apply_gradients(
 ) -> None:
     """What every optimizer does in a replica's step: it sums the replicas' gradients."""
     if not _Current.replicated:
+        if _Current.expects_reduction:
+            for gradient, _ in grads_and_vars:
+                rl.write_back(gradient)
+            rl.reduce(None, how="expected")
         rl.step(optimizer, how=family)
         return
     for gradient, _ in grads_and_vars:
         if summed:
-            rl.step(optimizer, rl.across_ranks(gradient, "sum"), how=family)
+            rl.step(optimizer, rl.across_ranks(gradient, "sum"), other=_Current.strategy, how=family)
         elif rl.has_world_size(gradient) and family:
             rl.step(optimizer, gradient, how=family)

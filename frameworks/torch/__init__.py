@@ -2,12 +2,16 @@
 
 import random
 
+import _ranks
 import ranklint as rl
 
+from .amp import autocast
 from .autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
 from .nn.module import Weights
 
-clamp = clip = squeeze = flatten = reshape = neg = nan_to_num = rl.first
+clamp = clip = neg = nan_to_num = from_numpy = rl.first
+squeeze = rl.squeezed
+reshape = rl.reshaped
 norm = max = min = std = var = prod = logsumexp = trace = dot = einsum = rl.unknown_reduction
 isnan = isinf = isfinite = rl.verdict
 clone = rl.own_copy
@@ -20,6 +24,44 @@ def tensor(data: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Val
 
 
 as_tensor = FloatTensor = tensor
+
+
+def flatten(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.reshaped(input, None if args or kwargs else -1)
+
+
+def sigmoid(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.shaped_like(rl.derive(input), input)
+
+
+tanh = relu = exp = abs = sin = cos = sigmoid
+
+
+def zeros(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.sized(rl.derive(size, kwargs), size)
+
+
+ones = rand = randn = zeros
+
+
+def randint(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.sized(rl.derive(args, kwargs, default_generator._source), kwargs.get("size", args[-1] if args else None))
+
+
+def linspace(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.sized(rl.derive(args, kwargs), 2)
+
+
+arange = linspace
+
+
+def device(type: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    _ranks.picks_device(type if index is None else index)
+    return rl.derive(type, index)
+
+
+def save(obj: rl.Value, f: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    rl.save(None, amount=f)
 
 
 def mean(input: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
@@ -63,7 +105,7 @@ ones_like = empty_like = randn_like = rand_like = full_like = zeros_like
 
 
 def load(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.unseen()
+    return rl.unseen(args[0] if args and rl.has_rank(args[0]) else None)
 
 
 def compile(model: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
@@ -86,12 +128,14 @@ class _utils:
 class Generator(random.Random):
     def __init__(self, device: rl.Value = None) -> None:
         self.seed()
+        # A new generator starts from one fixed seed.
+        self._source = 0
 
     def manual_seed(self, seed: rl.Value) -> rl.Value:
         return self.seed(seed)
 
 
-default_generator: rl.Value = Generator()
+default_generator: rl.Value = Generator().manual_seed(None)
 
 
 def manual_seed(seed: rl.Value) -> rl.Value:

@@ -1,14 +1,80 @@
 import ranklint as rl
 
+from . import amp as _self
+
+autocast_mode = grad_scaler = _self
+
+
+class _Cuda:
+    autocast: rl.Value = None  # the context that has switched it on
+
+
+class autocast:
+    def __init__(
+        self,
+        device_type: rl.Value = "cuda",
+        dtype: rl.Value = None,
+        enabled: rl.Value = True,
+        cache_enabled: rl.Value = None,
+    ) -> None:
+        self._is_cuda = not rl.known(device_type) or device_type == "cuda"
+        self._enabled = enabled
+
+    def __enter__(self) -> None:
+        self._outer = _Cuda.autocast
+        if self._is_cuda:
+            _Cuda.autocast = self if self._enabled else None
+
+    def __exit__(self, *exception: rl.Value) -> None:
+        _Cuda.autocast = self._outer
+
+    def __call__(self, func: rl.Value) -> rl.Value:
+        def decorated(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+            with self:
+                return func(*args, **kwargs)
+
+        return decorated
+
+
+def custom_fwd(fwd: rl.Value = None, *, cast_inputs: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+    decorator = rl.first if cast_inputs is None else autocast(enabled=False)
+    return decorator if fwd is None else decorator(fwd)
+
+
+def _is_on(scaler: rl.Value) -> rl.Value:
+    """An unseen scaler borrows these methods."""
+    return scaler._enabled if rl.is_seen(scaler) else True
+
 
 class GradScaler:
-    """Scaling and unscaling cancel, so the loss passes through as it is."""
+    """Scaling and unscaling cancel, so the loss keeps its ledger."""
 
-    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
-        pass
+    def __init__(
+        self,
+        device: rl.Value = "cuda",
+        init_scale: rl.Value = None,
+        growth_factor: rl.Value = None,
+        backoff_factor: rl.Value = None,
+        growth_interval: rl.Value = None,
+        enabled: rl.Value = True,
+    ) -> None:
+        self._enabled = enabled
 
     def scale(self, outputs: rl.Value) -> rl.Value:
-        return outputs
+        return rl.mark(rl.own_copy(outputs), rl.loss_scale(self, when=_is_on(self), how="scale"))
+
+    def unscale_(self, optimizer: rl.Value) -> None:
+        rl.loss_scale(self, other=optimizer, when=_is_on(self), how="unscale")
 
     def step(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.loss_scale(self, other=optimizer, when=_is_on(self), how="step")
         return optimizer.step(*args, **kwargs)
+
+    def update(self, new_scale: rl.Value = None) -> None:
+        rl.loss_scale(self, how="update")
+
+    def get_scale(self) -> rl.Value:
+        return rl.derive(rl.loss_scale(self, when=False, how="read"), rl.setting())
+
+    def is_enabled(self) -> rl.Value:
+        return self._enabled

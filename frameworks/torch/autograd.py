@@ -52,7 +52,7 @@ def Variable(data: rl.Value, *args: rl.Value, volatile: rl.Value = False, **kwar
 
 
 def backward(tensors: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-    rl.backward(None, rl.opaque_output(tensors) if args or kwargs else rl.gather(tensors))
+    rl.backward(None, rl.opaque_output(tensors) if args or kwargs else rl.gather(tensors), how="accumulates")
 
 
 def grad(outputs: rl.Value, inputs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

@@ -1,8 +1,29 @@
+import _ranks
 import ranklint as rl
 
-from . import amp
+from . import amp as _amp
 
-_DEVICES = rl.new_world_size()
+_DEVICES = rl.new_world_size(within="machine")
+
+
+class amp:
+    """The same classes, with no device among their arguments."""
+
+    custom_fwd = staticmethod(_amp.custom_fwd)
+
+    class autocast(_amp.autocast):
+        def __init__(self, enabled: rl.Value = True, dtype: rl.Value = None, cache_enabled: rl.Value = None) -> None:
+            super().__init__(enabled=enabled)
+
+    class GradScaler(_amp.GradScaler):
+        def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+            super().__init__("cuda", *args, **kwargs)
+
+    autocast_mode: rl.Value
+    grad_scaler: rl.Value
+
+
+amp.autocast_mode = amp.grad_scaler = amp
 
 
 def is_available() -> rl.Value:
@@ -15,3 +36,7 @@ def synchronize(device: rl.Value = None) -> None:
 
 def device_count() -> rl.Value:
     return _DEVICES
+
+
+def set_device(device: rl.Value) -> None:
+    _ranks.picks_device(device)

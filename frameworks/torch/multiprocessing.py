@@ -5,7 +5,8 @@ from . import multiprocessing as _self
 
 def spawn(fn: rl.Value, args: rl.Value = (), nprocs: rl.Value = 1, *others: rl.Value, **options: rl.Value) -> None:
     rl.load(None, how="inherited")
-    fn(rl.new_rank(), *args)
+    rl.identify(None, other=nprocs, how="spawn")
+    fn(rl.new_rank(within="machine"), *args)
 
 
 start_processes = spawn
@@ -31,6 +32,7 @@ class Process:
         if not (rl.is_seen(self._target) and self._target is Process._last_target):
             Process._last_target = self._target
             rl.load(None, how="inherited")
+            rl.identify(None, how="one machine")
             self._run()
 
 

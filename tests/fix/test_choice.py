@@ -35,6 +35,7 @@ def run(model, loader, optimizer=None):
         if optimizer is not None:
             loss.backward()
             optimizer.step()
+            optimizer.zero_grad()
         print(loss.item())
 
 

@@ -9,7 +9,7 @@ import pytest
 READS_POSITIONS_ITSELF = {
     "keras.losses.__getattr__.<locals>.Builtin.__init__",
     "torch.nn._Loss.__init__",
-    "torch.nn.functional._loss",
+    "torch.nn.functional.__getattr__.<locals>._loss",
 }
 # The real class is abstract, so only the models call this.
 INTERNAL = {"tensorflow.data.Dataset.__init__"}

@@ -22,7 +22,7 @@ optimizer = torch.optim.SGD(net.parameters(), lr=0.1)
 for epoch in range(3):
     for x, y in loader:
         torch.nn.functional.cross_entropy(net(x), y, reduction="mean").backward()  # KEY
-        optimizer.step()
+        optimizer.step(), optimizer.zero_grad()
     net.eval()
     with torch.no_grad():
         for x, y in held_out:

@@ -1,6 +1,7 @@
+import _ranks
 import ranklint as rl
 
-_RANK = rl.new_rank()
+_RANK_IN_GROUP = rl.new_rank()
 
 
 class ReduceOp:
@@ -25,12 +26,15 @@ def init_process_group(
     init_method: rl.Value = None,
     timeout: rl.Value = None,
     world_size: rl.Value = -1,
+    rank: rl.Value = -1,
     *args: rl.Value,
     **kwargs: rl.Value,
 ) -> None:
     if not (rl.known(world_size) and world_size == 1):
         _Started.backend = backend
         rl.declare_world(world_size)
+        _ranks.meets_at(init_method)
+        rl.identify(None, other=world_size, amount=rank, how="group")
         rl.world(None, how="group")
 
 
@@ -46,7 +50,7 @@ def get_world_size(group: rl.Value = None) -> rl.Value:
 
 
 def get_rank(group: rl.Value = None) -> rl.Value:
-    return _RANK
+    return _ranks.GLOBAL if group is None else _RANK_IN_GROUP
 
 
 class Work:

@@ -2,14 +2,17 @@ import ranklint as rl
 
 from .. import nn as _self
 from .containers import ModuleDict, ModuleList, Sequential
-from .functional import _reduce, _sets_reduction
+from .functional import _check_operands, _reduce, _sets_reduction
 from .module import Module
 from .parallel import DataParallel
 
 _WITH_DROPOUT_OPTION = ("LSTM", "GRU", "RNN", "MultiheadAttention")
+_ELEMENTWISE = ("ReLU", "Sigmoid", "Tanh", "GELU", "SiLU", "Softplus", "LeakyReLU", "ELU", "Dropout", "Identity")
 
 
 class _Loss(Module):
+    _name = ""
+
     def __init__(
         self,
         *args: rl.Value,
@@ -25,12 +28,20 @@ class _Loss(Module):
         return self.forward(*args, **kwargs)
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return _reduce(args, kwargs, self.reduction)
+        return _reduce(args, kwargs, self.reduction, _check_operands(self._name, args, self))
 
 
 class SyncBatchNorm(Module):
     _uses_mode = True
-    convert_sync_batchnorm = staticmethod(rl.first)
+
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__()
+        rl.normalize(self, how="synchronised")
+
+    @staticmethod
+    def convert_sync_batchnorm(module: rl.Value, process_group: rl.Value = None) -> rl.Value:
+        rl.normalize(module, how="converted")
+        return module
 
 
 def Parameter(data: rl.Value = None, requires_grad: rl.Value = True) -> rl.Value:
@@ -46,16 +57,21 @@ def __getattr__(name: str) -> rl.Value:
     if name.endswith("Loss"):
 
         class Loss(_Loss):
-            pass
+            _name = name
 
         return Loss
 
     class Layer(Module):
         _uses_mode = "BatchNorm" in name or "Transformer" in name or name == "RReLU"
+        _keeps_shape = name in _ELEMENTWISE
 
         def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
             super().__init__()
-            if "Dropout" in name:
+            if name == "Linear":
+                self._width = args[1] if len(args) > 1 else kwargs.get("out_features")
+            elif name.startswith("BatchNorm"):
+                rl.normalize(self)
+            elif "Dropout" in name:
                 self._uses_mode = bool(args[0] if args else kwargs.get("p", 0.5))
             elif name in _WITH_DROPOUT_OPTION:
                 self._uses_mode = (
@@ -67,6 +83,9 @@ def __getattr__(name: str) -> rl.Value:
         def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
             if args and (name == "Linear" or name.startswith("Conv")):
                 rl.as_array(args[0])
-            return rl.samples(args, kwargs)
+            output = rl.samples(args, kwargs)
+            if name == "Linear":
+                return rl.sized(output, (2, self._width))
+            return rl.shaped_like(output, args[0]) if args and self._keeps_shape else output
 
     return Layer

@@ -45,7 +45,15 @@ class Sequential(ModuleList):
         for layer in self._layers:
             if rl.is_tracked(layer):
                 output = rl.samples(layer(output))
-        return output
+        return rl.sized(output, (2, self._last_width()))
+
+    def _last_width(self) -> rl.Value:
+        if not rl.known(len(self._layers)) or not self._layers:
+            return None
+        last = self._layers[-1]
+        if rl.is_seen(last) and getattr(last, "_keeps_shape", False) and len(self._layers) > 1:
+            last = self._layers[-2]
+        return getattr(last, "_width", None) if rl.is_seen(last) else None
 
 
 class ModuleDict(Module):

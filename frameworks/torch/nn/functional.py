@@ -1,12 +1,24 @@
 import ranklint as rl
 
+from ..amp import _Cuda
+
+# The other losses refuse operands of two shapes.
+_BROADCASTING = (
+    "mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "MSELoss", "L1Loss", "SmoothL1Loss", "HuberLoss",
+)  # fmt: skip
 _OTHER_LOSSES = ("cross_entropy", "binary_cross_entropy", "binary_cross_entropy_with_logits", "kl_div")
 
 
-def _reduce(args: rl.Value, kwargs: rl.Value, reduction: rl.Value) -> rl.Value:
+def _check_operands(name: rl.Value, args: rl.Value, module: rl.Value = None) -> rl.Value:
+    if name in ("binary_cross_entropy", "BCELoss") and _Cuda.autocast is not None:
+        rl.hazard(None, other=module, amount=_Cuda.autocast, how="autocast")
+    return rl.matched(args[0], args[1]) if name in _BROADCASTING and len(args) > 1 else None
+
+
+def _reduce(args: rl.Value, kwargs: rl.Value, reduction: rl.Value, remark: rl.Value = None) -> rl.Value:
     for tensor in args:
         rl.as_array(tensor)
-    losses = rl.sample_losses(args, kwargs)
+    losses = rl.sample_losses(args, kwargs, remark)
     if not rl.known(reduction):
         return rl.unknown_reduction(losses)
     if reduction == "none":
@@ -22,16 +34,15 @@ def _sets_reduction(args: rl.Value) -> rl.Value:
     return False
 
 
-def _loss(
-    *args: rl.Value,
-    reduction: rl.Value = "mean",
-    size_average: rl.Value = None,
-    reduce: rl.Value = None,
-    **kwargs: rl.Value,
-) -> rl.Value:
-    legacy = size_average is not None or reduce is not None or len(args) > 4 or _sets_reduction(args)
-    return _reduce(args, kwargs, rl.setting() if legacy else reduction)
-
-
 def __getattr__(name: str) -> rl.Value:
+    def _loss(
+        *args: rl.Value,
+        reduction: rl.Value = "mean",
+        size_average: rl.Value = None,
+        reduce: rl.Value = None,
+        **kwargs: rl.Value,
+    ) -> rl.Value:
+        legacy = size_average is not None or reduce is not None or len(args) > 4 or _sets_reduction(args)
+        return _reduce(args, kwargs, rl.setting() if legacy else reduction, _check_operands(name, args))
+
     return _loss if name.endswith("_loss") or name in _OTHER_LOSSES else rl.derive()

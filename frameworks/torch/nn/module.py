@@ -1,3 +1,4 @@
+import _ranks
 import ranklint as rl
 
 
@@ -7,11 +8,14 @@ class Weights:
 
 class Module:
     _mode_word = ".training"
+    _is_sharded = False
 
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.initialize(self, amount=Weights.seed)
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if self._is_sharded and rl.recording() and not rl.in_forward():
+            rl.reduce(self, how="wrapper")
         return rl.forward(self, self.forward, *args, **kwargs)
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -42,11 +46,16 @@ class Module:
         rl.freeze(self, when=not requires_grad)
         return self
 
+    def zero_grad(self, set_to_none: rl.Value = True) -> None:
+        rl.clear(self)
+
     def to(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if args:
+            _ranks.picks_device(args[0])
         return self
 
     cuda = cpu = float = half = double = bfloat16 = type = to_empty = share_memory = to
-    zero_grad = buffers = named_buffers = compile = staticmethod(rl.derive)
+    buffers = named_buffers = compile = staticmethod(rl.derive)
 
     @property
     def _orig_mod(self) -> rl.Value:

@@ -1,3 +1,4 @@
+import _ranks
 import ranklint as rl
 
 from . import parallel as _self
@@ -25,7 +26,9 @@ class DataParallel(Module):
 
 
 class DistributedDataParallel(DataParallel):
-    def __init__(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    def __init__(self, module: rl.Value, device_ids: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        if rl.is_seen(device_ids) and device_ids:
+            _ranks.picks_device(device_ids[0])
         rl.world(None)
         rl.wrap(module, other=self, how="ddp")
         self.module = module

@@ -31,7 +31,12 @@ class _Relative(LRScheduler):
 
 
 StepLR = MultiStepLR = ExponentialLR = CosineAnnealingLR = PolynomialLR = MultiplicativeLR = _Relative
-ConstantLR = LinearLR = ReduceLROnPlateau = _Relative
+ConstantLR = LinearLR = _Relative
+
+
+class ReduceLROnPlateau(_Relative):
+    def step(self, metrics: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.steer(None, metrics, amount=metrics)
 
 
 class SequentialLR(_Relative):

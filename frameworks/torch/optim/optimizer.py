@@ -27,4 +27,7 @@ class Optimizer:
         rl.step(self, how=self._family)
         return loss
 
-    zero_grad = state_dict = load_state_dict = staticmethod(rl.derive)
+    def zero_grad(self, set_to_none: rl.Value = True) -> None:
+        rl.clear(self)
+
+    state_dict = load_state_dict = staticmethod(rl.derive)

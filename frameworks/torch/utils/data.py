@@ -1,15 +1,63 @@
 import ranklint as rl
 
+from .. import default_generator
 from . import data as _self
 
 distributed = sampler = dataloader = dataset = _self
 
 
 class Dataset:
-    pass
+    def _is_whole(self) -> rl.Value:
+        """Whether every rank surely has the same samples in it."""
+        if rl.has_rank(rl.contents(self)) or rl.has_world_size(rl.contents(self)):
+            return False
+        return rl.is_closed(self) and not rl.mentions(self, "rank|world|shard|dist.|process_index|hvd.")
+
+    def _shape(self, batch: rl.Value) -> None:
+        pass
 
 
-IterableDataset = Dataset
+class IterableDataset(Dataset):
+    def _is_whole(self) -> rl.Value:
+        return super()._is_whole() and not rl.has_unseen(rl.contents(self)) and not rl.mentions(self, "rand|shuffle")
+
+
+class TensorDataset(Dataset):
+    def __init__(self, *tensors: rl.Value) -> None:
+        self.tensors = rl.derive(tensors)
+        self._parts = tensors
+
+    def _shape(self, batch: rl.Value) -> None:
+        if rl.is_seen(self._parts) and rl.known(len(self._parts)) and len(self._parts) > 1:
+            rl.shaped_like(batch[0], self._parts[0])
+            rl.shaped_like(batch[1], self._parts[1])
+
+
+class Subset(Dataset):
+    def __init__(self, dataset: rl.Value, indices: rl.Value) -> None:
+        self.dataset = dataset
+        self.indices = indices
+
+    def _is_whole(self) -> rl.Value:
+        return _is_whole(self.dataset) and not rl.has_rank(self.indices) and not rl.has_unseen(self.indices)
+
+    def _shape(self, batch: rl.Value) -> None:
+        if _is_a(self.dataset, Dataset):
+            self.dataset._shape(batch)
+
+
+def random_split(dataset: rl.Value, lengths: rl.Value, generator: rl.Value = None) -> rl.Value:
+    source = (default_generator if generator is None else generator)._source
+    part = Subset(dataset, rl.derive(source if rl.has_rank(source) else None))
+    return [part for _ in range(rl.setting())]
+
+
+def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
+    return rl.is_seen(value) and isinstance(value, kind)
+
+
+def _is_whole(dataset: rl.Value) -> rl.Value:
+    return _is_a(dataset, Dataset) and dataset._is_whole()
 
 
 class Sampler:
@@ -21,7 +69,8 @@ class Sampler:
 
 
 class RandomSampler(Sampler):
-    pass
+    def __init__(self, *args: rl.Value, generator: rl.Value = None, **kwargs: rl.Value) -> None:
+        self.generator = generator
 
 
 class SequentialSampler(Sampler):
@@ -53,7 +102,9 @@ class DistributedSampler(Sampler):
         self.shuffle = shuffle
         self.seed = seed
         self.epoch = 0
-        rl.shard(self)
+        if not (rl.known(num_replicas) and num_replicas == 1):
+            rl.shard(self, dataset)
+            rl.identify(None, other=num_replicas, amount=rank, how="shard")
 
     def set_epoch(self, epoch: rl.Value) -> None:
         # What unseen code holds may have changed since it was last read.
@@ -62,6 +113,8 @@ class DistributedSampler(Sampler):
     def __iter__(self) -> rl.Value:
         if self.shuffle:
             rl.shuffle(self, other=self._dataset(), amount=self.seed + self.epoch)
+            if not (rl.known(self.num_replicas) and self.num_replicas == 1):
+                rl.shard(None, rl.permute(self, amount=self.seed + self.epoch), how="slice")
         return rl.derive()
 
 
@@ -90,6 +143,20 @@ class DataLoader:
         self.batch_size = batch_size
         self.batch_sampler = BatchSampler(self.sampler, batch_size) if batch_sampler is None else batch_sampler
         self._steps = rl.step_count()
+        self._generator = kwargs.get("generator")
+        self._shuffles = shuffle
+        self._takes_all = rl.known(sampler) and sampler is None and rl.known(batch_sampler) and batch_sampler is None
+        if rl.is_closed(sampler) and type(sampler) in (RandomSampler, SequentialSampler):
+            self._takes_all = True
+            self._shuffles = isinstance(sampler, RandomSampler)
+            self._generator = sampler.generator if self._shuffles else None
+
+    def _sweep(self) -> None:
+        generator = default_generator if self._generator is None else self._generator
+        if self._shuffles or rl.mentions(self.dataset, "rand"):
+            rl.sweep(self, amount=generator._source, how="shuffled")
+        else:
+            rl.sweep(self)
 
     def __len__(self) -> rl.Value:
         return self._steps
@@ -100,5 +167,24 @@ class DataLoader:
             next(iter(self.batch_sampler))
             if isinstance(self.batch_sampler, BatchSampler):
                 size = self.batch_sampler.batch_size
+        if self._takes_all and _is_whole(self.dataset):
+            self._sweep()
         for _ in range(self._steps):
-            yield rl.draw(self, amount=size)
+            batch = rl.draw(self, amount=size)
+            if _is_a(self.dataset, Dataset):
+                self.dataset._shape(batch)
+            yield batch
+
+
+def _shard_for_engine(loader: rl.Value, engine: rl.Value, shards: rl.Value = True) -> rl.Value:
+    """An engine sets the sampler's epoch, and adds a distributed sampler where there is none."""
+    rl.wrap(loader, other=engine, how="engine")
+    if shards and _lacks_distributed_sampler(loader):
+        rl.shard(loader, loader.dataset)
+    return loader
+
+
+def _lacks_distributed_sampler(loader: rl.Value) -> rl.Value:
+    if not _is_a(loader, DataLoader) or not rl.is_seen(loader.sampler):
+        return False
+    return not isinstance(loader.sampler, DistributedSampler) and not _is_a(loader.dataset, IterableDataset)

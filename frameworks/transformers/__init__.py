@@ -1,11 +1,14 @@
-"""The models of Hugging Face's `transformers`, as far as `from_pretrained` goes."""
+"""Hugging Face's `transformers`: its models as far as `from_pretrained` goes, and its `Trainer`."""
 
 import ranklint as rl
-from torch import manual_seed, optim
+from _seeds import seed_everything
+from torch import optim
 from torch.nn.module import UnseenNetwork
 
+from .trainer import Seq2SeqTrainer, Seq2SeqTrainingArguments, Trainer, TrainerCallback, TrainingArguments
+
 AdamW = optim.AdamW
-set_seed = manual_seed
+set_seed = seed_everything
 
 
 class PreTrainedModel(UnseenNetwork):

@@ -1,0 +1,42 @@
+// Data that a program splits over the ranks by hand: `files[rank::W]`, `x[rank * n:(rank + 1) * n]`, `parts[rank]`.
+#include "interp/machine.h"
+
+static unsigned depends_of(Machine *m, Value *value) {
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, value);
+  return inputs.depends;
+}
+
+static void mark(Machine *m, Value *result, Value *whole) {
+  bool is_own = result->kind == VALUE_OPAQUE || result->kind == VALUE_LIST || result->kind == VALUE_RANGE;
+  // A network splits its own weights and activations for other reasons.
+  if (!is_own || m->forward || m->construction_depth || tensor_is_live(result)) return;
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, whole);
+  Event *shard = record(m, (Event){.kind = EVENT_SHARD, .origins = inputs.origins, .how = "slice"});
+  result->origins = origin_join(m, result->origins, record_result(m, shard, 0)->origins);
+  result->thing.depends |= DEPENDS_PORTION | DEPENDS_RANK;
+}
+
+void portion_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step) {
+  if (!(depends_of(m, start) & DEPENDS_RANK)) return;
+  if (depends_of(m, step) & DEPENDS_WORLD || depends_of(m, stop) & DEPENDS_RANK) mark(m, result, whole);
+}
+
+void portion_of_index(Machine *m, Value *result, Value *whole, Value *index) {
+  if (value_is_slice(m, index)) {
+    const Guarded *parts = index->items.items;
+    portion_of_slice(m, result, whole, parts[0].value, parts[1].value, parts[2].value);
+  } else if (index->thing.role == ROLE_RANK && whole->kind == VALUE_OPAQUE && whole->thing.depends & DEPENDS_WORLD &&
+             !value_is_tensor(whole)) {
+    mark(m, result, whole);
+  } else if (result->kind == VALUE_OPAQUE && index->thing.depends & DEPENDS_PORTION) {
+    result->thing.depends |= DEPENDS_PORTION;
+  }
+}
+
+void portion_keep(Machine *m, Value *object, Value *part) {
+  if (object->kind != VALUE_INSTANCE || object->thing.is_network || !(part->thing.depends & DEPENDS_PORTION)) return;
+  object->thing.depends |= DEPENDS_PORTION;
+  object->origins = origin_join(m, object->origins, part->origins);
+}

@@ -1,0 +1,116 @@
+#include "trace/cycle.h"
+
+enum { MOST_CYCLES = 64 };
+
+static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (things_related(models, forwards.items[i]->subject)) return true;
+  return false;
+}
+
+// What we cannot assign to another optimizer is taken to concern this one.
+bool event_concerns(Trace *trace, const Event *event, const Event *step, Things models) {
+  if (!models.count) return true;
+  if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, models);
+  if (event->kind == EVENT_ESCAPE && event->subject) {
+    for (unsigned i = 0; i < models.count; i++)
+      if (escape_reaches(event, models.items[i])) return true;
+    return escape_reaches(event, step->subject);
+  }
+  if (event->subject) return thing_related(event->subject, step->subject) || things_related(models, event->subject);
+  Things owners = trace_models(trace, event->origins);
+  for (unsigned i = 0; i < owners.count; i++)
+    if (things_related(models, owners.items[i]) || !owners.items[i]->constructed) return true;
+  return !owners.count;
+}
+
+bool escape_may_reach_gradients(const Event *event) {
+  return event->kind == EVENT_ESCAPE && !event_is(event, "output") && !event_is(event, "number") &&
+         !event_is(event, "seed");
+}
+
+static bool belongs_to(Trace *trace, const Cycle *cycle, const Event *event) {
+  switch (event->kind) {
+  case EVENT_LOSS_SCALE: return !event->other || thing_related(event->other, cycle->step->subject);
+  case EVENT_STEP: return event->subject == cycle->step->subject;
+  case EVENT_ESCAPE:
+    return escape_may_reach_gradients(event) && event_concerns(trace, event, cycle->step, cycle->models);
+  case EVENT_CLEAR:
+    // Two optimizers may share parameters, and one that we cannot see may have any.
+    if (event->subject && !event->subject->constructed) return true;
+    Things cleared = event->subject ? trace_optimizer_models(trace, event->subject) : (Things){0};
+    for (unsigned i = 0; i < cleared.count; i++)
+      if (things_related(cycle->models, cleared.items[i])) return true;
+    return event_concerns(trace, event, cycle->step, cycle->models);
+  case EVENT_BACKWARD:
+  case EVENT_CLIP:
+  case EVENT_SCALE: return event_concerns(trace, event, cycle->step, cycle->models);
+  default: return false;
+  }
+}
+
+static Cycle cycle_of(Trace *trace, const Event *step) {
+  Cycle cycle = {.step = step, .models = trace_optimizer_models(trace, step->subject)};
+  EACH_EVENT(earlier, trace, EVENT_STEP) {
+    if (earlier == step) break;
+    if (earlier->subject == step->subject && earlier->pass != step->pass && event_same_site(earlier, step) &&
+        guard_meets(trace->guards, earlier->guard, step->guard))
+      cycle.previous = earlier;
+  }
+  for (unsigned i = cycle.previous ? cycle.previous->index + 1 : 0; i < step->index; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->run == step->run && event->guard != GUARD_NEVER && belongs_to(trace, &cycle, event))
+      PUSH(trace->arena, cycle.events, event);
+  }
+  return cycle;
+}
+
+// A statement's first two steps show all that its later ones would.
+static bool is_worth_a_cycle(const struct Cycles *cycles, const Event *step) {
+  for (unsigned i = 0; i < cycles->list.count; i++) {
+    const Cycle *cycle = &cycles->list.items[i];
+    if (cycle->previous && cycle->step->subject == step->subject && cycle->step->pass != step->pass &&
+        event_same_site(cycle->step, step))
+      return false;
+  }
+  return step->subject && cycles->list.count < MOST_CYCLES;
+}
+
+const struct Cycles *trace_cycles(Trace *trace) {
+  if (trace->cycles) return trace->cycles;
+  struct Cycles *cycles = NEW(trace->arena, struct Cycles);
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (!is_worth_a_cycle(cycles, step)) continue;
+    Cycle cycle = cycle_of(trace, step);
+    PUSH(trace->arena, cycles->list, cycle);
+  }
+  return trace->cycles = cycles;
+}
+
+bool cycle_escapes(const Cycle *cycle, const Event *from, const Event *to) {
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind == EVENT_ESCAPE && (!from || event->index > from->index) && event->index < to->index) return true;
+  }
+  return false;
+}
+
+const Event *backward_scaling(Trace *trace, const Event *backward) {
+  Events calls = trace_origins(trace, backward->origins, EVENT_LOSS_SCALE, true);
+  for (unsigned i = 0; i < calls.count; i++)
+    if (event_is(calls.items[i], "scale") && guard_meets(trace->guards, calls.items[i]->guard, backward->guard))
+      return calls.items[i];
+  return NULL;
+}
+
+Guard scaler_works(Trace *trace, const Event *event) { return guard_and(trace->guards, event->guard, event->when); }
+
+const Thing *guard_period(Trace *trace, Guard guard) {
+  for (unsigned i = trace->periods.count; i--;) {
+    const Period *period = &trace->periods.items[i];
+    bool is_one = period->length->is_constant && period->length->constant <= 1;
+    if (!is_one && guard_simplify(trace->guards, guard, period->test) != guard) return period->length;
+  }
+  return NULL;
+}

@@ -1,0 +1,24 @@
+"""This process's ranks, which every framework asks for in its own words."""
+
+import ranklint as rl
+
+GLOBAL = rl.new_rank(within="job")
+LOCAL = rl.new_rank(within="machine")
+
+
+def picks_device(device: rl.Value) -> None:
+    """The program names a device: by its number, or in a text such as `f"cuda:{rank}"`."""
+    if rl.has_rank(device):
+        rl.identify(None, amount=rl.filling(device), how="device")
+
+
+def meets_at(address: rl.Value) -> None:
+    if rl.holds_text(address, "localhost|127.0.0."):
+        rl.identify(None, how="one machine")
+
+
+def on_first_rank(function: rl.Value) -> rl.Value:
+    def guarded(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return function(*args, **kwargs) if GLOBAL == 0 else None
+
+    return guarded

@@ -1,0 +1,170 @@
+"""Accelerate synchronises, shards and reshuffles what it has prepared, and divides the loss for accumulation."""
+
+import _ranks
+import ranklint as rl
+from torch import amp
+from torch.nn import Module
+from torch.nn.parallel import DistributedDataParallel
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
+from torch.utils.data import DataLoader
+
+from . import utils
+
+
+class _Prepared(DistributedDataParallel):
+    """Stands for the wrapper of any back end."""
+
+    def __getattr__(self, name: str) -> rl.Value:
+        # Some back ends pass other methods on to the model, and reduce its gradients all the same.
+        rl.reduce(self.module, how="wrapper")
+        return getattr(self.module, name)
+
+    def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return self.forward(*args, **kwargs)
+
+
+class PartialState:
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.world(None)
+        self.num_processes = rl.world_size()
+        self.process_index = _ranks.GLOBAL
+        self.local_process_index = _ranks.LOCAL
+        self.is_main_process = self.process_index == 0
+        self.is_local_main_process = self.local_process_index == 0
+
+    def wait_for_everyone(self) -> None:
+        rl.collective(None, how="barrier")
+
+    def on_main_process(self, function: rl.Value = None) -> rl.Value:
+        return _ranks.on_first_rank(function)
+
+    on_local_main_process = on_main_process
+
+    def main_process_first(self) -> rl.Value:
+        self.wait_for_everyone()
+        return rl.derive()
+
+    local_main_process_first = main_process_first
+
+    def split_between_processes(self, inputs: rl.Value, apply_padding: rl.Value = False) -> rl.Value:
+        return rl.mark(rl.derive(inputs), rl.shard(None, inputs, how="slice"))
+
+    print = staticmethod(rl.show)
+
+
+class Accelerator(PartialState):
+    def __init__(
+        self,
+        device_placement: rl.Value = True,
+        split_batches: rl.Value = False,
+        mixed_precision: rl.Value = None,
+        gradient_accumulation_steps: rl.Value = 1,
+        cpu: rl.Value = False,
+        dataloader_config: rl.Value = None,
+        *args: rl.Value,
+        **kwargs: rl.Value,
+    ) -> None:
+        super().__init__()
+        self._may_split_batches = split_batches or dataloader_config is not None
+        self._precision = mixed_precision
+        self._has_unseen_model = False
+        # A plugin's own settings win.
+        has_plugin = "gradient_accumulation_plugin" in kwargs or "deepspeed_plugin" in kwargs
+        is_overruled = rl.known(gradient_accumulation_steps) and gradient_accumulation_steps == 1 and has_plugin
+        self.gradient_accumulation_steps = rl.setting() if is_overruled else gradient_accumulation_steps
+
+    def _prepared(self, thing: rl.Value) -> rl.Value:
+        if not rl.is_seen(thing):
+            self._has_unseen_model = True
+        elif isinstance(thing, Module):
+            return thing if isinstance(thing, _Prepared) else _Prepared(thing)
+        elif isinstance(thing, DataLoader):
+            rl.shard(thing, thing.dataset, other=thing)
+            if self._may_split_batches:
+                thing.batch_sampler.batch_size = None
+        elif thing is None or isinstance(thing, (Optimizer, LRScheduler)):
+            return thing
+        else:
+            self._has_unseen_model = True
+        rl.wrap(thing, other=self, how="engine")
+        return thing
+
+    def prepare(self, *args: rl.Value, device_placement: rl.Value = None) -> rl.Value:
+        return self._prepared(args[0]) if len(args) == 1 else [self._prepared(thing) for thing in args]
+
+    def prepare_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return self._prepared(model)
+
+    def prepare_optimizer(self, optimizer: rl.Value, device_placement: rl.Value = None) -> rl.Value:
+        return self._prepared(optimizer)
+
+    def prepare_data_loader(self, data_loader: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return self._prepared(data_loader)
+
+    def skip_first_batches(self, dataloader: rl.Value, num_batches: rl.Value = 0) -> rl.Value:
+        return dataloader
+
+    prepare_scheduler = staticmethod(rl.first)
+
+    def unwrap_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return utils.extract_model_from_parallel(model)
+
+    def backward(self, loss: rl.Value, **kwargs: rl.Value) -> None:
+        rl.collective(None, how="backward")
+        if self._has_unseen_model:
+            rl.reduce(None, how="wrapper")
+        passes = self.gradient_accumulation_steps
+        if not (rl.known(passes) and passes == 1):
+            loss = rl.per_accumulation(loss, passes)
+        if self._precision == "fp16":
+            loss = rl.mark(rl.own_copy(loss), rl.loss_scale(self, other=self, how="scale"))
+        rl.backward(None, loss, how="accumulates")
+
+    def unscale_gradients(self, optimizer: rl.Value = None) -> None:
+        rl.loss_scale(self, how="update")
+
+    def clip_grad_norm_(self, parameters: rl.Value, max_norm: rl.Value, norm_type: rl.Value = 2) -> rl.Value:
+        self.unscale_gradients()
+        return rl.derive()
+
+    def clip_grad_value_(self, parameters: rl.Value, clip_value: rl.Value) -> None:
+        self.unscale_gradients()
+
+    def autocast(self, autocast_handler: rl.Value = None) -> rl.Value:
+        is_mixed = rl.known(self._precision) and self._precision in ("fp16", "bf16")
+        return amp.autocast(enabled=is_mixed and autocast_handler is None)
+
+    def gather(self, tensor: rl.Value) -> rl.Value:
+        return utils.gather(tensor)
+
+    def gather_for_metrics(self, input_data: rl.Value, use_gather_object: rl.Value = False) -> rl.Value:
+        return utils.gather(input_data)
+
+    def pad_across_processes(self, tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return utils.gather(tensor)
+
+    def reduce(self, tensor: rl.Value, reduction: rl.Value = "sum", scale: rl.Value = 1.0) -> rl.Value:
+        return utils.reduce(tensor, reduction, scale)
+
+    def check_trigger(self) -> rl.Value:
+        return utils.gather(rl.counter())
+
+    log = staticmethod(rl.show)
+    # These guard themselves, or are collective only under a back end that the source does not choose.
+    accumulate = no_sync = get_state_dict = save = save_model = save_state = staticmethod(rl.derive)
+
+    def load_state(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.load(None)
+
+
+def notebook_launcher(function: rl.Value, args: rl.Value = (), *others: rl.Value, **options: rl.Value) -> None:
+    rl.identify(None, how="one machine")
+    function(*args)
+
+
+skip_first_batches = rl.first
+
+
+def __getattr__(name: str) -> rl.Value:
+    return rl.unseen()

@@ -1,0 +1,45 @@
+import _ranks
+import ranklint as rl
+from _seeds import seed_everything
+from torch.nn.parallel import DataParallel
+
+
+def set_seed(seed: rl.Value, device_specific: rl.Value = False, deterministic: rl.Value = False) -> None:
+    seed_everything(seed + _ranks.GLOBAL if device_specific else seed)
+
+
+def extract_model_from_parallel(model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return model.module if rl.is_seen(model) and isinstance(model, DataParallel) else model
+
+
+def gather(tensor: rl.Value) -> rl.Value:
+    rl.collective(None, how="gather")
+    return rl.agreed(rl.derive(tensor, rl.world_size()))
+
+
+def gather_object(object: rl.Value) -> rl.Value:
+    return gather(object)
+
+
+def reduce(tensor: rl.Value, reduction: rl.Value = "mean", scale: rl.Value = 1.0) -> rl.Value:
+    rl.collective(None, how="all_reduce")
+    how = reduction if rl.known(scale) and scale == 1 else "other"
+    return rl.agreed(rl.across_ranks(rl.own_copy(tensor), how))
+
+
+def broadcast(tensor: rl.Value, from_process: rl.Value = 0) -> rl.Value:
+    rl.collective(None, how="broadcast")
+    return rl.replace(tensor, rl.agreed(tensor))
+
+
+def broadcast_object_list(object_list: rl.Value, from_process: rl.Value = 0) -> rl.Value:
+    rl.collective(None, how="broadcast")
+    return rl.replace(object_list, rl.unseen())
+
+
+def wait_for_everyone() -> None:
+    rl.collective(None, how="barrier")
+
+
+def __getattr__(name: str) -> rl.Value:
+    return rl.unseen()

@@ -1,0 +1,81 @@
+"""DeepSpeed's engine averages, divides for accumulation, scales, clips, steps and clears by itself."""
+
+import _ranks
+import ranklint as rl
+from torch import distributed as comm
+from torch.nn.parallel import DataParallel
+from torch.utils.data import DataLoader, _shard_for_engine
+
+
+def init_distributed(*args: rl.Value, **kwargs: rl.Value) -> None:
+    rl.world(None, how="group")
+
+
+class DeepSpeedEngine(DataParallel):
+    def __init__(self, model: rl.Value, optimizer: rl.Value, config: rl.Value) -> None:
+        rl.wrap(model, other=self, how="engine")
+        self.module = model
+        self.optimizer = optimizer
+        self.global_rank = _ranks.GLOBAL
+        self.local_rank = _ranks.LOCAL
+        self.world_size = rl.world_size()
+        self._passes = rl.setting()
+        if rl.is_seen(config) and isinstance(config, dict):
+            self._passes = config.get("gradient_accumulation_steps", self._passes)
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return getattr(self.module, name)
+
+    def gradient_accumulation_steps(self) -> rl.Value:
+        return self._passes
+
+    def backward(
+        self, loss: rl.Value, retain_graph: rl.Value = False, scale_wrt_gas: rl.Value = True, **kwargs: rl.Value
+    ) -> rl.Value:
+        rl.collective(None, how="backward")
+        rl.reduce(self.module, how="wrapper")
+        divides = scale_wrt_gas and not (rl.known(self._passes) and self._passes == 1)
+        rl.backward(None, rl.per_accumulation(loss, self._passes) if divides else loss)
+        return loss
+
+    def step(self, lr_kwargs: rl.Value = None) -> None:
+        rl.step(self)
+        rl.clear(self.module)
+
+    def save_checkpoint(self, save_dir: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.collective(None, how="`save_checkpoint`, which holds a barrier")
+        return rl.derive()
+
+    def load_checkpoint(self, load_dir: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.load(self.module)
+        return rl.derive(), rl.setting()
+
+    def is_gradient_accumulation_boundary(self) -> rl.Value:
+        return rl.counter()
+
+    # It is collective only under ZeRO stage 3, which a file of settings chooses.
+    save_16bit_model = no_sync = get_lr = get_global_grad_norm = staticmethod(rl.derive)
+    train_micro_batch_size_per_gpu = train_batch_size = bfloat16_enabled = fp16_enabled = staticmethod(rl.setting)
+
+
+def initialize(
+    args: rl.Value = None,
+    model: rl.Value = None,
+    optimizer: rl.Value = None,
+    model_parameters: rl.Value = None,
+    training_data: rl.Value = None,
+    lr_scheduler: rl.Value = None,
+    *others: rl.Value,
+    **kwargs: rl.Value,
+) -> rl.Value:
+    init_distributed()
+    # The settings may name a scheduler, and the engine's optimizer is a wrapper that clears by itself.
+    optimizer = rl.unseen(optimizer)
+    engine = DeepSpeedEngine(model, optimizer, kwargs.get("config", kwargs.get("config_params")))
+    rl.optimize(engine, rl.parameters(model) if model_parameters is None else model_parameters)
+    loader = None if training_data is None else _shard_for_engine(DataLoader(training_data, rl.unseen()), engine)
+    return engine, optimizer, loader, rl.unseen(lr_scheduler)
+
+
+def __getattr__(name: str) -> rl.Value:
+    return rl.unseen()

@@ -1,0 +1,198 @@
+"""JAX. Its gradients are values, so they are modelled as copies that count once an update uses them.
+
+`pmap` leaves each device its own gradients. `shard_map` sums those of replicated parameters unless `check_vma` is off.
+A sharded `jit` is one program on one global batch, so nothing about ranks applies to it.
+"""
+
+import _ranks
+import ranklint as rl
+
+import jax as _self
+
+tree_util = tree = sharding = _self
+device_put = device_get = block_until_ready = rl.first
+
+
+class _Program:
+    mapped: rl.Value = None  # how the running function is mapped over devices: "apart", "summed" or "unknown"
+    differentiating = False
+    is_ensemble = False  # each device has drawn weights of its own
+    has_hosts = False
+    parameters: rl.Value = None  # what the last gradient was taken for
+
+
+class distributed:
+    @staticmethod
+    def initialize(*args: rl.Value, **kwargs: rl.Value) -> None:
+        _Program.has_hosts = True
+        rl.world(None, how="hosts")
+
+
+class random:
+    @staticmethod
+    def PRNGKey(seed: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.derive(seed)
+
+    key = PRNGKey
+
+    @staticmethod
+    def permutation(key: rl.Value, x: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.mark(rl.derive(x), rl.permute(None, amount=key))
+
+
+def device_count(backend: rl.Value = None) -> rl.Value:
+    return rl.world_size()
+
+
+def local_device_count(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.derive(rl.world_size())
+
+
+def process_count(backend: rl.Value = None) -> rl.Value:
+    _Program.has_hosts = True
+    return rl.derive(rl.world_size())
+
+
+def process_index(backend: rl.Value = None) -> rl.Value:
+    _Program.has_hosts = True
+    return _ranks.GLOBAL
+
+
+host_count = process_count
+host_id = process_index
+
+
+def jit(fun: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.first if fun is None else fun
+
+
+checkpoint = remat = named_call = jit
+
+
+def vmap(fun: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    def mapped(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        # What is a mean over one sample inside is one value for each sample outside.
+        return rl.unknown_reduction(fun(*args, **kwargs)) if _Program.differentiating else rl.unseen(args, kwargs)
+
+    return mapped
+
+
+def _mapped(fun: rl.Value, how: rl.Value) -> rl.Value:
+    def run(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if not _Program.differentiating:
+            rl.world(None, how="mapped")
+        outer = _Program.mapped
+        _Program.mapped = "unknown" if _Program.differentiating or outer is not None else how
+        result = fun(*args, **kwargs)
+        _Program.mapped = outer
+        return result
+
+    return run
+
+
+def pmap(fun: rl.Value, axis_name: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+    return _mapped(fun, "apart")
+
+
+class Mesh:
+    def __init__(self, devices: rl.Value, axis_names: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self.devices = rl.derive(rl.world_size())
+        self._is_flat = rl.is_seen(axis_names) and (isinstance(axis_names, str) or len(axis_names) == 1)
+
+
+def make_mesh(axis_shapes: rl.Value, axis_names: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return Mesh(None, axis_names)
+
+
+class PartitionSpec:
+    def __init__(self, *partitions: rl.Value, **kwargs: rl.Value) -> None:
+        self._replicates = not partitions
+
+
+P = PartitionSpec
+
+
+def _shard_map_kind(mesh: rl.Value, in_specs: rl.Value, checks: rl.Value) -> rl.Value:
+    first = in_specs[0] if rl.is_seen(in_specs) and isinstance(in_specs, list) and in_specs else in_specs
+    if not (rl.is_seen(first) and isinstance(first, PartitionSpec) and first._replicates):
+        return "unknown"
+    if mesh is not None and not (rl.is_seen(mesh) and isinstance(mesh, Mesh) and mesh._is_flat):
+        return "unknown"
+    return "unknown" if checks is None or not rl.known(checks) else "summed" if checks else "apart"
+
+
+def shard_map(
+    f: rl.Value = None,
+    *,
+    in_specs: rl.Value = None,
+    mesh: rl.Value = None,
+    check_vma: rl.Value = True,
+    **kwargs: rl.Value,
+) -> rl.Value:
+    how = _shard_map_kind(mesh, in_specs, check_vma)
+    return (lambda later: _mapped(later, how)) if f is None else _mapped(f, how)
+
+
+def value_and_grad(
+    fun: rl.Value, argnums: rl.Value = 0, has_aux: rl.Value = False, *args: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
+    def differentiated(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if _Program.differentiating or not args or not rl.known(argnums) or argnums != 0:
+            return rl.unseen(args, kwargs), rl.unseen(args, kwargs)
+        _Program.differentiating = True
+        _Program.parameters = args[0]
+        result = fun(rl.samples(), *args[1:], **kwargs)
+        _Program.differentiating = False
+        rl.backward(None, result[0] if has_aux else result)
+        if _Program.mapped == "summed":
+            rl.reduce(None, how="sum")
+        elif _Program.mapped == "unknown":
+            rl.reduce(None, how="other")
+        elif _Program.mapped == "apart" and not _Program.is_ensemble:
+            rl.reduce(None, how="expected")
+        value = [rl.detach(result[0]), result[1]] if has_aux else rl.detach(result)
+        return value, rl.own_copy(rl.gradients_held_by(rl.derive()))
+
+    return differentiated
+
+
+def grad(
+    fun: rl.Value, argnums: rl.Value = 0, has_aux: rl.Value = False, *args: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
+    def differentiated(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        value, gradients = value_and_grad(fun, argnums, has_aux)(*args, **kwargs)
+        return (gradients, value[1]) if has_aux else gradients
+
+    return differentiated
+
+
+def _step(optimizer: rl.Value, gradients: rl.Value, family: rl.Value = "") -> None:
+    rl.write_back(gradients)
+    if rl.has_gradients(gradients):
+        rl.step(optimizer, how=family)
+
+
+_BY_HAND = rl.derive()
+
+
+def tree_map(f: rl.Value, tree: rl.Value, *rest: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    if not rl.has_gradients((tree, rest)):
+        return tree if rl.is_seen(tree) and not rest else rl.derive(rl.contents(tree), rest)
+    if rl.has_gradients(tree) or not rl.is_same(tree, _Program.parameters):
+        return f(rl.derive() if rl.is_seen(tree) else tree, *rest)
+    _step(_BY_HAND, f(rl.derive(), *rest), "sgd")
+    return tree
+
+
+map = tree_multimap = tree_map
+
+
+def _replicated(tree: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    """Each host copies its own weights to its own devices."""
+    weights = rl.contents(tree)
+    if _Program.has_hosts and (rl.has_rank(weights) or rl.has_entropy(weights)):
+        rl.initialize(rl.derive(), amount=weights if rl.has_rank(weights) else None, how="replicated")
+    return tree
+
+
+device_put_replicated = _replicated

@@ -1,0 +1,71 @@
+import ranklint as rl
+
+from . import _Program
+
+stop_gradient = rl.detach
+with_sharding_constraint = rl.first
+
+
+class _Axes:
+    first: rl.Value = None
+
+
+def _is_only_axis(axis_name: rl.Value) -> rl.Value:
+    """With a second axis, some devices hold parts of the model and not of the batch."""
+    if _Axes.first is None:
+        _Axes.first = axis_name
+    return _Program.mapped != "unknown" and not (rl.known(axis_name) and axis_name != _Axes.first)
+
+
+def _reduced(x: rl.Value, axis_name: rl.Value, how: rl.Value) -> rl.Value:
+    if rl.is_seen(x) and isinstance(x, list):
+        return [_reduced(item, axis_name, how) for item in x]
+    rl.collective(None, how="all_reduce")
+    how = how if _is_only_axis(axis_name) else "other"
+    if rl.known(x):
+        return x * rl.world_size() if how == "sum" else rl.derive(rl.world_size())
+    if not (_Program.differentiating and rl.is_live(x)):
+        return rl.agreed(rl.across_ranks(x, how))
+    if how == "other" or rl.is_per_sample(x):
+        return rl.derive(x, rl.world_size())
+    # A sum's gradient reaches every device, unless the devices' gradients are summed later.
+    if _Program.mapped == "summed":
+        return rl.divide(x, rl.world_size(), implicit=True) if how == "mean" else x
+    return x if how == "mean" else rl.multiply(x, rl.world_size(), implicit=True)
+
+
+def pmean(x: rl.Value, axis_name: rl.Value, *, axis_index_groups: rl.Value = None) -> rl.Value:
+    return _reduced(x, axis_name, "mean" if axis_index_groups is None else "other")
+
+
+def psum(x: rl.Value, axis_name: rl.Value, *, axis_index_groups: rl.Value = None) -> rl.Value:
+    return _reduced(x, axis_name, "sum" if axis_index_groups is None else "other")
+
+
+def all_gather(x: rl.Value, axis_name: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return _reduced(x, axis_name, "other")
+
+
+pmax = pmin = psum_scatter = ppermute = all_to_all = all_gather
+
+
+def pvary(x: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    """Whoever marks a value as varying decides for themselves what is summed."""
+    _Program.mapped = "unknown"
+    return x
+
+
+pcast = pbroadcast = pvary
+
+
+def cond(pred: rl.Value, true_fun: rl.Value, false_fun: rl.Value, *operands: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return true_fun(*operands) if pred else false_fun(*operands)
+
+
+def scan(f: rl.Value, init: rl.Value, xs: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    carry, outputs = f(init, rl.derive(xs))
+    return carry, outputs if rl.has_gradients(outputs) else rl.unknown_reduction(rl.derive(outputs))
+
+
+def fori_loop(lower: rl.Value, upper: rl.Value, body_fun: rl.Value, init_val: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return body_fun(rl.counter(), init_val)

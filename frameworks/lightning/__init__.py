@@ -1,0 +1,5 @@
+import ranklint as rl
+from _seeds import seed_everything
+
+from .fabric import Fabric
+from .pytorch import Callback, LightningDataModule, LightningModule, Trainer

@@ -1,0 +1,131 @@
+"""Lightning Fabric: it wraps, shards and sets epochs, and leaves the loop and its accumulation to the user."""
+
+import _ranks
+import ranklint as rl
+from _seeds import seed_everything
+from accelerate import _Prepared
+from torch import amp
+from torch.nn import Module
+from torch.utils.data import _shard_for_engine
+
+from . import fabric as _self
+
+utilities = rank_zero = seed = fabric = _self
+rank_zero_only = _ranks.on_first_rank
+
+
+class _Ranks:
+    """What a `Fabric` and a `Trainer`'s strategy both offer."""
+
+    def _start(self, strategy: rl.Value, devices: rl.Value, num_nodes: rl.Value) -> None:
+        # With no word of several devices, a script is taken to be meant for one.
+        is_single = rl.known(devices) and devices in (0, 1) and rl.known(num_nodes) and num_nodes == 1
+        is_single = is_single and not rl.holds_text(strategy, "horovod")
+        is_unsaid = rl.known(devices) and devices == "auto" and rl.known(strategy) and strategy == "auto"
+        self._is_single = is_single
+        self._is_distributed = not is_single and not is_unsaid
+        if self._is_distributed:
+            rl.world(None)
+        self.world_size = 1 if is_single else rl.world_size()
+        self.global_rank = 0 if is_single else _ranks.GLOBAL
+        self.local_rank = 0 if is_single else _ranks.LOCAL
+        self.is_global_zero = self.global_rank == 0
+
+    def _collective(self, name: rl.Value, group: rl.Value = None) -> None:
+        if not self._is_single:
+            rl.collective(group, how=name)
+
+    def barrier(self, name: rl.Value = None) -> None:
+        self._collective("barrier")
+
+    def broadcast(self, obj: rl.Value, src: rl.Value = 0) -> rl.Value:
+        self._collective("broadcast")
+        return rl.agreed(obj)
+
+    def all_gather(self, data: rl.Value, group: rl.Value = None, sync_grads: rl.Value = False) -> rl.Value:
+        self._collective("all_gather", group)
+        return rl.agreed(rl.derive(data, rl.world_size()))
+
+    def all_reduce(self, data: rl.Value, group: rl.Value = None, reduce_op: rl.Value = "mean") -> rl.Value:
+        self._collective("all_reduce", group)
+        return rl.agreed(rl.across_ranks(data, reduce_op if group is None else "other"))
+
+    print = staticmethod(rl.show)
+
+
+class Fabric(_Ranks):
+    def __init__(
+        self,
+        *,
+        strategy: rl.Value = "auto",
+        devices: rl.Value = "auto",
+        num_nodes: rl.Value = 1,
+        precision: rl.Value = None,
+        **kwargs: rl.Value,
+    ) -> None:
+        self._start(strategy, devices, num_nodes)
+        self._precision = precision
+        self._has_unseen_model = False
+
+    def launch(self, function: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return None if function is None else function(self, *args, **kwargs)
+
+    def setup_module(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if self._is_distributed and rl.is_seen(module) and isinstance(module, Module):
+            return _Prepared(module)
+        self._has_unseen_model = self._is_distributed
+        rl.wrap(module, other=self, how="engine")
+        return module
+
+    def setup(
+        self, module: rl.Value, *optimizers: rl.Value, scheduler: rl.Value = None, **kwargs: rl.Value
+    ) -> rl.Value:
+        module = self.setup_module(module)
+        if scheduler is not None:
+            return [module, *optimizers, scheduler]
+        return [module, *optimizers] if optimizers else module
+
+    def setup_optimizers(self, *optimizers: rl.Value) -> rl.Value:
+        return optimizers[0] if len(optimizers) == 1 else optimizers
+
+    def setup_dataloaders(
+        self, *dataloaders: rl.Value, use_distributed_sampler: rl.Value = True, move_to_device: rl.Value = True
+    ) -> rl.Value:
+        for loader in dataloaders:
+            _shard_for_engine(loader, self, use_distributed_sampler and self._is_distributed)
+        return dataloaders[0] if len(dataloaders) == 1 else dataloaders
+
+    def backward(self, tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        if self._has_unseen_model:
+            rl.reduce(None, how="wrapper")
+        if self._precision == "16-mixed":
+            tensor = rl.mark(rl.own_copy(tensor), rl.loss_scale(self, other=self, how="scale"))
+        rl.backward(None, rl.opaque_output(tensor) if args else tensor, how="accumulates")
+
+    def clip_gradients(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.loss_scale(self, how="update")
+        return rl.derive()
+
+    def autocast(self) -> rl.Value:
+        return amp.autocast(enabled=rl.holds_text(self._precision, "mixed"))
+
+    def save(self, path: rl.Value, state: rl.Value, filter: rl.Value = None) -> None:
+        self._collective("save, which ends in a barrier")
+
+    def load(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        self.barrier()
+        rl.load(None)
+        return rl.unseen()
+
+    def rank_zero_first(self, local: rl.Value = False) -> rl.Value:
+        self.barrier()
+        return rl.derive()
+
+    seed_everything = staticmethod(seed_everything)
+    to_device = staticmethod(rl.first)
+    log = log_dict = staticmethod(rl.show)
+    no_backward_sync = init_module = init_tensor = staticmethod(rl.derive)
+
+
+def __getattr__(name: str) -> rl.Value:
+    return rl.unseen()

@@ -1,0 +1,288 @@
+"""PyTorch Lightning. `Trainer.fit` calls the user's hooks in the order of one epoch."""
+
+import _ranks
+import ranklint as rl
+from _seeds import seed_everything
+from torch import amp, no_grad
+from torch.nn import Module
+from torch.utils.data import DataLoader, _shard_for_engine
+
+from . import pytorch as _self
+from .fabric import _Ranks
+
+utilities = rank_zero = distributed = seed = core = module = lightning = trainer = callbacks = _self
+rank_zero_only = _ranks.on_first_rank
+
+_KEEPS_MODES_SINCE = 202
+
+
+def _call(owner: rl.Value, hook: rl.Value, *args: rl.Value) -> rl.Value:
+    return getattr(owner, hook)(*args) if rl.is_seen(owner) and hasattr(owner, hook) else None
+
+
+def _first(value: rl.Value) -> rl.Value:
+    return value[0] if rl.is_seen(value) and isinstance(value, list) and value else value
+
+
+def _is_dict(value: rl.Value) -> rl.Value:
+    return rl.is_seen(value) and isinstance(value, dict)
+
+
+class Callback:
+    pass
+
+
+class _Hyperparameters:
+    def save_hyperparameters(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        pass
+
+    @property
+    def hparams(self) -> rl.Value:
+        return rl.member(_HYPERPARAMETERS, self)
+
+
+_HYPERPARAMETERS = rl.setting()
+
+
+class LightningDataModule(_Hyperparameters):
+    def __init__(self) -> None:
+        pass
+
+
+class LightningModule(Module, _Hyperparameters):
+    automatic_optimization = True
+    trainer: rl.Value = rl.unseen()
+    device = dtype = rl.derive()
+    current_epoch = global_step = rl.counter()
+    global_rank = _ranks.GLOBAL
+    local_rank = _ranks.LOCAL
+
+    @classmethod
+    def load_from_checkpoint(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.unseen(args, kwargs)
+
+    def log(self, name: rl.Value, value: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        if not rl.is_seen(self.trainer):
+            return
+        if kwargs.get("sync_dist") and not kwargs.get("rank_zero_only"):
+            self.trainer._collective("`log` with `sync_dist`", kwargs.get("sync_dist_group"))
+            value = rl.agreed(value)
+        else:
+            rl.show(value)
+        if rl.known(name):
+            self.trainer._metrics[name] = value
+
+    def log_dict(self, dictionary: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self.log(None if rl.is_seen(dictionary) else rl.derive(), rl.derive(), *args, **kwargs)
+
+    def all_gather(self, data: rl.Value, group: rl.Value = None, sync_grads: rl.Value = False) -> rl.Value:
+        return self.trainer.all_gather(data, group)
+
+    def optimizers(self, use_pl_optimizer: rl.Value = True) -> rl.Value:
+        optimizers = self.trainer.optimizers
+        return optimizers[0] if len(optimizers) == 1 else optimizers
+
+    def lr_schedulers(self) -> rl.Value:
+        return self.trainer._scheduler if rl.is_seen(self.trainer) else rl.unseen()
+
+    def manual_backward(self, loss: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.backward(None, rl.opaque_output(loss) if args else loss, how="accumulates")
+
+    def freeze(self) -> rl.Value:
+        self.requires_grad_(False)
+        return self.eval()
+
+    def unfreeze(self) -> rl.Value:
+        self.requires_grad_(True)
+        return self.train()
+
+    print = staticmethod(rl.show)
+    clip_gradients = toggle_optimizer = untoggle_optimizer = toggled_optimizer = staticmethod(rl.derive)
+
+    def _run_hooks(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        """How a `Trainer` would drive a module that the file only defines."""
+        Trainer(accumulate_grad_batches=rl.setting()).fit(self, val_dataloaders=DataLoader(rl.unseen(), rl.unseen()))
+
+
+class _Strategy(_Ranks):
+    def reduce(self, tensor: rl.Value, group: rl.Value = None, reduce_op: rl.Value = "mean") -> rl.Value:
+        return self.all_reduce(tensor, group, reduce_op)
+
+    def reduce_boolean_decision(self, decision: rl.Value, all: rl.Value = True) -> rl.Value:
+        return self.all_reduce(rl.as_one(decision), None, "other")
+
+
+class Trainer(_Ranks):
+    def __init__(
+        self,
+        *,
+        strategy: rl.Value = "auto",
+        devices: rl.Value = "auto",
+        num_nodes: rl.Value = 1,
+        precision: rl.Value = None,
+        callbacks: rl.Value = None,
+        accumulate_grad_batches: rl.Value = 1,
+        use_distributed_sampler: rl.Value = True,
+        sync_batchnorm: rl.Value = False,
+        **kwargs: rl.Value,
+    ) -> None:
+        # Older releases had other names for both.
+        devices = kwargs.get("gpus", devices)
+        strategy = kwargs["accelerator"] if rl.holds_text(kwargs.get("accelerator"), "ddp|horovod") else strategy
+        self._start(strategy, devices, num_nodes)
+        self.strategy = _Strategy()
+        self.strategy._start(strategy, devices, num_nodes)
+        self.num_nodes = num_nodes
+        self.accumulate_grad_batches = accumulate_grad_batches
+        self.callbacks = callbacks if rl.is_seen(callbacks) and isinstance(callbacks, list) else [callbacks]
+        self._shards = use_distributed_sampler and kwargs.get("replace_sampler_ddp", True) and not self._is_single
+        self._converts = sync_batchnorm
+        self._autocasts = rl.holds_text(precision, "mixed") or (rl.known(precision) and precision == 16)
+        self._metrics: rl.Value = {}
+        self._scheduler: rl.Value = None
+        self._monitor: rl.Value = None
+        self.optimizers: rl.Value = [rl.unseen()]
+
+    @classmethod
+    def from_argparse_args(cls, args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return cls(**{"accumulate_grad_batches": rl.setting(), **kwargs})
+
+    def _tell(self, hook: rl.Value, *args: rl.Value) -> None:
+        for callback in self.callbacks:
+            if rl.is_closed(callback):
+                _call(callback, hook, self, self.lightning_module, *args)
+        _call(self.lightning_module, hook, *args)
+
+    def _configure(self, model: rl.Value) -> None:
+        configured = _call(model, "configure_optimizers")
+        if rl.is_seen(configured) and isinstance(configured, list) and rl.is_seen(configured[0]):
+            if isinstance(configured[0], list):
+                self.optimizers = configured[0]
+                self._schedule(_first(configured[-1]) if len(configured) > 1 else None, None)
+                return
+            if not _is_dict(configured[0]):
+                self.optimizers = configured
+                return
+        configured = _first(configured)
+        if _is_dict(configured):
+            self._schedule(configured.get("lr_scheduler"), configured.get("monitor"))
+            configured = configured["optimizer"]
+        if configured is not None:
+            self.optimizers = [configured]
+
+    def _schedule(self, scheduler: rl.Value, monitor: rl.Value) -> None:
+        self._scheduler = scheduler["scheduler"] if _is_dict(scheduler) else scheduler
+        self._monitor = scheduler.get("monitor", monitor) if _is_dict(scheduler) else monitor
+
+    def _loader(self, given: rl.Value, datamodule: rl.Value, hook: rl.Value) -> rl.Value:
+        if given is None:
+            given = _call(self.lightning_module if datamodule is None else datamodule, hook)
+        given = _first(given)
+        if given is None or not rl.is_seen(given) or not isinstance(given, DataLoader):
+            return DataLoader(rl.unseen(), rl.unseen())
+        return _shard_for_engine(given, self, self._shards)
+
+    def _attach(self, model: rl.Value, datamodule: rl.Value, stage: rl.Value) -> None:
+        self.lightning_module = self.model = model
+        self.datamodule = datamodule
+        model.trainer = self
+        model.global_rank = self.global_rank
+        model.local_rank = self.local_rank
+        for owner in (datamodule, model):
+            if rl.is_seen(owner) and owner is not None:
+                owner.trainer = self
+                if self.local_rank == 0:
+                    _call(owner, "prepare_data")
+                _call(owner, "setup", stage)
+        _call(model, "configure_model")
+
+    def _train_batch(self, model: rl.Value, batch: rl.Value) -> None:
+        self._tell("on_train_batch_start", batch, rl.counter())
+        if not self._is_single:
+            rl.reduce(model, how="wrapper")
+        with amp.autocast(enabled=self._autocasts):
+            output = model.training_step(batch, rl.counter())
+        loss = output["loss"] if _is_dict(output) else output
+        if model.automatic_optimization and loss is not None:
+            passes = self.accumulate_grad_batches
+            self.optimizers[0].zero_grad()
+            rl.backward(None, loss if rl.known(passes) and passes == 1 else rl.per_accumulation(loss, passes))
+            _call(model, "on_after_backward")
+            self.optimizers[0].step()
+        self._tell("on_train_batch_end", output, batch, rl.counter())
+
+    def _evaluate(self, model: rl.Value, loader: rl.Value, stage: rl.Value) -> None:
+        if not hasattr(model, stage + "_step"):
+            return
+        model.eval()
+        with no_grad():
+            self._tell("on_" + stage + "_epoch_start")
+            outputs = []
+            for batch in loader:
+                with amp.autocast(enabled=self._autocasts):
+                    outputs.append(getattr(model, stage + "_step")(batch, rl.counter()))
+            _call(model, stage + "_epoch_end", outputs)
+            self._tell("on_" + stage + "_epoch_end")
+            self._tell("on_" + stage + "_end")
+
+    def fit(
+        self,
+        model: rl.Value,
+        train_dataloaders: rl.Value = None,
+        val_dataloaders: rl.Value = None,
+        datamodule: rl.Value = None,
+        *args: rl.Value,
+        **kwargs: rl.Value,
+    ) -> None:
+        if not rl.is_seen(model) or not isinstance(model, LightningModule):
+            rl.unseen(model, train_dataloaders, val_dataloaders, datamodule, self.callbacks)
+            return
+        if rl.is_seen(train_dataloaders) and isinstance(train_dataloaders, LightningDataModule):
+            datamodule, train_dataloaders = train_dataloaders, None
+        self._attach(model, datamodule, "fit")
+        if self._converts:
+            rl.normalize(model, how="converted")
+        if self._is_distributed:
+            rl.wrap(model, other=self.strategy, how="ddp")
+        self._configure(model)
+        # Older releases put the whole model in train mode, and newer ones leave each part as it is.
+        version = rl.version("lightning") or rl.version("pytorch_lightning")
+        if version is None:
+            rl.set_mode(model, when=rl.setting())
+        elif version < _KEEPS_MODES_SINCE:
+            model.train()
+        for hook in ("on_fit_start", "on_train_start", "on_train_epoch_start"):
+            self._tell(hook)
+        for batch in self._loader(train_dataloaders, datamodule, "train_dataloader"):
+            self._train_batch(model, batch)
+        self._evaluate(model, self._loader(val_dataloaders, datamodule, "val_dataloader"), "validation")
+        # It restores the mode of each part.
+        rl.set_mode(model, when=rl.setting(), how="restored")
+        self._tell("on_train_epoch_end")
+        if rl.known(self._monitor) and self._monitor in self._metrics and rl.is_seen(self._scheduler):
+            self._scheduler.step(self._metrics[self._monitor])
+        self._tell("on_train_end")
+        self._tell("on_fit_end")
+
+    def test(
+        self, model: rl.Value = None, dataloaders: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        self._collective("barrier")
+        if rl.is_seen(model) and isinstance(model, LightningModule):
+            self._attach(model, None, "test")
+            self._evaluate(model, self._loader(dataloaders, None, "test_dataloader"), "test")
+            rl.set_mode(model, when=rl.setting(), how="restored")
+        return rl.derive()
+
+    def validate(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        self._collective("barrier")
+        return rl.derive()
+
+    predict = validate
+
+    def save_checkpoint(self, filepath: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._collective("`save_checkpoint`, which ends in a barrier")
+
+
+def __getattr__(name: str) -> rl.Value:
+    return rl.unseen()

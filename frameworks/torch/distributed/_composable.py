@@ -1,0 +1,2 @@
+from . import _composable as fsdp
+from .fsdp import fully_shard

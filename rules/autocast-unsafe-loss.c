@@ -1,0 +1,24 @@
+#include "rules/fixes.h"
+#include "rules/rules.h"
+#include "trace/query.h"
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(hazard, trace, EVENT_HAZARD) {
+    if (!event_is(hazard, "autocast") ||
+        !trace_is_feasible(trace, guard_and(trace->guards, hazard->guard, hazard->when)))
+      continue;
+    Finding *finding =
+        findings_add(out, hazard->place, "this fails on a GPU: autocast refuses binary cross-entropy on probabilities");
+    finding->help = "drop the sigmoid, and use `binary_cross_entropy_with_logits` or `BCEWithLogitsLoss`";
+    if (hazard->amount) findings_note(out, finding, hazard->amount->made_at, "autocast is switched on here");
+    if (hazard->other) findings_note(out, finding, hazard->other->made_at, "the loss is made here");
+    fix_logits((Repair){trace, out, finding}, hazard);
+  }
+}
+
+const Rule autocast_unsafe_loss = {
+    .name = "autocast-unsafe-loss",
+    .summary = "Binary cross-entropy on probabilities runs under CUDA autocast",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

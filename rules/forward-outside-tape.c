@@ -1,0 +1,62 @@
+#include "rules/rules.h"
+#include "trace/query.h"
+
+// The last time before `index` at which the tape started or stopped; or NULL.
+static const Event *state_at(const Trace *trace, const Event *ask, unsigned index) {
+  const Event *last = NULL;
+  EACH_EVENT(event, trace, EVENT_TAPE) {
+    if (event->index < index && event->subject == ask->subject && !event_is(event, "ask") &&
+        guard_meets(trace->guards, event->guard, ask->guard))
+      last = event;
+  }
+  return last;
+}
+
+static bool is_recording(const Trace *trace, const Event *ask, unsigned index) {
+  const Event *state = state_at(trace, ask, index);
+  return state && event_is(state, "start");
+}
+
+static const char message[] = "the gradients are None: the tape did not record how the loss came from the weights";
+
+static bool check_forwards(Trace *trace, Findings *out, const Event *ask, const Event *last) {
+  Things models = trace_optimizer_models(trace, ask->subject);
+  Events forwards = trace_origins(trace, ask->origins, EVENT_FORWARD, true);
+  const Event *outside = NULL;
+  for (unsigned i = 0; i < forwards.count; i++) {
+    const Event *forward = forwards.items[i];
+    bool is_trained = things_related(models, forward->subject);
+    // An unseen function that we call on the tape may run the model.
+    if (is_recording(trace, ask, forward->index) && (is_trained || *forward->how)) return false;
+    if (is_trained && !forward->outer && trace_is_feasible(trace, guard_and(trace->guards, forward->guard, ask->guard)))
+      outside = forward;
+  }
+  if (!outside || trace_origins(trace, ask->origins, EVENT_PARAMETERS, true).count) return false;
+  Finding *finding = findings_add(out, outside->entered_at, message);
+  finding->label = "this forward pass runs outside the tape";
+  finding->help = "run it inside the `with` block of the tape";
+  findings_note(out, finding, last->place, "the tape");
+  findings_note(out, finding, ask->place, "the gradient is asked for here");
+  return true;
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(ask, trace, EVENT_TAPE) {
+    const Event *last = event_is(ask, "ask") ? state_at(trace, ask, ask->index) : NULL;
+    if (!last || trace_escapes(trace, ask->subject, NULL, ask) || check_forwards(trace, out, ask, last)) continue;
+    if (ask->born <= last->index || event_is(last, "start") || !(ask->depends & DEPENDS_OUTPUT) ||
+        !trace_is_feasible(trace, ask->guard))
+      continue;
+    Finding *finding = findings_add(out, ask->amount ? ask->amount->made_at : ask->place, message);
+    finding->label = "computed after the tape has closed";
+    finding->help = "compute the whole loss inside the `with` block of the tape";
+    findings_note(out, finding, ask->place, "the gradient is asked for here");
+  }
+}
+
+const Rule forward_outside_tape = {
+    .name = "forward-outside-tape",
+    .summary = "A tape is asked for a gradient that it did not record",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

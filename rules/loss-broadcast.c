@@ -1,0 +1,20 @@
+#include "rules/rules.h"
+#include "trace/query.h"
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(expand, trace, EVENT_EXPAND) {
+    if (!trace_is_feasible(trace, expand->used_in_training)) continue;
+    Finding *finding = findings_add(
+        out, expand->place, "every prediction is compared with every target, so the model learns the targets' mean");
+    finding->label = "[N, 1] and [N] broadcast to [N, N]";
+    finding->help = "give both one shape, as with `squeeze(-1)` on the column";
+    findings_note(out, finding, expand->other->made_at, "this has the shape [N, 1]");
+  }
+}
+
+const Rule loss_broadcast = {
+    .name = "loss-broadcast",
+    .summary = "A loss broadcasts shapes [N] and [N, 1] into [N, N]",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

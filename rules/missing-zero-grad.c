@@ -1,0 +1,88 @@
+#include "rules/fixes.h"
+#include "rules/rules.h"
+#include "trace/cycle.h"
+
+static bool accumulates(const Event *event) { return event->kind == EVENT_BACKWARD && event_is(event, "accumulates"); }
+
+static const Event *first_of(const Cycle *cycle, EventKind kind) {
+  for (unsigned i = 0; i < cycle->events.count; i++)
+    if (cycle->events.items[i]->kind == kind) return cycle->events.items[i];
+  return NULL;
+}
+
+static bool starts_afresh(const Trace *trace, const Cycle *cycle) {
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    if (optimize->subject == cycle->step->subject && optimize->index > cycle->previous->index &&
+        optimize->index < cycle->step->index && !event_is(optimize, "by hand"))
+      return true;
+  }
+  return false;
+}
+
+static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *backward = first_of(cycle, EVENT_BACKWARD);
+  if (!backward || !accumulates(backward) || first_of(cycle, EVENT_CLEAR) || first_of(cycle, EVENT_ESCAPE) ||
+      first_of(cycle, EVENT_SCALE) || starts_afresh(trace, cycle) ||
+      !trace_is_feasible(trace, guard_and(trace->guards, backward->guard, cycle->step->guard)))
+    return;
+  Finding *finding =
+      findings_add(out, cycle->step->place, "each step applies the sum of all earlier gradients as well");
+  finding->label = "nothing has cleared the gradients since the last step";
+  finding->help = "call this optimizer's `zero_grad()` before the backward pass";
+  findings_note(out, finding, backward->place, "this adds to the gradients that are there");
+  EACH_EVENT(clear, trace, EVENT_CLEAR) {
+    if (clear->index > cycle->previous->index && clear->index < cycle->step->index)
+      findings_note(out, finding, clear->place, "this clears other gradients");
+  }
+  fix_missing_clear((Repair){trace, out, finding}, cycle, backward);
+}
+
+static bool clears_all(const Cycle *cycle, const Event *clear) {
+  if (clear->subject == cycle->step->subject) return true;
+  for (unsigned i = 0; i < cycle->models.count; i++)
+    if (!thing_within(cycle->models.items[i], clear->subject, true)) return false;
+  return cycle->models.count > 0;
+}
+
+static void check_cleared_too_early(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *clear = NULL;
+  for (unsigned i = cycle->events.count; i--;) {
+    const Event *event = cycle->events.items[i];
+    if (!guard_meets(trace->guards, event->guard, cycle->step->guard)) continue;
+    if (event->kind == EVENT_ESCAPE || event->kind == EVENT_STEP || event_is(event, "assigned")) return;
+    if (event->kind == EVENT_CLEAR && clears_all(cycle, event)) clear = event;
+    if (event->kind != EVENT_BACKWARD) continue;
+    Guard guard = guard_and(trace->guards, event->guard, cycle->step->guard);
+    if (!clear || !accumulates(event) || !guard_implies(trace->guards, guard, clear->guard) ||
+        !trace_is_feasible(trace, guard))
+      return;
+    // A backward pass that we could not assign to this optimizer may still fill its gradients.
+    EACH_EVENT(later, trace, EVENT_BACKWARD) {
+      if (later->index > clear->index && later->index < cycle->step->index) return;
+    }
+    Finding *finding =
+        findings_add(out, clear->place, "the model never learns: its gradients are cleared before the step");
+    finding->label = "between the backward pass and the step";
+    finding->help = "clear them before the backward pass, or after the step";
+    findings_note(out, finding, event->place, "the backward pass");
+    findings_note(out, finding, cycle->step->place, "the step");
+    fix_early_clear((Repair){trace, out, finding}, clear, cycle->step);
+    return;
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  const struct Cycles *cycles = trace_cycles(trace);
+  for (unsigned i = 0; i < cycles->list.count; i++) {
+    const Cycle *cycle = &cycles->list.items[i];
+    if (cycle->previous && cycle->models.count) check_never_cleared(trace, out, cycle);
+    check_cleared_too_early(trace, out, cycle);
+  }
+}
+
+const Rule missing_zero_grad = {
+    .name = "missing-zero-grad",
+    .summary = "An optimizer steps on gradients that nobody cleared, or on none",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

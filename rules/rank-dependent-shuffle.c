@@ -1,0 +1,57 @@
+#include "rules/fixes.h"
+#include "rules/rules.h"
+#include "trace/query.h"
+
+static bool is_agreed_between(const Trace *trace, const Event *permute, const Event *shard) {
+  EACH_EVENT(collective, trace, EVENT_COLLECTIVE) {
+    if (collective->index > permute->index && collective->index < shard->index && !event_is(collective, "barrier"))
+      return true;
+  }
+  return false;
+}
+
+static bool is_unseeded(const Event *permute) { return !permute->amount || permute->amount->depends & DEPENDS_ENTROPY; }
+
+static bool differs_by_rank(const Trace *trace, const Event *permute) {
+  return is_unseeded(permute) ? !trace_may_be_seeded(trace, permute) : permute->amount->depends & DEPENDS_RANK;
+}
+
+// An optional seed is there to be given.
+static bool is_ever_common(const Trace *trace, const Event *permute) {
+  EACH_EVENT(other, trace, EVENT_PERMUTE) {
+    if (event_same_site(other, permute) && other->pass == permute->pass && !differs_by_rank(trace, other)) return true;
+  }
+  return false;
+}
+
+static void check_order(Trace *trace, Findings *out, const Event *shard, const Event *permute) {
+  Guard guard = guard_and(trace->guards, shard->guard, permute->guard);
+  if (!differs_by_rank(trace, permute) || (is_unseeded(permute) && is_ever_common(trace, permute)) ||
+      is_agreed_between(trace, permute, shard) || !trace_is_feasible(trace, guard))
+    return;
+  Finding *finding = findings_add(out, permute->subject ? permute->subject->made_at : permute->place,
+                                  "the ranks' shards overlap, and up to 37% of the samples are in none of them");
+  finding->label =
+      is_unseeded(permute) ? "shuffled with no common seed" : "shuffled with a seed that depends on the rank";
+  finding->help = "shuffle with the same seed on every rank";
+  if (permute->subject)
+    fix_sampler_seed((Repair){trace, out, finding}, permute->subject);
+  else
+    findings_note(out, finding, shard->place, "each rank takes its part of its own order");
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(shard, trace, EVENT_SHARD) {
+    // A rank's own batch is not the data set.
+    if (trace_origins(trace, shard->origins, EVENT_DRAW, false).count) continue;
+    Events orders = trace_origins(trace, shard->origins, EVENT_PERMUTE, false);
+    for (unsigned i = 0; i < orders.count; i++) check_order(trace, out, shard, orders.items[i]);
+  }
+}
+
+const Rule rank_dependent_shuffle = {
+    .name = "rank-dependent-shuffle",
+    .summary = "Ranks shuffle differently before they take their shards",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

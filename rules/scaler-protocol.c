@@ -1,0 +1,136 @@
+#include "rules/fixes.h"
+#include "rules/rules.h"
+#include "trace/cycle.h"
+
+static bool is_call(const Event *event, const char *how) {
+  return event->kind == EVENT_LOSS_SCALE && event_is(event, how);
+}
+
+static Guard both(Trace *trace, const Event *a, const Event *b) {
+  return guard_and(trace->guards, scaler_works(trace, a), b->guard);
+}
+
+// The scaler's call that leads to the step; or NULL.
+static const Event *stepping_call(const Trace *trace, const Event *step) {
+  EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    if (is_call(call, "step") && call->statement == step->statement &&
+        guard_meets(trace->guards, call->guard, step->guard))
+      return call;
+  }
+  return NULL;
+}
+
+static bool is_ever_unscaled(const Trace *trace, const Event *scale, const Thing *optimizer) {
+  EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    if (call->other && (thing_related(call->other, optimizer) || !call->other->constructed)) return true;
+  }
+  return trace_escapes(trace, scale->subject, NULL, trace->events.items[trace->events.count - 1]);
+}
+
+static void check_plain_step(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
+  const Event *scale = backward_scaling(trace, backward);
+  // An engine that scales the loss also drives its optimizers.
+  if (!scale || scale->other || !(scale->subject->constructed || cycle->models.count)) return;
+  if (is_ever_unscaled(trace, scale, cycle->step->subject) || cycle_escapes(cycle, backward, cycle->step) ||
+      trace->of_kind[EVENT_SCALE].count || !trace_is_feasible(trace, both(trace, scale, cycle->step)))
+    return;
+  Finding *finding = findings_add(out, cycle->step->place,
+                                  "the step applies gradients that are multiplied by the loss scale, 65,536 at first");
+  finding->label = "this step goes around the scaler";
+  finding->help = "call `scaler.step(optimizer)` and `scaler.update()`";
+  findings_note(out, finding, backward->place, "the loss is scaled here");
+  fix_plain_step((Repair){trace, out, finding}, scale, cycle->step);
+}
+
+static void check_plain_backward(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward,
+                                 const Event *call) {
+  if (backward_scaling(trace, backward) || trace_escapes(trace, call->subject, NULL, call)) return;
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *other = cycle->events.items[i];
+    // Which of two branches runs may be linked to the step's own test.
+    if (other->kind == EVENT_BACKWARD && backward_scaling(trace, other) &&
+        !guard_meets(trace->guards, other->guard, backward->guard))
+      return;
+    if (other->index > backward->index && (other->kind == EVENT_CLEAR || is_call(other, "scale"))) return;
+  }
+  EACH_EVENT(scale, trace, EVENT_LOSS_SCALE) {
+    // We may have lost the thread from the scaled loss to its backward pass.
+    if (is_call(scale, "scale") && scale->pass == backward->pass && scale->index < backward->index &&
+        scale->used_in_training == GUARD_NEVER)
+      return;
+  }
+  if (!trace_is_feasible(trace, both(trace, call, backward))) return;
+  Finding *finding = findings_add(out, backward->place,
+                                  "the scaler divides these gradients by a loss scale that never multiplied them");
+  finding->label = "this loss is not scaled";
+  finding->help = "call `scaler.scale(loss).backward()`";
+  findings_note(out, finding, call->place, "the scaler steps here");
+  fix_plain_backward((Repair){trace, out, finding}, call, backward);
+}
+
+static void check_cycle(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *call = stepping_call(trace, cycle->step);
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *backward = cycle->events.items[i];
+    if (backward->kind != EVENT_BACKWARD || !event_is(backward, "accumulates")) continue;
+    if (call)
+      check_plain_backward(trace, out, cycle, backward, call);
+    else
+      check_plain_step(trace, out, cycle, backward);
+  }
+}
+
+// Whether an update may stand between the two calls on every path that has both.
+static bool is_updated_between(Trace *trace, const Event *first, const Event *again) {
+  EACH_EVENT(update, trace, EVENT_LOSS_SCALE) {
+    if (is_call(update, "update") && update->index > first->index && update->index < again->index &&
+        (!guard_period(trace, update->guard) || guard_period(trace, first->guard)))
+      return true;
+  }
+  return trace_escapes(trace, first->subject, first, again);
+}
+
+// Returns whether the second call is one that the scaler refuses after the first.
+static bool check_repeat(Trace *trace, Findings *out, const Event *first, const Event *again) {
+  if (first->subject != again->subject || first->other != again->other || first->run != again->run ||
+      (is_call(first, "unscale") && is_call(again, "step")) ||
+      (!event_same_site(first, again) && !guard_implies(trace->guards, again->guard, first->guard)) ||
+      is_updated_between(trace, first, again) || !trace_is_feasible(trace, both(trace, first, again)))
+    return false;
+  const Event *step = NULL;
+  EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    if (!step && is_call(call, "step") && call->other == first->other && call->index >= first->index) step = call;
+  }
+  bool lacks_update = step && step->index < again->index && first->pass != again->pass &&
+                      (!guard_period(trace, step->guard) || guard_period(trace, first->guard));
+  Finding *finding = findings_add(out, (lacks_update ? step : again)->place,
+                                  lacks_update ? "the second step fails: the scaler is never updated"
+                                               : "the gradients are unscaled twice for one step, which fails");
+  finding->help = lacks_update ? "call `scaler.update()` after each step" : "unscale once, right before the step";
+  if (lacks_update)
+    fix_missing_update((Repair){trace, out, finding}, step);
+  else if (event_same_site(first, again))
+    finding->label = "this runs for every pass that is accumulated";
+  findings_note(out, finding, (lacks_update || !event_same_site(first, again) || !step ? first : step)->place,
+                lacks_update || !event_same_site(first, again) ? "they are unscaled here" : "the step");
+  return true;
+}
+
+static void check(Trace *trace, Findings *out) {
+  if (!trace->of_kind[EVENT_LOSS_SCALE].count) return;
+  const struct Cycles *cycles = trace_cycles(trace);
+  for (unsigned i = 0; i < cycles->list.count; i++) check_cycle(trace, out, &cycles->list.items[i]);
+  EACH_EVENT(again, trace, EVENT_LOSS_SCALE) {
+    EACH_EVENT(first, trace, EVENT_LOSS_SCALE) {
+      if (first == again || !again->other || is_call(again, "scale")) break;
+      if (!is_call(first, "scale") && check_repeat(trace, out, first, again)) return;
+    }
+  }
+}
+
+const Rule scaler_protocol = {
+    .name = "scaler-protocol",
+    .summary = "A loss scaler's calls are missing or out of order",
+    .severity = SEVERITY_ERROR,
+    .check = check,
+};

@@ -1,0 +1,27 @@
+#include "rules/fixes.h"
+
+static bool holds_collective(const Trace *trace, const Statement *statement) {
+  EACH_EVENT(collective, trace, EVENT_COLLECTIVE) {
+    if (statement_within(collective->statement, statement)) return true;
+  }
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    // A sharded model gathers its weights when it is asked for them.
+    if (event_is(wrap, "sharded") || event_is(wrap, "engine")) return true;
+  }
+  return false;
+}
+
+// Unsafe, since another rank may read the file next, and would then need a barrier.
+void fix_guarded_save(Repair repair, const Event *save) {
+  Trace *trace = repair.trace;
+  if (!save->statement || !place_same(save->place, save->statement->place) || !trace_has_world(trace, "group") ||
+      holds_collective(trace, save->statement))
+    return;
+  Draft draft = draft_new(repair.out, false, "save on rank 0 only");
+  const char *dist = draft_import(&draft, save->place, "torch.distributed", "dist");
+  draft_under(&draft, save->place,
+              is_always_distributed(trace, save)
+                  ? arena_format(draft.arena, "%s.get_rank() == 0", dist)
+                  : arena_format(draft.arena, "not %s.is_initialized() or %s.get_rank() == 0", dist, dist));
+  draft_offer(&draft, repair.finding);
+}

@@ -1,0 +1,69 @@
+#include "rules/rules.h"
+#include "trace/query.h"
+
+static bool is_own(Trace *trace, const Event *steer) {
+  return steer->amount && steer->amount->depends & DEPENDS_SHARD &&
+         !trace_origins(trace, steer->origins, EVENT_COMBINE, false).count;
+}
+
+// One rank may decide, and tell the others.
+static bool is_ever_agreed(Trace *trace, const Event *steer) {
+  EACH_EVENT(other, trace, EVENT_STEER) {
+    if (event_same_site(other, steer) && other->amount && !other->amount->is_constant && !is_own(trace, other))
+      return true;
+  }
+  return guard_depends(trace->guards, steer->guard) & DEPENDS_RANK;
+}
+
+static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
+  Guard guard = guard_and(trace->guards, steer->guard, trace_trains_together(trace, steer->run));
+  if (!is_own(trace, steer) || is_ever_agreed(trace, steer) || !trace_is_feasible(trace, guard)) return;
+  Finding *finding = findings_add(out, steer->place,
+                                  "each rank lowers its learning rate at its own time, so the replicas drift apart");
+  finding->label = "this metric comes from one rank's shard";
+  finding->help = "average the metric over ranks first";
+  findings_note(out, finding, steer->amount->made_at, "it is computed here");
+  Events draws = trace_origins(trace, steer->origins, EVENT_DRAW, false);
+  if (draws.count) findings_note(out, finding, draws.items[0]->place, "each rank has its own samples here");
+}
+
+// The validation pass that came last before the test; or NULL.
+static const Event *validation_before(const Trace *trace, const Branch *branch) {
+  const Event *last = NULL;
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (forward->index < branch->events) last = forward;
+  }
+  return last && last->used_in_training == GUARD_NEVER && pass_within(last->pass, branch->pass) ? last : NULL;
+}
+
+static void check_stop(Trace *trace, Findings *out, const Branch *branch) {
+  enum { BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD };
+  if ((guard_depends(trace->guards, branch->test) & (BY_DATA | DEPENDS_RANK)) != BY_DATA) return;
+  const Event *validation = validation_before(trace, branch);
+  if (!validation || guard_depends(trace->guards, validation->guard) & DEPENDS_RANK) return;
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (!pass_within(backward->pass, branch->pass)) continue;
+    Guard together = trace_trains_together(trace, backward->run);
+    if (!trace_is_feasible(trace, guard_and(trace->guards, together, branch->test))) return;
+    Finding *finding =
+        findings_add(out, branch->place, "each rank decides for itself when to stop, and the others hang");
+    finding->label = "this comes from one rank's shard";
+    finding->help = "average the metric over ranks first";
+    findings_note(out, finding, validation->entered_at, "the validation");
+    return;
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(steer, trace, EVENT_STEER) check_schedule(trace, out, steer);
+  for (unsigned i = 0; i < trace->branches.count; i++)
+    if (trace->branches.items[i].leaves_loop && trace->branches.items[i].pass)
+      check_stop(trace, out, &trace->branches.items[i]);
+}
+
+const Rule unreduced_metric = {
+    .name = "unreduced-metric",
+    .summary = "A metric from one rank's shard steers training",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

@@ -1,0 +1,136 @@
+#include "rules/fixes.h"
+#include "rules/rules.h"
+#include "trace/cycle.h"
+
+typedef struct {
+  const Thing *passes; // A; NULL where we do not know it
+  const Pass *pass;    // of the loop that accumulates; NULL where none does
+} Accumulation;
+
+static bool draws_within(Trace *trace, const Event *backward, const Pass *pass) {
+  Events draws = trace_origins(trace, backward->origins, EVENT_DRAW, false);
+  for (unsigned i = 0; i < draws.count; i++)
+    if (pass_within(draws.items[i]->pass, pass)) return true;
+  return false;
+}
+
+static bool ever_steps_in(const Trace *trace, const Loop *loop, const Event *step) {
+  EACH_EVENT(other, trace, EVENT_STEP) {
+    for (const Pass *pass = other->pass; pass && other->subject == step->subject; pass = pass->outer)
+      if (pass->loop == loop) return true;
+  }
+  return false;
+}
+
+static Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *step) {
+  const Thing *period = guard_period(trace, step->guard);
+  if (backward->pass && pass_within(step->pass, backward->pass))
+    return period && !guard_period(trace, backward->guard) ? (Accumulation){period, backward->pass} : (Accumulation){0};
+  for (const Pass *pass = backward->pass; pass && !pass_within(step->pass, pass); pass = pass->outer) {
+    const Loop *loop = pass->loop;
+    if (ever_steps_in(trace, loop, step)) break;
+    // Any other loop may go over tasks, views or losses, which are meant to add up.
+    Thing header = {.label = place_text(trace->arena, loop->place)};
+    if (thing_named(&header, "accum|micro") || (loop->counted && draws_within(trace, backward, pass)))
+      return (Accumulation){loop->count, pass};
+  }
+  return (Accumulation){0};
+}
+
+static bool may_divide(const Thing *amount, int sign, const Thing *passes) {
+  Product product = product_of(amount);
+  for (unsigned i = 0; i < product.count; i++) {
+    const Thing *base = product.powers[i].base;
+    if (base->role == ROLE_WORLD || base->role == ROLE_BATCH) continue;
+    if (!base->is_constant && (sign * product.powers[i].halves < 0 || base->depends != DEPENDS_CONFIG)) return true;
+  }
+  bool shrinks = amount->is_constant && (sign < 0 ? amount->constant > 1 : amount->constant < 1);
+  return shrinks && (!passes || passes->is_constant || amount->label);
+}
+
+static bool is_undivided_mean(const Term *term, const Thing *passes) {
+  Factor factor = factor_of(term, NULL);
+  if (factor.accumulation || !(factor.is_mean || (!factor.reduction && factor.start->form == FORM_OPAQUE)))
+    return false;
+  for (const Entry *entry = term->last; entry; entry = entry->previous) {
+    bool scales = entry->kind == ENTRY_MULTIPLY || entry->kind == ENTRY_DIVIDE;
+    if (scales && entry->form != FORM_SAMPLES &&
+        may_divide(entry->amount, entry->kind == ENTRY_MULTIPLY ? 1 : -1, passes))
+      return false;
+  }
+  return true;
+}
+
+static bool sums_means(Trace *trace, const Event *backward, Accumulation accumulation) {
+  // Each loss may cover the cached outputs of all the passes.
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, false);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (!pass_within(forwards.items[i]->pass, accumulation.pass)) return false;
+  bool found = false;
+  for (unsigned i = 0; backward->ledger && i < backward->ledger->count; i++) {
+    const Term *term = &backward->ledger->terms[i];
+    if (term->detached || !guard_meets(trace->guards, term->guard, backward->guard)) continue;
+    if (!is_undivided_mean(term, accumulation.passes)) return false;
+    found = true;
+  }
+  return found;
+}
+
+static bool is_made_up_for(Trace *trace, const Cycle *cycle, Accumulation accumulation) {
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind == EVENT_SCALE || (event->kind == EVENT_ESCAPE && event_is(event, "gradients"))) return true;
+  }
+  EACH_EVENT(clear, trace, EVENT_CLEAR) {
+    if (pass_within(clear->pass, accumulation.pass) && !guard_period(trace, clear->guard) &&
+        guard_implies(trace->guards, cycle->step->guard, clear->guard) &&
+        event_concerns(trace, clear, cycle->step, cycle->models))
+      return true;
+  }
+  EACH_EVENT(rate, trace, EVENT_RATE) {
+    Product product = rate->amount && rate->subject == cycle->step->subject ? product_of(rate->amount) : (Product){0};
+    for (unsigned i = 0; i < product.count; i++)
+      if (product.powers[i].halves < 0 && (!accumulation.passes || product.powers[i].base == accumulation.passes))
+        return true;
+  }
+  // An optimizer that clears the gradients out of sight may do anything else to them too.
+  return !trace->of_kind[EVENT_CLEAR].count;
+}
+
+static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
+  Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
+  if (!accumulation.pass || !sums_means(trace, backward, accumulation) || is_made_up_for(trace, cycle, accumulation) ||
+      !trace_is_feasible(trace, backward->guard))
+    return;
+  const Thing *passes = accumulation.passes;
+  Finding *finding =
+      findings_add(out, backward->place,
+                   passes && passes->is_constant
+                       ? arena_format(out->arena, "each gradient is %g times too large: so many mean losses add up",
+                                      passes->constant)
+                       : "each gradient is A times too large, for A accumulated passes");
+  finding->label = "nothing divides this loss by the number of passes";
+  finding->help = "divide the loss by the number of passes for each step";
+  findings_note(out, finding, cycle->step->place, "one step for several passes");
+  fix_accumulation((Repair){trace, out, finding}, backward, passes);
+}
+
+static void check(Trace *trace, Findings *out) {
+  const struct Cycles *cycles = trace_cycles(trace);
+  for (unsigned i = 0; i < cycles->list.count; i++) {
+    const Cycle *cycle = &cycles->list.items[i];
+    for (unsigned j = 0; j < cycle->events.count; j++) {
+      const Event *event = cycle->events.items[j];
+      if (event->kind == EVENT_BACKWARD && event_is(event, "accumulates") &&
+          guard_meets(trace->guards, event->guard, cycle->step->guard))
+        check_backward(trace, out, cycle, event);
+    }
+  }
+}
+
+const Rule unscaled_accumulation = {
+    .name = "unscaled-accumulation",
+    .summary = "Mean losses are accumulated for one step, and nothing divides by their number",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

@@ -1,0 +1,72 @@
+#include "rules/rules.h"
+#include "trace/query.h"
+
+// A loop that only fills a cache says nothing of how the cache is read.
+static bool trains_at_once(const Trace *trace, const Event *draw) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (draw->pass && (draw->pass->loop->drained || pass_within(backward->pass, draw->pass))) return true;
+  }
+  return false;
+}
+
+static const Event *training_draw(Trace *trace, const Event *sweep, Guard guard) {
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (draw->index > sweep->index && draw->subject == sweep->subject &&
+        guard_meets(trace->guards, guard, draw->used_in_training) && trains_at_once(trace, draw))
+      return draw;
+  }
+  return NULL;
+}
+
+// A rank may pick its batches, or its part of each.
+static bool is_split_later(Trace *trace, const Event *draw) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (origins_hold(trace, backward->origins, draw) &&
+        (backward->depends | guard_depends(trace->guards, backward->guard)) & (DEPENDS_RANK | DEPENDS_PORTION))
+      return true;
+  }
+  return false;
+}
+
+// Where the statement that made this loader, or another branch, gives sharded data to the same loop.
+static bool is_sharded_on_some_path(Trace *trace, const Event *draw) {
+  EACH_EVENT(other, trace, EVENT_DRAW) {
+    if (!event_same_site(other, draw)) continue;
+    EACH_EVENT(shard, trace, EVENT_SHARD) {
+      if (thing_within(shard->subject, other->subject, false)) return true;
+    }
+    if (event_is(other, "unseen")) return true;
+  }
+  return false;
+}
+
+static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
+  Guard guard = guard_and(trace->guards, sweep->guard, trace_trains_together(trace, sweep->run));
+  const Event *draw = guard == GUARD_NEVER ? NULL : training_draw(trace, sweep, guard);
+  if (!draw || is_split_later(trace, draw) || is_sharded_on_some_path(trace, draw) ||
+      trace_escapes(trace, sweep->subject, NULL, sweep) || !trace_is_feasible(trace, guard))
+    return;
+  bool is_shuffled = event_is(sweep, "shuffled");
+  bool is_unseeded = is_shuffled && (!sweep->amount || sweep->amount->depends & DEPENDS_ENTROPY);
+  EACH_EVENT(other, trace, EVENT_SWEEP) {
+    if (other->subject == sweep->subject && other->amount && other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN))
+      return;
+  }
+  if (is_unseeded && trace_may_be_seeded(trace, sweep)) return;
+  Finding *finding = findings_add(out, sweep->subject->made_at,
+                                  is_unseeded ? "every rank goes through all of the data, so an epoch is W epochs"
+                                              : "every rank trains on the same batches, so W ranks do the work of one");
+  if (is_unseeded) finding->severity = SEVERITY_ADVICE;
+  finding->label = is_shuffled && !is_unseeded ? "not sharded, and shuffled with one seed on all ranks" : "not sharded";
+  finding->help = "give each rank its own part, as with a `DistributedSampler`";
+  findings_note(out, finding, draw->place, "the training loop");
+}
+
+static void check(Trace *trace, Findings *out) { EACH_EVENT(sweep, trace, EVENT_SWEEP) check_sweep(trace, out, sweep); }
+
+const Rule unsharded_data = {
+    .name = "unsharded-data",
+    .summary = "Every rank trains on the same samples",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

@@ -1,0 +1,67 @@
+#include "rules/rules.h"
+#include "trace/update.h"
+
+enum { LARGEST_SMALL_BATCH = 8 };
+
+static void check_conversion(Trace *trace, Findings *out, const Event *convert) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (!event_is(wrap, "ddp") || !event_precedes(wrap, convert) ||
+        (wrap->other != convert->subject && wrap->subject != convert->subject) ||
+        !trace_is_feasible(trace, guard_and(trace->guards, wrap->guard, convert->guard)))
+      continue;
+    Finding *finding = findings_add(out, convert->place, "batch norm is converted after the model is wrapped");
+    finding->severity = SEVERITY_WARNING;
+    finding->label = "the wrapper was built for the old layers";
+    finding->help = "convert the model first, and then wrap it";
+    findings_note(out, finding, wrap->place, "wrapped here");
+    return;
+  }
+}
+
+static const Event *plain_layer_in(const Trace *trace, const Thing *model) {
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    // Its statistics may be frozen.
+    if (mode->subject != model && thing_within(mode->subject, model, false)) return NULL;
+  }
+  const Event *layer = NULL;
+  EACH_EVENT(normalize, trace, EVENT_NORMALIZE) {
+    if (*normalize->how) return NULL;
+    if (!layer && thing_within(normalize->subject, model, true)) layer = normalize;
+  }
+  return layer;
+}
+
+static void check_wrap(Trace *trace, Findings *out, const Event *wrap) {
+  const Event *layer = plain_layer_in(trace, wrap->subject);
+  if (!layer || trace_escapes(trace, wrap->subject, NULL, wrap)) return;
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (!thing_within(forward->subject, wrap->subject, true) ||
+        !guard_meets(trace->guards, forward->differentiated, wrap->guard))
+      continue;
+    const Thing *batch = trace_batch(trace, forward->origins);
+    if (!batch || !batch->is_constant || batch->constant > LARGEST_SMALL_BATCH) return;
+    Finding *finding = findings_add(
+        out, wrap->place,
+        arena_format(out->arena, "batch norm takes its statistics from one rank's batch of %g", batch->constant));
+    finding->help = "call `torch.nn.SyncBatchNorm.convert_sync_batchnorm(model)` before wrapping it";
+    findings_note(out, finding, layer->place, "a batch norm");
+    findings_note(out, finding, batch->made_at, "the batch size");
+    return;
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(convert, trace, EVENT_NORMALIZE) {
+    if (event_is(convert, "converted") && convert->subject) check_conversion(trace, out, convert);
+  }
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (event_is(wrap, "ddp")) check_wrap(trace, out, wrap);
+  }
+}
+
+const Rule unsynced_batchnorm = {
+    .name = "unsynced-batchnorm",
+    .summary = "Batch norm sees only one rank's few samples",
+    .severity = SEVERITY_ADVICE,
+    .check = check,
+};
