@@ -1,6 +1,7 @@
 """Times `ranklint server` beside `ruff server` from a keystroke to its diagnostics, and watches the memory of both.
 
 Both get the same keys, one at a time, above the last line of FILE that holds ".step(". FILE itself is not changed.
+Ruff's settings must not exclude it, or Ruff never answers.
 """
 
 import argparse

@@ -322,3 +322,9 @@ int main(int argc, char **argv) {
   return 0;
 }
 """
+
+
+@pytest.fixture
+def slow(buggy):
+    """A text whose analysis outlasts the reading of the next few messages by far."""
+    return "".join(buggy.replace("def train", f"def train{number}") for number in range(300))

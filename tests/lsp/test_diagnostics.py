@@ -1,5 +1,9 @@
+import asyncio
+import signal
+
 import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcRequestCancelled
 from pytest_lsp import client_capabilities
 
 pytestmark = pytest.mark.asyncio
@@ -261,3 +265,17 @@ async def test_a_file_that_cannot_be_checked_does_not_pass_for_clean(start, serv
     assert await editor.pushed("main.c") == []
     [message] = editor.client.messages
     assert "main.c: not checked" in message.message and "libclang" in message.message
+
+
+async def test_a_cancelled_pull(start, slow):
+    editor = await start(pulls=True)
+    editor.client._server.send_signal(signal.SIGSTOP)  # or it might answer while the client is still writing
+    editor.open("train.py", slow)
+    params = editor.typed("textDocument/diagnostic", {"textDocument": {"uri": editor.uri("train.py")}})
+    pull = asyncio.create_task(editor.client.protocol.send_request_async("textDocument/diagnostic", params, "pull"))
+    await asyncio.sleep(0)  # lets it be sent
+    editor.notify("$/cancelRequest", id="pull")
+    editor.client._server.send_signal(signal.SIGCONT)
+    with pytest.raises(JsonRpcRequestCancelled):
+        await pull
+    assert set(await editor.codes("train.py")) == set(SET_EPOCH)

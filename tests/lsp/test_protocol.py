@@ -64,6 +64,7 @@ def fresh(ranklint, server_environment):
     with subprocess.Popen([ranklint.binary, "server", "--stdio"], env=server_environment, **pipes) as process:
         yield Wire(process, (ranklint.folder / "train.py").as_uri())
         process.stdin.close()
+        process.stdout.close()
         assert process.wait(HANG_SECONDS) in (0, 1)
 
 
@@ -149,12 +150,6 @@ def test_half_a_surrogate_pair_loses_no_text(wire, buggy):
     wire.send(wire.opening(buggy.replace("x, y in", 'x, y["\ud83d\\\\ud83d"] in')), wire.asking(1, "diagnostic"))
     [found] = wire.response()["result"]["items"]
     assert found["range"]["end"]["character"] == len('        for x, y["?\\\\ud83d"] in loader')
-
-
-@pytest.fixture
-def slow(buggy):
-    """A text whose analysis outlasts the reading of the next few messages by far."""
-    return "".join(buggy.replace("def train", f"def train{number}") for number in range(100))
 
 
 def test_cancellation(wire, slow):
