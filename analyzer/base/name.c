@@ -19,6 +19,7 @@ typedef struct Entry {
 static _Atomic(const Entry *) buckets[BUCKETS];
 static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
 static Arena *storage;
+static atomic_size_t stored_bytes;
 
 static Name find(const Entry *entry, uint32_t hash, const char *text, size_t length) {
   for (; entry; entry = entry->next)
@@ -38,6 +39,7 @@ Name name_intern(const char *text, size_t length) {
   if (!name) {
     if (!storage) storage = arena_new();
     Entry *entry = arena_alloc(storage, sizeof(Entry) + length + 1);
+    atomic_fetch_add(&stored_bytes, sizeof(Entry) + length + 1);
     *entry = (Entry){.next = atomic_load(bucket), .hash = hash, .length = (uint32_t)length};
     memcpy(entry->text, text, length);
     atomic_store(bucket, entry);
@@ -48,3 +50,12 @@ Name name_intern(const char *text, size_t length) {
 }
 
 Name name_of(const char *text) { return name_intern(text, strlen(text)); }
+
+size_t names_size(void) { return atomic_load(&stored_bytes); }
+
+void names_forget(void) {
+  for (size_t i = 0; i < BUCKETS; i++) atomic_store(&buckets[i], NULL);
+  arena_free(storage);
+  storage = NULL;
+  atomic_store(&stored_bytes, 0);
+}

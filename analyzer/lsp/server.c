@@ -1,5 +1,6 @@
 #include "lsp/server.h"
 
+#include "base/name.h"
 #include "lsp/state.h"
 
 #include <string.h>
@@ -114,6 +115,17 @@ static bool answer_oldest(Server *server) {
   return !answer.is_interrupted;
 }
 
+// Each half-typed word leaves an interned name behind, and only the projects hold any.
+static bool must_shed_names(Server *server) {
+  enum { ROOM_FOR_NAMES = 1024 * 1024 };
+  if (!server->names_limit) server->names_limit = 2 * names_size() + ROOM_FOR_NAMES;
+  if (names_size() <= server->names_limit) return false;
+  projects_reset(server);
+  names_forget();
+  server->names_limit = 0;
+  return true;
+}
+
 // Returns false if there is more to do, once the messages that have come are taken.
 static bool work(Server *server, bool is_idle) {
   if (server->phase != PHASE_RUNNING) return true;
@@ -127,7 +139,7 @@ static bool work(Server *server, bool is_idle) {
     return false;
   }
   diagnostics_tell_closed(server);
-  return true;
+  return !must_shed_names(server);
 }
 
 static Answer shut_down(Server *server) {

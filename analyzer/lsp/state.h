@@ -45,6 +45,7 @@ typedef struct {
   Document *documents; // the last edited comes first
   unsigned unnamed_count;
   Project *projects;
+  size_t names_limit; // 0 until the open files have been checked
   bool disk_may_differ;
   Message *waiting; // requests that need a result, oldest first
 } Server;

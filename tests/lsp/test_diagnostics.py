@@ -279,3 +279,11 @@ async def test_a_cancelled_pull(start, slow):
     with pytest.raises(JsonRpcRequestCancelled):
         await pull
     assert set(await editor.codes("train.py")) == set(SET_EPOCH)
+
+
+async def test_findings_outlast_the_shedding_of_names(start, buggy):
+    editor = await start()
+    editor.open("train.py", buggy)
+    for turn in range(4):
+        editor.replace("train.py", buggy + "".join(f"{'n' * 1000}_{turn}_{i} = 1\n" for i in range(600)))
+        await editor.pushed("train.py", SET_EPOCH)
