@@ -1,7 +1,7 @@
 #include "c/project.h"
 
 #include "c/files.h"
-#include "c/reader.h"
+#include "c/replies.h"
 #include "source/path.h"
 
 #include <pthread.h>
@@ -113,7 +113,7 @@ static Unit *read_unit(const CProject *project, Unit *unit) {
     unit->arena = arena_new();
     Arena *scratch = arena_new();
     CFiles files;
-    const Tree *reply = reader_ask(scratch, request_for(project, scratch, &unit->file, &files));
+    const Tree *reply = replies_ask(scratch, request_for(project, scratch, &unit->file, &files));
     take_reply(unit, reply, files);
     arena_free(scratch);
   }

@@ -1,4 +1,5 @@
 // Which analysis a document belongs to, and telling the analyses what has changed.
+#include "c/replies.h"
 #include "lsp/state.h"
 #include "source/discover.h"
 #include "source/overlay.h"
@@ -59,6 +60,7 @@ void projects_reset(Server *server) {
   drop_results(server);
   for (Document *document = server->documents; document; document = document->next) document->project = NULL;
   while (server->projects) free_project(&server->projects);
+  replies_reset(true);
   server->disk_may_differ = true;
 }
 

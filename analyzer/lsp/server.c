@@ -234,6 +234,7 @@ int server_run(int input, int output) {
                    .folder_settings = json_object(),
                    .complaints = json_object(),
                    .closed_published = json_object()};
+  projects_reset(&server);
   for (Message *message; (message = next_message(&server));) take(&server, message);
   server_free(&server);
   return server.phase == PHASE_SHUT_DOWN ? 0 : 1;
