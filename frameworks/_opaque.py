@@ -211,7 +211,7 @@ class Opaque:
         if rl.is_tensor(self) and not args:
             rl.backward(None, self, how="accumulates")
         elif not args and not kwargs:
-            rl.backward(None, rl.opaque_output(self), how="accumulates")
+            rl.backward(None, rl.as_loss(self), how="accumulates")
             rl.unseen(self)
         else:
             # An engine's method, or a gradient that is handed in: either way the scale is not ours to know.
@@ -255,7 +255,7 @@ class Opaque:
     @property
     def trainable_variables(self: rl.Value) -> rl.Value:
         # So it is a Keras model, whose mode each call decides anew.
-        rl.set_mode(self, when=rl.setting())
+        rl.set_mode(self, when=rl.setting(), how="unknown")
         return rl.parameters(self)
 
     trainable_weights = trainable_variables
@@ -294,7 +294,7 @@ class Opaque:
         if not args and not kwargs and rl.is_named(self, "opt"):
             rl.step(self)
             return None
-        return rl.unseen(self, *args, **kwargs)
+        return rl.unseen_method(self, *args, **kwargs)
 
     def apply_gradients(
         self: rl.Value, grads_and_vars: rl.Value = None, *args: rl.Value, **kwargs: rl.Value

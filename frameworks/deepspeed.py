@@ -34,6 +34,7 @@ class DeepSpeedEngine(DataParallel):
     ) -> rl.Value:
         rl.collective(None, how="backward")
         rl.reduce(self.module, how="wrapper")
+        loss = rl.as_loss(loss)
         divides = scale_wrt_gas and not (rl.known(self._passes) and self._passes == 1)
         rl.backward(None, rl.per_accumulation(loss, self._passes) if divides else loss)
         return loss

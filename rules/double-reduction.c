@@ -112,12 +112,21 @@ static const Entry *division_by_passes(const Entry *accumulation) {
   return NULL;
 }
 
+// Then the framework's own setting, if we do not know it, is probably 1.
+static bool accumulates_by_hand(Trace *trace) {
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (guard_period(trace, step->guard)) return true;
+  }
+  return false;
+}
+
 static void check_accumulated(Trace *trace, Findings *out, const Event *backward) {
   for (unsigned i = 0; i < backward->ledger->count; i++) {
     const Term *term = &backward->ledger->terms[i];
     Factor factor = factor_of(term, NULL);
     const Entry *division = factor.accumulation && !term->detached ? division_by_passes(factor.accumulation) : NULL;
     if (!division || !trace_is_feasible(trace, guard_and(trace->guards, term->guard, backward->guard))) continue;
+    if (!number_same(division->amount, factor.accumulation->amount) && accumulates_by_hand(trace)) continue;
     Finding *finding =
         findings_add(out, division->place, "each gradient is only 1/A of its size, for A accumulated passes");
     EACH_EVENT(step, trace, EVENT_STEP) {

@@ -75,6 +75,13 @@ typedef struct {
   const Event *train; // NULL where the model has been in train mode since it was made
 } Cause;
 
+// `train(args.flag)` before a training pass is train mode for whoever sets that flag.
+static bool sets_train_mode(Trace *trace, const Event *mode, Guard here, const Event *trained) {
+  if (guard_implies(trace->guards, here, mode->when)) return true;
+  return trained && trained->index > mode->index && !*mode->how && guard_meets(trace->guards, here, mode->when) &&
+         !(guard_depends(trace->guards, mode->when) & ~(unsigned)DEPENDS_CONFIG);
+}
+
 static Cause cause_of(Trace *trace, const Event *forward) {
   Guards *guards = trace->guards;
   ModeHistory history = mode_history(trace, forward->subject, forward->index, forward->run);
@@ -85,7 +92,7 @@ static Cause cause_of(Trace *trace, const Event *forward) {
     // Whatever unseen code did before a training pass, it left the model fit for that pass.
     bool outdated = history.event->kind == EVENT_ESCAPE && trained && history.event->index < trained->index;
     if (here == GUARD_NEVER || outdated) continue;
-    if (!history.whole || !guard_implies(guards, here, history.event->when)) return (Cause){0};
+    if (!history.whole || !sets_train_mode(trace, history.event, here, trained)) return (Cause){0};
     if (here == forward->guard) train = history.event;
   }
   if (guard_meets(guards, forward->guard, mode_set_on_stranger(trace, false, train, forward))) return (Cause){0};
@@ -120,6 +127,9 @@ static const Event *loaded_for_good(Trace *trace, const Event *forward) {
   }
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
     if (loaded && escape_reaches(escape, forward->subject)) return NULL;
+  }
+  EACH_EVENT(watch, trace, EVENT_WATCH) {
+    if (loaded && escape_reaches(watch, forward->subject)) return NULL;
   }
   return loaded;
 }

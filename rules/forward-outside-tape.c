@@ -31,7 +31,8 @@ static bool check_forwards(Trace *trace, Findings *out, const Event *ask, const 
     if (is_trained && !forward->outer && trace_is_feasible(trace, guard_and(trace->guards, forward->guard, ask->guard)))
       outside = forward;
   }
-  if (!outside || trace_origins(trace, ask->origins, EVENT_PARAMETERS, true).count) return false;
+  // A model's own `call` may hold the tape.
+  if (!outside || ask->outer || trace_origins(trace, ask->origins, EVENT_PARAMETERS, true).count) return false;
   Finding *finding = findings_add(out, outside->entered_at, message);
   finding->label = "this forward pass runs outside the tape";
   finding->help = "run it inside the `with` block of the tape";

@@ -135,7 +135,8 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
     if (!event_is(wrap, "ddp") || !thing_within(model, wrap->subject, true)) return;
     if (event_precedes(wrap, forward)) bypassed = wrap;
   }
-  if (bypassed) report_wrapped(trace, out, window, coverage, forward, bypassed);
+  // One step by hand, outside every loop, is someone looking for another bug.
+  if (bypassed && (forward->pass || forward->run)) report_wrapped(trace, out, window, coverage, forward, bypassed);
   if (wrapped || parameters_escape(trace, model)) return;
   if (trace_escapes(trace, model, NULL, window->step) ||
       trace_escapes(trace, window->step->subject, NULL, window->step))

@@ -8,8 +8,21 @@ static Guard left_out(Trace *trace, Guard guard, unsigned by) {
   return guard_not(guard_keep(trace->guards, guard, by));
 }
 
+// Two calls cannot be each other's match if all the ranks meet in between.
+static bool all_meet_between(Trace *trace, const Event *a, const Event *b) {
+  EACH_EVENT(common, trace, EVENT_COLLECTIVE) {
+    if ((common->index > a->index) != (common->index > b->index) && common != a && common != b && !common->subject &&
+        !event_is(common, "unseen") && !(guard_depends(trace->guards, common->guard) & DEPENDS_DIVERGES) &&
+        guard_meets(trace->guards, common->guard, a->guard))
+      return true;
+  }
+  return false;
+}
+
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
-  bool same_kind = event_is(other, call->how) || (event_is(other, "unseen") && other->pass == call->pass);
+  bool may_hide_it = event_is(other, "unseen") && other->pass == call->pass &&
+                     !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
+  bool same_kind = may_hide_it || event_is(other, call->how);
   return same_kind && other->kind == call->kind && other->run == call->run &&
          left_out(trace, other->guard, by) != GUARD_NEVER && guard_meets(trace->guards, other->guard, others);
 }

@@ -26,8 +26,8 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(save, trace, EVENT_SAVE) {
     Guard training = trace_trains_together(trace, save->run);
     Guard guard = guard_and(trace->guards, save->guard, training);
-    if (guard == GUARD_NEVER || may_be_own_file(trace, save) || may_pick_a_rank(trace, save, training) ||
-        !trace_is_feasible(trace, guard))
+    if (guard == GUARD_NEVER || trace->of_kind[EVENT_WORLD].items[0]->index > save->index ||
+        may_be_own_file(trace, save) || may_pick_a_rank(trace, save, training) || !trace_is_feasible(trace, guard))
       continue;
     Finding *finding = findings_add(out, save->place, "all ranks write this file at once, which can corrupt it");
     finding->label = "neither the path nor a test holds the rank";

@@ -16,7 +16,8 @@ static bool draws_within(Trace *trace, const Event *backward, const Pass *pass) 
 
 static bool ever_steps_in(const Trace *trace, const Loop *loop, const Event *step) {
   EACH_EVENT(other, trace, EVENT_STEP) {
-    for (const Pass *pass = other->pass; pass && other->subject == step->subject; pass = pass->outer)
+    bool is_alike = other->subject == step->subject || place_same(other->place, step->place);
+    for (const Pass *pass = other->pass; pass && is_alike; pass = pass->outer)
       if (pass->loop == loop) return true;
   }
   return false;
@@ -50,8 +51,9 @@ static bool may_divide(const Thing *amount, int sign, const Thing *passes) {
 
 static bool is_undivided_mean(const Term *term, const Thing *passes) {
   Factor factor = factor_of(term, NULL);
-  if (factor.accumulation || !(factor.is_mean || (!factor.reduction && factor.start->form == FORM_OPAQUE)))
-    return false;
+  // An unseen result is taken for a mean, unless it may be a divided loss that went through unseen code.
+  bool is_unseen = !factor.reduction && factor.start->form == FORM_OPAQUE && !(passes && passes->divides_a_loss);
+  if (factor.accumulation || !(factor.is_mean || is_unseen)) return false;
   for (const Entry *entry = term->last; entry; entry = entry->previous) {
     bool scales = entry->kind == ENTRY_MULTIPLY || entry->kind == ENTRY_DIVIDE;
     if (scales && entry->form != FORM_SAMPLES &&

@@ -72,7 +72,7 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   Growth growth = number_growth(rate->amount);
   Guard guard = guard_and(trace->guards, window->guard, rate->guard);
   // An unseen scheduler may set any rate.
-  if (!growth.known || trace_escapes(trace, rate->subject, NULL, rate) || !trace_is_feasible(trace, guard)) return;
+  if (!growth.known || trace_is_watched(trace, rate->subject, rate) || !trace_is_feasible(trace, guard)) return;
   const Event *lost = growth.halves ? NULL : lost_scaling(trace, rate, guard);
   if (lost) {
     Finding *finding =

@@ -3,8 +3,8 @@
 
 // A loop that only fills a cache says nothing of how the cache is read.
 static bool trains_at_once(const Trace *trace, const Event *draw) {
-  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    if (draw->pass && (draw->pass->loop->drained || pass_within(backward->pass, draw->pass))) return true;
+  EACH_EVENT(reduce, trace, EVENT_REDUCE) {
+    if (draw->pass && (draw->pass->loop->drained || pass_within(reduce->pass, draw->pass))) return true;
   }
   return false;
 }

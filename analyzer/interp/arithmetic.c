@@ -51,7 +51,8 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   Value *result = constant ? value_number(m, folded) : value_derive_from(m, a, b);
   result->thing.depends |= (a->thing.depends | b->thing.depends) & DEPENDS_WORLD;
   result->thing.product = product_for(m, op, a, b);
-  result->thing.is_remainder = op == OP_MODULO;
+  result->thing.operation = (char)(op == OP_MULTIPLY ? '*' : op == OP_DIVIDE ? '/' : op == OP_MODULO ? '%' : 0);
+  b->thing.counts_passes |= op == OP_MODULO && a->thing.depends & DEPENDS_LOOP;
   result->thing.operands[0] = &a->thing;
   result->thing.operands[1] = &b->thing;
   return *known = result;

@@ -35,7 +35,7 @@ static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool dif
     depends |= DEPENDS_SWITCH;
   if (thing_named(&value->thing, "fsdp|deepspeed|zero|shard")) depends |= DEPENDS_BACK_END;
   Guard atom = guard_atom(m->guards, depends);
-  if (differs && value->thing.is_remainder && depends & DEPENDS_LOOP)
+  if (differs && value->thing.operation == '%' && depends & DEPENDS_LOOP)
     PUSH(m->arena, m->trace->periods, ((Period){atom, value->thing.operands[1]}));
   return atom;
 }
@@ -43,7 +43,7 @@ static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool dif
 // `i % n == n - 1`, and a counter that is compared with the number of passes to accumulate.
 static void note_period(Machine *m, Guard test, const Value *counter, const Value *other) {
   if (!(counter->thing.depends & DEPENDS_LOOP)) return;
-  const Thing *length = counter->thing.is_remainder           ? counter->thing.operands[1]
+  const Thing *length = counter->thing.operation == '%'       ? counter->thing.operands[1]
                         : thing_named(&other->thing, "accum") ? &other->thing
                                                               : NULL;
   if (length) PUSH(m->arena, m->trace->periods, ((Period){test, length}));

@@ -79,6 +79,7 @@ struct Machine {
   unsigned forward_depth, construction_depth, nesting, run, things, milestones, counted_work;
   unsigned progress_event; // the index of the last event that was no escape
   bool draining, result_dropped;
+  bool is_watched;               // the unseen code that is being called is a bystander
   const Node *discarded;         // the call whose result the current statement drops
   unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
 
@@ -325,6 +326,11 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
 Value *unseen_result(Machine *m, const Arguments *arguments);
 void escape(Machine *m, Value *value);
 void lose_sight(Machine *m, const char *reason, bool over_budget);
+
+// bystander.c
+
+// Whether a call of the unseen function, or of this method of the object, only looks at what it is given.
+bool is_bystander(Machine *m, const Value *callee, Name method);
 
 // mode_use.c
 

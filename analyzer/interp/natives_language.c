@@ -69,6 +69,7 @@ NATIVE(range) {
   Value *stop = native_argument(m, arguments, arguments->positional.count > 1, NULL);
   Value *count = arithmetic(m, OP_SUBTRACT, stop, start);
   if (count->kind != VALUE_NUMBER || count->thing.constant > 1 || arguments->positional.count > 2) {
+    count->thing.counts_passes = true;
     Value *range = value_wrapping(m, VALUE_RANGE, count);
     portion_of_slice(m, range, NULL, start, stop, native_argument(m, arguments, 2, NULL));
     return range;
@@ -132,6 +133,15 @@ NATIVE(derive) {
   return value;
 }
 
+// The first argument is the object whose method this is.
+NATIVE(unseen_method) {
+  bool was_watched = m->is_watched;
+  m->is_watched = is_bystander(m, native_argument(m, arguments, 0, NULL), NULL);
+  Value *result = unseen_result(m, arguments);
+  m->is_watched = was_watched;
+  return result;
+}
+
 NATIVE(unseen) { return unseen_result(m, arguments); }
 
 FOR_EACH_ALTERNATIVE(known) { return value_bool(m, value_is_constant(first) || first->kind == VALUE_BOOL); }
@@ -169,6 +179,7 @@ const Native language_natives[] = {
     {"entropy", symbol, DEPENDS_ENTROPY},
     {"derive", derive, 0},
     {"unseen", unseen, 0},
+    {"unseen_method", unseen_method, 0},
     {"known", known, 0},
     {"end_program", end_program, 0},
     {"forget_globals", forget_globals, 0},

@@ -97,6 +97,28 @@ NATIVE(output) {
   return tensor_output(m, inputs, variant == FORM_OPAQUE ? FORM_OPAQUE : FORM_SAMPLES);
 }
 
+static bool is_plain_number(const Thing *thing) {
+  return !(thing->depends & DEPENDS_UNSEEN) || thing->role || thing->counts_passes || thing_named(thing, "accum");
+}
+
+// An unseen value turns out to be a loss, so what has scaled it was done to a loss.
+static Value *loss_from(Machine *m, Value *value) {
+  const Thing *thing = &value->thing;
+  if ((thing->operation != '/' && thing->operation != '*') || !is_plain_number(thing->operands[1]))
+    return tensor_output(m, (Inputs){.depends = thing->depends, .origins = value->origins}, FORM_OPAQUE);
+  Value *before = loss_from(m, (Value *)thing->operands[0]);
+  Place place = m->place;
+  m->place = thing->made_at;
+  Value *loss =
+      tensor_arithmetic(m, thing->operation == '/' ? OP_DIVIDE : OP_MULTIPLY, before, (Value *)thing->operands[1]);
+  m->place = place;
+  return loss;
+}
+
+FOR_EACH_ALTERNATIVE(as_loss) {
+  return first->kind == VALUE_OPAQUE && !value_is_tensor(first) ? loss_from(m, first) : first;
+}
+
 FOR_EACH_ALTERNATIVE(unknown_reduction) {
   Value *value = value_derive_from(m, first, NULL);
   value->form = FORM_OPAQUE;
@@ -250,6 +272,7 @@ const Native training_natives[] = {
     {"samples", output, FORM_SAMPLES},
     {"opaque_output", output, FORM_OPAQUE},
     {"sample_losses", output, FORM_REDUCED},
+    {"as_loss", as_loss, 0},
     {"unknown_reduction", unknown_reduction, 0},
     {"mean", reduction, ENTRY_MEAN},
     {"total", reduction, ENTRY_SUM},

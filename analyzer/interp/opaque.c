@@ -66,6 +66,7 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   default: return;
   }
   if (value->thing.depends & (DEPENDS_OUTPUT | DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) {
+    if (m->is_watched) return;
     const char *how = value->thing.depends & DEPENDS_OUTPUT     ? "output"
                       : value->thing.depends & DEPENDS_GRADIENT ? "gradients"
                                                                 : "parameters";
@@ -80,7 +81,10 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     return;
   const Event *last = value->escaped;
   bool is_news = !last || last->index < m->progress_event || last->run != m->run || !machine_must(m, last->guard);
-  if (is_news) value->escaped = record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
+  if (is_news && m->is_watched)
+    record(m, (Event){.kind = EVENT_WATCH, .subject = &value->thing});
+  else if (is_news)
+    value->escaped = record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
 }
 
 void escape(Machine *m, Value *value) { escape_within(m, value, NULL, 0); }
@@ -103,7 +107,8 @@ static Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments)
   record_unseen_call(m);
   unsigned events = m->trace->events.count;
   escape_arguments(m, arguments, result);
-  if (m->trace->events.count != events) lose_sight(m, "code that we cannot see gets its arguments", false);
+  if (m->trace->events.count != events && !m->is_watched)
+    lose_sight(m, "code that we cannot see gets its arguments", false);
   return result;
 }
 
@@ -174,8 +179,7 @@ static Value *namesake_of(Machine *m, const Value *callee) {
   return namesake && (namesake->kind == VALUE_CLASS || namesake->kind == VALUE_STATIC) ? namesake : NULL;
 }
 
-Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
-  if (callee->harmless && !callee->thing.tracked) return harmless_result(m, callee, arguments);
+static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments) {
   Value *namesake = namesake_of(m, callee);
   if (namesake) return call(m, namesake, arguments);
   // A getter such as `get_rank` has been given its meaning by its name.
@@ -194,6 +198,30 @@ Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
   return result;
 }
 
+Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
+  bool was_watched = m->is_watched;
+  m->is_watched = is_bystander(m, callee, NULL);
+  bool is_harmless = callee->harmless && !callee->thing.tracked;
+  Value *result = is_harmless ? harmless_result(m, callee, arguments) : call_unseen(m, callee, arguments);
+  m->is_watched = was_watched;
+  return result;
+}
+
+static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *arguments, bool discarded) {
+  if (receiver->kind == VALUE_OPAQUE && !value_is_object(receiver)) {
+    // An item of an unseen loop counts as data, though it may be a callback.
+    if (!receiver->harmless && !tensor_is_live(receiver) && discarded) escape_arguments(m, arguments, NULL);
+    return harmless_result(m, receiver, arguments);
+  }
+  Inputs inputs = inputs_of(m, arguments);
+  if (!discarded && inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
+    return opaque_forward(m, receiver, arguments, "method");
+  inputs_add(m, &inputs, receiver);
+  Value *result = unseen_from(m, inputs, arguments);
+  if (!m->forward_depth) escape_within(m, receiver, result, 0);
+  return result;
+}
+
 Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
   bool is_known = receiver->kind != VALUE_OPAQUE && !receiver->open;
   if (is_known) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
@@ -203,17 +231,10 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
     Arguments all = arguments_after(m, receiver, arguments);
     return call(m, guess, &all);
   }
-  if (receiver->kind == VALUE_OPAQUE && !value_is_object(receiver)) {
-    // An item of an unseen loop counts as data, though it may be a callback.
-    if (!receiver->harmless && !tensor_is_live(receiver) && discarded) escape_arguments(m, arguments, NULL);
-    return harmless_result(m, receiver, arguments);
-  }
-  if (is_library) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
-  Inputs inputs = inputs_of(m, arguments);
-  if (!discarded && inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
-    return opaque_forward(m, receiver, arguments, "method");
-  inputs_add(m, &inputs, receiver);
-  Value *result = unseen_from(m, inputs, arguments);
-  if (!m->forward_depth) escape_within(m, receiver, result, 0);
+  if (is_library && value_is_object(receiver)) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
+  bool was_watched = m->is_watched;
+  m->is_watched = is_bystander(m, receiver, name);
+  Value *result = call_unseen_method(m, receiver, arguments, discarded);
+  m->is_watched = was_watched;
   return result;
 }

@@ -7,6 +7,14 @@ static unsigned depends_of(Machine *m, Value *value) {
   return inputs.depends;
 }
 
+// A random offset from a generator that is seeded by rank depends on the rank too, but splits nothing.
+static bool is_made_of_rank(const Thing *number, unsigned depth) {
+  enum { DEEPEST_OPERAND = 6 };
+  if (!number || !(number->depends & DEPENDS_RANK) || depth > DEEPEST_OPERAND) return false;
+  return number->role == ROLE_RANK || is_made_of_rank(number->operands[0], depth + 1) ||
+         is_made_of_rank(number->operands[1], depth + 1);
+}
+
 static void mark(Machine *m, Value *result, Value *whole) {
   bool is_own = result->kind == VALUE_OPAQUE || result->kind == VALUE_LIST || result->kind == VALUE_RANGE;
   // A network splits its own weights and activations for other reasons.
@@ -19,7 +27,7 @@ static void mark(Machine *m, Value *result, Value *whole) {
 }
 
 void portion_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step) {
-  if (!(depends_of(m, start) & DEPENDS_RANK)) return;
+  if (!is_made_of_rank(&start->thing, 0)) return;
   if (depends_of(m, step) & DEPENDS_WORLD || depends_of(m, stop) & DEPENDS_RANK) mark(m, result, whole);
 }
 

@@ -26,6 +26,7 @@ static bool makes_subject_tracked(const Event *event) {
   case EVENT_INITIALIZE:
   case EVENT_LAUNCH:
   case EVENT_USE:
+  case EVENT_WATCH:
   case EVENT_ESCAPE: return false;
   default: return true;
   }
@@ -43,7 +44,8 @@ Event *record(Machine *m, Event event) {
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
   bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
   if (event.subject && concerns_object && !is_routine && !m->forward_depth) m->progress = m->steps;
-  if (event.kind != EVENT_ESCAPE && event.kind != EVENT_NORMALIZE) m->progress_event = m->trace->events.count;
+  if (event.kind != EVENT_ESCAPE && event.kind != EVENT_WATCH && event.kind != EVENT_NORMALIZE)
+    m->progress_event = m->trace->events.count;
   m->milestones += is_milestone(&event) && !m->forward_depth;
   return trace_add(m->trace, &event);
 }
@@ -151,7 +153,7 @@ void record_use(Machine *m, const Value *value) {
 }
 
 void record_unseen_call(Machine *m) {
-  if (guard_depends(m->guards, m->path) & DEPENDS_DIVERGES)
+  if (!m->is_watched && !m->construction_depth && guard_depends(m->guards, m->path) & DEPENDS_DIVERGES)
     record(m, (Event){.kind = EVENT_COLLECTIVE, .how = "unseen"});
 }
 

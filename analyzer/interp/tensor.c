@@ -270,6 +270,7 @@ static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount
                                   .origins = tensor->origins,
                                   .how = op == OP_MULTIPLY ? "multiply" : "divide"});
   Entry entry = {.kind = op == OP_MULTIPLY ? ENTRY_MULTIPLY : ENTRY_DIVIDE, .amount = &amount->thing};
+  amount->thing.divides_a_loss |= op == OP_DIVIDE && tensor_is_live(tensor);
   Value *scaled = tensor_enter(m, tensor, entry);
   scaled->thing.depends |= amount->thing.depends & DEPENDS_BATCH;
   scaled->origins = origin_join(m, scaled->origins, origin_detach(m, amount->origins));

@@ -54,6 +54,13 @@ bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, co
   return false;
 }
 
+bool trace_is_watched(const Trace *trace, const Thing *thing, const Event *to) {
+  EACH_EVENT(watch, trace, EVENT_WATCH) {
+    if (event_precedes(watch, to) && escape_reaches(watch, thing)) return true;
+  }
+  return trace_escapes(trace, thing, NULL, to);
+}
+
 Things trace_models(Trace *trace, Origin *origins) {
   Events asked = trace_origins(trace, origins, EVENT_PARAMETERS, false);
   Things models = {0};

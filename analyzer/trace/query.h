@@ -29,6 +29,9 @@ bool escape_reaches(const Event *escape, const Thing *thing);
 // Whether unseen code gets `thing` after `from` (NULL: the start) and before `to`.
 bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to);
 
+// Whether a bystander, or any other unseen code, ever gets `thing` before `to`.
+bool trace_is_watched(const Trace *trace, const Thing *thing, const Event *to);
+
 // The models whose parameters are among `origins`.
 Things trace_models(Trace *trace, Origin *origins);
 // The models whose parameters the optimizer was given.

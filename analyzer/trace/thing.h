@@ -46,13 +46,14 @@ struct Thing {
   unsigned id, depends;
   Role role;
   Extent extent;
-  bool is_remainder; // of the division of its operands
-  bool is_constant;  // a number that stands in the source, or is computed from such alone
-  bool tracked;      // the subject of some event
-  bool constructed;  // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
-  bool is_network;   // a layer or a model
-  bool is_total;     // a sum over this rank's batch, so it grows with b
-  bool varies;       // one of its fields is given a value that changes from pass to pass
+  bool divides_a_loss, counts_passes;
+  char operation;   // "*", "/" or "%", where that made it of its operands
+  bool is_constant; // a number that stands in the source, or is computed from such alone
+  bool tracked;     // the subject of some event
+  bool constructed; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
+  bool is_network;  // a layer or a model
+  bool is_total;    // a sum over this rank's batch, so it grows with b
+  bool varies;      // one of its fields is given a value that changes from pass to pass
   double constant;
   Place made_at;
   Name label;                        // the first name that the program gave it, or NULL

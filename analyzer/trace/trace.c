@@ -29,7 +29,7 @@ const char *event_kind_name(EventKind kind) {
       "forward",   "backward", "wrap",    "reduce", "scale",      "combine",    "show",       "optimize",
       "rate",      "step",     "product", "weigh",  "score",      "initialize", "collective", "launch",
       "wait",      "use",      "clear",   "clip",   "loss_scale", "sweep",      "permute",    "identify",
-      "normalize", "steer",    "save",    "tape",   "expand",     "hazard",     "escape"};
+      "normalize", "steer",    "save",    "tape",   "expand",     "hazard",     "watch",      "escape"};
   return names[kind];
 }
 

@@ -48,6 +48,7 @@ typedef enum {
   EVENT_TAPE,       // the gradient tape `subject` starts, stops or is asked
   EVENT_EXPAND,     // a vector and a column are broadcast into a square
   EVENT_HAZARD,     // an operation that the framework refuses where `when` holds
+  EVENT_WATCH,      // unseen code gets `subject`, and may set its learning rate or weights, but nothing else
   EVENT_ESCAPE,     // code that we cannot see gets `subject`
   EVENT_KIND_COUNT,
 } EventKind;

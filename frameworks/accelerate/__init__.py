@@ -114,6 +114,7 @@ class Accelerator(PartialState):
         rl.collective(None, how="backward")
         if self._has_unseen_model:
             rl.reduce(None, how="wrapper")
+        loss = rl.as_loss(loss)
         passes = self.gradient_accumulation_steps
         if not (rl.known(passes) and passes == 1):
             loss = rl.per_accumulation(loss, passes)

@@ -27,7 +27,7 @@ world: _Event
 shard: _Event  # "slice" where it is done by hand, "automatic"; `other` may hold a sampler that shards already
 shuffle: _Event  # "in place"; "copied" for a sampler that `set_epoch` cannot reach
 draw: _Event  # returns the batch
-# "loaded", "restored", "copied" (from `other`), and for a mode that each call sets, "argument" or "default".
+# "loaded", "restored", "unknown", "copied" (from `other`); for a mode that each call sets, "argument" or "default".
 set_mode: _Event
 load: _Event  # "broadcast", "inherited"; with no subject it covers every model
 freeze: _Event
@@ -93,6 +93,7 @@ counter: _Function  # a new symbol that changes from pass to pass
 entropy: _Function  # a new symbol that each process draws for itself
 derive: _Function  # some function of the arguments, which changes none of them
 unseen: _Function  # the result of unseen code, to which the arguments escape
+unseen_method: _Function  # the same for a method of the first argument, which may be a bystander
 show: _Function  # the arguments are printed or logged
 end_program: _Function
 
@@ -175,6 +176,7 @@ def forward(network: Value, function: Value, *args: Value, **kwargs: Value) -> V
 samples: _Function  # a network's output, with one value or more for each sample
 opaque_output: _Function  # a network's output that may be a loss already
 sample_losses: _Function  # a loss function's values before its reduction
+as_loss: _Function  # an unseen value is a loss, with the scalings that the program has done to it
 unknown_reduction: _Function
 gather: _Function  # one tensor with the terms of all those in a list
 detach: _Function

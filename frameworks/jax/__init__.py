@@ -36,6 +36,10 @@ class random:
     key = PRNGKey
 
     @staticmethod
+    def split(key: rl.Value, num: rl.Value = 2) -> rl.Value:
+        return rl.derive(key)
+
+    @staticmethod
     def permutation(key: rl.Value, x: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.mark(rl.derive(x), rl.permute(None, amount=key))
 

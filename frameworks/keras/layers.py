@@ -36,7 +36,7 @@ class Layer:
             if training is not None:
                 rl.set_mode(self, when=training, how="argument")
             elif len(args) > 1 or rl.mentions(self, "training=True"):
-                rl.set_mode(self, when=rl.setting())
+                rl.set_mode(self, when=rl.setting(), how="unknown")
             else:
                 rl.set_mode(self, when=False, how="default")
         return rl.forward(self, self.call, *args, **kwargs)

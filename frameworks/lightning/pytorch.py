@@ -248,7 +248,7 @@ class Trainer(_Ranks):
         # Older releases put the whole model in train mode, and newer ones leave each part as it is.
         version = rl.version("lightning") or rl.version("pytorch_lightning")
         if version is None:
-            rl.set_mode(model, when=rl.setting())
+            rl.set_mode(model, when=rl.setting(), how="unknown")
         elif version < _KEEPS_MODES_SINCE:
             model.train()
         for hook in ("on_fit_start", "on_train_start", "on_train_epoch_start"):

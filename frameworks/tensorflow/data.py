@@ -36,7 +36,7 @@ class Dataset:
     @staticmethod
     def from_tensor_slices(tensors: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         dataset = rl.mark(Dataset(), rl.derive(tensors))
-        dataset._takes_all = not rl.has_rank(tensors) and not rl.has_unseen(tensors)
+        dataset._takes_all = not (rl.has_rank(tensors) or rl.has_unseen(tensors) or rl.has_entropy(tensors))
         if rl.is_seen(tensors) and isinstance(tensors, tuple) and rl.known(len(tensors)) and len(tensors) == 2:
             dataset._parts = tensors
         return dataset

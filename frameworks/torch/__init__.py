@@ -15,6 +15,7 @@ reshape = rl.reshaped
 norm = max = min = std = var = prod = logsumexp = trace = dot = einsum = rl.unknown_reduction
 isnan = isinf = isfinite = rl.verdict
 clone = rl.own_copy
+numel = rl.element_count
 stack = cat = concat = rl.gather
 is_grad_enabled = rl.recording
 
@@ -41,7 +42,14 @@ def zeros(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.sized(rl.derive(size, kwargs), size)
 
 
-ones = rand = randn = zeros
+ones = zeros
+
+
+def randn(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.sized(rl.derive(size, kwargs, default_generator._source), size)
+
+
+rand = randn
 
 
 def randint(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:

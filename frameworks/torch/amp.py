@@ -61,7 +61,7 @@ class GradScaler:
         self._enabled = enabled
 
     def scale(self, outputs: rl.Value) -> rl.Value:
-        return rl.mark(rl.own_copy(outputs), rl.loss_scale(self, when=_is_on(self), how="scale"))
+        return rl.mark(rl.own_copy(rl.as_loss(outputs)), rl.loss_scale(self, when=_is_on(self), how="scale"))
 
     def unscale_(self, optimizer: rl.Value) -> None:
         rl.loss_scale(self, other=optimizer, when=_is_on(self), how="unscale")

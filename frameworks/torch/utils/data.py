@@ -9,7 +9,8 @@ distributed = sampler = dataloader = dataset = _self
 class Dataset:
     def _is_whole(self) -> rl.Value:
         """Whether every rank surely has the same samples in it."""
-        if rl.has_rank(rl.contents(self)) or rl.has_world_size(rl.contents(self)):
+        contents = rl.contents(self)
+        if rl.has_rank(contents) or rl.has_world_size(contents) or rl.has_entropy(contents):
             return False
         return rl.is_closed(self) and not rl.mentions(self, "rank|world|shard|dist.|process_index|hvd.")
 
