@@ -96,7 +96,13 @@ static void check_entry(void *context, unsigned number) {
   Outcome *outcome = check->outcomes[check->due.items[number]] = outcome_new();
   InterpretOptions options;
   const Module *module = entry_module(check->analysis, file->source, &options);
+  options.stop = check->stop;
   if (module) outcome_run(outcome, module, options, check->selection, check->stop != NULL);
+  if (outcome->incomplete && check->stop && atomic_load(check->stop)) {
+    outcome_free(outcome);
+    check->outcomes[check->due.items[number]] = NULL;
+    return;
+  }
   progress_advance();
   if (file->origin == FILE_NEARBY && !check->stop) return;
   note_gap(outcome, file, syntax_error_of(outcome->arena, module));

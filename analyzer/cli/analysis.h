@@ -33,6 +33,6 @@ void analysis_include(Analysis *analysis, const char *path);
 // Call it when a file has changed. It frees what earlier reports point to.
 void analysis_forget(Analysis *analysis, const char *path);
 // Checks one of the included files with every rule, as if it alone were named, and calls `visit` with the path of each
-// file that was used. Starts no more entry points once `*stop` is true, and returns false if it left any out.
+// file that was used. Gives up once `*stop` is true, and returns false if it left anything out.
 bool analysis_check_again(Analysis *analysis, const char *path, const atomic_bool *stop, Checked *checked,
                           void (*visit)(void *context, const char *path), void *context);

@@ -4,6 +4,8 @@
 #include "ir/program.h"
 #include "source/settings.h"
 
+#include <stdatomic.h>
+
 typedef struct Trace Trace;
 
 // Says whether a stretch of source can hold training code.
@@ -14,6 +16,7 @@ typedef struct {
   const Settings *settings;
   TextFilter worth_running; // picks the functions and classes to run although nothing calls them
   const void *filter_context;
+  const atomic_bool *stop; // ends the run as a spent budget would; may be NULL
 } InterpretOptions;
 
 // Runs `entry` as the main script. Needs INTERPRET_STACK_SIZE of stack. The caller frees the trace with trace_free.

@@ -157,7 +157,7 @@ void execute(Machine *m, const Node *node) {
   unsigned work = guards_work(m->guards) / GUARD_WORK_PER_STEP;
   m->steps += 1 + work - m->counted_work;
   m->counted_work = work;
-  if (m->steps > MOST_STEPS || guards_exhausted(m->guards)) {
+  if (m->steps > MOST_STEPS || guards_exhausted(m->guards) || (m->options->stop && atomic_load(m->options->stop))) {
     m->trace->incomplete = "it is too long to follow to its end";
     m->path = GUARD_NEVER;
   }
