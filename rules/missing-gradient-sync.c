@@ -131,6 +131,7 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
         (wrap->subject && !thing_related(wrap->subject, model) && !thing_related(wrap->subject, window->step->subject)))
       continue;
     wrapped = true;
+    if (event_is(wrap, "released") && !event_precedes(wrap, forward)) continue;
     if (!guard_meets(guards, wrap->guard, guard)) continue;
     if (!event_is(wrap, "ddp") || !thing_within(model, wrap->subject, true)) return;
     if (event_precedes(wrap, forward)) bypassed = wrap;

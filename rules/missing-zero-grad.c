@@ -19,10 +19,27 @@ static bool starts_afresh(const Trace *trace, const Cycle *cycle) {
   return false;
 }
 
+// Where we do not know the optimizer's models, they are those that the loss comes from.
+static bool may_be_cleared_unseen(Trace *trace, const Cycle *cycle, const Event *backward) {
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  Things models = cycle->models;
+  for (unsigned i = 0; !cycle->models.count && i < forwards.count; i++)
+    PUSH(trace->arena, models, forwards.items[i]->subject);
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *event = cycle->events.items[i];
+    // What happens outside the loop, or only now and then, cannot clear the gradients for each step.
+    bool is_regular =
+        (pass_within(event->pass, cycle->step->pass) || pass_within(event->pass, cycle->previous->pass)) &&
+        (!guard_period(trace, event->guard) || guard_period(trace, cycle->step->guard));
+    if (event->kind == EVENT_ESCAPE && is_regular && event_concerns(trace, event, cycle->step, models)) return true;
+  }
+  return false;
+}
+
 static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle) {
   const Event *backward = first_of(cycle, EVENT_BACKWARD);
-  if (!backward || !accumulates(backward) || first_of(cycle, EVENT_CLEAR) || first_of(cycle, EVENT_ESCAPE) ||
-      first_of(cycle, EVENT_SCALE) || starts_afresh(trace, cycle) ||
+  if (!backward || !accumulates(backward) || first_of(cycle, EVENT_CLEAR) ||
+      may_be_cleared_unseen(trace, cycle, backward) || first_of(cycle, EVENT_SCALE) || starts_afresh(trace, cycle) ||
       !trace_is_feasible(trace, guard_and(trace->guards, backward->guard, cycle->step->guard)))
     return;
   Finding *finding =
@@ -75,7 +92,7 @@ static void check(Trace *trace, Findings *out) {
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];
-    if (cycle->previous && cycle->models.count) check_never_cleared(trace, out, cycle);
+    if (cycle->previous) check_never_cleared(trace, out, cycle);
     check_cleared_too_early(trace, out, cycle);
   }
 }

@@ -1,7 +1,7 @@
 // The table of rules. A rule reads a trace and writes findings.
 #pragma once
 
-#include "report/finding.h"
+#include "report/suppress.h"
 
 typedef struct Trace Trace;
 
@@ -9,8 +9,12 @@ typedef struct {
   const char *name;    // its page is rules/NAME.md
   const char *summary; // one line, for `ranklint rule`
   Severity severity;
-  void (*check)(Trace *trace, Findings *out);
+  void (*check)(Trace *trace, Findings *out); // NULL for `unused_ignore`, which reads comments
 } Rule;
 
 extern const Rule *const rules[];
 extern const unsigned rule_count;
+
+extern const Rule unused_ignore;
+// Call it once `suppressions` has seen every finding of the rules that ran.
+void check_ignores(Suppressions *suppressions, const Source *source, const Strings *ran, Findings *out);

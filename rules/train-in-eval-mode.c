@@ -76,6 +76,15 @@ static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
   return false;
 }
 
+// An `eval()` at the end of a pass, in each or now and then, is for a checkpoint or a validation out of sight.
+static bool follows_a_step(Trace *trace, const Event *eval) {
+  if (guard_depends(trace->guards, eval->guard) & DEPENDS_LOOP && !guard_period(trace, eval->guard)) return false;
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (eval->pass && step->index < eval->index && pass_within(step->pass, eval->pass)) return true;
+  }
+  return false;
+}
+
 static Finding *report(Findings *out, const Event *forward) {
   // In C, a flag stands for the model.
   const char *name = thing_text(out->arena, event_is(forward, "flag") ? NULL : forward->subject, "the model");
@@ -92,7 +101,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   if (!cause.eval || cause.eval->run != forward->run) return;
   bool loaded = event_is(cause.eval, "loaded");
   bool by_default = event_is(cause.eval, "default");
-  if (!loaded && (forward->outer || !(cause.validation || by_default))) return;
+  if (!loaded && (forward->outer || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;
   if (guard_meets(guards, cause.guard, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
   if (!trace_is_feasible(trace, cause.guard)) return;
   Optimised optimised = trace_optimised(trace, forward);
@@ -111,14 +120,16 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     findings_note(out, finding, cause.eval->place, "`from_pretrained` returns a model in eval mode");
   } else if (!loaded && !by_default) {
     Answer began_training = began_in_train_mode(trace, forward);
-    if (began_training == ANSWER_NO || !(surely_optimised || (optimised.possibly && began_training == ANSWER_YES)))
+    if (began_training == ANSWER_NO || (!cause.validation && began_training != ANSWER_YES) ||
+        !(surely_optimised || (optimised.possibly && began_training == ANSWER_YES)))
       return;
     Finding *finding = report(out, forward);
     finding->help =
         event_is(forward, "flag") ? "set the flag back after the validation" : "call `train()` after the validation";
     fix_training_mode((Repair){trace, out, finding}, forward, cause.eval);
     findings_note(out, finding, cause.eval->place, "this is not undone");
-    findings_note(out, finding, cause.validation->entered_at, "the validation that it was called for");
+    if (cause.validation)
+      findings_note(out, finding, cause.validation->entered_at, "the validation that it was called for");
   }
 }
 

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "base/progress.h"
 #include "c/project.h"
+#include "cli/own_models.h"
 #include "python/project.h"
 #include "report/terminal.h"
 #include "source/discover.h"
@@ -43,6 +44,8 @@ Analysis *analysis_new(const Workspace *workspace) {
   analysis->workspace = workspace;
   analysis->prefilter = prefilter_new("frameworks/triggers.txt");
   analysis->project = python_project_new(workspace->roots.items, workspace->roots.count);
+  python_project_add_models(analysis->project, &workspace->settings.model_paths);
+  own_models_add_triggers(arena, &workspace->settings, analysis->prefilter);
   analysis->survey = survey_new();
   analysis->options = (InterpretOptions){.program = python_project_program(analysis->project),
                                          .settings = &workspace->settings,
@@ -246,6 +249,39 @@ static void gather(const Check *check) {
   gather_files(check->analysis, check->report);
 }
 
+static bool is_skipped(const Report *report, const Source *source) {
+  for (unsigned i = 0; i < report->skipped.count; i++)
+    if (strcmp(report->skipped.items[i].path, source_file(source)) == 0) return true;
+  return false;
+}
+
+static void add_unused_ignores(const Check *check) {
+  Report *report = check->report;
+  Strings ran = {0};
+  for (unsigned i = 0; i < check->selection.count; i++) PUSH(report->arena, ran, check->selection.items[i]->name);
+  if (!strings_contain(&ran, unused_ignore.name)) return;
+  Suppressions suppressions = {.arena = report->arena};
+  for (unsigned i = 0; i < check->entries.count; i++)
+    for (unsigned j = 0; j < check->outcomes[i]->findings.list.count; j++)
+      if (check->outcomes[i]->findings.list.items[j]->place.source)
+        suppressions_cover(&suppressions, check->outcomes[i]->findings.list.items[j]);
+  Findings found = {.arena = report->arena, .rule = unused_ignore.name, .severity = unused_ignore.severity};
+  SurveyFiles files = survey_files(check->analysis->survey);
+  for (unsigned i = 0; i < files.count; i++) {
+    const Source *source = files.items[i]->source;
+    if (is_checked(check->analysis, (Place){.source = source}) && !is_skipped(report, source))
+      check_ignores(&suppressions, source, &ran, &found);
+  }
+  for (unsigned i = 0; i < found.list.count; i++)
+    if (selection_adjust(&check->analysis->workspace->settings, found.list.items[i]))
+      PUSH(report->arena, report->findings, found.list.items[i]);
+}
+
+static void settle(const Check *check) {
+  add_unused_ignores(check);
+  report_settle(check->report);
+}
+
 void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report) {
   const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
@@ -254,7 +290,7 @@ void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection s
   run_due_entries(&check);
   gather(&check);
   if (analysis->c_project) c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
-  report_settle(report);
+  settle(&check);
 }
 
 void analysis_include(Analysis *analysis, const char *path) {
@@ -326,7 +362,7 @@ bool analysis_check_again(Analysis *analysis, const char *path, const atomic_boo
   }
   if (!is_complete) return false;
   gather(&check);
-  report_settle(report);
+  settle(&check);
   for (unsigned i = 0; i < check.entries.count; i++)
     for (unsigned j = 0; j < check.outcomes[i]->hints.count; j++)
       PUSH(report->arena, checked->hints, check.outcomes[i]->hints.items[j]);

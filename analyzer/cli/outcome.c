@@ -77,7 +77,7 @@ void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options
     const Rule *rule = selection.items[i];
     outcome->findings.rule = rule->name;
     outcome->findings.severity = rule->severity;
-    rule->check(trace, &outcome->findings);
+    if (rule->check) rule->check(trace, &outcome->findings);
   }
   trace_training_places(trace, note_training_place, outcome);
   trace_lost_calls(trace, note_lost_call, outcome);

@@ -1,5 +1,6 @@
 #include "cli/workspace.h"
 
+#include "cli/own_models.h"
 #include "cli/selection.h"
 #include "source/discover.h"
 #include "source/file.h"
@@ -154,6 +155,7 @@ const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace 
                             : NULL;
   workspace->common_folder = common ? common : workspace->working_folder;
   if (!problem) problem = read_settings(workspace, flags, workspace->common_folder);
+  if (!problem) problem = own_models_problem(arena, &workspace->settings, workspace->working_folder);
   if (!problem) apply_settings(workspace, flags);
   return problem;
 }

@@ -97,6 +97,11 @@ void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
   account->makes_progress |= m->progress > from_step;
 }
 
+bool budget_found_idle(Machine *m, const Value *function) {
+  const Account *account = account_of(m, function);
+  return account->calls > 1 && !account->makes_progress && !account->speaks_of_training;
+}
+
 bool budget_may_have_mattered(Machine *m, const Value *function) {
   const Account *account = account_of(m, function);
   const Scope *scope = function->closure.scope;

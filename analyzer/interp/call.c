@@ -82,7 +82,11 @@ static Value *call_function(Machine *m, Value *function, Value *receiver, const 
   if (reason) {
     lose_sight(m, reason, true);
     if (budget_may_have_mattered(m, function)) record(m, (Event){.kind = EVENT_ESCAPE, .how = "anything"});
-    return unseen_result(m, arguments);
+    bool was_watched = m->is_watched;
+    m->is_watched = budget_found_idle(m, function) || (receiver && is_bystander(m, receiver, NULL));
+    Value *result = unseen_result(m, arguments);
+    m->is_watched = was_watched;
+    return result;
   }
   Function *definition = function->closure.function;
   const Code *code = definition->code(definition);

@@ -22,4 +22,7 @@ typedef struct {
 // Runs `entry` as the main script. Needs INTERPRET_STACK_SIZE of stack. The caller frees the trace with trace_free.
 Trace *interpret(const Module *entry, const InterpretOptions *options);
 
+// Whether a model can ask the module `ranklint` for this name.
+bool interpret_has_intrinsic(const char *name);
+
 enum { INTERPRET_STACK_SIZE = 256 * 1024 * 1024 };

@@ -199,6 +199,8 @@ const char *budget_refusal(Machine *m, const Value *function);
 void budget_grant(Machine *m, Frame *frame);
 // Ends a call that began at `from_step`.
 void budget_charge(Machine *m, const Value *function, unsigned long from_step);
+// Whether the function has run several times and done nothing that a rule looks at.
+bool budget_found_idle(Machine *m, const Value *function);
 // Whether a refused call may have changed what rules look at, through names other than its arguments.
 bool budget_may_have_mattered(Machine *m, const Value *function);
 

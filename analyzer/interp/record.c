@@ -43,7 +43,8 @@ Event *record(Machine *m, Event event) {
   bool concerns_object = makes_subject_tracked(&event);
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
   bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
-  if (event.subject && concerns_object && !is_routine && !m->forward_depth) m->progress = m->steps;
+  if (((event.subject && concerns_object) || event.kind == EVENT_CLEAR) && !is_routine && !m->forward_depth)
+    m->progress = m->steps;
   if (event.kind != EVENT_ESCAPE && event.kind != EVENT_WATCH && event.kind != EVENT_NORMALIZE)
     m->progress_event = m->trace->events.count;
   m->milestones += is_milestone(&event) && !m->forward_depth;

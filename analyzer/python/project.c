@@ -184,3 +184,7 @@ bool python_project_forget(PythonProject *project, const char *path) { return st
 const Module *python_project_entry(PythonProject *project, const Source *source) {
   return module_of(store_source(project->store, source));
 }
+
+void python_project_add_models(PythonProject *project, const Strings *paths) {
+  store_add_models(project->store, paths);
+}

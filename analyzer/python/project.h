@@ -1,6 +1,7 @@
 // The Python front end: the modules of one run, parsed on demand and shared by all threads.
 #pragma once
 
+#include "base/text.h"
 #include "ir/program.h"
 
 typedef struct PythonProject PythonProject;
@@ -9,6 +10,9 @@ typedef struct PythonProject PythonProject;
 PythonProject *python_project_new(const char *const *roots, unsigned count);
 // Frees every module and node that the project gave out.
 void python_project_free(PythonProject *project);
+
+// Adds the project's own models: stubs, or folders of them. Call it first; `paths` must outlive the project.
+void python_project_add_models(PythonProject *project, const Strings *paths);
 
 // The project's import resolution. It lives as long as the project.
 Program *python_project_program(PythonProject *project);

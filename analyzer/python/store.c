@@ -24,6 +24,7 @@ struct Store {
   pthread_mutex_t lock;
   Arena *arena;
   Map slots; // by path, or by a model's dotted name, which has no slash
+  Strings model_paths;
 };
 
 Store *store_new(Folders *folders) {
@@ -140,9 +141,35 @@ static const char *model_path(char path[PATH_MAX], Name name, const char *ending
   return path;
 }
 
+void store_add_models(Store *store, const Strings *paths) { store->model_paths = *paths; }
+
+// Where the project's own `root`, a stub or a folder of them, has the file that is embedded at `path`; or NULL.
+static const char *own_path(Arena *arena, const char *root, const char *path) {
+  const char *relative = path + strlen(MODELS);
+  if (!ends_with(root, ".py")) return arena_format(arena, "%s/%s", root, relative);
+  return strcmp(strrchr(root, '/') + 1, relative) == 0 ? root : NULL;
+}
+
+static bool read_own_model(Store *store, Slot *slot, Name name) {
+  static const char *const endings[] = {"/__init__.py", ".py"};
+  if (store->model_paths.count) slot->arena = arena_new();
+  for (unsigned i = 0; i < store->model_paths.count * COUNT_OF(endings); i++) {
+    char path[PATH_MAX];
+    model_path(path, name, endings[i % COUNT_OF(endings)]);
+    const char *problem, *file = own_path(slot->arena, store->model_paths.items[i / COUNT_OF(endings)], path);
+    const Source *source = file ? source_read(slot->arena, file, &problem) : NULL;
+    if (!source) continue;
+    slot->own = (Source){
+        .path = name_of(path + strlen(MODELS)), .text = source->text, .length = source->length, .is_model = true};
+    slot->module = load(store, &slot->own);
+    return true;
+  }
+  return false;
+}
+
 const PythonModule *store_model(Store *store, Name name) {
   Slot *slot = lock_slot(store, name);
-  if (slot->is_tried) return unlock_slot(slot);
+  if (slot->is_tried || read_own_model(store, slot, name)) return unlock_slot(slot);
   char path[PATH_MAX];
   const EmbeddedFile *file = embedded_find(model_path(path, name, "/__init__.py"));
   if (!file) file = embedded_find(model_path(path, name, ".py"));

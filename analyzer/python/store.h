@@ -2,6 +2,7 @@
 // thread, and threads wait for each other only when they want the same module.
 #pragma once
 
+#include "base/text.h"
 #include "python/folders.h"
 #include "python/module.h"
 
@@ -21,5 +22,7 @@ const PythonModule *store_source(Store *store, const Source *source);
 const PythonModule *store_file(Store *store, const Folder *folder, const char *name);
 // The empty module that stands for a folder with no `__init__.py`.
 const PythonModule *store_namespace(Store *store, Folder *folder);
+// Models in these files and folders win over the embedded ones. Call it first; `paths` must outlive the store.
+void store_add_models(Store *store, const Strings *paths);
 // The framework model with this dotted name, or NULL.
 const PythonModule *store_model(Store *store, Name name);

@@ -1,6 +1,6 @@
 #include "report/suppress.h"
 
-#include "base/text.h"
+#include "base/name.h"
 #include "report/token.h"
 #include "source/discover.h"
 
@@ -9,25 +9,21 @@
 
 static const char MARK[] = "ranklint:";
 
-typedef struct {
-  Strings rules;
-  Span covers;
-  bool whole_file;
-} Ignore;
-
-typedef VECTOR(Ignore) Ignores;
-
 // One comment may serve several tools: `# noqa: E501  # ranklint: ignore[...]`.
-static void read_comment(Arena *arena, const char *comment, Ignores *ignores) {
+static void read_comment(Arena *arena, const Source *source, Span span, Ignores *ignores) {
+  const char *comment = arena_string(arena, source->text + span.start, span.end - span.start);
   for (const char *at = comment; (at = strstr(at, MARK));) {
+    Ignore ignore = {.comment = span, .text.start = span.start + (uint32_t)(at - comment)};
     at += strlen(MARK);
     at += strspn(at, " \t");
-    Ignore ignore = {.whole_file = starts_with(at, "ignore-file[")};
-    if (!ignore.whole_file && !starts_with(at, "ignore[")) continue;
-    const char *names = at + strcspn(at, "[") + 1;
-    at = strchr(names, ']');
-    if (!at) return;
-    strings_split(arena, &ignore.rules, names, (size_t)(at - names));
+    if (!starts_with(at, "ignore")) continue;
+    ignore.whole_file = starts_with(at, "ignore-file");
+    at += strlen(ignore.whole_file ? "ignore-file" : "ignore");
+    const char *end = *at == '[' ? strchr(at, ']') : NULL;
+    if (end) strings_split(arena, &ignore.rules, at + 1, (size_t)(end - at - 1));
+    if (end) at = end + 1;
+    ignore.text.end = span.start + (uint32_t)(at - comment);
+    ignore.is_used = NEW_ARRAY(arena, bool, ignore.rules.count + 1);
     PUSH(arena, *ignores, ignore);
   }
 }
@@ -42,7 +38,7 @@ static Ignores *read_ignores(Arena *arena, const Source *source) {
     char byte = source->text[at];
     next = token_end(source, at);
     if (token_is_comment(source, at)) {
-      read_comment(arena, arena_string(arena, source->text + at, next - at), ignores);
+      read_comment(arena, source, (Span){at, next}, ignores);
     } else if (!byte || (byte == '\n' && has_code && !depth)) {
       for (; placed < ignores->count; placed++) ignores->items[placed].covers = (Span){statement_start, next};
       statement_start = next;
@@ -56,22 +52,30 @@ static Ignores *read_ignores(Arena *arena, const Source *source) {
   return ignores;
 }
 
+Ignores *suppressions_of(Suppressions *suppressions, const Source *source) {
+  // An entry point and an import may each have their own copy of a file.
+  Name path = name_of(source->path);
+  Ignores *ignores = map_get(&suppressions->by_path, path);
+  if (!ignores)
+    map_put(suppressions->arena, &suppressions->by_path, path, ignores = read_ignores(suppressions->arena, source));
+  return ignores;
+}
+
 static bool covers_place(Suppressions *suppressions, const char *rule, Place place) {
-  Ignores *ignores = map_get(&suppressions->by_source, place.source);
-  if (!ignores) {
-    ignores = read_ignores(suppressions->arena, place.source);
-    map_put(suppressions->arena, &suppressions->by_source, place.source, ignores);
-  }
+  const Ignores *ignores = suppressions_of(suppressions, place.source);
+  bool is_covered = false;
   for (unsigned i = 0; i < ignores->count; i++) {
     const Ignore *ignore = &ignores->items[i];
     bool is_inside = place.span.start >= ignore->covers.start && place.span.start < ignore->covers.end;
-    if ((ignore->whole_file || is_inside) && strings_contain(&ignore->rules, rule)) return true;
+    for (unsigned j = 0; (ignore->whole_file || is_inside) && j < ignore->rules.count; j++)
+      if (strcmp(ignore->rules.items[j], rule) == 0) is_covered = ignore->is_used[j] = true;
   }
-  return false;
+  return is_covered;
 }
 
 bool suppressions_cover(Suppressions *suppressions, const Finding *finding) {
+  bool is_covered = covers_place(suppressions, finding->rule, finding->place);
   for (unsigned i = 0; i < finding->notes.count; i++)
-    if (covers_place(suppressions, finding->rule, finding->notes.items[i].place)) return true;
-  return covers_place(suppressions, finding->rule, finding->place);
+    is_covered |= covers_place(suppressions, finding->rule, finding->notes.items[i].place);
+  return is_covered;
 }

@@ -26,6 +26,11 @@ Prefilter *prefilter_new(const char *path) {
   return prefilter;
 }
 
+void prefilter_add_import(Prefilter *prefilter, const char *package) {
+  const char *pattern = arena_format(prefilter->arena, "(?:import|from) +%s\\b", package);
+  PUSH(prefilter->arena, prefilter->triggers, regex_new(pattern));
+}
+
 void prefilter_free(Prefilter *prefilter) {
   for (unsigned i = 0; i < prefilter->triggers.count; i++) regex_free(prefilter->triggers.items[i]);
   arena_free(prefilter->arena);

@@ -8,6 +8,8 @@ typedef struct Prefilter Prefilter;
 
 // Compiles the patterns of an embedded file, such as frameworks/triggers.txt.
 Prefilter *prefilter_new(const char *path);
+// Also matches a file that imports this package, whose name is made of letters, digits and "_".
+void prefilter_add_import(Prefilter *prefilter, const char *package);
 void prefilter_free(Prefilter *prefilter);
 
 // Takes a Prefilter, untyped so that it can serve as a callback. Safe to call from any thread.

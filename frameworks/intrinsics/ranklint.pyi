@@ -33,7 +33,8 @@ load: _Event  # "broadcast", "inherited"; with no subject it covers every model
 freeze: _Event
 parameters: _Event  # returns them
 backward: _Event  # "accumulates" where the gradients add up until they are cleared
-wrap: _Event  # "ddp", "sharded", "engine", "spmd", and "local" for a wrapper within one process
+# "ddp", "sharded", "engine", "spmd"; "local" for a wrapper within one process; "released" once an engine is done.
+wrap: _Event
 # "sum", "mean", "other"; "wrapper" or "skipped" when announced by a forward pass; "expected" where a step needs one.
 reduce: _Event
 optimize: _Event

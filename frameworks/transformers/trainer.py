@@ -119,12 +119,15 @@ class Trainer:
         self._tell("on_train_begin")
         for inputs in loader:
             self.training_step(self.model_wrapped, inputs)
+            # It steps through a scaler of its own, where it has one.
+            rl.loss_scale(None, other=self.optimizer, when=False, how="step")
             self.optimizer.step()
             self.model.zero_grad()
             self._tell("on_step_end")
             self._tell("on_log")
         for hook in ("on_epoch_end", "on_evaluate", "on_save", "on_train_end"):
             self._tell(hook)
+        rl.wrap(self.model, how="released")
         return rl.derive()
 
     def evaluate(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

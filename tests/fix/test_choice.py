@@ -111,7 +111,7 @@ def test_all_terms_and_the_log_change_together(ranklint):
 
 def test_json_has_the_edits(ranklint, buggy):
     ranklint.write({"train.py": buggy})
-    edit = {"path": "train.py", "line": 13, "column": 1, "end_line": 13, "end_column": 1}
+    edit = {"path": "train.py", "line": 13, "column": 1, "end_line": 13, "end_column": 1, "cell": None}
     assert ranklint.report()["findings"][0]["fix"] == {
         "applicability": "safe",
         "message": "call `set_epoch` in each epoch",
