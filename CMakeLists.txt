@@ -43,8 +43,6 @@ target_include_directories(ranklint_core PUBLIC analyzer .)
 target_link_libraries(ranklint_core PUBLIC ranklint_embedded tree_sitter pcre2 jansson Threads::Threads m ${CMAKE_DL_LIBS})
 if(APPLE)
   target_link_libraries(ranklint_core PUBLIC iconv)
-  set_source_files_properties(analyzer/verify/process.c PROPERTIES COMPILE_OPTIONS
-                              "-include;${PROJECT_SOURCE_DIR}/cmake/compat/pipe2.h")
 endif()
 
 add_executable(ranklint analyzer/cli/main.c)

@@ -47,6 +47,8 @@ typedef struct RtSampler RtSampler;
 
 RtSampler *rt_sampler_new(int sample_count, int batch_per_rank);
 void rt_sampler_free(RtSampler *sampler);
+// Takes part `shard` of `shard_count`, in place of this rank's part of the world size.
+void rt_sampler_set_shard(RtSampler *sampler, int shard, int shard_count);
 void rt_sampler_set_epoch(RtSampler *sampler, int epoch);
 int rt_sampler_batch_count(const RtSampler *sampler);
 // The numbers of this rank's samples in a batch. They last until the epoch is set again.
@@ -88,6 +90,8 @@ double rt_forward(RtModel *model, const int *samples, int count);
 // Adds to the gradients those of `factor` times the last forward pass's mean loss.
 void rt_backward(RtModel *model, float factor);
 void rt_zero_gradients(RtModel *model);
+// Shrinks the gradients to this Euclidean length, if they are longer.
+void rt_clip_gradients(RtModel *model, float longest);
 
 // Optimizers
 
@@ -96,5 +100,6 @@ typedef struct RtOptimizer RtOptimizer;
 RtOptimizer *rt_sgd_new(RtModel *model, float rate, float momentum);
 RtOptimizer *rt_adam_new(RtModel *model, float rate);
 void rt_optimizer_free(RtOptimizer *optimizer);
+void rt_scale_rate(RtOptimizer *optimizer, float factor);
 // Applies the model's gradients as they are: it neither reduces nor clears them.
 void rt_step(RtOptimizer *optimizer);

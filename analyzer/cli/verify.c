@@ -15,10 +15,17 @@ enum { FORMAT_TEXT, FORMAT_JSON };
 static const char *const FORMATS[] = {"text", "json"};
 
 typedef struct {
+  const char *flags;
+  Run run;
+} FinishedRun;
+
+typedef struct {
   Runtime runtime;
   Scenarios scenarios;
+  OtherProofs elsewhere;
   int ranks, timeout;
   bool is_quiet;
+  VECTOR(FinishedRun) finished;
 } Plan;
 
 // The runtime's own messages follow the first line, indented.
@@ -47,36 +54,54 @@ static const char *choose_scenarios(Arena *arena, Strings names, Plan *plan) {
     PUSH(arena, known, all.items[i].rule);
     if (!names.count || strings_contain(&names, all.items[i].rule)) PUSH(arena, plan->scenarios, all.items[i]);
   }
+  OtherProofs others = other_proofs(arena);
+  for (unsigned i = 0; i < others.count; i++) {
+    PUSH(arena, known, others.items[i].rule);
+    if (!names.count || strings_contain(&names, others.items[i].rule)) PUSH(arena, plan->elsewhere, others.items[i]);
+  }
   for (unsigned i = 0; i < names.count; i++)
     if (!strings_contain(&known, names.items[i]))
       return suggest_unknown(arena, "rule", names.items[i], known.items, known.count);
   return NULL;
 }
 
-static const char *train(Arena *arena, const Plan *plan, int running, const char *own_flags, Run *run) {
+// Many rules share their oracle, and some their fix, so equal runs are made once.
+static const char *train(Arena *arena, Plan *plan, const Scenario *scenario, Variant variant, Run *run) {
+  int running = variant == VARIANT_ORACLE ? 1 : plan->ranks;
+  const char *own_flags = variant == VARIANT_BUG   ? scenario->bug_flags
+                          : variant == VARIANT_FIX ? scenario->fix_flags
+                                                   : "";
   const char *flags = scenario_common_flags(arena, plan->ranks, running);
+  if (scenario->shared_flags) flags = arena_format(arena, "%s %s", flags, scenario->shared_flags);
   if (*own_flags) flags = arena_format(arena, "%s %s", flags, own_flags);
-  return runtime_train(arena, &plan->runtime, running, flags, plan->timeout, run);
+  for (unsigned i = 0; i < plan->finished.count; i++) {
+    const FinishedRun *finished = &plan->finished.items[i];
+    if (finished->run.ranks != running || strcmp(finished->flags, flags) != 0) continue;
+    *run = finished->run;
+    return NULL;
+  }
+  const char *problem = runtime_train(arena, &plan->runtime, running, flags, plan->timeout, run);
+  FinishedRun finished = {flags, *run};
+  PUSH(arena, plan->finished, finished);
+  return problem;
 }
 
-static const char *run_plan(Arena *arena, const Plan *plan, Verification *verification) {
+static const char *run_plan(Arena *arena, Plan *plan, Verification *verification) {
   if (!plan->is_quiet)
     terminal_line(stderr, "Running the oracle, then each bug and fix on %d ranks, with the %s back end", plan->ranks,
                   backend_names[plan->runtime.backend]);
-  Run oracle; // all rules share it
-  const char *problem = train(arena, plan, 1, "", &oracle);
-  if (problem) return problem;
-  *verification = (Verification){.backend = oracle.backend, .device = oracle.device, .ranks = plan->ranks};
-
   for (unsigned i = 0; i < plan->scenarios.count; i++) {
     const Scenario *scenario = &plan->scenarios.items[i];
     if (!plan->is_quiet)
       terminal_line(stderr, "[%u/%u] %s%s", i + 1, plan->scenarios.count, scenario->rule,
                     scenario->hangs ? arena_format(arena, " (waits %d s for the hang)", plan->timeout) : "");
-    Verdict verdict = {.scenario = scenario, .runs[VARIANT_ORACLE] = oracle};
-    problem = train(arena, plan, plan->ranks, scenario->bug_flags, &verdict.runs[VARIANT_BUG]);
-    if (!problem) problem = train(arena, plan, plan->ranks, scenario->fix_flags, &verdict.runs[VARIANT_FIX]);
-    if (problem) return problem;
+    Verdict verdict = {.scenario = scenario};
+    for (Variant variant = 0; variant < VARIANT_COUNT; variant++) {
+      const char *problem = train(arena, plan, scenario, variant, &verdict.runs[variant]);
+      if (problem) return problem;
+    }
+    verification->backend = verdict.runs[VARIANT_ORACLE].backend;
+    verification->device = verdict.runs[VARIANT_ORACLE].device;
     verdict.failure = verdict_failure(arena, &verdict);
     PUSH(arena, verification->verdicts, verdict);
   }
@@ -108,7 +133,8 @@ ExitCode command_verify(Arena *arena, Strings words) {
       {"--quiet", "-q", NULL, "Show no progress", .is_set = &plan.is_quiet},
   };
   const Usage usage = {
-      "Run each rule's bug and its fix on the reference runtime, and compare the harm with the claim.\n\n"
+      "Run each rule's bug and its fix on the reference runtime, and compare the harm with the claim.\n"
+      "For a rule that the runtime cannot show, say where it is proved.\n\n"
       "Usage: ranklint verify [OPTIONS] [RULE...]\n",
       flags, COUNT_OF(flags)};
   Strings names = {0};
@@ -119,10 +145,12 @@ ExitCode command_verify(Arena *arena, Strings words) {
   if (!problem) problem = choose_scenarios(arena, names, &plan);
   if (problem) return complain(problem);
 
-  Verification verification;
-  problem = runtime_find(arena, backend, &plan.runtime);
-  if (!problem) problem = run_plan(arena, &plan, &verification);
-  if (problem) return complain_at_length(arena, problem);
+  Verification verification = {.ranks = plan.ranks, .elsewhere = plan.elsewhere};
+  if (plan.scenarios.count) {
+    problem = runtime_find(arena, backend, &plan.runtime);
+    if (!problem) problem = run_plan(arena, &plan, &verification);
+    if (problem) return complain_at_length(arena, problem);
+  }
 
   if (format == FORMAT_JSON)
     verification_write_json(&verification, stdout);

@@ -47,10 +47,12 @@ static void write_legend(Variant variant, FILE *out) {
 static void write_curve(Axis axis, const Run *run, Variant variant, FILE *out) {
   unsigned drawn = 0;
   fprintf(out, "<polyline class='%s' points='", variant_names[variant]);
-  for (; drawn < run->steps.count && isfinite(run->steps.items[drawn].loss); drawn++)
+  // Some bugs change the length of an epoch. The axis has room for the usual steps.
+  unsigned shown = run->steps.count < STEPS ? run->steps.count : STEPS;
+  for (; drawn < shown && isfinite(run->steps.items[drawn].loss); drawn++)
     fprintf(out, "%.1f,%.1f ", x_of(drawn + 1), y_of(axis, run->steps.items[drawn].loss));
   fputs("'/>\n", out);
-  if (!drawn || (!run->hung && drawn == run->steps.count)) return;
+  if (!drawn || (!run->hung && drawn == shown)) return;
   double x = x_of(drawn), y = y_of(axis, run->steps.items[drawn - 1].loss);
   fprintf(out, "<circle class='%s' cx='%.1f' cy='%.1f' r='5'/><text x='%.1f' y='%.1f'>the %s %s</text>\n",
           variant_names[variant], x, y, x + 8, y - 12, variant_names[variant], run->hung ? "hung" : "diverged");

@@ -79,6 +79,15 @@ static void write_section(Arena *arena, const Verdict *verdict, FILE *out) {
   fputs("</section>\n", out);
 }
 
+static void write_other_proofs(OtherProofs proofs, FILE *out) {
+  if (!proofs.count) return;
+  fputs("<section><div>\n<h2>Not run here</h2>\n<dl>\n", out);
+  for (const OtherProof *proof = proofs.items; proof < proofs.items + proofs.count; proof++)
+    FILL(out, "<dt>%<dd>In % itself, <code>%</code> shows that %.\n", proof->rule, proof->proved_in, proof->test,
+         proof->claim);
+  fputs("</dl></div></section>\n", out);
+}
+
 void verification_write_html(Arena *arena, const Verification *verification, FILE *out) {
   fputs(HEAD, out);
   FILL(out, "<p class='%'>%.</p>\n", verification_failures(verification) ? "failed" : "verified",
@@ -93,5 +102,6 @@ void verification_write_html(Arena *arena, const Verification *verification, FIL
   fputs("</ul>\n", out);
   for (unsigned i = 0; i < verification->verdicts.count; i++)
     write_section(arena, &verification->verdicts.items[i], out);
+  write_other_proofs(verification->elsewhere, out);
   fputs("</html>\n", out);
 }

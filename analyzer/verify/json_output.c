@@ -24,8 +24,8 @@ static json_t *run_json(const Verdict *verdict, Variant variant) {
 
 static json_t *verdict_json(const Verdict *verdict) {
   const Scenario *scenario = verdict->scenario;
-  json_t *claimed =
-      json_pack("{sf sb sb}", "value", scenario->claimed, "is_minimum", scenario->is_minimum, "hangs", scenario->hangs);
+  json_t *claimed = json_pack("{sf sf sb sb}", "value", scenario->claimed, "spread", scenario->spread, "is_minimum",
+                              scenario->is_minimum, "hangs", scenario->hangs);
   json_t *object =
       json_pack("{ss sb ss?}", "rule", scenario->rule, "passed", !verdict->failure, "failure", verdict->failure);
   json_object_set_new(object, "mistake", json_string(scenario->mistake));
@@ -37,13 +37,24 @@ static json_t *verdict_json(const Verdict *verdict) {
   return object;
 }
 
+static json_t *other_proofs_json(OtherProofs proofs) {
+  json_t *array = json_array();
+  for (unsigned i = 0; i < proofs.count; i++) {
+    const OtherProof *proof = &proofs.items[i];
+    json_array_append_new(array, json_pack("{ss ss ss ss}", "rule", proof->rule, "claim", proof->claim, "proved_in",
+                                           proof->proved_in, "test", proof->test));
+  }
+  return array;
+}
+
 void verification_write_json(const Verification *verification, FILE *out) {
   json_t *verdicts = json_array();
   for (unsigned i = 0; i < verification->verdicts.count; i++)
     json_array_append_new(verdicts, verdict_json(&verification->verdicts.items[i]));
-  json_t *document = json_pack("{si ss ss si sb so}", "version", FORMAT_VERSION, "backend", verification->backend,
-                               "device", verification->device, "ranks", verification->ranks, "passed",
-                               !verification_failures(verification), "rules", verdicts);
+  json_t *document =
+      json_pack("{si ss? ss? si sb so so}", "version", FORMAT_VERSION, "backend", verification->backend, "device",
+                verification->device, "ranks", verification->ranks, "passed", !verification_failures(verification),
+                "rules", verdicts, "proved_elsewhere", other_proofs_json(verification->elsewhere));
   json_dumpf(document, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
   fputc('\n', out);
   json_decref(document);

@@ -47,6 +47,28 @@ static double steps_finished(const Run *run, const Run *oracle) {
   return run->steps.count;
 }
 
+static double statistics_drift(const Run *run, const Run *oracle) {
+  (void)oracle;
+  return run->steps.count ? run->steps.items[run->steps.count - 1].statistics_drift : NAN;
+}
+
+static double batch_ratio(const Run *run, const Run *oracle) {
+  if (!run->steps.count || !oracle->steps.count) return NAN;
+  return run->steps.items[0].distinct_samples / oracle->steps.items[0].distinct_samples;
+}
+
+static double samples_left_out(const Run *run, const Run *oracle) {
+  (void)oracle;
+  double sum = 0;
+  for (unsigned i = 0; i < run->epochs.count; i++) sum += run->epochs.items[i].left_out;
+  return run->epochs.count ? sum / run->epochs.count : NAN;
+}
+
+static double leftover_gradient(const Run *run, const Run *oracle) {
+  (void)oracle;
+  return run->steps.count > 1 ? run->steps.items[1].leftover_norm / run->steps.items[0].gradient_norm : NAN;
+}
+
 const Measure GRADIENT_RATIO = {"gradient_ratio", "first gradient / the oracle's", gradient_ratio};
 const Measure STEP_RATIO = {"step_ratio", "first step / the oracle's", step_ratio};
 const Measure REPLICA_DRIFT = {"replica_drift", "final distance between replicas", replica_drift};
@@ -54,3 +76,7 @@ const Measure DISTINCT_ORDERS = {"distinct_orders", "different sample orders", d
 const Measure FROZEN_STEPS = {"frozen_steps", "steps with batch norm frozen", frozen_steps};
 const Measure VALIDATION_SHIFT = {"validation_shift", "statistics moved by validation", validation_shift};
 const Measure STEPS_FINISHED = {"steps_finished", "steps finished", steps_finished};
+const Measure STATISTICS_DRIFT = {"statistics_drift", "final gap between statistics", statistics_drift};
+const Measure BATCH_RATIO = {"batch_ratio", "samples in a step / the oracle's", batch_ratio};
+const Measure SAMPLES_LEFT_OUT = {"samples_left_out", "share left out of an epoch", samples_left_out};
+const Measure LEFTOVER_GRADIENT = {"leftover_gradient", "first gradient kept for step 2", leftover_gradient};

@@ -48,13 +48,18 @@ static _Noreturn void become(Arena *arena, Strings command, const int write_ends
   _exit(EXIT_CANNOT_RUN);
 }
 
+// macOS has no pipe2. No other thread forks, so the flag can be set afterwards.
+static bool open_pipe(int ends[2]) {
+  return pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
+}
+
 // Returns an `errno`, or 0.
 static int start(Arena *arena, Strings command, Child *child) {
   int error = 0, write_ends[STREAMS];
   for (int i = 0; i < STREAMS; i++) {
     int ends[2] = {-1, -1};
     child->copies[i] = open_memstream(&child->texts[i], &child->sizes[i]);
-    if (!child->copies[i] || fflush(child->copies[i]) != 0 || pipe2(ends, O_CLOEXEC) != 0) error = errno;
+    if (!child->copies[i] || fflush(child->copies[i]) != 0 || !open_pipe(ends)) error = errno;
     child->pipes[i] = ends[0];
     write_ends[i] = ends[1];
   }

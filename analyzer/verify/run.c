@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { RECORD_VERSION = 1 };
+enum { RECORD_VERSION = 2 };
 
 static double number_of(const json_t *value) { return json_is_number(value) ? json_number_value(value) : NAN; }
 
@@ -27,12 +27,14 @@ static const char *read_record(Arena *arena, const json_t *record, Run *run) {
     run->device = text_at(arena, record, "device");
     run->ranks = (int)json_integer_value(json_object_get(record, "ranks"));
   } else if (strcmp(event, "step") == 0) {
-    Step step = {number_at(record, "loss"), number_at(record, "gradient_norm"), number_at(record, "update_norm"),
-                 number_at(record, "statistics_shift"), number_at(record, "replica_drift")};
+    Step step = {number_at(record, "loss"),          number_at(record, "gradient_norm"),
+                 number_at(record, "update_norm"),   number_at(record, "statistics_shift"),
+                 number_at(record, "replica_drift"), number_at(record, "statistics_drift"),
+                 number_at(record, "leftover_norm"), number_at(record, "distinct_samples")};
     PUSH(arena, run->steps, step);
   } else if (strcmp(event, "epoch") == 0) {
     Epoch epoch = {number_at(record, "validation_loss"), number_at(record, "statistics_shift"),
-                   text_at(arena, record, "order")};
+                   number_at(record, "left_out"), text_at(arena, record, "order")};
     PUSH(arena, run->epochs, epoch);
   } else if (strcmp(event, "end") == 0) {
     append_numbers(arena, &run->final_state, json_object_get(record, "parameters"));

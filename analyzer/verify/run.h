@@ -6,11 +6,14 @@
 typedef VECTOR(double) Numbers;
 
 typedef struct {
-  double loss, gradient_norm, update_norm, statistics_shift, replica_drift;
+  double loss, gradient_norm, update_norm, statistics_shift, replica_drift, statistics_drift;
+  double leftover_norm;    // of the gradients that were there before its backward pass
+  double distinct_samples; // among all ranks
 } Step;
 
 typedef struct {
   double validation_loss, statistics_shift;
+  double left_out;   // the share of the samples that no rank drew
   const char *order; // a digest of the samples that rank 0 drew
 } Epoch;
 

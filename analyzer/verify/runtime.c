@@ -1,8 +1,8 @@
 #include "verify/runtime.h"
 
+#include "base/system.h"
 #include "verify/process.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -40,8 +40,7 @@ static Strings folders_to_search(Arena *arena) {
     PUSH(arena, folders, chosen_folder());
     return folders;
   }
-  char self[PATH_MAX] = {0};
-  const char *slash = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? strrchr(self, '/') : NULL;
+  const char *self = system_program(arena), *slash = self ? strrchr(self, '/') : NULL;
   if (slash) PUSH(arena, folders, arena_string(arena, self, slash - self));
   const char *path = getenv("PATH");
   if (path) append_parts(arena, &folders, path, ":");

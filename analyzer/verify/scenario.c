@@ -1,10 +1,17 @@
 #include "verify/scenario.h"
 
+#include <math.h>
+
 // Near the best rate for a few ranks, or a bug that enlarges the step would train better than the oracle.
 // A later flag wins, so a scenario can set another.
 #define RATE 0.8
 // A drift or a shift of this size is thousands of times what rounding gives.
 #define NOTICEABLE 0.01
+// Shorter than the first gradient, so that the oracle clips it too.
+#define CLIP 0.1
+
+// The scale is the one that PyTorch's `GradScaler` starts with.
+enum { ACCUMULATED = 5, LOSS_SCALE = 65536 };
 
 const char *scenario_common_flags(Arena *arena, int ranks, int running) {
   int global_batch = ranks * BATCH_PER_RANK;
@@ -15,6 +22,9 @@ const char *scenario_common_flags(Arena *arena, int ranks, int running) {
 Scenarios scenarios_for(Arena *arena, int ranks) {
   int global_batch = ranks * BATCH_PER_RANK;
   const char *summed_global_mean = arena_format(arena, "--reduce sum --loss-divisor %d", global_batch);
+  int samples = STEPS_PER_EPOCH * global_batch, machine_size = (ranks + 1) / 2;
+  int steps_in_a_shard = (STEPS_PER_EPOCH + ranks - 1) / ranks;
+  double missed_by_all = pow(1 - 1.0 / ranks, ranks), on_second_machine = 1 - (double)machine_size / ranks;
   const Scenario table[] = {
       {"missing-global-average", "gradients of each rank's mean loss are summed",
        arena_format(arena, "the gradient is %d times too large", ranks), &GRADIENT_RATIO, ranks,
@@ -31,6 +41,10 @@ Scenarios scenarios_for(Arena *arena, int ranks) {
        arena_format(arena, "the gradient is 1/%d of what it should be", ranks), &GRADIENT_RATIO, 1.0 / ranks,
        .bug_flags = arena_format(arena, "--reduce average --loss-divisor %d", global_batch),
        .fix_flags = "--reduce average"},
+      {"unscaled-accumulation", arena_format(arena, "%d mean losses are accumulated and never divided", ACCUMULATED),
+       arena_format(arena, "the gradient is %d times too large", ACCUMULATED), &GRADIENT_RATIO, ACCUMULATED,
+       .bug_flags = "--sum-accumulated", .fix_flags = "",
+       .shared_flags = arena_format(arena, "--accumulate %d --samples %d", ACCUMULATED, ACCUMULATED * samples)},
       {"unscaled-learning-rate", "the optimizer gets the rate from before its scaling by the world size",
        arena_format(arena, "the step is 1/%d of what was meant", ranks), &STEP_RATIO, 1.0 / ranks,
        .bug_flags = arena_format(arena, "--rate %.9g", RATE / ranks), .fix_flags = ""},
@@ -39,11 +53,36 @@ Scenarios scenarios_for(Arena *arena, int ranks) {
        .bug_flags = arena_format(arena, "--rate %.9g", RATE * ranks), .fix_flags = ""},
       {"missing-set-epoch", "the sampler is never given the epoch", "every epoch has the same order", &DISTINCT_ORDERS,
        1, .bug_flags = "--no-set-epoch", .fix_flags = ""},
+      {"unsharded-data", "every rank draws all of the samples in one order",
+       arena_format(arena, "%d ranks do the work of one", ranks), &BATCH_RATIO, 1.0 / ranks,
+       .bug_flags = "--shard none", .fix_flags = ""},
+      {"double-sharded-data", "the sampler splits data that is split by rank already",
+       arena_format(arena, "an epoch sees 1/%d of the samples", ranks), &SAMPLES_LEFT_OUT, 1 - 1.0 / ranks,
+       .bug_flags = "--shard twice", .fix_flags = "",
+       .shared_flags = arena_format(arena, "--samples %d", steps_in_a_shard * ranks * global_batch)},
+      {"rank-dependent-shuffle", "each rank takes its part of another order",
+       arena_format(arena, "an epoch leaves out about %.0f%% of the samples", 100 * missed_by_all), &SAMPLES_LEFT_OUT,
+       missed_by_all, .spread = 0.15, .bug_flags = "--shuffle-by-rank", .fix_flags = ""},
+      {"local-rank-as-global", "the ranks of two machines pick their shards by their local rank",
+       arena_format(arena, "an epoch leaves out %.0f%% of the samples", 100 * on_second_machine), &SAMPLES_LEFT_OUT,
+       on_second_machine, .bug_flags = arena_format(arena, "--shard by-local-rank --machine-size %d", machine_size),
+       .fix_flags = ""},
       {"train-in-eval-mode", "nothing returns the model to train mode after validation",
        "every epoch after the first trains in eval mode", &FROZEN_STEPS, (EPOCHS - 1) * STEPS_PER_EPOCH,
        .bug_flags = "--no-train-mode", .fix_flags = ""},
       {"eval-in-train-mode", "validation runs in train mode", "batch norm learns from the validation data",
        &VALIDATION_SHIFT, NOTICEABLE, .is_minimum = true, .bug_flags = "--no-eval-mode", .fix_flags = ""},
+      {"unsynced-batchnorm", arena_format(arena, "batch norm sees only a rank's own %d samples", BATCH_PER_RANK),
+       "each rank normalises by other statistics", &STATISTICS_DRIFT, NOTICEABLE, .is_minimum = true,
+       .bug_flags = "--local-batch-norm", .fix_flags = ""},
+      {"clip-before-unscale", "gradients are clipped while the loss scale multiplies them",
+       arena_format(arena, "the gradient is 1/%d of what it should be", LOSS_SCALE), &GRADIENT_RATIO, 1.0 / LOSS_SCALE,
+       .bug_flags = "--unscale after-clip", .fix_flags = "--unscale before-clip",
+       .shared_flags = arena_format(arena, "--loss-scale %d --clip %g", LOSS_SCALE, CLIP)},
+      {"scaler-protocol", "the loss is scaled, and the optimizer steps with no unscaling",
+       arena_format(arena, "the gradient is %d times too large", LOSS_SCALE), &GRADIENT_RATIO, LOSS_SCALE,
+       .bug_flags = arena_format(arena, "--loss-scale %d --unscale never", LOSS_SCALE),
+       .fix_flags = arena_format(arena, "--loss-scale %d", LOSS_SCALE)},
       {"rank-divergent-collective", "only rank 0 enters the barrier after each epoch",
        "the job hangs after the first epoch", &STEPS_FINISHED, STEPS_PER_EPOCH, .hangs = true,
        .bug_flags = "--barrier rank-0", .fix_flags = "--barrier all-ranks"},
@@ -51,6 +90,11 @@ Scenarios scenarios_for(Arena *arena, int ranks) {
       {"unawaited-collective", "the optimizer steps before the all-reduce is awaited", "the replicas drift apart",
        &REPLICA_DRIFT, NOTICEABLE, .is_minimum = true, .bug_flags = "--straggle 5 --wait after-step",
        .fix_flags = "--straggle 5 --wait before-step"},
+      {"unreduced-metric", "each rank lowers its rate when its own loss rises", "the replicas drift apart",
+       &REPLICA_DRIFT, NOTICEABLE, .is_minimum = true, .bug_flags = "--plateau own-loss", .fix_flags = "",
+       .shared_flags = "--plateau average-loss"},
+      {"missing-zero-grad", "the gradients are never cleared", "each step applies all of the last one's again",
+       &LEFTOVER_GRADIENT, 1, .bug_flags = "--no-zero-gradients", .fix_flags = ""},
   };
   Scenarios scenarios = {0};
   for (size_t i = 0; i < COUNT_OF(table); i++) PUSH(arena, scenarios, table[i]);

@@ -12,7 +12,9 @@ typedef struct {
   double claimed;  // the bug's measure...
   bool is_minimum; // ...or a bound on it
   bool hangs;
+  double spread; // how far chance may move the measure, as a share of the claim; 0 if it is exact
   const char *bug_flags, *fix_flags;
+  const char *shared_flags; // for the oracle as well; may be NULL
 } Scenario;
 
 typedef VECTOR(Scenario) Scenarios;

@@ -23,6 +23,11 @@ static bool agrees(double value, double expected) {
   return fabs(value - expected) <= (expected == 0 ? ROUNDING : MEASURE_TOLERANCE * expected);
 }
 
+static bool is_as_claimed(const Scenario *scenario, double measured) {
+  if (scenario->is_minimum) return measured >= scenario->claimed;
+  return agrees(measured, scenario->claimed) || fabs(measured / scenario->claimed - 1) <= scenario->spread;
+}
+
 static const char *bug_failure(Arena *arena, const Verdict *verdict) {
   const Scenario *scenario = verdict->scenario;
   if (verdict->runs[VARIANT_BUG].hung != scenario->hangs)
@@ -30,7 +35,7 @@ static const char *bug_failure(Arena *arena, const Verdict *verdict) {
   double measured = verdict_measured(verdict, VARIANT_BUG);
   if (agrees(measured, verdict_measured(verdict, VARIANT_ORACLE)))
     return "the bug did no harm: it measures the same as the oracle";
-  if (!(scenario->is_minimum ? measured >= scenario->claimed : agrees(measured, scenario->claimed)))
+  if (!is_as_claimed(scenario, measured))
     return arena_format(arena, "the bug measures %.4g, which is not what the rule claims", measured);
   // The distance is NaN after a hang, or if the bug diverged. Both are harm.
   if (verdict_distance(verdict, VARIANT_BUG) < HARMFUL) return "the bug did no harm: it ends with the oracle's model";

@@ -1,6 +1,7 @@
 // Judging a rule's claim by its three runs.
 #pragma once
 
+#include "verify/elsewhere.h"
 #include "verify/scenario.h"
 
 typedef enum { VARIANT_ORACLE, VARIANT_BUG, VARIANT_FIX, VARIANT_COUNT } Variant;
@@ -12,11 +13,12 @@ typedef struct {
   const char *failure; // NULL if the claim holds
 } Verdict;
 
-// All that one `ranklint verify` found. It has at least one verdict.
+// All that one `ranklint verify` found.
 typedef struct {
-  const char *backend, *device;
+  const char *backend, *device; // NULL if there are no verdicts, since nothing ran
   int ranks;
   VECTOR(Verdict) verdicts;
+  OtherProofs elsewhere;
 } Verification;
 
 // Why the runs do not bear the claim out, or NULL.

@@ -113,6 +113,14 @@ static void run_multiply(int rows, Multiply product) {
   backend_run((Kernel){KERNEL_MULTIPLY, rows * product.columns, .multiply = product});
 }
 
+void rt_clip_gradients(RtModel *model, float longest) {
+  float square;
+  run_multiply(1, (Multiply){model->column_means, matrix(model->gradients, RT_PARAMETERS), matrix(model->gradients, 1),
+                             .columns = 1, .depth = RT_PARAMETERS, .factor = 1});
+  rt_download(&square, model->column_means, 1);
+  if (sqrtf(square) > longest) rt_scale(model->gradients, RT_PARAMETERS, longest / sqrtf(square));
+}
+
 static void run_combine(int count, Combine sum) { backend_run((Kernel){KERNEL_COMBINE, count, .combine = sum}); }
 
 static void run_column_mean(const RtModel *model, float *out, const float *values, const float *weights, int columns) {

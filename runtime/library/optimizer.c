@@ -32,6 +32,8 @@ void rt_optimizer_free(RtOptimizer *optimizer) {
   free(optimizer);
 }
 
+void rt_scale_rate(RtOptimizer *optimizer, float factor) { optimizer->kernel.update.rate *= factor; }
+
 void rt_step(RtOptimizer *optimizer) {
   optimizer->steps++;
   optimizer->kernel.update.mean_correction = (float)(1 - pow(ADAM_MEAN_DECAY, optimizer->steps));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 struct RtSampler {
-  int sample_count, batch_per_rank;
+  int sample_count, batch_per_rank, shard, shard_count;
   int order[];
 };
 
@@ -16,11 +16,18 @@ RtSampler *rt_sampler_new(int sample_count, int batch_per_rank) {
   RtSampler *sampler = runtime_alloc(sizeof(RtSampler) + sample_count * sizeof(int));
   sampler->sample_count = sample_count;
   sampler->batch_per_rank = batch_per_rank;
+  rt_sampler_set_shard(sampler, rt_rank(), rt_world_size());
   rt_sampler_set_epoch(sampler, 0);
   return sampler;
 }
 
 void rt_sampler_free(RtSampler *sampler) { free(sampler); }
+
+void rt_sampler_set_shard(RtSampler *sampler, int shard, int shard_count) {
+  if (shard < 0 || shard >= shard_count) runtime_fail("there is no shard %d among %d", shard, shard_count);
+  sampler->shard = shard;
+  sampler->shard_count = shard_count;
+}
 
 void rt_sampler_set_epoch(RtSampler *sampler, int epoch) {
   for (int i = 0; i < sampler->sample_count; i++) {
@@ -31,11 +38,11 @@ void rt_sampler_set_epoch(RtSampler *sampler, int epoch) {
 }
 
 int rt_sampler_batch_count(const RtSampler *sampler) {
-  return sampler->sample_count / rt_world_size() / sampler->batch_per_rank;
+  return sampler->sample_count / sampler->shard_count / sampler->batch_per_rank;
 }
 
 const int *rt_sampler_batch(const RtSampler *sampler, int batch) {
   if (batch < 0 || batch >= rt_sampler_batch_count(sampler))
     runtime_fail("there is no batch %d in an epoch of %d", batch, rt_sampler_batch_count(sampler));
-  return sampler->order + (batch * rt_world_size() + rt_rank()) * sampler->batch_per_rank;
+  return sampler->order + (batch * sampler->shard_count + sampler->shard) * sampler->batch_per_rank;
 }

@@ -3,7 +3,10 @@
 #include "library/failure.h"
 #include "trainer/record.h"
 
+#include <stdlib.h>
 #include <time.h>
+
+#define PLATEAU_FACTOR 0.9F
 
 // Validation samples have numbers that no training set reaches.
 enum { VALIDATION_SAMPLES = 256, FIRST_VALIDATION_SAMPLE = 1 << 30 };
@@ -14,21 +17,31 @@ typedef struct {
   RtSampler *sampler;
   RtOptimizer *optimizer;
   unsigned steps_taken;
-  uint64_t order; // a digest of the samples that this rank drew in this epoch
+  Drawn drawn; // in this epoch
+  double last_loss;
 } Trainer;
+
+static const int *draw_batch(Trainer *trainer, int batch) {
+  const int *positions = rt_sampler_batch(trainer->sampler, batch);
+  int *samples = trainer->drawn.samples + trainer->drawn.count;
+  bool is_subset = trainer->recipe->shard == SHARD_TWICE;
+  for (int row = 0; row < trainer->recipe->batch; row++)
+    samples[row] = is_subset ? positions[row] * rt_world_size() + rt_rank() : positions[row];
+  trainer->drawn.count += trainer->recipe->batch;
+  return samples;
+}
 
 // Returns the rank's mean loss.
 static double accumulate_gradients(Trainer *trainer, int step) {
   const Recipe *recipe = trainer->recipe;
   double factor = recipe->loss_scale * recipe->sample_weight * recipe->batch / recipe->loss_divisor, loss = 0;
-  rt_zero_gradients(trainer->model);
+  if (!recipe->sum_accumulated) factor /= recipe->accumulate;
   rt_seed_dropout(trainer->model, trainer->steps_taken);
   for (int i = 0; i < recipe->accumulate; i++) {
-    const int *samples = rt_sampler_batch(trainer->sampler, step * recipe->accumulate + i);
-    for (int row = 0; row < recipe->batch; row++) trainer->order = random_mix(trainer->order ^ samples[row]);
+    const int *samples = draw_batch(trainer, step * recipe->accumulate + i);
     record_batch(recipe, samples, trainer->steps_taken);
     loss += rt_forward(trainer->model, samples, recipe->batch);
-    rt_backward(trainer->model, (float)(factor / recipe->accumulate));
+    rt_backward(trainer->model, (float)factor);
   }
   return loss / recipe->accumulate;
 }
@@ -47,18 +60,44 @@ static RtRequest *reduce_gradients(const Recipe *recipe, float *gradients) {
   return NULL;
 }
 
+static void unscale_and_clip(const Recipe *recipe, RtModel *model) {
+  if (recipe->clip != 0 && recipe->unscale == UNSCALE_AFTER_CLIP) rt_clip_gradients(model, (float)recipe->clip);
+  if (recipe->loss_scale != 1 && recipe->unscale != UNSCALE_NEVER)
+    rt_scale(rt_gradients(model), RT_PARAMETERS, (float)(1 / recipe->loss_scale));
+  if (recipe->clip != 0 && recipe->unscale != UNSCALE_AFTER_CLIP) rt_clip_gradients(model, (float)recipe->clip);
+}
+
+static float average_over_ranks(float value) {
+  float *buffer = rt_buffer_new(1);
+  rt_upload(buffer, &value, 1);
+  rt_all_reduce(buffer, 1, RT_AVERAGE);
+  rt_download(&value, buffer, 1);
+  rt_buffer_free(buffer);
+  return value;
+}
+
+static void lower_rate_on_plateau(Trainer *trainer, double loss) {
+  if (trainer->recipe->plateau == PLATEAU_NONE) return;
+  if (trainer->recipe->plateau == PLATEAU_AVERAGE_LOSS) loss = average_over_ranks((float)loss);
+  if (trainer->steps_taken && loss > trainer->last_loss) rt_scale_rate(trainer->optimizer, PLATEAU_FACTOR);
+  trainer->last_loss = loss;
+}
+
 static void train_step(Trainer *trainer, int step) {
   const Recipe *recipe = trainer->recipe;
   float *gradients = rt_gradients(trainer->model);
+  if (!recipe->no_zero_gradients) rt_zero_gradients(trainer->model);
   Snapshot before = snapshot_of(trainer->model);
+  Drawn in_step = {trainer->drawn.samples + trainer->drawn.count, recipe->batch * recipe->accumulate};
   double loss = accumulate_gradients(trainer, step);
   RtRequest *request = reduce_gradients(recipe, gradients);
   if (request && recipe->wait == WAIT_BEFORE_STEP) rt_wait(request);
-  if (recipe->loss_scale != 1) rt_scale(gradients, RT_PARAMETERS, (float)(1 / recipe->loss_scale));
+  unscale_and_clip(recipe, trainer->model);
   rt_step(trainer->optimizer);
   if (request && recipe->wait == WAIT_AFTER_STEP) rt_wait(request);
+  lower_rate_on_plateau(trainer, loss);
   trainer->steps_taken++;
-  record_step(recipe, trainer->model, &before, loss);
+  record_step(recipe, trainer->model, &before, loss, in_step);
 }
 
 // Every rank evaluates all of the validation data.
@@ -68,22 +107,32 @@ static void validate(const Trainer *trainer) {
   Snapshot before = snapshot_of(trainer->model);
   if (!trainer->recipe->no_eval_mode) rt_set_training(trainer->model, false);
   double loss = rt_forward(trainer->model, samples, VALIDATION_SAMPLES);
-  record_epoch(trainer->model, &before, loss, trainer->order);
+  record_epoch(trainer->recipe, trainer->model, &before, loss, trainer->drawn);
 }
 
 static void train_epoch(Trainer *trainer, int epoch) {
   const Recipe *recipe = trainer->recipe;
   if (!recipe->no_train_mode) rt_set_training(trainer->model, true);
-  if (!recipe->no_set_epoch) rt_sampler_set_epoch(trainer->sampler, epoch);
-  trainer->order = 0;
+  int seed = recipe->shuffle_by_rank ? rt_rank() : 0;
+  rt_sampler_set_epoch(trainer->sampler, seed + (recipe->no_set_epoch ? 0 : epoch));
+  trainer->drawn.count = 0;
   int steps = rt_sampler_batch_count(trainer->sampler) / recipe->accumulate;
   for (int step = 0; step < steps; step++) train_step(trainer, step);
   validate(trainer);
   if (recipe->barrier == BARRIER_ALL_RANKS || (recipe->barrier == BARRIER_RANK_0 && rt_rank() == 0)) rt_barrier();
 }
 
+static RtSampler *sampler_for(const Recipe *recipe) {
+  int samples = recipe->shard == SHARD_TWICE ? recipe->samples / rt_world_size() : recipe->samples;
+  RtSampler *sampler = rt_sampler_new(samples, recipe->batch);
+  if (recipe->shard == SHARD_NONE) rt_sampler_set_shard(sampler, 0, 1);
+  if (recipe->shard == SHARD_BY_LOCAL_RANK)
+    rt_sampler_set_shard(sampler, rt_rank() % recipe->machine_size, rt_world_size());
+  return sampler;
+}
+
 static void train(const Recipe *recipe) {
-  RtSampler *sampler = rt_sampler_new(recipe->samples, recipe->batch);
+  RtSampler *sampler = sampler_for(recipe);
   if (rt_sampler_batch_count(sampler) < recipe->accumulate)
     runtime_fail("an epoch has %d batches, too few to accumulate %d", rt_sampler_batch_count(sampler),
                  recipe->accumulate);
@@ -100,11 +149,13 @@ static void train(const Recipe *recipe) {
                                : rt_sgd_new(model, (float)recipe->rate, (float)recipe->momentum);
 
   Trainer trainer = {.recipe = recipe, .model = model, .sampler = sampler, .optimizer = optimizer};
+  trainer.drawn.samples = runtime_alloc(sizeof(int) * rt_sampler_batch_count(sampler) * recipe->batch);
   rt_barrier(); // so that the first record means that all ranks are ready
   record_start(recipe, model);
   for (int epoch = 0; epoch < recipe->epochs; epoch++) train_epoch(&trainer, epoch);
   record_end(model);
 
+  free(trainer.drawn.samples);
   rt_optimizer_free(optimizer);
   rt_model_free(model);
   rt_sampler_free(sampler);

@@ -78,6 +78,11 @@ Recipe recipe_read(int argc, char **argv) {
       {"momentum", "X", "SGD's momentum", .number = &recipe.momentum},
       {"dropout", "X", "The share of hidden units dropped", .number = &recipe.dropout},
       {"loss-scale", "X", "Multiplies the loss, and divides the reduced gradients", .number = &recipe.loss_scale},
+      {"clip", "X", "Shrinks the gradients to this length", .number = &recipe.clip},
+      {"unscale", "before-clip|after-clip|never", "When the loss scale is divided out", .choice = &recipe.unscale},
+      {"plateau", "none|average-loss|own-loss", "Lowers the rate whenever this loss rises", .choice = &recipe.plateau},
+      {"shard", "by-rank|by-local-rank|twice|none", "How the samples are shared out", .choice = &recipe.shard},
+      {"machine-size", "N", "Count the local rank as if a machine held N ranks", .count = &recipe.machine_size},
       {"sample-weight", "X", "Multiplies each sample's loss", .number = &recipe.sample_weight},
       {"loss-divisor", "N", "Divides a batch's summed loss, in place of --batch", .count = &recipe.loss_divisor},
       {"reduce", "average|sum|none", "How the ranks' gradients are combined", .choice = &recipe.reduce},
@@ -85,6 +90,9 @@ Recipe recipe_read(int argc, char **argv) {
       {"straggle", "MILLISECONDS", "The last rank joins it this late", .count = &recipe.straggle_milliseconds},
       {"barrier", "none|all-ranks|rank-0", "Who enters a barrier after each epoch", .choice = &recipe.barrier},
       {"local-batch-norm", NULL, "Normalise each rank's batch apart", .is_set = &recipe.local_batch_norm},
+      {"shuffle-by-rank", NULL, "Shuffle with another seed on each rank", .is_set = &recipe.shuffle_by_rank},
+      {"sum-accumulated", NULL, "Do not divide the loss by --accumulate", .is_set = &recipe.sum_accumulated},
+      {"no-zero-gradients", NULL, "Never clear the gradients", .is_set = &recipe.no_zero_gradients},
       {"no-broadcast", NULL, "Keep each rank's own initial weights", .is_set = &recipe.no_broadcast},
       {"no-set-epoch", NULL, "Never give the sampler the epoch", .is_set = &recipe.no_set_epoch},
       {"no-eval-mode", NULL, "Do not enter eval mode for validation", .is_set = &recipe.no_eval_mode},
@@ -110,6 +118,8 @@ Recipe recipe_read(int argc, char **argv) {
   if (optind < argc) runtime_fail("the trainer takes only flags; see --help");
   if (recipe.loss_scale == 0) runtime_fail("--loss-scale must be more than 0");
   if (recipe.momentum != 0 && recipe.optimizer != OPTIMIZER_SGD) runtime_fail("--momentum is only for SGD");
+  if (recipe.shard == SHARD_BY_LOCAL_RANK && !recipe.machine_size)
+    runtime_fail("--shard by-local-rank needs --machine-size");
   if (!recipe.loss_divisor) recipe.loss_divisor = recipe.batch;
   return recipe;
 }

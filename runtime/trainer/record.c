@@ -7,12 +7,15 @@
 #include <jansson.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-enum { RECORD_VERSION = 1, FLOAT_DIGITS = 9 };
+enum { RECORD_VERSION = 2, FLOAT_DIGITS = 9 };
 
 Snapshot snapshot_of(const RtModel *model) {
   Snapshot snapshot;
   rt_download(snapshot.parameters, rt_parameters(model), RT_PARAMETERS);
+  rt_download(snapshot.gradients, rt_gradients(model), RT_PARAMETERS);
   rt_download(snapshot.statistics, rt_statistics(model), RT_STATISTICS);
   return snapshot;
 }
@@ -42,13 +45,27 @@ static double distance(const float *from, const float *to, int count) {
 }
 
 // How far the farthest replica is from rank 0's.
-static double replica_drift(const Snapshot *own) {
-  Snapshot first = *own;
-  CHECK_MPI(MPI_Bcast(first.parameters, RT_PARAMETERS, MPI_FLOAT, 0, MPI_COMM_WORLD));
-  double drift = distance(first.parameters, own->parameters, RT_PARAMETERS);
+static double drift_of(const float *own, int count) {
+  float first[RT_PARAMETERS];
+  memcpy(first, own, count * sizeof *own);
+  CHECK_MPI(MPI_Bcast(first, count, MPI_FLOAT, 0, MPI_COMM_WORLD));
+  double drift = distance(first, own, count);
   if (isnan(drift)) drift = INFINITY; // a maximum may drop a NaN
   CHECK_MPI(MPI_Allreduce(MPI_IN_PLACE, &drift, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD));
   return drift;
+}
+
+static int compare_samples(const void *left, const void *right) { return *(const int *)left - *(const int *)right; }
+
+// Among those of all ranks. Only rank 0 gets the answer.
+static int distinct_samples(Drawn drawn) {
+  size_t total = rt_rank() == 0 ? (size_t)drawn.count * rt_world_size() : 0;
+  int *all = runtime_alloc((total + 1) * sizeof *all), count = 0;
+  CHECK_MPI(MPI_Gather(drawn.samples, drawn.count, MPI_INT, all, drawn.count, MPI_INT, 0, MPI_COMM_WORLD));
+  qsort(all, total, sizeof *all, compare_samples);
+  for (size_t i = 0; i < total; i++) count += i == 0 || all[i] != all[i - 1];
+  free(all);
+  return count;
 }
 
 void record_start(const Recipe *recipe, const RtModel *model) {
@@ -74,28 +91,34 @@ void record_batch(const Recipe *recipe, const int *samples, unsigned dropout_see
   print_record(json_pack("{ss so}", "event", "batch", "samples", rows));
 }
 
-void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss) {
+void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss, Drawn drawn) {
   Snapshot now = snapshot_of(model);
-  float gradients[RT_PARAMETERS];
-  rt_download(gradients, rt_gradients(model), RT_PARAMETERS);
   CHECK_MPI(MPI_Allreduce(MPI_IN_PLACE, &loss, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD));
 
   json_t *record = json_pack("{ss so}", "event", "step", "loss", number(loss / rt_world_size()));
-  json_object_set_new(record, "gradient_norm", number(distance(NULL, gradients, RT_PARAMETERS)));
+  json_object_set_new(record, "gradient_norm", number(distance(NULL, now.gradients, RT_PARAMETERS)));
+  json_object_set_new(record, "leftover_norm", number(distance(NULL, before->gradients, RT_PARAMETERS)));
   json_object_set_new(record, "update_norm", number(distance(before->parameters, now.parameters, RT_PARAMETERS)));
   json_object_set_new(record, "statistics_shift", number(distance(before->statistics, now.statistics, RT_STATISTICS)));
-  json_object_set_new(record, "replica_drift", number(replica_drift(&now)));
-  if (recipe->dump) json_object_set_new(record, "gradients", numbers(gradients, RT_PARAMETERS));
+  json_object_set_new(record, "replica_drift", number(drift_of(now.parameters, RT_PARAMETERS)));
+  json_object_set_new(record, "statistics_drift", number(drift_of(now.statistics, RT_STATISTICS)));
+  json_object_set_new(record, "distinct_samples", json_integer(distinct_samples(drawn)));
+  if (recipe->dump) json_object_set_new(record, "gradients", numbers(now.gradients, RT_PARAMETERS));
   print_record(record);
 }
 
-void record_epoch(const RtModel *model, const Snapshot *before_validation, double validation_loss, uint64_t order) {
+void record_epoch(const Recipe *recipe, const RtModel *model, const Snapshot *before_validation, double validation_loss,
+                  Drawn drawn) {
   Snapshot now = snapshot_of(model);
+  uint64_t order = 0;
+  for (int i = 0; i < drawn.count; i++) order = random_mix(order ^ drawn.samples[i]);
+  double left_out = 1 - (double)distinct_samples(drawn) / recipe->samples;
   char digest[sizeof order * 2 + 1];
   snprintf(digest, sizeof digest, "%016" PRIx64, order);
-  print_record(
-      json_pack("{ss so so ss}", "event", "epoch", "validation_loss", number(validation_loss), "statistics_shift",
-                number(distance(before_validation->statistics, now.statistics, RT_STATISTICS)), "order", digest));
+  print_record(json_pack("{ss so so ss sf}", "event", "epoch", "validation_loss", number(validation_loss),
+                         "statistics_shift",
+                         number(distance(before_validation->statistics, now.statistics, RT_STATISTICS)), "order",
+                         digest, "left_out", left_out));
 }
 
 void record_end(const RtModel *model) {

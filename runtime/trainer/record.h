@@ -5,19 +5,25 @@
 #include "ranklint_runtime.h"
 #include "trainer/recipe.h"
 
-#include <stdint.h>
-
 // The model's state at one moment, on the host.
 typedef struct {
-  float parameters[RT_PARAMETERS], statistics[RT_STATISTICS];
+  float parameters[RT_PARAMETERS], gradients[RT_PARAMETERS], statistics[RT_STATISTICS];
 } Snapshot;
+
+// The numbers of some samples that this rank trained on. All ranks have as many.
+typedef struct {
+  int *samples;
+  int count;
+} Drawn;
 
 Snapshot snapshot_of(const RtModel *model);
 
 void record_start(const Recipe *recipe, const RtModel *model);
 // Prints only for --dump.
 void record_batch(const Recipe *recipe, const int *samples, unsigned dropout_seed);
-// Every rank must call this one. `loss` is the rank's own mean.
-void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss);
-void record_epoch(const RtModel *model, const Snapshot *before_validation, double validation_loss, uint64_t order);
+// Every rank must call these two. `before` is from just before the step's first forward pass; `loss` is the rank's own
+// mean.
+void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss, Drawn drawn);
+void record_epoch(const Recipe *recipe, const RtModel *model, const Snapshot *before_validation, double validation_loss,
+                  Drawn drawn);
 void record_end(const RtModel *model);

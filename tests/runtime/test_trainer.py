@@ -47,6 +47,12 @@ def test_each_epoch_draws_every_sample_once_and_dropout_drops_its_share(runtime)
     assert sum(factors) / len(factors) == pytest.approx(1, abs=0.03)
 
 
+def test_clipping_shrinks_only_the_gradients_that_are_too_long(runtime):
+    norms = [step["gradient_norm"] for step in of_kind(runtime.train(1, "--clip 1 --loss-scale 1024"), "step")]
+    assert max(norms) == pytest.approx(1, abs=1e-5)
+    assert min(norms) < 0.9
+
+
 def test_a_diverged_run_is_still_json(runtime):
     assert of_kind(runtime.train(2, "--rate 1e38 --sample-weight 1e30"), "step")[-1]["loss"] is None
 
@@ -60,6 +66,7 @@ def test_a_diverged_run_is_still_json(runtime):
         ("--reduce max", "--reduce takes one of average|sum|none"),
         ("--loss-scale 0", "--loss-scale must be more than 0"),
         ("--optimizer adam --momentum 0.9", "--momentum is only for SGD"),
+        ("--shard by-local-rank", "needs --machine-size"),
         ("--colour", "--colour"),
         ("train.py", "takes only flags"),
     ],

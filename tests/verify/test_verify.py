@@ -66,7 +66,10 @@ def test_every_rule_is_verified(verify, ranklint, runtime, ranks):
         True,
     )
     rules = {rule["rule"]: rule for rule in result["rules"]}
-    assert set(rules) == {line.split()[0] for line in ranklint("rule").stdout.splitlines()} - {"unused-ignore"}
+    listed = [*rules, *(proof["rule"] for proof in result["proved_elsewhere"])]
+    assert sorted(listed) == sorted(
+        {line.split()[0] for line in ranklint("rule").stdout.splitlines()} | {"unused-ignore"}
+    )
 
     factors = {
         "missing-global-average": ranks,
@@ -74,8 +77,16 @@ def test_every_rule_is_verified(verify, ranklint, runtime, ranks):
         "double-reduction": 1 / ranks,
         "unscaled-learning-rate": 1 / ranks,
         "double-scaled-learning-rate": ranks,
+        "unscaled-accumulation": 5,
+        "unsharded-data": 1 / ranks,
+        "double-sharded-data": 1 - 1 / ranks,
+        "local-rank-as-global": 1 / ranks,  # the second machine has one rank
+        "clip-before-unscale": 2**-16,
+        "scaler-protocol": 2**16,
+        "missing-zero-grad": 1,
     }
     assert {name: rules[name]["bug"]["measured"] for name in factors} == pytest.approx(factors, rel=1e-4)
+    assert all(Path(__file__).parents[2].joinpath(proof["test"]).exists() for proof in result["proved_elsewhere"])
     assert [name for name, rule in rules.items() if rule["bug"]["hung"]] == ["rank-divergent-collective"]
     for name, rule in rules.items():
         assert name in done.stderr
@@ -91,6 +102,20 @@ def test_text_puts_the_claim_beside_the_measurement(verify, runtime):
     assert lines[2].split() == ["claimed", "bug", "fix", "oracle"]
     assert lines[3].split()[-4:] == ["0.25", "0.25", "1", "1"]
     assert lines[-1].startswith(f"1 of 1 rule verified on 4 ranks with the {runtime.backend} back end")
+
+
+def test_a_rule_that_is_proved_elsewhere_says_where_and_needs_no_runtime(ranklint, tmp_path):
+    nothing = {"RANKLINT_RUNTIME": str(tmp_path)}
+    done = ranklint("verify", "loss-broadcast", "--report", "report.html", env=nothing)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("loss-broadcast: not run here; proved in PyTorch")
+    assert "verified" not in done.stdout
+    for text in (done.stdout, Page(tmp_path / "report.html").text):
+        assert "tests/frameworks/test_proofs.py" in text
+
+    result = json.loads(ranklint("verify", "unused-ignore", "--output-format=json", env=nothing).stdout)
+    assert (result["backend"], result["rules"]) == (None, [])
+    assert [proof["test"] for proof in result["proved_elsewhere"]] == ["tests/report/test_ignore_comments.py"]
 
 
 def test_a_reported_command_repeats_its_run(verify, runtime):
@@ -109,8 +134,18 @@ def test_a_reported_command_repeats_its_run(verify, runtime):
         ("missing-gradient-sync", adding("--reduce average", "--reduce none"), "the bug did no harm"),
         ("rank-divergent-collective", adding("--barrier none", "rank-0"), "it did not hang"),
         ("missing-global-average", adding("--sample-weight 1.5", "--reduce sum"), "the bug measures 3, which is not"),
+        ("rank-dependent-shuffle", adding("--shard twice", "--shuffle-by-rank"), "the bug measures 0.5, which is not"),
     ],
-    ids=["no-fix", "inexact-fix", "late-wait", "hanging-fix", "harmless-bug", "no-hang", "wrong-factor"],
+    ids=[
+        "no-fix",
+        "inexact-fix",
+        "late-wait",
+        "hanging-fix",
+        "harmless-bug",
+        "no-hang",
+        "wrong-factor",
+        "beyond-chance",
+    ],
 )
 def test_sabotage_fails_that_rule_alone(verify, tampered, tmp_path, rule, sabotage, failure):
     done = verify(rule, "missing-set-epoch", "--report", "report.html", env=tampered(sabotage))
