@@ -12,13 +12,17 @@ import pytest
 HERE = Path(__file__).resolve().parent
 REPOSITORY = HERE.parent.parent
 PROGRAMS = REPOSITORY / "fixtures/proofs"
-W, B, EPOCHS = 3, 8, 3
+W, B, EPOCHS, SAMPLES = 3, 8, 3, 96
 ROUNDING = 1e-5
 HARM = 1e-3
 
 
+def moved(rank, start, end):
+    return [after - before for before, after in zip(rank["weights"][start], rank["weights"][end], strict=True)]
+
+
 def first_step(rank):
-    return [after - before for before, after in zip(*rank["weights"][:2], strict=True)]
+    return moved(rank, 0, 1)
 
 
 def final_model(rank):
@@ -37,7 +41,7 @@ def step_times(factor):
         for rank in ranks:
             assert distance([part / factor for part in first_step(rank)], first_step(oracle)) < HARM
         return (
-            f"first step {math.hypot(*first_step(ranks[0])) / math.hypot(*first_step(oracle)):.4g} times the oracle's"
+            f"first step {math.hypot(*first_step(ranks[0])) / math.hypot(*first_step(oracle)):.5g} times the oracle's"
         )
 
     return check
@@ -70,6 +74,61 @@ def first_rank_hangs(ranks, oracle):
     return "rank 0 waits until its time-out"
 
 
+def step_vanishes(ranks, oracle):
+    ratio = math.hypot(*first_step(ranks[0])) / math.hypot(*first_step(oracle))
+    assert ratio < HARM
+    return f"first step {ratio:.2g} times the oracle's"
+
+
+def second_step_repeats_the_first(ranks, oracle):
+    assert distance(moved(ranks[0], 1, 2), moved(oracle, 0, 2)) < HARM
+    return "the second step is the oracle's first two together"
+
+
+def same_batches(ranks, oracle):
+    assert all(rank["batches"] == ranks[0]["batches"] for rank in ranks)
+    return "all ranks have the same batches"
+
+
+def leaves_out(share, within=0):
+    def check(ranks, oracle):
+        steps = len(ranks[0]["batches"]) // EPOCHS
+        seen = {
+            (step // steps, sample) for rank in ranks for step, batch in enumerate(rank["batches"]) for sample in batch
+        }
+        measured = 1 - len(seen) / (EPOCHS * SAMPLES)
+        assert measured == pytest.approx(share, abs=within + ROUNDING)
+        return f"an epoch leaves out {measured:.0%} of the samples"
+
+    return check
+
+
+def raises(words):
+    def check(ranks, oracle):
+        assert all(words in rank.get("raised", "") for rank in ranks), ranks[0].get("raised")
+        return f'raises "{words}"'
+
+    return check
+
+
+def weights_are_nan(ranks, oracle):
+    assert all(math.isnan(weight) for rank in ranks for weight in final_model(rank))
+    return "every weight ends as NaN"
+
+
+def file_is_truncated(ranks, oracle):
+    assert ranks[0]["loads_afterwards"]
+    assert [rank.get("loads_meanwhile") for rank in ranks[1:]] == [False] * (W - 1)
+    return "rank 0's finished file does not load while a later rank saves"
+
+
+def predicts_a_constant(ranks, oracle):
+    *slopes, _ = final_model(ranks[0])
+    assert final_model(oracle)[0] == pytest.approx(3, abs=HARM)
+    assert math.hypot(*slopes) < HARM
+    return f"a slope of {math.hypot(*slopes):.1g} where it is 3"
+
+
 class Proof(NamedTuple):
     name: str
     rule: str
@@ -78,6 +137,7 @@ class Proof(NamedTuple):
     # For run_proofs.py.
     bug_options: dict = {}
     repair_options: dict = {}
+    task: str = ""  # where the usual oracle trains something else
 
     @property
     def framework(self):
@@ -85,14 +145,16 @@ class Proof(NamedTuple):
 
     @property
     def is_alone(self):
-        return self.harm is wrong_statistics
+        return self.harm in (wrong_statistics, predicts_a_constant)
 
     @property
     def oracle(self):
-        return f"{self.framework}_modes_oracle" if self.is_alone else f"{self.framework}_oracle"
+        task = "modes" if self.harm is wrong_statistics else self.task
+        return "_".join(filter(None, (self.framework, task, "oracle")))
 
 
 LINEAR = 'lr-scaling = "linear"'
+RAISES, TRACED = {"may_raise": True}, {"traced": True}
 PROOFS = [
     Proof("pytorch_summed_gradients", "missing-global-average", step_times(W)),
     Proof("tensorflow_replica_mean", "missing-global-average", step_times(W)),
@@ -116,6 +178,45 @@ PROOFS = [
     Proof("pytorch_reduced_on_rank_zero", "rank-divergent-collective", first_rank_hangs, bug_options={"timeout": 5}),
     # A slow rank decides the race. After the repair nobody can get ahead of it, so there it gives up soon.
     Proof("pytorch_no_wait", "unawaited-collective", replicas_part, "", {"lag": 60}, {"lag": 0.5}),
+    Proof("pytorch_accumulated_means", "unscaled-accumulation", step_times(4)),
+    Proof("pytorch_no_sampler", "unsharded-data", same_batches),
+    # The sampler pads 32 samples to 33.
+    Proof("pytorch_subset_and_sampler", "double-sharded-data", leaves_out(1 - 1 / W, within=1 / SAMPLES)),
+    Proof("pytorch_sampler_seeded_by_rank", "rank-dependent-shuffle", leaves_out((1 - 1 / W) ** W, within=0.05)),
+    Proof("pytorch_sampler_by_local_rank", "local-rank-as-global", leaves_out(1 / W)),
+    Proof("pytorch_clipped_while_scaled", "clip-before-unscale", step_vanishes),
+    Proof("pytorch_plain_step_after_scaling", "scaler-protocol", step_times(2**16)),
+    Proof("pytorch_scaler_never_updated", "scaler-protocol", raises("since the last update()"), "", RAISES),
+    Proof("pytorch_loss_never_scaled", "scaler-protocol", raises("_scale is None"), "", RAISES),
+    Proof(
+        "pytorch_probabilities_under_autocast",
+        "autocast-unsafe-loss",
+        raises("unsafe to autocast"),
+        "",
+        RAISES,
+        task="binary",
+    ),
+    Proof("pytorch_term_of_weight_zero", "zero-weight-loss", weights_are_nan),
+    Proof("pytorch_plateau_on_own_loss", "unreduced-metric", replicas_part, task="plateau"),
+    Proof("pytorch_saved_by_every_rank", "unguarded-checkpoint", file_is_truncated),
+    Proof("pytorch_never_cleared", "missing-zero-grad", second_step_repeats_the_first),
+    Proof("pytorch_column_against_vector", "loss-broadcast", predicts_a_constant, task="regression"),
+    Proof(
+        "tensorflow_model_outside_scope",
+        "variable-outside-scope",
+        raises("extended.update("),
+        "",
+        RAISES | TRACED,
+        TRACED,
+    ),
+    Proof(
+        "tensorflow_forward_before_tape",
+        "forward-outside-tape",
+        raises("No gradients provided"),
+        "",
+        RAISES | TRACED,
+        TRACED,
+    ),
 ]
 each_proof = pytest.mark.parametrize("proof", PROOFS, ids=lambda proof: proof.name)
 
@@ -169,4 +270,6 @@ def test_the_bug_does_its_harm_and_the_repair_matches_the_oracle(proof, runs):
 
 
 def test_every_rule_has_a_proof():
-    assert {proof.rule for proof in PROOFS} == {page.stem for page in (REPOSITORY / "rules").glob("*.md")}
+    # PyTorch's SyncBatchNorm needs a GPU, so only `ranklint verify` runs that repair. The other is about the tool.
+    elsewhere = {"unsynced-batchnorm", "unused-ignore"}
+    assert {proof.rule for proof in PROOFS} == {page.stem for page in (REPOSITORY / "rules").glob("*.md")} - elsewhere
