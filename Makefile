@@ -49,10 +49,13 @@ test: $(TOOLS) install-frameworks install-packaging-tools install-neovim configu
 	  --ignore tests/lsp/test_same_as_check.py
 	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest
 
-# The long form of what `make test` runs in the real frameworks, and PyTorch/XLA, which needs an older PyTorch.
-test-frameworks: build $(TOOLS) install-frameworks
+# The long form of what `make test` runs in the real frameworks, and those that need environments of their own.
+test-frameworks: runtime $(TOOLS) install-frameworks
 	@scripts/install-environment environments/xla.txt $(ENVIRONMENTS)/xla
 	$(ENVIRONMENTS)/xla/bin/pip install --quiet torch_xla==2.9.0
+	@scripts/install-environment environments/heavy.txt $(ENVIRONMENTS)/heavy
+	$(ENVIRONMENTS)/heavy/bin/pip install --quiet deepspeed==0.20.3 'ray[train]==2.61.0'
+	@scripts/install-environment environments/horovod.txt $(ENVIRONMENTS)/horovod
 	RANKLINT=$(BUILD)/ranklint RANKLINT_STEPS=500 $(VENV)/bin/pytest -rP tests/frameworks
 
 # The language server in Helix, Emacs and VS Code as well. `make test` runs it in Neovim.
@@ -72,6 +75,7 @@ gpu-test:
 
 install-frameworks:
 	@scripts/install-environment environments/frameworks.txt $(RANKLINT_FRAMEWORKS)
+	@scripts/install-wheels environments/engines-wheels.txt $(RANKLINT_FRAMEWORKS) $(ENVIRONMENTS)/engines
 
 install-packaging-tools:
 	@scripts/install-environment environments/tools.txt $(RANKLINT_TOOLS)

@@ -11,6 +11,17 @@ BUILD = Path(os.environ.get("RANKLINT", Path(__file__).parent / "build/ranklint"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FRAMEWORKS = Path(os.environ.get("RANKLINT_FRAMEWORKS", CACHE / "ranklint/frameworks"))
 HANG_SECONDS = 300
+# Nothing reports its use, asks a hub, looks for an accelerator, or starts MPI by being imported.
+SELF_CONTAINED = {
+    "GLOO_SOCKET_IFNAME": "lo",
+    "OMP_NUM_THREADS": "1",
+    "HF_HUB_OFFLINE": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "JAX_PLATFORMS": "cpu",
+    "DS_ACCELERATOR": "cpu",
+    "MPI4PY_RC_INITIALIZE": "0",
+}
 
 
 class Runtime:
@@ -47,10 +58,10 @@ def python_of(environment, target, **variables):
     if not (environment / "installed.txt").exists():
         pytest.skip(f"nothing is installed in {environment}; `make {target}` does that")
 
-    def run(script, *arguments, stdin=""):
+    def run(script, *arguments, stdin="", launcher=()):
         done = subprocess.run(
-            [environment / "bin/python", script, *arguments],
-            env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", **variables},
+            [*launcher, environment / "bin/python", script, *arguments],
+            env={**os.environ, **SELF_CONTAINED, **variables},
             input=stdin,
             capture_output=True,
             text=True,
@@ -65,6 +76,21 @@ def python_of(environment, target, **variables):
 @pytest.fixture(scope="session")
 def frameworks():
     return python_of(FRAMEWORKS, "install-frameworks")
+
+
+@pytest.fixture(scope="session")
+def engines():
+    return python_of(FRAMEWORKS.with_name("engines"), "install-frameworks")
+
+
+@pytest.fixture(scope="session")
+def heavy():
+    return python_of(FRAMEWORKS.with_name("heavy"), "test-frameworks")
+
+
+@pytest.fixture(scope="session")
+def horovod():
+    return python_of(FRAMEWORKS.with_name("horovod"), "test-frameworks")
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,20 @@
 import jax
 import ranklint as rl
-from jax import grad, jit, pmap, shard_map, value_and_grad
+from jax import jit, shard_map
+
+
+def _or_decorator(transform: rl.Value) -> rl.Value:
+    """Unlike JAX's own, these return a decorator if they are given no function."""
+
+    def transformed(f: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+        return (lambda later: transform(later, **kwargs)) if f is None else transform(f, **kwargs)
+
+    return transformed
+
+
+grad = _or_decorator(jax.grad)
+value_and_grad = _or_decorator(jax.value_and_grad)
+pmap = _or_decorator(jax.pmap)
 
 
 class Optimizer:

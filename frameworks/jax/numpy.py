@@ -16,7 +16,7 @@ def sum(a: rl.Value, axis: rl.Value = None, *args: rl.Value, **kwargs: rl.Value)
     return rl.total(a, axis)
 
 
-def add(x: rl.Value, y: rl.Value) -> rl.Value:
+def add(x: rl.Value, y: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return x + y
 
 

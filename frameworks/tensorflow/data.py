@@ -79,7 +79,8 @@ class Dataset:
         dataset._takes_all = self._takes_all and rl.known(count)
         return dataset
 
-    filter = skip
+    def filter(self, predicate: rl.Value, name: rl.Value = None) -> rl.Value:
+        return self.skip(predicate)
 
     def with_options(self, options: rl.Value, name: rl.Value = None) -> rl.Value:
         dataset = self._like(self._batch_size)

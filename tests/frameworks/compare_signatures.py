@@ -3,17 +3,45 @@
 Usage: compare_signatures.py PACKAGE...
 """
 
+import contextlib
 import importlib
 import inspect
 import json
 import sys
 from pathlib import Path
-from unittest.mock import MagicMock
+from types import ModuleType, SimpleNamespace
+from unittest.mock import MagicMock, patch
 
 MODELS = Path(__file__).resolve().parents[2] / "frameworks"
 Kind = inspect.Parameter
 POSITIONAL = (Kind.POSITIONAL_ONLY, Kind.POSITIONAL_OR_KEYWORD)
 VARIADIC = (Kind.VAR_POSITIONAL, Kind.VAR_KEYWORD)
+ALSO_STANDS_FOR = {
+    "jax.Mesh.": "jax.sharding.Mesh.",
+    "jax.tree_map": "jax.tree_util.tree_map",
+    "tensorflow.train.": "tensorflow.compat.v1.train.",
+    "torch.distributed.checkpoint.": "torch.distributed.checkpoint.state_dict.",
+    "transformers.PreTrainedModel.": "transformers.GenerationMixin.",
+}
+# To import all of its names would take minutes.
+SAMPLES = {"transformers": ["AutoModelForCausalLM", "get_linear_schedule_with_warmup"]}
+
+
+def import_through_cycles(name, globals=None, locals=None, fromlist=(), level=0):
+    """The models may import a name before it is defined, which Python refuses. They get a stand-in for it."""
+    module = importlib.__import__(name, globals, locals, fromlist, level)
+    if not (vars(module).get("__file__") or "").startswith(str(MODELS)):
+        return module
+    for key in fromlist or ():
+        # A package's `__getattr__` would answer in its submodule's place.
+        if module.__name__ == module.__package__ and Path(module.__file__).with_name(f"{key}.py").exists():
+            vars(module).setdefault(key, importlib.import_module(f"{module.__name__}.{key}"))
+    early = [
+        key for key in fromlist or () if not hasattr(module, key) and f"{module.__name__}.{key}" not in sys.modules
+    ]
+    if early and getattr(module.__spec__, "_initializing", False):
+        return SimpleNamespace(**vars(module), **{key: MagicMock() for key in early})
+    return module
 
 
 def load_models(packages):
@@ -24,10 +52,19 @@ def load_models(packages):
     real_random = sys.modules.pop("random", None)
     before = set(sys.modules)
     sys.path.insert(0, str(MODELS))
+    # A folder with no __init__.py would lose to the real package, wherever that is on the path.
+    for package in packages:
+        if (MODELS / package).is_dir() and not (MODELS / package / "__init__.py").exists():
+            sys.modules[package] = ModuleType(package)
+            sys.modules[package].__path__ = [str(MODELS / package)]
     models = {}
-    for path in sorted(path for package in packages for path in (MODELS / package).rglob("*.py")):
+    paths = [
+        path for package in packages for path in (*MODELS.glob(f"{package}.py"), *MODELS.glob(f"{package}/**/*.py"))
+    ]
+    for path in sorted(paths):
         name = ".".join(path.relative_to(MODELS).with_suffix("").parts).removesuffix(".__init__")
-        models[name] = importlib.import_module(name)
+        with patch("builtins.__import__", import_through_cycles):
+            models[name] = importlib.import_module(name)
     sys.path.pop(0)
     for name in set(sys.modules) - before:
         del sys.modules[name]
@@ -48,6 +85,10 @@ def real_object(name):
     return found
 
 
+def moved(name):
+    return next((name.replace(old, new, 1) for old, new in ALSO_STANDS_FOR.items() if name.startswith(old)), name)
+
+
 def is_modelled(value):
     return inspect.isfunction(value) and Path(value.__code__.co_filename).is_relative_to(MODELS)
 
@@ -55,7 +96,7 @@ def is_modelled(value):
 def members(name, value, keys):
     """The public functions, constructors and methods of a model's module or class, by their dotted names."""
     for key in keys:
-        member = getattr(value, key)
+        member = getattr(value, key, None)
         if key.startswith("_") and key not in ("__init__", "__call__"):
             continue
         if is_modelled(member):
@@ -92,19 +133,20 @@ def compare(packages):
     modelled, matched, compared, different = set(), set(), set(), []
     for module, model in load_models(packages).items():
         # A model with a `__getattr__` stands for every name of the real module.
-        keys = {*vars(model), *(dir(real_object(module)) if "__getattr__" in vars(model) else ())}
+        others = SAMPLES.get(module) or (dir(real_object(module)) if "__getattr__" in vars(model) else ())
+        keys = {*vars(model), *others}
         for name, function in members(module, model, sorted(keys)):
             definition = f"{function.__module__}.{function.__qualname__}"
             if function.__module__.partition(".")[0] in packages:
                 modelled.add(definition)
-            real = real_object(name)
+            real = real_object(name) or real_object(moved(name))
             if real is None:
                 continue
             matched.add(definition)
             try:
                 found = list(differences(parameters(function), parameters(real)))
-            except ValueError:
-                continue  # written in C, with no signature to read
+            except (ValueError, TypeError):
+                continue  # written in C or a field, with no signature to read
             compared.add(definition)
             different += [{"name": name, "model": definition, "text": text} for text in found]
     return {
@@ -116,4 +158,6 @@ def compare(packages):
 
 
 if __name__ == "__main__":
-    print(json.dumps(compare(sys.argv[1:])))
+    with contextlib.redirect_stdout(sys.stderr):
+        report = compare(sys.argv[1:])
+    print(json.dumps(report))

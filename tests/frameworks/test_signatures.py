@@ -11,11 +11,17 @@ READS_POSITIONS_ITSELF = {
     "torch.nn._Loss.__init__",
     "torch.nn.functional.__getattr__.<locals>._loss",
 }
-# The real class is abstract, so only the models call this.
-INTERNAL = {"tensorflow.data.Dataset.__init__"}
+# The real class is abstract or has a factory, so only the models call these.
+INTERNAL = {
+    "tensorflow.data.Dataset.__init__",
+    "tensorflow.train.Optimizer.__init__",
+    "deepspeed.DeepSpeedEngine.__init__",
+}
 NO_COUNTERPART = {
     "keras._version.version": "a helper of the models",
     "tensorflow.distribute.apply_gradients": "a helper of the models",
+    "tensorflow.data.permuted": "a helper of the models",
+    "tensorflow.data.sharded": "a helper of the models",
     "keras.backend.set_value": "Keras 2 only",
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",
 }
@@ -32,13 +38,21 @@ def is_excused(difference):
     [
         ("frameworks", ["torch", "tensorflow", "keras"], "tensorflow.nn.compute_average_loss"),
         ("xla", ["torch_xla"], "torch_xla.core.xla_model.optimizer_step"),
+        (
+            "engines",
+            ["accelerate", "lightning", "transformers", "mpi4py", "jax", "flax", "optax", "safetensors"],
+            "mpi4py.MPI.Comm.Allreduce",
+        ),
+        ("heavy", ["deepspeed", "ray", "torchvision"], "ray.train.torch.prepare_data_loader"),
+        ("horovod", ["horovod"], "horovod.torch.DistributedOptimizer.__init__"),
     ],
-    ids=["pytorch-tensorflow-keras", "xla"],
+    ids=["pytorch-tensorflow-keras", "xla", "engines", "heavy", "horovod"],
 )
 def test_arguments_bind_as_in_the_real_framework(request, environment, packages, sample):
     run = request.getfixturevalue(environment)
     report = json.loads(run(Path(__file__).with_name("compare_signatures.py"), *packages))
     print(f"{', '.join(packages)}: {len(report['compared'])} compared; none to read for {report['no signature']}")
     assert sample in report["compared"]
+    assert {name.partition(".")[0] for name in report["compared"]} >= set(packages)
     assert not ["{name}: {text}".format(**found) for found in report["differences"] if not is_excused(found)]
     assert set(report["absent"]) <= set(NO_COUNTERPART)

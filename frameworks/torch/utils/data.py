@@ -70,7 +70,13 @@ class Sampler:
 
 
 class RandomSampler(Sampler):
-    def __init__(self, *args: rl.Value, generator: rl.Value = None, **kwargs: rl.Value) -> None:
+    def __init__(
+        self,
+        data_source: rl.Value = None,
+        replacement: rl.Value = False,
+        num_samples: rl.Value = None,
+        generator: rl.Value = None,
+    ) -> None:
         self.generator = generator
 
 
