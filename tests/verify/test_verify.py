@@ -67,9 +67,7 @@ def test_every_rule_is_verified(verify, ranklint, runtime, ranks):
     )
     rules = {rule["rule"]: rule for rule in result["rules"]}
     listed = [*rules, *(proof["rule"] for proof in result["proved_elsewhere"])]
-    assert sorted(listed) == sorted(
-        {line.split()[0] for line in ranklint("rule").stdout.splitlines()} | {"unused-ignore"}
-    )
+    assert sorted(listed) == sorted(line.split()[0] for line in ranklint("rule").stdout.splitlines())
 
     factors = {
         "missing-global-average": ranks,
