@@ -28,7 +28,7 @@ class Random:
         return rl.mark(rl.derive(), self._use(None, ""))
 
     def random(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.derive(args, kwargs, self._source)
+        return rl.derive(args, kwargs, rl.chance_of(self._source))
 
     randint = randrange = getrandbits = integers = random
 

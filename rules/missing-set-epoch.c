@@ -30,9 +30,26 @@ static const Event *first_draw(Trace *trace, const Event *shuffle) {
   return NULL;
 }
 
+// A loop that only draws is skipping what an earlier run has done.
+static bool is_used(const Trace *trace, const Event *draw) {
+  if (!draw->pass || draw->pass->loop->drained) return true;
+  const Event *next = draw->index + 1 < trace->events.count ? trace->events.items[draw->index + 1] : NULL;
+  return next && next->kind != EVENT_DRAW && pass_within(next->pass, draw->pass);
+}
+
+// Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
+static bool is_fallback(Trace *trace, const Event *again) {
+  const Statement *around = again->statement;
+  while (around && !starts_with(around->place.source->text + around->place.span.start, "try"))
+    around = statement_is_loop(around) ? NULL : around->outer;
+  return around && again->amount->depends & DEPENDS_LOOP &&
+         !guard_implies(trace->guards, around->path, guard_keep(trace->guards, again->guard, DEPENDS_UNSEEN));
+}
+
 static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
   // The step itself may be out of sight.
-  if (thing_named(first->subject, "train") && !thing_named(first->subject, "val|test|eval")) return true;
+  if (is_used(trace, first) && thing_named(first->subject, "train") && !thing_named(first->subject, "val|test|eval"))
+    return true;
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (first->pass && pass_within(backward->pass, first->pass) && guard_meets(trace->guards, guard, backward->guard))
       return true;
@@ -89,7 +106,7 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   // We ran the whole generator at once; the program sets the epoch between its items.
   if (epoch->loop->drained && again->subject->varies) return;
   if (trace_escapes(trace, again->subject, first, again) || is_driven_by_engine(trace, again->subject) ||
-      starts_afresh(trace, first, again))
+      starts_afresh(trace, first, again) || is_fallback(trace, again))
     return;
   if (!trace_is_feasible(trace, guard)) return;
   Guard reseeded = reseeded_paths(trace, first, again);

@@ -4,9 +4,21 @@
 
 static bool accumulates(const Event *event) { return event->kind == EVENT_BACKWARD && event_is(event, "accumulates"); }
 
-static const Event *first_of(const Cycle *cycle, EventKind kind) {
-  for (unsigned i = 0; i < cycle->events.count; i++)
-    if (cycle->events.items[i]->kind == kind) return cycle->events.items[i];
+// Dropping the gradients of some parameters in some passes freezes them, and clears nothing else.
+static bool is_occasional_drop(Trace *trace, const Event *clear, const Event *step) {
+  Guard guard = guard_forget(trace->guards, clear->guard, DEPENDS_PARAMETERS | DEPENDS_GRADIENT);
+  return clear->kind == EVENT_CLEAR && !clear->subject && !*clear->how && pass_within(clear->pass, step->pass) &&
+         !guard_period(trace, guard) &&
+         !guard_implies(trace->guards, step->guard, guard_keep(trace->guards, guard, DEPENDS_LOOP));
+}
+
+static const Event *first_of(Trace *trace, const Cycle *cycle, EventKind kind) {
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind == kind && !is_occasional_drop(trace, event, cycle->step) &&
+        guard_meets(trace->guards, trace_possibly(trace, event->guard), cycle->step->guard))
+      return event;
+  }
   return NULL;
 }
 
@@ -31,15 +43,18 @@ static bool may_be_cleared_unseen(Trace *trace, const Cycle *cycle, const Event 
     bool is_regular =
         (pass_within(event->pass, cycle->step->pass) || pass_within(event->pass, cycle->previous->pass)) &&
         (!guard_period(trace, event->guard) || guard_period(trace, cycle->step->guard));
-    if (event->kind == EVENT_ESCAPE && is_regular && event_concerns(trace, event, cycle->step, models)) return true;
+    if (event->kind == EVENT_ESCAPE && is_regular && guard_meets(trace->guards, event->guard, cycle->step->guard) &&
+        event_concerns(trace, event, cycle->step, models))
+      return true;
   }
   return false;
 }
 
 static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle) {
-  const Event *backward = first_of(cycle, EVENT_BACKWARD);
-  if (!backward || !accumulates(backward) || first_of(cycle, EVENT_CLEAR) ||
-      may_be_cleared_unseen(trace, cycle, backward) || first_of(cycle, EVENT_SCALE) || starts_afresh(trace, cycle) ||
+  const Event *backward = first_of(trace, cycle, EVENT_BACKWARD);
+  if (!backward || !accumulates(backward) || first_of(trace, cycle, EVENT_CLEAR) ||
+      may_be_cleared_unseen(trace, cycle, backward) || first_of(trace, cycle, EVENT_SCALE) ||
+      starts_afresh(trace, cycle) ||
       !trace_is_feasible(trace, guard_and(trace->guards, backward->guard, cycle->step->guard)))
     return;
   Finding *finding =

@@ -20,18 +20,19 @@ static const Event *stepping_call(const Trace *trace, const Event *step) {
   return NULL;
 }
 
-static bool is_ever_unscaled(const Trace *trace, const Event *scale, const Thing *optimizer) {
+static bool is_ever_unscaled(const Trace *trace, const Event *scale, const Event *step) {
+  const Thing *optimizer = step->subject;
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
     if (call->other && (thing_related(call->other, optimizer) || !call->other->constructed)) return true;
   }
-  return trace_escapes(trace, scale->subject, NULL, trace->events.items[trace->events.count - 1]);
+  return trace_escapes(trace, scale->subject, NULL, step);
 }
 
 static void check_plain_step(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   const Event *scale = backward_scaling(trace, backward);
   // An engine that scales the loss also drives its optimizers.
   if (!scale || scale->other || !(scale->subject->constructed || cycle->models.count)) return;
-  if (is_ever_unscaled(trace, scale, cycle->step->subject) || cycle_escapes(cycle, backward, cycle->step) ||
+  if (is_ever_unscaled(trace, scale, cycle->step) || cycle_escapes(cycle, backward, cycle->step) ||
       trace->of_kind[EVENT_SCALE].count || !trace_is_feasible(trace, both(trace, scale, cycle->step)))
     return;
   Finding *finding = findings_add(out, cycle->step->place,

@@ -198,10 +198,11 @@ FOR_EACH_ALTERNATIVE(is_seen) { return value_bool(m, first->kind != VALUE_OPAQUE
 
 FOR_EACH_ALTERNATIVE(mentions) {
   Value *text = native_argument(m, arguments, 1, NULL);
-  if (first->kind != VALUE_INSTANCE || text->kind != VALUE_STRING) return m->no;
+  const Value *class_ = first->kind == VALUE_INSTANCE ? first->class_ : first;
+  if (class_->kind != VALUE_CLASS || text->kind != VALUE_STRING) return m->no;
   for (const char *word = text->text; *word;) {
     size_t length = strcspn(word, "|");
-    if (class_mentions(first->class_, name_intern(word, length))) return m->yes;
+    if (class_mentions(class_, name_intern(word, length))) return m->yes;
     word += length + (word[length] == '|');
   }
   return m->no;

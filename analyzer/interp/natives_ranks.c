@@ -87,6 +87,8 @@ static Value *agreed_value(Machine *m, Value *value) {
   return same;
 }
 
+NATIVE(chance_of) { return value_opaque(m, inputs_of(m, arguments).depends & (DEPENDS_RANK | DEPENDS_ENTROPY)); }
+
 NATIVE(agreed) { return agreed_value(m, native_argument(m, arguments, 0, NULL)); }
 
 // A flag or a choice that becomes a tensor is one object from then on, which a collective may overwrite.
@@ -137,6 +139,7 @@ const Native ranks_natives[] = {
     {"across_ranks", across_ranks, 0},
     {"world_size", world_size, 0},
     {"declare_world", declare_world, 0},
+    {"chance_of", chance_of, 0},
     {"agreed", agreed, 0},
     {"as_one", as_one, 0},
     {"verdict", verdict, 0},

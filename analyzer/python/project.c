@@ -95,8 +95,11 @@ static void list_bases(const PythonProject *project, const PythonModule *entry, 
   add_surroundings(project, bases, importer->folder);
   if (entry_folder) add_surroundings(project, bases, entry_folder);
   for (unsigned i = 0; i < project->roots.count; i++) add_base(bases, project->roots.items[i]);
-  for (unsigned i = 0; i < project->roots.count; i++)
-    add_base(bases, folder_child(project->roots.items[i], name_of("src")));
+  // Scripts put these on `sys.path` themselves.
+  for (unsigned i = 0, count = bases->count; i < count; i++) {
+    add_base(bases, folder_child(bases->items[i], name_of("src")));
+    add_base(bases, folder_child(bases->items[i], name_of("lib")));
+  }
 }
 
 static bool is_regular(Folder *base, Name top) {

@@ -48,7 +48,8 @@ bool escape_reaches(const Event *escape, const Thing *thing) {
 
 bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (event_precedes(escape, to) && (!from || escape->index > from->index) && escape_reaches(escape, thing))
+    if (event_precedes(escape, to) && (!from || escape->index > from->index) && escape_reaches(escape, thing) &&
+        guard_meets(trace->guards, escape->guard, to->guard))
       return true;
   }
   return false;

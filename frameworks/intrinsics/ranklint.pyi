@@ -139,7 +139,7 @@ def is_named(value: Value, words: str) -> bool:
     """Whether the program's first name for it holds one of the words, which "|" separates."""
 
 def mentions(instance: Value, words: str) -> bool:
-    """Whether the source of its class holds one of the words."""
+    """Whether the source of the class, or of its class, holds one of the words."""
 
 def holds_text(text: Value, words: str) -> bool:
     """Whether what we know of the text holds one of the words."""
@@ -247,6 +247,9 @@ def across_ranks(value: Value, how: Value) -> Value:
 
 def agreed(value: Value) -> Value:
     """The value once every rank has the same."""
+
+def chance_of(seed: Value) -> Value:
+    """A random number, which differs from rank to rank if the seed does."""
 
 def world_size() -> Value: ...
 def declare_world(number: Value) -> Value:

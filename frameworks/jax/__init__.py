@@ -31,7 +31,7 @@ class distributed:
 class random:
     @staticmethod
     def PRNGKey(seed: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.derive(seed)
+        return rl.derive(rl.chance_of(seed))
 
     key = PRNGKey
 

@@ -46,14 +46,16 @@ ones = zeros
 
 
 def randn(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.sized(rl.derive(size, kwargs, default_generator._source), size)
+    return rl.sized(rl.derive(size, kwargs, rl.chance_of(default_generator._source)), size)
 
 
 rand = randn
 
 
 def randint(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.sized(rl.derive(args, kwargs, default_generator._source), kwargs.get("size", args[-1] if args else None))
+    return rl.sized(
+        rl.derive(args, kwargs, rl.chance_of(default_generator._source)), kwargs.get("size", args[-1] if args else None)
+    )
 
 
 def linspace(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:

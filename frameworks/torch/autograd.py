@@ -64,4 +64,5 @@ class Function:
     @classmethod
     def apply(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         # Its own `backward` may scale or reduce the gradient, so no loss that passes through it has a known scale.
-        return rl.derive(args, rl.world_size())
+        crosses_ranks = rl.mentions(cls, "dist|world|reduce|gather|scatter|group|comm|xm.|hvd.")
+        return rl.derive(args, rl.world_size() if crosses_ranks else None)

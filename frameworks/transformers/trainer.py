@@ -57,7 +57,7 @@ class Trainer:
         self.accelerator = Accelerator()
         self.state = _State()
         self._callbacks = kwargs.get("callbacks") or []
-        self._has_new_words = "processing_class" in kwargs
+        self._has_new_words = "processing_class" in list(kwargs) and not rl.has_unseen(kwargs["processing_class"])
 
     def _is_at_least(self, version: rl.Value, words: rl.Value) -> rl.Value:
         """With no version in sight, the words that the program uses have to tell."""
