@@ -22,7 +22,7 @@ static bool has_word_of(Machine *m, Name name, const char *list_name) {
     length = word_length(name);
     for (unsigned i = 0; i < slot->value->items.count; i++) {
       Name word = slot->value->items.items[i].value->text;
-      if (strncasecmp(name, word, length) == 0 && !word[length]) return true;
+      if ((*name | ' ') == (*word | ' ') && strncasecmp(name, word, length) == 0 && !word[length]) return true;
     }
   }
   return false;

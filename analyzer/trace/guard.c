@@ -1,34 +1,49 @@
 #include "trace/guard.h"
 
-#include "base/arena.h"
+#include "base/map.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // A guard is a node's index, shifted left; the low bit negates it. A node's `low` edge is never negated.
 // Newer atoms stand nearer the root, so narrowing a long path condition by a new test costs one node.
+//
+// Reaching into a large hash table costs more than all else here. Most nodes get one parent and take part in one
+// operation, so each holds its first parent and its last result itself, and only the others go into tables.
 typedef struct {
   uint32_t atom; // 0 for the terminal
   Guard low, high;
-  uint16_t depends, atom_depends;
+  uint16_t depends;
+  unsigned spread : 14; // its size as a tree, which is cheap to keep and bounds the true size
+  bool has_more_memos : 1;
+  uint32_t parent; // a node whose newer child this is
   uint32_t visit;
-  uint32_t spread;    // its size as a tree, which is cheap to keep and bounds the true size
-  Guard abbreviation; // the atom that stands for it, if any
+  uint32_t question, answer;
 } Decision;
 
 typedef enum { MEMO_AND = 1, MEMO_MEETS, MEMO_SIMPLIFY, MEMO_FORGET, MEMO_KEEP } MemoKind;
 
+// An operation on a node. `question` packs its kind, whether the node is negated, and the other operand.
 typedef struct {
-  uint32_t kind, a, b, result;
+  uint32_t node, question, answer;
 } Memo;
 
-enum { FIRST_CAPACITY = 512, MOST_WORK = 4 * 1000 * 1000, MOST_NODES = 1 << 21 };
+enum { FIRST_CAPACITY = 512, MOST_WORK = 4 * 1000 * 1000, MOST_NODES = 1 << 21, WIDEST_SPREAD = (1 << 14) - 1 };
+enum { MEMOS_PER_SLOT = 4 }; // a memo is rarely wanted long after it was made
+
+// A node that is not its child's first parent.
+typedef struct {
+  uint32_t hash, node;
+} Parent;
 
 struct Guards {
+  Arena *arena;
   Decision *nodes;
-  uint32_t *unique; // twice `capacity` slots
-  Memo *memos;      // `capacity` slots
-  uint32_t count, capacity, atoms, visit, work;
+  Parent *parents;
+  Memo *memos;
+  VECTOR(uint16_t) atoms; // what each depends on
+  Map abbreviations;      // the atom that stands for a node
+  uint32_t count, capacity, parent_count, parent_slots, memo_count, memo_slots, visit, work;
 };
 
 static uint32_t mix(uint32_t a, uint32_t b, uint32_t c) {
@@ -36,126 +51,194 @@ static uint32_t mix(uint32_t a, uint32_t b, uint32_t c) {
   return (uint32_t)(hash >> 32);
 }
 
-static uint32_t *unique_slot(const Guards *guards, uint32_t atom, Guard low, Guard high) {
-  uint32_t mask = guards->capacity * 2 - 1;
-  for (uint32_t at = mix(atom, low, high);; at++) {
-    uint32_t *slot = &guards->unique[at & mask];
-    const Decision *node = &guards->nodes[*slot];
-    if (!*slot || (node->atom == atom && node->low == low && node->high == high)) return slot;
+static void *zeroes(size_t size) { return memset(checked_realloc(NULL, size), 0, size); }
+
+static void grow_parents(Guards *guards) {
+  uint32_t slots = guards->parent_slots * 2;
+  Parent *parents = zeroes(slots * sizeof(Parent));
+  for (uint32_t i = 0; i < guards->parent_slots; i++) {
+    if (!guards->parents[i].node) continue;
+    uint32_t at = guards->parents[i].hash;
+    while (parents[at & (slots - 1)].node) at++;
+    parents[at & (slots - 1)] = guards->parents[i];
   }
+  free(guards->parents);
+  guards->parents = parents;
+  guards->parent_slots = slots;
 }
 
-static void resize(Guards *guards, uint32_t capacity) {
-  guards->capacity = capacity;
-  guards->nodes = checked_realloc(guards->nodes, capacity * sizeof(Decision));
-  guards->unique = checked_realloc(guards->unique, sizeof(uint32_t) * 2 * capacity);
-  guards->memos = checked_realloc(guards->memos, capacity * sizeof(Memo));
-  memset(guards->unique, 0, sizeof(uint32_t) * 2 * capacity);
-  memset(guards->memos, 0, capacity * sizeof(Memo));
-  guards->nodes[0] = (Decision){0};
-  for (uint32_t i = 1; i < guards->count; i++)
-    *unique_slot(guards, guards->nodes[i].atom, guards->nodes[i].low, guards->nodes[i].high) = i;
+static Memo *memo_slot(const Guards *guards, uint32_t node, uint32_t question) {
+  return &guards->memos[mix(0, node, question) & (guards->memo_slots - 1)];
+}
+
+static void grow_memos(Guards *guards) {
+  Memo *old = guards->memos;
+  uint32_t old_slots = guards->memo_slots;
+  guards->memo_slots *= 2;
+  guards->memos = zeroes(guards->memo_slots * sizeof(Memo));
+  for (uint32_t i = 0; i < old_slots; i++)
+    if (old[i].question) *memo_slot(guards, old[i].node, old[i].question) = old[i];
+  free(old);
 }
 
 Guards *guards_new(void) {
-  Guards *guards = checked_realloc(NULL, sizeof(Guards));
-  *guards = (Guards){.count = 1};
-  resize(guards, FIRST_CAPACITY);
+  Arena *arena = arena_new();
+  Guards *guards = NEW(arena, Guards);
+  *guards = (Guards){.arena = arena,
+                     .nodes = zeroes(FIRST_CAPACITY * sizeof(Decision)),
+                     .parents = zeroes(FIRST_CAPACITY * sizeof(Parent)),
+                     .memos = zeroes(FIRST_CAPACITY * sizeof(Memo)),
+                     .count = 1,
+                     .capacity = FIRST_CAPACITY,
+                     .parent_slots = FIRST_CAPACITY,
+                     .memo_slots = FIRST_CAPACITY};
+  PUSH(arena, guards->atoms, 0);
   return guards;
 }
 
 void guards_free(Guards *guards) {
   free(guards->nodes);
-  free(guards->unique);
+  free(guards->parents);
   free(guards->memos);
-  free(guards);
+  arena_free(guards->arena);
 }
 
 bool guards_exhausted(const Guards *guards) { return guards->work > MOST_WORK || guards->count >= MOST_NODES; }
 
-// The node that tests the same atom as `like`.
-static Guard decide(Guards *guards, Decision like, Guard low, Guard high) {
+static uint32_t add_node(Guards *guards, uint32_t atom, Guard low, Guard high) {
+  if (guards->count == guards->capacity) {
+    guards->capacity *= 2;
+    guards->nodes = checked_realloc(guards->nodes, guards->capacity * sizeof(Decision));
+  }
+  const Decision *left = &guards->nodes[low >> 1], *right = &guards->nodes[high >> 1];
+  unsigned spread = left->spread + right->spread + 1U;
+  guards->nodes[guards->count] = (Decision){.atom = atom,
+                                            .low = low,
+                                            .high = high,
+                                            .depends = guards->atoms.items[atom] | left->depends | right->depends,
+                                            .spread = spread < WIDEST_SPREAD ? spread : WIDEST_SPREAD};
+  return guards->count++;
+}
+
+static bool is_node(const Decision *node, uint32_t atom, Guard low, Guard high) {
+  return node->atom == atom && node->low == low && node->high == high;
+}
+
+static uint32_t unique_node(Guards *guards, uint32_t atom, Guard low, Guard high) {
+  uint32_t child = (low > high ? low : high) >> 1, parent = guards->nodes[child].parent;
+  if (!parent) {
+    parent = add_node(guards, atom, low, high);
+    return guards->nodes[child].parent = parent;
+  }
+  if (is_node(&guards->nodes[parent], atom, low, high)) return parent;
+  if (guards->parent_count * 2 >= guards->parent_slots) grow_parents(guards);
+  uint32_t hash = mix(atom, low, high);
+  for (uint32_t at = hash;; at++) {
+    Parent *slot = &guards->parents[at & (guards->parent_slots - 1)];
+    if (!slot->node) {
+      guards->parent_count++;
+      *slot = (Parent){hash, add_node(guards, atom, low, high)};
+      return slot->node;
+    }
+    if (slot->hash == hash && is_node(&guards->nodes[slot->node], atom, low, high)) return slot->node;
+  }
+}
+
+static Guard decide(Guards *guards, uint32_t atom, Guard low, Guard high) {
   if (low == high) return low;
   Guard negated = low & 1U;
-  low ^= negated;
-  high ^= negated;
-  if (guards->count == guards->capacity) resize(guards, guards->capacity * 2);
-  uint32_t *slot = unique_slot(guards, like.atom, low, high);
-  if (!*slot) {
-    unsigned depends = like.atom_depends | guard_depends(guards, low) | guard_depends(guards, high);
-    *slot = guards->count++;
-    uint32_t spread = guards->nodes[low >> 1].spread + guards->nodes[high >> 1].spread + 1;
-    guards->nodes[*slot] = (Decision){.atom = like.atom,
-                                      .low = low,
-                                      .high = high,
-                                      .depends = (uint16_t)depends,
-                                      .atom_depends = like.atom_depends,
-                                      .spread = spread < MOST_NODES ? spread : MOST_NODES};
-  }
-  return *slot << 1 | negated;
+  return unique_node(guards, atom, low ^ negated, high ^ negated) << 1 | negated;
 }
 
 Guard guard_atom(Guards *guards, unsigned depends) {
-  Decision like = {.atom = ++guards->atoms, .atom_depends = (uint16_t)depends};
-  return decide(guards, like, GUARD_NEVER, GUARD_ALWAYS);
+  PUSH(guards->arena, guards->atoms, (uint16_t)depends);
+  return decide(guards, guards->atoms.count - 1, GUARD_NEVER, GUARD_ALWAYS);
 }
 
 unsigned guard_depends(const Guards *guards, Guard guard) { return guards->nodes[guard >> 1].depends; }
 
-static Decision top_of(const Guards *guards, Guard a, Guard b) {
-  const Decision *first = &guards->nodes[a >> 1];
-  const Decision *second = &guards->nodes[b >> 1];
-  return first->atom >= second->atom ? *first : *second;
+static uint32_t top_of(const Guards *guards, Guard a, Guard b) {
+  uint32_t first = guards->nodes[a >> 1].atom, second = guards->nodes[b >> 1].atom;
+  return first >= second ? first : second;
 }
 
-static Guard branch(const Guards *guards, Guard guard, uint32_t atom, bool high) {
+typedef struct {
+  Guard low, high;
+} Branches;
+
+// What is left of the guard where the atom is false, and where it is true.
+static Branches branches(const Guards *guards, Guard guard, uint32_t atom) {
   const Decision *node = &guards->nodes[guard >> 1];
-  if (node->atom != atom) return guard;
-  return (high ? node->high : node->low) ^ (guard & 1U);
+  if (node->atom != atom) return (Branches){guard, guard};
+  return (Branches){node->low ^ (guard & 1U), node->high ^ (guard & 1U)};
 }
 
-static Memo *memo_slot(const Guards *guards, MemoKind kind, uint32_t a, uint32_t b) {
-  return &guards->memos[mix(kind, a, b) & (guards->capacity - 1)];
+// `operand` is a guard or a set of dependencies. The higher bits of a set are ones that no node has.
+static uint32_t question_of(MemoKind kind, Guard guard, uint32_t operand) {
+  return operand << 4 | (guard & 1U) << 3 | kind;
 }
 
 // Also answers, with GUARD_NEVER, once the budget is spent.
-static bool recall(Guards *guards, MemoKind kind, uint32_t a, uint32_t b, Guard *result) {
-  const Memo *memo = memo_slot(guards, kind, a, b);
-  bool known = memo->kind == kind && memo->a == a && memo->b == b;
-  *result = known ? memo->result : GUARD_NEVER;
-  if (known || guards_exhausted(guards)) return true;
-  // A walk that makes no nodes still needs room to remember its results.
-  if (++guards->work / 64 > guards->capacity) resize(guards, guards->capacity * 2);
+static inline bool recall(Guards *guards, MemoKind kind, Guard guard, uint32_t operand, Guard *result) {
+  const Decision *node = &guards->nodes[guard >> 1];
+  uint32_t question = question_of(kind, guard, operand);
+  *result = node->answer;
+  if (node->question == question) return true;
+  if (node->has_more_memos) {
+    const Memo *memo = memo_slot(guards, guard >> 1, question);
+    *result = memo->answer;
+    if (memo->node == guard >> 1 && memo->question == question) return true;
+  }
+  *result = GUARD_NEVER;
+  if (guards_exhausted(guards)) return true;
+  guards->work++;
   return false;
 }
 
-static Guard remember(Guards *guards, MemoKind kind, uint32_t a, uint32_t b, Guard result) {
-  *memo_slot(guards, kind, a, b) = (Memo){kind, a, b, result};
-  return result;
+static inline Guard remember(Guards *guards, MemoKind kind, Guard guard, uint32_t operand, Guard result) {
+  Decision *node = &guards->nodes[guard >> 1];
+  if (node->question) {
+    if (++guards->memo_count / MEMOS_PER_SLOT > guards->memo_slots) grow_memos(guards);
+    *memo_slot(guards, guard >> 1, node->question) = (Memo){guard >> 1, node->question, node->answer};
+    node->has_more_memos = true;
+  }
+  node->question = question_of(kind, guard, operand);
+  return node->answer = result;
 }
 
-Guard guard_and(Guards *guards, Guard a, Guard b) {
-  if (a > b) return guard_and(guards, b, a);
-  if (a == GUARD_NEVER || a == guard_not(b)) return GUARD_NEVER;
-  if (a == GUARD_ALWAYS || a == b) return b;
-  Guard result;
-  if (recall(guards, MEMO_AND, a, b, &result)) return result;
-  Decision top = top_of(guards, a, b);
-  Guard low = guard_and(guards, branch(guards, a, top.atom, false), branch(guards, b, top.atom, false));
-  Guard high = guard_and(guards, branch(guards, a, top.atom, true), branch(guards, b, top.atom, true));
-  return remember(guards, MEMO_AND, a, b, decide(guards, top, low, high));
+static Guard conjoin(Guards *guards, Guard older, Guard newer);
+
+static inline Guard both(Guards *guards, Guard a, Guard b) {
+  Guard older = a < b ? a : b, newer = a < b ? b : a;
+  if (older == GUARD_NEVER || older == guard_not(newer)) return GUARD_NEVER;
+  return older == GUARD_ALWAYS || older == newer ? newer : conjoin(guards, older, newer);
 }
+
+static Guard conjoin(Guards *guards, Guard older, Guard newer) {
+  Guard result;
+  if (recall(guards, MEMO_AND, newer, older, &result)) return result;
+  uint32_t atom = top_of(guards, older, newer);
+  Branches a = branches(guards, older, atom), b = branches(guards, newer, atom);
+  Guard low = both(guards, a.low, b.low), high = both(guards, a.high, b.high);
+  if (low == a.low && high == a.high)
+    result = older;
+  else
+    result = low == b.low && high == b.high ? newer : decide(guards, atom, low, high);
+  return remember(guards, MEMO_AND, newer, older, result);
+}
+
+Guard guard_and(Guards *guards, Guard a, Guard b) { return both(guards, a, b); }
 
 bool guard_meets(Guards *guards, Guard a, Guard b) {
-  if (a > b) return guard_meets(guards, b, a);
-  if (a == GUARD_NEVER || a == guard_not(b)) return false;
-  if (a == GUARD_ALWAYS || a == b) return true;
+  Guard older = a < b ? a : b, newer = a < b ? b : a;
+  if (older == GUARD_NEVER || older == guard_not(newer)) return false;
+  if (older == GUARD_ALWAYS || older == newer) return true;
   Guard result;
-  if (recall(guards, MEMO_MEETS, a, b, &result)) return result;
-  uint32_t atom = top_of(guards, a, b).atom;
-  result = guard_meets(guards, branch(guards, a, atom, false), branch(guards, b, atom, false)) ||
-           guard_meets(guards, branch(guards, a, atom, true), branch(guards, b, atom, true));
-  return remember(guards, MEMO_MEETS, a, b, result);
+  if (recall(guards, MEMO_MEETS, newer, older, &result)) return result;
+  uint32_t atom = top_of(guards, a, b);
+  Branches first = branches(guards, a, atom), second = branches(guards, b, atom);
+  result = guard_meets(guards, first.low, second.low) || guard_meets(guards, first.high, second.high);
+  return remember(guards, MEMO_MEETS, newer, older, result);
 }
 
 // Coudert and Madre's "restrict".
@@ -165,20 +248,17 @@ Guard guard_simplify(Guards *guards, Guard guard, Guard care) {
   if (guard == guard_not(care)) return GUARD_NEVER;
   Guard result;
   if (recall(guards, MEMO_SIMPLIFY, guard, care, &result)) return result;
-  Decision top = top_of(guards, guard, care);
-  Guard care_low = branch(guards, care, top.atom, false);
-  Guard care_high = branch(guards, care, top.atom, true);
-  Guard low = branch(guards, guard, top.atom, false);
-  Guard high = branch(guards, guard, top.atom, true);
-  if (low == high)
-    result = guard_simplify(guards, guard, guard_or(guards, care_low, care_high));
-  else if (care_low == GUARD_NEVER)
-    result = guard_simplify(guards, high, care_high);
-  else if (care_high == GUARD_NEVER)
-    result = guard_simplify(guards, low, care_low);
+  uint32_t atom = top_of(guards, guard, care);
+  Branches own = branches(guards, guard, atom), cared = branches(guards, care, atom);
+  if (own.low == own.high)
+    result = guard_simplify(guards, guard, guard_or(guards, cared.low, cared.high));
+  else if (cared.low == GUARD_NEVER)
+    result = guard_simplify(guards, own.high, cared.high);
+  else if (cared.high == GUARD_NEVER)
+    result = guard_simplify(guards, own.low, cared.low);
   else {
-    low = guard_simplify(guards, low, care_low);
-    result = decide(guards, top, low, guard_simplify(guards, high, care_high));
+    Guard low = guard_simplify(guards, own.low, cared.low);
+    result = decide(guards, atom, low, guard_simplify(guards, own.high, cared.high));
   }
   return remember(guards, MEMO_SIMPLIFY, guard, care, result);
 }
@@ -187,10 +267,10 @@ Guard guard_forget(Guards *guards, Guard guard, unsigned depends) {
   if (!(guard_depends(guards, guard) & depends)) return guard;
   Guard result;
   if (recall(guards, MEMO_FORGET, guard, depends, &result)) return result;
-  Decision top = guards->nodes[guard >> 1];
-  Guard low = guard_forget(guards, branch(guards, guard, top.atom, false), depends);
-  Guard high = guard_forget(guards, branch(guards, guard, top.atom, true), depends);
-  result = top.atom_depends & depends ? guard_or(guards, low, high) : decide(guards, top, low, high);
+  uint32_t atom = guards->nodes[guard >> 1].atom;
+  Branches own = branches(guards, guard, atom);
+  Guard low = guard_forget(guards, own.low, depends), high = guard_forget(guards, own.high, depends);
+  result = guards->atoms.items[atom] & depends ? guard_or(guards, low, high) : decide(guards, atom, low, high);
   return remember(guards, MEMO_FORGET, guard, depends, result);
 }
 
@@ -198,10 +278,11 @@ Guard guard_keep(Guards *guards, Guard guard, unsigned depends) {
   if ((guard_depends(guards, guard) & depends) != depends) return guard != GUARD_NEVER;
   Guard result;
   if (recall(guards, MEMO_KEEP, guard, depends, &result)) return result;
-  Decision top = guards->nodes[guard >> 1];
-  Guard low = guard_keep(guards, branch(guards, guard, top.atom, false), depends);
-  Guard high = guard_keep(guards, branch(guards, guard, top.atom, true), depends);
-  result = (top.atom_depends & depends) == depends ? decide(guards, top, low, high) : guard_or(guards, low, high);
+  uint32_t atom = guards->nodes[guard >> 1].atom;
+  Branches own = branches(guards, guard, atom);
+  Guard low = guard_keep(guards, own.low, depends), high = guard_keep(guards, own.high, depends);
+  bool is_kept = (guards->atoms.items[atom] & depends) == depends;
+  result = is_kept ? decide(guards, atom, low, high) : guard_or(guards, low, high);
   return remember(guards, MEMO_KEEP, guard, depends, result);
 }
 
@@ -220,13 +301,20 @@ bool guard_larger_than(Guards *guards, Guard guard, unsigned limit) {
   return spends_all(guards, guard, &limit);
 }
 
+// The same for a guard and its negation.
+static const void *key_of(Guard guard) {
+  return (const void *)(uintptr_t)(guard >> 1); // NOLINT(performance-no-int-to-ptr)
+}
+
 Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit) {
   if (!guard_larger_than(guards, guard, limit)) return guard;
-  if (!guards->nodes[guard >> 1].abbreviation) {
-    Guard atom = guard_atom(guards, (guard_depends(guards, guard) & ~(unsigned)DEPENDS_DIVERGES) | DEPENDS_UNSEEN);
-    guards->nodes[guard >> 1].abbreviation = atom;
+  Guard *atom = map_get(&guards->abbreviations, key_of(guard));
+  if (!atom) {
+    atom = NEW(guards->arena, Guard);
+    *atom = guard_atom(guards, (guard_depends(guards, guard) & ~(unsigned)DEPENDS_DIVERGES) | DEPENDS_UNSEEN);
+    map_put(guards->arena, &guards->abbreviations, key_of(guard), atom);
   }
-  return guards->nodes[guard >> 1].abbreviation ^ (guard & 1U);
+  return *atom ^ (guard & 1U);
 }
 
 unsigned guards_work(const Guards *guards) { return guards->work; }

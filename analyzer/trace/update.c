@@ -26,8 +26,8 @@ static void collect_events(Trace *trace, Window *window) {
       open = guard_without(guards, open, event->guard);
     bool hides = escape_may_reach_gradients(event);
     if (!hides && event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
+    if (!guard_meets(guards, open, event->guard) || !event_concerns(trace, event, step, window->models)) continue;
     Guard guard = guard_and(guards, open, event->guard);
-    if (guard == GUARD_NEVER || !event_concerns(trace, event, step, window->models)) continue;
     if (hides)
       window->unseen = guard_or(guards, window->unseen, trace_possibly(trace, guard));
     else
