@@ -11,7 +11,7 @@ typedef enum {
   LAG_EDITED,     // it is yet to be looked at
   LAG_OVERDUE,    // it must be shown, whatever it is like
   LAG_HALF_TYPED, // it has a syntax error, and the older one has none
-  LAG_COMMENTS,   // only comments and blank lines differ
+  LAG_IDLE_TEXT,  // only comments, blank lines and statements that are a lone name differ
 } Lag;
 
 typedef struct Project Project;

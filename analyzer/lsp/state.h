@@ -119,9 +119,9 @@ void projects_show(Server *server, const char *path, FileContents contents);
 bool projects_check(Server *server, Document *document);
 
 // typing.c
-// Decides for each edited document whether the analysis gets its text. `with_comments` also hands over the edits that
+// Decides for each edited document whether the analysis gets its text. `with_idle_text` also hands over the edits that
 // could wait. Returns false if news came first.
-bool typing_catch_up(Server *server, bool with_comments);
+bool typing_catch_up(Server *server, bool with_idle_text);
 // Whether it has no syntax error, as far as can be told without libclang. False for NULL.
 bool typing_is_whole(const Source *source);
 

@@ -1,6 +1,7 @@
 // Which edits the analysis gets to see. While code is half typed it keeps the last text that was whole, and the
 // findings move with the edits, so that they do not flicker.
 #include "lsp/state.h"
+#include "python/lexical.h"
 #include "python/project.h"
 #include "report/token.h"
 #include "source/discover.h"
@@ -12,16 +13,34 @@
 // Code that has not parsed for so many edits is not about to.
 enum { MOST_MOVES = 1000 };
 
-// The code without blank lines, blanks at the ends of lines, and comments that are not meant for us.
+// Whether a name is all the code of its line, as when a statement has just been begun.
+static bool is_lone_name(const Source *source, uint32_t at) {
+  static const char *const statements[] = {"break", "continue", "raise", "return", "yield"};
+  Span word = {at, lexical_word_end(source->text, at)};
+  char next = source->text[word.end + strspn(source->text + word.end, " \t")];
+  if (is_c_path(source->path) || (next && next != '\n' && next != '#')) return false;
+  for (size_t i = 0; i < COUNT_OF(statements); i++)
+    if (lexical_equals(source->text, word, statements[i])) return false;
+  return word.end > word.start;
+}
+
+// The code without what does nothing: blank lines, blanks at the ends of lines, comments that are not meant for us, and
+// statements that are only a name.
 static const char *bare_code(Arena *arena, const Source *source) {
-  char *code = arena_alloc(arena, source->length + 1), *out = code;
+  char *code = arena_reserve(arena, source->length + 1), *out = code;
+  int depth = 0;
+  bool starts_statement = true;
   for (uint32_t at = 0, next; at < source->length; at = next) {
     const char *token = source->text + at;
-    next = token_end(source, at);
-    if (token_is_comment(source, at) && !memmem(token, next - at, "ranklint:", strlen("ranklint:"))) {
+    next = lexical_word_end(source->text, at);
+    if (next == at) next = token_end(source, at);
+    if ((token_is_comment(source, at) && !memmem(token, next - at, "ranklint:", strlen("ranklint:"))) ||
+        (starts_statement && is_lone_name(source, at))) {
       *out++ = ' ';
       continue;
     }
+    depth += (*token == '(' || *token == '[' || *token == '{') - (*token == ')' || *token == ']' || *token == '}');
+    if (!lexical_is_blank(*token)) starts_statement = *token == '\n' && !depth;
     while (*token == '\n' && out > code && (out[-1] == ' ' || out[-1] == '\t')) out--;
     if (*token == '\n' && (out == code || out[-1] == '\n')) continue;
     out = (char *)memcpy(out, token, next - at) + (next - at);
@@ -62,7 +81,7 @@ static Lag judge_text(const Document *document, FileContents contents) {
   const Source *new = source_decode(arena, document->path, contents.data, contents.size, &problem);
   Lag lag = LAG_NONE;
   if (old && new &&has_same_code(arena, old, new))
-    lag = LAG_COMMENTS;
+    lag = LAG_IDLE_TEXT;
   else if (new && !typing_is_whole(new) && typing_is_whole(old))
     lag = LAG_HALF_TYPED;
   arena_free(arena);
@@ -104,13 +123,13 @@ static void catch_up(Server *server, Document *document) {
     free(contents.data);
 }
 
-bool typing_catch_up(Server *server, bool with_comments) {
+bool typing_catch_up(Server *server, bool with_idle_text) {
   // First those whose cells have changed, or that have never been shown: nothing can be analysed without them.
   for (Document *document = server->documents; document; document = document->next)
     if (document->lag == LAG_OVERDUE) catch_up(server, document);
   for (Document *document = server->documents; document; document = document->next) {
     if (document->lag == LAG_EDITED) catch_up(server, document);
-    if (document->lag == LAG_COMMENTS && with_comments) catch_up(server, document);
+    if (document->lag == LAG_IDLE_TEXT && with_idle_text) catch_up(server, document);
     if (document->lag == LAG_EDITED) return false;
   }
   return true;

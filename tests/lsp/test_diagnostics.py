@@ -208,6 +208,17 @@ async def test_comments_move_the_findings_and_ignore_comments_count(start, buggy
     assert await editor.pushed("train.py") == []
 
 
+async def test_a_lone_name_moves_the_findings_and_a_lone_keyword_counts(start, buggy):
+    editor = await start()
+    editor.open("train.py", buggy)
+    assert await editor.codes("train.py") == SET_EPOCH
+    editor.edit("train.py", LOOP, "        continu\n" + LOOP)
+    [found] = await editor.pushed("train.py")
+    assert (found.range.start.line, editor.text_at("train.py", found.range)) == (13, "for x, y in loader")
+    editor.edit("train.py", "continu", "continue")
+    assert await editor.pushed("train.py") == []
+
+
 @pytest.mark.parametrize("name", ["main.c", "main.cpp", "main.cu"])
 async def test_c(start, in_c, name):
     editor = await start()
