@@ -1,16 +1,29 @@
 #include "base/arena.h"
 
+#include "base/pages.h"
+
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_BLOCK = 4096, LARGEST_BLOCK = 64 * 1024, ALIGNMENT = 8 };
+#ifndef __has_feature
+#define __has_feature(feature) 0 // NOLINT(bugprone-reserved-identifier)
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define IS_SANITIZED true
+#else
+#define IS_SANITIZED false
+#endif
+
+enum { FIRST_BLOCK = 4096, ALIGNMENT = 8 };
 
 typedef struct Block {
   struct Block *previous;
+  size_t size; // with this header
   alignas(ALIGNMENT) char bytes[];
 } Block;
 
@@ -20,12 +33,15 @@ struct Arena {
   size_t room, block_size;
 };
 
-void *checked_realloc(void *memory, size_t size) {
-  void *result = realloc(memory, size ? size : 1);
-  if (result) return result;
+static void *or_exit(void *memory) {
+  if (memory) return memory;
   fputs("ranklint: out of memory\n", stderr);
   _exit(2);
 }
+
+void *checked_realloc(void *memory, size_t size) { return or_exit(realloc(memory, size ? size : 1)); }
+
+static bool is_borrowed(size_t block_size) { return !IS_SANITIZED && block_size == PAGES_BLOCK_SIZE; }
 
 Arena *arena_new(void) {
   Arena *arena = checked_realloc(NULL, sizeof(Arena));
@@ -37,35 +53,39 @@ void arena_free(Arena *arena) {
   if (!arena) return;
   for (Block *block = arena->blocks, *previous; block; block = previous) {
     previous = block->previous;
-    free(block);
+    if (is_borrowed(block->size))
+      pages_return(block);
+    else
+      free(block);
   }
   free(arena);
 }
 
-static char *add_block(Arena *arena, size_t size) {
-  Block *block = checked_realloc(NULL, sizeof(Block) + size);
+static char *add_block(Arena *arena, size_t room) {
+  size_t size = sizeof(Block) + room;
+  Block *block = or_exit(is_borrowed(size) ? pages_borrow() : malloc(size));
   block->previous = arena->blocks;
+  block->size = size;
   arena->blocks = block;
   return block->bytes;
 }
 
 static void *take(Arena *arena, size_t size) {
   size = size ? (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
-#ifdef __SANITIZE_ADDRESS__
-  return add_block(arena, size); // one block each, so that the sanitizer sees every overrun
-#else
+  if (IS_SANITIZED) return add_block(arena, size); // one block each, so that the sanitizer sees every overrun
   if (size > arena->room) {
     if (size > arena->block_size / 4) return add_block(arena, size);
-    if (arena->block_size < LARGEST_BLOCK) arena->block_size *= 2;
-    arena->next = add_block(arena, arena->block_size);
-    arena->room = arena->block_size;
+    if (arena->block_size < PAGES_BLOCK_SIZE) arena->block_size *= 2;
+    arena->room = arena->block_size - sizeof(Block);
+    arena->next = add_block(arena, arena->room);
   }
   char *memory = arena->next;
   arena->next += size;
   arena->room -= size;
   return memory;
-#endif
 }
+
+void *arena_reserve(Arena *arena, size_t size) { return take(arena, size); }
 
 void *arena_alloc(Arena *arena, size_t size) { return memset(take(arena, size), 0, size); }
 

@@ -10,6 +10,8 @@ void arena_free(Arena *arena);
 
 // Returns zeroed memory. Like every allocator here, it ends the process with exit code 2 when none is left.
 void *arena_alloc(Arena *arena, size_t size);
+// The same without the zeroes.
+void *arena_reserve(Arena *arena, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t size);
 // Copies `length` bytes and adds a terminator.
 char *arena_string(Arena *arena, const char *text, size_t length);

@@ -1,6 +1,7 @@
 #include "base/name.h"
 
 #include "base/arena.h"
+#include "base/hash.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -28,8 +29,7 @@ static Name find(const Entry *entry, uint32_t hash, const char *text, size_t len
 }
 
 Name name_intern(const char *text, size_t length) {
-  uint32_t hash = 2166136261U; // FNV-1a
-  for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 16777619U;
+  uint32_t hash = hash_bytes(text, length);
   _Atomic(const Entry *) *bucket = &buckets[hash % BUCKETS];
   Name name = find(atomic_load(bucket), hash, text, length);
   if (name) return name;

@@ -1,5 +1,7 @@
 #include "python/shape_cache.h"
 
+#include "base/hash.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -34,8 +36,7 @@ static void remember(Entry entry) {
 }
 
 Shape shape_cache_parse(Arena *arena, const char *text, uint32_t length) {
-  uint32_t hash = 2166136261U; // FNV-1a
-  for (uint32_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 16777619U;
+  uint32_t hash = hash_bytes(text, length);
   for (const Entry *entry = atomic_load(&buckets[hash % BUCKETS]); entry; entry = entry->next)
     if (entry->hash == hash && entry->length == length && memcmp(entry->text, text, length) == 0) return entry->shape;
   Shape shape = shape_parse(arena, text, length);

@@ -24,17 +24,20 @@ static FileContents too_large(Arena *arena, size_t limit) {
 
 static FileContents read_to_end(Arena *arena, int descriptor, size_t expected_size, size_t limit) {
   size_t capacity = expected_size + 1, size = 0;
-  char *data = arena_alloc(arena, capacity);
+  char *data = arena_reserve(arena, capacity);
   for (;;) {
     ssize_t count = read(descriptor, data + size, capacity - size);
-    if (count == 0) return (FileContents){.data = data, .size = size};
+    if (count == 0) {
+      data[size] = '\0';
+      return (FileContents){.data = data, .size = size};
+    }
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return (FileContents){.problem = file_problem(arena, errno)};
     size += (size_t)count;
     if (size > limit) return too_large(arena, limit);
     if (size < capacity) continue;
     capacity *= 2;
-    data = memcpy(arena_alloc(arena, capacity), data, size);
+    data = memcpy(arena_reserve(arena, capacity), data, size);
   }
 }
 
