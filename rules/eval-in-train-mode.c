@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/mode.h"
@@ -28,6 +29,38 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
     if (trains && guard_meets(trace->guards, event->guard, forward->guard)) return NULL;
   }
   return draw;
+}
+
+static bool names_validation(Place call) {
+  static const char *const words[] = {"eval", "valid", "val_", "val(", "test", "estimate_loss"};
+  CallText text = text_call(call);
+  if (!text.found) return false;
+  const char *start = call.source->text + text.callee.span.start;
+  for (const char *at = call.source->text + text.callee.span.end; at-- > start && *at != '.';)
+    for (unsigned i = 0; (at == start || at[-1] == '_' || at[-1] == '.') && i < COUNT_OF(words); i++)
+      if (starts_with(at, words[i])) return true;
+  return false;
+}
+
+// With no loader in sight, a function that is named for validation and trains nothing will do.
+static bool is_in_validation_call(Trace *trace, const Event *forward) {
+  if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->uses_mode != ANSWER_YES ||
+      event_is(forward, "flag"))
+    return false;
+  const CallSite *call = forward->calls;
+  while (call && !(call->place.source && names_validation(call->place))) call = call->caller;
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    for (const CallSite *around = backward->calls; call && around; around = around->caller)
+      if (place_same(around->place, call->place)) return false;
+  }
+  // Several passes over one batch sample the dropout on purpose.
+  Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
+  for (unsigned i = 0; i < draws.count; i++)
+    if (draws.items[i]->used_in_training != GUARD_NEVER ||
+        (forward->pass->loop->counted && forward->pass != draws.items[i]->pass &&
+         pass_within(forward->pass, draws.items[i]->pass)))
+      return false;
+  return call != NULL;
 }
 
 // Unseen code that gets a result with a gradient may call `backward` on it.
@@ -168,11 +201,11 @@ static void check_validation(Trace *trace, Findings *out, const Event *forward, 
   if (result_escapes(trace, forward)) return;
   Finding *finding = report(out, forward, "validation", "dropout makes it noisy, and batch norm learns from its data");
   finding->label = "no backward pass uses this result";
-  finding->help = by_argument ? "pass `training=False`" : "call `eval()` before this loop, and `train()` after it";
+  finding->help = by_argument ? "pass `training=False`" : "call `eval()` before the validation, and `train()` after it";
   if (event_is(forward, "flag")) finding->help = "run this pass in inference mode, and go back to training after it";
   if (by_argument)
     fix_training_argument((Repair){trace, out, finding}, forward, false);
-  else
+  else if (validation_draw(trace, forward))
     fix_validation_mode((Repair){trace, out, finding}, forward, validation_draw(trace, forward));
   if (cause.train)
     findings_note(out, finding, cause.train->place, "train mode is set here");
@@ -193,7 +226,7 @@ static void check(Trace *trace, Findings *out) {
   if (trace->incomplete) return;
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (!mode_matters(forward) || !forward->pass) continue;
-    bool validates = !forward->outer && validation_draw(trace, forward) != NULL;
+    bool validates = !forward->outer && (validation_draw(trace, forward) || is_in_validation_call(trace, forward));
     bool teaches = forward->uses_mode == ANSWER_YES && forward->used_in_training != GUARD_NEVER;
     if (!validates && !(teaches && loaded_for_good(trace, forward))) continue;
     Cause cause = cause_of(trace, forward);

@@ -97,8 +97,10 @@ def drop_eval(program: Program) -> Iterator[Mutant]:
 
 def drop_unscale(program: Program) -> Iterator[Mutant]:
     for statement, _, _ in program.statements("unscale_"):
-        block = ast.unparse(program.parents[statement])
-        if re.search(r"clip_grad_(norm|value)_\(", block):
+        clips = [
+            call for call, _ in program.calls("clip_grad_norm_", "clip_grad_value_", within=program.parents[statement])
+        ]
+        if any(call.lineno > statement.lineno and "None" not in ast.unparse(call) for call in clips):
             yield Mutant("drop unscale_", "clip-before-unscale", statement, "pass")
 
 

@@ -41,6 +41,7 @@ static void choose(Machine *m, Candidates *candidates) {
     Candidate *candidate = &candidates->items[i];
     const char *text = m->entry->source->text + candidate->span.start;
     candidate->worth_running =
+        (candidate->definition && candidate->definition->is_handed_over) ||
         options->worth_running(options->filter_context, text, candidate->span.end - candidate->span.start);
     if (candidate->worth_running) PUSH(m->arena, chosen, candidate);
   }

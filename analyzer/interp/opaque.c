@@ -52,6 +52,7 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     for (unsigned i = 0; i < value->items.count; i++) escape_within(m, value->items.items[i].value, keeper, depth + 1);
     return;
   case VALUE_DICT: escape_within(m, dict_view(m, value, DICT_VALUES), keeper, depth); return;
+  case VALUE_FUNCTION: value->is_handed_over |= !m->frame->function; return;
   case VALUE_METHOD: escape_within(m, value->bound.receiver, keeper, depth + 1); return;
   case VALUE_GENERATOR: {
     const Map *slots = &value->generator->scope->slots;

@@ -91,13 +91,14 @@ typedef struct {
 struct Value {
   Thing thing; // first, so that an event's subject leads back to its value
   ValueKind kind;
-  bool open;         // a container or a class with members that we do not know
-  bool harmless;     // from a library that changes nothing that we track
-  bool may_be_model; // an opaque object that is more than a setting
-  bool is_verdict;   // a test of numbers that are this rank's own
-  bool launched;     // an asynchronous collective has written it
-  bool is_array;     // surely one tensor, and not a list of them
-  bool is_gradient;  // still proportional to the parameters' gradients
+  bool open;           // a container or a class with members that we do not know
+  bool harmless;       // from a library that changes nothing that we track
+  bool may_be_model;   // an opaque object that is more than a setting
+  bool is_verdict;     // a test of numbers that are this rank's own
+  bool is_handed_over; // a function that a script gives to a launcher that we cannot see
+  bool launched;       // an asynchronous collective has written it
+  bool is_array;       // surely one tensor, and not a list of them
+  bool is_gradient;    // still proportional to the parameters' gradients
   Form form;
   Shape shape;
   unsigned born;       // how many events had happened when arithmetic made it; else 0
