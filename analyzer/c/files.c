@@ -1,5 +1,6 @@
 #include "c/files.h"
 
+#include "base/embedded.h"
 #include "base/name.h"
 #include "base/pool.h"
 #include "source/discover.h"
@@ -47,10 +48,12 @@ static CFile *find_included(const CFileSet *set, Arena *arena, const CFile *from
     const char *path = named->items[i]->source->path;
     if (strcmp(path, beside) == 0 && named->items[i] != from) return *folder = NULL, named->items[i];
     if (!ends_with(path, ending) || named->items[i] == from) continue;
+    // A copy of a library's header declares that library's functions, which have models, and not the user's.
+    if (embedded_find(arena_format(arena, "frameworks/_c/include/%s", written))) continue;
     const char *base = arena_string(arena, path, strlen(path) - strlen(ending));
-    // A project's own `time.h` or `mpi.h` is rarely the one that is meant from afar.
+    // A project's own `time.h` is rarely the one that is meant from afar.
     bool is_known = strings_contain(folders, base);
-    if (!is_known && text_is_any(written, "mpi.h|nccl.h|cuda.h|math.h|time.h|string.h|stdint.h|unistd.h|assert.h"))
+    if (!is_known && text_is_any(written, "cuda.h|math.h|time.h|string.h|stdint.h|unistd.h|assert.h"))
       continue;
     size_t score = is_known ? SIZE_MAX : 1 + nearness(from, named->items[i]);
     if (score <= best_score) continue;
