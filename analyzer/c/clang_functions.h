@@ -5,6 +5,7 @@
   X(CXIndex, createIndex, int, int)                                                                                    \
   X(enum CXErrorCode, parseTranslationUnit2, CXIndex, const char *, const char *const *, int, struct CXUnsavedFile *,  \
     unsigned, unsigned, CXTranslationUnit *)                                                                           \
+  X(int, saveTranslationUnit, CXTranslationUnit, const char *, unsigned)                                               \
   X(void, disposeTranslationUnit, CXTranslationUnit)                                                                   \
   X(CXCursor, getTranslationUnitCursor, CXTranslationUnit)                                                             \
   X(unsigned, visitChildren, CXCursor, CXCursorVisitor, CXClientData)                                                  \

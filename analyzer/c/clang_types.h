@@ -87,7 +87,13 @@ enum CXLinkageKind { CXLinkage_Invalid = 0 };
 enum CXDiagnosticSeverity { CXDiagnostic_Error = 3 };
 enum CXChildVisitResult { CXChildVisit_Continue = 1 };
 enum CXVisitorResult { CXVisit_Continue = 1 };
-enum { CXTranslationUnit_DetailedPreprocessingRecord = 1, CXTranslationUnit_KeepGoing = 512 };
+enum {
+  CXTranslationUnit_DetailedPreprocessingRecord = 1,
+  CXTranslationUnit_Incomplete = 2,
+  CXTranslationUnit_ForSerialization = 16,
+  CXTranslationUnit_SkipFunctionBodies = 64,
+  CXTranslationUnit_KeepGoing = 512
+};
 typedef enum { CXEval_Int = 1, CXEval_Float = 2 } CXEvalResultKind;
 
 // These are passed by value, and what they hold besides their kind is libclang's own business.

@@ -1,6 +1,7 @@
 #include "c/parse.h"
 
 #include "base/embedded.h"
+#include "c/precompile.h"
 #include "c/standins.h"
 #include "source/path.h"
 
@@ -79,17 +80,14 @@ static Strings flags_for(Parse *parse, const Tree *given) {
                                        "-fno-spell-checking",
                                        "-fdollars-in-identifiers",
                                        "-Wno-everything",
-                                       "-isystem" OWN_FOLDER,
-                                       "-include" OWN_FOLDER "/standins.h"};
+                                       "-isystem" OWN_FOLDER};
   Arena *arena = parse->arena;
   const ParsedFile *file = &parse->files.items[0];
-  bool is_cuda = ends_with(file->path, ".cu") || ends_with(file->path, ".cuh");
   parse->is_cpp = !ends_with(file->path, ".c");
   Strings flags = {0};
   PUSH(arena, flags, parse->is_cpp ? "-xc++" : "-xc");
   PUSH(arena, flags, parse->is_cpp ? "-std=gnu++17" : "-std=gnu17");
   for (size_t i = 0; i < COUNT_OF(always); i++) PUSH(arena, flags, always[i]);
-  if (is_cuda) PUSH(arena, flags, "-include" OWN_FOLDER "/ranklint/device.h");
   for (unsigned i = 0; i < given->children.count; i++) {
     const char *flag = given->children.items[i]->text;
     // Our headers need C++17, and a C file may be built as C++.
@@ -97,6 +95,21 @@ static Strings flags_for(Parse *parse, const Tree *given) {
   }
   const char *compiler_headers = clang_compiler_headers(arena);
   if (compiler_headers) PUSH(arena, flags, arena_format(arena, "-idirafter%s", compiler_headers));
+  return flags;
+}
+
+static Strings with_preludes(const Parse *parse, CXIndex index, Strings given) {
+  Arena *arena = parse->arena;
+  const char *path = parse->files.items[0].path;
+  bool has_prelude = false;
+  for (unsigned i = 0; i < given.count; i++) has_prelude |= starts_with(given.items[i], "-include");
+  const char *precompiled = parse->is_cpp && !has_prelude ? precompile_standard_headers(parse, index, given) : NULL;
+  const char *const reuse[] = {"-include-pch", precompiled, "-Xclang", "-fno-validate-pch"};
+  Strings flags = {0};
+  for (size_t i = 0; precompiled && i < COUNT_OF(reuse); i++) PUSH(arena, flags, reuse[i]);
+  PUSH(arena, flags, "-include" OWN_FOLDER "/standins.h");
+  if (ends_with(path, ".cu") || ends_with(path, ".cuh")) PUSH(arena, flags, "-include" OWN_FOLDER "/ranklint/device.h");
+  for (unsigned i = 0; i < given.count; i++) PUSH(arena, flags, given.items[i]);
   return flags;
 }
 
@@ -166,8 +179,8 @@ const char *parse_request(Parse *parse, const Tree *request) {
   }
   if (!parse->files.count) return "there is no file to read";
   add_own_headers(parse, &unsaved);
-  Strings flags = flags_for(parse, request->children.items[REQUEST_FLAGS]);
-  CXIndex index = clang.createIndex(0, 0);
+  CXIndex index = clang.createIndex(true, false); // what is precompiled is left out of the tree
+  Strings flags = with_preludes(parse, index, flags_for(parse, request->children.items[REQUEST_FLAGS]));
   Standins standins = {0};
   // Good guesses save a round. They may clash with real headers, though, or with the program's own names.
   bool guesses = parse->is_cpp && !has_outside_folder(parse, flags);

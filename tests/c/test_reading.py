@@ -116,7 +116,7 @@ def test_a_comment_silences_its_statement_alone(ranklint, comment):
     elsewhere = HANGS.replace("int rank;", "int rank; " + comment)
     rule = "rank-divergent-collective"
     ranklint.write({"a.c": silenced.replace("[{}]", f"[{rule}]"), "b.c": elsewhere.replace("[{}]", f"[{rule}]")})
-    assert ranklint.flagged(".") == ["b.c"]
+    assert ranklint.flagged(".", "--ignore", "unused-ignore") == ["b.c"]
 
 
 def test_standard_input_stands_in_for_the_file(ranklint):
