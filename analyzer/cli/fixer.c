@@ -1,5 +1,6 @@
 #include "cli/fixer.h"
 
+#include "fix/acceptance.h"
 #include "fix/patch.h"
 #include "fix/text.h"
 #include "python/project.h"
@@ -115,31 +116,16 @@ static const char *edit_files(const Fixer *fixer, Batch batch, FixedFiles *files
   return NULL;
 }
 
-static unsigned count_alike(const Report *report, const Finding *finding) {
-  unsigned count = 0;
-  for (unsigned i = 0; i < report->findings.count; i++) {
-    const Finding *other = report->findings.items[i];
-    count += strcmp(other->rule, finding->rule) == 0 &&
-             strcmp(source_file(other->place.source), source_file(finding->place.source)) == 0;
-  }
-  return count;
-}
-
 // A C file that stops parsing is reported as skipped.
 static bool parses(Arena *arena, const char *path, FileContents bytes) {
   const char *problem = NULL;
   const Source *source = source_decode(arena, path, bytes.data, bytes.size, &problem);
   if (!source || !source_is_python(source)) return source != NULL;
-  PythonProject *project = python_project_new(&path, 0);
-  python_project_overlay(project, source);
-  uint32_t offset;
-  bool has_error = python_syntax_error(python_project_entry(project, source), &offset);
   for (unsigned i = 0; source->notebook && i < source->notebook->files.count; i++) {
     const Source *written = source->notebook->files.items[i];
-    has_error |= source_is_python(written) && python_syntax_error(python_project_entry(project, written), &offset);
+    if (source_is_python(written) && !python_source_parses(written)) return false;
   }
-  python_project_free(project);
-  return !has_error;
+  return python_source_parses(source);
 }
 
 // Why the edited program is no better, or NULL.
@@ -148,19 +134,11 @@ static const char *objection(const Fixer *fixer, Batch batch, FixedFiles files, 
     if (!parses(fixer->arena, files.items[i].path, files.items[i].after) &&
         parses(fixer->arena, files.items[i].path, files.items[i].before))
       return "the edited file would not parse";
-  if (after->report.skipped.count > before->report.skipped.count ||
-      after->report.training_places.count < before->report.training_places.count)
-    return "the edited program could not be checked in full";
-  for (unsigned i = 0; i < batch.count; i++)
-    if (count_alike(&after->report, batch.items[i]) >= count_alike(&before->report, batch.items[i]))
-      return "the finding would remain";
-  for (unsigned i = 0; i < after->report.findings.count; i++) {
-    const Finding *finding = after->report.findings.items[i];
-    if (finding->severity > SEVERITY_ADVICE &&
-        count_alike(&after->report, finding) > count_alike(&before->report, finding))
-      return arena_format(fixer->arena, "it would bring a finding of %s", finding->rule);
-  }
-  return NULL;
+  Tally old = tally_of(fixer->arena, &before->report), new = tally_of(fixer->arena, &after->report);
+  const char *problem = NULL;
+  for (unsigned i = 0; i < batch.count && !problem; i++)
+    problem = tally_objection(fixer->arena, &old, &new, mark_of(batch.items[i]));
+  return problem;
 }
 
 static void keep_record(Fixer *fixer, const Finding *finding, const char *refusal) {

@@ -1,5 +1,5 @@
 // Trying fixes before the editor gets them, as `check --fix` does before it writes.
-#include "base/name.h"
+#include "fix/acceptance.h"
 #include "lsp/state.h"
 #include "lsp/uri.h"
 
@@ -20,49 +20,6 @@ typedef struct {
   const Question *question;
   VECTOR(Draft *) drafts;
 } Trial;
-
-typedef struct {
-  const char *rule;
-  Name path;
-  Severity severity;
-} Mark;
-
-// What is compared of two results. It outlives them.
-typedef struct {
-  VECTOR(Mark) marks;
-  unsigned skipped, training_places;
-} Tally;
-
-static Mark mark_of(const Finding *finding) {
-  return (Mark){finding->rule, name_of(source_file(finding->place.source)), finding->severity};
-}
-
-static Tally tally_of(Arena *arena, const Report *report) {
-  Tally tally = {.skipped = report->skipped.count, .training_places = report->training_places.count};
-  for (unsigned i = 0; i < report->findings.count; i++) PUSH(arena, tally.marks, mark_of(report->findings.items[i]));
-  return tally;
-}
-
-// How many more findings like `mark` there are.
-static int growth(const Tally *before, const Tally *after, Mark mark) {
-  int count = 0;
-  for (unsigned i = 0; i < before->marks.count + after->marks.count; i++) {
-    bool is_old = i < before->marks.count;
-    const Mark *other = is_old ? &before->marks.items[i] : &after->marks.items[i - before->marks.count];
-    if (other->path == mark.path && strcmp(other->rule, mark.rule) == 0) count += is_old ? -1 : 1;
-  }
-  return count;
-}
-
-static const char *objection(Arena *arena, const Tally *before, const Tally *after, Mark fixed) {
-  if (after->skipped > before->skipped || after->training_places < before->training_places)
-    return "the edited program could not be checked in full";
-  if (growth(before, after, fixed) >= 0) return "the finding would remain";
-  for (unsigned i = 0; i < after->marks.count; i++)
-    if (after->marks.items[i].severity > SEVERITY_ADVICE && growth(before, after, after->marks.items[i]) > 0)
-      return arena_format(arena, "it would bring a finding of %s", after->marks.items[i].rule);
-  return NULL;
-}
 
 bool trial_can_fix(const Server *server, const Finding *finding) {
   for (unsigned i = 0; finding->fix && i < finding->fix->edits.count; i++) {
@@ -176,7 +133,7 @@ static Answer try_fix(Trial *trial, const Finding *finding, json_t *record) {
   Answer answer = {.is_interrupted = !problem && !projects_check(question->server, question->document)};
   if (!problem && !answer.is_interrupted) {
     Tally after = tally_of(question->arena, &question->document->result->report);
-    problem = objection(question->arena, &before, &after, fixed);
+    problem = tally_objection(question->arena, &before, &after, fixed);
   }
   if (problem)
     answer = (Answer){.code = RPC_REQUEST_FAILED, .problem = arena_format(question->arena, "not fixed: %s", problem)};
