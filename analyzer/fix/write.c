@@ -66,8 +66,13 @@ const char *file_replace(Arena *arena, const char *path, FileContents expected, 
     return "the file has changed since it was read";
   // Past a limit on the size of files, a write should fail and not end the process.
   void (*handler)(int) = signal(SIGXFSZ, SIG_IGN);
+  // An interruption waits, so that it leaves neither half a file nor a temporary one.
+  sigset_t all, blocked;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &blocked);
   int error = status.st_nlink > 1 ? replace_in_place(target, now, contents)
                                   : replace_by_rename(arena, target, &status, contents);
+  pthread_sigmask(SIG_SETMASK, &blocked, NULL);
   signal(SIGXFSZ, handler);
   return error ? file_problem(arena, error) : NULL;
 }

@@ -1,5 +1,7 @@
 import os
+import random
 import resource
+import signal
 import subprocess
 
 import pytest
@@ -72,3 +74,25 @@ def test_standard_input_is_fixed_onto_standard_output(ranklint, buggy, correct):
     assert ranklint("check", "--fix", "--stdin-filename", "train.py", stdin=buggy).stdout == correct
     assert ranklint("check", "--fix", "-", stdin=correct).stdout == correct
     assert (ranklint.folder / "train.py").read_text() == "on_disk = True\n"
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
+def test_ending_it_while_it_writes_leaves_each_file_old_or_new(ranklint, buggy, correct, how):
+    chance = random.Random(1)
+    padding = "# padding\n" * 5000
+    paths = [ranklint.folder / f"train_{n:02}.py" for n in range(24)]
+    mixed_runs = 0
+    for _ in range(int(os.environ.get("RANKLINT_KILLS", "6"))):
+        ranklint.write({path.name: buggy + padding for path in paths})
+        watched = chance.choice(paths[:12])
+        old_inode = watched.stat().st_ino
+        with subprocess.Popen([ranklint.binary, "check", "--fix", "-q"], cwd=ranklint.folder) as process:
+            while process.poll() is None and watched.stat().st_ino == old_inode:
+                pass
+            process.send_signal(how)
+        texts = {path.read_text() for path in paths}
+        assert texts <= {buggy + padding, correct + padding}
+        mixed_runs += len(texts) == 2
+        assert how == signal.SIGKILL or not list(ranklint.folder.glob(".ranklint-*"))
+    if not mixed_runs:
+        pytest.skip("this machine wrote all the files before any signal came")
