@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { MOST_THREADS = 64 };
@@ -31,10 +32,19 @@ static long usable_cores(void) {
   return sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-static unsigned thread_count(void) {
+// Under `ulimit -v`, stacks and heaps count although they are only reserved. They may take half.
+static long affordable_threads(size_t stack_size) {
+  enum { HEAP_OF_A_THREAD = 64 * 1024 * 1024 };
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return MOST_THREADS;
+  return (long)(limit.rlim_cur / 2 / (stack_size + HEAP_OF_A_THREAD));
+}
+
+static unsigned thread_count(size_t stack_size) {
   const char *setting = getenv("RANKLINT_THREADS");
-  long count = setting ? strtol(setting, NULL, 10) : 0;
+  long count = setting ? strtol(setting, NULL, 10) : 0, affordable = affordable_threads(stack_size);
   if (count < 1) count = usable_cores();
+  if (count > affordable) count = affordable;
   return count < 1 ? 1 : count > MOST_THREADS ? MOST_THREADS : (unsigned)count;
 }
 
@@ -46,7 +56,7 @@ void pool_run(unsigned count, size_t stack_size, Job job, void *context) {
 
   pthread_t threads[MOST_THREADS];
   unsigned started = 0;
-  for (unsigned wanted = thread_count(); started < wanted && started < count; started++) {
+  for (unsigned wanted = thread_count(stack_size); started < wanted && started < count; started++) {
     int error = pthread_create(&threads[started], &attributes, work, &queue);
     if (!error) continue;
     if (started) break; // fewer threads do the same work

@@ -65,11 +65,12 @@ void analysis_free(Analysis *analysis) {
 }
 
 // NULL where there is none.
-static const char *syntax_error_of(Arena *arena, const Module *module) {
+static const char *front_end_gap(Arena *arena, const Module *module) {
   uint32_t offset;
-  if (!module || is_c_path(module->source->path) || !python_syntax_error(module, &offset)) return NULL;
+  const char *gap = module && !is_c_path(module->source->path) ? python_gap(module, &offset) : NULL;
+  if (!gap) return NULL;
   Position position = source_position(module->source, offset);
-  const char *error = arena_format(arena, "syntax error on line %u", position.line);
+  const char *error = arena_format(arena, "%s on line %u", gap, position.line);
   return position.cell ? arena_format(arena, "%s of cell %u", error, position.cell) : error;
 }
 
@@ -108,7 +109,7 @@ static void check_entry(void *context, unsigned number) {
   }
   progress_advance();
   if (file->origin == FILE_NEARBY && !check->stop) return;
-  note_gap(outcome, file, syntax_error_of(outcome->arena, module));
+  note_gap(outcome, file, front_end_gap(outcome->arena, module));
   note_gap(outcome, file, outcome->incomplete);
 }
 
@@ -395,7 +396,7 @@ static void trace_entry(void *context, unsigned index) {
   Trace *trace = interpret(module, &options);
   trace_print(trace, job->out, write_place, report);
   trace_free(trace);
-  const char *error = syntax_error_of(report->arena, module);
+  const char *error = front_end_gap(report->arena, module);
   if (error) PUSH(report->arena, report->skipped, ((Skipped){job->source->path, error, .partly = true}));
 }
 

@@ -228,6 +228,54 @@ bool condense_line(Condensed *out, const Outline *outline, const Line *line) {
   return true;
 }
 
+static void insert(Condensed *out, uint32_t at, char c, Span origin) {
+  put(out, c, origin);
+  size_t moved = out->length - 1 - at;
+  memmove(out->text + at + 1, out->text + at, moved);
+  memmove(out->origins + at + 1, out->origins + at, moved * sizeof(Span));
+  out->text[at] = c;
+  out->origins[at] = origin;
+}
+
+static bool enclose_starred_values(Condensed *out, const Line *line) {
+  if (line->kind != LINE_SIMPLE && line->kind != LINE_FOR) return false;
+  const char *text = out->text;
+  uint32_t start = 0, end = out->length - (uint32_t)strlen(line->kind == LINE_FOR ? ":0\n" : "\n");
+  bool has_star = false;
+  for (uint32_t at = 0, depth = 0, next; at < end; at = next) {
+    Span word = {at, lexical_word_end(text, at)};
+    next = word.end > at ? word.end : at + 1;
+    depth += (strchr("([{", text[at]) != NULL) - (strchr(")]}", text[at]) != NULL);
+    if (depth) continue;
+    bool assigns = text[at] == '=' && text[at + 1] != '=' && at && !strchr("=<>!", text[at - 1]);
+    if (assigns || lexical_equals(text, word, "return") || lexical_equals(text, word, "yield") ||
+        (line->kind == LINE_FOR && !start && lexical_equals(text, word, "in")))
+      start = next, has_star = false;
+    has_star |= text[at] == '*' && (at <= start + 1 || text[at - 1] == ',');
+  }
+  if (!has_star) return false;
+  insert(out, end, ')', out->origins[end - 1]);
+  insert(out, start, '(', out->origins[start]);
+  return true;
+}
+
+static bool drop_stars_of_indices(Condensed *out) {
+  uint64_t in_index = 0; // a bit for each open bracket, the innermost lowest
+  bool has_star = false;
+  for (uint32_t at = 1; at < out->length; at++) {
+    char c = out->text[at], before = out->text[at - 1];
+    if (strchr("([{", c)) in_index = in_index << 1 | (c == '[' && strchr("z)]", before));
+    if (strchr(")]}", c)) in_index >>= 1;
+    if (c == '*' && in_index & 1 && (before == '[' || before == ',')) out->text[at] = ' ', has_star = true;
+  }
+  return has_star;
+}
+
+bool condense_mend_stars(Condensed *out, const Line *line) {
+  bool is_mended = drop_stars_of_indices(out);
+  return enclose_starred_values(out, line) || is_mended;
+}
+
 void condense_free(Condensed *condensed) {
   free(condensed->text);
   free(condensed->origins);

@@ -25,6 +25,8 @@ static inline bool lower_is_too_deep(const Lowering *lowering) { return lowering
 
 // lower_node.c
 Node *node_new(Lowering *lowering, NodeKind kind, Span span);
+// Stands for code that is left out, and notes that it was.
+const Node *node_too_deep(Lowering *lowering, Span span);
 Node *node_with_operand(Lowering *lowering, NodeKind kind, Span span, const Node *operand);
 Node *node_with_pair(Lowering *lowering, NodeKind kind, Span span, const Node *left, const Node *right);
 Node *node_with_items(Lowering *lowering, NodeKind kind, Span span, NodeList items);

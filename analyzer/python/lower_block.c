@@ -62,7 +62,7 @@ static const Node *lower_if(Lowering *lowering, Lines *lines) {
   if (lower_is_too_deep(lowering)) {
     while (is_next(lowering, lines, LINE_ELIF)) take(lowering, lines);
     if (is_next(lowering, lines, LINE_ELSE)) take(lowering, lines);
-    return node_new(lowering, NODE_UNKNOWN, taken_since(lowering, header, lines));
+    return node_too_deep(lowering, taken_since(lowering, header, lines));
   }
   Node *node = node_new(lowering, NODE_IF, (Span){0});
   node->branch.test = lower_test(lowering, header);
@@ -94,7 +94,7 @@ static const Node *lower_loop(Lowering *lowering, Lines *lines, NodeKind kind) {
 static const Node *lower_with_items(Lowering *lowering, uint32_t header, const Syntax *item) {
   if (!item) return lower_block(lowering, header);
   Span span = outline_extent(&lowering->module->outline, header);
-  if (lower_is_too_deep(lowering)) return node_new(lowering, NODE_UNKNOWN, span);
+  if (lower_is_too_deep(lowering)) return node_too_deep(lowering, span);
   Node *node = node_new(lowering, NODE_WITH, span);
   lowering->alias = NULL;
   node->loop.source = lower_expression(lowering, item);
@@ -151,7 +151,7 @@ static const Node *lower_cases(Lowering *lowering, Lines cases, const Node *subj
   if (cases.at == cases.end) return NULL;
   uint32_t header = take(lowering, &cases);
   Span span = taken_since(lowering, header, &(Lines){cases.end, cases.end});
-  if (lower_is_too_deep(lowering)) return node_new(lowering, NODE_UNKNOWN, span);
+  if (lower_is_too_deep(lowering)) return node_too_deep(lowering, span);
 
   lowering->depth += 3; // a block, the `if` and the guard's `and`
   const Syntax *syntax = syntax_statement(lowering->scope, header), *clause = syntax ? syntax->last->first : NULL;
@@ -278,7 +278,7 @@ static void lower_statement(Lowering *lowering, Lines *lines, NodeList *out) {
 
 static const Node *lower_lines(Lowering *lowering, Lines lines, Span span, NodeList statements) {
   if (lower_is_too_deep(lowering)) {
-    PUSH(lowering->arena, statements, node_new(lowering, NODE_UNKNOWN, span));
+    PUSH(lowering->arena, statements, node_too_deep(lowering, span));
   } else {
     lowering->depth += 2; // the block, and the statement in it
     while (lines.at < lines.end) lower_statement(lowering, &lines, &statements);

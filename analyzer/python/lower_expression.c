@@ -105,7 +105,7 @@ static const Node *lower_binary(Lowering *lowering, const Syntax *syntax) {
 // Compares `left`, which starts at `start`, with `operand` and so on down the chain.
 static const Node *lower_chain(Lowering *lowering, const Node *left, uint32_t start, const Syntax *operand,
                                uint32_t end) {
-  if (lower_is_too_deep(lowering)) return node_new(lowering, NODE_UNKNOWN, (Span){start, end});
+  if (lower_is_too_deep(lowering)) return node_too_deep(lowering, (Span){start, end});
   unsigned chains = lowering->chains;
   const Node *right = lower_expression(lowering, operand);
   const Node *first = node_binary(lowering, operand->op_before, (Span){start, operand->span.end}, left, right);
@@ -184,7 +184,7 @@ static const Node *lower_lambda(Lowering *lowering, const Syntax *syntax) {
 }
 
 static const Node *lower_clauses(Lowering *lowering, const Syntax *clause, const Syntax *element) {
-  if (lower_is_too_deep(lowering)) return node_new(lowering, NODE_UNKNOWN, element->span);
+  if (lower_is_too_deep(lowering)) return node_too_deep(lowering, element->span);
   lowering->depth++;
   Node *node;
   if (!clause) {
@@ -281,7 +281,7 @@ static const Node *hoist_star(Node *node) {
 }
 
 const Node *lower_expression(Lowering *lowering, const Syntax *expression) {
-  if (lower_is_too_deep(lowering)) return node_new(lowering, NODE_UNKNOWN, expression->span);
+  if (lower_is_too_deep(lowering)) return node_too_deep(lowering, expression->span);
   lowering->depth++;
   const Node *node = lower_by_kind(lowering, expression);
   lowering->depth--;

@@ -50,3 +50,8 @@ Node *node_assign(Lowering *lowering, Span span, const Node *target, const Node 
 Name lower_name(const Lowering *lowering, Span span) {
   return name_intern(lowering->text + span.start, span.end - span.start);
 }
+
+const Node *node_too_deep(Lowering *lowering, Span span) {
+  excess_note(&lowering->module->excess, (Excess){TOO_DEEP, span.start});
+  return node_new(lowering, NODE_UNKNOWN, span);
+}

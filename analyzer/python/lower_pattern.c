@@ -94,7 +94,7 @@ static const Node *lower_by_kind(Lowering *lowering, const Syntax *pattern, cons
 }
 
 static const Node *lower_pattern(Lowering *lowering, const Syntax *pattern, const Node *subject, NodeList *captures) {
-  if (lower_is_too_deep(lowering)) return node_new(lowering, NODE_UNKNOWN, pattern->span);
+  if (lower_is_too_deep(lowering)) return node_too_deep(lowering, pattern->span);
   lowering->depth += 2;
   const Node *test = lower_by_kind(lowering, pattern, subject, captures);
   lowering->depth -= 2;

@@ -16,6 +16,11 @@ void python_module_note_error(PythonModule *module, uint32_t offset) {
   if (offset < module->first_error) module->first_error = offset;
 }
 
+static void note_gaps(PythonModule *module, const ParsedScope *scope) {
+  python_module_note_error(module, scope->first_error);
+  excess_note(&module->excess, scope->excess);
+}
+
 // Two threads may both parse a function, which is cheaper than making one wait. Only the first lowers it.
 static const Code *lazy_code(Function *function) {
   LazyFunction *lazy = (LazyFunction *)function;
@@ -24,7 +29,7 @@ static const Code *lazy_code(Function *function) {
   ParsedScope scope = syntax_parse_function(&module->outline, lazy->header);
   pthread_mutex_lock(&module->lock);
   if (!atomic_load(&lazy->code)) {
-    python_module_note_error(module, scope.first_error);
+    note_gaps(module, &scope);
     atomic_store(&lazy->code, lower_function(module, &scope));
   }
   pthread_mutex_unlock(&module->lock);
@@ -48,10 +53,11 @@ PythonModule *python_module_new(const Source *source) {
   pthread_mutex_init(&module->lock, NULL);
   module->outline = outline_scan(source);
   module->first_error = module->outline.first_error;
+  module->excess = module->outline.excess;
   module->module.source = source;
 
   ParsedScope scope = syntax_parse_module(&module->outline);
-  python_module_note_error(module, scope.first_error);
+  note_gaps(module, &scope);
   module->module.body = lower_module(module, &scope);
   syntax_free(&scope);
   return module;
@@ -77,6 +83,14 @@ bool python_syntax_error(const Module *module, uint32_t *offset) {
   pthread_mutex_unlock(&python->lock);
   if (first_error != NO_ERROR) *offset = first_error;
   return first_error != NO_ERROR;
+}
+
+const char *python_gap(const Module *module, uint32_t *offset) {
+  bool has_error = python_syntax_error(module, offset); // after which nothing is left to lower
+  Excess excess = ((const PythonModule *)module)->excess;
+  if (!excess.reason || (has_error && *offset < excess.offset)) return has_error ? "syntax error" : NULL;
+  *offset = excess.offset;
+  return excess.reason;
 }
 
 bool python_source_parses(const Source *source) {

@@ -18,6 +18,7 @@ typedef struct {
   Arena *arena;
   VECTOR(Function *) functions; // every `def` met so far
   uint32_t first_error;
+  Excess excess;
 } PythonModule;
 
 // `source` must outlive the module, and shape_prepare must have been called.

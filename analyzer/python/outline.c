@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum { DEEPEST_BRACKET = 200, TAB_STOP = 8 }; // both as in CPython
+enum { MOST_STATEMENTS = 250 * 1000 };
 
 typedef struct {
   uint32_t header, indent;
@@ -123,7 +124,10 @@ static uint32_t find_end(Scan *scan, Line *line, uint32_t at, bool is_header) {
     case '[':
     case '{':
       if (nesting.depth++ == 0) nesting.outermost = at, nesting.likely_end = 0;
-      if (nesting.depth > DEEPEST_BRACKET) break_line(scan, line, at);
+      if (nesting.depth > DEEPEST_BRACKET) {
+        break_line(scan, line, at);
+        excess_note(&scan->outline.excess, (Excess){TOO_DEEP, at});
+      }
       at++;
       break;
     case ')':
@@ -263,6 +267,10 @@ static bool ends_line(const Scan *scan, uint32_t at) {
 static uint32_t read_statements(Scan *scan, uint32_t at) {
   uint32_t first = scan->outline.count;
   while (!ends_line(scan, at = lexical_skip_blanks(scan->text, at))) {
+    if (scan->outline.count == MOST_STATEMENTS) {
+      excess_note(&scan->outline.excess, (Excess){"too many statements, starting", at});
+      return scan->outline.source->length;
+    }
     Line line = {.span.start = at, .rest = at};
     classify(scan, &line);
     if (line.kind >= LINE_DECORATOR && scan->outline.count > first) line.kind = LINE_SIMPLE, line.rest = at;

@@ -36,11 +36,24 @@ typedef struct {
   bool is_broken; // not worth parsing: a bracket, a string or the colon is amiss
 } Line;
 
+// The first code that lies past one of our limits. All zeroes is none.
+typedef struct {
+  const char *reason;
+  uint32_t offset;
+} Excess;
+
+static inline void excess_note(Excess *first, Excess excess) {
+  if (excess.reason && (!first->reason || excess.offset < first->offset)) *first = excess;
+}
+
+#define TOO_DEEP "nested too deeply"
+
 typedef struct {
   const Source *source;
   Line *lines;
   uint32_t count;
   uint32_t first_error; // an offset, or NO_ERROR
+  Excess excess;
 } Outline;
 
 Outline outline_scan(const Source *source);

@@ -3,6 +3,8 @@
 #include "python/condense.h"
 #include "python/shape_cache.h"
 
+enum { LONGEST_STATEMENT = 512 * 1024 }; // once condensed, so about as many tokens
+
 static Span origin_of(const Condensed *condensed, Span span) {
   if (span.start >= condensed->length) span.start = condensed->length - 1;
   if (span.end <= span.start) span.end = span.start + 1;
@@ -29,7 +31,13 @@ static const Syntax *place_shape(Arena *arena, Shape shape, const Condensed *con
 
 static void parse_line(ParsedScope *scope, const Outline *outline, uint32_t index, Condensed *condensed) {
   if (!condense_line(condensed, outline, &outline->lines[index])) return;
+  if (condensed->length > LONGEST_STATEMENT) {
+    excess_note(&scope->excess, (Excess){"too long a statement", outline->lines[index].span.start});
+    return;
+  }
   Shape shape = shape_cache_parse(scope->arena, condensed->text, condensed->length);
+  if (!shape.count && condense_mend_stars(condensed, &outline->lines[index]))
+    shape = shape_cache_parse(scope->arena, condensed->text, condensed->length);
   if (shape.count)
     scope->statements[index - scope->first] = place_shape(scope->arena, shape, condensed);
   else if (scope->first_error == NO_ERROR)
@@ -38,7 +46,7 @@ static void parse_line(ParsedScope *scope, const Outline *outline, uint32_t inde
 
 static ParsedScope parse_scope(const Outline *outline, uint32_t first, uint32_t end, bool is_function) {
   Arena *arena = arena_new();
-  ParsedScope scope = {arena, first, NEW_ARRAY(arena, const Syntax *, end - first), NO_ERROR};
+  ParsedScope scope = {arena, first, NEW_ARRAY(arena, const Syntax *, end - first), NO_ERROR, {0}};
   Condensed condensed = {0};
   uint32_t index = first;
   if (is_function) parse_line(&scope, outline, index++, &condensed);

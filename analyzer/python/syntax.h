@@ -19,6 +19,7 @@ typedef struct {
   uint32_t first;            // the index of its first line
   const Syntax **statements; // by line, from `first`
   uint32_t first_error;      // an offset, or NO_ERROR
+  Excess excess;
 } ParsedScope;
 
 ParsedScope syntax_parse_module(const Outline *outline);
