@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(RANKLINT_WERROR "Treat warnings as errors" OFF)
 option(RANKLINT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RANKLINT_FUZZ "With RANKLINT_SANITIZE and clang, build the libFuzzer program `fuzzer`" OFF)
 option(RANKLINT_LTO "Optimise a Release build at link time; OFF relinks much faster" ON)
 option(RANKLINT_TESTS "Build the unit tests, which need cmocka" OFF)
 set(RANKLINT_BACKENDS auto CACHE STRING
@@ -50,6 +51,12 @@ target_link_libraries(ranklint PRIVATE ranklint_core)
 include(cmake/Install.cmake)
 
 add_subdirectory(runtime)
+
+if(RANKLINT_FUZZ)
+  target_compile_options(ranklint_core PUBLIC -fsanitize=fuzzer-no-link)
+  add_executable(fuzzer tests/fuzz/fuzzer.c tests/fuzz/targets.c)
+  target_link_libraries(fuzzer PRIVATE ranklint_core -fsanitize=fuzzer)
+endif()
 
 if(RANKLINT_TESTS)
   include(cmake/UnitTests.cmake)

@@ -23,7 +23,7 @@ export RANKLINT_ARCHIVES := $(abspath $(BUILD))/archives
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: build runtime demo test test-frameworks gpu-test format lint lint-c lint-python bench configure-sanitized install-frameworks \
-  install-packaging-tools install-neovim test-editors bench-server
+  install-packaging-tools install-neovim test-editors bench-server fuzz test-threads test-libraries
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -111,11 +111,31 @@ lint-c: configure-sanitized
 
 bench: build $(TOOLS)
 	@scripts/install-packages hyperfine time
-	scripts/bench $(BUILD)/ranklint $(VENV)/bin/ruff $(TREES)
+	$(VENV)/bin/python scripts/bench.py $(BUILD)/ranklint $(VENV)/bin/ruff $(TREES)
 
 bench-server: build $(TOOLS)
 	@scripts/install-packages procps
 	$(VENV)/bin/python scripts/bench_server.py $(BUILD)/ranklint $(VENV)/bin/ruff "$(TREE)" "$(FILE)" --edits $(or $(EDITS),10000)
+
+# These three take too long for CI. docs/robustness.md describes them.
+fuzz:
+	@scripts/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev time
+	CC=clang $(CONFIGURE) -B $(BUILD)-fuzz -DRANKLINT_BACKENDS=none -DRANKLINT_SANITIZE=ON -DRANKLINT_FUZZ=ON \
+	  -DCMAKE_BUILD_TYPE=Debug
+	cmake --build $(BUILD)-fuzz -j $(JOBS) --target fuzzer
+	scripts/fuzz $(BUILD)-fuzz/fuzzer $(or $(DURATION),1200) $(TARGETS)
+
+test-threads: $(TOOLS)
+	@scripts/install-packages $(BUILD_PACKAGES)
+	$(CONFIGURE) -B $(BUILD)-threads -DRANKLINT_BACKENDS=none -DCMAKE_BUILD_TYPE=Debug \
+	  -DCMAKE_C_FLAGS='-O1 -fsanitize=thread'
+	cmake --build $(BUILD)-threads -j $(JOBS) --target ranklint
+	RANKLINT_THREADS=8 $(BUILD)-threads/ranklint check --exit-zero --statistics fixtures $(TREES)
+	RANKLINT_THREADS=8 RANKLINT=$(BUILD)-threads/ranklint $(VENV)/bin/pytest \
+	  $(addprefix tests/lsp/test_,diagnostics.py protocol.py workspace.py)
+
+test-libraries: build $(TOOLS) install-frameworks
+	$(VENV)/bin/python scripts/check_libraries.py $(BUILD)/ranklint $(RANKLINT_FRAMEWORKS) $(TREES)
 
 $(TOOLS): requirements-dev.txt
 	@scripts/install-packages python3-venv

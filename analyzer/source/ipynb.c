@@ -124,6 +124,7 @@ static void read_cell(Reader *reader, uint32_t number) {
 
 static void read_cells(Reader *reader) {
   reader->has_cells = true;
+  reader->cells.count = 0; // of a key that comes twice, the last counts
   for (uint32_t number = 1; json_stream_next_item(reader->stream); number++) {
     if (json_stream_enter(reader->stream, '{'))
       read_cell(reader, number);

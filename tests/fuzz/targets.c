@@ -1,0 +1,162 @@
+#include "targets.h"
+
+#include "base/utf8.h"
+#include "cli/outcome.h"
+#include "lsp/rpc.h"
+#include "python/project.h"
+#include "report/baseline.h"
+#include "source/notebook.h"
+#include "source/overlay.h"
+#include "source/prefilter.h"
+#include "source/role.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FOLDER "/nonexistent"
+
+static void require(bool holds, const char *promise) {
+  if (holds) return;
+  fprintf(stderr, "broken promise: %s\n", promise);
+  abort();
+}
+
+static void require_sound(const Source *source) {
+  require(strlen(source->text) == source->length, "a text ends at its length");
+  require(utf8_valid_length(source->text, source->length) == source->length, "a text is UTF-8");
+  require(!strchr(source->text, '\r'), "a text has no CR");
+  Position end = source_position(source, source->length);
+  require(source_offset(source, end) <= source->length, "a position leads into its text");
+}
+
+static const Source *decoded(Arena *arena, const char *path, const char *bytes, size_t size) {
+  const char *problem = NULL;
+  const Source *source = source_decode(arena, path, bytes, size, &problem);
+  require(source || problem, "a refusal has a cause");
+  if (source) require_sound(source);
+  return source;
+}
+
+static void fuzz_decoding(const char *bytes, size_t size) {
+  Arena *arena = arena_new();
+  const Source *source = decoded(arena, FOLDER "/test_a.py", bytes, size);
+  if (source) role_is_unit_test(source);
+  decoded(arena, FOLDER "/a.c", bytes, size);
+  arena_free(arena);
+}
+
+static void fuzz_notebook(const char *bytes, size_t size) {
+  Arena *arena = arena_new();
+  const Source *source = decoded(arena, FOLDER "/a.ipynb", bytes, size);
+  for (unsigned i = 0; source && i < source->notebook->files.count; i++)
+    require_sound(source->notebook->files.items[i]);
+  arena_free(arena);
+}
+
+static void require_inside(Place place) {
+  require(!place.source || (place.span.start <= place.span.end && place.span.end <= place.source->length),
+          "a place lies in its source");
+}
+
+static void run_rules(Arena *arena, PythonProject *project, const Prefilter *prefilter, const Source *source) {
+  Selection selection = {0};
+  for (unsigned i = 0; i < rule_count; i++) PUSH(arena, selection, rules[i]);
+  Settings settings = {0};
+  InterpretOptions options = {.program = python_project_program(project),
+                              .settings = &settings,
+                              .worth_running = prefilter_matches,
+                              .filter_context = prefilter};
+  const Module *module = python_project_entry(project, source);
+  Outcome *outcome = outcome_new();
+  outcome_run(outcome, module, options, selection, true);
+  uint32_t offset;
+  require(!python_syntax_error(module, &offset) || offset <= source->length, "a syntax error lies in its source");
+
+  Report report = {.arena = arena, .working_folder = FOLDER};
+  for (unsigned i = 0; i < outcome->findings.list.count; i++) {
+    const Finding *finding = outcome->findings.list.items[i];
+    require_inside(finding->place);
+    for (unsigned j = 0; j < finding->notes.count; j++) require_inside(finding->notes.items[j].place);
+    if (finding->place.source) PUSH(arena, report.findings, finding);
+  }
+  report_settle(&report);
+  for (unsigned i = 0; i < report.findings.count; i++) known_finding(arena, report.findings.items[i]);
+  outcome_free(outcome);
+}
+
+static void fuzz_program(const char *bytes, size_t size) {
+  // As in the server, the project is kept, so that the models are parsed once.
+  static PythonProject *project;
+  static Prefilter *prefilter;
+  if (!project) {
+    project = python_project_new(NULL, 0);
+    prefilter = prefilter_new("frameworks/triggers.txt");
+  }
+  Arena *arena = arena_new();
+  const Source *source = decoded(arena, FOLDER "/train.py", bytes, size);
+  if (source) {
+    run_rules(arena, project, prefilter, source);
+    python_project_forget(project, source->path);
+  }
+  arena_free(arena);
+}
+
+static void fuzz_settings(const char *bytes, size_t size) {
+  static const char *const paths[] = {FOLDER "/ranklint.toml", FOLDER "/pyproject.toml"};
+  Arena *arena = arena_new();
+  Strings names = selectable_names(arena);
+  for (unsigned i = 0; i < COUNT_OF(paths); i++) {
+    overlay_set(paths[i], (FileContents){.data = arena_string(arena, bytes, size), .size = size});
+    Settings settings = {0};
+    const char *problem = settings_read(arena, paths[i], FOLDER, &names, &settings);
+    require(!problem || strstr(problem, ".toml"), "a problem names the file");
+    Selection selection = {0};
+    if (!problem) require(!select_rules(arena, &settings, &(SelectionFlags){0}, &selection), "its rules are known");
+    overlay_set(paths[i], (FileContents){0});
+  }
+  arena_free(arena);
+}
+
+static void fuzz_baseline(const char *bytes, size_t size) {
+  Arena *arena = arena_new();
+  FILE *file = tmpfile();
+  require(file && fwrite(bytes, 1, size, file) == size && fflush(file) == 0, "there is room for a file");
+  Baseline baseline = {0};
+  if (!baseline_read(arena, arena_format(arena, "/dev/fd/%d", fileno(file)), &baseline)) {
+    Report report = {.arena = arena, .working_folder = FOLDER};
+    require(baseline_apply(&baseline, &report).count == baseline.count, "with no findings every entry is left over");
+  }
+  fclose(file);
+  arena_free(arena);
+}
+
+// Returns a digest of the frames.
+static size_t read_frames(const char *bytes, size_t size, size_t piece) {
+  Framer framer = {0};
+  size_t digest = 0;
+  for (size_t at = 0; at < size; at += piece) {
+    framer_feed(&framer, bytes + at, size - at < piece ? size - at : piece);
+    for (Frame frame; (frame = framer_next(&framer)).kind != FRAME_PENDING;) {
+      Message *message = message_read(frame);
+      digest = (digest * 31 + frame.kind) * 31 + (frame.kind == FRAME_BODY ? frame.size : 0) * 4 + message->kind;
+      message_free(message);
+    }
+  }
+  framer_free(&framer);
+  return digest;
+}
+
+static void fuzz_framing(const char *bytes, size_t size) {
+  require(read_frames(bytes, size, size) == read_frames(bytes, size, 1 + size % 7),
+          "frames do not depend on how the bytes arrive");
+}
+
+const FuzzTarget fuzz_targets[] = {{"decoding", fuzz_decoding},
+                                   {"program", fuzz_program},
+                                   {"notebook", fuzz_notebook},
+                                   {"settings", fuzz_settings},
+                                   {"baseline", fuzz_baseline},
+                                   {"framing", fuzz_framing},
+                                   {0}};
