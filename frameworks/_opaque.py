@@ -307,6 +307,11 @@ class Opaque:
         distribute.apply_gradients(self, grads_and_vars, summed=not kwargs)
         return None
 
+    def apply_gradient(self: rl.Value, grads: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        """An optimizer of Flax before Optax."""
+        jax._step(self, grads)
+        return self
+
     # tf.data and tf.distribute
 
     def batch(self: rl.Value, batch_size: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

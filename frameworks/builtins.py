@@ -16,8 +16,8 @@ _HARMLESS_LIBRARIES = (
 # A bystander may still set a learning rate, or keep an average of the weights.
 _BYSTANDERS = (
     "bar", "count", "dump", "ema", "flop", "flops", "log", "logger", "logging", "meter", "metric", "metrics", "pbar",
-    "plot", "print", "profile", "profiler", "progress", "save", "saver", "sched", "schedule", "scheduler", "summary",
-    "timer", "tracker", "visualizer", "watch", "writer",
+    "plot", "print", "profile", "profiler", "progress", "save", "saver", "sched", "schedule", "scheduler", "state",
+    "summary", "timer", "tracker", "visualizer", "watch", "writer",
 )  # fmt: skip
 _ACTORS = (
     "callback", "eval", "evaluate", "hook", "load", "opt", "optim", "optimizer", "restore", "resume", "sampler", "test",

@@ -15,7 +15,8 @@ static bool is_occasional_drop(Trace *trace, const Event *clear, const Event *st
 static const Event *first_of(Trace *trace, const Cycle *cycle, EventKind kind) {
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
-    if (event->kind == kind && !is_occasional_drop(trace, event, cycle->step) &&
+    bool may_be_zero = kind != EVENT_SCALE || (event->amount && event->amount->is_constant && !event->amount->constant);
+    if (event->kind == kind && may_be_zero && !is_occasional_drop(trace, event, cycle->step) &&
         guard_meets(trace->guards, trace_possibly(trace, event->guard), cycle->step->guard))
       return event;
   }

@@ -50,6 +50,8 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
       a->kind == VALUE_NUMBER && b->kind == VALUE_NUMBER && fold(op, a->thing.constant, b->thing.constant, &folded);
   Value *result = constant ? value_number(m, folded) : value_derive_from(m, a, b);
   result->thing.depends |= (a->thing.depends | b->thing.depends) & DEPENDS_WORLD;
+  // `rank % device_count` is an index, and scales nothing.
+  if (op == OP_MODULO && a->thing.depends & DEPENDS_RANK) result->thing.depends &= ~(unsigned)DEPENDS_WORLD;
   result->thing.product = product_for(m, op, a, b);
   result->thing.operation = (char)(op == OP_MULTIPLY ? '*' : op == OP_DIVIDE ? '/' : op == OP_MODULO ? '%' : 0);
   b->thing.counts_passes |= op == OP_MODULO && a->thing.depends & DEPENDS_LOOP;

@@ -30,7 +30,7 @@ static bool has_word_of(Machine *m, Name name, const char *list_name) {
 
 bool is_bystander(Machine *m, const Value *callee, Name method) {
   Name label = callee->thing.label;
-  if (callee->thing.tracked || callee->thing.is_network) return false;
+  if (callee->thing.is_network) return false;
   return (has_word_of(m, label, "_BYSTANDERS") || has_word_of(m, method, "_BYSTANDERS")) &&
          !has_word_of(m, label, "_ACTORS") && !has_word_of(m, method, "_ACTORS");
 }

@@ -11,6 +11,8 @@ static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
 
 // What we cannot assign to another optimizer is taken to concern this one.
 bool event_concerns(Trace *trace, const Event *event, const Event *step, Things models) {
+  // Gradients that are values can be reached only as such.
+  if (event->kind == EVENT_ESCAPE && trace_splits_batches(trace)) return event_is(event, "gradients");
   if (!models.count) return true;
   if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, models);
   if (event->kind == EVENT_ESCAPE && event->subject) {
