@@ -28,7 +28,7 @@ def python_accepts(path: Path) -> bool:
 def skipped_of(ranklint: Path, paths: list[Path]) -> dict[Path, str]:
     """The reason for each file that is not checked in full. A crash is narrowed down to its file."""
     with tempfile.TemporaryDirectory() as empty:
-        command = [ranklint, "check", "--isolated", "--exit-zero", "--output-format", "json"]
+        command = [str(ranklint), "check", "--isolated", "--exit-zero", "--output-format", "json"]
         done = subprocess.run([*command, *paths], cwd=empty, capture_output=True)
         if done.returncode == 0:
             return {Path(empty, each["path"]).resolve(): each["reason"] for each in json.loads(done.stdout)["skipped"]}
