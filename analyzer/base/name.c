@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { BUCKETS = 1 << 15 };
+enum { BUCKETS = 1 << 17 };
 
 typedef struct Entry {
   const struct Entry *next;

@@ -4,6 +4,7 @@
 #include "base/name.h"
 #include "base/pool.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "source/discover.h"
 #include "source/imports.h"
 #include "source/notebook.h"
@@ -41,6 +42,8 @@ struct Survey {
   Prefilter *c_prefilter; // NULL where there is no C file
   Records c_records;
   const ImportIndex *index;
+  Strings sought; // while there are any, a nearby Python file that holds none of these is left unexamined
+  bool is_kept;   // it will be asked about other named files
 };
 
 Survey *survey_new(void) {
@@ -109,6 +112,7 @@ static void unload(Record *record) {
 }
 
 void survey_name_only(Survey *survey, const char *path) {
+  survey->is_kept = true;
   for (unsigned i = 0; i < survey->records.count; i++) survey->records.items[i]->file.origin = FILE_NEARBY;
   survey_add(survey, path, FILE_NAMED);
 }
@@ -140,12 +144,23 @@ static void scan_imports(const Survey *survey, Record *record) {
   arena_free(scratch);
 }
 
+static bool can_wait(const Survey *survey, const SurveyFile *file) {
+  if (!survey->sought.count || file->origin != FILE_NEARBY || is_c_path(file->path)) return false;
+  for (unsigned i = 0; i < survey->sought.count; i++)
+    if (strstr(file->source->text, survey->sought.items[i])) return false;
+  return true;
+}
+
 static void examine(void *context, unsigned number) {
   const Survey *survey = context;
   Record *record = survey->due.items[number];
   SurveyFile *file = &record->file;
   progress_advance();
   if (!load(record)) return;
+  if (can_wait(survey, file)) {
+    unload(record);
+    return;
+  }
   record->is_examined = true;
   if (is_c_path(file->path)) {
     file->has_trigger = prefilter_matches(survey->c_prefilter, file->source->text, file->source->length);
@@ -241,6 +256,46 @@ static void read_notebooks(Survey *survey) {
   }
 }
 
+// Whoever imports a file spells out its module's last name, unless that is a package's.
+static Strings names_of_named_modules(Survey *survey) {
+  enum { MOST_NAMES = 4 };
+  Strings names = {0};
+  for (unsigned i = 0; i < survey->records.count; i++) {
+    const SurveyFile *file = &survey->records.items[i]->file;
+    if (file->origin == FILE_NEARBY) continue;
+    const char *name = path_name(file->path);
+    if (survey->is_kept || file->origin != FILE_NAMED || names.count == MOST_NAMES || starts_with(name, "__init__."))
+      return (Strings){0};
+    PUSH(survey->pass, names, arena_string(survey->pass, name, strcspn(name, ".")));
+  }
+  return names;
+}
+
+static bool nearby_file_imports_named_one(const Survey *survey) {
+  for (unsigned i = 0; i < survey->records.count; i++) {
+    const Record *record = survey->records.items[i];
+    for (unsigned j = 0; record->file.origin == FILE_NEARBY && j < record->import_count; j++)
+      if (survey->records.items[record->imports[j]]->file.origin == FILE_NAMED) return true;
+  }
+  return false;
+}
+
+// Most files that a hook names are imported by nothing, and then the rest of the project does not matter.
+static void examine_what_matters(Survey *survey) {
+  survey->sought = names_of_named_modules(survey);
+  pool_run(survey->due.count, 0, examine, survey);
+  if (!survey->sought.count || !nearby_file_imports_named_one(survey)) return;
+  survey->sought = (Strings){0};
+  Records waiting = {0};
+  for (unsigned i = 0; i < survey->due.count; i++) {
+    Record *record = survey->due.items[i];
+    if (!record->is_examined && !record->holds_tests && !record->file.problem) PUSH(survey->pass, waiting, record);
+  }
+  survey->due = waiting;
+  progress_begin("Reading files", survey->due.count);
+  pool_run(survey->due.count, 0, examine, survey);
+}
+
 static void read_all(Survey *survey) {
   survey->due = (Records){0};
   const char **paths = NEW_ARRAY(survey->pass, const char *, survey->records.count);
@@ -254,7 +309,7 @@ static void read_all(Survey *survey) {
   }
   if (survey->due.count) survey->index = import_index_new(survey->pass, paths, survey->records.count);
   progress_begin("Reading files", survey->due.count);
-  pool_run(survey->due.count, 0, examine, survey);
+  examine_what_matters(survey);
 
   link_importers(survey);
   for (unsigned i = 0; i < survey->records.count; i++) {
@@ -263,12 +318,6 @@ static void read_all(Survey *survey) {
     if (record->matches) spread(survey, record, REACHES_TRAINING);
     if (record->file.origin == FILE_NAMED) spread(survey, record, REACHES_NAMED);
   }
-}
-
-static int largest_first(const void *a, const void *b) {
-  const Source *left = (*(const SurveyFile *const *)a)->source, *right = (*(const SurveyFile *const *)b)->source;
-  if (left->length != right->length) return left->length > right->length ? -1 : 1;
-  return strcmp(left->path, right->path);
 }
 
 SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
@@ -296,7 +345,6 @@ SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
   for (unsigned i = 0; i < survey->files.count; i++)
     if (survey->files.items[i]->source && !is_c_path(survey->files.items[i]->path))
       PUSH(survey->pass, entries, survey->files.items[i]);
-  if (entries.count) qsort(entries.items, entries.count, sizeof(const SurveyFile *), largest_first);
   return entries;
 }
 

@@ -36,7 +36,7 @@ void survey_name_only(Survey *survey, const char *path);
 // Frees what is known of a file that has changed, and of those that it writes. Does nothing for a path that it lacks.
 void survey_forget(Survey *survey, const char *path);
 
-// Reads every file, on all cores, and returns the entry points, largest first. They are the named files, the files that
+// Reads every file, on all cores, and returns the entry points. They are the named files, the files that
 // pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also import a
 // named one. All are Python files or notebooks; the files that a notebook writes join the survey here.
 // Call it after the last survey_add. A second call reads only what it must, and ends the life of the first one's list.
