@@ -1,6 +1,7 @@
 """What a method probably does when we cannot see its object: a tensor, or a model or an optimizer from unseen code."""
 
 import jax
+import numpy
 import ranklint as rl
 from tensorflow import data, distribute
 from torch.amp import GradScaler
@@ -323,6 +324,15 @@ class Opaque:
         shuffled = rl.unseen(self, *args, **kwargs)
         # By position, one library takes a seed and another the size of a buffer.
         return shuffled if args and seed is None else rl.mark(shuffled, data.permuted(seed))
+
+    def sample_of_a_library(
+        self: rl.Value, *args: rl.Value, random_state: rl.Value = None, **kwargs: rl.Value
+    ) -> rl.Value:
+        """A table of pandas, in a new order."""
+        if "frac" not in kwargs:
+            return rl.derive(self, args, kwargs, rl.chance_of(numpy.random._shared._source))
+        seed = numpy.random._shared._source if random_state is None else random_state
+        return rl.mark(rl.derive(self, rl.chance_of(seed)), rl.permute(None, amount=seed))
 
     def shard(
         self: rl.Value, num_shards: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value

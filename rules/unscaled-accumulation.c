@@ -39,6 +39,7 @@ static Accumulation accumulation_of(Trace *trace, const Event *backward, const E
 }
 
 static bool may_divide(const Thing *amount, int sign, const Thing *passes) {
+  if (sign < 0 ? amount == passes : amount->operation == '/' && amount->operands[1] == passes) return true;
   Product product = product_of(amount);
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;

@@ -68,6 +68,14 @@ FOR_EACH_ALTERNATIVE(declare_world) {
   return first;
 }
 
+// The counter of a loop that starts the processes, or a setting, is the rank from here on.
+FOR_EACH_ALTERNATIVE(declare_rank) {
+  if (first->kind != VALUE_OPAQUE || first->thing.role || value_is_tensor(first)) return first;
+  first->thing.role = ROLE_RANK;
+  first->thing.depends = (first->thing.depends & ~(unsigned)DEPENDS_LOOP) | DEPENDS_RANK;
+  return first;
+}
+
 static bool differs_by_rank(Machine *m, const Value *choice) {
   for (unsigned i = 0; i < choice->items.count; i++)
     if (guard_depends(m->guards, choice->items.items[i].guard) & DEPENDS_DIVERGES) return true;
@@ -139,6 +147,7 @@ const Native ranks_natives[] = {
     {"across_ranks", across_ranks, 0},
     {"world_size", world_size, 0},
     {"declare_world", declare_world, 0},
+    {"declare_rank", declare_rank, 0},
     {"chance_of", chance_of, 0},
     {"agreed", agreed, 0},
     {"as_one", as_one, 0},

@@ -97,14 +97,10 @@ NATIVE(output) {
   return tensor_output(m, inputs, variant == FORM_OPAQUE ? FORM_OPAQUE : FORM_SAMPLES);
 }
 
-static bool is_plain_number(const Thing *thing) {
-  return !(thing->depends & DEPENDS_UNSEEN) || thing->role || thing->counts_passes || thing_named(thing, "accum");
-}
-
 // An unseen value turns out to be a loss, so what has scaled it was done to a loss.
 static Value *loss_from(Machine *m, Value *value) {
   const Thing *thing = &value->thing;
-  if ((thing->operation != '/' && thing->operation != '*') || !is_plain_number(thing->operands[1]))
+  if (thing->operation != '/' && thing->operation != '*')
     return tensor_output(m, (Inputs){.depends = thing->depends, .origins = value->origins}, FORM_OPAQUE);
   Value *before = loss_from(m, (Value *)thing->operands[0]);
   Place place = m->place;
@@ -176,6 +172,8 @@ FOR_EACH_ALTERNATIVE(depends_on) {
   inputs_add(m, &inputs, first);
   return value_bool(m, (inputs.depends & (unsigned)variant) != 0);
 }
+
+FOR_EACH_ALTERNATIVE(is_counter) { return value_bool(m, first->thing.depends == DEPENDS_LOOP); }
 
 FOR_EACH_ALTERNATIVE(is_tensor) { return value_bool(m, value_is_tensor(first)); }
 
@@ -293,6 +291,7 @@ const Native training_natives[] = {
     {"has_entropy", depends_on, DEPENDS_ENTROPY},
     {"has_unseen", depends_on, DEPENDS_UNSEEN},
     {"as_array", as_array, 0},
+    {"is_counter", is_counter, 0},
     {"is_tensor", is_tensor, 0},
     {"is_tracked", is_tracked, 0},
     {"is_per_sample", is_per_sample, 0},

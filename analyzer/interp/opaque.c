@@ -228,6 +228,9 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
   if (is_known) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
   bool is_library = receiver->kind == VALUE_OPAQUE && receiver->open;
   Value *guess = m->opaque_class ? class_member(m, m->opaque_class, name, NULL) : NULL;
+  // Some names mean one thing only on what a harmless library has made.
+  if (!guess && m->opaque_class && receiver->harmless)
+    guess = class_member(m, m->opaque_class, name_of(arena_format(m->arena, "%s_of_a_library", name)), NULL);
   if (guess && guess->kind == VALUE_FUNCTION && !is_library) {
     Arguments all = arguments_after(m, receiver, arguments);
     return call(m, guess, &all);

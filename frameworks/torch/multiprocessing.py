@@ -26,6 +26,9 @@ class Process:
     ) -> None:
         self._target = target
         self._run: rl.Value = lambda: target(*args, **(kwargs or {}))
+        # A loop that starts processes gives each its number.
+        if rl.is_seen(args) and args and rl.is_counter(args[0]):
+            rl.declare_rank(args[0])
 
     def start(self) -> None:
         # Each process has its own copy of the arguments, so one stands for all.

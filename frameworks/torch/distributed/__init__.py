@@ -33,6 +33,7 @@ def init_process_group(
     if not (rl.known(world_size) and world_size == 1):
         _Started.backend = backend
         rl.declare_world(world_size)
+        rl.declare_rank(rank)
         _ranks.meets_at(init_method)
         rl.identify(None, other=world_size, amount=rank, how="group")
         rl.world(None, how="group")
