@@ -94,11 +94,11 @@ async def test_a_fix_for_an_older_text_is_refused(start, buggy):
 async def test_ignore_on_this_line(start, buggy, written, ignored):
     editor = await start()
     editor.open("train.py", buggy.replace("in loader:", written))
-    [_, ignore] = await editor.actions("train.py", "in loader", ["quickfix"])
+    [_, ignore, *_] = await editor.actions("train.py", "in loader", ["quickfix"])
     [text] = (await editor.edited_by(ignore)).values()
     assert text == buggy.replace("in loader:", ignored)
     editor.replace("train.py", text)
-    assert await editor.codes("train.py") == []
+    assert await editor.codes("train.py") == (["unused-ignore"] if "[a]" in written else [])
 
 
 async def test_actions_in_c(start, in_c):
