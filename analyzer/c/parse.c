@@ -73,7 +73,7 @@ static void add_own_headers(const Parse *parse, UnsavedFiles *files) {
   }
 }
 
-static Strings flags_for(Parse *parse, const Tree *given) {
+static Strings common_flags(Parse *parse) {
   // Old code leans on what new compilers refuse.
   static const char *const always[] = {"-w",
                                        "-ferror-limit=0",
@@ -88,28 +88,30 @@ static Strings flags_for(Parse *parse, const Tree *given) {
   PUSH(arena, flags, parse->is_cpp ? "-xc++" : "-xc");
   PUSH(arena, flags, parse->is_cpp ? "-std=gnu++17" : "-std=gnu17");
   for (size_t i = 0; i < COUNT_OF(always); i++) PUSH(arena, flags, always[i]);
-  for (unsigned i = 0; i < given->children.count; i++) {
-    const char *flag = given->children.items[i]->text;
-    // Our headers need C++17, and a C file may be built as C++.
-    if (!starts_with(flag, "-std=") || (parse->is_cpp && ends_with(flag, "++20"))) PUSH(arena, flags, flag);
-  }
   const char *compiler_headers = clang_compiler_headers(arena);
   if (compiler_headers) PUSH(arena, flags, arena_format(arena, "-idirafter%s", compiler_headers));
   return flags;
 }
 
-static Strings with_preludes(const Parse *parse, CXIndex index, Strings given) {
+static Strings flags_for(Parse *parse, CXIndex index, const Tree *given) {
   Arena *arena = parse->arena;
   const char *path = parse->files.items[0].path;
-  bool has_prelude = false;
-  for (unsigned i = 0; i < given.count; i++) has_prelude |= starts_with(given.items[i], "-include");
-  const char *precompiled = parse->is_cpp && !has_prelude ? precompile_standard_headers(parse, index, given) : NULL;
+  Strings own = common_flags(parse);
+  unsigned common = own.count;
+  bool may_precompile = parse->is_cpp;
+  for (unsigned i = 0; i < given->children.count; i++) {
+    const char *flag = given->children.items[i]->text;
+    // Our headers need C++17, and a C file may be built as C++.
+    if (!starts_with(flag, "-std=") || (parse->is_cpp && ends_with(flag, "++20"))) PUSH(arena, own, flag);
+    may_precompile &= !starts_with(flag, "-include");
+  }
+  const char *precompiled = may_precompile ? precompile_standard_headers(parse, index, own, common) : NULL;
   const char *const reuse[] = {"-include-pch", precompiled, "-Xclang", "-fno-validate-pch"};
   Strings flags = {0};
   for (size_t i = 0; precompiled && i < COUNT_OF(reuse); i++) PUSH(arena, flags, reuse[i]);
   PUSH(arena, flags, "-include" OWN_FOLDER "/standins.h");
   if (ends_with(path, ".cu") || ends_with(path, ".cuh")) PUSH(arena, flags, "-include" OWN_FOLDER "/ranklint/device.h");
-  for (unsigned i = 0; i < given.count; i++) PUSH(arena, flags, given.items[i]);
+  for (unsigned i = 0; i < own.count; i++) PUSH(arena, flags, own.items[i]);
   return flags;
 }
 
@@ -180,7 +182,7 @@ const char *parse_request(Parse *parse, const Tree *request) {
   if (!parse->files.count) return "there is no file to read";
   add_own_headers(parse, &unsaved);
   CXIndex index = clang.createIndex(true, false); // what is precompiled is left out of the tree
-  Strings flags = with_preludes(parse, index, flags_for(parse, request->children.items[REQUEST_FLAGS]));
+  Strings flags = flags_for(parse, index, request->children.items[REQUEST_FLAGS]);
   Standins standins = {0};
   // Good guesses save a round. They may clash with real headers, though, or with the program's own names.
   bool guesses = parse->is_cpp && !has_outside_folder(parse, flags);

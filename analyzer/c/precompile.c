@@ -1,10 +1,14 @@
 #include "c/precompile.h"
 
 #include "base/embedded.h"
+#include "c/reader.h"
+#include "source/file.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define HEADER_PATH "/ranklint-headers/standard.h"
@@ -14,27 +18,27 @@ static bool is_standard(const char *include) {
   return !include[strspn(include, "abcdefghijklmnopqrstuvwxyz_")] && strcmp(include, "cassert") != 0;
 }
 
-static void add_includes(Arena *arena, const char *code, Strings *headers) {
+static void add_includes(Arena *arena, const char *code, Strings *headers, bool *has_libtorch) {
   Strings includes = text_outline(arena, code).includes;
   for (unsigned i = 0; i < includes.count; i++) {
     const char *include = includes.items[i];
     if (is_standard(include) && !strings_contain(headers, include)) PUSH(arena, *headers, include);
-    if (starts_with(include, "torch/"))
-      add_includes(arena, text_code(arena, embedded_find("frameworks/_c/include/torch/torch.h")->text), headers);
+    *has_libtorch |= starts_with(include, "torch/");
   }
 }
 
-// libclang saves only by name. The file is unlinked at once, so that no crash can leave it behind.
-static const char *save(Arena *arena, CXTranslationUnit unit) {
+static const char *path_of(Arena *arena, int descriptor) { return arena_format(arena, "/proc/self/fd/%d", descriptor); }
+
+// libclang saves only by name. The file is unlinked at once, so that no later crash can leave it behind.
+static int save(Arena *arena, CXTranslationUnit unit) {
   const char *temporary = getenv("TMPDIR");
   char *folder = arena_format(arena, "%s/ranklint-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-  if (!mkdtemp(folder)) return NULL;
+  if (!mkdtemp(folder)) return -1;
   const char *path = arena_format(arena, "%s/standard.pch", folder);
   int descriptor = clang.saveTranslationUnit(unit, path, 0) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   unlink(path);
   rmdir(folder);
-  const char *lasting = arena_format(arena, "/proc/self/fd/%d", descriptor);
-  return access(lasting, R_OK) == 0 ? lasting : NULL;
+  return descriptor;
 }
 
 static bool has_errors(CXTranslationUnit unit) {
@@ -43,11 +47,8 @@ static bool has_errors(CXTranslationUnit unit) {
   return false;
 }
 
-const char *precompile_standard_headers(const Parse *parse, CXIndex index, Strings flags) {
-  Arena *arena = parse->arena;
-  Strings headers = {0};
-  for (unsigned i = 0; i < parse->files.count; i++) add_includes(arena, parse->files.items[i].code, &headers);
-  if (!headers.count) return NULL;
+// Returns a descriptor of the result, or -1.
+static int precompile(Arena *arena, CXIndex index, Strings headers, Strings flags) {
   const char *text = "";
   for (unsigned i = 0; i < headers.count; i++)
     text = arena_format(arena, "%s#if __has_include(<%s>)\n#include <%s>\n#endif\n", text, headers.items[i],
@@ -58,8 +59,49 @@ const char *precompile_standard_headers(const Parse *parse, CXIndex index, Strin
                                   CXTranslationUnit_Incomplete | CXTranslationUnit_ForSerialization |
                                       CXTranslationUnit_SkipFunctionBodies,
                                   &unit))
-    return NULL;
-  const char *path = has_errors(unit) ? NULL : save(arena, unit);
+    return -1;
+  int descriptor = has_errors(unit) ? -1 : save(arena, unit);
   clang.disposeTranslationUnit(unit);
-  return path;
+  return descriptor;
+}
+
+// The first byte goes last, and so tells that the copy is whole.
+static bool copy_file(Arena *arena, int from, int to) {
+  FileContents bytes = file_read_up_to(arena, path_of(arena, from), SIZE_MAX);
+  return bytes.size && pwrite(to, bytes.data + 1, bytes.size - 1, 1) == (ssize_t)bytes.size - 1 &&
+         pwrite(to, bytes.data, 1, 0) == 1;
+}
+
+// Whichever reader comes first fills the file that they all share.
+static bool fill_shared_file(Arena *arena, CXIndex index, Strings headers, Strings flags) {
+  int shared = open(path_of(arena, READER_SHARED_FILE), O_RDWR | O_CLOEXEC); // anew, for a lock of its own
+  if (shared < 0) return false;
+  char first = 0;
+  bool is_filled = false;
+  struct stat status;
+  if (fstat(shared, &status) == 0 && S_ISREG(status.st_mode) && flock(shared, LOCK_EX) == 0) {
+    is_filled = pread(shared, &first, 1, 0) == 1 && first;
+    if (!is_filled) is_filled = copy_file(arena, precompile(arena, index, headers, flags), shared);
+  }
+  close(shared);
+  return is_filled;
+}
+
+const char *precompile_standard_headers(const Parse *parse, CXIndex index, Strings flags, unsigned common_flags) {
+  Arena *arena = parse->arena;
+  if (access(path_of(arena, STDIN_FILENO), F_OK) != 0) return NULL;
+  Strings headers = {0};
+  bool has_libtorch = false, has_only_folders = true;
+  for (unsigned i = 0; i < parse->files.count; i++)
+    add_includes(arena, parse->files.items[i].code, &headers, &has_libtorch);
+  for (unsigned i = common_flags; i < flags.count; i++) has_only_folders &= starts_with(flags.items[i], "-I");
+
+  // LibTorch brings nearly all that its programs use, so one set of headers serves them all.
+  bool shares = has_libtorch && has_only_folders;
+  if (shares) headers.count = 0, flags.count = common_flags;
+  const char *libtorch = embedded_find("frameworks/_c/include/torch/torch.h")->text;
+  if (has_libtorch) add_includes(arena, text_code(arena, libtorch), &headers, &has_libtorch);
+  if (shares) return fill_shared_file(arena, index, headers, flags) ? path_of(arena, READER_SHARED_FILE) : NULL;
+  int descriptor = headers.count ? precompile(arena, index, headers, flags) : -1;
+  return descriptor < 0 ? NULL : path_of(arena, descriptor);
 }

@@ -5,5 +5,6 @@
 #include "c/parse.h"
 
 // Returns the path of a precompiled header of all that the files include of the standard library, which lasts as long
-// as the process; or NULL. `flags` are those of the unit, without any `-include`.
-const char *precompile_standard_headers(const Parse *parse, CXIndex index, Strings flags);
+// as the process; or NULL. `flags` are those of the unit, without any `-include`; every C++ unit has the first
+// `common_flags` of them.
+const char *precompile_standard_headers(const Parse *parse, CXIndex index, Strings flags, unsigned common_flags);

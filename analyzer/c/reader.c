@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -20,6 +21,10 @@ static Tree *failure(Arena *arena, const char *reason) {
   return tree_add(arena, tree_new(arena, NODE_LIST, NULL), tree_new(arena, NODE_STRING, reason));
 }
 
+static FILE *shared_file; // kept for the life of the process
+
+static void open_shared_file(void) { shared_file = system_scratch_file(); }
+
 // Returns 0, or an errno.
 static int run_reader(Arena *arena, FILE *in, FILE *out, int *status) {
   posix_spawn_file_actions_t actions;
@@ -27,6 +32,12 @@ static int run_reader(Arena *arena, FILE *in, FILE *out, int *status) {
   posix_spawn_file_actions_adddup2(&actions, fileno(in), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, fileno(out), STDOUT_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, open_shared_file);
+  if (shared_file)
+    posix_spawn_file_actions_adddup2(&actions, fileno(shared_file), READER_SHARED_FILE);
+  else
+    posix_spawn_file_actions_addopen(&actions, READER_SHARED_FILE, "/dev/null", O_RDONLY, 0);
   pid_t reader;
   int error = posix_spawn(&reader, system_program_to_start(arena), &actions, NULL,
                           (char *[]){"ranklint", READER_COMMAND, NULL}, system_environment());

@@ -7,6 +7,9 @@
 // The word on ranklint's command line that makes it such a process.
 #define READER_COMMAND "--read-c"
 
+// The descriptor, in each reader, of a scratch file that all the readers of a process share.
+enum { READER_SHARED_FILE = 3 };
+
 // Starts a reader and returns its reply. If it gives none, the reply's failure says why. Safe to call from any thread.
 const Tree *reader_ask(Arena *arena, const Tree *request);
 
