@@ -9,8 +9,8 @@ from torch.utils.data import DataLoader as TorchDataLoader
 
 
 class Shape:
-    def __init__(self: rl.Value, tensor: rl.Value) -> None:
-        self._tensor = tensor
+    def __init__(self: rl.Value, input: rl.Value, out_type: rl.Value = None, name: rl.Value = None) -> None:
+        self._tensor = input
 
     def __getitem__(self: rl.Value, index: rl.Value) -> rl.Value:
         if rl.known(index) and index == 0:

@@ -140,6 +140,8 @@ def compare(packages):
             if function.__module__.partition(".")[0] in packages:
                 modelled.add(definition)
             real = real_object(name) or real_object(moved(name))
+            if name.endswith(".__init__") and inspect.isfunction(factory := real_object(name[: -len(".__init__")])):
+                real = factory  # a class of the model stands for it
             if real is None:
                 continue
             matched.add(definition)

@@ -22,8 +22,19 @@ NO_COUNTERPART = {
     "tensorflow.distribute.apply_gradients": "a helper of the models",
     "tensorflow.data.permuted": "a helper of the models",
     "tensorflow.data.sharded": "a helper of the models",
+    "horovod._common.operation": "a helper of the models",
     "keras.backend.set_value": "Keras 2 only",
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",
+    **dict.fromkeys(
+        [
+            "horovod.tensorflow.DistributedGradientTape.gradient",
+            "horovod.torch.DistributedOptimizer.skip_synchronize",
+            "horovod.torch.DistributedOptimizer.step",
+            "horovod.torch.DistributedOptimizer.synchronize",
+            "horovod.torch.DistributedOptimizer.zero_grad",
+        ],
+        "the real one is a function, which makes its class when it is called",
+    ),
 }
 
 
@@ -44,7 +55,7 @@ def is_excused(difference):
             "mpi4py.MPI.Comm.Allreduce",
         ),
         ("heavy", ["deepspeed", "ray", "torchvision"], "ray.train.torch.prepare_data_loader"),
-        ("horovod", ["horovod"], "horovod.torch.DistributedOptimizer.__init__"),
+        ("horovod", ["horovod"], "horovod.torch.allreduce_"),
     ],
     ids=["pytorch-tensorflow-keras", "xla", "engines", "heavy", "horovod"],
 )

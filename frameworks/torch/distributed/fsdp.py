@@ -30,8 +30,9 @@ class FullyShardedDataParallel(DataParallel):
     def no_sync(self) -> rl.Value:
         return rl.derive()
 
-    def clip_grad_norm_(self, max_norm: rl.Value, norm_type: rl.Value = 2.0) -> rl.Value:
-        rl.collective(None, how="all_reduce")
+    def clip_grad_norm_(self, max_norm: rl.Value, norm_type: rl.Value = 2.0, groups: rl.Value = None) -> rl.Value:
+        # Only XLA's wrapper takes groups.
+        rl.collective(groups, how="all_reduce")
         return clip_grad_norm_(self.parameters(), max_norm)
 
     @staticmethod
