@@ -329,9 +329,10 @@ class Opaque:
         self: rl.Value, *args: rl.Value, random_state: rl.Value = None, **kwargs: rl.Value
     ) -> rl.Value:
         """A table of pandas, in a new order."""
+        chance: rl.Value = numpy.random
         if "frac" not in kwargs:
-            return rl.derive(self, args, kwargs, rl.chance_of(numpy.random._shared._source))
-        seed = numpy.random._shared._source if random_state is None else random_state
+            return rl.derive(self, args, kwargs, rl.chance_of(chance._shared._source))
+        seed = chance._shared._source if random_state is None else random_state
         return rl.mark(rl.derive(self, rl.chance_of(seed)), rl.permute(None, amount=seed))
 
     def shard(

@@ -85,6 +85,17 @@ static bool follows_a_step(Trace *trace, const Event *eval) {
   return false;
 }
 
+// A program that records its passes on tapes does not train with one that it makes between two of them.
+static bool is_between_tapes(const Trace *trace, const Event *forward) {
+  int started = 0;
+  int stopped = 0;
+  EACH_EVENT(tape, trace, EVENT_TAPE) {
+    started += tape->index < forward->index && event_is(tape, "start");
+    stopped += tape->index < forward->index && event_is(tape, "stop");
+  }
+  return started && started == stopped;
+}
+
 static Finding *report(Findings *out, const Event *forward) {
   // In C, a flag stands for the model.
   const char *name = thing_text(out->arena, event_is(forward, "flag") ? NULL : forward->subject, "the model");
@@ -98,7 +109,7 @@ static Finding *report(Findings *out, const Event *forward) {
 static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   Guards *guards = trace->guards;
   Cause cause = cause_of(trace, forward);
-  if (!cause.eval || cause.eval->run != forward->run) return;
+  if (!cause.eval || cause.eval->run != forward->run || is_between_tapes(trace, forward)) return;
   bool loaded = event_is(cause.eval, "loaded");
   bool by_default = event_is(cause.eval, "default");
   if (!loaded && (forward->outer || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;

@@ -23,6 +23,7 @@ static bool may_pick_a_rank(Trace *trace, const Event *save, Guard training) {
 }
 
 static void check(Trace *trace, Findings *out) {
+  if (trace_is_written_for_one_rank(trace)) return;
   EACH_EVENT(save, trace, EVENT_SAVE) {
     Guard training = trace_trains_together(trace, save->run);
     Guard guard = guard_and(trace->guards, save->guard, training);

@@ -37,8 +37,16 @@ static Guard is_instance_of(Machine *m, Value *value, Value *type) {
   return GUARD_NEVER;
 }
 
-FOR_EACH_ALTERNATIVE(is_instance) {
+FOR_EACH_ALTERNATIVE(is_each_an_instance) {
   return value_bool(m, is_instance_of(m, first, native_argument(m, arguments, 1, NULL)));
+}
+
+// One rank's value out of sight is most likely of the type that the other ranks have in its place.
+NATIVE(is_instance) {
+  Value *answer = is_each_an_instance(m, arguments, variant);
+  unsigned doubt = DEPENDS_DIVERGES | DEPENDS_UNSEEN;
+  bool is_doubtful = (guard_depends(m->guards, truth_of(m, answer)) & doubt) == doubt;
+  return is_doubtful ? value_bool(m, guard_atom(m->guards, DEPENDS_UNSEEN)) : answer;
 }
 
 FOR_EACH_ALTERNATIVE(type_of) {

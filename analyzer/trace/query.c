@@ -172,6 +172,15 @@ bool trace_has_world(const Trace *trace, const char *how) {
   return false;
 }
 
+bool trace_is_written_for_one_rank(Trace *trace) {
+  EACH_EVENT(world, trace, EVENT_WORLD) {
+    if (!event_is(world, "optional")) return false;
+  }
+  for (unsigned i = 0; i < trace->events.count; i++)
+    if (guard_depends(trace->guards, trace->events.items[i]->guard) & DEPENDS_RANK) return false;
+  return trace_has_world(trace, "optional");
+}
+
 bool trace_splits_batches(const Trace *trace) { return trace_has_world(trace, "mapped"); }
 
 bool trace_is_on_xla(const Trace *trace) { return trace_has_world(trace, "xla"); }

@@ -25,8 +25,10 @@ class _Prepared(DistributedDataParallel):
 
 
 class PartialState:
+    _world = ""
+
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
-        rl.world(None)
+        rl.world(None, how=self._world)
         self.num_processes = rl.world_size()
         self.process_index = _ranks.GLOBAL
         self.local_process_index = _ranks.LOCAL

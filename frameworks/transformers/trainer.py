@@ -37,6 +37,11 @@ class _State:
         self.global_step = self.epoch = rl.counter()
 
 
+class _OwnAccelerator(Accelerator):
+    # Most programs with a `Trainer` are written for one process.
+    _world = "optional"
+
+
 class Trainer:
     def __init__(
         self,
@@ -54,7 +59,7 @@ class Trainer:
         self.train_dataset = train_dataset
         self.eval_dataset = eval_dataset
         self.optimizer: rl.Value = kwargs["optimizers"][0] if "optimizers" in kwargs else None
-        self.accelerator = Accelerator()
+        self.accelerator = _OwnAccelerator()
         self.state = _State()
         self._callbacks = kwargs.get("callbacks") or []
         self._has_new_words = "processing_class" in list(kwargs) and not rl.has_unseen(kwargs["processing_class"])
@@ -104,6 +109,8 @@ class Trainer:
     def training_step(self, model: rl.Value, inputs: rl.Value, num_items_in_batch: rl.Value = None) -> rl.Value:
         model.train()
         loss = self.compute_loss(model, inputs)
+        # It scales the loss with a scaler of its own, where it has one.
+        loss = rl.mark(loss, rl.loss_scale(self.accelerator, other=self.accelerator, when=False, how="scale"))
         # A newer `Trainer` leaves the division to a model that takes the count of items, which we cannot tell.
         if self._is_at_least(_COUNTS_ITEMS_SINCE, "num_items_in_batch|kwargs"):
             self.accelerator.backward(loss)
