@@ -40,21 +40,38 @@ Command = list[str]
 
 
 class Cost(NamedTuple):
-    milliseconds: float  # the median
+    milliseconds: float  # both times are medians
     cpu_milliseconds: float
     mebibytes: float
 
 
-def measure(command: Command, folder: Path, runs: int) -> Cost:
-    """Each command has --exit-zero, so a tool that gives up early fails the run instead of winning it."""
-    with tempfile.NamedTemporaryFile("r") as results:
-        peak = ["/usr/bin/time", "--format", "%M", "--output", results.name, *command]
-        subprocess.run(peak, cwd=folder, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        kibibytes = int(Path(results.name).read_text())
-        hyperfine = ["hyperfine", "--shell=none", f"--runs={runs}", "--export-json", results.name, shlex.join(command)]
+def peak_mebibytes(command: Command, folder: Path) -> float:
+    with tempfile.NamedTemporaryFile("r") as result:
+        timed = ["/usr/bin/time", "--format", "%M", "--output", result.name, *command]
+        subprocess.run(timed, cwd=folder, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return int(result.read()) / 1024
+
+
+def measure(commands: list[Command], folder: Path, runs: int) -> list[Cost]:
+    """The commands take turns, so that a change in the machine's load meets them all.
+
+    Each has --exit-zero, so a tool that gives up early fails the run instead of winning it.
+    """
+    peaks = [peak_mebibytes(command, folder) for command in commands]  # which also warms the caches
+    with tempfile.TemporaryDirectory() as scratch:
+        export = Path(scratch, "results.json")
+        turns = [shlex.join(command) for command in commands] * runs
+        hyperfine = ["hyperfine", "--shell=none", "--runs=1", f"--export-json={export}", *turns]
         subprocess.run(hyperfine, cwd=folder, check=True, capture_output=True)
-        [result] = json.loads(Path(results.name).read_text())["results"]
-    return Cost(1000 * result["median"], 1000 * (result["user"] + result["system"]), kibibytes / 1024)
+        results = json.loads(export.read_text())["results"]
+    return [
+        Cost(
+            1000 * statistics.median(result["mean"] for result in results[number :: len(commands)]),
+            1000 * statistics.median(result["user"] + result["system"] for result in results[number :: len(commands)]),
+            peak,
+        )
+        for number, peak in enumerate(peaks)
+    ]
 
 
 def heading(*cells: str) -> None:
@@ -78,7 +95,7 @@ def compare_trees(ranklint: Command, ruff: Command, trees: list[Path], runs: int
     cases = [(f"{name_of(tree)}, Python", tree, [ONLY_PYTHON], ["."]) for tree in trees]
     cases += [("Together, Python", top, [ONLY_PYTHON], paths), ("Together, with C and C++", top, [], paths)]
     for label, folder, flags, targets in cases:
-        ours, theirs = measure(ranklint + flags + targets, folder, runs), measure(ruff + targets, folder, runs)
+        ours, theirs = measure([ranklint + flags + targets, ruff + targets], folder, runs)
         times = (f"{cost.milliseconds:.0f}" for cost in (ours, theirs))
         ratios = (ours.milliseconds / theirs.milliseconds, ours.cpu_milliseconds / theirs.cpu_milliseconds)
         row(label, *times, *(f"{ratio:.2f}" for ratio in ratios), f"{ours.mebibytes:.0f}", f"{theirs.mebibytes:.0f}")
@@ -88,7 +105,7 @@ def compare_threads(ranklint: Command, trees: list[Path], runs: int) -> None:
     heading("Together, Python", "1 thread, ms", "2 threads, ms", "Speed-up", "Output of 1, 2 and 7 threads")
     top = Path(os.path.commonpath(trees))
     commands = [["env", f"RANKLINT_THREADS={count}", *ranklint, ONLY_PYTHON, *map(str, trees)] for count in (1, 2, 7)]
-    one, two = (measure(command, top, runs).milliseconds for command in commands[:2])
+    one, two = (cost.milliseconds for cost in measure(commands[:2], top, runs))
     outputs = {subprocess.check_output(command, cwd=top, stderr=subprocess.STDOUT) for command in commands}
     row("ranklint", f"{one:.0f}", f"{two:.0f}", f"{one / two:.2f}", "the same" if len(outputs) == 1 else "DIFFERENT")
 
@@ -102,11 +119,10 @@ def compare_hooks(ranklint: Command, ruff: Command, trees: list[Path], runs: int
         for kind, paths in ("training script", scripts), ("no training code", others):
             count = min(len(paths), HOOK_SAMPLES)
             sample = [str(paths[(2 * i + 1) * len(paths) // (2 * count)]) for i in range(count)]
-            ours, theirs = (
-                [measure([*tool, "--force-exclude", path], tree, runs).milliseconds for path in sample]
-                for tool in (ranklint, ruff)
-            )
+            commands = [[*tool, "--force-exclude", path] for tool in (ranklint, ruff) for path in sample]
             if sample:
+                times = [cost.milliseconds for cost in measure(commands, tree, runs)]
+                ours, theirs = times[:count], times[count:]
                 figures = statistics.median(ours), max(ours), statistics.median(theirs)
                 row(f"{name_of(tree)}, {kind}", *(f"{figure:.0f}" for figure in figures))
 
@@ -140,7 +156,7 @@ def compare_growth(ranklint: Command, runs: int) -> None:
                 report = json.loads(subprocess.check_output([*ranklint, "--output-format=json"], cwd=folder))
                 if report["skipped"] or not report["findings"]:
                     raise SystemExit(f"{label}: the input was not checked in full")
-                costs.append(measure(ranklint, Path(folder), runs))
+                costs += measure([ranklint], Path(folder), runs)
         small, large = costs
         ratios = large.milliseconds / small.milliseconds, large.mebibytes / small.mebibytes
         times = f"{small.milliseconds:.0f} to {large.milliseconds:.0f}"

@@ -22,7 +22,7 @@ PASSAGE = """\
 norms_{n} = [weight.norm() for weight in model.parameters()]
 print("largest norm {n}:", max(norms_{n}, default=0.0))
 """
-KINDS = ("comment", "half typed", "whole code")
+KINDS = ("comment", "half typed", "lone name", "whole code")
 
 
 class Server:
@@ -82,6 +82,8 @@ class Server:
 def kind_of(line: str) -> str:
     if not line or line.startswith("#"):
         return "comment"
+    if line.strip().isidentifier():
+        return "lone name"
     try:
         ast.parse(line)
     except SyntaxError:
@@ -119,7 +121,8 @@ def row(label: str, cells: list[str]) -> None:
 def spread(times: list[float]) -> str:
     if len(times) < 2:
         return "too few"
-    return f"{statistics.median(times):.1f} / {statistics.quantiles(times, n=20, method='inclusive')[-1]:.1f}"
+    percentiles = statistics.quantiles(times, n=100, method="inclusive")
+    return " / ".join(f"{percentiles[percent - 1]:.1f}" for percent in (50, 95, 99))
 
 
 def main() -> None:
@@ -141,7 +144,7 @@ def main() -> None:
         if len(times) % max(arguments.edits // 10, 1) == 0:
             row(f"  after {len(times)} edits", [f"{server.mebibytes():.1f}" for server in servers])
 
-    row("Milliseconds", ["median / 95th" for _ in servers])
+    row("Milliseconds", ["median / 95th / 99th" for _ in servers])
     row("  opening the file", [f"{server.opening_time:.1f}" for server in servers])
     for wanted in (*KINDS, "all"):
         chosen = [each for kind, each in times if wanted in (kind, "all")]

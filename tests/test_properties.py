@@ -13,8 +13,6 @@ import tokenize
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 FIXTURES = sorted((Path(__file__).resolve().parent.parent / "fixtures").glob("*/*.py"))
 # An ignore comment is tied to a line, and so no part of what a rewrite keeps.
 PROGRAMS = {
@@ -150,14 +148,15 @@ def findings_of(ranklint, top, rewrite):
     return Counter((found["path"].partition("/")[0], found["rule"], found["severity"]) for found in report["findings"])
 
 
-@pytest.mark.parametrize(
-    "rewrite", [renamed_variables, aliased_imports, reformatted, moved_into_a_function, moved_into_another_file]
-)
-def test_findings_stay(ranklint, rewrite):
+def test_no_rewrite_changes_a_finding(ranklint):
     before = findings_of(ranklint, "before", lambda text, chance: {"main.py": text})
-    after = findings_of(ranklint, "after", rewrite)
     assert len(before) > 100
-    assert not (before - after or after - before), f"lost: {list(before - after)}\ngained: {list(after - before)}"
+    changes = []
+    for rewrite in renamed_variables, aliased_imports, reformatted, moved_into_a_function, moved_into_another_file:
+        after = findings_of(ranklint, rewrite.__name__, rewrite)
+        changes += [f"{rewrite.__name__} loses {finding}" for finding in before - after]
+        changes += [f"{rewrite.__name__} gains {finding}" for finding in after - before]
+    assert not changes, "\n".join(changes)
 
 
 def test_fixing_twice_is_fixing_once(ranklint):
