@@ -46,7 +46,7 @@ test: $(TOOLS) install-frameworks install-packaging-tools install-neovim configu
 	ctest --test-dir $(SANITIZED) -j $(JOBS) --output-on-failure --no-tests=error
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest --ignore tests/frameworks --ignore tests/packaging \
-	  --ignore tests/lsp/test_same_as_check.py
+	  --ignore tests/lsp/test_same_as_check.py --ignore tests/test_properties.py
 	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest
 
 # The long form of what `make test` runs in the real frameworks, and those that need environments of their own.
