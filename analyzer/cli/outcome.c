@@ -77,7 +77,9 @@ void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options
     const Rule *rule = selection.items[i];
     outcome->findings.rule = rule->name;
     outcome->findings.severity = rule->severity;
+    unsigned earlier = outcome->findings.list.count;
     if (rule->check) rule->check(trace, &outcome->findings);
+    if (!trace_confirm(trace)) outcome->findings.list.count = earlier;
   }
   trace_training_places(trace, note_training_place, outcome);
   trace_lost_calls(trace, note_lost_call, outcome);

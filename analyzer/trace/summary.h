@@ -11,6 +11,9 @@ void trace_free(Trace *trace);
 
 // Why the entry point was only partly run, or NULL. The text is a literal.
 const char *trace_incomplete(const Trace *trace);
+// Whether the answers to all questions so far hold. Once they have spent the guards' budget, the trace is incomplete
+// and has no events.
+bool trace_confirm(Trace *trace);
 
 // Calls `visit` with each place where a loss is backpropagated or a framework trains; a place may come twice.
 void trace_training_places(Trace *trace, void (*visit)(void *context, Place place), void *context);

@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include "trace/summary.h"
+
 #include <string.h>
 
 Trace *trace_new(const Settings *settings) {
@@ -92,11 +94,16 @@ void trace_finish(Trace *trace) {
     mark_origins(trace, backward, true);
     mark_origins(trace, backward, false);
   }
-  if (!guards_exhausted(trace->guards)) return;
+  trace_confirm(trace);
+}
+
+bool trace_confirm(Trace *trace) {
+  if (!guards_exhausted(trace->guards)) return true;
   // The guards can no longer be trusted, and a false alarm costs more than a miss.
   trace->incomplete = "its conditions are too intricate to follow";
   trace->events.count = 0;
   memset(trace->of_kind, 0, sizeof(trace->of_kind));
+  return false;
 }
 
 const char *trace_incomplete(const Trace *trace) { return trace->incomplete; }
