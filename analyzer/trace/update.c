@@ -172,10 +172,13 @@ bool update_is_surely(Trace *trace, const Update *update, bool (*is_wrong)(const
   Guard right = GUARD_NEVER;
   for (unsigned i = 0; i < trace->updates->list.count; i++) {
     const Update *other = &trace->updates->list.items[i];
-    if (event_same_site(other->backward, update->backward) && !is_wrong(other) &&
-        place_same(other->factor.start->place, update->factor.start->place) &&
-        !guard_meets(trace->guards, other->guard, update->guard))
-      right = guard_or(trace->guards, right, other->guard);
+    if (!event_same_site(other->backward, update->backward) || is_wrong(other) ||
+        !place_same(other->factor.start->place, update->factor.start->place))
+      continue;
+    // These guards are far smaller than the paths, so they are asked first.
+    Guard possible = trace_possibly(trace, other->guard);
+    if (!guard_implies(trace->guards, possible, right) && !guard_meets(trace->guards, other->guard, update->guard))
+      right = guard_or(trace->guards, right, possible);
   }
-  return trace_is_feasible(trace, guard_without(trace->guards, update->guard, trace_possibly(trace, right)));
+  return trace_is_feasible(trace, guard_without(trace->guards, update->guard, right));
 }
