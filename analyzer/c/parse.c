@@ -80,7 +80,7 @@ static Strings common_flags(Parse *parse) {
                                        "-fno-spell-checking",
                                        "-fdollars-in-identifiers",
                                        "-Wno-everything",
-                                       "-isystem" OWN_FOLDER};
+                                       ("-isystem" OWN_FOLDER)};
   Arena *arena = parse->arena;
   const ParsedFile *file = &parse->files.items[0];
   parse->is_cpp = !ends_with(file->path, ".c");
