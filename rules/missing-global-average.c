@@ -14,7 +14,8 @@ static bool is_penalty(const Update *update) { return update->factor.start->form
 
 static bool is_too_large(const Update *update) {
   const Factor *factor = &update->factor;
-  return factor->world_known && factor->world > 0 && !update->averaged_again && !factor->divided_by_unknown &&
+  return factor->world_known && factor->world > 0 && !update->averaged_again &&
+         (!factor->divided_by_unknown || factor->is_weighted_mean) &&
          (factor->is_mean || (is_penalty(update) && !factor->batch));
 }
 

@@ -10,8 +10,7 @@ static void check_conversion(Trace *trace, Findings *out, const Event *convert) 
         !trace_is_feasible(trace, guard_and(trace->guards, wrap->guard, convert->guard)))
       continue;
     Finding *finding = findings_add(out, convert->place, "batch norm is converted after the model is wrapped");
-    finding->severity = SEVERITY_WARNING;
-    finding->label = "the wrapper was built for the old layers";
+    finding->label = "the wrapper checks for these layers only when it is made";
     finding->help = "convert the model first, and then wrap it";
     findings_note(out, finding, wrap->place, "wrapped here");
     return;

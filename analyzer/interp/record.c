@@ -16,7 +16,7 @@ static bool is_milestone(const Event *event) {
 static bool makes_subject_tracked(const Event *event) {
   switch (event->kind) {
   case EVENT_DRAW:
-  case EVENT_FORWARD: return !event->how;
+  case EVENT_FORWARD:
   case EVENT_SHARD: return !event->how;
   case EVENT_CLEAR:
   case EVENT_LOSS_SCALE:

@@ -101,18 +101,22 @@ void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
   if (reading.other_count && (entry->form != FORM_SAMPLES || sign * reading.count < sign * reading.totals))
     factor->batch_known = false;
   if (reading.hides_world) factor->world_known = false;
-  if (sign > 0 ? reading.unknown_below : reading.unknown_above) factor->divided_by_unknown = true;
+  bool divided_by_other = factor->divided_by_unknown && !factor->is_weighted_mean;
+  divided_by_other |= sign > 0 ? reading.unknown_below : reading.unknown_above;
   if (sign > 0 ? reading.unknown_above : reading.unknown_below) factor->multiplied_by_unknown = true;
-  if (factor->rank_sum && !reading.world && entry_may_divide_by_world(entry)) factor->divided_by_unknown = true;
+  divided_by_other |= factor->rank_sum && !reading.world && entry_may_divide_by_world(entry);
   if (sign * reading.count < 0) {
     // A sum over a count of its own terms is a mean, though not one whose weight we can state.
-    factor->divided_by_unknown = true;
+    factor->is_weighted_mean = true;
+    divided_by_other |= reading.totals != reading.count || factor->batch <= 0;
     factor->batch_sure = false;
     if (factor->batch > 0) {
       factor->batch -= WHOLE;
       factor->counted += WHOLE;
     }
   }
+  factor->divided_by_unknown = divided_by_other || factor->is_weighted_mean;
+  factor->is_weighted_mean &= !divided_by_other;
   if (sign * reading.count > 0 && entry->form != FORM_SAMPLES) factor->batch_sure = false;
   if (sign * reading.world < 0) blame(&factor->world_division, entry);
   if (sign * reading.batch < 0) blame(&factor->batch_division, entry);

@@ -55,6 +55,7 @@ typedef struct {
   bool is_summed;   // a sum over the batch that nothing divides
   bool batch_sure;  // the reduction was over the whole batch, so a negative batch exponent is real
   bool divided_by_unknown, multiplied_by_unknown;
+  bool is_weighted_mean; // the only unknown divisor is a total of this rank's own batch, such as its number of tokens
   // The rules take no count from the data for b. Those that grow with b are in `counted`, which adds to `batch`.
   int counted;
   bool batch_known;                              // whether `batch + counted` is the whole exponent
