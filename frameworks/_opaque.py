@@ -313,6 +313,13 @@ class Opaque:
         jax._step(self, grads)
         return self
 
+    # Trees of settings
+
+    def merge_from_file(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.forget_defaults(self)
+
+    merge_from_list = merge_from_other_cfg = merge_from_file
+
     # tf.data and tf.distribute
 
     def batch(self: rl.Value, batch_size: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

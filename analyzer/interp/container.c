@@ -217,6 +217,8 @@ static Value *list_item(Machine *m, Value *list, Value *index) {
 }
 
 static Value *opaque_item_at(Machine *m, Value *container, Value *index) {
+  // A branch of a tree of gradients has been through all that the tree has.
+  if (index->kind == VALUE_STRING && container->unwritten) return container;
   if (index->kind == VALUE_STRING) return opaque_member(m, container, index->text, index->text);
   if (index->kind == VALUE_NUMBER) return opaque_member(m, container, key_of(m, index), NULL);
   Inputs by = {0};

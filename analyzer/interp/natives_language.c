@@ -160,6 +160,22 @@ NATIVE(forget_globals) {
   return m->none;
 }
 
+static void forget_tree(Machine *m, Value *node, unsigned depth) {
+  enum { DEEPEST_SECTION = 6 };
+  if (!node || node->kind != VALUE_OPAQUE || depth > DEEPEST_SECTION) return;
+  forget_constants(m, &node->fields);
+  for (unsigned i = 0; i < node->fields.entries.count; i++) {
+    const Slot *slot = node->fields.entries.items[i].value;
+    m->steps++;
+    if (!slot->guessed) forget_tree(m, slot->value, depth + 1);
+  }
+}
+
+FOR_EACH_ALTERNATIVE(forget_defaults) {
+  forget_tree(m, first, 0);
+  return m->none;
+}
+
 const Native language_natives[] = {
     {"first", first, 0},
     {"to_bool", to_bool, 0},
@@ -183,5 +199,6 @@ const Native language_natives[] = {
     {"known", known, 0},
     {"end_program", end_program, 0},
     {"forget_globals", forget_globals, 0},
+    {"forget_defaults", forget_defaults, 0},
     {NULL, NULL, 0},
 };

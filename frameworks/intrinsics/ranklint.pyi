@@ -101,6 +101,9 @@ end_program: _Function
 def forget_globals() -> None:
     """The caller's constant globals become settings."""
 
+def forget_defaults(settings: Value) -> None:
+    """The constants in this tree of settings may have been overridden."""
+
 def zip_known(lists: Value) -> Value:
     """The rows, if every list is known exactly; else None."""
 
