@@ -53,8 +53,7 @@ static CFile *find_included(const CFileSet *set, Arena *arena, const CFile *from
     const char *base = arena_string(arena, path, strlen(path) - strlen(ending));
     // A project's own `time.h` is rarely the one that is meant from afar.
     bool is_known = strings_contain(folders, base);
-    if (!is_known && text_is_any(written, "cuda.h|math.h|time.h|string.h|stdint.h|unistd.h|assert.h"))
-      continue;
+    if (!is_known && text_is_any(written, "cuda.h|math.h|time.h|string.h|stdint.h|unistd.h|assert.h")) continue;
     size_t score = is_known ? SIZE_MAX : 1 + nearness(from, named->items[i]);
     if (score <= best_score) continue;
     best = named->items[i], best_score = score, *folder = base;
