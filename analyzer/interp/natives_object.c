@@ -44,8 +44,8 @@ FOR_EACH_ALTERNATIVE(is_each_an_instance) {
 // One rank's value out of sight is most likely of the type that the other ranks have in its place.
 NATIVE(is_instance) {
   Value *answer = is_each_an_instance(m, arguments, variant);
-  unsigned doubt = DEPENDS_DIVERGES | DEPENDS_UNSEEN;
-  bool is_doubtful = (guard_depends(m->guards, truth_of(m, answer)) & doubt) == doubt;
+  unsigned depends = guard_depends(m->guards, truth_of(m, answer));
+  bool is_doubtful = depends & DEPENDS_DIVERGES && depends & (DEPENDS_UNSEEN | DEPENDS_ENTROPY | DEPENDS_CONFIG);
   return is_doubtful ? value_bool(m, guard_atom(m->guards, DEPENDS_UNSEEN)) : answer;
 }
 

@@ -173,12 +173,12 @@ bool trace_has_world(const Trace *trace, const char *how) {
 }
 
 bool trace_is_written_for_one_rank(Trace *trace) {
-  EACH_EVENT(world, trace, EVENT_WORLD) {
-    if (!event_is(world, "optional")) return false;
-  }
+  // The wrapper that such a framework makes later says no more than its start did.
+  Events worlds = trace->of_kind[EVENT_WORLD];
+  if (!worlds.count || !event_is(worlds.items[0], "optional") || trace_has_world(trace, "group")) return false;
   for (unsigned i = 0; i < trace->events.count; i++)
     if (guard_depends(trace->guards, trace->events.items[i]->guard) & DEPENDS_RANK) return false;
-  return trace_has_world(trace, "optional");
+  return true;
 }
 
 bool trace_splits_batches(const Trace *trace) { return trace_has_world(trace, "mapped"); }
