@@ -44,9 +44,11 @@ FOR_EACH_ALTERNATIVE(is_each_an_instance) {
 // One rank's value out of sight is most likely of the type that the other ranks have in its place.
 NATIVE(is_instance) {
   Value *answer = is_each_an_instance(m, arguments, variant);
-  unsigned depends = guard_depends(m->guards, truth_of(m, answer));
-  bool is_doubtful = depends & DEPENDS_DIVERGES && depends & (DEPENDS_UNSEEN | DEPENDS_ENTROPY | DEPENDS_CONFIG);
-  return is_doubtful ? value_bool(m, guard_atom(m->guards, DEPENDS_UNSEEN)) : answer;
+  const Value *asked = native_argument(m, arguments, 0, NULL);
+  if (asked->kind != VALUE_CHOICE || !(guard_depends(m->guards, truth_of(m, answer)) & DEPENDS_DIVERGES)) return answer;
+  for (unsigned i = 0; i < asked->items.count; i++)
+    if (asked->items.items[i].value->kind == VALUE_OPAQUE) return value_bool(m, guard_atom(m->guards, DEPENDS_UNSEEN));
+  return answer;
 }
 
 FOR_EACH_ALTERNATIVE(type_of) {
