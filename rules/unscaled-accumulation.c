@@ -39,8 +39,8 @@ static Accumulation accumulation_of(Trace *trace, const Event *backward, const E
 }
 
 static bool may_divide(const Thing *amount, int sign, const Thing *passes) {
-  const Thing *divisor = sign < 0 ? amount : amount->operation == '/' ? amount->operands[1] : NULL;
-  if (divisor && (divisor == passes || thing_named(divisor, "accum"))) return true;
+  const Thing *divisor = sign > 0 && amount->operation == '/' ? amount->operands[1] : amount;
+  if ((sign < 0 || divisor != amount) && (divisor == passes || thing_named(divisor, "accum"))) return true;
   Product product = product_of(amount);
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;
