@@ -170,10 +170,13 @@ NATIVE(run_alone) {
 // Looks in the modules that frameworks/_c/__init__.py lists under the name `table`. Gives None where none has it.
 static Value *model_of(Machine *m, const char *table, Name name) {
   Value *modules = module_member(m, memory_of(m)->library, name_of(table));
-  for (unsigned i = 0; i < modules->items.count; i++) {
-    Scope *scope = modules->items.items[i].value->scope;
+  // Once a run is stopped, by its budget or by a new edit, the table and its members come back unknown.
+  for (unsigned i = 0; modules && modules->kind == VALUE_LIST && i < modules->items.count; i++) {
+    const Value *module = modules->items.items[i].value;
+    if (module->kind != VALUE_MODULE) continue;
+    Scope *scope = module->scope;
     Slot *slot = scope_find(m, scope, name);
-    if (slot && slot->value->kind != VALUE_IMPORT) return scope_read(m, scope, slot);
+    if (slot && slot->value && slot->value->kind != VALUE_IMPORT) return scope_read(m, scope, slot);
   }
   return m->none;
 }
