@@ -1,6 +1,7 @@
 #include "fix/draft.h"
 
 #include "base/text.h"
+#include "python/lexical.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -165,9 +166,7 @@ void draft_scale(Draft *draft, Place expression, char op, const char *amount) {
 }
 
 static const char *word_at(Arena *arena, const char *text) {
-  size_t length = 0;
-  while (isalnum((unsigned char)text[length]) || text[length] == '_') length++;
-  return arena_string(arena, text, length);
+  return arena_string(arena, text, lexical_word_end(text, 0));
 }
 
 // The name that a line at the top level binds to the module, or NULL.
@@ -185,16 +184,17 @@ static const char *name_bound_by(Arena *arena, const char *line, const char *mod
 const char *draft_import(Draft *draft, Place near, const char *module, const char *alias) {
   const Source *source = near.source;
   Place anchor = {0};
-  for (uint32_t at = 0; source && at < near.span.start; at = source_line(source, at).end + 1) {
+  for (uint32_t at = 0, end; source && at < near.span.start; at = end + 1) {
+    end = text_logical_line_end(source, at);
     const char *line = source->text + at;
     const char *name = name_bound_by(draft->arena, line, module);
     if (name) return name;
-    Place whole = {source, source_line(source, at)};
-    bool is_import = starts_with(line, "import ") || (starts_with(line, "from ") && place_find(whole, "import").source);
-    bool is_one_line = !place_find(whole, "(").source && !place_ends_with(whole, "\\");
-    // The standard library comes first, and a framework's module after its kin.
-    bool is_better = !anchor.source || (alias && place_find(whole, word_at(draft->arena, module)).source);
-    if (is_import && is_one_line && is_better) anchor = whole;
+    Place whole = {source, {at, end}};
+    if (end > near.span.start || !(starts_with(line, "import ") || starts_with(line, "from "))) continue;
+    // Python wants `__future__` first. The standard library comes next, and a framework's module after its kin.
+    if (!anchor.source || place_find(whole, "__future__").source ||
+        (alias && place_find(whole, word_at(draft->arena, module)).source))
+      anchor = whole;
   }
   bool is_taken = alias && source && place_find((Place){source, {0, source->length}}, alias).source;
   const char *statement = alias && !is_taken ? arena_format(draft->arena, "import %s as %s", module, alias)

@@ -1,6 +1,8 @@
 #include "fix/text.h"
 
 #include "base/text.h"
+#include "python/lexical.h"
+#include "report/token.h"
 #include "source/discover.h"
 
 #include <ctype.h>
@@ -18,14 +20,12 @@ bool place_ends_with(Place place, const char *suffix) {
          !memcmp(place.source->text + place.span.end - length, suffix, length);
 }
 
-static bool is_name_character(char c) { return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80; }
-
 Place place_find(Place place, const char *word) {
   uint32_t length = (uint32_t)strlen(word);
   for (uint32_t at = place.span.start; place.source && at + length <= place.span.end; at++) {
     const char *text = place.source->text + at;
-    if (memcmp(text, word, length) == 0 && !(at && is_name_character(*word) && is_name_character(text[-1])) &&
-        !(is_name_character(word[length - 1]) && is_name_character(text[length])))
+    if (memcmp(text, word, length) == 0 && !(at && lexical_is_word(*word) && lexical_is_word(text[-1])) &&
+        !(lexical_is_word(word[length - 1]) && lexical_is_word(text[length])))
       return (Place){place.source, {at, at + length}};
   }
   return (Place){0};
@@ -35,27 +35,10 @@ Place place_start(Place place) { return (Place){place.source, {place.span.start,
 
 Place place_end(Place place) { return (Place){place.source, {place.span.end, place.span.end}}; }
 
-static bool starts_comment(const Source *source, uint32_t at) {
-  const char *text = source->text + at;
-  return source_is_python(source) ? *text == '#' : text[0] == '/' && (text[1] == '/' || text[1] == '*');
-}
-
 // The end of the comment, string or single character at `at`.
 static uint32_t skip_piece(Place place, uint32_t at) {
-  const char *text = place.source->text;
-  char first = text[at];
-  const char *closer = NULL;
-  if (starts_comment(place.source, at))
-    closer = text[at + 1] == '*' && first == '/' ? "*/" : "\n";
-  else if (first == '"')
-    closer = starts_with(text + at, "\"\"\"") ? "\"\"\"" : "\"";
-  else if (first == '\'')
-    closer = starts_with(text + at, "'''") ? "'''" : "'";
-  if (!closer) return at + 1;
-  uint32_t length = (uint32_t)strlen(closer);
-  for (at += length; at < place.span.end && !starts_with(text + at, closer);)
-    at += text[at] == '\\' && *closer != '\n' ? 2 : 1;
-  return at + length < place.span.end ? at + length : place.span.end;
+  uint32_t end = token_end(place.source, at);
+  return end < place.span.end ? end : place.span.end;
 }
 
 static int nesting_change(char c) { return c && strchr("([{", c) ? 1 : c && strchr(")]}", c) ? -1 : 0; }
@@ -66,7 +49,7 @@ static Place trimmed(const Source *source, uint32_t start, uint32_t end) {
   Span code = {end, end};
   for (uint32_t at = start, next; at < end; at = next) {
     next = skip_piece(whole, at);
-    if (starts_comment(source, at) || isspace((unsigned char)source->text[at]) || source->text[at] == '\\') continue;
+    if (token_is_comment(source, at) || isspace((unsigned char)source->text[at]) || source->text[at] == '\\') continue;
     code = (Span){at < code.start ? at : code.start, next};
   }
   return (Place){source, code};
@@ -96,8 +79,7 @@ CallText text_call(Place place) {
 // Where the value of a keyword argument starts, or 0.
 static uint32_t after_keyword(Place argument) {
   const char *text = argument.source->text;
-  uint32_t at = argument.span.start;
-  while (is_name_character(text[at])) at++;
+  uint32_t at = lexical_word_end(text, argument.span.start);
   while (text[at] == ' ') at++;
   return at > argument.span.start && text[at] == '=' && text[at + 1] != '=' ? at + 1 : 0;
 }
@@ -122,7 +104,7 @@ OperationText text_operation(Place place, char op) {
     const char *text = place.source->text + at;
     depth += nesting_change(*text);
     if (depth || *text != op || at == place.span.start || text[1] == op || text[-1] == op ||
-        starts_comment(place.source, at))
+        token_is_comment(place.source, at))
       continue;
     bool in_place = text[1] == '=';
     operation = (OperationText){true, in_place, trimmed(place.source, place.span.start, at),
@@ -138,7 +120,7 @@ bool text_is_factor(Place place) {
     char c = place.source->text[at];
     bool is_exponent_sign = c == '-' && at > place.span.start + 1 && place.source->text[at - 1] == 'e' &&
                             isdigit((unsigned char)place.source->text[place.span.start]);
-    if (!depth && !nesting_change(c) && !is_name_character(c) && c != '.' && !is_exponent_sign) return false;
+    if (!depth && !nesting_change(c) && !lexical_is_word(c) && c != '.' && !is_exponent_sign) return false;
     depth += nesting_change(c);
   }
   return true;
@@ -149,7 +131,7 @@ bool text_takes_product(Place place) {
   uint32_t before = place.span.start, after = place.span.end;
   while (before && text[before - 1] == ' ') before--;
   while (text[after] == ' ') after++;
-  bool loose_before = !before || strchr("=([,+-\n", text[before - 1]) || is_name_character(text[before - 1]);
+  bool loose_before = !before || strchr("=([,+-\n", text[before - 1]) || lexical_is_word(text[before - 1]);
   return loose_before && strchr(")],+-#;\n", text[after]);
 }
 
@@ -160,12 +142,19 @@ const char *text_indentation(Arena *arena, Place statement) {
   return strspn(start, " \t") >= length ? arena_string(arena, start, length) : NULL;
 }
 
+uint32_t text_logical_line_end(const Source *source, uint32_t start) {
+  uint32_t at = start;
+  for (int depth = 0; at < source->length && (depth > 0 || source->text[at] != '\n'); at = token_end(source, at))
+    depth += nesting_change(source->text[at]);
+  return at;
+}
+
 bool text_ends_line(Place statement) {
   const char *text = statement.source->text;
   uint32_t at = statement.span.end;
   if (at && text[at - 1] == '\n') return true;
   at += (uint32_t)strspn(text + at, source_is_python(statement.source) ? " \t" : " \t;");
-  return !text[at] || text[at] == '\n' || starts_comment(statement.source, at);
+  return !text[at] || text[at] == '\n' || token_is_comment(statement.source, at);
 }
 
 Place text_statement_of_line(Place place) {

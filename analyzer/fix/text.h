@@ -40,6 +40,8 @@ bool text_takes_product(Place place);
 
 // What stands before the statement on its line, or NULL if that is more than white space.
 const char *text_indentation(Arena *arena, Place statement);
+// The first line end from `start` on that is in no bracket or string, and is not continued.
+uint32_t text_logical_line_end(const Source *source, uint32_t start);
 // Whether only a comment follows it on its last line.
 bool text_ends_line(Place statement);
 // In C: the code on the lines that the place touches, without its last semicolon.
