@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "python/lexical.h"
+#include "report/token.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -54,25 +55,23 @@ static const char *indented(Draft *draft, Place statement, const char *lines, co
   return text;
 }
 
-// The last character of code before `offset`, as far as lines of comment can be told from code.
+// The last character of code on the lines before that of `offset`. C's directives do not count.
 static char code_before(const Source *source, uint32_t offset) {
-  for (uint32_t end = source_line(source, offset).start; end;) {
-    Span line = source_line(source, end - 1);
-    const char *comment = memmem(source->text + line.start, line.end - line.start,
-                                 source_is_python(source) ? "#" : "//", source_is_python(source) ? 1 : 2);
-    end = comment ? (uint32_t)(comment - source->text) : line.end;
-    while (end > line.start && isspace((unsigned char)source->text[end - 1])) end--;
-    bool is_directive = source->text[line.start + strspn(source->text + line.start, " \t")] == '#';
-    if (end > line.start && !is_directive) return source->text[end - 1];
-    end = line.start;
+  char last = '\0';
+  bool in_directive = false;
+  for (uint32_t at = 0, next, end = source_line(source, offset).start; at < end; at = next) {
+    next = token_end(source, at);
+    if (token_is_comment(source, at)) continue;
+    in_directive = source->text[at] == '#' || (in_directive && source->text[at] != '\n');
+    if (!in_directive && !isspace((unsigned char)source->text[next - 1])) last = source->text[next - 1];
   }
-  return '\0';
+  return last;
 }
 
 // In C, a statement may be the whole body of an `if` or a loop, which a neighbour would not join.
 static bool has_room(Place statement) {
   return statement.source &&
-         (source_is_python(statement.source) || strchr(";{}/", code_before(statement.source, statement.span.start)));
+         (source_is_python(statement.source) || strchr(";{}", code_before(statement.source, statement.span.start)));
 }
 
 void draft_before(Draft *draft, Place statement, const char *lines) {

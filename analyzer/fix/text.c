@@ -150,11 +150,12 @@ uint32_t text_logical_line_end(const Source *source, uint32_t start) {
 }
 
 bool text_ends_line(Place statement) {
-  const char *text = statement.source->text;
-  uint32_t at = statement.span.end;
-  if (at && text[at - 1] == '\n') return true;
-  at += (uint32_t)strspn(text + at, source_is_python(statement.source) ? " \t" : " \t;");
-  return !text[at] || text[at] == '\n' || token_is_comment(statement.source, at);
+  const Source *source = statement.source;
+  uint32_t at = statement.span.end, line_end = lexical_line_end(source, at);
+  if (at && source->text[at - 1] == '\n') return true;
+  at += (uint32_t)strspn(source->text + at, source_is_python(source) ? " \t" : " \t;");
+  while (at < line_end && token_is_comment(source, at)) at = lexical_skip_blanks(source->text, token_end(source, at));
+  return at == line_end;
 }
 
 Place text_statement_of_line(Place place) {
