@@ -75,7 +75,7 @@ static const char *path_for_text(Server *server, Arena *arena, const char *uri, 
   const char *path = uri_to_path(arena, uri), *extension = extension_for(language);
   if (!path) return extension ? unnamed_path(server, arena, extension) : NULL;
   if (is_python_path(path) || is_c_path(path)) return path;
-  if (!extension || !is_python_path(extension)) return NULL;
+  if (!extension || !is_python_path(extension) || !*path_name(path)) return NULL;
   if (!is_notebook_path(path)) return strchr(path_name(path), '.') ? NULL : path;
   const char *virtual = strstr(path, VIRTUAL_FOLDER);
   return virtual ? arena_format(arena, "%.*s/%s", (int)(virtual - path), path, virtual + strlen(VIRTUAL_FOLDER)) : path;

@@ -141,6 +141,12 @@ def test_an_edit_that_does_not_fit_is_reported_and_stops_fixes_until_a_save(wire
     assert len(wire.response()["result"]) == 3
 
 
+def test_the_root_folder_is_no_script(wire, buggy):
+    wire.file = {"uri": "file:///"}
+    wire.send(wire.opening(buggy))
+    assert wire.codes() == []
+
+
 def test_a_position_outside_the_document(wire, buggy):
     wire.send(wire.opening(buggy), wire.asking(1, "hover", position={"line": 500, "character": 0}))
     assert wire.error() == (1, -32602)
