@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 int strings_find(const char *const *strings, unsigned count, const char *text) {
@@ -21,6 +22,13 @@ void strings_split(Arena *arena, Strings *strings, const char *text, size_t leng
     while (start < end && isspace((unsigned char)text[end - 1])) end--;
     if (start < end) PUSH(arena, *strings, arena_string(arena, text + start, end - start));
   }
+}
+
+const char *percent_encoded(Arena *arena, const char *path) {
+  char *encoded = arena_alloc(arena, 3 * strlen(path) + 1), *out = encoded;
+  for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+    out += snprintf(out, sizeof "%00", (*at < 0x80 && isalnum(*at)) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
+  return encoded;
 }
 
 bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }

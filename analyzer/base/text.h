@@ -12,6 +12,8 @@ int strings_find(const char *const *strings, unsigned count, const char *text);
 bool strings_contain(const Strings *strings, const char *text);
 // Appends the parts between the commas in `length` bytes of `text`, trimmed, and leaves out empty ones.
 void strings_split(Arena *arena, Strings *strings, const char *text, size_t length);
+// The path as it stands in a URI.
+const char *percent_encoded(Arena *arena, const char *path);
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);

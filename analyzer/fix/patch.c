@@ -15,6 +15,17 @@ bool edits_clash(const Edit *a, const Edit *b) {
   return a->place.span.start <= b->place.span.end && b->place.span.start <= a->place.span.end;
 }
 
+// Whether the bytes decode to `text`, as the file that holds `source`.
+static bool decodes_to(Arena *arena, FileContents bytes, const Source *source, const char *text) {
+  const char *problem;
+  const Source *now = bytes.data ? source_decode(arena, source_file(source), bytes.data, bytes.size, &problem) : NULL;
+  return now && strcmp(source_written(now), text) == 0;
+}
+
+bool patch_fits(Arena *arena, FileContents bytes, const Source *source) {
+  return decodes_to(arena, bytes, source, source_written(source));
+}
+
 static bool is_ascii(const char *text, size_t length) {
   for (size_t i = 0; i < length; i++)
     if ((unsigned char)text[i] >= 0x80) return false;
@@ -104,10 +115,9 @@ FileContents patch_apply(Arena *arena, FileContents bytes, const Edit *edits, un
     in_text[kept++] = (RawEdit){sorted[i].place.span.start, sorted[i].place.span.end, sorted[i].text};
   }
   const Source *source = edits[0].place.source;
-  const char *written = source_written(source), *problem;
+  const char *written = source_written(source);
   FileContents raw = spliced(arena, bytes.data, bytes.size, in_bytes, kept);
   FileContents meant = spliced(arena, written, strlen(written), in_text, kept);
-  const Source *result = raw.data ? source_decode(arena, source_file(source), raw.data, raw.size, &problem) : NULL;
-  if (result && meant.data && strcmp(source_written(result), meant.data) == 0) return raw;
+  if (meant.data && decodes_to(arena, raw, source, meant.data)) return raw;
   return (FileContents){.problem = "the edit cannot be written in the file's encoding"};
 }

@@ -10,6 +10,9 @@ typedef struct {
   const char *bytes; // NULL where the edit cannot be made
 } RawEdit;
 
+// Whether `bytes` could be read, and still decode to the source.
+bool patch_fits(Arena *arena, FileContents bytes, const Source *source);
+
 // `bytes` are those of the edit's file. A notebook needs none.
 RawEdit patch_locate(Arena *arena, FileContents bytes, const Edit *edit);
 

@@ -1,5 +1,6 @@
 // Trying fixes before the editor gets them, as `check --fix` does before it writes.
 #include "fix/acceptance.h"
+#include "fix/patch.h"
 #include "lsp/state.h"
 #include "lsp/uri.h"
 
@@ -32,11 +33,9 @@ bool trial_can_fix(const Server *server, const Finding *finding) {
 
 // Returns NULL if the file is no longer what was analysed.
 static Document *closed_document(const Question *question, const Source *source) {
-  const char *problem, *uri = uri_of_path(question->arena, source->path);
+  const char *uri = uri_of_path(question->arena, source->path);
   FileContents bytes = file_read(question->arena, source->path);
-  const Source *now =
-      bytes.data ? source_decode(question->arena, source->path, bytes.data, bytes.size, &problem) : NULL;
-  if (!now || strcmp(now->text, source->text) != 0) return NULL;
+  if (!patch_fits(question->arena, bytes, source)) return NULL;
   const char *text = buffer_with_line_ends(&(Buffer){.text = bytes.data}, question->arena, source->text);
   Document *document = document_new(uri, source->path);
   PUSH(document->arena, document->buffers, buffer_new(uri, text, strlen(text), question->server->editor.encoding));

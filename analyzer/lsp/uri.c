@@ -4,7 +4,6 @@
 #include "source/path.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -28,10 +27,5 @@ const char *uri_to_path(Arena *arena, const char *uri) {
 }
 
 const char *uri_of_path(Arena *arena, const char *path) {
-  char *escaped = arena_alloc(arena, 3 * strlen(path) + 1);
-  for (char *out = escaped; *path; path++) {
-    unsigned char byte = (unsigned char)*path;
-    out += snprintf(out, 4, isalnum(byte) || strchr("/-._~", byte) ? "%c" : "%%%02X", byte);
-  }
-  return arena_format(arena, "file://%s", escaped);
+  return arena_format(arena, "file://%s", percent_encoded(arena, path));
 }

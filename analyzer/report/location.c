@@ -4,7 +4,6 @@
 #include "source/path.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static Position position_in_file(const Source *source, uint32_t offset) {
   if (!source->notebook) return source_position(source, offset);
@@ -42,11 +41,7 @@ RawEdit locate_edit(const Report *report, EditedFile *file, const Edit *edit) {
   if (source->notebook) return patch_locate(report->arena, (FileContents){0}, edit);
   if (file->source != source) {
     *file = (EditedFile){source, file_read(report->arena, source->path)};
-    const char *problem;
-    const Source *now = file->bytes.data
-                            ? source_decode(report->arena, source->path, file->bytes.data, file->bytes.size, &problem)
-                            : NULL;
-    if (!now || strcmp(now->text, source->text) != 0) file->bytes.data = NULL;
+    if (!patch_fits(report->arena, file->bytes, source)) file->bytes.data = NULL;
   }
   return file->bytes.data ? patch_locate(report->arena, file->bytes, edit) : (RawEdit){0};
 }

@@ -2,12 +2,12 @@
 #include "report/formats.h"
 
 #include "base/embedded.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "report/json_text.h"
 #include "report/location.h"
 #include "rules/rules.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static const char SCHEMA[] =
@@ -23,11 +23,7 @@ typedef struct {
 } Writer;
 
 static const char *uri_of(const Writer *writer, const char *path) {
-  path = report_path(writer->report, path);
-  char *uri = arena_alloc(writer->arena, 3 * strlen(path) + 1), *out = uri;
-  for (const unsigned char *at = (const unsigned char *)path; *at; at++)
-    out += snprintf(out, sizeof "%00", (*at < 0x80 && isalnum(*at)) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
-  return uri;
+  return percent_encoded(writer->arena, report_path(writer->report, path));
 }
 
 // In a message, `[text](target)` would be a link and `{0}` a placeholder.
