@@ -48,3 +48,9 @@ def test_fix(ranklint, name, changes):
         ["patch", "-p1", "--reverse", "--quiet"], input=diff.stdout.encode(), cwd=ranklint.folder, check=True
     )
     assert contents(ranklint.folder) == original
+
+
+def test_the_page_on_fixes_lists_every_rule_that_has_one():
+    listed = re.findall(r"^\| `([a-z-]+)` \|", (HERE.parents[1] / "docs/fixes.md").read_text(), re.MULTILINE)
+    drafted = [path.name.removesuffix(".fix.c") for path in (HERE.parents[1] / "rules").glob("*.fix.c")]
+    assert sorted(listed) == sorted([*drafted, "unused-ignore"])
