@@ -1,5 +1,6 @@
 """What a method probably does when we cannot see its object: a tensor, or a model or an optimizer from unseen code."""
 
+import _namesakes
 import jax
 import numpy
 import ranklint as rl
@@ -34,6 +35,7 @@ def count_in(tensor: rl.Value) -> rl.Value:
 class Opaque:
     # Unseen classes and functions that are taken for the ones of the same name.
     DataLoader = StatefulDataLoader = TorchDataLoader
+    NativeScaler = _namesakes.NativeScaler
 
     @staticmethod
     def split_dataset_by_node(dataset: rl.Value, rank: rl.Value, world_size: rl.Value) -> rl.Value:
@@ -252,6 +254,11 @@ class Opaque:
         return rl.parameters(self)
 
     named_parameters = parameters
+
+    def named_buffers(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.derive()
+
+    buffers = named_buffers
 
     @property
     def trainable_variables(self: rl.Value) -> rl.Value:

@@ -25,6 +25,10 @@ class GradientTransformation:
         return rl.derive(), rl.derive()
 
 
+def constant_schedule(value: rl.Value) -> rl.Value:
+    return lambda count: value
+
+
 def sgd(learning_rate: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return GradientTransformation(learning_rate, "sgd")
 

@@ -23,6 +23,11 @@ static const Event *later_unscaling(const Trace *trace, const Event *clip, const
   return NULL;
 }
 
+// What is left over after a loop that accumulates has not been through the loop's own steps.
+static bool is_in_a_finished_step(Trace *trace, const Event *event, const Event *clip) {
+  return event->kind == EVENT_LOSS_SCALE && !pass_within(clip->pass, event->pass) && guard_period(trace, event->guard);
+}
+
 static void check_clip(Trace *trace, Findings *out, const Event *clip) {
   Guards *guards = trace->guards;
   const Event *backward = NULL;
@@ -37,7 +42,8 @@ static void check_clip(Trace *trace, Findings *out, const Event *clip) {
   Guard guard = guard_and(guards, guard_and(guards, backward->guard, clip->guard), scaler_works(trace, scale));
   for (unsigned i = backward->index + 1; i < clip->index; i++) {
     const Event *event = trace->events.items[i];
-    if (guard_meets(guards, event->guard, backward->guard) && may_unscale(trace, event, clip, scale)) return;
+    if (!guard_meets(guards, event->guard, backward->guard) || is_in_a_finished_step(trace, event, clip)) continue;
+    if (may_unscale(trace, event, clip, scale)) return;
   }
   if (!trace_is_feasible(trace, guard)) return;
   Finding *finding = findings_add(out, clip->place,

@@ -96,6 +96,15 @@ static bool is_driven_by_engine(const Trace *trace, const Thing *sampler) {
   return false;
 }
 
+static bool may_be_reseeded_unseen(const Trace *trace, const Event *first, const Event *again) {
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (escape->index > first->index && event_precedes(escape, again) && escape_may_have(escape, EFFECT_ORDER) &&
+        escape_reaches(escape, again->subject) && guard_meets(trace->guards, escape->guard, again->guard))
+      return true;
+  }
+  return false;
+}
+
 static void check_pair(Trace *trace, Findings *out, const Event *first, const Event *again) {
   Guards *guards = trace->guards;
   const Pass *epoch = repeating_pass(first, again);
@@ -105,7 +114,7 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (!draw || !feeds_training(trace, draw, guard)) return;
   // We ran the whole generator at once; the program sets the epoch between its items.
   if (epoch->loop->drained && again->subject->varies) return;
-  if (trace_escapes(trace, again->subject, first, again) || is_driven_by_engine(trace, again->subject) ||
+  if (may_be_reseeded_unseen(trace, first, again) || is_driven_by_engine(trace, again->subject) ||
       starts_afresh(trace, first, again) || is_fallback(trace, again))
     return;
   if (!trace_is_feasible(trace, guard)) return;

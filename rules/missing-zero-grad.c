@@ -44,19 +44,29 @@ static bool may_be_cleared_unseen(Trace *trace, const Cycle *cycle, const Event 
     bool is_regular =
         (pass_within(event->pass, cycle->step->pass) || pass_within(event->pass, cycle->previous->pass)) &&
         (!guard_period(trace, event->guard) || guard_period(trace, cycle->step->guard));
-    if (event->kind == EVENT_ESCAPE && is_regular && guard_meets(trace->guards, event->guard, cycle->step->guard) &&
+    if (event->kind == EVENT_ESCAPE && escape_may_have(event, EFFECT_GRADIENTS) && is_regular &&
+        guard_meets(trace->guards, event->guard, cycle->step->guard) &&
         event_concerns(trace, event, cycle->step, models))
       return true;
   }
   return false;
 }
 
+static const Event *backward_for_step(Trace *trace, const Cycle *cycle) {
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind == EVENT_BACKWARD &&
+        trace_is_feasible(trace, guard_and(trace->guards, event->guard, cycle->step->guard)))
+      return event;
+  }
+  return NULL;
+}
+
 static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle) {
-  const Event *backward = first_of(trace, cycle, EVENT_BACKWARD);
+  const Event *backward = backward_for_step(trace, cycle);
   if (!backward || !accumulates(backward) || first_of(trace, cycle, EVENT_CLEAR) ||
       may_be_cleared_unseen(trace, cycle, backward) || first_of(trace, cycle, EVENT_SCALE) ||
-      starts_afresh(trace, cycle) ||
-      !trace_is_feasible(trace, guard_and(trace->guards, backward->guard, cycle->step->guard)))
+      starts_afresh(trace, cycle))
     return;
   Finding *finding =
       findings_add(out, cycle->step->place, "each step applies the sum of all earlier gradients as well");

@@ -37,7 +37,21 @@ static bool is_matched(Trace *trace, const Event *call, Guard others, unsigned b
   return false;
 }
 
-// Of a function that nothing calls we may see one half of a pair, unless it is a whole program.
+// One function may wait or send, and another release or receive. A reduction is not written in two halves; nor is a
+// call in a function that makes others on all ranks, unless the file shows the other half.
+static bool may_be_half_of_a_pair(Trace *trace, const Event *call) {
+  if (event_is(call, "all_reduce") || event_is(call, "all_gather")) return false;
+  bool is_for_all_ranks = false;
+  EACH_EVENT(other, trace, EVENT_COLLECTIVE) {
+    bool diverges = guard_depends(trace->guards, other->guard) & DEPENDS_DIVERGES;
+    if (diverges && event_is(other, call->how) && !place_same(other->place, call->place)) return true;
+    is_for_all_ranks |= !diverges && other->run == call->run && !other->subject &&
+                        guard_meets(trace->guards, other->guard, call->guard);
+  }
+  return !is_for_all_ranks;
+}
+
+// Whether the run shows both halves of each pair, which a function that nothing calls may not.
 static bool is_whole_program(const Trace *trace, unsigned run) {
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (backward->run == run) return true;
@@ -67,7 +81,9 @@ static bool may_be_another_engine(const Trace *trace, const Event *call) {
 // Returns whether it reported.
 static bool check_call(Trace *trace, Findings *out, const Event *call, Guard guard, unsigned by) {
   Guard others = left_out(trace, guard, by);
-  if (others == GUARD_NEVER || !is_whole_program(trace, call->run) || !trace_is_feasible(trace, guard)) return false;
+  if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && may_be_half_of_a_pair(trace, call)) ||
+      !trace_is_feasible(trace, guard))
+    return false;
   if (needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) ||
       is_matched(trace, call, others, by) || !trace_is_feasible(trace, others))
     return false;

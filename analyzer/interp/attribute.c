@@ -164,6 +164,7 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
   if (!machine_in_model(m)) value_label(m, value, name);
   value_hold(m, object, value, true);
   portion_keep(m, object, value);
+  effects_note_field(m, name);
   if (value->thing.depends & DEPENDS_LOOP) object->thing.varies = true;
   object->uses_mode_known = false;
   slot_write(m, slot_in(m, slots, name), value);

@@ -2,35 +2,28 @@
 // training may take long.
 #include "interp/machine.h"
 
-#include <string.h>
-
 enum { DEEPEST_CALL = 32, DEEPEST_NESTING = 150, MOST_REENTRIES = 2, STEPS_FOR_A_HELPER = 1500 };
 
 // A function that has taken this many steps over all its calls is not run again.
 enum { STEPS_FOR_AN_IDLE_FUNCTION = 4000, STEPS_FOR_A_FUNCTION = 40000, CALLS_FOR_ANY_FUNCTION = 4 };
-enum { STEPS_FOR_A_C_FUNCTION = 800000 };
+enum { STEPS_FOR_INFERENCE = 6000, STEPS_FOR_A_C_FUNCTION = 800000 };
 
 typedef struct {
   bool speaks_of_training, makes_progress;
   unsigned calls;
-  unsigned long steps;
+  unsigned long steps, inference_steps;
 } Account;
 
-static bool speaks_of_training(const Source *source, Span span) {
-  static const char *const words[] = {"backward(", "ptimizer", "ampler",  "oader",   "Parallel", ".train(",
-                                      ".eval(",    "loss",     "trategy", "radient", "epoch",    "dist."};
-  for (unsigned i = 0; i < COUNT_OF(words); i++)
-    if (memmem(source->text + span.start, span.end - span.start, words[i], strlen(words[i]))) return true;
-  return false;
-}
+static const char training_words[] =
+    "backward(|ptimizer|ampler|oader|Parallel|.train(|.eval(|loss|trategy|radient|epoch|dist.";
 
 static Account *account_of(Machine *m, const Value *function) {
   const Function *definition = function->closure.function;
   Account *account = map_get(&m->accounts, definition);
   if (account) return account;
-  const Module *module = function->closure.scope->module;
   account = NEW(m->arena, Account);
-  account->speaks_of_training = module == m->entry || m->memory || speaks_of_training(module->source, definition->span);
+  account->speaks_of_training =
+      function->closure.scope->module == m->entry || m->memory || function_mentions(function, training_words);
   map_put(m->arena, &m->accounts, definition, account);
   return account;
 }
@@ -95,6 +88,14 @@ void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
   account->calls++;
   account->steps += m->steps - from_step;
   account->makes_progress |= m->progress > from_step;
+}
+
+bool budget_skips_inference(Machine *m, const Value *function) {
+  return account_of(m, function)->inference_steps > STEPS_FOR_INFERENCE;
+}
+
+void budget_charge_inference(Machine *m, const Value *function, unsigned long from_step) {
+  account_of(m, function)->inference_steps += m->steps - from_step;
 }
 
 bool budget_found_idle(Machine *m, const Value *function) {

@@ -12,6 +12,17 @@ Value *function_define(Machine *m, Function *function) {
   return value;
 }
 
+bool function_mentions(const Value *function, const char *words) {
+  Span span = function->closure.function->span;
+  const char *text = function->closure.scope->module->source->text + span.start;
+  while (*words) {
+    size_t length = strcspn(words, "|");
+    if (memmem(text, span.end - span.start, words, length)) return true;
+    words += length + (words[length] == '|');
+  }
+  return false;
+}
+
 static bool is_model_function(const Value *function) { return function->closure.scope->module->source->is_model; }
 
 static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receiver, const Visitor *consumer) {
@@ -41,8 +52,10 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
   m->nesting++;
   execute(m, definition->code(definition)->body);
   m->nesting--;
-  if (!is_model_function(function) && !m->forward_depth)
+  if (!is_model_function(function) && !m->forward_depth) {
     budget_charge(m, function, frame.first_step + frame.lent_steps);
+    effects_learn(m, function, frame.first_step);
+  }
   m->frame = caller;
   m->place = frame.called_at;
   if (m->path != GUARD_NEVER) PUSH(m->arena, frame.results, ((Guarded){m->path, m->none}));
@@ -59,35 +72,35 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
   return choice_of(m, frame.results);
 }
 
-static bool has_result(const Value *function) {
-  Span span = function->closure.function->span;
-  return memmem(function->closure.scope->module->source->text + span.start, span.end - span.start, "return ", 7);
-}
-
 // A lookup that fails on every path is one in a registry that we have not seen filled.
 static Value *run_to_result(Machine *m, Value *function, Scope *scope, Value *receiver, const Arguments *arguments) {
   Guard path = m->path;
   Guard ended = m->ended;
   Value *result = run_body(m, function, scope, receiver, NULL);
   if (m->path != GUARD_NEVER || path == GUARD_NEVER || is_model_function(function) || m->memory ||
-      !has_result(function))
+      !function_mentions(function, "return "))
     return result;
   m->path = path;
   m->ended = ended;
   return unseen_result(m, arguments);
 }
 
+static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Arguments *arguments,
+                          const char *reason) {
+  lose_sight(m, reason, true);
+  bool was_watched = m->is_watched;
+  m->is_watched = budget_found_idle(m, function) || (receiver && is_bystander(m, receiver, NULL));
+  m->spares = effects_spared_by(m, function);
+  if (budget_may_have_mattered(m, function)) record(m, (Event){.kind = EVENT_ESCAPE, .how = "anything"});
+  Value *result = unseen_result(m, arguments);
+  m->spares = 0;
+  m->is_watched = was_watched;
+  return result;
+}
+
 static Value *call_function(Machine *m, Value *function, Value *receiver, const Arguments *arguments) {
   const char *reason = budget_refusal(m, function);
-  if (reason) {
-    lose_sight(m, reason, true);
-    if (budget_may_have_mattered(m, function)) record(m, (Event){.kind = EVENT_ESCAPE, .how = "anything"});
-    bool was_watched = m->is_watched;
-    m->is_watched = budget_found_idle(m, function) || (receiver && is_bystander(m, receiver, NULL));
-    Value *result = unseen_result(m, arguments);
-    m->is_watched = was_watched;
-    return result;
-  }
+  if (reason) return refuse_call(m, function, receiver, arguments, reason);
   Function *definition = function->closure.function;
   const Code *code = definition->code(definition);
   Scope *scope = arguments_bind(m, function, code, arguments);

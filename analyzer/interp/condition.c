@@ -82,8 +82,8 @@ static Guard none_of_one(Machine *m, Value *value, Value *unused, int variant) {
   const Thing *thing = &value->thing;
   if (value->facts && map_get(&value->facts->answers, topic_none)) return open_question(m, value, topic_none);
   if (thing->role || thing->product || thing->operands[0] || thing->tracked || value->ledger || value->open ||
-      value->is_verdict || thing->depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) || thing->depends == DEPENDS_LOOP ||
-      (thing->depends & DEPENDS_OUTPUT && value->form != FORM_OPAQUE))
+      value->is_verdict || value->is_array || thing->depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) ||
+      thing->depends == DEPENDS_LOOP || (thing->depends & DEPENDS_OUTPUT && value->form != FORM_OPAQUE))
     return GUARD_NEVER;
   return open_question(m, value, topic_none);
 }

@@ -79,14 +79,16 @@ struct Machine {
   unsigned forward_depth, construction_depth, nesting, run, things, milestones, counted_work;
   unsigned progress_event; // the index of the last event that was no escape
   bool draining, result_dropped;
-  bool is_watched;               // the unseen code that is being called is a bystander
-  const Node *discarded;         // the call whose result the current statement drops
-  unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
+  bool is_watched;                         // the unseen code that is being called is a bystander
+  unsigned spares;                         // what that code leaves alone
+  unsigned long affected_at[EFFECT_COUNT]; // the last step that may have had each effect
+  const Node *discarded;                   // the call whose result the current statement drops
+  unsigned long steps, progress;           // `progress`: the step at which something last happened that a rule looks at
 
   Value *absent, *none, *yes, *no, *world, *batch;
   Value *opaque_class, *slice_class;
   Scope *builtins;
-  Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents;
+  Map modules, literals, natives, libraries, called, reported, import_results, accounts, effects, descents;
   struct Memos *memos;
   struct Memory *memory; // NULL unless the program is in C
   Values definitions;    // the functions and classes of the entry file
@@ -204,6 +206,19 @@ bool budget_found_idle(Machine *m, const Value *function);
 // Whether a refused call may have changed what rules look at, through names other than its arguments.
 bool budget_may_have_mattered(Machine *m, const Value *function);
 
+// Whether passes with no gradient through this function have cost enough, since they all show the same.
+bool budget_skips_inference(Machine *m, const Value *function);
+void budget_charge_inference(Machine *m, const Value *function, unsigned long from_step);
+
+// effects.c: what a call that is not followed would have changed.
+
+void effects_note_event(Machine *m, const Event *event);
+void effects_note_field(Machine *m, Name name);
+// Ends a call that began at `from_step`.
+void effects_learn(Machine *m, const Value *function, unsigned long from_step);
+// A bit for each effect that the function does not have, as its earlier calls show, or else its text.
+unsigned effects_spared_by(Machine *m, const Value *function);
+
 // call.c, bind.c, class.c, attribute.c
 
 Value *call(Machine *m, Value *callee, const Arguments *arguments);
@@ -215,6 +230,8 @@ Arguments arguments_after(Machine *m, Value *first, const Arguments *rest);
 Scope *arguments_bind(Machine *m, Value *function, const Code *code, const Arguments *arguments);
 void generator_run(Machine *m, Value *generator, const Visitor *consumer);
 void generator_yield(Machine *m, Value *item);
+// Whether the function's source holds one of the words, which are separated by "|".
+bool function_mentions(const Value *function, const char *words);
 Value *function_define(Machine *m, Function *function);
 Value *decorate(Machine *m, Value *definition, Nodes decorators);
 

@@ -81,14 +81,17 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   if (value->kind != VALUE_INSTANCE && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count)
     return;
   const Event *last = value->escaped;
-  bool is_news = !last || last->index < m->progress_event || last->run != m->run || !machine_must(m, last->guard);
+  bool is_news = !last || last->index < m->progress_event || last->run != m->run || !machine_must(m, last->guard) ||
+                 last->spares & ~m->spares;
   if (is_news && m->is_watched)
     record(m, (Event){.kind = EVENT_WATCH, .subject = &value->thing});
   else if (is_news)
     value->escaped = record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
 }
 
-void escape(Machine *m, Value *value) { escape_within(m, value, NULL, 0); }
+void escape(Machine *m, Value *value) {
+  if (!m->forward_depth) escape_within(m, value, NULL, 0);
+}
 
 static void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper) {
   for (unsigned i = 0; i < arguments->positional.count; i++)

@@ -40,6 +40,7 @@ Event *record(Machine *m, Event event) {
   event.statement = m->statement;
   event.pass = m->pass;
   event.outer = m->forward;
+  event.spares = m->spares;
   bool concerns_object = makes_subject_tracked(&event);
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
   bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
@@ -48,7 +49,9 @@ Event *record(Machine *m, Event event) {
   if (event.kind != EVENT_ESCAPE && event.kind != EVENT_WATCH && event.kind != EVENT_NORMALIZE)
     m->progress_event = m->trace->events.count;
   m->milestones += is_milestone(&event) && !m->forward_depth;
-  return trace_add(m->trace, &event);
+  Event *added = trace_add(m->trace, &event);
+  effects_note_event(m, added);
+  return added;
 }
 
 static Origin *origin_of(Machine *m, Event *event, Origin *earlier) {
@@ -73,6 +76,10 @@ static Value *follow(Machine *m, Value *function, const Arguments *arguments) {
   if (!is_users(function)) return call(m, function, arguments);
   unsigned long limit = m->frame->step_limit;
   if (m->forward_depth >= DEEPEST_FORWARD || m->steps > limit) return m->absent;
+  const Value *definition = function->kind == VALUE_METHOD ? function->bound.function : function;
+  bool infers = definition->kind == VALUE_FUNCTION && !m->forward_depth && !machine_can(m, m->recording);
+  if (infers && budget_skips_inference(m, definition)) return m->absent;
+  unsigned long first_step = m->steps;
   unsigned long own_limit = m->steps + (m->forward_depth ? STEPS_FOR_A_PART : STEPS_FOR_A_FORWARD);
   if (own_limit < limit) m->frame->step_limit = own_limit;
   // What a network checks about its input is nothing that the rest of the run needs to know.
@@ -81,6 +88,7 @@ static Value *follow(Machine *m, Value *function, const Arguments *arguments) {
   m->forward_depth++;
   Value *result = call(m, function, arguments);
   m->forward_depth--;
+  if (infers) budget_charge_inference(m, definition, first_step);
   m->path = path;
   m->ended = ended;
   m->frame->step_limit = limit;

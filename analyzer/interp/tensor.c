@@ -291,11 +291,14 @@ Value *tensor_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
 
 Value *tensor_fuse(Machine *m, GuardedValues tensors) {
   Inputs inputs = {0};
-  bool any_ledger = false;
+  bool any_ledger = false, all_hold_world = true;
   for (unsigned i = 0; i < tensors.count; i++) {
     inputs_add(m, &inputs, tensors.items[i].value);
     any_ledger |= tensors.items[i].value->ledger != NULL;
+    all_hold_world &= (tensors.items[i].value->thing.depends & DEPENDS_WORLD) != 0;
   }
+  // A W that one of them hides must not spoil the terms of the others.
+  any_ledger |= inputs.depends & DEPENDS_WORLD && !all_hold_world && inputs.depends & DEPENDS_OUTPUT;
   Value *fused = value_opaque(m, inputs.depends);
   fused->origins = inputs.origins;
   fused->form = inputs.reduced || inputs.opaque ? FORM_OPAQUE : FORM_SAMPLES;

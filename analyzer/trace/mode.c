@@ -24,6 +24,14 @@ ModeHistory mode_history(Trace *trace, const Thing *model, unsigned before_index
                        .escapes_left = count_before(trace->of_kind[EVENT_ESCAPE], before_index)};
 }
 
+// An optimizer may have been made from the whole model, but whoever gets it works on the parameters.
+static bool may_set_mode(const Event *escape, const Thing *model) {
+  if (!escape_may_have(escape, EFFECT_MODE) || (thing_named(escape->subject, "optim") && !escape->subject->is_network &&
+                                                !thing_within(model, escape->subject, true)))
+    return false;
+  return escape_reaches(escape, model);
+}
+
 bool mode_history_next(ModeHistory *history) {
   const Events *of_kind = history->trace->of_kind;
   while (history->modes_left || history->escapes_left) {
@@ -32,8 +40,7 @@ bool mode_history_next(ModeHistory *history) {
     const Event *event = !escape || (mode && mode->index > escape->index) ? mode : escape;
     --*(event == mode ? &history->modes_left : &history->escapes_left);
     if (!event || (event->run && event->run != history->run)) continue;
-    if (event == mode ? !thing_related(event->subject, history->model) : !escape_reaches(event, history->model))
-      continue;
+    if (event == mode ? !thing_related(event->subject, history->model) : !may_set_mode(event, history->model)) continue;
     history->event = event;
     history->whole = event == mode && thing_within(history->model, event->subject, true);
     return true;

@@ -46,6 +46,8 @@ bool escape_reaches(const Event *escape, const Thing *thing) {
          ((given->tracked || given->is_network) && thing_within(given, thing, true));
 }
 
+bool escape_may_have(const Event *escape, Effect effect) { return !(escape->spares >> effect & 1U); }
+
 bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
     if (event_precedes(escape, to) && (!from || escape->index > from->index) && escape_reaches(escape, thing) &&

@@ -28,6 +28,7 @@ Guard trace_announced(Trace *trace, const Event *forward);
 Place trace_parting(Trace *trace, const Event *event, Guard others);
 // Whether this escape hands over `thing`, a part of it or a holder of it.
 bool escape_reaches(const Event *escape, const Thing *thing);
+bool escape_may_have(const Event *escape, Effect effect);
 // Whether unseen code gets `thing` after `from` (NULL: the start) and before `to`.
 bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to);
 

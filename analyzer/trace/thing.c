@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_HOLDERS = 96 };
+enum { MOST_HOLDERS = 1024 };
 
 typedef struct Ancestors {
   const Thing **items;
@@ -21,14 +21,16 @@ static bool is_among(const Ancestors *ancestors, const Thing *thing) {
 static Ancestors ancestors_of(const Thing *part, bool surely, const Thing **room) {
   Ancestors found = {.items = room, .count = 1};
   room[0] = part;
-  for (unsigned next = 0; next < found.count; next++) {
+  for (unsigned next = 0; next < found.count && !found.overflowed; next++) {
     for (const Holder *holder = room[next]->holders; holder; holder = holder->next) {
-      if ((surely && !holder->sure) || is_among(&found, holder->thing)) continue;
+      if ((surely && !holder->sure) || holder->thing == part || holder->thing->is_met) continue;
       found.overflowed = found.count == MOST_HOLDERS;
-      if (found.overflowed) return found;
+      if (found.overflowed) break;
+      holder->thing->is_met = true;
       room[found.count++] = holder->thing;
     }
   }
+  for (unsigned i = 1; i < found.count; i++) ((Thing *)room[i])->is_met = false;
   return found;
 }
 

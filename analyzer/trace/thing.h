@@ -54,6 +54,7 @@ struct Thing {
   bool is_network;  // a layer or a model
   bool is_total;    // a sum over this rank's batch, so it grows with b
   bool varies;      // one of its fields is given a value that changes from pass to pass
+  bool is_met;      // by the walk over holders that is under way
   double constant;
   Place made_at;
   Name label;                        // the first name that the program gave it, or NULL

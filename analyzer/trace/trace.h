@@ -82,6 +82,9 @@ typedef struct CallSite {
   const struct CallSite *caller;
 } CallSite;
 
+// What code that we do not follow may change.
+typedef enum { EFFECT_MODE, EFFECT_GRADIENTS, EFFECT_ORDER, EFFECT_COUNT } Effect;
+
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
 
 struct Event {
@@ -103,6 +106,7 @@ struct Event {
   Answer uses_mode;   // of a forward pass: whether the model behaves differently in eval mode
   Place entered_at;   // of a forward pass: the call from outside the model, which may be of a method
   bool discarded;     // of a forward pass: the program drops its result
+  unsigned spares;    // of an escape: a bit for each effect that the code is known not to have
   // Filled by trace_finish: where a backward pass differentiates this event's result, and where it uses it at all.
   Guard differentiated, used_in_training;
 };

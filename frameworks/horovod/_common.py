@@ -81,8 +81,8 @@ class elastic:
     run = staticmethod(rl.first)
 
     @staticmethod
-    def TorchState(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    def ObjectState(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.load(None, how="broadcast")
         return rl.unseen(args, kwargs)
 
-    TensorFlowState = TensorFlowKerasState = KerasState = ElasticSampler = ObjectState = TorchState
+    TensorFlowState = TensorFlowKerasState = KerasState = ObjectState

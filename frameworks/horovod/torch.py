@@ -1,6 +1,7 @@
 import ranklint as rl
 from torch.nn import SyncBatchNorm
 from torch.optim import Optimizer
+from torch.utils.data import DistributedSampler
 
 from . import _common
 from ._common import (
@@ -16,7 +17,6 @@ from ._common import (
     barrier,
     broadcast,
     broadcast_object,
-    elastic,
     local_rank,
     local_size,
     rank,
@@ -25,6 +25,24 @@ from ._common import (
 
 init = _common.init
 broadcast_parameters = _common.broadcast_weights
+
+
+class elastic(_common.elastic):
+    class TorchState:
+        def __init__(self, model: rl.Value = None, optimizer: rl.Value = None, **kwargs: rl.Value) -> None:
+            rl.load(None, how="broadcast")
+            self.model = model
+            self.optimizer = optimizer
+            for name, value in kwargs.items():
+                # A number is restored from the last commit.
+                setattr(self, name, rl.setting() if rl.known(value) else value)
+
+        def register_reset_callbacks(self, callbacks: rl.Value) -> None:
+            pass
+
+    class ElasticSampler(DistributedSampler):
+        def __init__(self, dataset: rl.Value, shuffle: rl.Value = True, seed: rl.Value = 0) -> None:
+            super().__init__(dataset, shuffle=shuffle, seed=seed)
 
 
 class DistributedOptimizer(Optimizer):

@@ -11,6 +11,7 @@ import jax as _self
 
 tree_util = tree = sharding = _self
 device_put = device_get = block_until_ready = rl.first
+_LOCAL_DEVICES = rl.new_world_size(within="machine")
 
 
 class _Program:
@@ -49,7 +50,8 @@ def device_count(backend: rl.Value = None) -> rl.Value:
 
 
 def local_device_count(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.derive(rl.world_size())
+    """It is W on one host. A program for several multiplies it by their number, which hides W again."""
+    return _LOCAL_DEVICES
 
 
 def process_count(backend: rl.Value = None) -> rl.Value:
@@ -81,13 +83,20 @@ def vmap(fun: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return mapped
 
 
+def _own_part(argument: rl.Value) -> rl.Value:
+    """A batch from unseen code is known by its name."""
+    if rl.is_seen(argument) or not rl.has_unseen(argument) or not rl.is_named(argument, "batch|input"):
+        return argument
+    return rl.draw(argument, argument, how="unseen")
+
+
 def _mapped(fun: rl.Value, how: rl.Value) -> rl.Value:
     def run(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if not _Program.differentiating:
             rl.world(None, how="mapped")
         outer = _Program.mapped
         _Program.mapped = "unknown" if _Program.differentiating or outer is not None else how
-        result = fun(*args, **kwargs)
+        result = fun(*[_own_part(argument) for argument in args], **kwargs)
         _Program.mapped = outer
         return result
 

@@ -25,3 +25,7 @@ def zeros_like(a: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
 
 
 ones_like = zeros_like
+
+
+def where(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.as_array(rl.derive(args, kwargs))

@@ -1,0 +1,47 @@
+// A call that the budget refuses counts as unseen code, but we know more of it than of a library's.
+#include "interp/machine.h"
+#include "trace/query.h"
+
+enum { ALL_EFFECTS = (1 << EFFECT_COUNT) - 1 };
+
+static bool loses_an_object(const Event *escape) {
+  const Thing *given = escape->subject;
+  return given ? given->tracked || given->is_network || given->constructed : event_is(escape, "anything");
+}
+
+void effects_note_event(Machine *m, const Event *event) {
+  if (event->kind == EVENT_MODE) m->affected_at[EFFECT_MODE] = m->steps;
+  if (event->kind == EVENT_CLEAR || event->kind == EVENT_SCALE) m->affected_at[EFFECT_GRADIENTS] = m->steps;
+  if (event->kind != EVENT_ESCAPE || !loses_an_object(event)) return;
+  for (Effect effect = 0; effect < EFFECT_COUNT; effect++)
+    if (escape_may_have(event, effect)) m->affected_at[effect] = m->steps;
+}
+
+void effects_note_field(Machine *m, Name name) {
+  if (thing_named(&(Thing){.label = name}, "epoch|seed")) m->affected_at[EFFECT_ORDER] = m->steps;
+}
+
+void effects_learn(Machine *m, const Value *function, unsigned long from_step) {
+  unsigned *spared = map_get(&m->effects, function->closure.function);
+  if (!spared) {
+    spared = arena_copy(m->arena, &(unsigned){ALL_EFFECTS}, sizeof *spared);
+    map_put(m->arena, &m->effects, function->closure.function, spared);
+  }
+  for (Effect effect = 0; effect < EFFECT_COUNT; effect++)
+    if (m->affected_at[effect] > from_step) *spared &= ~(1U << effect);
+}
+
+unsigned effects_spared_by(Machine *m, const Value *function) {
+  // These are wide enough to catch a call of another function that has the effect.
+  static const char *const words[EFFECT_COUNT] = {
+      [EFFECT_MODE] = "train|eval|valid|test|_mode(|freez|epoch|hook|allback",
+      [EFFECT_GRADIENTS] = "grad|optim|step|update|backward|train|hook|allback",
+      [EFFECT_ORDER] = "epoch|seed|shuffle|ampler|oader|train|reset|hook|allback",
+  };
+  const unsigned *learned = map_get(&m->effects, function->closure.function);
+  if (learned) return *learned;
+  unsigned spared = 0;
+  for (Effect effect = 0; effect < EFFECT_COUNT; effect++)
+    spared |= (unsigned)!function_mentions(function, words[effect]) << effect;
+  return spared;
+}
