@@ -16,7 +16,7 @@ static bool is_divided_by_axis(const Update *update) { return update->factor.axi
 
 static bool is_summed_again(const Update *update) {
   return update->summed && update->summed == update->averaged_again && update->factor.world_known &&
-         update->factor.world > 0 && !update->factor.divided_by_unknown;
+         update->factor.world > 0 && update->factor.divisor == DIVISOR_NONE;
 }
 
 static bool is_averaged_twice(const Update *update) {

@@ -17,7 +17,7 @@ static Finding *report(Trace *trace, Findings *out, const Event *rate, const cha
 }
 
 static bool is_summed(const Update *update) {
-  return update->factor.world_known && update->factor.world > 0 && !update->factor.divided_by_unknown;
+  return update->factor.world_known && update->factor.world > 0 && update->factor.divisor == DIVISOR_NONE;
 }
 
 static void check_rate(Trace *trace, Findings *out, const Window *window, const Event *rate) {

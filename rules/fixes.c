@@ -109,8 +109,7 @@ bool is_world_size(const Thing *number) {
 
 bool is_under_a_test(const Statement *made, const Statement *use) {
   for (; made && !statement_within(use, made); made = made->outer)
-    if (place_find(made->place, "if").source && (made->kind == STATEMENT_SIMPLE || made->kind == STATEMENT_COMPOUND))
-      return true;
+    if (place_find(made->place, "if").source && !statement_is_loop(made)) return true;
   return false;
 }
 

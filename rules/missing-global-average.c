@@ -14,8 +14,7 @@ static bool is_penalty(const Update *update) { return update->factor.start->form
 
 static bool is_too_large(const Update *update) {
   const Factor *factor = &update->factor;
-  return factor->world_known && factor->world > 0 && !update->averaged_again &&
-         (!factor->divided_by_unknown || factor->is_weighted_mean) &&
+  return factor->world_known && factor->world > 0 && !update->averaged_again && factor->divisor != DIVISOR_UNKNOWN &&
          (factor->is_mean || (is_penalty(update) && !factor->batch));
 }
 
@@ -66,7 +65,7 @@ static void report_step(Trace *trace, Findings *out, const Update *update) {
 
 static bool is_shown_too_large(const Factor *factor) {
   return factor->rank_sum && factor->is_mean && factor->batch_sure && factor->world_known && factor->world == 0 &&
-         !factor->divided_by_unknown;
+         factor->divisor == DIVISOR_NONE;
 }
 
 // Where some path shows it divided, the paths are more likely linked than the program wrong.

@@ -40,8 +40,7 @@ static bool is_used(const Trace *trace, const Event *draw) {
 // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
 static bool is_fallback(Trace *trace, const Event *again) {
   const Statement *around = again->statement;
-  while (around && !starts_with(around->place.source->text + around->place.span.start, "try"))
-    around = statement_is_loop(around) ? NULL : around->outer;
+  while (around && around->kind != STATEMENT_TRY) around = statement_is_loop(around) ? NULL : around->outer;
   return around && again->amount->depends & DEPENDS_LOOP &&
          !guard_implies(trace->guards, around->path, guard_keep(trace->guards, again->guard, DEPENDS_UNSEEN));
 }

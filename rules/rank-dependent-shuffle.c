@@ -26,9 +26,9 @@ static bool is_ever_common(const Trace *trace, const Event *permute) {
 
 static void check_order(Trace *trace, Findings *out, const Event *shard, const Event *permute) {
   Guard guard = guard_and(trace->guards, shard->guard, permute->guard);
-  if (is_unseeded(permute) && (is_ever_common(trace, permute) || trace_is_written_for_one_rank(trace))) return;
   if (!differs_by_rank(trace, permute) || is_agreed_between(trace, permute, shard) || !trace_is_feasible(trace, guard))
     return;
+  if (is_unseeded(permute) && (is_ever_common(trace, permute) || trace_is_written_for_one_rank(trace))) return;
   Finding *finding = findings_add(out, permute->subject ? permute->subject->made_at : permute->place,
                                   "the ranks' shards overlap, and up to 37% of the samples are in none of them");
   finding->label =

@@ -193,11 +193,9 @@ void iterate(Machine *m, Value *iterable, const Visitor *visitor) {
   split_end(&split);
 }
 
-static void append_item(Machine *m, Value *item, void *list) { list_append(m, list, item); }
-
 Value *iterable_to_list(Machine *m, Value *iterable) {
   Value *list = list_new(m);
-  iterate(m, iterable, &(Visitor){append_item, list});
+  list_extend(m, list, iterable);
   return list;
 }
 

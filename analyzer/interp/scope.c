@@ -96,13 +96,12 @@ static void force(Machine *m, Scope *scope, Name name) {
   map_put(m->arena, &scope->forced, name, scope);
   Nodes statements = scope->lazy_body->items;
   if (!scope->statement_done) scope->statement_done = NEW_ARRAY(m->arena, bool, statements.count + 1);
-  bool bound = false;
   for (unsigned i = 0; i < statements.count; i++) {
     const Node *statement = statements.items[i];
     if (scope->statement_done[i] || !shapes(statement, name)) continue;
     // A call on an imported module, such as `logging.basicConfig()`, changes nothing that the name holds.
     const Slot *slot = map_get(&scope->slots, name);
-    bound = slot && slot->value && slot->value->kind != VALUE_IMPORT;
+    bool bound = slot && slot->value && slot->value->kind != VALUE_IMPORT;
     if (statement->kind == NODE_CALL && !bound) continue;
     scope->statement_done[i] = true;
     run_earlier(m, scope, statement, true);

@@ -138,13 +138,19 @@ static void execute_by_kind(Machine *m, const Node *node) {
   }
 }
 
+static StatementKind kind_of(const Node *node) {
+  switch (node->kind) {
+  case NODE_FOR: return STATEMENT_FOR;
+  case NODE_WHILE: return STATEMENT_WHILE;
+  case NODE_TRY: return STATEMENT_TRY;
+  case NODE_IF:
+  case NODE_WITH: return STATEMENT_COMPOUND;
+  default: return STATEMENT_SIMPLE;
+  }
+}
+
 static Statement *statement_new(Machine *m, const Node *node) {
-  bool is_compound = node->kind == NODE_IF || node->kind == NODE_WITH || node->kind == NODE_TRY;
-  StatementKind kind = node->kind == NODE_FOR     ? STATEMENT_FOR
-                       : node->kind == NODE_WHILE ? STATEMENT_WHILE
-                       : is_compound              ? STATEMENT_COMPOUND
-                                                  : STATEMENT_SIMPLE;
-  Statement statement = {.kind = kind,
+  Statement statement = {.kind = kind_of(node),
                          .place = {m->frame->scope->module->source, node->span},
                          .path = m->path,
                          .step = m->steps,

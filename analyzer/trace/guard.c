@@ -10,11 +10,13 @@
 //
 // Reaching into a large hash table costs more than all else here. Most nodes get one parent and take part in one
 // operation, so each holds its first parent and its last result itself, and only the others go into tables.
+enum { SPREAD_BITS = 31 - DEPENDS_BITS };
+
 typedef struct {
   uint32_t atom; // 0 for the terminal
   Guard low, high;
-  uint16_t depends;
-  unsigned spread : 14; // its size as a tree, which is cheap to keep and bounds the true size
+  unsigned depends : DEPENDS_BITS;
+  unsigned spread : SPREAD_BITS; // its size as a tree, which is cheap to keep and bounds the true size
   bool has_more_memos : 1;
   uint32_t parent; // a node whose newer child this is
   uint32_t visit;
@@ -28,7 +30,12 @@ typedef struct {
   uint32_t node, question, answer;
 } Memo;
 
-enum { FIRST_CAPACITY = 512, MOST_WORK = 4 * 1000 * 1000, MOST_NODES = 1 << 21, WIDEST_SPREAD = (1 << 14) - 1 };
+enum {
+  FIRST_CAPACITY = 512,
+  MOST_WORK = 4 * 1000 * 1000,
+  MOST_NODES = 1 << 21,
+  WIDEST_SPREAD = (1 << SPREAD_BITS) - 1
+};
 enum { MEMOS_PER_SLOT = 4 }; // a memo is rarely wanted long after it was made
 
 // A node that is not its child's first parent.
@@ -41,7 +48,7 @@ struct Guards {
   Decision *nodes;
   Parent *parents;
   Memo *memos;
-  VECTOR(uint16_t) atoms; // what each depends on
+  VECTOR(unsigned) atoms; // what each depends on
   Map abbreviations;      // the atom that stands for a node
   uint32_t count, capacity, parent_count, parent_slots, memo_count, memo_slots, visit, work;
 };
@@ -151,7 +158,7 @@ static Guard decide(Guards *guards, uint32_t atom, Guard low, Guard high) {
 }
 
 Guard guard_atom(Guards *guards, unsigned depends) {
-  PUSH(guards->arena, guards->atoms, (uint16_t)depends);
+  PUSH(guards->arena, guards->atoms, depends);
   return decide(guards, guards->atoms.count - 1, GUARD_NEVER, GUARD_ALWAYS);
 }
 

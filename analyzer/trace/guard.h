@@ -27,6 +27,7 @@ enum {
   DEPENDS_PORTION = 1 << 17,       // this rank's slice of a collection
   DEPENDS_ENTROPY = 1 << 18,       // chance that no seed governs, so each process has its own
 };
+enum { DEPENDS_BITS = 19 };
 
 typedef uint32_t Guard;
 enum { GUARD_NEVER = 0, GUARD_ALWAYS = 1 };

@@ -59,7 +59,7 @@ static void hint_gradients(const Hinter *hinter, const Update *update) {
 // Only the power of W is given: it is the one that changes with the number of ranks.
 static void hint_step(const Hinter *hinter, const Update *update) {
   const Factor *factor = &update->factor;
-  if (!factor->world_known || !factor->is_mean || factor->divided_by_unknown || factor->multiplied_by_unknown ||
+  if (!factor->world_known || !factor->is_mean || factor->divisor != DIVISOR_NONE || factor->multiplied_by_unknown ||
       guard_depends(hinter->trace->guards, update->term->guard) & DEPENDS_DIVERGES)
     return;
   Arena *arena = hinter->trace->arena;

@@ -101,22 +101,19 @@ void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
   if (reading.other_count && (entry->form != FORM_SAMPLES || sign * reading.count < sign * reading.totals))
     factor->batch_known = false;
   if (reading.hides_world) factor->world_known = false;
-  bool divided_by_other = factor->divided_by_unknown && !factor->is_weighted_mean;
-  divided_by_other |= sign > 0 ? reading.unknown_below : reading.unknown_above;
+  if (sign > 0 ? reading.unknown_below : reading.unknown_above) factor->divisor = DIVISOR_UNKNOWN;
   if (sign > 0 ? reading.unknown_above : reading.unknown_below) factor->multiplied_by_unknown = true;
-  divided_by_other |= factor->rank_sum && !reading.world && entry_may_divide_by_world(entry);
+  if (factor->rank_sum && !reading.world && entry_may_divide_by_world(entry)) factor->divisor = DIVISOR_UNKNOWN;
   if (sign * reading.count < 0) {
     // A sum over a count of its own terms is a mean, though not one whose weight we can state.
-    factor->is_weighted_mean = true;
-    divided_by_other |= reading.totals != reading.count || factor->batch <= 0;
+    bool is_own = factor->divisor != DIVISOR_UNKNOWN && reading.totals == reading.count && factor->batch > 0;
+    factor->divisor = is_own ? DIVISOR_OWN_TOTAL : DIVISOR_UNKNOWN;
     factor->batch_sure = false;
     if (factor->batch > 0) {
       factor->batch -= WHOLE;
       factor->counted += WHOLE;
     }
   }
-  factor->divided_by_unknown = divided_by_other || factor->is_weighted_mean;
-  factor->is_weighted_mean &= !divided_by_other;
   if (sign * reading.count > 0 && entry->form != FORM_SAMPLES) factor->batch_sure = false;
   if (sign * reading.world < 0) blame(&factor->world_division, entry);
   if (sign * reading.batch < 0) blame(&factor->batch_division, entry);
@@ -125,7 +122,7 @@ void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
   if (sign * reading.world > 0 && !reading.pure_world && !reading.batch && !reading.count) factor->world_known = false;
   if (sign < 0 && reading.axis_of && averaged_axis_of(entry, reading.axis_of)) factor->axis_division = entry;
   factor->is_mean = factor->reduction && factor->batch == 0;
-  factor->is_summed = factor->batch > 0 && !factor->divided_by_unknown;
+  factor->is_summed = factor->batch > 0 && factor->divisor == DIVISOR_NONE;
 }
 
 static void replay(Factor *factor, const Entry *entry, const Thing *batch) {
@@ -146,7 +143,7 @@ static void replay(Factor *factor, const Entry *entry, const Thing *batch) {
     factor->batch_sure = !entry->unsure;
     if (entry->kind == ENTRY_SUM) factor->batch += WHOLE;
     factor->is_mean = factor->batch == 0;
-    factor->is_summed = factor->batch > 0 && !factor->divided_by_unknown;
+    factor->is_summed = factor->batch > 0 && factor->divisor == DIVISOR_NONE;
     break;
   case ENTRY_MULTIPLY:
   case ENTRY_DIVIDE:

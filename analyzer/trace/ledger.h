@@ -47,15 +47,22 @@ typedef struct {
   Term terms[];
 } Ledger;
 
+// What a value was divided by, apart from W, b and constants.
+typedef enum {
+  DIVISOR_NONE,
+  DIVISOR_OWN_TOTAL, // a total of this rank's own batch, such as its number of tokens
+  DIVISOR_UNKNOWN,
+} Divisor;
+
 // The c in "this = c x the mean over a rank's batch", as exponents in halves.
 typedef struct {
   int world, batch;
   bool world_known; // false where W entered in a way that we could not follow
-  bool is_mean;     // the batch exponent is known to be 0, as far as `divided_by_unknown` allows
+  bool is_mean;     // the batch exponent is known to be 0, as far as `divisor` allows
   bool is_summed;   // a sum over the batch that nothing divides
   bool batch_sure;  // the reduction was over the whole batch, so a negative batch exponent is real
-  bool divided_by_unknown, multiplied_by_unknown;
-  bool is_weighted_mean; // the only unknown divisor is a total of this rank's own batch, such as its number of tokens
+  bool multiplied_by_unknown;
+  Divisor divisor;
   // The rules take no count from the data for b. Those that grow with b are in `counted`, which adds to `batch`.
   int counted;
   bool batch_known;                              // whether `batch + counted` is the whole exponent

@@ -135,7 +135,7 @@ static const char *scale_text(Trace *trace, const Update *update) {
   if (!factor->batch_known)
     return arena_format(trace->arena, "%s, times an unknown power of b,", factor_text(trace->arena, factor->world, 0));
   return arena_format(trace->arena, "%s%s", factor_text(trace->arena, factor->world, factor_batch(factor)),
-                      factor->divided_by_unknown || factor->multiplied_by_unknown || factor->counted
+                      factor->divisor != DIVISOR_NONE || factor->multiplied_by_unknown || factor->counted
                           ? ", times an unknown number,"
                           : "");
 }

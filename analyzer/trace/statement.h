@@ -3,7 +3,7 @@
 
 #include "trace/thing.h"
 
-typedef enum { STATEMENT_SIMPLE, STATEMENT_COMPOUND, STATEMENT_FOR, STATEMENT_WHILE } StatementKind;
+typedef enum { STATEMENT_SIMPLE, STATEMENT_COMPOUND, STATEMENT_TRY, STATEMENT_FOR, STATEMENT_WHILE } StatementKind;
 
 // One run of a statement. A loop has one for all its passes.
 typedef struct Statement {
