@@ -8,9 +8,10 @@ class Random:
         self.seed(seed)
 
     def seed(self, seed: rl.Value = None) -> rl.Value:
-        self._state = rl.counter() if seed is None else seed
         # A setting might be None as well, but it is there to be given.
-        self._source = rl.entropy() if rl.known(seed) and seed is None else seed
+        is_missing = rl.known(seed) and seed is None
+        self._state = rl.counter() if is_missing else seed
+        self._source = rl.entropy() if is_missing else seed
         return self
 
     def _use(self, items: rl.Value, how: rl.Value) -> rl.Value:
@@ -18,7 +19,8 @@ class Random:
         sampler = rl.enclosing("set_epoch")
         if sampler is not None:
             rl.shuffle(sampler, other=items, amount=self._state, how=how)
-        self._state = rl.counter()
+        # Equal states have equal successors, which `state + 1`, a counter, would not.
+        self._state = 1 + self._state
         return rl.permute(None, amount=self._source)
 
     def shuffle(self, items: rl.Value) -> None:

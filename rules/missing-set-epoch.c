@@ -69,12 +69,11 @@ static bool repeats_an_order(const Trace *trace, const Event *shuffle, const Pas
   return false;
 }
 
-// Where the same statement gets a new order in the same pass.
+// Where the sampler gets a new order in the same pass, by this statement or by another.
 static Guard reseeded_paths(Trace *trace, const Event *first, const Event *again) {
   Guard reseeded = GUARD_NEVER;
   EACH_EVENT(other, trace, EVENT_SHUFFLE) {
-    if (other->subject == again->subject && other->pass == again->pass && event_same_site(other, again) &&
-        !repeats_an_order(trace, other, first->pass))
+    if (other->subject == again->subject && other->pass == again->pass && !repeats_an_order(trace, other, first->pass))
       reseeded = guard_or(trace->guards, reseeded, other->guard);
   }
   return reseeded;

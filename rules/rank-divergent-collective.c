@@ -20,7 +20,7 @@ static bool all_meet_between(Trace *trace, const Event *a, const Event *b) {
 }
 
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
-  bool may_hide_it = event_is(other, "unseen") && other->pass == call->pass &&
+  bool may_hide_it = event_is(other, "unseen") && pass_within(call->pass, other->pass) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
   bool same_kind = may_hide_it || event_is(other, call->how);
   return same_kind && other->kind == call->kind && other->run == call->run &&

@@ -105,8 +105,9 @@ void execute_assignment(Machine *m, const Node *node) {
   if (source->kind == NODE_BINARY && (source->op == OP_ADD || source->op == OP_SUBTRACT) &&
       names_same_place(first, source->pair.left))
     value = widen_counter(m, value);
-  // A module's empty container or global is there to be filled, by functions that we may never run.
-  if (m->frame->scope->lazy_body && !machine_in_model(m)) {
+  // A module's empty container or global is there to be filled, by functions that we may never run. So is that of an
+  // object which the module makes, such as a registry.
+  if ((m->frame->scope->lazy_body || (m->definition_depth && first->kind == NODE_ATTRIBUTE)) && !machine_in_model(m)) {
     if (value == m->none && first->kind == NODE_NAME && is_set_by_a_function(m, first->name))
       value = value_opaque(m, DEPENDS_UNSEEN);
     if (value->kind == VALUE_LIST && !value->items.count) value->open = true;

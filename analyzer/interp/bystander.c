@@ -28,9 +28,17 @@ static bool has_word_of(Machine *m, Name name, const char *list_name) {
   return false;
 }
 
-bool is_bystander(Machine *m, const Value *callee, Name method) {
+static bool is_named_as_one(Machine *m, const Value *callee, Name method) {
   Name label = callee->thing.label;
   if (callee->thing.is_network) return false;
   return (has_word_of(m, label, "_BYSTANDERS") || has_word_of(m, method, "_BYSTANDERS")) &&
          !has_word_of(m, label, "_ACTORS") && !has_word_of(m, method, "_ACTORS");
+}
+
+bool is_bystander(Machine *m, const Value *callee, Name method) {
+  // What a logger in sight hands on is only looked at, too.
+  const Frame *frame = m->frame;
+  return is_named_as_one(m, callee, method) ||
+         (frame->receiver && !machine_in_model(m) &&
+          is_named_as_one(m, frame->receiver, frame->function->closure.function->name));
 }

@@ -289,8 +289,9 @@ static void write_one(Machine *m, Value *container, Value *index, Value *value) 
   } else if (index->kind == VALUE_STRING) {
     attribute_write(m, container, index->text, value);
   } else if (container->kind == VALUE_OPAQUE) {
-    // A buffer takes in whatever is stored in it.
     value_hold(m, container, value, true);
+    // A buffer takes in whatever is stored in it, but settings that a file overrides are still settings.
+    if (container->thing.depends == DEPENDS_CONFIG && !container->harmless) return;
     Value *filled = value_derive_from(m, container, value);
     if (filled->origins != container->origins) value_replace(m, container, filled);
   }

@@ -7,7 +7,8 @@ typedef struct {
   Machine *machine;
   Loop *loop;
   const Pass *outer;
-  unsigned passes, next, milestones;
+  unsigned passes, next, milestones, steps;
+  bool began_without_step;
 } Repetition;
 
 static Repetition repetition_begin(Machine *m, unsigned passes) {
@@ -15,13 +16,19 @@ static Repetition repetition_begin(Machine *m, unsigned passes) {
   *loop = (Loop){.place = m->place, .drained = m->draining};
   unsigned depth = 0;
   for (const Pass *pass = m->pass; pass; pass = pass->outer) depth++;
-  return (Repetition){m, loop, m->pass, depth < DEEPEST_REPEATED ? passes : 1, 0, m->milestones};
+  return (Repetition){
+      m,    loop, m->pass, depth < DEEPEST_REPEATED ? passes : 1, 0, m->milestones, m->trace->of_kind[EVENT_STEP].count,
+      false};
 }
 
 // A loop in which nothing happened that a rule looks at needs no second pass.
 static bool repetition_next(Repetition *repetition) {
   Machine *m = repetition->machine;
   m->pass = repetition->outer;
+  // A counter that starts from a constant may allow no step in the first pass, and the rules compare two.
+  unsigned steps = m->trace->of_kind[EVENT_STEP].count;
+  if (repetition->next == 1) repetition->began_without_step = steps == repetition->steps;
+  if (repetition->next == 2 && repetition->began_without_step && steps != repetition->steps) repetition->passes = 3;
   if (repetition->next == repetition->passes || m->path == GUARD_NEVER) return false;
   if (repetition->next && m->milestones == repetition->milestones) return false;
   Pass *pass = NEW(m->arena, Pass);

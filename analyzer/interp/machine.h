@@ -76,7 +76,7 @@ struct Machine {
   const Pass *pass;
   const Event *forward;
   Origin *forward_origins;
-  unsigned forward_depth, construction_depth, nesting, run, things, milestones, counted_work;
+  unsigned forward_depth, construction_depth, definition_depth, nesting, run, things, milestones, counted_work;
   unsigned progress_event; // the index of the last event that was no escape
   bool draining, result_dropped;
   bool is_watched;                         // the unseen code that is being called is a bystander

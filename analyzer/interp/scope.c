@@ -74,11 +74,13 @@ static Value *run_earlier(Machine *m, Scope *scope, const Node *node, bool as_st
   m->forward = NULL;
   m->frame = &frame;
   m->nesting++;
+  m->definition_depth++;
   Value *result = NULL;
   if (as_statement)
     execute(m, node);
   else
     result = evaluate(m, node);
+  m->definition_depth--;
   m->nesting--;
   m->frame = frame.caller;
   m->path = path;

@@ -62,7 +62,7 @@ class ModuleDict(Module):
         self.update(modules)
 
     def update(self, modules: rl.Value) -> None:
-        self._layers.update(modules)
+        self._layers.update(modules._layers if rl.is_seen(modules) and isinstance(modules, ModuleDict) else modules)
 
     def __getitem__(self, key: rl.Value) -> rl.Value:
         return self._layers[key]
