@@ -5,6 +5,7 @@
 #include "c/project.h"
 #include "cli/own_models.h"
 #include "python/project.h"
+#include "python/reach.h"
 #include "report/terminal.h"
 #include "source/discover.h"
 #include "source/notebook.h"
@@ -32,6 +33,7 @@ typedef struct {
   Report *report;
   Selection selection;
   const atomic_bool *stop; // NULL unless the analysis is kept
+  Reach *reach;            // NULL if it is
   SurveyFiles entries;
   Outcome **outcomes; // one for each entry
   VECTOR(unsigned) due;
@@ -93,6 +95,11 @@ static const Module *entry_module(const Analysis *analysis, const Source *source
   return c_project_entry(analysis->c_project, source);
 }
 
+// A file that only imports a named one is run for the sake of that one.
+static bool is_needless(const Check *check, const SurveyFile *file, const Module *module) {
+  return check->reach && file->origin == FILE_NEARBY && !is_c_path(file->path) && !reach_from(check->reach, module);
+}
+
 static void check_entry(void *context, unsigned number) {
   const Check *check = context;
   if (check->stop && atomic_load(check->stop)) return;
@@ -101,7 +108,8 @@ static void check_entry(void *context, unsigned number) {
   InterpretOptions options;
   const Module *module = entry_module(check->analysis, file->source, &options);
   options.stop = check->stop;
-  if (module) outcome_run(outcome, module, options, check->selection, check->stop != NULL);
+  if (module && !is_needless(check, file, module))
+    outcome_run(outcome, module, options, check->selection, check->stop != NULL);
   if (outcome->incomplete && check->stop && atomic_load(check->stop)) {
     outcome_free(outcome);
     check->outcomes[check->due.items[number]] = NULL;
@@ -113,9 +121,11 @@ static void check_entry(void *context, unsigned number) {
   note_gap(outcome, file, outcome->incomplete);
 }
 
-static bool is_checked(const Analysis *analysis, Place place) {
-  return place.source && survey_checks(analysis->survey, place.source->path);
+static bool is_checked_source(const void *analysis, const Source *source) {
+  return source && survey_checks(((const Analysis *)analysis)->survey, source->path);
 }
+
+static bool is_checked(const Analysis *analysis, Place place) { return is_checked_source(analysis, place.source); }
 
 static bool is_wanted(const Analysis *analysis, const Finding *finding) {
   if (!finding->place.source) return false;
@@ -219,9 +229,17 @@ static void add_notebook_files(Analysis *analysis) {
       python_project_overlay(analysis->project, files.items[i]->notebook);
 }
 
+static bool has_model(void *program, const char *package) {
+  return ((Program *)program)->model(program, name_of(package));
+}
+
+static SurveyFiles find_python_entries(const Analysis *analysis) {
+  return survey_find_entries(analysis->survey, analysis->prefilter, (Models){has_model, analysis->options.program});
+}
+
 static void find_entries(Check *check) {
   Analysis *analysis = check->analysis;
-  check->entries = survey_find_entries(analysis->survey, analysis->prefilter);
+  check->entries = find_python_entries(analysis);
   add_notebook_files(analysis);
   add_c_entries(check);
   if (check->entries.count) qsort(check->entries.items, check->entries.count, sizeof(SurveyFile *), longest_first);
@@ -288,7 +306,9 @@ void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection s
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
   Check check = {.analysis = analysis, .report = report, .selection = selection};
   find_entries(&check);
+  check.reach = reach_new(analysis->options.program, is_checked_source, analysis);
   run_due_entries(&check);
+  reach_free(check.reach);
   gather(&check);
   if (analysis->c_project) c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
   settle(&check);
@@ -404,7 +424,7 @@ static void add_c_surroundings(Analysis *analysis, const Source *source) {
   workspace_survey_around(analysis->workspace, source->path, analysis->survey);
   SurveyFile *own = survey_add(analysis->survey, source->path, FILE_NAMED);
   own->source = source;
-  survey_find_entries(analysis->survey, analysis->prefilter);
+  find_python_entries(analysis);
   own->has_trigger = true;
   open_c_project(analysis, survey_c_files(analysis->survey), false);
 }

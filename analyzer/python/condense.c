@@ -185,12 +185,6 @@ static bool is_needed(const Line *line) {
          line->kind != LINE_FINALLY;
 }
 
-static bool is_import(const char *text, uint32_t at) {
-  if (text[at] != 'i' && text[at] != 'f') return false;
-  Span word = {at, lexical_word_end(text, at)};
-  return lexical_equals(text, word, "import") || lexical_equals(text, word, "from");
-}
-
 bool condense_line(Condensed *out, const Outline *outline, const Line *line) {
   static const struct {
     const char *before, *after;
@@ -212,7 +206,7 @@ bool condense_line(Condensed *out, const Outline *outline, const Line *line) {
   if (!is_needed(line)) return false;
   const Source *source = outline->source;
   out->length = 0;
-  out->keeps_dots = line->kind == LINE_CASE || is_import(source->text, line->span.start);
+  out->keeps_dots = line->kind == LINE_CASE || outline_is_import(outline, line);
   Span code = {line->rest, line->span.end};
   put_text(out, frames[line->kind].before, (Span){line->span.start, line->span.start});
   if (line->kind == LINE_SIMPLE) code.start = put_old_keyword(out, source->text, code.start);

@@ -1,13 +1,15 @@
-// Lowers parsed Python to the IR. The first two functions are the way in; the rest is what the lower_*.c files share.
+// Lowers parsed Python to the IR. The first three functions are the way in; the rest is what the lower_*.c files share.
 #pragma once
 
 #include "python/module.h"
 #include "python/syntax.h"
 
+typedef VECTOR(const Node *) NodeList;
+
 const Node *lower_module(PythonModule *module, const ParsedScope *scope);
 const Code *lower_function(PythonModule *module, const ParsedScope *scope);
-
-typedef VECTOR(const Node *) NodeList;
+// Appends what the result of syntax_parse_line comes to.
+void lower_lone_statement(PythonModule *module, const ParsedScope *scope, NodeList *out);
 
 typedef struct {
   PythonModule *module;

@@ -297,6 +297,12 @@ const Node *lower_module(PythonModule *module, const ParsedScope *scope) {
   return lower_lines(&lowering, (Lines){0, outline->count}, (Span){0, outline->source->length}, (NodeList){0});
 }
 
+void lower_lone_statement(PythonModule *module, const ParsedScope *scope, NodeList *out) {
+  Lowering lowering = begin(module, scope);
+  const Syntax *statement = syntax_statement(scope, scope->first);
+  if (statement) lower_simple_statement(&lowering, statement, out);
+}
+
 const Code *lower_function(PythonModule *module, const ParsedScope *scope) {
   Lowering lowering = begin(module, scope);
   Code *code = NEW(lowering.arena, Code);

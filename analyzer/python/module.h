@@ -25,6 +25,9 @@ typedef struct {
 PythonModule *python_module_new(const Source *source);
 void python_module_free(PythonModule *module);
 
+// The imports in that part of the file, however deeply nested. Only they are parsed. Safe to call from any thread.
+Nodes python_module_imports_in(PythonModule *module, Span span);
+
 // For lowering, which holds the lock.
 // Makes the function of the `def` at line `header`.
 Function *python_module_add_function(PythonModule *module, uint32_t header);

@@ -321,6 +321,26 @@ Outline outline_scan(const Source *source) {
 
 void outline_free(Outline *outline) { free(outline->lines); }
 
+uint32_t outline_find(const Outline *outline, uint32_t offset) {
+  uint32_t low = 0;
+  for (uint32_t high = outline->count; low < high;) {
+    uint32_t middle = low + (high - low) / 2;
+    if (outline->lines[middle].span.start < offset)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+bool outline_is_import(const Outline *outline, const Line *line) {
+  const char *text = outline->source->text;
+  uint32_t at = line->span.start;
+  if (text[at] != 'i' && text[at] != 'f') return false;
+  Span word = {at, lexical_word_end(text, at)};
+  return lexical_equals(text, word, "import") || lexical_equals(text, word, "from");
+}
+
 Span outline_extent(const Outline *outline, uint32_t index) {
   const Line *line = &outline->lines[index];
   return (Span){line->span.start, outline->lines[line->next - 1].span.end};

@@ -66,4 +66,8 @@ ParsedScope syntax_parse_function(const Outline *outline, uint32_t header) {
   return parse_scope(outline, header, outline->lines[header].next, true);
 }
 
+ParsedScope syntax_parse_line(const Outline *outline, uint32_t index) {
+  return parse_scope(outline, index, index + 1, false);
+}
+
 void syntax_free(ParsedScope *scope) { arena_free(scope->arena); }

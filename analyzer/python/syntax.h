@@ -25,6 +25,8 @@ typedef struct {
 ParsedScope syntax_parse_module(const Outline *outline);
 // `header` is the index of the `def` line.
 ParsedScope syntax_parse_function(const Outline *outline, uint32_t header);
+// One simple statement.
+ParsedScope syntax_parse_line(const Outline *outline, uint32_t index);
 void syntax_free(ParsedScope *scope);
 
 // The statement that condense_line made of a line. NULL if it has a syntax error, or nothing to parse.

@@ -22,19 +22,20 @@ static FileContents too_large(Arena *arena, size_t limit) {
   return (FileContents){.problem = arena_format(arena, "larger than %zu MiB", limit / MEBIBYTE)};
 }
 
-static FileContents read_to_end(Arena *arena, int descriptor, size_t expected_size, size_t limit) {
+// A file that has given the size that it claims is not asked for more, which would cost a call for each file.
+static FileContents read_to_end(Arena *arena, int descriptor, size_t expected_size, bool is_exact, size_t limit) {
   size_t capacity = expected_size + 1, size = 0;
   char *data = arena_reserve(arena, capacity);
   for (;;) {
     ssize_t count = read(descriptor, data + size, capacity - size);
-    if (count == 0) {
-      data[size] = '\0';
-      return (FileContents){.data = data, .size = size};
-    }
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return (FileContents){.problem = file_problem(arena, errno)};
     size += (size_t)count;
     if (size > limit) return too_large(arena, limit);
+    if (count == 0 || (is_exact && size == expected_size)) {
+      data[size] = '\0';
+      return (FileContents){.data = data, .size = size};
+    }
     if (size < capacity) continue;
     capacity *= 2;
     data = memcpy(arena_reserve(arena, capacity), data, size);
@@ -58,7 +59,7 @@ FileContents file_read_up_to(Arena *arena, const char *path, size_t limit) {
   size_t size;
   int descriptor = file_open(arena, path, &size, &contents.problem);
   if (descriptor < 0) return contents;
-  contents = size > limit ? too_large(arena, limit) : read_to_end(arena, descriptor, size, limit);
+  contents = size > limit ? too_large(arena, limit) : read_to_end(arena, descriptor, size, true, limit);
   close(descriptor);
   return contents;
 }
@@ -73,5 +74,5 @@ FileContents file_read(Arena *arena, const char *path) {
 }
 
 FileContents file_read_stdin(Arena *arena, const char *path) {
-  return read_to_end(arena, STDIN_FILENO, FIRST_STDIN_READ, limit_of(path));
+  return read_to_end(arena, STDIN_FILENO, FIRST_STDIN_READ, false, limit_of(path));
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "source/notebook.h"
 #include "source/path.h"
+#include "source/sieve.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -20,10 +21,13 @@ typedef VECTOR(KnownModule) KnownModules;
 struct ImportIndex {
   Map by_last_name; // to KnownModules
   Map packages;     // the interned paths of folders with an __init__.py
+  Sieve last_names;
+  Models models;
 };
 
-ImportIndex *import_index_new(Arena *arena, const char *const *paths, unsigned count) {
+ImportIndex *import_index_new(Arena *arena, const char *const *paths, unsigned count, Models models) {
   ImportIndex *index = NEW(arena, ImportIndex);
+  index->models = models;
   for (unsigned number = 0; number < count; number++) {
     if (!ends_with(paths[number], ".py")) continue;
     bool is_package = ends_with(paths[number], "/__init__.py");
@@ -36,6 +40,7 @@ ImportIndex *import_index_new(Arena *arena, const char *const *paths, unsigned c
     if (!modules) {
       modules = NEW(arena, KnownModules);
       map_put(arena, &index->by_last_name, last_name, modules);
+      sieve_add(&index->last_names, last_name);
     }
     PUSH(arena, *modules, ((KnownModule){stem, length, number}));
   }
@@ -46,8 +51,18 @@ typedef struct {
   const ImportIndex *index;
   Arena *arena;
   const char *importer;
-  FileNumbers found;
+  ImportedFiles found;
 } Scan;
+
+// A model wins over the project's own files, except one beside the importer.
+static bool is_hidden(const Scan *scan, const char *module, const KnownModule *candidate) {
+  size_t folder_length = (size_t)(path_name(scan->importer) - scan->importer);
+  bool is_beside = candidate->length == folder_length + strlen(module) && !strchr(module, '/') &&
+                   strncmp(candidate->stem, scan->importer, folder_length) == 0;
+  const Models *models = &scan->index->models;
+  return *module != '/' && !is_beside &&
+         models->has_model(models->context, arena_string(scan->arena, module, strcspn(module, "/")));
+}
 
 // `module` is a path with no extension: absolute for a relative import, and else relative to some search folder.
 // Takes the modules whose search folder lies above the importer if `nearby`, and else those whose is no package.
@@ -61,14 +76,16 @@ static bool take_matches(Scan *scan, const KnownModules *known, const char *modu
     if ((start && candidate->stem[start - 1] != '/') || strcmp(candidate->stem + start, module) != 0) continue;
     if (nearby ? strncmp(candidate->stem, scan->importer, start) == 0
                : start && !map_get(&scan->index->packages, name_intern(candidate->stem, start - 1)))
-      PUSH(scan->arena, scan->found, candidate->number);
+      PUSH(scan->arena, scan->found, ((ImportedFile){candidate->number, is_hidden(scan, module, candidate)}));
   }
   return scan->found.count > before;
 }
 
 // Takes the module `name` of `package`, which is "" at the top.
 static void resolve(Scan *scan, const char *package, const char *name) {
-  const KnownModules *known = map_get(&scan->index->by_last_name, name_of(path_name(name)));
+  const char *last = path_name(name);
+  if (!sieve_admits(&scan->index->last_names, last, strlen(last))) return;
+  const KnownModules *known = map_get(&scan->index->by_last_name, name_of(last));
   if (!known) return;
   const char *module = *package ? arena_format(scan->arena, "%s/%s", package, name) : name;
   if (!take_matches(scan, known, module, true)) take_matches(scan, known, module, false);
@@ -115,10 +132,26 @@ static const char *read_from(Scan *scan, const char *at) {
   return module;
 }
 
-FileNumbers import_index_scan(const ImportIndex *index, Arena *arena, const Source *source) {
+// Every byte of a project passes through here, and strstr takes several times as long.
+static const char *find_import(const char *at, const char *end) {
+  typedef char Bytes __attribute__((vector_size(16)));
+  for (Bytes first, third, last; end - at >= (ptrdiff_t)(sizeof(Bytes) + strlen("mport")); at += sizeof(Bytes)) {
+    memcpy(&first, at, sizeof first);
+    memcpy(&third, at + 2, sizeof third);
+    memcpy(&last, at + 5, sizeof last);
+    Bytes hits = (Bytes)((first == 'i') & (third == 'p') & (last == 't'));
+    uint64_t halves[2];
+    memcpy(halves, &hits, sizeof halves);
+    for (unsigned i = 0; (halves[0] | halves[1]) && i < sizeof(Bytes); i++)
+      if (hits[i] && starts_with(at + i, "import")) return at + i;
+  }
+  return strstr(at, "import");
+}
+
+ImportedFiles import_index_scan(const ImportIndex *index, Arena *arena, const Source *source) {
   Scan scan = {.index = index, .arena = arena, .importer = source->path};
   if (is_notebook_path(source->path)) scan.importer = arena_format(arena, "%s/", source->path); // it holds its files
-  for (const char *word, *at = source->text; (word = strstr(at, "import"));) {
+  for (const char *word, *at = source->text; (word = find_import(at, source->text + source->length));) {
     at = word + strlen("import");
     if (is_name_byte(*at) || (word > source->text && is_name_byte(word[-1]))) continue;
     Span line = source_line(source, (uint32_t)(word - source->text));

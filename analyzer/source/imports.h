@@ -5,10 +5,22 @@
 #include "source/source.h"
 
 typedef struct ImportIndex ImportIndex;
-typedef VECTOR(unsigned) FileNumbers;
+
+typedef struct {
+  unsigned number;
+  bool is_hidden; // by the model of its package, so the import does not lead there
+} ImportedFile;
+
+typedef VECTOR(ImportedFile) ImportedFiles;
+
+// Says which packages have a model. It is called from any thread.
+typedef struct {
+  bool (*has_model)(void *context, const char *package);
+  void *context;
+} Models;
 
 // A file's number is its position in `paths`. The index lives in `arena`.
-ImportIndex *import_index_new(Arena *arena, const char *const *paths, unsigned count);
+ImportIndex *import_index_new(Arena *arena, const char *const *paths, unsigned count, Models models);
 
 // The files that `source` may import; one may come twice. Safe to call from any thread.
-FileNumbers import_index_scan(const ImportIndex *index, Arena *arena, const Source *source);
+ImportedFiles import_index_scan(const ImportIndex *index, Arena *arena, const Source *source);

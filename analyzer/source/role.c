@@ -12,7 +12,7 @@
 // A trainer calls its own test_model; a test case is only ever found by its runner.
 #define NEVER_USED "(?![\\s\\S]*?\\b\\1\\b)"
 
-enum { CASE_CLASS, RUNNER_IMPORT, CASE, UNCALLED_CASE, BARE_CASE, MAIN_TEST, TOP_LEVEL_ACTION, SIGN_COUNT };
+enum { CASE_CLASS, RUNNER_IMPORT, CASE, UNCALLED_CASE, BARE_CASE, MAIN, MAIN_TEST, TOP_LEVEL_ACTION, SIGN_COUNT };
 
 static const char *const PATTERNS[SIGN_COUNT] = {
     [CASE_CLASS] = "^[ \\t]*class \\w+\\([^()]*TestCase",
@@ -20,6 +20,7 @@ static const char *const PATTERNS[SIGN_COUNT] = {
     [CASE] = ("def " TEST_NAME "\\("),
     [UNCALLED_CASE] = ("def (" TEST_NAME ")\\(" NEVER_USED),
     [BARE_CASE] = ("^def (test_\\w+)\\(\\)" NEVER_USED),
+    [MAIN] = "__main__", // much faster to rule out than the next
     [MAIN_TEST] = "^if\\b.*__main__",
     [TOP_LEVEL_ACTION] = "^(?:[A-Za-z_][\\w.]*\\(|(?:for|while|with) .*:[ \\t]*(?:#|$))",
 };
@@ -46,5 +47,5 @@ bool role_is_unit_test(const Source *source) {
   return shows(source, BARE_CASE) && strstr(source->text, "assert ");
 }
 
-bool role_has_main_test(const Source *source) { return shows(source, MAIN_TEST); }
+bool role_has_main_test(const Source *source) { return shows(source, MAIN) && shows(source, MAIN_TEST); }
 bool role_acts_at_top_level(const Source *source) { return shows(source, TOP_LEVEL_ACTION); }

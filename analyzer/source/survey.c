@@ -6,7 +6,6 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "source/discover.h"
-#include "source/imports.h"
 #include "source/notebook.h"
 #include "source/path.h"
 #include "source/role.h"
@@ -17,6 +16,8 @@
 // What spreads from a file to those that import it.
 typedef enum { REACHES_TRAINING, REACHES_NAMED, REACH_COUNT } Reach;
 
+typedef enum { UNASKED, NO, YES } Answer;
+
 typedef struct Record Record;
 typedef VECTOR(Record *) Records;
 
@@ -24,10 +25,12 @@ struct Record {
   SurveyFile file;
   Arena *arena;       // holds the source or the problem; freed early where neither is needed
   const Source *held; // of what is read only once: entry points, notebooks and their files
-  unsigned *imports, import_count;
-  Records importers;
+  ImportedFile *imports;
+  unsigned import_count;
+  Records importers[REACH_COUNT]; // those that each reach spreads to
+  bool is_scanned;                // for its imports
   bool is_examined, matches, holds_tests;
-  bool has_role, has_main_test, acts_at_top_level;
+  Answer has_main_test, acts_at_top_level;
   bool reaches[REACH_COUNT];
 };
 
@@ -42,8 +45,7 @@ struct Survey {
   Prefilter *c_prefilter; // NULL where there is no C file
   Records c_records;
   const ImportIndex *index;
-  Strings sought; // while there are any, a nearby Python file that holds none of these is left unexamined
-  bool is_kept;   // it will be asked about other named files
+  bool examines_all; // and not only the files that are checked, or that import a named one
 };
 
 Survey *survey_new(void) {
@@ -112,7 +114,6 @@ static void unload(Record *record) {
 }
 
 void survey_name_only(Survey *survey, const char *path) {
-  survey->is_kept = true;
   for (unsigned i = 0; i < survey->records.count; i++) survey->records.items[i]->file.origin = FILE_NEARBY;
   survey_add(survey, path, FILE_NAMED);
 }
@@ -137,18 +138,49 @@ void survey_forget(Survey *survey, const char *path) {
 
 static void scan_imports(const Survey *survey, Record *record) {
   Arena *scratch = arena_new();
-  FileNumbers imports = import_index_scan(survey->index, scratch, record->file.source);
-  size_t size = imports.count * sizeof(unsigned);
+  ImportedFiles imports = import_index_scan(survey->index, scratch, record->file.source);
+  size_t size = imports.count * sizeof(ImportedFile);
   if (size) record->imports = memcpy(checked_realloc(record->imports, size), imports.items, size);
   record->import_count = imports.count;
+  record->is_scanned = true;
   arena_free(scratch);
 }
 
-static bool can_wait(const Survey *survey, const SurveyFile *file) {
-  if (!survey->sought.count || file->origin != FILE_NEARBY || is_c_path(file->path)) return false;
-  for (unsigned i = 0; i < survey->sought.count; i++)
-    if (strstr(file->source->text, survey->sought.items[i])) return false;
-  return true;
+// Tests count only for as long as they are named.
+static bool is_unit_test(const Record *record) { return record->holds_tests && record->file.origin != FILE_NAMED; }
+
+static bool always_runs(const Record *record) {
+  return record->matches || record->file.origin == FILE_NAMED || is_notebook_path(record->file.path);
+}
+
+// Library modules make calls at the top level too, to register things.
+static bool may_be_script(const Record *record) {
+  return record->has_main_test != NO || (!record->importers[REACHES_TRAINING].count && record->acts_at_top_level != NO);
+}
+
+static bool is_wanted(const Record *record) {
+  return record->file.origin != FILE_NEARBY || record->reaches[REACHES_NAMED];
+}
+
+// Makes `may_be_script` exact.
+static void find_role(Record *record) {
+  const Source *source = record->file.source;
+  if (always_runs(record)) return;
+  if (record->has_main_test == UNASKED) record->has_main_test = role_has_main_test(source) ? YES : NO;
+  if (record->has_main_test == NO && record->acts_at_top_level == UNASKED && may_be_script(record))
+    record->acts_at_top_level = role_acts_at_top_level(source) ? YES : NO;
+}
+
+static void examine_python(const Survey *survey, Record *record) {
+  const Source *source = record->file.source;
+  if (survey->examines_all || is_wanted(record)) {
+    record->is_examined = true;
+    record->holds_tests = !is_notebook_path(source->path) && role_is_unit_test(source);
+    if (is_unit_test(record)) return;
+    record->matches = prefilter_matches(survey->prefilter, source->text, source->length);
+    if (record->reaches[REACHES_NAMED]) find_role(record);
+  }
+  if (!record->is_scanned) scan_imports(survey, record);
 }
 
 static void examine(void *context, unsigned number) {
@@ -157,63 +189,36 @@ static void examine(void *context, unsigned number) {
   SurveyFile *file = &record->file;
   progress_advance();
   if (!load(record)) return;
-  if (can_wait(survey, file)) {
-    unload(record);
-    return;
-  }
-  record->is_examined = true;
   if (is_c_path(file->path)) {
+    record->is_examined = true;
     file->has_trigger = prefilter_matches(survey->c_prefilter, file->source->text, file->source->length);
     if (record->arena || record->held) unload(record);
-    return;
-  }
-  if (!is_python_path(file->path) && !file->notebook &&
-      strchr(path_name(file->path), '.')) { // a script may have no extension
+  } else if (is_python_path(file->path) || file->notebook || !strchr(path_name(file->path), '.')) {
+    examine_python(survey, record); // a script may have no extension
+    if (!record->matches && file->origin != FILE_NAMED) unload(record);
+  } else {
     file->problem = "not a Python, C, C++ or CUDA file";
     unload(record);
-    return;
   }
-  record->holds_tests = !is_notebook_path(file->path) && role_is_unit_test(file->source);
-  record->matches = false;
-  record->import_count = 0;
-  if (!record->holds_tests || file->origin == FILE_NAMED) {
-    record->is_examined = !record->holds_tests; // tests count only for as long as they are named
-    record->matches = prefilter_matches(survey->prefilter, file->source->text, file->source->length);
-    scan_imports(survey, record);
-  }
-  if (!record->matches && file->origin != FILE_NAMED) unload(record);
-}
-
-// Library modules make calls at the top level too, to register things.
-static bool is_script(const Record *record) {
-  return record->has_main_test || (!record->importers.count && record->acts_at_top_level);
-}
-
-static bool always_runs(const Record *record) {
-  return record->matches || record->file.origin == FILE_NAMED || is_notebook_path(record->file.path);
 }
 
 static void keep_if_entry(void *context, unsigned number) {
   Record *record = ((const Survey *)context)->due.items[number];
   if (!load(record)) return;
-  const Source *source = record->file.source;
-  if (!always_runs(record) && !record->has_role) {
-    record->has_role = true;
-    record->has_main_test = role_has_main_test(source);
-    record->acts_at_top_level = !record->has_main_test && role_acts_at_top_level(source);
-  }
-  if (always_runs(record) || is_script(record))
-    record->held = source;
+  find_role(record);
+  if (always_runs(record) || may_be_script(record))
+    record->held = record->file.source;
   else
     unload(record);
 }
 
-static void link_importers(Survey *survey) {
-  for (unsigned i = 0; i < survey->records.count; i++) {
-    Record *importer = survey->records.items[i];
-    for (unsigned j = 0; j < importer->import_count; j++)
-      if (importer->imports[j] != i)
-        PUSH(survey->pass, survey->records.items[importer->imports[j]]->importers, importer);
+// Whoever imports a framework trains as if the framework's own source ran, but never runs that source.
+static void link_importer(Survey *survey, Record *importer) {
+  for (unsigned i = 0; i < importer->import_count; i++) {
+    Record *imported = survey->records.items[importer->imports[i].number];
+    if (imported == importer) continue;
+    PUSH(survey->pass, imported->importers[REACHES_TRAINING], importer);
+    if (!importer->imports[i].is_hidden) PUSH(survey->pass, imported->importers[REACHES_NAMED], importer);
   }
 }
 
@@ -223,12 +228,28 @@ static void spread(Survey *survey, Record *start, Reach reach) {
   Records pending = {0};
   PUSH(survey->pass, pending, start);
   while (pending.count) {
-    Records importers = pending.items[--pending.count]->importers;
+    Records importers = pending.items[--pending.count]->importers[reach];
     for (unsigned i = 0; i < importers.count; i++) {
       if (importers.items[i]->reaches[reach]) continue;
       importers.items[i]->reaches[reach] = true;
       PUSH(survey->pass, pending, importers.items[i]);
     }
+  }
+}
+
+static void spread_all(Survey *survey) {
+  Records records = survey->records;
+  for (unsigned i = 0; i < records.count; i++) {
+    records.items[i]->file.is_unit_test = is_unit_test(records.items[i]);
+    memset(records.items[i]->importers, 0, sizeof records.items[i]->importers);
+    memset(records.items[i]->reaches, 0, sizeof records.items[i]->reaches);
+  }
+  for (unsigned i = 0; i < records.count; i++)
+    if (!records.items[i]->file.is_unit_test) link_importer(survey, records.items[i]);
+  for (unsigned i = 0; i < records.count; i++) {
+    if (records.items[i]->matches && !records.items[i]->file.is_unit_test)
+      spread(survey, records.items[i], REACHES_TRAINING);
+    if (records.items[i]->file.origin == FILE_NAMED) spread(survey, records.items[i], REACHES_NAMED);
   }
 }
 
@@ -256,85 +277,66 @@ static void read_notebooks(Survey *survey) {
   }
 }
 
-// Whoever imports a file spells out its module's last name, unless that is a package's.
-static Strings names_of_named_modules(Survey *survey) {
-  enum { MOST_NAMES = 4 };
-  Strings names = {0};
-  for (unsigned i = 0; i < survey->records.count; i++) {
-    const SurveyFile *file = &survey->records.items[i]->file;
-    if (file->origin == FILE_NEARBY) continue;
-    const char *name = path_name(file->path);
-    if (survey->is_kept || file->origin != FILE_NAMED || names.count == MOST_NAMES || starts_with(name, "__init__."))
-      return (Strings){0};
-    PUSH(survey->pass, names, arena_string(survey->pass, name, strcspn(name, ".")));
-  }
-  return names;
+static bool is_new(const Record *record) {
+  if (record->holds_tests) return record->file.origin == FILE_NAMED;
+  return !record->is_examined && (!record->is_scanned || record->file.origin != FILE_NEARBY);
 }
 
-static bool nearby_file_imports_named_one(const Survey *survey) {
-  for (unsigned i = 0; i < survey->records.count; i++) {
-    const Record *record = survey->records.items[i];
-    for (unsigned j = 0; record->file.origin == FILE_NEARBY && j < record->import_count; j++)
-      if (survey->records.items[record->imports[j]]->file.origin == FILE_NAMED) return true;
-  }
-  return false;
+static bool is_wanted_unexamined(const Record *record) { return !record->is_examined && is_wanted(record); }
+static bool is_unexamined(const Record *record) { return !record->is_examined; }
+
+static Records readable_where(const Survey *survey, bool (*test)(const Record *record)) {
+  Records found = {0};
+  for (unsigned i = 0; i < survey->records.count; i++)
+    if (!survey->records.items[i]->file.problem && test(survey->records.items[i]))
+      PUSH(survey->pass, found, survey->records.items[i]);
+  return found;
 }
 
-// Most files that a hook names are imported by nothing, and then the rest of the project does not matter.
-static void examine_what_matters(Survey *survey) {
-  survey->sought = names_of_named_modules(survey);
-  pool_run(survey->due.count, 0, examine, survey);
-  if (!survey->sought.count || !nearby_file_imports_named_one(survey)) return;
-  survey->sought = (Strings){0};
-  Records waiting = {0};
-  for (unsigned i = 0; i < survey->due.count; i++) {
-    Record *record = survey->due.items[i];
-    if (!record->is_examined && !record->holds_tests && !record->file.problem) PUSH(survey->pass, waiting, record);
-  }
-  survey->due = waiting;
-  progress_begin("Reading files", survey->due.count);
-  pool_run(survey->due.count, 0, examine, survey);
+static void examine_each(Survey *survey, Records records) {
+  survey->due = records;
+  progress_begin("Reading files", records.count);
+  pool_run(records.count, 0, examine, survey);
+  spread_all(survey);
 }
 
-static void read_all(Survey *survey) {
-  survey->due = (Records){0};
+// Whether it may yet turn out to import training code.
+static bool is_undecided(const Record *record) {
+  return is_wanted(record) && !record->reaches[REACHES_TRAINING] && record->file.origin != FILE_NAMED &&
+         may_be_script(record);
+}
+
+static void index_modules(Survey *survey, Models models) {
   const char **paths = NEW_ARRAY(survey->pass, const char *, survey->records.count);
-  for (unsigned i = 0; i < survey->records.count; i++) {
-    Record *record = survey->records.items[i];
-    paths[i] = record->file.path;
-    record->importers = (Records){0};
-    memset(record->reaches, 0, sizeof record->reaches);
-    bool is_known = record->is_examined && !(record->holds_tests && record->file.origin == FILE_NAMED);
-    if (!is_known && !record->file.problem) PUSH(survey->pass, survey->due, record);
-  }
-  if (survey->due.count) survey->index = import_index_new(survey->pass, paths, survey->records.count);
-  progress_begin("Reading files", survey->due.count);
-  examine_what_matters(survey);
-
-  link_importers(survey);
-  for (unsigned i = 0; i < survey->records.count; i++) {
-    Record *record = survey->records.items[i];
-    record->file.is_unit_test = record->holds_tests && record->file.origin != FILE_NAMED;
-    if (record->matches) spread(survey, record, REACHES_TRAINING);
-    if (record->file.origin == FILE_NAMED) spread(survey, record, REACHES_NAMED);
-  }
+  for (unsigned i = 0; i < survey->records.count; i++) paths[i] = survey->records.items[i]->file.path;
+  survey->index = import_index_new(survey->pass, paths, survey->records.count, models);
 }
 
-SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter) {
+// At first a nearby file is only scanned for its imports, since most of a project does not import a named file.
+static void read_all(Survey *survey, Models models) {
+  Records due = readable_where(survey, is_new);
+  if (due.count) index_modules(survey, models);
+  survey->examines_all = false;
+  examine_each(survey, due);
+  if ((due = readable_where(survey, is_wanted_unexamined)).count) examine_each(survey, due);
+  survey->examines_all = readable_where(survey, is_undecided).count;
+  if (survey->examines_all && (due = readable_where(survey, is_unexamined)).count) examine_each(survey, due);
+}
+
+SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter, Models models) {
   survey->prefilter = prefilter;
   arena_free(survey->pass);
   survey->pass = arena_new();
   read_notebooks(survey);
   if (survey->c_records.count && !survey->c_prefilter)
     survey->c_prefilter = prefilter_new("frameworks/_c/triggers.txt");
-  read_all(survey);
+  read_all(survey, models);
   survey->due = (Records){0};
   for (unsigned i = 0; i < survey->records.count; i++) {
     Record *record = survey->records.items[i];
     if (record->file.problem || is_c_path(record->file.path)) continue;
-    bool is_wanted = record->file.origin != FILE_NEARBY || record->reaches[REACHES_NAMED];
     bool may_train = record->file.origin == FILE_NAMED || record->reaches[REACHES_TRAINING];
-    if (is_wanted && may_train && (always_runs(record) || !record->has_role || is_script(record)))
+    if (is_wanted(record) && may_train && (always_runs(record) || may_be_script(record)))
       PUSH(survey->pass, survey->due, record);
     else
       unload(record);

@@ -1,6 +1,7 @@
 // The files of one run, and which of them to interpret as entry points.
 #pragma once
 
+#include "source/imports.h"
 #include "source/prefilter.h"
 #include "source/source.h"
 
@@ -40,7 +41,7 @@ void survey_forget(Survey *survey, const char *path);
 // pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also import a
 // named one. All are Python files or notebooks; the files that a notebook writes join the survey here.
 // Call it after the last survey_add. A second call reads only what it must, and ends the life of the first one's list.
-SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter);
+SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter, Models models);
 
 // The C, C++ and CUDA files, with their sources, if one of them has a trigger word and one is to be checked; and else
 // none, for then they are all clean. Call it after survey_find_entries.

@@ -2,16 +2,23 @@
 #include "tests/support.h"
 
 static const char *const PATHS[] = {
-    "/p/utils.py",        "/p/pkg/__init__.py", "/p/pkg/engine.py",   "/p/pkg/utils.py",
-    "/p/pkg/sub/deep.py", "/p/other/utils.py",  "/p/src/lib/core.py", "/p/pkg/inner.py",
+    "/p/utils.py",       "/p/pkg/__init__.py", "/p/pkg/engine.py", "/p/pkg/utils.py",      "/p/pkg/sub/deep.py",
+    "/p/other/utils.py", "/p/src/lib/core.py", "/p/pkg/inner.py",  "/p/framework/core.py", "/p/other/framework.py",
 };
 
-// The numbers of the imported files, as digits.
+static bool has_model(void *context, const char *package) {
+  (void)context;
+  return strcmp(package, "framework") == 0;
+}
+
+// The numbers of the imported files, as digits; each that is hidden has a "-" before it.
 static const char *imported(Arena *arena, const char *importer, const char *text) {
   Source source = {.path = importer, .text = text, .length = (uint32_t)strlen(text)};
-  FileNumbers numbers = import_index_scan(import_index_new(arena, PATHS, COUNT_OF(PATHS)), arena, &source);
+  const ImportIndex *index = import_index_new(arena, PATHS, COUNT_OF(PATHS), (Models){.has_model = has_model});
+  ImportedFiles files = import_index_scan(index, arena, &source);
   const char *digits = "";
-  for (unsigned i = 0; i < numbers.count; i++) digits = arena_format(arena, "%s%u", digits, numbers.items[i]);
+  for (unsigned i = 0; i < files.count; i++)
+    digits = arena_format(arena, "%s%s%u", digits, files.items[i].is_hidden ? "-" : "", files.items[i].number);
   return digits;
 }
 
@@ -27,6 +34,19 @@ static void a_nearby_module_hides_distant_ones(void **state) {
   assert_string_equal(imported(*state, "/p/train.py", "import utils"), "0");
   assert_string_equal(imported(*state, "/p/train.py", "import lib.core"), "6");
   assert_string_equal(imported(*state, "/p/train.py", "import inner"), "");
+}
+
+static void a_model_hides_its_package_but_not_a_sibling(void **state) {
+  assert_string_equal(imported(*state, "/p/train.py", "import framework.core"), "-8");
+  assert_string_equal(imported(*state, "/p/framework/a.py", "from .core import x"), "8");
+  assert_string_equal(imported(*state, "/p/other/train.py", "import framework"), "9");
+}
+
+static void an_import_is_found_at_any_offset(void **state) {
+  for (int blanks = 0; blanks < 40; blanks++)
+    assert_string_equal(imported(*state, "/p/train.py",
+                                 arena_format(*state, "%*s\nimport utils\n%*s", blanks, "input", blanks / 2, "")),
+                        "0");
 }
 
 static void prose_is_not_an_import(void **state) {
@@ -46,6 +66,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(every_form_of_import_is_read),
       ARENA_TEST(a_nearby_module_hides_distant_ones),
+      ARENA_TEST(a_model_hides_its_package_but_not_a_sibling),
+      ARENA_TEST(an_import_is_found_at_any_offset),
       ARENA_TEST(prose_is_not_an_import),
       ARENA_TEST(broken_lines_give_only_known_files),
   };
