@@ -16,6 +16,9 @@
   X(enum CXDiagnosticSeverity, getDiagnosticSeverity, CXDiagnostic)                                                    \
   X(CXString, getDiagnosticSpelling, CXDiagnostic)                                                                     \
   X(CXSourceLocation, getDiagnosticLocation, CXDiagnostic)                                                             \
+  X(CXDiagnosticSet, getChildDiagnostics, CXDiagnostic)                                                                \
+  X(unsigned, getNumDiagnosticsInSet, CXDiagnosticSet)                                                                 \
+  X(CXDiagnostic, getDiagnosticInSet, CXDiagnosticSet, unsigned)                                                       \
   X(CXFile, getFile, CXTranslationUnit, const char *)                                                                  \
   X(const char *, getFileContents, CXTranslationUnit, CXFile, size_t *)                                                \
   X(void, getFileLocation, CXSourceLocation, CXFile *, unsigned *, unsigned *, unsigned *)                             \

@@ -2,7 +2,7 @@
 // tests/c/test_clang_interface.py compares every number and layout with the real ones.
 #pragma once
 
-typedef void *CXIndex, *CXFile, *CXDiagnostic, *CXEvalResult, *CXClientData;
+typedef void *CXIndex, *CXFile, *CXDiagnostic, *CXDiagnosticSet, *CXEvalResult, *CXClientData;
 typedef struct CXTranslationUnitImpl *CXTranslationUnit;
 
 enum CXCursorKind {

@@ -1,8 +1,8 @@
 #include "c/files.h"
 
-#include "base/embedded.h"
 #include "base/name.h"
 #include "base/pool.h"
+#include "c/headers.h"
 #include "source/discover.h"
 #include "source/path.h"
 
@@ -49,7 +49,7 @@ static CFile *find_included(const CFileSet *set, Arena *arena, const CFile *from
     if (strcmp(path, beside) == 0 && named->items[i] != from) return *folder = NULL, named->items[i];
     if (!ends_with(path, ending) || named->items[i] == from) continue;
     // A copy of a library's header declares that library's functions, which have models, and not the user's.
-    if (embedded_find(arena_format(arena, "frameworks/_c/include/%s", written))) continue;
+    if (headers_own_text(arena, written)) continue;
     const char *base = arena_string(arena, path, strlen(path) - strlen(ending));
     // A project's own `time.h` is rarely the one that is meant from afar.
     bool is_known = strings_contain(folders, base);

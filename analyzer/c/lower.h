@@ -15,6 +15,7 @@ typedef struct {
   Cursors pending; // the functions, classes and globals that are named but not yet lowered
   Map queued;      // their link names
   Map called;      // the link names that some function names
+  bool needs_other_units;
   // Of the function that is being lowered:
   const ParsedFile *file;
   Span span; // of the innermost cursor in that file
@@ -25,7 +26,8 @@ typedef struct {
 
 // lower_unit.c
 
-// The reply for the parsed unit.
+// The reply for the parsed unit. Link names spell out the types of the standard library, so it is NULL for a unit that
+// has our own and calls into another.
 Tree *lower_unit(const Parse *parse);
 // The link name of a function, class or global of the user's, which is then lowered if this unit defines it.
 const char *link_name(Lowering *l, CXCursor declaration);

@@ -25,7 +25,10 @@ static void enqueue(Lowering *l, Name link, CXCursor declaration) {
   if (map_get(&l->queued, link)) return;
   map_put(l->arena, &l->queued, link, l);
   CXCursor definition = clang.getCursorDefinition(declaration);
-  if (!clang.isInvalid(definition.kind)) PUSH(l->arena, l->pending, definition);
+  if (clang.isInvalid(definition.kind))
+    l->needs_other_units = true;
+  else
+    PUSH(l->arena, l->pending, definition);
 }
 
 const char *link_name(Lowering *l, CXCursor declaration) {
@@ -197,6 +200,7 @@ Tree *lower_unit(const Parse *parse) {
   Tree *functions = build(l, NODE_LIST, 0, NULL);
   for (unsigned i = 0; i < l->pending.count; i++)
     tree_add(l->arena, functions, lower_definition(l, l->pending.items[i]));
+  if (parse->has_own_library && l->needs_other_units) return NULL;
   return BUILD(l, NODE_LIST, build_text(l, NODE_STRING, NULL), build_text(l, NODE_STRING, parse->gap), functions,
                start_of(l, roots));
 }

@@ -1,26 +1,34 @@
 #include "c/parse.h"
 
-#include "base/embedded.h"
+#include "c/headers.h"
 #include "c/precompile.h"
 #include "c/standins.h"
 #include "source/path.h"
 
 #include <string.h>
 
-// Our headers exist only in memory, under this folder.
-#define OWN_FOLDER "/ranklint-headers"
-#define EMBEDDED_FOLDER "frameworks/_c/include"
+#define STANDINS_PATH OWN_FOLDER "/standins.h"
 
 // Each round declares the names that the one before found missing.
 enum { MOST_ROUNDS = 4 };
 
-typedef VECTOR(struct CXUnsavedFile) UnsavedFiles;
+// What the errors of one round come to.
+typedef struct {
+  bool may_improve; // in another round
+  bool has_clash;   // perhaps with a guess
+  bool blames_library;
+} Verdict;
+
+// To libclang, all files that are not on the disk are equal.
+static bool is_same_file(const Parse *parse, CXFile a, CXFile b) {
+  return a && b && (a == b || (clang.File_isEqual(a, b) && !clang.File_isEqual(a, parse->standins)));
+}
 
 ParsedFile *parse_locate(const Parse *parse, CXSourceLocation location, uint32_t *offset) {
   CXFile file = NULL;
   clang.getFileLocation(location, &file, NULL, NULL, offset);
   for (unsigned i = 0; file && i < parse->files.count; i++)
-    if (clang.File_isEqual(parse->files.items[i].file, file) && *offset <= parse->files.items[i].length)
+    if (is_same_file(parse, parse->files.items[i].file, file) && *offset <= parse->files.items[i].length)
       return &parse->files.items[i];
   return NULL;
 }
@@ -29,51 +37,11 @@ static void add_unsaved(Arena *arena, UnsavedFiles *files, const char *path, con
   PUSH(arena, *files, ((struct CXUnsavedFile){path, text, strlen(text)}));
 }
 
-// Gives the text of the header of ours that stands in for this one, or NULL.
-static const char *forwarding_text(const char *include) {
-  static const char *const families[][2] = {
-      {"torch/", "#include <torch/torch.h>"},
-      {"c10", "#include <torch/torch.h>"},
-      {"ATen/", "#include <torch/torch.h>"},
-      {"cublas", "#include <cublas_v2.h>"},
-      {"cudnn", "#include <cudnn.h>"},
-      {"cuda", "#include <cuda_runtime.h>"},
-      {"curand", "#include <cuda_runtime.h>"},
-      {"device_", "#include <cuda_runtime.h>"},
-      {"nvtx", "#include <cuda_runtime.h>"},
-      {"nvToolsExt", "#include <cuda_runtime.h>"},
-      {"nvml", "#include <cuda_runtime.h>"},
-      {"cooperative_groups", "#include <cuda_runtime.h>"},
-      {"omp.h", ""},
-      {"mpi-ext.h", ""},
-      {"cblas.h", ""},
-  };
-  for (size_t i = 0; i < COUNT_OF(families); i++)
-    if (starts_with(include, families[i][0])) return families[i][1];
-  return NULL;
+static bool is_cuda(const Parse *parse) {
+  return ends_with(parse->files.items[0].path, ".cu") || ends_with(parse->files.items[0].path, ".cuh");
 }
 
-static void add_own_headers(const Parse *parse, UnsavedFiles *files) {
-  Arena *arena = parse->arena;
-  for (size_t i = 0; i < embedded_file_count; i++) {
-    const char *below = path_below(EMBEDDED_FOLDER, embedded_files[i].path);
-    if (below) add_unsaved(arena, files, arena_format(arena, OWN_FOLDER "/%s", below), embedded_files[i].text);
-  }
-  Strings added = {0};
-  for (unsigned i = 0; i < parse->files.count; i++) {
-    Strings includes = text_outline(arena, parse->files.items[i].code).includes;
-    for (unsigned j = 0; j < includes.count; j++) {
-      const char *include = includes.items[j], *text = forwarding_text(include);
-      if (!text || strings_contain(&added, include) ||
-          embedded_find(arena_format(arena, EMBEDDED_FOLDER "/%s", include)))
-        continue;
-      PUSH(arena, added, include);
-      add_unsaved(arena, files, arena_format(arena, OWN_FOLDER "/%s", include), text);
-    }
-  }
-}
-
-static Strings common_flags(Parse *parse) {
+static Strings common_flags(const Parse *parse) {
   // Old code leans on what new compilers refuse.
   static const char *const always[] = {"-w",
                                        "-ferror-limit=0",
@@ -82,8 +50,6 @@ static Strings common_flags(Parse *parse) {
                                        "-Wno-everything",
                                        ("-isystem" OWN_FOLDER)};
   Arena *arena = parse->arena;
-  const ParsedFile *file = &parse->files.items[0];
-  parse->is_cpp = !ends_with(file->path, ".c");
   Strings flags = {0};
   PUSH(arena, flags, parse->is_cpp ? "-xc++" : "-xc");
   PUSH(arena, flags, parse->is_cpp ? "-std=gnu++17" : "-std=gnu17");
@@ -93,14 +59,13 @@ static Strings common_flags(Parse *parse) {
   return flags;
 }
 
-static Strings flags_for(Parse *parse, CXIndex index, const Tree *given) {
+static Strings flags_for(const Parse *parse, CXIndex index, Strings given) {
   Arena *arena = parse->arena;
-  const char *path = parse->files.items[0].path;
   Strings own = common_flags(parse);
   unsigned common = own.count;
-  bool may_precompile = parse->is_cpp;
-  for (unsigned i = 0; i < given->children.count; i++) {
-    const char *flag = given->children.items[i]->text;
+  bool may_precompile = parse->is_cpp && !parse->has_own_library;
+  for (unsigned i = 0; i < given.count; i++) {
+    const char *flag = given.items[i];
     // Our headers need C++17, and a C file may be built as C++.
     if (!starts_with(flag, "-std=") || (parse->is_cpp && ends_with(flag, "++20"))) PUSH(arena, own, flag);
     may_precompile &= !starts_with(flag, "-include");
@@ -109,8 +74,9 @@ static Strings flags_for(Parse *parse, CXIndex index, const Tree *given) {
   const char *const reuse[] = {"-include-pch", precompiled, "-Xclang", "-fno-validate-pch"};
   Strings flags = {0};
   for (size_t i = 0; precompiled && i < COUNT_OF(reuse); i++) PUSH(arena, flags, reuse[i]);
-  PUSH(arena, flags, "-include" OWN_FOLDER "/standins.h");
-  if (ends_with(path, ".cu") || ends_with(path, ".cuh")) PUSH(arena, flags, "-include" OWN_FOLDER "/ranklint/device.h");
+  if (parse->has_own_library) PUSH(arena, flags, "-nostdinc++");
+  PUSH(arena, flags, "-include" STANDINS_PATH);
+  if (is_cuda(parse)) PUSH(arena, flags, "-include" OWN_FOLDER "/ranklint/device.h");
   for (unsigned i = 0; i < own.count; i++) PUSH(arena, flags, own.items[i]);
   return flags;
 }
@@ -121,10 +87,27 @@ static const char *gap_text(const Parse *parse, const ParsedFile *file, uint32_t
   return arena_format(parse->arena, "line %u of %s: %s", line, path_name(file->path), message);
 }
 
-// Returns whether another round may cure some of the errors.
-static bool read_errors(Parse *parse, Standins *standins, bool *has_clash) {
-  bool learnt = false;
+// Whether the diagnostic, or one of its notes, lies in the file.
+static bool points_into(const Parse *parse, CXDiagnostic diagnostic, CXFile file) {
+  CXFile own = NULL;
+  clang.getFileLocation(clang.getDiagnosticLocation(diagnostic), &own, NULL, NULL, NULL);
+  if (is_same_file(parse, own, file)) return true;
+  CXDiagnosticSet notes = clang.getChildDiagnostics(diagnostic);
+  for (unsigned i = 0, count = clang.getNumDiagnosticsInSet(notes); i < count; i++)
+    if (points_into(parse, clang.getDiagnosticInSet(notes, i), file)) return true;
+  return false;
+}
+
+// Whether the real standard headers might have saved us this error. An installed header may miss one of them too.
+static bool blames_library(const Parse *parse, CXDiagnostic diagnostic, const char *message, bool is_users) {
+  return strstr(message, "std") || (!is_users && ends_with(message, "file not found")) ||
+         points_into(parse, diagnostic, clang.getFile(parse->unit, OWN_FOLDER "/" STANDARD_HEADER));
+}
+
+static Verdict read_errors(Parse *parse, Standins *standins) {
+  Verdict verdict = {0};
   parse->gap = NULL;
+  parse->standins = clang.getFile(parse->unit, STANDINS_PATH);
   for (unsigned i = 0; i < parse->files.count; i++) {
     parse->files.items[i].file = clang.getFile(parse->unit, parse->files.items[i].path);
     parse->files.items[i].errors.count = 0;
@@ -133,16 +116,17 @@ static bool read_errors(Parse *parse, Standins *standins, bool *has_clash) {
     CXDiagnostic diagnostic = clang.getDiagnostic(parse->unit, i);
     uint32_t offset = 0;
     ParsedFile *file = parse_locate(parse, clang.getDiagnosticLocation(diagnostic), &offset);
-    if (!file || clang.getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error) continue;
+    if (clang.getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error) continue;
     const char *message = clang_text(parse->arena, clang.getDiagnosticSpelling(diagnostic));
+    verdict.blames_library |= parse->has_own_library && blames_library(parse, diagnostic, message, file);
     // Our stand-ins have other sizes than the real types.
-    if (starts_with(message, "static_assert") || starts_with(message, "static assertion")) continue;
-    *has_clash |= strstr(message, "redefinition") || strstr(message, "is ambiguous");
+    if (!file || starts_with(message, "static_assert") || starts_with(message, "static assertion")) continue;
+    verdict.has_clash |= strstr(message, "redefinition") || strstr(message, "is ambiguous");
     PUSH(parse->arena, file->errors, offset);
     if (!parse->gap) parse->gap = gap_text(parse, file, offset, message);
-    learnt |= standins_learn(standins, parse, message, file->code + offset);
+    verdict.may_improve |= standins_learn(standins, parse, message, file->code + offset);
   }
-  return learnt;
+  return verdict;
 }
 
 static void blank_skipped(Parse *parse) {
@@ -168,21 +152,15 @@ static bool has_outside_folder(const Parse *parse, Strings flags) {
   return false;
 }
 
-const char *parse_request(Parse *parse, const Tree *request) {
+// Returns false if libclang gives up, or if our own standard library will not do.
+static bool parse_in_rounds(Parse *parse, CXIndex index, Strings given_flags) {
   Arena *arena = parse->arena;
   UnsavedFiles unsaved = {0};
-  add_unsaved(arena, &unsaved, OWN_FOLDER "/standins.h", "");
-  Trees files = request->children.items[REQUEST_FILES]->children;
-  for (unsigned i = 0; i < files.count; i++) {
-    const char *path = files.items[i]->text, *text = files.items[i]->children.items[0]->text;
-    PUSH(arena, parse->files,
-         ((ParsedFile){.path = path, .text = text, .code = text_code(arena, text), .length = (uint32_t)strlen(text)}));
-    add_unsaved(arena, &unsaved, path, text);
-  }
-  if (!parse->files.count) return "there is no file to read";
-  add_own_headers(parse, &unsaved);
-  CXIndex index = clang.createIndex(true, false); // what is precompiled is left out of the tree
-  Strings flags = flags_for(parse, index, request->children.items[REQUEST_FLAGS]);
+  add_unsaved(arena, &unsaved, STANDINS_PATH, "");
+  for (unsigned i = 0; i < parse->files.count; i++)
+    add_unsaved(arena, &unsaved, parse->files.items[i].path, parse->files.items[i].text);
+  headers_add_own(parse, &unsaved);
+  Strings flags = flags_for(parse, index, given_flags);
   Standins standins = {0};
   // Good guesses save a round. They may clash with real headers, though, or with the program's own names.
   bool guesses = parse->is_cpp && !has_outside_folder(parse, flags);
@@ -193,14 +171,47 @@ const char *parse_request(Parse *parse, const Tree *request) {
     if (clang.parseTranslationUnit2(
             index, parse->files.items[0].path, flags.items, (int)flags.count, unsaved.items, unsaved.count,
             CXTranslationUnit_KeepGoing | CXTranslationUnit_DetailedPreprocessingRecord, &parse->unit))
-      return "libclang could not parse it";
-    bool has_clash = false, may_improve = read_errors(parse, &standins, &has_clash);
-    if (guesses && has_clash)
+      return false;
+    Verdict verdict = read_errors(parse, &standins);
+    if (parse->has_own_library && standins.may_be_standard) return false;
+    if (guesses && verdict.has_clash)
       standins = (Standins){0}, guesses = false, round = 0;
-    else if (!may_improve || round == MOST_ROUNDS)
-      break;
+    else if (!verdict.may_improve || round == MOST_ROUNDS)
+      return !verdict.blames_library;
     clang.disposeTranslationUnit(parse->unit);
   }
+}
+
+// A LibTorch program computes with tensors, so little of it depends on the standard library.
+static bool may_use_own_library(const Parse *parse, Strings flags) {
+  for (unsigned i = 0; i < flags.count; i++)
+    if (starts_with(flags.items[i], "-include")) return false;
+  Strings definitions = text_outline(parse->arena, parse->files.items[0].code).definitions;
+  return parse->is_cpp && !is_cuda(parse) && strings_contain(&definitions, "main") && headers_include_libtorch(parse) &&
+         !has_outside_folder(parse, flags) && headers_cover_library(parse);
+}
+
+static void add_file(Parse *parse, const char *path, const char *text) {
+  Arena *arena = parse->arena;
+  ParsedFile file = {.path = path, .text = text, .code = text_code(arena, text), .length = (uint32_t)strlen(text)};
+  PUSH(arena, parse->files, file);
+  Strings includes = text_outline(arena, file.code).includes;
+  for (unsigned i = 0; i < includes.count; i++)
+    if (!strings_contain(&parse->includes, includes.items[i])) PUSH(arena, parse->includes, includes.items[i]);
+}
+
+const char *parse_request(Parse *parse, const Tree *request) {
+  Trees files = request->children.items[REQUEST_FILES]->children;
+  if (!files.count) return "there is no file to read";
+  for (unsigned i = 0; i < files.count; i++)
+    add_file(parse, files.items[i]->text, files.items[i]->children.items[0]->text);
+  Trees given = request->children.items[REQUEST_FLAGS]->children;
+  Strings flags = {0};
+  for (unsigned i = 0; i < given.count; i++) PUSH(parse->arena, flags, given.items[i]->text);
+  parse->is_cpp = !ends_with(parse->files.items[0].path, ".c");
+  if (parse->has_own_library && !may_use_own_library(parse, flags)) return "it needs the real standard library";
+  CXIndex index = clang.createIndex(true, false); // what is precompiled is left out of the tree
+  if (!parse_in_rounds(parse, index, flags)) return "libclang could not parse it";
   blank_skipped(parse);
   return NULL;
 }

@@ -17,11 +17,15 @@ typedef struct {
   Arena *arena;
   CXTranslationUnit unit;
   VECTOR(ParsedFile) files; // the user's; the first is the one that is compiled
+  CXFile standins;
+  Strings includes; // of all those files, each once
   bool is_cpp;
-  const char *gap; // the first thing that libclang did not understand, or NULL
+  bool has_own_library; // a small header of ours stands in for the standard C++ library
+  const char *gap;      // the first thing that libclang did not understand, or NULL
 } Parse;
 
-// Fills `parse`, whose arena must be set. Returns the problem, or NULL.
+// Fills `parse`, whose `arena` and `has_own_library` must be set. Returns the problem, or NULL. With our own library it
+// is a problem too if the real one might do better.
 const char *parse_request(Parse *parse, const Tree *request);
 
 // The user's file that holds the location, or NULL. A macro counts where it is used, its arguments where they stand.

@@ -1,6 +1,6 @@
 #include "c/precompile.h"
 
-#include "base/embedded.h"
+#include "c/headers.h"
 #include "c/reader.h"
 #include "source/file.h"
 
@@ -11,21 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HEADER_PATH "/ranklint-headers/standard.h"
-
-// <cassert> means something else after each change of NDEBUG.
-static bool is_standard(const char *include) {
-  return !include[strspn(include, "abcdefghijklmnopqrstuvwxyz_")] && strcmp(include, "cassert") != 0;
-}
-
-static void add_includes(Arena *arena, const char *code, Strings *headers, bool *has_libtorch) {
-  Strings includes = text_outline(arena, code).includes;
-  for (unsigned i = 0; i < includes.count; i++) {
-    const char *include = includes.items[i];
-    if (is_standard(include) && !strings_contain(headers, include)) PUSH(arena, *headers, include);
-    *has_libtorch |= starts_with(include, "torch/");
-  }
-}
+#define HEADER_PATH OWN_FOLDER "/precompiled.h"
 
 static const char *path_of(Arena *arena, int descriptor) { return arena_format(arena, "/proc/self/fd/%d", descriptor); }
 
@@ -90,17 +76,13 @@ static bool fill_shared_file(Arena *arena, CXIndex index, Strings headers, Strin
 const char *precompile_standard_headers(const Parse *parse, CXIndex index, Strings flags, unsigned common_flags) {
   Arena *arena = parse->arena;
   if (access(path_of(arena, STDIN_FILENO), F_OK) != 0) return NULL;
-  Strings headers = {0};
-  bool has_libtorch = false, has_only_folders = true;
-  for (unsigned i = 0; i < parse->files.count; i++)
-    add_includes(arena, parse->files.items[i].code, &headers, &has_libtorch);
+  bool has_only_folders = true;
   for (unsigned i = common_flags; i < flags.count; i++) has_only_folders &= starts_with(flags.items[i], "-I");
 
   // LibTorch brings nearly all that its programs use, so one set of headers serves them all.
-  bool shares = has_libtorch && has_only_folders;
-  if (shares) headers.count = 0, flags.count = common_flags;
-  const char *libtorch = embedded_find("frameworks/_c/include/torch/torch.h")->text;
-  if (has_libtorch) add_includes(arena, text_code(arena, libtorch), &headers, &has_libtorch);
+  bool shares = has_only_folders && headers_include_libtorch(parse);
+  if (shares) flags.count = common_flags;
+  Strings headers = headers_standard(parse, !shares);
   if (shares) return fill_shared_file(arena, index, headers, flags) ? path_of(arena, READER_SHARED_FILE) : NULL;
   int descriptor = headers.count ? precompile(arena, index, headers, flags) : -1;
   return descriptor < 0 ? NULL : path_of(arena, descriptor);

@@ -65,14 +65,21 @@ const Tree *reader_ask(Arena *arena, const Tree *request) {
   return reply;
 }
 
+// Our own standard library is tried first, since the real one takes ten times as long.
+static Tree *reply_to(Arena *arena, const Tree *request) {
+  Parse quick = {.arena = arena, .has_own_library = true}, full = {.arena = arena};
+  Tree *reply = parse_request(&quick, request) ? NULL : lower_unit(&quick);
+  if (reply) return reply;
+  const char *problem = parse_request(&full, request);
+  return problem ? failure(arena, problem) : lower_unit(&full);
+}
+
 static void answer(void *arena, unsigned index) {
   (void)index;
   const Tree *request = tree_read(arena, stdin);
   if (!request || request->children.count != REQUEST_PARTS) _exit(2);
-  Parse parse = {.arena = arena};
   const char *problem = clang_load(arena);
-  if (!problem) problem = parse_request(&parse, request);
-  tree_write(problem ? failure(arena, problem) : lower_unit(&parse), stdout);
+  tree_write(problem ? failure(arena, problem) : reply_to(arena, request), stdout);
   // Freeing libclang's trees would only take time.
   _exit(fflush(stdout) ? 2 : 0);
 }

@@ -1,9 +1,12 @@
 #include "c/standins.h"
 
 #include "base/embedded.h"
+#include "c/headers.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 
 typedef enum { USE_VALUE, USE_FUNCTION, USE_TYPE, USE_TEMPLATE, USE_SCOPE, USE_ATTRIBUTE } Use;
 
@@ -26,7 +29,7 @@ static bool has_template_arguments(const char *text) {
 
 static Use use_of(const char *message, const char *name, const char *at, bool in_scope) {
   const char *next = skip_blanks(at + word_length(at));
-  bool is_capital = isupper((unsigned char)*name) && strpbrk(name, "abcdefghijklmnopqrstuvwxyz");
+  bool is_capital = isupper((unsigned char)*name) && strpbrk(name, LOWER_CASE);
   if (starts_with(next, "::")) return USE_SCOPE;
   char following[sizeof "unsigned"] = "";
   memcpy(following, next, word_length(next) < sizeof following ? word_length(next) : 0);
@@ -47,8 +50,7 @@ static Use use_of(const char *message, const char *name, const char *at, bool in
 
 static const char *declaration_of(Arena *arena, const Parse *parse, const char *name, Use use, unsigned number) {
   enum { FIRST_CONSTANT = 7000 };
-  bool is_constant =
-      !strpbrk(name, "abcdefghijklmnopqrstuvwxyz") || starts_with(name, "cu") || starts_with(name, "nccl");
+  bool is_constant = !strpbrk(name, LOWER_CASE) || starts_with(name, "cu") || starts_with(name, "nccl");
   if (use == USE_ATTRIBUTE) return arena_format(arena, "#define %s", name);
   if (use == USE_VALUE && (is_constant || !parse->is_cpp))
     return arena_format(arena, parse->is_cpp ? "const int %s = %u;" : "enum { %s = %u };", name,
@@ -63,14 +65,40 @@ static const char *declaration_of(Arena *arena, const Parse *parse, const char *
   }
 }
 
+static bool has_text(const Parse *parse, const char *text) {
+  for (unsigned i = 0; i < parse->files.count; i++)
+    if (strstr(parse->files.items[i].code, text)) return true;
+  return false;
+}
+
+// Outside `std`, the standard headers bring the functions, types and macros of C. None of their names mixes the cases.
+static bool may_be_standard(const Parse *parse, const char *scope, const char *name, Use use) {
+  if (scope) return strcmp(scope, "std") == 0 || starts_with(scope, "std::");
+  if (!strpbrk(name, LOWER_CASE)) return true;
+  if (strpbrk(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")) return false;
+  return (use != USE_VALUE && use != USE_SCOPE) || has_text(parse, "namespace std");
+}
+
 static bool declare(Standins *standins, const Parse *parse, const char *scope, const char *name, Use use) {
   Arena *arena = parse->arena;
   Name key = name_of(arena_format(arena, "%s::%s", scope ? scope : "", name));
   if (map_get(&standins->declarations, key)) return false;
+  standins->may_be_standard |= may_be_standard(parse, scope, name, use);
   const char *text = declaration_of(arena, parse, name, use, standins->declarations.entries.count);
   if (scope && use != USE_ATTRIBUTE) text = arena_format(arena, "namespace %s { %s }", scope, text);
   map_put(arena, &standins->declarations, key, (void *)text);
   return true;
+}
+
+// Declares `name`, which stands at `at`; and if it is a namespace, the names that follow it there.
+static bool declare_path(Standins *standins, const Parse *parse, const char *message, const char *scope,
+                         const char *name, const char *at) {
+  Use use = use_of(message, name, at, scope != NULL);
+  bool is_new = *name && declare(standins, parse, scope, name, use);
+  if (use != USE_SCOPE || !islower((unsigned char)*name) || !starts_with(at, name)) return is_new;
+  at = skip_blanks(skip_blanks(at + strlen(name)) + strlen("::"));
+  scope = scope ? arena_format(parse->arena, "%s::%s", scope, name) : name;
+  return declare_path(standins, parse, message, scope, arena_string(parse->arena, at, word_length(at)), at) || is_new;
 }
 
 bool standins_learn(Standins *standins, const Parse *parse, const char *message, const char *at) {
@@ -94,29 +122,18 @@ bool standins_learn(Standins *standins, const Parse *parse, const char *message,
     const char *found = strstr(parse->files.items[i].code, name);
     if (found) at = found;
   }
-  for (bool is_new = false;;
-       at = skip_blanks(skip_blanks(at + strlen(name)) + 2), name = arena_string(arena, at, word_length(at))) {
-    Use use = use_of(message, name, at, scope != NULL);
-    is_new |= *name && declare(standins, parse, scope, name, use);
-    if (use != USE_SCOPE || !islower((unsigned char)*name) || !starts_with(at, name)) return is_new;
-    scope = scope ? arena_format(arena, "%s::%s", scope, name) : name;
-  }
-}
-
-static void add_words(Arena *arena, Map *words, const char *text) {
-  for (size_t length; *text; text += length ? length : 1)
-    if ((length = word_length(text))) map_put(arena, words, name_intern(text, length), words);
+  return declare_path(standins, parse, message, scope, name, at);
 }
 
 static Map defined_names(const Parse *parse) {
   Map names = {0};
   for (size_t i = 0; i < embedded_file_count; i++)
-    if (ends_with(embedded_files[i].path, ".h")) add_words(parse->arena, &names, embedded_files[i].text);
+    if (ends_with(embedded_files[i].path, ".h")) text_add_words(parse->arena, &names, embedded_files[i].text);
   for (unsigned i = 0; i < parse->files.count; i++) {
     Outline outline = text_outline(parse->arena, parse->files.items[i].code);
-    for (unsigned j = 0; j < outline.macros.count; j++) add_words(parse->arena, &names, outline.macros.items[j]);
+    for (unsigned j = 0; j < outline.macros.count; j++) text_add_words(parse->arena, &names, outline.macros.items[j]);
     for (unsigned j = 0; j < outline.definitions.count; j++)
-      add_words(parse->arena, &names, outline.definitions.items[j]);
+      text_add_words(parse->arena, &names, outline.definitions.items[j]);
   }
   return names;
 }
@@ -147,7 +164,22 @@ static void find_library_names(Arena *arena, const char *code, Map *uses, Map *d
   }
 }
 
+// Declares each `torch::a::b::name` that our frame of LibTorch lacks.
+static void guess_libtorch(Standins *standins, const Parse *parse, const char *code, const Map *frame) {
+  for (const char *start, *at = code; (start = strstr(at, "torch::"));) {
+    at = start;
+    while (islower((unsigned char)*at) && starts_with(at + word_length(at), "::")) at += word_length(at) + strlen("::");
+    Name name = name_intern(at, word_length(at));
+    bool is_inner = start > code && (is_word_byte(start[-1]) || start[-1] == ':');
+    const char *scope = arena_string(parse->arena, start, (size_t)(at - start) - strlen("::"));
+    if (!is_inner && *name && !map_get(frame, name)) declare(standins, parse, scope, name, use_of("", name, at, true));
+  }
+}
+
 void standins_guess(Standins *standins, const Parse *parse) {
+  Map frame = {0};
+  text_add_words(parse->arena, &frame, text_code(parse->arena, headers_own_text(parse->arena, LIBTORCH_HEADER)));
+  for (unsigned i = 0; i < parse->files.count; i++) guess_libtorch(standins, parse, parse->files.items[i].code, &frame);
   Map defined = defined_names(parse), uses = {0};
   for (unsigned i = 0; i < parse->files.count; i++)
     find_library_names(parse->arena, parse->files.items[i].code, &uses, &defined);

@@ -32,6 +32,11 @@ bool text_is_any(const char *text, const char *words) {
   return false;
 }
 
+void text_add_words(Arena *arena, Map *words, const char *text) {
+  for (size_t length; *text; text += length ? length : 1)
+    if ((length = word_length(text))) map_put(arena, words, name_intern(text, length), words);
+}
+
 static char *blank(char *from, const char *to) {
   for (; from < to; from++)
     if (*from != '\n') *from = ' ';

@@ -1,6 +1,7 @@
 // What the text of a C, C++ or CUDA file tells without a parse.
 #pragma once
 
+#include "base/map.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -13,6 +14,8 @@ const char *skip_blanks(const char *text);
 bool text_has_any(const char *text, size_t length, const char *words);
 // Whether it is one of the words, exactly.
 bool text_is_any(const char *text, const char *words);
+// Makes each word of the text, interned, a key of the map.
+void text_add_words(Arena *arena, Map *words, const char *text);
 
 // A copy with blanks in place of comments and of what stands between quotes, except on #include lines.
 // The functions below take such code.

@@ -124,6 +124,11 @@ def test_standard_input_stands_in_for_the_file(ranklint):
     assert ranklint.flagged("--stdin-filename", "job.c", "-", stdin=HANGS) == ["job.c"]
 
 
+def test_a_file_that_is_not_on_the_disk_is_told_from_our_own_headers(ranklint):
+    text = (FIXTURES / "double-reduction/cuda_average_scaled_again.cu").read_text()
+    assert ranklint.flagged("--stdin-filename", "new.cu", "-", stdin=text) == ["new.cu"]
+
+
 def test_a_named_header_is_checked_through_the_program_that_includes_it(ranklint):
     header = "#include <mpi.h>\nstatic void pause_first(int rank) { if (!rank) MPI_Barrier(MPI_COMM_WORLD); }\n"
     program = '#include "sync.h"\n' + HANGS.replace("if (rank == 0) MPI_Barrier(MPI_COMM_WORLD)", "pause_first(rank)")

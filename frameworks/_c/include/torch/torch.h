@@ -22,6 +22,11 @@ template <class...> using intrusive_ptr = __any;
 
 namespace c10d {}
 
+// Many of its functions return a tuple.
+namespace std {
+template <size_t> __any get(const __any &);
+}
+
 namespace at {
 typedef __any Tensor;
 }
@@ -57,6 +62,10 @@ namespace init {}
 
 namespace optim {}
 
+namespace indexing {
+extern __any Ellipsis, None;
+}
+
 namespace Reduction {
 enum { None, Mean, Sum };
 }
@@ -84,3 +93,6 @@ template <class...> using optional = __any;
 #define TORCH_MODULE(name) typedef torch::nn::ModuleHolder<name##Impl> name
 #define TORCH_CHECK(...) ((void)0)
 #define AT_ASSERT(...) ((void)0)
+#ifndef assert
+#define assert(...) ((void)0)
+#endif
