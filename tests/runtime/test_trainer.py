@@ -93,7 +93,8 @@ def test_impossible_recipe_ends_every_rank(runtime, flags, cause):
 
 
 def test_ranks_see_only_loopback(runtime):
-    if subprocess.run(["sh", "-c", "unshare -rn ip link set lo up"], capture_output=True).returncode:
+    probe = "unshare -n ip link set lo up || unshare -rn ip link set lo up"
+    if subprocess.run(["sh", "-c", probe], capture_output=True).returncode:
         pytest.skip("this system gives out no network namespaces")
     addresses = runtime.launch(1, "ip", "-oneline", "address").stdout.splitlines()
     assert {line.split()[1] for line in addresses} == {"lo"}
