@@ -7,6 +7,7 @@ import ranklint as rl
 from tensorflow import data, distribute
 from torch.amp import GradScaler
 from torch.utils.data import DataLoader as TorchDataLoader
+from torch.utils.data import DistributedSampler
 
 
 class Shape:
@@ -35,6 +36,7 @@ def count_in(tensor: rl.Value) -> rl.Value:
 class Opaque:
     # Unseen classes and functions that are taken for the ones of the same name.
     DataLoader = StatefulDataLoader = TorchDataLoader
+    StatefulDistributedSampler = DistributedSampler
     NativeScaler = _namesakes.NativeScaler
 
     @staticmethod
@@ -50,6 +52,10 @@ class Opaque:
         if name == "grad" or (name == "data" and rl.has_gradients(self)):
             rl.write_back(value, shared=True)
         return name in ("data", "grad", "requires_grad")
+
+    def __getattr__(self: rl.Value, name: rl.Value) -> rl.Value:
+        """As in `super().__getattr__(name)`, with a base class out of sight."""
+        return rl.member(self, name)
 
     # Tensors
 

@@ -40,10 +40,11 @@ static bool may_be_cleared_unseen(Trace *trace, const Cycle *cycle, const Event 
     PUSH(trace->arena, models, forwards.items[i]->subject);
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
+    const Thing *period = guard_period(trace, event->guard);
     // What happens outside the loop, or only now and then, cannot clear the gradients for each step.
     bool is_regular =
         (pass_within(event->pass, cycle->step->pass) || pass_within(event->pass, cycle->previous->pass)) &&
-        (!guard_period(trace, event->guard) || guard_period(trace, cycle->step->guard));
+        (!period || number_same(period, guard_period(trace, cycle->step->guard)));
     if (event->kind == EVENT_ESCAPE && escape_may_have(event, EFFECT_GRADIENTS) && is_regular &&
         guard_meets(trace->guards, event->guard, cycle->step->guard) &&
         event_concerns(trace, event, cycle->step, models))

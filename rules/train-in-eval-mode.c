@@ -15,11 +15,13 @@ static const Event *validation_between(Trace *trace, const Event *eval, const Ev
     if (other->index < eval->index || other->index >= forward->index || !thing_related(other->subject, eval->subject) ||
         !guard_meets(trace->guards, guard, other->guard))
       continue;
-    // The first use after `eval()` shows what it was for.
-    return guard_meets(trace->guards, guard, guard_without(trace->guards, other->guard, other->used_in_training)) &&
-                   !event_same_site(other, forward) && !guard_meets(trace->guards, guard, other->differentiated)
-               ? other
-               : NULL;
+    // The first use after `eval()` shows what it was for: a validation, or the targets of this very step.
+    bool validates =
+        guard_meets(trace->guards, guard, guard_without(trace->guards, other->guard, other->used_in_training));
+    bool makes_targets = eval->pass && eval->pass == forward->pass && other->pass == forward->pass &&
+                         !guard_meets(trace->guards, guard, other->when);
+    if (event_same_site(other, forward) || guard_meets(trace->guards, guard, other->differentiated)) return NULL;
+    return validates || makes_targets ? other : NULL;
   }
   return NULL;
 }

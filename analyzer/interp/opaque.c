@@ -39,7 +39,8 @@ void lose_sight(Machine *m, const char *reason, bool over_budget) {
 
 // `keeper` is what the unseen code gives back, which may hold on to the value.
 static void escape_within(Machine *m, Value *value, Value *keeper, unsigned depth) {
-  if (depth > DEEPEST_ESCAPE) return;
+  // A forward pass's own helpers are taken to leave the model as it is.
+  if (depth > DEEPEST_ESCAPE || m->forward_depth) return;
   value = choice_narrow(m, value);
   switch (value->kind) {
   case VALUE_CHOICE: {
@@ -89,9 +90,7 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     value->escaped = record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
 }
 
-void escape(Machine *m, Value *value) {
-  if (!m->forward_depth) escape_within(m, value, NULL, 0);
-}
+void escape(Machine *m, Value *value) { escape_within(m, value, NULL, 0); }
 
 static void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper) {
   for (unsigned i = 0; i < arguments->positional.count; i++)
@@ -106,7 +105,6 @@ static Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments)
   inputs.opaque = true;
   Value *result = value_derive(m, inputs);
   result->may_be_model = !value_is_tensor(result);
-  // A forward pass's own helpers are taken to leave the model as it is.
   if (m->forward_depth) return result;
   record_unseen_call(m);
   unsigned events = m->trace->events.count;
@@ -165,7 +163,7 @@ static Value *opaque_forward(Machine *m, Value *model, const Arguments *argument
   if (first && tensor_is_live(first) && has_optimizer(arguments))
     record(m, (Event){.kind = EVENT_BACKWARD, .origins = first->origins});
   // A known model only computes; anything else may be a function that calls `backward`, or trains its arguments.
-  if (!m->forward_depth) escape_arguments(m, arguments, NULL);
+  escape_arguments(m, arguments, NULL);
   return output;
 }
 
@@ -222,7 +220,7 @@ static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *a
     return opaque_forward(m, receiver, arguments, "method");
   inputs_add(m, &inputs, receiver);
   Value *result = unseen_from(m, inputs, arguments);
-  if (!m->forward_depth) escape_within(m, receiver, result, 0);
+  escape_within(m, receiver, result, 0);
   return result;
 }
 

@@ -12,6 +12,10 @@ def get_model_state_dict(model: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.derive()
 
 
+def get_optimizer_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return get_model_state_dict(model)
+
+
 def get_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return get_model_state_dict(model), rl.derive()
 

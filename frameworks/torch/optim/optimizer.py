@@ -1,5 +1,9 @@
 import ranklint as rl
 
+# Signs that a subclass also reduces, scales or clears the gradients, or steps another optimizer.
+_OTHER_WORK = ".step(|dist.|distributed|all_reduce|world|hvd.|xm.|scale"
+_WORK_ON_GRADIENTS = "zero_grad|.zero_(|.grad =|.grad=|grad.div_|grad.mul_|grad /=|grad *=|grad.data.div_"
+
 
 class Optimizer:
     _family = ""
@@ -8,6 +12,12 @@ class Optimizer:
         self.defaults = defaults
         self.param_groups: list[rl.Value] = []
         self.state = rl.derive()
+        if rl.mentions(self, "def step(") and not (
+            rl.mentions(self, _OTHER_WORK) or rl.mentions(self, _WORK_ON_GRADIENTS)
+        ):
+            # The arithmetic of a user's own rule would tell us nothing.
+            own: rl.Value = self
+            own.step = lambda closure=None, *args, **kwargs: Optimizer.step(self, closure)
         params = list(params)
         if rl.is_seen(params) and params and rl.is_seen(params[0]) and isinstance(params[0], dict):
             for group in params:
