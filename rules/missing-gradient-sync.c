@@ -5,7 +5,7 @@
 static const char message[] = "each rank steps on its own gradients, so the replicas drift apart";
 
 typedef struct {
-  Guard synchronised;
+  Guard synchronised; // widened as it grows, since the paths themselves may be many
   const Event *last_backward;
   const Event *skipped, *too_early, *partial; // reductions that do not cover the step
   const Event *expected;                      // the framework's word that the replicas are meant to agree
@@ -25,7 +25,7 @@ static Coverage coverage_of(Trace *trace, const Window *window) {
       coverage.too_early = event;
     } else {
       coverage.partial = event;
-      coverage.synchronised = guard_or(trace->guards, coverage.synchronised, event->guard);
+      coverage.synchronised = guard_or(trace->guards, coverage.synchronised, trace_possibly(trace, event->guard));
     }
   }
   return coverage;
@@ -161,9 +161,10 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   Events forwards = trace_origins(trace, coverage.last_backward->origins, EVENT_FORWARD, true);
   for (unsigned i = 0; i < forwards.count; i++)
     if (things_related(window->models, forwards.items[i]->subject))
-      coverage.synchronised = guard_or(guards, coverage.synchronised, trace_announced(trace, forwards.items[i]));
-  Guard alone = guard_without(guards, guard_and(guards, window->guard, coverage.last_backward->guard),
-                              trace_possibly(trace, coverage.synchronised));
+      coverage.synchronised =
+          guard_or(guards, coverage.synchronised, trace_possibly(trace, trace_announced(trace, forwards.items[i])));
+  Guard alone =
+      guard_without(guards, guard_and(guards, window->guard, coverage.last_backward->guard), coverage.synchronised);
   for (unsigned i = 0; i < forwards.count && alone != GUARD_NEVER; i++) {
     const Event *forward = forwards.items[i];
     if (forward->outer || !things_related(window->models, forward->subject)) continue;

@@ -19,8 +19,17 @@ static bool all_meet_between(Trace *trace, const Event *a, const Event *b) {
   return false;
 }
 
+// In the same pass, or beside a whole loop, as a server runs beside its workers.
+static bool runs_beside(Trace *trace, const Event *call, const Event *other) {
+  if (other->pass == call->pass) return true;
+  for (const Statement *around = call->statement; around && pass_within(call->pass, other->pass);
+       around = around->outer)
+    if (statement_is_loop(around) && !guard_meets(trace->guards, around->path, other->guard)) return true;
+  return false;
+}
+
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
-  bool may_hide_it = event_is(other, "unseen") && pass_within(call->pass, other->pass) &&
+  bool may_hide_it = event_is(other, "unseen") && runs_beside(trace, call, other) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
   bool same_kind = may_hide_it || event_is(other, call->how);
   return same_kind && other->kind == call->kind && other->run == call->run &&

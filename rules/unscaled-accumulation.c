@@ -101,10 +101,21 @@ static bool is_made_up_for(Trace *trace, const Cycle *cycle, Accumulation accumu
   return !trace->of_kind[EVENT_CLEAR].count;
 }
 
+// An earlier loop may have trained with another optimizer.
+static bool is_cleared_before_step(Trace *trace, const Cycle *cycle, const Event *backward) {
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *clear = cycle->events.items[i];
+    if (clear->kind == EVENT_CLEAR && clear->index > backward->index &&
+        guard_implies(trace->guards, cycle->step->guard, clear->guard))
+      return true;
+  }
+  return false;
+}
+
 static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   if (!accumulation.pass || !sums_means(trace, backward, accumulation) || is_made_up_for(trace, cycle, accumulation) ||
-      !trace_is_feasible(trace, backward->guard))
+      is_cleared_before_step(trace, cycle, backward) || !trace_is_feasible(trace, backward->guard))
     return;
   const Thing *passes = accumulation.passes;
   Finding *finding =
