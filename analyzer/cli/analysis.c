@@ -216,9 +216,10 @@ static void gather_c_problem(void *context, const char *path, const char *reason
   if (!skipped.partly && report->file_count && survey_checks(gathering->analysis->survey, path)) report->file_count--;
 }
 
-// So that no core is left with a long file at the end.
-static int longest_first(const void *a, const void *b) {
+// So that no core is left with a long job at the end. Even a short C file waits for libclang.
+static int slowest_first(const void *a, const void *b) {
   const Source *left = (*(SurveyFile *const *)a)->source, *right = (*(SurveyFile *const *)b)->source;
+  if (is_c_path(left->path) != is_c_path(right->path)) return is_c_path(left->path) ? -1 : 1;
   return left->length != right->length ? (left->length < right->length ? 1 : -1) : strcmp(left->path, right->path);
 }
 
@@ -242,7 +243,7 @@ static void find_entries(Check *check) {
   check->entries = find_python_entries(analysis);
   add_notebook_files(analysis);
   add_c_entries(check);
-  if (check->entries.count) qsort(check->entries.items, check->entries.count, sizeof(SurveyFile *), longest_first);
+  if (check->entries.count) qsort(check->entries.items, check->entries.count, sizeof(SurveyFile *), slowest_first);
 }
 
 // Returns false if it was stopped before every entry had an outcome.

@@ -8,49 +8,20 @@
 #include <pthread.h>
 
 struct ModuleNames {
-  const Module *module;
+  PythonModule *module;
+  Statement *statements;
   Map bindings; // by name
   Sieve bound;
   bool has_stars;
-  pthread_mutex_t lock; // guards the rest
+  pthread_mutex_t lock; // guards the arena, and the statements' mentions
   Arena *arena;
-  Map mentions; // by statement, once asked for
 };
 
 typedef struct {
   ModuleNames *names;
-  const Node *statement; // of the top level
-  Mentions *found;
-  Map seen; // the dotted names in `found`
+  Statement *statement;
+  Map seen; // the dotted names among its mentions
 } Search;
-
-typedef void (*Visit)(Search *search, const Node *node);
-
-// Visits the blocks of a compound statement, or the statements of a block. Returns false for any other node.
-static bool visit_inside(Search *search, const Node *node, Visit visit) {
-  Nodes many = {0};
-  const Node *few[3] = {0};
-  switch (node->kind) {
-  case NODE_BLOCK: many = node->items; break;
-  case NODE_IF: few[0] = node->branch.then, few[1] = node->branch.otherwise; break;
-  case NODE_WITH:
-  case NODE_FOR:
-  case NODE_WHILE: few[0] = node->loop.body, few[1] = node->loop.otherwise; break;
-  case NODE_TRY:
-    many = node->attempt.handlers;
-    few[0] = node->attempt.body, few[1] = node->attempt.otherwise, few[2] = node->attempt.finally;
-    break;
-  default: return false;
-  }
-  for (unsigned i = 0; i < COUNT_OF(few); i++)
-    if (few[i]) visit(search, few[i]);
-  for (unsigned i = 0; i < many.count; i++) visit(search, many.items[i]);
-  return true;
-}
-
-static bool has_loop_parts(const Node *node) {
-  return node->kind == NODE_WITH || node->kind == NODE_FOR || node->kind == NODE_WHILE;
-}
 
 static Binding *bind(Search *search, Name name) {
   Arena *arena = search->names->arena;
@@ -75,8 +46,15 @@ static void bind_target(Search *search, const Node *node) {
   }
 }
 
+static void bind_names(Search *search, const Node *node);
+
+static void bind_all(Search *search, Nodes nodes) {
+  for (unsigned i = 0; i < nodes.count; i++) bind_names(search, nodes.items[i]);
+}
+
 static void bind_names(Search *search, const Node *node) {
-  bool is_plain = node == search->statement;
+  if (!node) return;
+  bool is_plain = node == search->statement->node;
   switch (node->kind) {
   case NODE_FUNCTION: bind(search, node->function->name)->is_certain |= is_plain; break;
   case NODE_CLASS: bind(search, node->class_.name)->is_certain |= is_plain; break;
@@ -93,21 +71,45 @@ static void bind_names(Search *search, const Node *node) {
   case NODE_CALL:
     if (node->call.callee->kind == NODE_ATTRIBUTE) bind_target(search, node->call.callee);
     break;
-  default:
-    if (has_loop_parts(node) && node->loop.target) bind_target(search, node->loop.target);
-    visit_inside(search, node, bind_names);
+  case NODE_BLOCK: bind_all(search, node->items); break;
+  case NODE_IF: bind_all(search, (Nodes){(const Node *[]){node->branch.then, node->branch.otherwise}, 2}); break;
+  case NODE_WITH:
+  case NODE_FOR:
+  case NODE_WHILE:
+    if (node->loop.target) bind_target(search, node->loop.target);
+    bind_all(search, (Nodes){(const Node *[]){node->loop.body, node->loop.otherwise}, 2});
+    break;
+  case NODE_TRY:
+    bind_all(search, (Nodes){(const Node *[]){node->attempt.body, node->attempt.otherwise, node->attempt.finally}, 3});
+    bind_all(search, node->attempt.handlers);
+    break;
+  default: break;
   }
+}
+
+// Moves `line`, which is of the top level, on to the one whose block holds `offset`, or to its first decorator.
+static uint32_t first_line_for(const Outline *outline, uint32_t line, uint32_t offset) {
+  for (uint32_t at = line; outline->lines[at].next < outline->count;) {
+    bool is_decorator = outline->lines[at].kind == LINE_DECORATOR;
+    at = outline->lines[at].next;
+    if (outline->lines[at].span.start > offset) break;
+    if (!is_decorator) line = at;
+  }
+  return line;
 }
 
 ModuleNames *module_names_new(const Module *module) {
   Arena *arena = arena_new();
+  Nodes body = module->body->items;
   ModuleNames *names = NEW(arena, ModuleNames);
-  names->module = module;
+  names->module = (PythonModule *)module;
+  names->statements = NEW_ARRAY(arena, Statement, body.count);
   names->arena = arena;
   pthread_mutex_init(&names->lock, NULL);
-  for (unsigned i = 0; i < module->body->items.count; i++) {
-    const Node *statement = module->body->items.items[i];
-    bind_names(&(Search){.names = names, .statement = statement}, statement);
+  for (uint32_t i = 0, line = 0; i < body.count; i++) {
+    line = first_line_for(&names->module->outline, line, body.items[i]->span.start);
+    names->statements[i] = (Statement){.node = body.items[i], .first_line = line};
+    bind_names(&(Search){.names = names, .statement = &names->statements[i]}, body.items[i]);
   }
   for (unsigned i = 0; i < names->bindings.entries.count; i++)
     sieve_add(&names->bound, names->bindings.entries.items[i].key);
@@ -122,10 +124,12 @@ void module_names_free(ModuleNames *names) {
 
 const Binding *module_names_binding(const ModuleNames *names, Name name) { return map_get(&names->bindings, name); }
 
+Statement *module_names_statement(const ModuleNames *names, unsigned index) { return &names->statements[index]; }
+
 // Returns the end of the dotted name at `at`.
 static uint32_t scan_name(Search *search, uint32_t at) {
   ModuleNames *names = search->names;
-  const char *text = names->module->source->text;
+  const char *text = names->module->module.source->text;
   uint32_t head_end = lexical_word_end(text, at), end = head_end;
   while (text[end] == '.' && lexical_is_word(text[end + 1])) end = lexical_word_end(text, end + 1);
   if (!names->has_stars && !sieve_admits(&names->bound, text + at, head_end - at)) return end;
@@ -134,13 +138,13 @@ static uint32_t scan_name(Search *search, uint32_t at) {
   if (map_get(&search->seen, whole)) return end;
   map_put(names->arena, &search->seen, whole, search);
   uint32_t rest = head_end + (end > head_end);
-  PUSH(names->arena, search->found->names, ((Mention){head, name_intern(text + rest, end - rest)}));
+  PUSH(names->arena, search->statement->mentions->names, ((Mention){head, name_intern(text + rest, end - rest)}));
   return end;
 }
 
 // In an f-string every word counts, since telling its fields from its text would take longer.
 static void scan_words(Search *search, Span span, bool in_string) {
-  const Source *source = search->names->module->source;
+  const Source *source = search->names->module->module.source;
   const char *text = source->text;
   for (uint32_t at = span.start; at < span.end;) {
     if (lexical_is_word(text[at])) {
@@ -160,28 +164,28 @@ static void scan_words(Search *search, Span span, bool in_string) {
 }
 
 // An import of the top level mentions nothing: it does nothing until the name that it binds is read.
-static void find_mentions(Search *search, const Node *node) {
-  if (node->kind == NODE_IMPORT) return;
-  if (node->kind == NODE_IF) scan_words(search, node->branch.test->span, false);
-  if (has_loop_parts(node)) scan_words(search, node->loop.source->span, false);
-  if (has_loop_parts(node) && node->loop.target) scan_words(search, node->loop.target->span, false);
-  if (visit_inside(search, node, find_mentions)) return;
-  scan_words(search, node->span, false);
-  if (node->kind != NODE_FUNCTION && node->kind != NODE_CLASS) return;
-  Nodes decorators = node->kind == NODE_FUNCTION ? node->function->decorators : node->class_.decorators;
-  for (unsigned i = 0; i < decorators.count; i++) scan_words(search, decorators.items[i]->span, false);
-  Nodes imports = python_module_imports_in((PythonModule *)search->names->module, node->span);
-  for (unsigned i = 0; i < imports.count; i++)
-    if (imports.items[i]->kind == NODE_IMPORT) PUSH(search->names->arena, search->found->imports, imports.items[i]);
+static void find_mentions(Search *search) {
+  const Outline *outline = &search->names->module->outline;
+  const Statement *statement = search->statement;
+  uint32_t definition_end = 0;
+  for (uint32_t at = statement->first_line;
+       at < outline->count && outline->lines[at].span.start < statement->node->span.end; at++) {
+    const Line *line = &outline->lines[at];
+    if ((line->kind == LINE_DEF || line->kind == LINE_CLASS) && at >= definition_end) definition_end = line->next;
+    bool is_import = outline_is_import(outline, line);
+    if (!is_import && line->kind != LINE_EMPTY) scan_words(search, line->span, false);
+    Nodes nodes = is_import && at < definition_end ? python_module_lower_line(search->names->module, at) : (Nodes){0};
+    for (unsigned i = 0; i < nodes.count; i++)
+      if (nodes.items[i]->kind == NODE_IMPORT) PUSH(search->names->arena, statement->mentions->imports, nodes.items[i]);
+  }
 }
 
-const Mentions *module_names_mentions(ModuleNames *names, const Node *statement) {
+const Mentions *module_names_mentions(ModuleNames *names, Statement *statement) {
   pthread_mutex_lock(&names->lock);
-  Mentions *found = map_get(&names->mentions, statement);
-  if (!found) {
-    map_put(names->arena, &names->mentions, statement, found = NEW(names->arena, Mentions));
-    find_mentions(&(Search){.names = names, .statement = statement, .found = found}, statement);
+  if (!statement->mentions) {
+    statement->mentions = NEW(names->arena, Mentions);
+    find_mentions(&(Search){.names = names, .statement = statement});
   }
   pthread_mutex_unlock(&names->lock);
-  return found;
+  return statement->mentions;
 }

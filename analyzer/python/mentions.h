@@ -9,18 +9,23 @@ typedef struct {
   Name head, rest;
 } Mention;
 
-typedef VECTOR(const Node *) NodeVector;
-
 typedef struct {
-  VECTOR(Mention) names; // at least those that the module may bind
-  NodeVector imports;    // in functions and classes
+  VECTOR(Mention) names;        // at least those that the module may bind
+  VECTOR(const Node *) imports; // in functions and classes
 } Mentions;
+
+// A statement of the top level.
+typedef struct {
+  const Node *node;
+  uint32_t first_line; // in the outline
+  Mentions *mentions;  // NULL until they are asked for
+} Statement;
 
 // What the top level of a module does with one name.
 typedef struct {
-  NodeVector statements; // each binds it or changes what it holds
-  NodeVector imports;    // those among them, or inside them, that bind it
-  bool is_certain;       // it is bound, whatever the conditions
+  VECTOR(Statement *) statements; // each binds it or changes what it holds
+  VECTOR(const Node *) imports;   // those among them, or inside them, that bind it
+  bool is_certain;                // it is bound, whatever the conditions
 } Binding;
 
 typedef struct ModuleNames ModuleNames;
@@ -31,5 +36,6 @@ void module_names_free(ModuleNames *names);
 
 // NULL for a name that the top level leaves alone. The name "*" has the star imports.
 const Binding *module_names_binding(const ModuleNames *names, Name name);
-// `statement` is one of the top level's.
-const Mentions *module_names_mentions(ModuleNames *names, const Node *statement);
+// `index` counts the items of the module's body.
+Statement *module_names_statement(const ModuleNames *names, unsigned index);
+const Mentions *module_names_mentions(ModuleNames *names, Statement *statement);

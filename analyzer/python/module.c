@@ -70,19 +70,14 @@ void python_module_free(PythonModule *module) {
   arena_free(module->arena);
 }
 
-Nodes python_module_imports_in(PythonModule *module, Span span) {
-  const Outline *outline = &module->outline;
-  NodeList imports = {0};
-  for (uint32_t at = outline_find(outline, span.start); at < outline->count && outline->lines[at].span.start < span.end;
-       at++) {
-    if (!outline_is_import(outline, &outline->lines[at])) continue;
-    ParsedScope scope = syntax_parse_line(outline, at);
-    pthread_mutex_lock(&module->lock);
-    lower_lone_statement(module, &scope, &imports);
-    pthread_mutex_unlock(&module->lock);
-    syntax_free(&scope);
-  }
-  return (Nodes){imports.items, imports.count};
+Nodes python_module_lower_line(PythonModule *module, uint32_t index) {
+  NodeList nodes = {0};
+  ParsedScope scope = syntax_parse_line(&module->outline, index);
+  pthread_mutex_lock(&module->lock);
+  lower_lone_statement(module, &scope, &nodes);
+  pthread_mutex_unlock(&module->lock);
+  syntax_free(&scope);
+  return (Nodes){nodes.items, nodes.count};
 }
 
 bool python_syntax_error(const Module *module, uint32_t *offset) {

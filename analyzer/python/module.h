@@ -25,8 +25,8 @@ typedef struct {
 PythonModule *python_module_new(const Source *source);
 void python_module_free(PythonModule *module);
 
-// The imports in that part of the file, however deeply nested. Only they are parsed. Safe to call from any thread.
-Nodes python_module_imports_in(PythonModule *module, Span span);
+// What one simple statement comes to, without the function around it. Safe to call from any thread.
+Nodes python_module_lower_line(PythonModule *module, uint32_t index);
 
 // For lowering, which holds the lock.
 // Makes the function of the `def` at line `header`.

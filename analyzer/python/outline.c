@@ -321,18 +321,6 @@ Outline outline_scan(const Source *source) {
 
 void outline_free(Outline *outline) { free(outline->lines); }
 
-uint32_t outline_find(const Outline *outline, uint32_t offset) {
-  uint32_t low = 0;
-  for (uint32_t high = outline->count; low < high;) {
-    uint32_t middle = low + (high - low) / 2;
-    if (outline->lines[middle].span.start < offset)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 bool outline_is_import(const Outline *outline, const Line *line) {
   const char *text = outline->source->text;
   uint32_t at = line->span.start;

@@ -59,8 +59,6 @@ typedef struct {
 Outline outline_scan(const Source *source);
 void outline_free(Outline *outline);
 
-// The index of the first line that starts at or after `offset`; `count` if there is none.
-uint32_t outline_find(const Outline *outline, uint32_t offset);
 bool outline_is_import(const Outline *outline, const Line *line);
 // From the start of a line to the end of its block.
 Span outline_extent(const Outline *outline, uint32_t index);

@@ -118,8 +118,8 @@ static void follow_import(Search *search, const Module *importer, const Node *no
     enter(search, own_submodule ? own_submodule : module, rest);
 }
 
-static void run_statement(Search *search, Visited *in, const Node *statement) {
-  if (statement->kind == NODE_IMPORT || map_get(&in->statements, statement)) return;
+static void run_statement(Search *search, Visited *in, Statement *statement) {
+  if (statement->node->kind == NODE_IMPORT || map_get(&in->statements, statement)) return;
   map_put(search->arena, &in->statements, statement, in);
   search->arrives |= in->is_sought;
   if (search->arrives) return;
@@ -164,7 +164,8 @@ static void look_up(Search *search, Lookup lookup) {
 bool reach_from(Reach *reach, const Module *entry) {
   Search search = {.reach = reach, .entry = entry, .arena = arena_new()};
   Visited *start = visit(&search, entry);
-  for (unsigned i = 0; i < entry->body->items.count; i++) run_statement(&search, start, entry->body->items.items[i]);
+  for (unsigned i = 0; i < entry->body->items.count; i++)
+    run_statement(&search, start, module_names_statement(start->names, i));
   for (unsigned next = 0; next < search.lookups.count && !search.arrives; next++) {
     look_up(&search, search.lookups.items[next]);
     search.arrives |= search.lookups.count > MOST_LOOKUPS;

@@ -88,6 +88,8 @@ def test_ways_from_the_script(ranklint, imports, loader):
         "from .data import *\nmake = build = make",
         "from .data import make\nfirst, build = None, make",
         "from .data import make\nif unknown:\n    build = make\nelse:\n    build = make",
+        "from .data import make\nmatch make:\n    case build:\n        pass",
+        "from .data import make\nmatch [make][0]:\n    case build:\n        pass",
         "from .data import make\nTABLE = {}\nTABLE['a'] = make\ndef build(x):\n    return TABLE['a'](x)",
         "from .data import make\nALL = []\nALL.append(make)\ndef build(x):\n    return ALL[0](x)",
         "from .data import make\ndef build(x, maker=make):\n    return maker(x)",
