@@ -111,8 +111,10 @@ ModuleNames *module_names_new(const Module *module) {
     names->statements[i] = (Statement){.node = body.items[i], .first_line = line};
     bind_names(&(Search){.names = names, .statement = &names->statements[i]}, body.items[i]);
   }
-  for (unsigned i = 0; i < names->bindings.entries.count; i++)
-    sieve_add(&names->bound, names->bindings.entries.items[i].key);
+  for (unsigned i = 0; i < names->bindings.entries.count; i++) {
+    Name name = names->bindings.entries.items[i].key;
+    sieve_add(&names->bound, word_key(name, strlen(name)));
+  }
   names->has_stars = map_get(&names->bindings, name_of("*"));
   return names;
 }
@@ -132,7 +134,7 @@ static uint32_t scan_name(Search *search, uint32_t at) {
   const char *text = names->module->module.source->text;
   uint32_t head_end = lexical_word_end(text, at), end = head_end;
   while (text[end] == '.' && lexical_is_word(text[end + 1])) end = lexical_word_end(text, end + 1);
-  if (!names->has_stars && !sieve_admits(&names->bound, text + at, head_end - at)) return end;
+  if (!names->has_stars && !sieve_admits(&names->bound, word_key(text + at, head_end - at))) return end;
   Name head = name_intern(text + at, head_end - at);
   Name whole = end == head_end ? head : name_intern(text + at, end - at);
   if (map_get(&search->seen, whole)) return end;

@@ -5,6 +5,11 @@
 
 #include <stdbool.h>
 
+// A word, by its hash. It is never 0.
+typedef uint32_t WordKey;
+
+static inline WordKey word_key(const char *word, size_t length) { return hash_bytes(word, length) | 1U << 31; }
+
 enum { SIEVE_BITS = 1 << 15 };
 
 // All zeroes is an empty one.
@@ -12,12 +17,7 @@ typedef struct {
   uint8_t bits[SIEVE_BITS / 8];
 } Sieve;
 
-static inline void sieve_add(Sieve *sieve, const char *word) {
-  uint32_t bit = hash_bytes(word, strlen(word)) % SIEVE_BITS;
-  sieve->bits[bit / 8] |= 1U << bit % 8;
-}
-
-static inline bool sieve_admits(const Sieve *sieve, const char *word, size_t length) {
-  uint32_t bit = hash_bytes(word, length) % SIEVE_BITS;
-  return sieve->bits[bit / 8] >> bit % 8 & 1;
+static inline void sieve_add(Sieve *sieve, WordKey key) { sieve->bits[key % SIEVE_BITS / 8] |= 1U << key % 8; }
+static inline bool sieve_admits(const Sieve *sieve, WordKey key) {
+  return sieve->bits[key % SIEVE_BITS / 8] >> key % 8 & 1;
 }

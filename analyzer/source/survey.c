@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "source/borrowers.h"
 #include "source/discover.h"
 #include "source/notebook.h"
 #include "source/path.h"
@@ -12,9 +13,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-// What spreads from a file to those that import it.
-typedef enum { REACHES_TRAINING, REACHES_NAMED, REACH_COUNT } Reach;
 
 typedef enum { UNASKED, NO, YES } Answer;
 
@@ -25,13 +23,12 @@ struct Record {
   SurveyFile file;
   Arena *arena;       // holds the source or the problem; freed early where neither is needed
   const Source *held; // of what is read only once: entry points, notebooks and their files
-  ImportedFile *imports;
-  unsigned import_count;
-  Records importers[REACH_COUNT]; // those that each reach spreads to
-  bool is_scanned;                // for its imports
+  Imports imports;    // both lists are from malloc
+  Records importers;
+  bool is_scanned; // for its imports
   bool is_examined, matches, holds_tests;
   Answer has_main_test, acts_at_top_level;
-  bool reaches[REACH_COUNT];
+  bool reaches_training, reaches_named; // through its imports, or by itself
 };
 
 struct Survey {
@@ -55,11 +52,15 @@ Survey *survey_new(void) {
   return survey;
 }
 
+static void forget(Record *record) {
+  arena_free(record->arena);
+  free(record->imports.files.items);
+  free(record->imports.loans.items);
+  *record = (Record){.file = {.path = record->file.path}};
+}
+
 void survey_free(Survey *survey) {
-  for (unsigned i = 0; i < survey->records.count; i++) {
-    arena_free(survey->records.items[i]->arena);
-    free(survey->records.items[i]->imports);
-  }
+  for (unsigned i = 0; i < survey->records.count; i++) forget(survey->records.items[i]);
   if (survey->c_prefilter) prefilter_free(survey->c_prefilter);
   arena_free(survey->pass);
   arena_free(survey->arena);
@@ -118,12 +119,6 @@ void survey_name_only(Survey *survey, const char *path) {
   survey_add(survey, path, FILE_NAMED);
 }
 
-static void forget(Record *record) {
-  arena_free(record->arena);
-  free(record->imports);
-  *record = (Record){.file = {.path = record->file.path}};
-}
-
 void survey_forget(Survey *survey, const char *path) {
   Record *record = map_get(&survey->by_path, name_of(path));
   if (!record) return;
@@ -136,12 +131,16 @@ void survey_forget(Survey *survey, const char *path) {
   forget(record);
 }
 
+static void *kept_copy(const void *items, size_t size) {
+  return size ? memcpy(checked_realloc(NULL, size), items, size) : NULL;
+}
+
 static void scan_imports(const Survey *survey, Record *record) {
   Arena *scratch = arena_new();
-  ImportedFiles imports = import_index_scan(survey->index, scratch, record->file.source);
-  size_t size = imports.count * sizeof(ImportedFile);
-  if (size) record->imports = memcpy(checked_realloc(record->imports, size), imports.items, size);
-  record->import_count = imports.count;
+  Imports imports = import_index_scan(survey->index, scratch, record->file.source);
+  imports.files.items = kept_copy(imports.files.items, imports.files.count * sizeof(unsigned));
+  imports.loans.items = kept_copy(imports.loans.items, imports.loans.count * sizeof(Loan));
+  record->imports = imports;
   record->is_scanned = true;
   arena_free(scratch);
 }
@@ -155,12 +154,10 @@ static bool always_runs(const Record *record) {
 
 // Library modules make calls at the top level too, to register things.
 static bool may_be_script(const Record *record) {
-  return record->has_main_test != NO || (!record->importers[REACHES_TRAINING].count && record->acts_at_top_level != NO);
+  return record->has_main_test != NO || (!record->importers.count && record->acts_at_top_level != NO);
 }
 
-static bool is_wanted(const Record *record) {
-  return record->file.origin != FILE_NEARBY || record->reaches[REACHES_NAMED];
-}
+static bool is_wanted(const Record *record) { return record->file.origin != FILE_NEARBY || record->reaches_named; }
 
 // Makes `may_be_script` exact.
 static void find_role(Record *record) {
@@ -178,7 +175,7 @@ static void examine_python(const Survey *survey, Record *record) {
     record->holds_tests = !is_notebook_path(source->path) && role_is_unit_test(source);
     if (is_unit_test(record)) return;
     record->matches = prefilter_matches(survey->prefilter, source->text, source->length);
-    if (record->reaches[REACHES_NAMED]) find_role(record);
+    if (record->reaches_named) find_role(record);
   }
   if (!record->is_scanned) scan_imports(survey, record);
 }
@@ -212,45 +209,44 @@ static void keep_if_entry(void *context, unsigned number) {
     unload(record);
 }
 
-// Whoever imports a framework trains as if the framework's own source ran, but never runs that source.
 static void link_importer(Survey *survey, Record *importer) {
-  for (unsigned i = 0; i < importer->import_count; i++) {
-    Record *imported = survey->records.items[importer->imports[i].number];
-    if (imported == importer) continue;
-    PUSH(survey->pass, imported->importers[REACHES_TRAINING], importer);
-    if (!importer->imports[i].is_hidden) PUSH(survey->pass, imported->importers[REACHES_NAMED], importer);
+  for (unsigned i = 0; i < importer->imports.files.count; i++) {
+    Record *imported = survey->records.items[importer->imports.files.items[i]];
+    if (imported != importer) PUSH(survey->pass, imported->importers, importer);
   }
 }
 
-static void spread(Survey *survey, Record *start, Reach reach) {
-  if (start->reaches[reach]) return;
-  start->reaches[reach] = true;
-  Records pending = {0};
-  PUSH(survey->pass, pending, start);
+static void spread_training(Survey *survey) {
+  Records records = survey->records, pending = {0};
+  for (unsigned i = 0; i < records.count; i++) records.items[i]->importers = (Records){0};
+  for (unsigned i = 0; i < records.count; i++) {
+    Record *record = records.items[i];
+    record->file.is_unit_test = is_unit_test(record);
+    if (!record->file.is_unit_test) link_importer(survey, record);
+    record->reaches_training = record->matches && !record->file.is_unit_test;
+    if (record->reaches_training) PUSH(survey->pass, pending, record);
+  }
   while (pending.count) {
-    Records importers = pending.items[--pending.count]->importers[reach];
+    Records importers = pending.items[--pending.count]->importers;
     for (unsigned i = 0; i < importers.count; i++) {
-      if (importers.items[i]->reaches[reach]) continue;
-      importers.items[i]->reaches[reach] = true;
-      PUSH(survey->pass, pending, importers.items[i]);
+      if (!importers.items[i]->reaches_training) PUSH(survey->pass, pending, importers.items[i]);
+      importers.items[i]->reaches_training = true;
     }
   }
 }
 
-static void spread_all(Survey *survey) {
+static void spread_named(Survey *survey) {
+  Arena *scratch = arena_new();
   Records records = survey->records;
+  Loans *loans = NEW_ARRAY(scratch, Loans, records.count);
+  bool *uses = NEW_ARRAY(scratch, bool, records.count);
   for (unsigned i = 0; i < records.count; i++) {
-    records.items[i]->file.is_unit_test = is_unit_test(records.items[i]);
-    memset(records.items[i]->importers, 0, sizeof records.items[i]->importers);
-    memset(records.items[i]->reaches, 0, sizeof records.items[i]->reaches);
+    if (!is_unit_test(records.items[i])) loans[i] = records.items[i]->imports.loans;
+    uses[i] = records.items[i]->file.origin == FILE_NAMED;
   }
-  for (unsigned i = 0; i < records.count; i++)
-    if (!records.items[i]->file.is_unit_test) link_importer(survey, records.items[i]);
-  for (unsigned i = 0; i < records.count; i++) {
-    if (records.items[i]->matches && !records.items[i]->file.is_unit_test)
-      spread(survey, records.items[i], REACHES_TRAINING);
-    if (records.items[i]->file.origin == FILE_NAMED) spread(survey, records.items[i], REACHES_NAMED);
-  }
+  borrowers_mark(scratch, loans, uses, records.count);
+  for (unsigned i = 0; i < records.count; i++) records.items[i]->reaches_named = uses[i];
+  arena_free(scratch);
 }
 
 static void hold_notebook(void *context, unsigned number) {
@@ -297,13 +293,13 @@ static void examine_each(Survey *survey, Records records) {
   survey->due = records;
   progress_begin("Reading files", records.count);
   pool_run(records.count, 0, examine, survey);
-  spread_all(survey);
+  spread_training(survey);
+  spread_named(survey);
 }
 
 // Whether it may yet turn out to import training code.
 static bool is_undecided(const Record *record) {
-  return is_wanted(record) && !record->reaches[REACHES_TRAINING] && record->file.origin != FILE_NAMED &&
-         may_be_script(record);
+  return is_wanted(record) && !record->reaches_training && record->file.origin != FILE_NAMED && may_be_script(record);
 }
 
 static void index_modules(Survey *survey, Models models) {
@@ -335,7 +331,7 @@ SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter, Mode
   for (unsigned i = 0; i < survey->records.count; i++) {
     Record *record = survey->records.items[i];
     if (record->file.problem || is_c_path(record->file.path)) continue;
-    bool may_train = record->file.origin == FILE_NAMED || record->reaches[REACHES_TRAINING];
+    bool may_train = record->file.origin == FILE_NAMED || record->reaches_training;
     if (is_wanted(record) && may_train && (always_runs(record) || may_be_script(record)))
       PUSH(survey->pass, survey->due, record);
     else

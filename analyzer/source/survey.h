@@ -38,9 +38,10 @@ void survey_name_only(Survey *survey, const char *path);
 void survey_forget(Survey *survey, const char *path);
 
 // Reads every file, on all cores, and returns the entry points. They are the named files, the files that
-// pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also import a
-// named one. All are Python files or notebooks; the files that a notebook writes join the survey here.
-// Call it after the last survey_add. A second call reads only what it must, and ends the life of the first one's list.
+// pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also take a name
+// that may lead to a named one. All are Python files or notebooks; the files that a notebook writes join the survey
+// here. Call it after the last survey_add. A second call reads only what it must, and ends the life of the first one's
+// list.
 SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter, Models models);
 
 // The C, C++ and CUDA files, with their sources, if one of them has a trigger word and one is to be checked; and else

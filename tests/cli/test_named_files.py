@@ -66,7 +66,7 @@ def test_each_file_of_a_finding_shows_it_when_named(ranklint, folder):
         ("from pkg import *", "make(dataset)"),
         ("import pkg", "pkg.make(dataset)"),
         ("import pkg", "pkg.data.make(dataset)"),
-        ("import pkg.other", "pkg.data.make(dataset)\n    import pkg.data"),
+        ("import pkg.other", "pkg.data.make(dataset)"),
         ("import pkg.data as source", "source.make(dataset)"),
         ("import pkg", "(pkg\n        .make(dataset))"),
         ("import pkg", "getattr(pkg, 'ma' + 'ke')(dataset)"),
