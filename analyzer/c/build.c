@@ -12,6 +12,10 @@ Tree *build_text(Lowering *l, NodeKind kind, const char *text) {
   return tree;
 }
 
+Tree *build_string(Lowering *l, const char *text) { return build_text(l, NODE_STRING, text); }
+Tree *build_name(Lowering *l, const char *name) { return build_text(l, NODE_NAME, name); }
+Tree *build_self(Lowering *l) { return build_name(l, "$this"); }
+
 Tree *build_number(Lowering *l, double number) {
   Tree *tree = build_text(l, NODE_NUMBER, NULL);
   tree->number = number;
@@ -37,7 +41,11 @@ Tree *build_not(Lowering *l, Tree *operand) {
 }
 
 Tree *build_bind(Lowering *l, const char *name, Tree *value) {
-  return BUILD(l, NODE_NAMED, build_text(l, NODE_NAME, name), value);
+  return BUILD(l, NODE_NAMED, build_name(l, name), value);
+}
+
+Tree *build_model_call(Lowering *l, const char *name, Tree *first, Tree *second) {
+  return INTRINSIC(l, "c_library", build_string(l, name), build_number(l, 0), first, second);
 }
 
 const char *new_temporary(Lowering *l) { return arena_format(l->arena, "$%u", ++l->temporaries); }

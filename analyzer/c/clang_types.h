@@ -83,7 +83,6 @@ enum CXTypeKind {
 };
 
 enum CXErrorCode { CXError_Success = 0 };
-enum CXLinkageKind { CXLinkage_Invalid = 0 };
 enum CXDiagnosticSeverity { CXDiagnostic_Error = 3 };
 enum CXChildVisitResult { CXChildVisit_Continue = 1 };
 enum CXVisitorResult { CXVisit_Continue = 1 };

@@ -98,14 +98,12 @@ CFiles c_files_included(const CFileSet *set, Arena *arena, CFile *file, Strings 
   return files;
 }
 
-static bool has_main(const CFile *file) { return strings_contain(&file->outline.definitions, "main"); }
-
 CFiles c_files_defining(const CFileSet *set, Arena *arena, const char *function, const CFile *from) {
   const CFiles *all = map_get(&set->definitions, name_of(function));
   CFiles files = {0};
   for (unsigned i = 0; all && i < all->count; i++) {
     CFile *file = all->items[i];
-    if (has_main(file)) continue;
+    if (file->outline.has_main) continue;
     PUSH(arena, files, file);
     unsigned at = files.count - 1;
     for (; at && nearness(files.items[at - 1], from) < nearness(file, from); at--)
@@ -130,7 +128,7 @@ CFiles c_files_called(const CFileSet *set, Arena *arena, CFile *program) {
     Strings calls = reached.items[next]->outline.calls;
     for (unsigned i = 0; i < calls.count; i++) {
       const CFiles *files = map_get(&set->definitions, calls.items[i]);
-      if (files && files->count == 1 && !is_among(reached, files->items[0]) && !has_main(files->items[0]))
+      if (files && files->count == 1 && !is_among(reached, files->items[0]) && !files->items[0]->outline.has_main)
         PUSH(arena, reached, files->items[0]);
     }
   }
@@ -141,9 +139,9 @@ CFiles c_files_entries(const CFileSet *set, Arena *arena, bool with_libraries) {
   CFiles entries = {0};
   for (unsigned i = 0; i < set->all.count; i++) {
     CFile *file = set->all.items[i];
-    bool runs = has_main(file) ? any_has_trigger(c_files_included(set, arena, file, &(Strings){0})) ||
-                                     any_has_trigger(c_files_called(set, arena, file))
-                               : with_libraries && file->has_trigger && !file->is_included;
+    bool runs = file->outline.has_main ? any_has_trigger(c_files_included(set, arena, file, &(Strings){0})) ||
+                                             any_has_trigger(c_files_called(set, arena, file))
+                                       : with_libraries && file->has_trigger && !file->is_included;
     if (runs) PUSH(arena, entries, file);
   }
   return entries;

@@ -76,11 +76,16 @@ Tree *build(Lowering *l, NodeKind kind, unsigned count, Tree *const *children);
 #define BUILD(l, kind, ...) build(l, kind, COUNT_OF(((Tree *[]){__VA_ARGS__})), (Tree *[]){__VA_ARGS__})
 #define INTRINSIC(l, name, ...) BUILD(l, NODE_CALL, build_text(l, NODE_INTRINSIC, name), __VA_ARGS__)
 Tree *build_text(Lowering *l, NodeKind kind, const char *text);
+Tree *build_string(Lowering *l, const char *text);
+Tree *build_name(Lowering *l, const char *name);
+Tree *build_self(Lowering *l);
 Tree *build_number(Lowering *l, double number);
 Tree *build_bool(Lowering *l, bool truth);
 Tree *build_binary(Lowering *l, Operator op, Tree *left, Tree *right);
 Tree *build_not(Lowering *l, Tree *operand);
 Tree *build_bind(Lowering *l, const char *name, Tree *value);
+// A call of a function of the models, which writes through no argument. The arguments may be NULL.
+Tree *build_model_call(Lowering *l, const char *name, Tree *first, Tree *second);
 const char *new_temporary(Lowering *l);
 
 // lower_expression.c

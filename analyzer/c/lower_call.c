@@ -5,8 +5,6 @@
 
 enum { MOST_ARGUMENTS = 40 };
 
-static Tree *string(Lowering *l, const char *text) { return build_text(l, NODE_STRING, text); }
-
 static Cursors arguments_of(Lowering *l, CXCursor call) {
   Cursors arguments = {0};
   for (int i = 0, count = clang.Cursor_getNumArguments(call); i < count && i < MOST_ARGUMENTS; i++)
@@ -35,11 +33,7 @@ static Tree *with_values(Lowering *l, Tree *call, Cursors arguments) {
 }
 
 static Tree *library_call(Lowering *l, const char *name, Cursors arguments) {
-  return with_values(l, INTRINSIC(l, "c_library", string(l, name), writable(l, arguments, 0, 0)), arguments);
-}
-
-static Tree *model_call(Lowering *l, const char *name, Tree *first, Tree *second) {
-  return INTRINSIC(l, "c_library", string(l, name), build_number(l, 0), first, second);
+  return with_values(l, INTRINSIC(l, "c_library", build_string(l, name), writable(l, arguments, 0, 0)), arguments);
 }
 
 // A default argument is a cursor with no text and no children.
@@ -69,7 +63,7 @@ static Tree *call_of(Lowering *l, Tree *callee, CXCursor declaration, Tree *obje
 }
 
 static Tree *linked(Lowering *l, CXCursor declaration) {
-  return INTRINSIC(l, "c_linked", string(l, link_name(l, declaration)));
+  return INTRINSIC(l, "c_linked", build_string(l, link_name(l, declaration)));
 }
 
 static bool is_written_out(const Lowering *l, CXCursor function) {
@@ -101,7 +95,7 @@ static CXCursor constructor_for(Lowering *l, CXType type, unsigned count) {
 
 static Tree *construct(Lowering *l, Tree *storage, CXType type, CXCursor constructor, Cursors arguments) {
   const char *name = new_temporary(l);
-  Tree *object = build_text(l, NODE_NAME, name), *steps = INTRINSIC(l, "c_last", build_bind(l, name, storage));
+  Tree *object = build_name(l, name), *steps = INTRINSIC(l, "c_last", build_bind(l, name, storage));
   CXCursor class_ = clang.getTypeDeclaration(type);
   tree_add(l->arena, steps, INTRINSIC(l, "c_call", linked(l, class_), build_number(l, 0), object));
   if (constructor.kind == CXCursor_Constructor && is_written_out(l, constructor))
@@ -135,7 +129,7 @@ static Tree *construct_library_class(Lowering *l, CXType written, Cursors argume
     return lower_value(l, arguments.items[0]);
   if (strcmp(name, "__any") == 0) name = written_class_name(l, written);
   const char *maker = type_is_aggregate(l, type) ? "construct_object" : "construct_handle";
-  return with_values(l, model_call(l, maker, string(l, name), NULL), arguments);
+  return with_values(l, build_model_call(l, maker, build_string(l, name), NULL), arguments);
 }
 
 Tree *lower_default_construction(Lowering *l, Tree *storage, CXType type) {
@@ -172,23 +166,24 @@ static Tree *lower_constructor_call(Lowering *l, CXCursor call, CXCursor constru
 
 // An object holds the function for each of its virtual methods, in a field of this name.
 static Tree *virtual_method(Lowering *l, Tree *object, const char *name, Tree *fallback) {
-  return INTRINSIC(l, "c_virtual", object, string(l, arena_format(l->arena, "%s()", name)), fallback);
+  return INTRINSIC(l, "c_virtual", object, build_string(l, arena_format(l->arena, "%s()", name)), fallback);
 }
 
 static Tree *user_method_call(Lowering *l, CXCursor method, Tree *object, Cursors arguments, bool is_qualified) {
   if (clang.CXXMethod_isStatic(method)) return call_of(l, linked(l, method), method, NULL, arguments);
   const char *name = spelling_of(l, method), *held = new_temporary(l);
-  Tree *self = build_text(l, NODE_NAME, held), *callee = linked(l, method);
+  Tree *self = build_name(l, held), *callee = linked(l, method);
   if (clang.CXXMethod_isVirtual(method) && !is_qualified)
     callee =
         virtual_method(l, self, arena_format(l->arena, "%s %d", name, clang.Cursor_getNumArguments(method)), callee);
   if (strcmp(name, "forward") == 0 && class_is_network(l, clang.getCursorSemanticParent(method)))
-    callee = model_call(l, "as_forward_pass", self, callee);
+    callee = build_model_call(l, "as_forward_pass", self, callee);
   return INTRINSIC(l, "c_last", build_bind(l, held, object), call_of(l, callee, method, self, arguments));
 }
 
 static Tree *library_method_call(Lowering *l, const char *name, Tree *object, Cursors arguments) {
-  return with_values(l, INTRINSIC(l, "c_method", string(l, name), writable(l, arguments, 1, 0), object), arguments);
+  return with_values(l, INTRINSIC(l, "c_method", build_string(l, name), writable(l, arguments, 1, 0), object),
+                     arguments);
 }
 
 static bool is_stand_in(Lowering *l, CXType type) {
@@ -200,7 +195,7 @@ static Tree *lower_object_call(Lowering *l, CXCursor object, CXCursor method, Cu
   CXType type = type_of(member), held = plain_type(clang.Type_getTemplateArgumentAsType(type, 0));
   if (member.kind == CXCursor_MemberRefExpr && !is_users(l, clang.getCursorReferenced(member))) {
     Cursors base = operands_of(l, member);
-    Tree *receiver = base.count ? lower_value(l, base.items[0]) : build_text(l, NODE_NAME, "$this");
+    Tree *receiver = base.count ? lower_value(l, base.items[0]) : build_self(l);
     return library_method_call(l, spelling_of(l, member), receiver, arguments);
   }
   if (member.kind == CXCursor_DeclRefExpr && !is_users(l, clang.getCursorReferenced(member)))
@@ -228,7 +223,7 @@ static Tree *lower_library_operator(Lowering *l, const char *op, CXCursor call, 
     return lower_element(l, "c_element", lower_value(l, first), lower_value(l, operands.items[1]), type_of(call));
   }
   if (strcmp(op, ">>") == 0 && operands.count == 2)
-    return model_call(l, "extract", lower_value(l, first), lower_address(l, operands.items[1]));
+    return build_model_call(l, "extract", lower_value(l, first), lower_address(l, operands.items[1]));
   if (strcmp(op, "<<") == 0) return with_values(l, INTRINSIC(l, "c_last", NULL), operands);
   if (type_is_aggregate(l, type) && strcmp(op, "=") != 0) return library_call(l, "operator", operands);
   return lower_operator(l, op, operands, type_of(call));
@@ -242,14 +237,14 @@ static Tree *lower_library_function(Lowering *l, const char *name, CXCursor call
     return made.kind == CXType_Record ? construct_library_class(l, made, arguments) : storage;
   }
   if (strcmp(name, "swap") == 0 && arguments.count == 2)
-    return model_call(l, name, lower_address(l, arguments.items[0]), lower_address(l, arguments.items[1]));
+    return build_model_call(l, name, lower_address(l, arguments.items[0]), lower_address(l, arguments.items[1]));
   return library_call(l, name, arguments);
 }
 
 static Tree *lower_member_call(Lowering *l, CXCursor call, CXCursor member, Cursors arguments, bool *is_address) {
   CXCursor method = clang.getCursorReferenced(member);
   Cursors base = operands_of(l, member);
-  Tree *object = base.count ? lower_value(l, base.items[0]) : build_text(l, NODE_NAME, "$this");
+  Tree *object = base.count ? lower_value(l, base.items[0]) : build_self(l);
   if (is_written_out(l, method)) {
     *is_address = type_is_reference(clang.getCursorResultType(method));
     return user_method_call(l, method, object, arguments, !base.count && cursor_has_any(l, member, "::"));

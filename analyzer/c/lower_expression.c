@@ -7,8 +7,6 @@ enum { DEEPEST_EXPRESSION = 120, LONGEST_LIST = 32 };
 
 static Tree *unknown(Lowering *l) { return build_text(l, NODE_UNKNOWN, NULL); }
 
-static Tree *string(Lowering *l, const char *text) { return build_text(l, NODE_STRING, text); }
-
 const char *variable_name(Lowering *l, CXCursor declaration) {
   return arena_format(l->arena, "$%s %x", spelling_of(l, declaration), clang.hashCursor(declaration));
 }
@@ -55,20 +53,20 @@ Tree *lower_list(Lowering *l, Tree *storage, CXCursor list) {
     CXCursor value = items.items[i], field = i < fields.count ? fields.items[i] : clang.getNullCursor();
     Cursors parts = value.kind == CXCursor_UnexposedExpr ? children_of(l, value) : (Cursors){0};
     bool is_designated = parts.count > 1 && type_of(value).kind == CXType_Void;
-    Tree *address = build_text(l, NODE_NAME, name);
+    Tree *address = build_name(l, name);
     for (unsigned j = 0; is_designated && j + 1 < parts.count; j++) {
       if (j && field.kind == CXCursor_FieldDecl)
-        address = INTRINSIC(l, "c_field", address, string(l, spelling_of(l, field)));
+        address = INTRINSIC(l, "c_field", address, build_string(l, spelling_of(l, field)));
       field = clang.getCursorReferenced(parts.items[j]);
     }
     if (is_designated) value = parts.items[parts.count - 1];
     bool is_field = field.kind == CXCursor_FieldDecl;
     CXType part = is_field ? clang.getCursorType(field) : type_is_array(type) ? type_inside(type) : type_of(value);
-    address = is_field ? INTRINSIC(l, "c_field", address, string(l, spelling_of(l, field)))
+    address = is_field ? INTRINSIC(l, "c_field", address, build_string(l, spelling_of(l, field)))
                        : lower_element(l, "c_element", address, build_number(l, i), part);
     tree_add(l->arena, steps, lower_initialise(l, address, part, value));
   }
-  return tree_add(l->arena, steps, build_text(l, NODE_NAME, name));
+  return tree_add(l->arena, steps, build_name(l, name));
 }
 
 static Tree *lower_new(Lowering *l, CXCursor cursor) {
@@ -110,7 +108,7 @@ static Tree *lower_update(Lowering *l, char op, Cursors operands, CXType result)
   CXType type = type_of(operands.items[0]);
   const char *name = new_temporary(l);
   Tree *address = build_bind(l, name, lower_address(l, operands.items[0]));
-  Tree *old = lower_read(l, build_text(l, NODE_NAME, name), type);
+  Tree *old = lower_read(l, build_name(l, name), type);
   Tree *operand = operands.count > 1 ? lower_value(l, operands.items[1]) : build_number(l, 1);
   Tree *value = lower_arithmetic(l, op, true, old, operand, operands, result);
   return INTRINSIC(l, type_is_aggregate(l, type) ? "c_last" : "c_write", address, value);
@@ -189,7 +187,7 @@ static Tree *lower_launch(Lowering *l, Cursors operands) {
   Tree *call = lower_value(l, operands.items[1]);
   if (call->kind != NODE_CALL || strcmp(call->children.items[0]->text, "c_call") != 0) return call;
   // The arguments are read on the host, before the kernel runs.
-  Tree *launch = INTRINSIC(l, "c_library", string(l, "launch_kernel"), build_number(l, 0), stream);
+  Tree *launch = build_model_call(l, "launch_kernel", stream, NULL);
   for (unsigned i = 1; i < call->children.count; i++) tree_add(l->arena, launch, call->children.items[i]);
   return launch;
 }
@@ -203,8 +201,9 @@ static Tree *lower_conditional(Lowering *l, CXCursor cursor, Cursors operands, T
 
 static Tree *variable_address(Lowering *l, CXCursor variable) {
   if (variable.kind == CXCursor_ParmDecl || clang.Cursor_hasVarDeclGlobalStorage(variable) != 1)
-    return build_text(l, NODE_NAME, variable_name(l, variable));
-  Tree *storage = INTRINSIC(l, "c_global", string(l, link_name(l, variable)), string(l, spelling_of(l, variable)));
+    return build_name(l, variable_name(l, variable));
+  Tree *storage =
+      INTRINSIC(l, "c_global", build_string(l, link_name(l, variable)), build_string(l, spelling_of(l, variable)));
   return type_is_reference(clang.getCursorType(variable)) ? INTRINSIC(l, "c_read", storage) : storage;
 }
 
@@ -220,9 +219,9 @@ static Tree *storage_of(Lowering *l, CXCursor cursor, Cursors operands) {
     CXCursor named = clang.getCursorReferenced(cursor);
     if (is_variable(l, named)) return variable_address(l, named);
     if (named.kind != CXCursor_FieldDecl) return NULL;
-    Tree *object = operands.count ? lower_value(l, operands.items[0]) : build_text(l, NODE_NAME, "$this");
+    Tree *object = operands.count ? lower_value(l, operands.items[0]) : build_self(l);
     const char *name = spelling_of(l, named);
-    Tree *field = *name ? INTRINSIC(l, "c_field", object, string(l, name)) : object;
+    Tree *field = *name ? INTRINSIC(l, "c_field", object, build_string(l, name)) : object;
     return type_is_reference(clang.getCursorType(named)) ? INTRINSIC(l, "c_read", field) : field;
   }
   case CXCursor_ArraySubscriptExpr:
@@ -237,20 +236,21 @@ static Tree *lower_name(Lowering *l, CXCursor cursor, Cursors operands) {
   CXCursor named = clang.getCursorReferenced(cursor);
   double number = 0;
   if (cursor.kind == CXCursor_MemberRefExpr && operands.count && named.kind != CXCursor_EnumConstantDecl)
-    return INTRINSIC(l, "c_member", lower_value(l, operands.items[0]), string(l, spelling_of(l, cursor)));
+    return INTRINSIC(l, "c_member", lower_value(l, operands.items[0]), build_string(l, spelling_of(l, cursor)));
   if (named.kind == CXCursor_NonTypeTemplateParameter && operands.count) return lower_value(l, operands.items[0]);
   if ((named.kind == CXCursor_FunctionDecl || named.kind == CXCursor_CXXMethod) && is_users(l, named))
-    return INTRINSIC(l, "c_linked", string(l, link_name(l, named)));
+    return INTRINSIC(l, "c_linked", build_string(l, link_name(l, named)));
   bool is_constant = constant_of(cursor, &number);
   if (is_users(l, named)) return is_constant ? build_number(l, number) : unknown(l);
-  return INTRINSIC(l, "c_constant", string(l, spelling_of(l, cursor)), is_constant ? build_number(l, number) : NULL);
+  return INTRINSIC(l, "c_constant", build_string(l, spelling_of(l, cursor)),
+                   is_constant ? build_number(l, number) : NULL);
 }
 
 static Tree *lower_text(Lowering *l, CXCursor literal) {
   const char *text = spelling_of(l, literal), *open = strchr(text, '"');
   size_t length = open && open[1] ? strlen(open) - 2 : 0;
-  return string(l,
-                arena_string(l->arena, open ? open + 1 : "", length < IR_LONGEST_STRING ? length : IR_LONGEST_STRING));
+  return build_string(
+      l, arena_string(l->arena, open ? open + 1 : "", length < IR_LONGEST_STRING ? length : IR_LONGEST_STRING));
 }
 
 // MPI's headers make its constants macros, each implementation in its own way. NULL for any other expression.
@@ -259,7 +259,7 @@ static Tree *lower_mpi_constant(Lowering *l) {
   if (!starts_with(text, "MPI_") || word_length(text) != l->span.end - l->span.start) return NULL;
   const char *name = arena_string(l->arena, text, word_length(text));
   if (!text_is_any(name, "MPI_SUM|MPI_IN_PLACE|MPI_COMM_WORLD|MPI_SUCCESS")) return NULL;
-  return INTRINSIC(l, "c_constant", string(l, name));
+  return INTRINSIC(l, "c_constant", build_string(l, name));
 }
 
 static Tree *value_by_kind(Lowering *l, CXCursor cursor) {
@@ -272,7 +272,7 @@ static Tree *value_by_kind(Lowering *l, CXCursor cursor) {
   case CXCursor_DeclRefExpr:
   case CXCursor_MemberRefExpr: return lower_name(l, cursor, operands);
   case CXCursor_StringLiteral: return lower_text(l, cursor);
-  case CXCursor_CXXThisExpr: return build_text(l, NODE_NAME, "$this");
+  case CXCursor_CXXThisExpr: return build_self(l);
   case CXCursor_GNUNullExpr:
   case CXCursor_CXXNullPtrLiteralExpr: return build_number(l, 0);
   case CXCursor_InitListExpr: return lower_list(l, INTRINSIC(l, "c_cell", NULL), cursor);

@@ -6,13 +6,11 @@ enum { DEEPEST_STATEMENT = 100, MOST_COPIED_TAILS = 64 };
 
 static Tree *empty(Lowering *l) { return build(l, NODE_BLOCK, 0, NULL); }
 
-static Tree *name(Lowering *l, const char *text) { return build_text(l, NODE_NAME, text); }
-
 static Tree *lower_variable(Lowering *l, CXCursor variable) {
   if (variable.kind != CXCursor_VarDecl || clang.Cursor_hasVarDeclGlobalStorage(variable) == 1) return NULL;
   CXCursor value = clang.Cursor_getVarDeclInitializer(variable);
   CXType type = clang.getCursorType(variable);
-  Tree *label = build_text(l, NODE_STRING, spelling_of(l, variable)), *storage = INTRINSIC(l, "c_cell", label);
+  Tree *label = build_string(l, spelling_of(l, variable)), *storage = INTRINSIC(l, "c_cell", label);
   if (clang.isExpression(value.kind)) {
     if (type_is_reference(type))
       storage = lower_address(l, value);
@@ -78,9 +76,9 @@ static Tree *lower_sequence(Lowering *l, Cursors statements, uint32_t after) {
     bool is_guard = turns_off_autograd(l, statement);
     if (!is_guard && (l->breaks == breaks || i + 1 == statements.count)) continue;
     Tree *rest = empty(l);
-    Tree *no_grad = INTRINSIC(l, "c_library", build_text(l, NODE_STRING, "no_grad"), build_number(l, 0));
+    Tree *no_grad = build_model_call(l, "no_grad", NULL, NULL);
     tree_add(l->arena, block,
-             is_guard ? BUILD(l, NODE_WITH, no_grad, rest) : BUILD(l, NODE_IF, name(l, l->going_on), rest));
+             is_guard ? BUILD(l, NODE_WITH, no_grad, rest) : BUILD(l, NODE_IF, build_name(l, l->going_on), rest));
     block = rest;
   }
   if (after && is_spoilt(l, after, l->span.end, true)) tree_add(l->arena, block, INTRINSIC(l, "c_lost", NULL));
@@ -162,7 +160,8 @@ static Tree *lower_counted(Lowering *l, CXCursor test, CXCursor step, CXCursor b
   const char *passes = new_temporary(l);
   Tree *range = INTRINSIC(l, "c_passes", lower_value(l, compared.items[0]), lower_value(l, compared.items[1]),
                           stepped.count > 1 ? lower_value(l, stepped.items[1]) : NULL);
-  Tree *count = INTRINSIC(l, "c_write", lower_address(l, stepped.items[0]), INTRINSIC(l, "c_counter", name(l, passes)));
+  Tree *count =
+      INTRINSIC(l, "c_write", lower_address(l, stepped.items[0]), INTRINSIC(l, "c_counter", build_name(l, passes)));
   Tree *source = build_bind(l, passes, range);
   source->span = span_of(l, step);
   return BUILD(l, NODE_FOR, source, BUILD(l, NODE_BLOCK, count, lower_body(l, body, NULL)));
@@ -190,16 +189,16 @@ static Tree *lower_range_for(Lowering *l, Cursors parts) {
   if (parts.count < 3) return INTRINSIC(l, "c_lost", NULL);
   CXCursor variable = parts.items[parts.count - 3], range = parts.items[parts.count - 2];
   const char *container = new_temporary(l), *item = new_temporary(l);
-  Tree *storage =
-      INTRINSIC(l, "c_item", name(l, container), name(l, item), build_bool(l, type_is_real(l, type_of(variable))));
+  Tree *storage = INTRINSIC(l, "c_item", build_name(l, container), build_name(l, item),
+                            build_bool(l, type_is_real(l, type_of(variable))));
   if (!type_is_reference(clang.getCursorType(variable)) && !type_is_aggregate(l, type_of(variable)))
-    storage = INTRINSIC(l, "c_cell", build_text(l, NODE_STRING, spelling_of(l, variable)),
-                        lower_read(l, storage, type_of(variable)));
+    storage =
+        INTRINSIC(l, "c_cell", build_string(l, spelling_of(l, variable)), lower_read(l, storage, type_of(variable)));
   Tree *source = INTRINSIC(l, "c_each", build_bind(l, container, lower_value(l, range)));
   source->span = span_of(l, range);
   Tree *body = BUILD(l, NODE_BLOCK, build_bind(l, variable_name(l, variable), storage),
                      lower_body(l, parts.items[parts.count - 1], NULL));
-  return BUILD(l, NODE_FOR, source, body, name(l, item));
+  return BUILD(l, NODE_FOR, source, body, build_name(l, item));
 }
 
 static Tree *lower_do(Lowering *l, CXCursor body, CXCursor test) {
@@ -227,15 +226,15 @@ static Tree *lower_switch(Lowering *l, Cursors parts) {
     while (statement.kind == CXCursor_CaseStmt || statement.kind == CXCursor_DefaultStmt) {
       Cursors inner = children_of(l, statement);
       if (!inner.count) break;
-      Tree *test = build_not(l, name(l, matched));
+      Tree *test = build_not(l, build_name(l, matched));
       if (statement.kind == CXCursor_CaseStmt) {
-        test = build_binary(l, OP_EQUAL, name(l, subject), lower_value(l, inner.items[0]));
-        tree_add(l->arena, matches, build_bind(l, matched, build_binary(l, OP_OR, name(l, matched), test)));
+        test = build_binary(l, OP_EQUAL, build_name(l, subject), lower_value(l, inner.items[0]));
+        tree_add(l->arena, matches, build_bind(l, matched, build_binary(l, OP_OR, build_name(l, matched), test)));
       }
-      tree_add(l->arena, block, build_bind(l, going_on, build_binary(l, OP_OR, name(l, going_on), test)));
+      tree_add(l->arena, block, build_bind(l, going_on, build_binary(l, OP_OR, build_name(l, going_on), test)));
       statement = inner.items[inner.count - 1];
     }
-    tree_add(l->arena, block, BUILD(l, NODE_IF, name(l, going_on), lower_body(l, statement, going_on)));
+    tree_add(l->arena, block, BUILD(l, NODE_IF, build_name(l, going_on), lower_body(l, statement, going_on)));
   }
   return block;
 }

@@ -38,18 +38,16 @@ const char *link_name(Lowering *l, CXCursor declaration) {
   return link;
 }
 
-static Tree *self(Lowering *l) { return build_text(l, NODE_NAME, "$this"); }
-
 static Tree *own_field(Lowering *l, const char *name) {
-  return INTRINSIC(l, "c_field", self(l), build_text(l, NODE_STRING, name));
+  return INTRINSIC(l, "c_field", build_self(l), build_string(l, name));
 }
 
 static void add_parameter(Lowering *l, Tree *function, Tree *body, CXCursor parameter) {
   const char *name = variable_name(l, parameter);
-  tree_add(l->arena, function, build_text(l, NODE_NAME, name));
+  tree_add(l->arena, function, build_name(l, name));
   if (type_is_reference(clang.getCursorType(parameter)) || type_is_aggregate(l, type_of(parameter))) return;
-  Tree *label = build_text(l, NODE_STRING, spelling_of(l, parameter));
-  tree_add(l->arena, body, build_bind(l, name, INTRINSIC(l, "c_parameter", label, build_text(l, NODE_NAME, name))));
+  Tree *label = build_string(l, spelling_of(l, parameter));
+  tree_add(l->arena, body, build_bind(l, name, INTRINSIC(l, "c_parameter", label, build_name(l, name))));
 }
 
 // A constructor's initialisers come as pairs of children: the member or the base, and its value.
@@ -61,7 +59,7 @@ static void add_initialisers(Lowering *l, Tree *body, Cursors parts) {
       tree_add(l->arena, body,
                lower_initialise(l, own_field(l, spelling_of(l, target)), clang.getCursorType(target), parts.items[i]));
     else if (is_users(l, target))
-      tree_add(l->arena, body, lower_construction(l, self(l), parts.items[i]));
+      tree_add(l->arena, body, lower_construction(l, build_self(l), parts.items[i]));
   }
 }
 
@@ -70,8 +68,7 @@ static void add_virtual_methods(Lowering *l, Tree *body, Cursors members) {
     CXCursor method = members.items[i];
     if (method.kind != CXCursor_CXXMethod || !clang.CXXMethod_isVirtual(method)) continue;
     const char *slot = arena_format(l->arena, "%s %d()", spelling_of(l, method), clang.Cursor_getNumArguments(method));
-    tree_add(l->arena, body,
-             INTRINSIC(l, "c_write", own_field(l, slot), build_text(l, NODE_STRING, link_name(l, method))));
+    tree_add(l->arena, body, INTRINSIC(l, "c_write", own_field(l, slot), build_string(l, link_name(l, method))));
   }
 }
 
@@ -120,12 +117,10 @@ static Tree *class_body(Lowering *l, CXCursor class_) {
     if (members.items[i].kind != CXCursor_CXXBaseSpecifier) continue;
     CXCursor base = clang.getTypeDeclaration(type_of(members.items[i]));
     if (is_users(l, base)) {
-      tree_add(l->arena, body, lower_default_construction(l, self(l), type_of(base)));
+      tree_add(l->arena, body, lower_default_construction(l, build_self(l), type_of(base)));
     } else if (class_is_network(l, base)) {
       Tree *uses_mode = build_bool(l, cursor_has_any(l, class_, "is_training|Dropout|BatchNorm"));
-      tree_add(l->arena, body,
-               INTRINSIC(l, "c_library", build_text(l, NODE_STRING, "become_network"), build_number(l, 0), self(l),
-                         uses_mode));
+      tree_add(l->arena, body, build_model_call(l, "become_network", build_self(l), uses_mode));
     }
   }
   for (unsigned i = 0; i < fields.count; i++) tree_add(l->arena, body, field_default(l, fields.items[i]));
@@ -136,7 +131,7 @@ static Tree *class_body(Lowering *l, CXCursor class_) {
 static Tree *global_body(Lowering *l, CXCursor variable) {
   CXCursor value = clang.Cursor_getVarDeclInitializer(variable);
   return BUILD(l, NODE_BLOCK,
-               clang.isExpression(value.kind) ? lower_initialise(l, self(l), clang.getCursorType(variable), value)
+               clang.isExpression(value.kind) ? lower_initialise(l, build_self(l), clang.getCursorType(variable), value)
                                               : NULL);
 }
 
@@ -151,7 +146,7 @@ static Tree *lower_definition(Lowering *l, CXCursor definition) {
   Tree *function = build_text(l, NODE_FUNCTION, link_of(l, definition));
   function->number = (double)(l->file - l->parse->files.items);
   if (definition.kind != CXCursor_FunctionDecl && !clang.CXXMethod_isStatic(definition))
-    tree_add(l->arena, function, self(l));
+    tree_add(l->arena, function, build_self(l));
   if (is_function(definition))
     add_code(l, function, definition);
   else
@@ -182,7 +177,7 @@ static Tree *start_of(Lowering *l, Cursors roots) {
     CXCursor root = roots.items[i];
     Name link = link_of(l, root);
     l->span = span_of(l, root);
-    Tree *function = INTRINSIC(l, "c_linked", build_text(l, NODE_STRING, link));
+    Tree *function = INTRINSIC(l, "c_linked", build_string(l, link));
     if (starts_with(link, "main c:@F@main"))
       return BUILD(l, NODE_BLOCK, INTRINSIC(l, "c_call", function, build_number(l, 0)));
     if (is_function(root) && !map_get(&l->called, link))
@@ -201,6 +196,5 @@ Tree *lower_unit(const Parse *parse) {
   for (unsigned i = 0; i < l->pending.count; i++)
     tree_add(l->arena, functions, lower_definition(l, l->pending.items[i]));
   if (parse->has_own_library && l->needs_other_units) return NULL;
-  return BUILD(l, NODE_LIST, build_text(l, NODE_STRING, NULL), build_text(l, NODE_STRING, parse->gap), functions,
-               start_of(l, roots));
+  return BUILD(l, NODE_LIST, build_string(l, NULL), build_string(l, parse->gap), functions, start_of(l, roots));
 }

@@ -186,16 +186,16 @@ static bool parse_in_rounds(Parse *parse, CXIndex index, Strings given_flags) {
 static bool may_use_own_library(const Parse *parse, Strings flags) {
   for (unsigned i = 0; i < flags.count; i++)
     if (starts_with(flags.items[i], "-include")) return false;
-  Strings definitions = text_outline(parse->arena, parse->files.items[0].code).definitions;
-  return parse->is_cpp && !is_cuda(parse) && strings_contain(&definitions, "main") && headers_include_libtorch(parse) &&
-         !has_outside_folder(parse, flags) && headers_cover_library(parse);
+  return parse->is_cpp && !is_cuda(parse) && parse->files.items[0].outline.has_main &&
+         headers_include_libtorch(parse) && !has_outside_folder(parse, flags) && headers_cover_library(parse);
 }
 
 static void add_file(Parse *parse, const char *path, const char *text) {
   Arena *arena = parse->arena;
   ParsedFile file = {.path = path, .text = text, .code = text_code(arena, text), .length = (uint32_t)strlen(text)};
+  file.outline = text_outline(arena, file.code);
   PUSH(arena, parse->files, file);
-  Strings includes = text_outline(arena, file.code).includes;
+  Strings includes = file.outline.includes;
   for (unsigned i = 0; i < includes.count; i++)
     if (!strings_contain(&parse->includes, includes.items[i])) PUSH(arena, parse->includes, includes.items[i]);
 }

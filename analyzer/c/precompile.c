@@ -3,6 +3,7 @@
 #include "c/headers.h"
 #include "c/reader.h"
 #include "source/file.h"
+#include "source/path.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -17,8 +18,7 @@ static const char *path_of(Arena *arena, int descriptor) { return arena_format(a
 
 // libclang saves only by name. The file is unlinked at once, so that no later crash can leave it behind.
 static int save(Arena *arena, CXTranslationUnit unit) {
-  const char *temporary = getenv("TMPDIR");
-  char *folder = arena_format(arena, "%s/ranklint-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+  char *folder = arena_format(arena, "%s/ranklint-XXXXXX", path_temporary());
   if (!mkdtemp(folder)) return -1;
   const char *path = arena_format(arena, "%s/standard.pch", folder);
   int descriptor = clang.saveTranslationUnit(unit, path, 0) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;

@@ -193,7 +193,7 @@ Sources c_project_reached(CProject *project, Arena *arena, const Source *source)
          called = c_files_called(&project->files, arena, file);
   // A program that another includes, as its tests do, is checked as itself.
   for (unsigned i = 1; i < files.count; i++)
-    if (!strings_contain(&files.items[i]->outline.definitions, "main")) PUSH(arena, called, files.items[i]);
+    if (!files.items[i]->outline.has_main) PUSH(arena, called, files.items[i]);
   return sources_of(arena, called);
 }
 

@@ -124,6 +124,7 @@ Outline text_outline(Arena *arena, const char *code) {
       at++;
     }
   }
+  outline.has_main = strings_contain(&outline.definitions, "main");
   return outline;
 }
 

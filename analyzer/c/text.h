@@ -27,6 +27,7 @@ typedef struct {
   Strings calls;       // the names that it calls; one may come twice
   Strings macros;      // that it defines
   Strings switches;    // the macros that it tests and whose names say that they turn distribution on
+  bool has_main;
 } Outline;
 
 // All the strings are interned.

@@ -1,43 +1,14 @@
-#include "cli/analysis.h"
+#include "cli/analysis_parts.h"
 
 #include "base/pool.h"
 #include "base/progress.h"
-#include "c/project.h"
 #include "cli/own_models.h"
-#include "python/project.h"
-#include "python/reach.h"
-#include "report/terminal.h"
 #include "source/discover.h"
 #include "source/notebook.h"
 #include "source/path.h"
-#include "trace/summary.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-struct Analysis {
-  Arena *arena;
-  const Workspace *workspace;
-  Prefilter *prefilter;
-  PythonProject *project;
-  CProject *c_project; // NULL until C is met, and again once some has changed
-  Sources c_entries;
-  InterpretOptions options;
-  Survey *survey;
-  Map outcomes; // by the interned paths of the entry points; NULL where one has been forgotten
-};
-
-// One check: the entry points that it needs, and what has come of them.
-typedef struct {
-  Analysis *analysis;
-  Report *report;
-  Selection selection;
-  const atomic_bool *stop; // NULL unless the analysis is kept
-  Reach *reach;            // NULL if it is
-  SurveyFiles entries;
-  Outcome **outcomes; // one for each entry
-  VECTOR(unsigned) due;
-} Check;
 
 Analysis *analysis_new(const Workspace *workspace) {
   Arena *arena = arena_new();
@@ -66,8 +37,7 @@ void analysis_free(Analysis *analysis) {
   arena_free(analysis->arena);
 }
 
-// NULL where there is none.
-static const char *front_end_gap(Arena *arena, const Module *module) {
+const char *analysis_front_end_gap(Arena *arena, const Module *module) {
   uint32_t offset;
   const char *gap = module && !is_c_path(module->source->path) ? python_gap(module, &offset) : NULL;
   if (!gap) return NULL;
@@ -76,19 +46,17 @@ static const char *front_end_gap(Arena *arena, const Module *module) {
   return position.cell ? arena_format(arena, "%s of cell %u", error, position.cell) : error;
 }
 
-// A file that a notebook writes is listed as a part of that notebook.
-static Skipped skipped_of(Arena *arena, const SurveyFile *file, const char *reason, bool partly) {
+Skipped analysis_skipped(Arena *arena, const SurveyFile *file, const char *reason, bool partly) {
   const char *written = file->notebook ? path_below(file->notebook->path, file->path) : "";
   if (!*written) return (Skipped){file->path, arena_format(arena, "%s", reason), partly};
   return (Skipped){file->notebook->path, arena_format(arena, "%s: %s", written, reason), .partly = true};
 }
 
 static void note_gap(Outcome *outcome, const SurveyFile *file, const char *reason) {
-  if (reason) PUSH(outcome->arena, outcome->own_gaps, skipped_of(outcome->arena, file, reason, true));
+  if (reason) PUSH(outcome->arena, outcome->own_gaps, analysis_skipped(outcome->arena, file, reason, true));
 }
 
-// Returns NULL for a C file that could not be read.
-static const Module *entry_module(const Analysis *analysis, const Source *source, InterpretOptions *options) {
+const Module *analysis_entry_module(const Analysis *analysis, const Source *source, InterpretOptions *options) {
   *options = analysis->options;
   if (!is_c_path(source->path)) return python_project_entry(analysis->project, source);
   options->program = c_project_program(analysis->c_project);
@@ -106,7 +74,7 @@ static void check_entry(void *context, unsigned number) {
   const SurveyFile *file = check->entries.items[check->due.items[number]];
   Outcome *outcome = check->outcomes[check->due.items[number]] = outcome_new();
   InterpretOptions options;
-  const Module *module = entry_module(check->analysis, file->source, &options);
+  const Module *module = analysis_entry_module(check->analysis, file->source, &options);
   options.stop = check->stop;
   if (module && !is_needless(check, file, module))
     outcome_run(outcome, module, options, check->selection, check->stop != NULL);
@@ -117,7 +85,7 @@ static void check_entry(void *context, unsigned number) {
   }
   progress_advance();
   if (file->origin == FILE_NEARBY && !check->stop) return;
-  note_gap(outcome, file, front_end_gap(outcome->arena, module));
+  note_gap(outcome, file, analysis_front_end_gap(outcome->arena, module));
   note_gap(outcome, file, outcome->incomplete);
 }
 
@@ -175,16 +143,11 @@ static bool reaches_checked_file(const Analysis *analysis, Sources reached) {
   return false;
 }
 
-static void open_c_project(Analysis *analysis, SurveyFiles files, bool with_libraries) {
+void analysis_open_c_project(Analysis *analysis, SurveyFiles files, bool with_libraries) {
   analysis->c_project = c_project_new(analysis->options.program, &analysis->workspace->compile_commands);
   for (unsigned i = 0; i < files.count; i++)
     c_project_add(analysis->c_project, files.items[i]->source, files.items[i]->has_trigger);
   analysis->c_entries = c_project_entries(analysis->c_project, with_libraries);
-}
-
-static void drop_outcome(Analysis *analysis, Name path) {
-  outcome_free(map_get(&analysis->outcomes, path));
-  map_put(analysis->arena, &analysis->outcomes, path, NULL);
 }
 
 static void add_c_entries(Check *check) {
@@ -195,7 +158,7 @@ static void add_c_entries(Check *check) {
   // Beside Python that trains, C with no `main` is an extension: slow to parse, and no trainer.
   bool with_libraries = !check->entries.count;
   for (unsigned i = 0; i < files.count; i++) with_libraries |= files.items[i]->origin == FILE_NAMED;
-  if (!analysis->c_project) open_c_project(analysis, files, with_libraries);
+  if (!analysis->c_project) analysis_open_c_project(analysis, files, with_libraries);
   for (unsigned i = 0; i < analysis->c_entries.count; i++) {
     const SurveyFile *file = survey_file(analysis->survey, analysis->c_entries.items[i]->path);
     if (reaches_checked_file(analysis, c_project_reached(analysis->c_project, arena, file->source)))
@@ -211,9 +174,13 @@ typedef struct {
 static void gather_c_problem(void *context, const char *path, const char *reason, bool partly) {
   const Gathering *gathering = context;
   Report *report = gathering->report;
-  Skipped skipped = skipped_of(report->arena, survey_file(gathering->analysis->survey, path), reason, partly);
+  Skipped skipped = analysis_skipped(report->arena, survey_file(gathering->analysis->survey, path), reason, partly);
   PUSH(report->arena, report->skipped, skipped);
   if (!skipped.partly && report->file_count && survey_checks(gathering->analysis->survey, path)) report->file_count--;
+}
+
+void analysis_add_c_problems(const Analysis *analysis, Report *report) {
+  if (analysis->c_project) c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
 }
 
 // So that no core is left with a long job at the end. Even a short C file waits for libclang.
@@ -234,20 +201,19 @@ static bool has_model(void *program, const char *package) {
   return ((Program *)program)->model(program, name_of(package));
 }
 
-static SurveyFiles find_python_entries(const Analysis *analysis) {
+SurveyFiles analysis_python_entries(const Analysis *analysis) {
   return survey_find_entries(analysis->survey, analysis->prefilter, (Models){has_model, analysis->options.program});
 }
 
-static void find_entries(Check *check) {
+void check_find_entries(Check *check) {
   Analysis *analysis = check->analysis;
-  check->entries = find_python_entries(analysis);
+  check->entries = analysis_python_entries(analysis);
   add_notebook_files(analysis);
   add_c_entries(check);
   if (check->entries.count) qsort(check->entries.items, check->entries.count, sizeof(SurveyFile *), slowest_first);
 }
 
-// Returns false if it was stopped before every entry had an outcome.
-static bool run_due_entries(Check *check) {
+bool check_run_due_entries(Check *check) {
   Analysis *analysis = check->analysis;
   check->outcomes = NEW_ARRAY(check->report->arena, Outcome *, check->entries.count);
   for (unsigned i = 0; i < check->entries.count; i++)
@@ -297,7 +263,9 @@ static void add_unused_ignores(const Check *check) {
       PUSH(report->arena, report->findings, found.list.items[i]);
 }
 
-static void settle(const Check *check) {
+void check_report(const Check *check) {
+  gather(check);
+  if (!check->stop) analysis_add_c_problems(check->analysis, check->report); // else the outcomes hold them
   add_unused_ignores(check);
   report_settle(check->report);
 }
@@ -306,135 +274,9 @@ void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection s
   const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
   Check check = {.analysis = analysis, .report = report, .selection = selection};
-  find_entries(&check);
+  check_find_entries(&check);
   check.reach = reach_new(analysis->options.program, is_checked_source, analysis);
-  run_due_entries(&check);
+  check_run_due_entries(&check);
   reach_free(check.reach);
-  gather(&check);
-  if (analysis->c_project) c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
-  settle(&check);
-}
-
-void analysis_include(Analysis *analysis, const char *path) {
-  survey_add(analysis->survey, path, FILE_NEARBY);
-  if (ends_with(path, ".py")) python_project_expect(analysis->project, path);
-}
-
-void analysis_forget(Analysis *analysis, const char *path) {
-  // Whoever failed to import the file does not count it as used.
-  bool was_unreadable = python_project_forget(analysis->project, path);
-  for (unsigned i = 0; i < analysis->outcomes.entries.count; i++) {
-    MapEntry entry = analysis->outcomes.entries.items[i];
-    if (entry.value && (was_unreadable || outcome_uses(entry.value, path))) drop_outcome(analysis, entry.key);
-  }
-  if (analysis->c_project && (is_c_path(path) || is_notebook_path(path))) {
-    c_project_free(analysis->c_project);
-    analysis->c_project = NULL;
-  }
-  survey_forget(analysis->survey, path);
-}
-
-// An edit elsewhere may have given a C program one more file to call into.
-static void drop_if_outgrown(const Check *check, const SurveyFile *file) {
-  const Outcome *outcome = map_get(&check->analysis->outcomes, file->path);
-  if (!outcome || !is_c_path(file->path)) return;
-  Sources reached = c_project_reached(check->analysis->c_project, check->report->arena, file->source);
-  unsigned known = 0;
-  while (known < reached.count && outcome_uses(outcome, source_file(reached.items[known]))) known++;
-  if (known < reached.count) drop_outcome(check->analysis, file->path);
-}
-
-typedef struct {
-  const Survey *survey;
-  Outcome *outcome;
-} Keeping;
-
-static void keep_c_problem(void *context, const char *path, const char *reason, bool partly) {
-  const Keeping *keeping = context;
-  Outcome *outcome = keeping->outcome;
-  const SurveyFile *file = survey_file(keeping->survey, path);
-  if (outcome_uses(outcome, source_file(file->source)))
-    PUSH(outcome->arena, outcome->other_gaps, skipped_of(outcome->arena, file, reason, partly));
-}
-
-// Makes a new outcome independent of the C project, which it will outlive.
-static void prepare_to_keep(const Check *check, const SurveyFile *file, Outcome *outcome) {
-  outcome_note_use(outcome, file->source);
-  if (!is_c_path(file->path)) return;
-  Sources reached = c_project_reached(check->analysis->c_project, check->report->arena, file->source);
-  for (unsigned i = 0; i < reached.count; i++) outcome_note_use(outcome, reached.items[i]);
-  c_project_problems(check->analysis->c_project, keep_c_problem, &(Keeping){check->analysis->survey, outcome});
-}
-
-bool analysis_check_again(Analysis *analysis, const char *path, const atomic_bool *stop, Checked *checked,
-                          void (*visit)(void *context, const char *path), void *context) {
-  Report *report = &checked->report;
-  Check check = {.analysis = analysis, .report = report, .stop = stop};
-  for (unsigned i = 0; i < rule_count; i++) PUSH(report->arena, check.selection, rules[i]);
-  survey_name_only(analysis->survey, path);
-  find_entries(&check);
-  for (unsigned i = 0; i < check.entries.count; i++) drop_if_outgrown(&check, check.entries.items[i]);
-  bool is_complete = run_due_entries(&check);
-  for (unsigned i = 0; i < check.due.count; i++) {
-    Outcome *outcome = check.outcomes[check.due.items[i]];
-    if (!outcome) continue;
-    prepare_to_keep(&check, check.entries.items[check.due.items[i]], outcome);
-    for (unsigned j = 0; j < outcome->used_files.entries.count; j++)
-      visit(context, outcome->used_files.entries.items[j].key);
-  }
-  if (!is_complete) return false;
-  gather(&check);
-  settle(&check);
-  for (unsigned i = 0; i < check.entries.count; i++)
-    for (unsigned j = 0; j < check.outcomes[i]->hints.count; j++)
-      PUSH(report->arena, checked->hints, check.outcomes[i]->hints.items[j]);
-  return true;
-}
-
-typedef struct {
-  const Analysis *analysis;
-  const Source *source;
-  Report *report;
-  FILE *out;
-} TraceJob;
-
-static void write_place(void *report, FILE *out, Place place) {
-  if (!place.source) return;
-  const char *path = report_path(report, source_file(place.source));
-  terminal_write(out, path, strlen(path));
-  Position position = source_position(place.source, place.span.start);
-  if (position.cell) fprintf(out, ":cell %u", position.cell);
-  fprintf(out, ":%u", position.line);
-}
-
-static void trace_entry(void *context, unsigned index) {
-  (void)index;
-  const TraceJob *job = context;
-  Report *report = job->report;
-  InterpretOptions options;
-  const Module *module = entry_module(job->analysis, job->source, &options);
-  if (!module) return;
-  Trace *trace = interpret(module, &options);
-  trace_print(trace, job->out, write_place, report);
-  trace_free(trace);
-  const char *error = front_end_gap(report->arena, module);
-  if (error) PUSH(report->arena, report->skipped, ((Skipped){job->source->path, error, .partly = true}));
-}
-
-static void add_c_surroundings(Analysis *analysis, const Source *source) {
-  workspace_survey_around(analysis->workspace, source->path, analysis->survey);
-  SurveyFile *own = survey_add(analysis->survey, source->path, FILE_NAMED);
-  own->source = source;
-  find_python_entries(analysis);
-  own->has_trigger = true;
-  open_c_project(analysis, survey_c_files(analysis->survey), false);
-}
-
-void analysis_trace(Analysis *analysis, const Source *source, Report *report, FILE *out) {
-  if (is_c_path(source->path))
-    add_c_surroundings(analysis, source);
-  else
-    python_project_overlay(analysis->project, source);
-  pool_run(1, INTERPRET_STACK_SIZE, trace_entry, &(TraceJob){analysis, source, report, out});
-  if (analysis->c_project) c_project_problems(analysis->c_project, gather_c_problem, &(Gathering){analysis, report});
+  check_report(&check);
 }

@@ -24,7 +24,6 @@ typedef struct {
   const WorkspaceFlags *flags;
   Arena *arena;
   Selection selection;
-  const OldFindings *old;
   bool unsafe_too;
   Strings refused; // fixes by their keys
   FixResult result;
@@ -32,11 +31,9 @@ typedef struct {
 
 // With every rule, so that a fix cannot bring in a bug that the selection would hide.
 static Run run_new(const Fixer *fixer) {
-  Selection all = {0};
-  for (unsigned i = 0; i < rule_count; i++) PUSH(fixer->arena, all, rules[i]);
   Run run = {analysis_new(fixer->workspace),
              {.arena = fixer->arena, .working_folder = fixer->workspace->working_folder}};
-  analysis_check(run.analysis, fixer->flags, all, &run.report);
+  analysis_check(run.analysis, fixer->flags, selection_of_all(fixer->arena), &run.report);
   return run;
 }
 
@@ -51,11 +48,8 @@ static const char *key_of(const Fixer *fixer, const Finding *finding) {
 }
 
 static bool is_wanted(const Fixer *fixer, const Finding *finding) {
-  if (!finding->fix || !(finding->fix->safe || fixer->unsafe_too)) return false;
-  for (unsigned i = 0; i < fixer->selection.count; i++)
-    if (strcmp(fixer->selection.items[i]->name, finding->rule) == 0)
-      return !strings_contain(&fixer->refused, key_of(fixer, finding));
-  return false;
+  return finding->fix && (finding->fix->safe || fixer->unsafe_too) && selection_has(fixer->selection, finding->rule) &&
+         !strings_contain(&fixer->refused, key_of(fixer, finding));
 }
 
 static bool fixes_clash(const Fix *a, const Fix *b) {
@@ -181,7 +175,6 @@ FixResult fixer_run(const Workspace *workspace, const WorkspaceFlags *flags, Sel
                  .flags = flags,
                  .arena = workspace->arena,
                  .selection = selection,
-                 .old = old,
                  .unsafe_too = unsafe_too};
   Run run = run_new(&fixer);
   for (unsigned round = 0; round < MOST_ROUNDS; round++) {

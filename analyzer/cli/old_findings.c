@@ -39,11 +39,9 @@ Baseline old_findings_drop(const OldFindings *old, Report *report) {
 
 static bool was_looked_for(const Workspace *workspace, Selection selection, const Report *report,
                            const KnownFinding *entry) {
-  bool is_selected = false;
-  for (unsigned i = 0; i < selection.count; i++) is_selected |= strcmp(selection.items[i]->name, entry->rule) == 0;
   for (unsigned i = 0; i < report->skipped.count; i++)
     if (path_below(report->skipped.items[i].path, entry->path)) return false;
-  return is_selected && workspace_covers(workspace, entry->path);
+  return selection_has(selection, entry->rule) && workspace_covers(workspace, entry->path);
 }
 
 void old_findings_list_stale(const Workspace *workspace, Selection selection, const Report *report, Baseline unmatched,

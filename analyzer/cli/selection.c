@@ -37,6 +37,18 @@ const char *select_rules(Arena *arena, const Settings *settings, const Selection
   return NULL;
 }
 
+Selection selection_of_all(Arena *arena) {
+  Selection all = {0};
+  for (unsigned i = 0; i < rule_count; i++) PUSH(arena, all, rules[i]);
+  return all;
+}
+
+bool selection_has(Selection selection, const char *rule) {
+  for (unsigned i = 0; i < selection.count; i++)
+    if (strcmp(selection.items[i]->name, rule) == 0) return true;
+  return false;
+}
+
 bool selection_adjust(const Settings *settings, Finding *finding) {
   for (unsigned i = 0; i < settings->severities.count; i++) {
     const RuleSeverity *chosen = &settings->severities.items[i];

@@ -99,8 +99,7 @@ const char *since_findings(const Workspace *workspace, const WorkspaceFlags *fla
   const char *problem = git_fork_point(arena, root, ref, &commit);
   if (problem) return problem;
 
-  const char *temporary = getenv("TMPDIR");
-  temporary = path_join(arena, workspace->working_folder, temporary && *temporary ? temporary : "/tmp");
+  const char *temporary = path_join(arena, workspace->working_folder, path_temporary());
   char *folder = arena_format(arena, "%s", path_join(arena, temporary, "ranklint-XXXXXX"));
   if (!mkdtemp(folder))
     return arena_format(arena, "cannot make a folder in %s: %s", temporary, file_problem(arena, errno));

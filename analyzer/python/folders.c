@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "python/lexical.h"
+#include "source/path.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -106,15 +107,10 @@ static Folder *listed(Folder *folder) {
   return folder;
 }
 
-static const char *last_part(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
 void folders_add_file(Folders *folders, const char *path) {
   Folder *folder = folders_of_file(folders, path);
-  add_entry(folder, last_part(path), true, false);
-  for (; folder->parent; folder = folder->parent) add_entry(folder->parent, last_part(folder->path), false, true);
+  add_entry(folder, path_name(path), true, false);
+  for (; folder->parent; folder = folder->parent) add_entry(folder->parent, path_name(folder->path), false, true);
 }
 
 Name folder_path(const Folder *folder) { return folder->path; }

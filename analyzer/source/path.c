@@ -1,6 +1,7 @@
 #include "source/path.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,6 +50,11 @@ const char *path_relative(Arena *arena, const char *folder, const char *path) {
   if (below) return *below ? below : ".";
   const char *rest = path_relative(arena, path_join(arena, folder, ".."), path);
   return strcmp(rest, ".") == 0 ? ".." : arena_format(arena, "../%s", rest);
+}
+
+const char *path_temporary(void) {
+  const char *chosen = getenv("TMPDIR");
+  return chosen && *chosen ? chosen : "/tmp";
 }
 
 bool path_holds(Arena *arena, const char *folder, const char *name) {

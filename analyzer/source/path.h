@@ -19,6 +19,8 @@ const char *path_common(Arena *arena, const char *folder, const char *path);
 // The way from `folder` to `path`, with no "./" in front.
 const char *path_relative(Arena *arena, const char *folder, const char *path);
 
+// The folder for temporary files, as the user names it: it may be relative.
+const char *path_temporary(void);
 // Whether `folder` has an entry called `name` on the disk.
 bool path_holds(Arena *arena, const char *folder, const char *name);
 // Makes the folders above `path` that are missing. On failure returns false and sets `errno`.
