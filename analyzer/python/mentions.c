@@ -23,7 +23,7 @@ typedef struct {
   Map seen; // the dotted names among its mentions
 } Search;
 
-static Binding *bind(Search *search, Name name) {
+static Binding *add_binding(Search *search, Name name) {
   Arena *arena = search->names->arena;
   Binding *binding = map_get(&search->names->bindings, name);
   if (!binding) map_put(arena, &search->names->bindings, name, binding = NEW(arena, Binding));
@@ -34,7 +34,7 @@ static Binding *bind(Search *search, Name name) {
 
 static void bind_target(Search *search, const Node *node) {
   switch (node->kind) {
-  case NODE_NAME: bind(search, node->name); break;
+  case NODE_NAME: add_binding(search, node->name); break;
   case NODE_ATTRIBUTE: bind_target(search, node->attribute.object); break;
   case NODE_INDEX: bind_target(search, node->pair.left); break;
   case NODE_STAR: bind_target(search, node->operand); break;
@@ -56,10 +56,10 @@ static void bind_names(Search *search, const Node *node) {
   if (!node) return;
   bool is_plain = node == search->statement->node;
   switch (node->kind) {
-  case NODE_FUNCTION: bind(search, node->function->name)->is_certain |= is_plain; break;
-  case NODE_CLASS: bind(search, node->class_.name)->is_certain |= is_plain; break;
+  case NODE_FUNCTION: add_binding(search, node->function->name)->is_certain |= is_plain; break;
+  case NODE_CLASS: add_binding(search, node->class_.name)->is_certain |= is_plain; break;
   case NODE_IMPORT: {
-    Binding *binding = bind(search, node->import.binds ? node->import.binds : node->import.member);
+    Binding *binding = add_binding(search, node->import.binds ? node->import.binds : node->import.member);
     binding->is_certain |= is_plain;
     PUSH(search->names->arena, binding->imports, node);
     break;

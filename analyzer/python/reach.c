@@ -108,7 +108,7 @@ static const Module *imported(Search *search, const Module *importer, Name name,
 
 static void follow_import(Search *search, const Module *importer, const Node *node, Name rest) {
   Program *program = search->reach->program;
-  Name member = node->import.binds ? node->import.member : NULL;
+  Name member = node->import.member == search->reach->star ? NULL : node->import.member;
   const Module *module = imported(search, importer, node->import.binds_root ? node->import.binds : node->import.module,
                                   node->import.level);
   const Module *own_submodule = member && module == importer ? program->submodule(program, module, member) : NULL;
