@@ -1,6 +1,5 @@
 """What a method probably does when we cannot see its object: a tensor, or a model or an optimizer from unseen code."""
 
-import _namesakes
 import jax
 import numpy
 import ranklint as rl
@@ -37,7 +36,6 @@ class Opaque:
     # Unseen classes and functions that are taken for the ones of the same name.
     DataLoader = StatefulDataLoader = TorchDataLoader
     StatefulDistributedSampler = DistributedSampler
-    NativeScaler = _namesakes.NativeScaler
 
     @staticmethod
     def split_dataset_by_node(dataset: rl.Value, rank: rl.Value, world_size: rl.Value) -> rl.Value:

@@ -46,6 +46,14 @@ static bool is_ever_right(const Trace *trace, const Event *identify) {
   return false;
 }
 
+// Whoever calls a library's code may start it on one machine only.
+static bool shows_the_launch(const Trace *trace, unsigned run) {
+  EACH_EVENT(world, trace, EVENT_WORLD) {
+    if (world->run == run && *world->how) return true;
+  }
+  return !run;
+}
+
 static void report(Trace *trace, Findings *out, const Event *identify) {
   bool picks_device = event_is(identify, "device");
   Finding *finding =
@@ -66,6 +74,7 @@ static void check(Trace *trace, Findings *out) {
     if (!is_misused(identify) || (picks_device && has_device_finding) || is_ever_right(trace, identify) ||
         !trace_is_feasible(trace, identify->guard))
       continue;
+    if (picks_device && !shows_the_launch(trace, identify->run)) continue;
     has_device_finding |= picks_device;
     report(trace, out, identify);
   }

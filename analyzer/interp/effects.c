@@ -2,8 +2,6 @@
 #include "interp/machine.h"
 #include "trace/query.h"
 
-enum { ALL_EFFECTS = (1 << EFFECT_COUNT) - 1 };
-
 static bool loses_an_object(const Event *escape) {
   const Thing *given = escape->subject;
   return given ? given->tracked || given->is_network || given->constructed : event_is(escape, "anything");

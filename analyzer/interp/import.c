@@ -40,7 +40,10 @@ static Value *module_named(Machine *m, const Module *importer, Name name, unsign
   const Module *module = program->import(program, m->entry, importer, name, level);
   if (module) return module_value(m, module);
   const char *dot = strrchr(name, '.');
-  if (!dot) return unseen_module(m, name, level);
+  if (!dot) {
+    module = level ? NULL : program->model(program, name_of(arena_format(m->arena, "_installed.%s", name)));
+    return module ? module_value(m, module) : unseen_module(m, name, level);
+  }
   // A model may keep a whole submodule as a member of its parent.
   Value *parent = module_named(m, importer, name_intern(name, (size_t)(dot - name)), level);
   return attribute_read(m, parent, name_of(dot + 1));

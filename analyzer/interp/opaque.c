@@ -150,6 +150,11 @@ static bool has_optimizer(const Arguments *arguments) {
   return argument(arguments, ~0U, "optimizer") != NULL;
 }
 
+// What gets one batch while autograd is off, along with a model, only runs that model.
+static bool is_inference(Machine *m, const Arguments *arguments) {
+  return !machine_can(m, m->recording) && inputs_of(m, arguments).depends & DEPENDS_BATCH;
+}
+
 static Value *opaque_forward(Machine *m, Value *model, const Arguments *arguments, const char *how) {
   Value *output = record_forward(m, model, NULL, arguments, how);
   output->thing.depends |= DEPENDS_UNSEEN;
@@ -163,7 +168,10 @@ static Value *opaque_forward(Machine *m, Value *model, const Arguments *argument
   if (first && tensor_is_live(first) && has_optimizer(arguments))
     record(m, (Event){.kind = EVENT_BACKWARD, .origins = first->origins});
   // A known model only computes; anything else may be a function that calls `backward`, or trains its arguments.
+  unsigned spares = m->spares;
+  if (is_inference(m, arguments)) m->spares = ALL_EFFECTS;
   escape_arguments(m, arguments, NULL);
+  m->spares = spares;
   return output;
 }
 
@@ -216,8 +224,9 @@ static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *a
     return harmless_result(m, receiver, arguments);
   }
   Inputs inputs = inputs_of(m, arguments);
-  if (!discarded && inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
-    return opaque_forward(m, receiver, arguments, "method");
+  bool computes = inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT) ||
+                  (receiver->thing.tracked && arguments->positional.count && !machine_can(m, m->recording));
+  if (!discarded && computes) return opaque_forward(m, receiver, arguments, "method");
   inputs_add(m, &inputs, receiver);
   Value *result = unseen_from(m, inputs, arguments);
   escape_within(m, receiver, result, 0);

@@ -84,6 +84,7 @@ typedef struct CallSite {
 
 // What code that we do not follow may change.
 typedef enum { EFFECT_MODE, EFFECT_GRADIENTS, EFFECT_ORDER, EFFECT_COUNT } Effect;
+enum { ALL_EFFECTS = (1 << EFFECT_COUNT) - 1 };
 
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
 
