@@ -5,7 +5,7 @@ import ranklint as rl
 # Libraries that neither set a model's mode, nor reseed a sampler, nor touch gradients.
 _HARMLESS_LIBRARIES = (
     "PIL", "abc", "albumentations", "atexit", "base64", "bisect", "codecs", "colorama", "csv", "cv2", "dataclasses",
-    "datetime", "einops", "enum", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect", "io",
+    "datetime", "einops", "enum", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect",
     "librosa", "loguru", "matplotlib", "mlflow", "numbers", "packaging", "pandas", "pathlib", "platform", "pprint",
     "psutil", "re", "scipy", "shutil", "signal", "skimage", "sklearn", "socket", "soundfile", "statistics", "string",
     "struct", "subprocess", "tabulate", "tensorboard", "tensorboardX", "termcolor", "textwrap", "time",

@@ -2,9 +2,19 @@
 #include "rules/rules.h"
 #include "trace/query.h"
 
+// A table of losses may list one that this program is never told to use.
+static bool is_one_of_several(const Trace *trace, const Event *hazard) {
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (hazard->other && forward->subject != hazard->other && forward->pass == hazard->pass &&
+        event_same_site(forward, hazard))
+      return true;
+  }
+  return false;
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
-    if (!event_is(hazard, "autocast") ||
+    if (!event_is(hazard, "autocast") || is_one_of_several(trace, hazard) ||
         !trace_is_feasible(trace, guard_and(trace->guards, hazard->guard, hazard->when)))
       continue;
     Finding *finding =
