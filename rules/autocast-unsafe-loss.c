@@ -4,9 +4,14 @@
 
 // A table of losses may list one that this program is never told to use.
 static bool is_one_of_several(const Trace *trace, const Event *hazard) {
-  EACH_EVENT(forward, trace, EVENT_FORWARD) {
-    if (hazard->other && forward->subject != hazard->other && forward->pass == hazard->pass &&
-        event_same_site(forward, hazard))
+  for (unsigned i = 0; hazard->other && i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    const Thing *loss = event->kind == EVENT_FORWARD  ? event->subject
+                        : event->kind == EVENT_HAZARD ? event->other
+                                                      : NULL;
+    if (loss && place_same(loss->made_at, hazard->other->made_at) && event_same_site(event, hazard) &&
+        !guard_meets(trace->guards, event->guard, hazard->guard) &&
+        (event->kind == EVENT_FORWARD || event->when == GUARD_NEVER))
       return true;
   }
   return false;
@@ -14,7 +19,7 @@ static bool is_one_of_several(const Trace *trace, const Event *hazard) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
-    if (!event_is(hazard, "autocast") || is_one_of_several(trace, hazard) ||
+    if (!event_is(hazard, "autocast") || hazard->when == GUARD_NEVER || is_one_of_several(trace, hazard) ||
         !trace_is_feasible(trace, guard_and(trace->guards, hazard->guard, hazard->when)))
       continue;
     Finding *finding =

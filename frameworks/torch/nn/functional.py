@@ -10,8 +10,9 @@ _OTHER_LOSSES = ("cross_entropy", "binary_cross_entropy", "binary_cross_entropy_
 
 
 def _check_operands(name: rl.Value, args: rl.Value, module: rl.Value = None) -> rl.Value:
-    if name in ("binary_cross_entropy", "BCELoss") and _Cuda.autocast is not None:
-        rl.hazard(None, other=module, amount=_Cuda.autocast, how="autocast")
+    is_refused = name in ("binary_cross_entropy", "BCELoss")
+    if _Cuda.autocast is not None and (is_refused or module is not None):
+        rl.hazard(None, other=module, amount=_Cuda.autocast, when=is_refused, how="autocast")
     return rl.matched(args[0], args[1]) if name in _BROADCASTING and len(args) > 1 else None
 
 
