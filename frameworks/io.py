@@ -2,5 +2,5 @@ import ranklint as rl
 
 
 def BytesIO(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    """Like a temporary file, it is each process's own."""
-    return rl.derive(rl.entropy(), args)
+    """It has no path that two ranks could share."""
+    return rl.derive(rl.unseen(), args)

@@ -23,7 +23,6 @@ static bool may_pick_a_rank(Trace *trace, const Event *save, Guard training) {
 }
 
 static void check(Trace *trace, Findings *out) {
-  if (trace_is_written_for_one_rank(trace)) return;
   EACH_EVENT(save, trace, EVENT_SAVE) {
     Guard training = trace_trains_together(trace, save->run);
     Guard guard = guard_and(trace->guards, save->guard, training);
@@ -31,6 +30,7 @@ static void check(Trace *trace, Findings *out) {
         may_be_own_file(trace, save) || may_pick_a_rank(trace, save, training) || !trace_is_feasible(trace, guard))
       continue;
     Finding *finding = findings_add(out, save->place, "all ranks write this file at once, which can corrupt it");
+    finding->severity = severity_on_several_ranks(trace);
     finding->label = "neither the path nor a test holds the rank";
     finding->help = "save on rank 0 only";
     fix_guarded_save((Repair){trace, out, finding}, save);

@@ -20,6 +20,7 @@ static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
   if (!is_own(trace, steer) || is_ever_agreed(trace, steer) || !trace_is_feasible(trace, guard)) return;
   Finding *finding = findings_add(out, steer->place,
                                   "each rank lowers its learning rate at its own time, so the replicas drift apart");
+  finding->severity = severity_on_several_ranks(trace);
   finding->label = "this metric comes from one rank's shard";
   finding->help = "average the metric over ranks first";
   findings_note(out, finding, steer->amount->made_at, "it is computed here");
@@ -47,6 +48,7 @@ static void check_stop(Trace *trace, Findings *out, const Branch *branch) {
     if (!trace_is_feasible(trace, guard_and(trace->guards, together, branch->test))) return;
     Finding *finding =
         findings_add(out, branch->place, "each rank decides for itself when to stop, and the others hang");
+    finding->severity = severity_on_several_ranks(trace);
     finding->label = "this comes from one rank's shard";
     finding->help = "average the metric over ranks first";
     findings_note(out, finding, validation->entered_at, "the validation");

@@ -6,6 +6,8 @@
 
 NATIVE(first) { return native_argument(m, arguments, 0, NULL); }
 
+FOR_EACH_ALTERNATIVE(each) { return call_with(m, native_argument(m, arguments, 1, NULL), first, NULL); }
+
 NATIVE(to_bool) { return value_bool(m, truth_of(m, native_argument(m, arguments, 0, NULL))); }
 
 // Rounding is ignored for symbols: `int(batch / W)` is `batch / W`.
@@ -178,6 +180,7 @@ FOR_EACH_ALTERNATIVE(forget_defaults) {
 
 const Native language_natives[] = {
     {"first", first, 0},
+    {"each", each, 0},
     {"to_bool", to_bool, 0},
     {"to_int", to_number, true},
     {"to_float", to_number, false},

@@ -56,6 +56,8 @@ class PartialState:
 
 
 class Accelerator(PartialState):
+    _world = "optional"
+
     def __init__(
         self,
         device_placement: rl.Value = True,
@@ -77,6 +79,9 @@ class Accelerator(PartialState):
         self.gradient_accumulation_steps = rl.setting() if is_overruled else gradient_accumulation_steps
 
     def _prepared(self, thing: rl.Value) -> rl.Value:
+        return rl.each(thing, self._prepared_one)
+
+    def _prepared_one(self, thing: rl.Value) -> rl.Value:
         if not rl.is_seen(thing):
             self._has_unseen_model = True
         elif isinstance(thing, Module):

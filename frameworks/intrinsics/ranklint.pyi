@@ -141,6 +141,9 @@ def is_seen(value: Value) -> bool:
 def is_named(value: Value, words: str) -> bool:
     """Whether the program's first name for it holds one of the words, which "|" separates."""
 
+def each(value: Value, function: Value) -> Value:
+    """Calls the function on each alternative of the value. Tests of its type lose the link where there are many."""
+
 def mentions(instance: Value, words: str) -> bool:
     """Whether the source of the class, or of its class, holds one of the words."""
 
