@@ -40,8 +40,8 @@ static const Product *product_for(Machine *m, Operator op, const Value *a, const
 static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if ((op == OP_ADD || op == OP_SUBTRACT) && is_constant(b, 0)) return a;
   if (op == OP_ADD && is_constant(a, 0)) return b;
-  if (op == OP_SUBTRACT && a->thing.operands[1] == &b->thing && a->thing.operands[0] &&
-      *memo_slot(m, OP_ADD, (Value *)a->thing.operands[0], b) == a)
+  if (op == OP_SUBTRACT && a->thing.operands[0] && number_same(a->thing.operands[1], &b->thing) &&
+      *memo_slot(m, OP_ADD, (Value *)a->thing.operands[0], (Value *)a->thing.operands[1]) == a)
     return (Value *)a->thing.operands[0];
   Value **known = memo_slot(m, (int)op, a, b);
   if (*known) return *known;

@@ -31,11 +31,20 @@ static void note_branch(Machine *m, const Node *node, Guard test) {
   PUSH(m->arena, m->trace->branches, branch);
 }
 
+// `world_size != 1` and `world_size > 1` do always hold for us.
+static bool asks_for_several_ranks(const Machine *m, const Node *test) {
+  if (test->kind != NODE_BINARY || (test->op != OP_NOT_EQUAL && test->op != OP_GREATER)) return false;
+  Span span = test->pair.left->span;
+  Thing left = {.label =
+                    arena_string(m->arena, m->frame->scope->module->source->text + span.start, span.end - span.start)};
+  return test->pair.right->kind == NODE_NUMBER && test->pair.right->number == 1 && thing_named(&left, "world_size");
+}
+
 static void execute_if(Machine *m, const Node *node) {
   Guard truth = truth_of(m, evaluate(m, node->branch.test));
   // Programs work, so a check that always fails is one that we have misjudged.
   if (truth == GUARD_ALWAYS && !node->branch.otherwise && block_ends_in_raise(node->branch.then) &&
-      !machine_in_model(m))
+      !machine_in_model(m) && !asks_for_several_ranks(m, node->branch.test))
     return;
   Guard test = branch_condition(m, truth);
   if (test > GUARD_ALWAYS && !machine_in_model(m)) note_branch(m, node, test);
