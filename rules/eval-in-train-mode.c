@@ -183,8 +183,11 @@ static bool has_parameters_in_use(const Trace *trace, const Thing *model) {
 
 static bool is_a_slip(Trace *trace, const Event *forward, const Event *train, const Event *trained) {
   if (train && event_is(train, "argument")) return is_scored(trace, forward);
-  // A loss module that we cannot see into is differentiated too, but nobody asks for its parameters.
-  if (trained) return train || forward->uses_mode == ANSWER_YES || has_parameters_in_use(trace, forward->subject);
+  // A loss module that we cannot see into is differentiated too, but nobody asks for its parameters. An
+  // unseen method may run no layer at all.
+  if (trained)
+    return train || forward->uses_mode == ANSWER_YES ||
+           (!event_is(forward, "method") && has_parameters_in_use(trace, forward->subject));
   // `train()` right before a pass is a choice, unless that statement is there for the training phase.
   if (train) return ever_leads_to_training(trace, train);
   // An untrained model in a program that trains nothing is being timed or tested.

@@ -32,9 +32,14 @@ static const Event *first_draw(Trace *trace, const Event *shuffle) {
 
 // A loop that only draws is skipping what an earlier run has done.
 static bool is_used(const Trace *trace, const Event *draw) {
-  if (!draw->pass || draw->pass->loop->drained) return true;
-  const Event *next = draw->index + 1 < trace->events.count ? trace->events.items[draw->index + 1] : NULL;
-  return next && next->kind != EVENT_DRAW && pass_within(next->pass, draw->pass);
+  const Pass *pass = draw->pass;
+  while (pass && pass->loop->drained) pass = pass->outer;
+  if (!pass) return true;
+  for (unsigned i = draw->index + 1; i < trace->events.count && pass_within(trace->events.items[i]->pass, pass); i++) {
+    EventKind kind = trace->events.items[i]->kind;
+    if (kind == EVENT_FORWARD || kind == EVENT_BACKWARD || kind == EVENT_STEP || kind == EVENT_ESCAPE) return true;
+  }
+  return false;
 }
 
 // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
