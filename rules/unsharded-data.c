@@ -28,14 +28,21 @@ static bool is_split_later(Trace *trace, const Event *draw) {
   return false;
 }
 
-// Where the statement that made this loader, or another branch, gives sharded data to the same loop.
+static bool is_swept(const Trace *trace, const Thing *loader) {
+  EACH_EVENT(sweep, trace, EVENT_SWEEP) {
+    if (sweep->subject == loader) return true;
+  }
+  return false;
+}
+
+// Where the statement that made this loader, or another branch, may give sharded data to the same loop.
 static bool is_sharded_on_some_path(Trace *trace, const Event *draw) {
   EACH_EVENT(other, trace, EVENT_DRAW) {
     if (!event_same_site(other, draw)) continue;
     EACH_EVENT(shard, trace, EVENT_SHARD) {
       if (thing_within(shard->subject, other->subject, false)) return true;
     }
-    if (event_is(other, "unseen")) return true;
+    if (!is_swept(trace, other->subject)) return true;
   }
   return false;
 }
