@@ -19,6 +19,7 @@ class _Program:
     differentiating = False
     is_ensemble = False  # each device has drawn weights of its own
     has_hosts = False
+    has_own_key = False  # some key is made of the rank
     parameters: rl.Value = None  # what the last gradient was taken for
 
 
@@ -29,12 +30,22 @@ class distributed:
         rl.world(None, how="hosts")
 
 
+def _key(key: rl.Value) -> rl.Value:
+    if rl.has_rank(key):
+        _Program.has_own_key = True
+    return key
+
+
 class random:
     @staticmethod
     def PRNGKey(seed: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.derive(rl.chance_of(seed))
+        return _key(rl.derive(rl.chance_of(seed)))
 
     key = PRNGKey
+
+    @staticmethod
+    def fold_in(key: rl.Value, data: rl.Value) -> rl.Value:
+        return _key(rl.derive(key, data))
 
     @staticmethod
     def split(key: rl.Value, num: rl.Value = 2) -> rl.Value:
@@ -203,7 +214,8 @@ map = tree_multimap = tree_map
 def _replicated(tree: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     """Each host copies its own weights to its own devices."""
     weights = rl.contents(tree)
-    if _Program.has_hosts and (rl.has_rank(weights) or rl.has_entropy(weights)):
+    # Weights from a file depend on the rank too, if its path does.
+    if _Program.has_hosts and ((rl.has_rank(weights) and _Program.has_own_key) or rl.has_entropy(weights)):
         rl.initialize(rl.derive(), amount=weights if rl.has_rank(weights) else None, how="replicated")
     return tree
 
