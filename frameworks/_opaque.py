@@ -5,6 +5,7 @@ import numpy
 import ranklint as rl
 from tensorflow import data, distribute
 from torch.amp import GradScaler
+from torch.nn import Module
 from torch.utils.data import DataLoader as TorchDataLoader
 from torch.utils.data import DistributedSampler
 
@@ -263,6 +264,17 @@ class Opaque:
         return rl.derive()
 
     buffers = named_buffers
+    children = modules = Module.modules
+
+    def named_modules(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        for module in Module.modules(self):
+            yield rl.setting(), module
+
+    named_children = named_modules
+
+    def clip_grad_norm_(self: rl.Value, max_norm: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        """Only a sharded model has it as a method."""
+        return rl.derive(rl.unseen(max_norm, args))
 
     @property
     def trainable_variables(self: rl.Value) -> rl.Value:

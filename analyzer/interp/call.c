@@ -207,6 +207,10 @@ static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const A
   case VALUE_NUMBER:
   case VALUE_BOOL: return builtin_method_call(m, receiver, name, arguments);
   case VALUE_NONE: return m->absent;
+  case VALUE_GENERATOR:
+    // A loader's iterator had this method until PyTorch 1.13.
+    if (name == m->names.next || strcmp(name, "next") == 0) return iterator_next(m, receiver);
+    break;
   case VALUE_OPAQUE:
   case VALUE_INSTANCE:
     if (!has_member(m, receiver, name)) return opaque_method_call(m, receiver, name, arguments, discarded);
