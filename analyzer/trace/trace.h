@@ -1,5 +1,5 @@
 // The trace: what one rank does, as a list of guarded events in the order in which they happen.
-// A loop appears as two passes, so that the second meets what the first left behind.
+// A loop appears as two passes, or at times three, so that one meets what another left behind.
 #pragma once
 
 #include "source/settings.h"
