@@ -31,9 +31,13 @@ static bool runs_beside(Trace *trace, const Event *call, const Event *other) {
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
   bool may_hide_it = event_is(other, "unseen") && runs_beside(trace, call, other) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
+  // Behind a wrapper with several back ends, one half of a pair may seem to reach all ranks under some of them.
+  bool is_for_some = left_out(trace, other->guard, by) != GUARD_NEVER ||
+                     (place_same(other->place, call->place) && !event_same_site(other, call) &&
+                      guard_depends(trace->guards, other->guard) & by & DEPENDS_RANK);
   bool same_kind = may_hide_it || event_is(other, call->how);
-  return same_kind && other->kind == call->kind && other->run == call->run &&
-         left_out(trace, other->guard, by) != GUARD_NEVER && guard_meets(trace->guards, other->guard, others);
+  return same_kind && other->kind == call->kind && other->run == call->run && is_for_some &&
+         guard_meets(trace->guards, other->guard, others);
 }
 
 // The other ranks may make their call in the other branch, or later, as around a download.

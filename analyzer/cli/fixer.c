@@ -85,10 +85,7 @@ static FileContents patched(const Fixer *fixer, Batch batch, const Source *sourc
     for (unsigned j = 0; j < batch.items[i]->fix->edits.count; j++)
       if (strcmp(source_file(batch.items[i]->fix->edits.items[j].place.source), source_file(source)) == 0)
         PUSH(fixer->arena, edits, batch.items[i]->fix->edits.items[j]);
-  const char *problem = bytes.problem;
-  const Source *now =
-      bytes.data ? source_decode(fixer->arena, source_file(source), bytes.data, bytes.size, &problem) : NULL;
-  if (!now || strcmp(source_written(now), source_written(source)) != 0)
+  if (!patch_fits(fixer->arena, bytes, source))
     return (FileContents){.problem = "the file has changed since it was read"};
   return patch_apply(fixer->arena, bytes, edits.items, edits.count);
 }

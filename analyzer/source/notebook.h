@@ -2,8 +2,8 @@
 // another. All these Sources count their offsets in `Notebook.text`, so a place names one spot of the notebook,
 // whichever Source it is in; in each Source's own text, magics and the cells of the others are blanked.
 //
-// source_read and source_decode take a notebook by its name. source_position and source_offset go from an offset to a
-// cell's line and column, and back.
+// source_read and source_decode take a notebook by its name. source_position goes from an offset to a cell's line
+// and column.
 #pragma once
 
 #include "source/source.h"

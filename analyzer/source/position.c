@@ -25,18 +25,6 @@ Position source_position(const Source *source, uint32_t offset) {
   return position;
 }
 
-uint32_t source_offset(const Source *source, Position position) {
-  const char *text = source_written(source);
-  Span whole = {0, source->length};
-  for (unsigned i = 0; source->notebook && i < source->notebook->cells.count; i++)
-    if (!i || source->notebook->cells.items[i].number <= position.cell) whole = source->notebook->cells.items[i].span;
-  uint32_t at = whole.start;
-  for (uint32_t line = 1; line < position.line && at < whole.end; at++) line += text[at] == '\n';
-  for (uint32_t column = 1; column < position.column && at < whole.end && text[at] != '\n'; column++)
-    while (utf8_continues(text[++at])) continue;
-  return at;
-}
-
 const char *position_text(Arena *arena, Position position) {
   const char *in_text = arena_format(arena, "%u:%u", position.line, position.column);
   return position.cell ? arena_format(arena, "cell %u:%s", position.cell, in_text) : in_text;

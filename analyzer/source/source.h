@@ -48,8 +48,6 @@ const char *source_file(const Source *source);
 const char *source_written(const Source *source);
 
 Position source_position(const Source *source, uint32_t offset);
-// The reverse. A position past the end of its line, its cell or the source gives that end.
-uint32_t source_offset(const Source *source, Position position);
 // "12:5", or in a notebook "cell 3:12:5".
 const char *position_text(Arena *arena, Position position);
 // The line that holds `offset`, without its line end.

@@ -28,7 +28,7 @@ static void require_sound(const Source *source) {
   require(utf8_valid_length(source->text, source->length) == source->length, "a text is UTF-8");
   require(!strchr(source->text, '\r'), "a text has no CR");
   Position end = source_position(source, source->length);
-  require(source_offset(source, end) <= source->length, "a position leads into its text");
+  require(end.line && end.column, "a position counts from 1");
 }
 
 static const Source *decoded(Arena *arena, const char *path, const char *bytes, size_t size) {
