@@ -267,7 +267,7 @@ Value *index_read(Machine *m, Value *container, Value *index) {
 static void write_list_item(Machine *m, Value *list, const Value *index, Value *value) {
   if (index->kind != VALUE_NUMBER || !list_is_exact(m, list) || !(index->thing.constant >= 0) ||
       index->thing.constant >= list->items.count) {
-    // It takes the place of some item, so the list is no longer on one rank than on another.
+    // It takes the place of some item, so the list has one length on all ranks.
     Guard path = m->path;
     m->path = guard_forget(m->guards, path, DEPENDS_DIVERGES);
     list->open = true;

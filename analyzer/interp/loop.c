@@ -7,7 +7,7 @@ typedef struct {
   Machine *machine;
   Loop *loop;
   const Pass *outer;
-  unsigned passes, next, milestones, steps;
+  unsigned passes, next, milestones, optimizer_steps;
   bool began_without_step;
 } Repetition;
 
@@ -16,9 +16,12 @@ static Repetition repetition_begin(Machine *m, unsigned passes) {
   *loop = (Loop){.place = m->place, .drained = m->draining};
   unsigned depth = 0;
   for (const Pass *pass = m->pass; pass; pass = pass->outer) depth++;
-  return (Repetition){
-      m,    loop, m->pass, depth < DEEPEST_REPEATED ? passes : 1, 0, m->milestones, m->trace->of_kind[EVENT_STEP].count,
-      false};
+  return (Repetition){.machine = m,
+                      .loop = loop,
+                      .outer = m->pass,
+                      .passes = depth < DEEPEST_REPEATED ? passes : 1,
+                      .milestones = m->milestones,
+                      .optimizer_steps = m->trace->of_kind[EVENT_STEP].count};
 }
 
 // A loop in which nothing happened that a rule looks at needs no second pass.
@@ -27,8 +30,9 @@ static bool repetition_next(Repetition *repetition) {
   m->pass = repetition->outer;
   // A counter that starts from a constant may allow no step in the first pass, and the rules compare two.
   unsigned steps = m->trace->of_kind[EVENT_STEP].count;
-  if (repetition->next == 1) repetition->began_without_step = steps == repetition->steps;
-  if (repetition->next == 2 && repetition->began_without_step && steps != repetition->steps) repetition->passes = 3;
+  if (repetition->next == 1) repetition->began_without_step = steps == repetition->optimizer_steps;
+  if (repetition->next == 2 && repetition->began_without_step && steps != repetition->optimizer_steps)
+    repetition->passes = 3;
   if (repetition->next == repetition->passes || m->path == GUARD_NEVER) return false;
   if (repetition->next && m->milestones == repetition->milestones) return false;
   Pass *pass = NEW(m->arena, Pass);

@@ -31,8 +31,10 @@ static void note_branch(Machine *m, const Node *node, Guard test) {
   PUSH(m->arena, m->trace->branches, branch);
 }
 
-// `world_size != 1` and `world_size > 1` do always hold for us.
+// `world_size != 1` and `world_size > 1` do always hold for us. A program that refuses several ranks altogether may
+// still have the bugs of one process.
 static bool asks_for_several_ranks(const Machine *m, const Node *test) {
+  if (m->path == GUARD_ALWAYS) return false;
   if (test->kind != NODE_BINARY || (test->op != OP_NOT_EQUAL && test->op != OP_GREATER)) return false;
   Span span = test->pair.left->span;
   Thing left = {.label =

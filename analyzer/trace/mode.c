@@ -26,10 +26,9 @@ ModeHistory mode_history(Trace *trace, const Thing *model, unsigned before_index
 
 // An optimizer may have been made from the whole model, but whoever gets it works on the parameters.
 static bool may_set_mode(const Event *escape, const Thing *model) {
-  if (!escape_may_have(escape, EFFECT_MODE) || (thing_named(escape->subject, "optim") && !escape->subject->is_network &&
-                                                !thing_within(model, escape->subject, true)))
-    return false;
-  return escape_reaches(escape, model);
+  const Thing *given = escape->subject;
+  bool is_optimizer = thing_named(given, "optim") && !given->is_network && !thing_within(model, given, true);
+  return escape_may_have(escape, EFFECT_MODE) && !is_optimizer && escape_reaches(escape, model);
 }
 
 bool mode_history_next(ModeHistory *history) {
