@@ -60,6 +60,12 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   return *known = result;
 }
 
+Value *negated_constant(Machine *m, Value *number) {
+  Value **negated = memo_slot(m, OP_NEGATE, number, number);
+  if (!*negated) *negated = value_number(m, -number->thing.constant);
+  return *negated;
+}
+
 static Value *list_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   Value *list = list_new(m);
   if (op == OP_ADD || a->kind == VALUE_LIST) list_extend(m, list, a);

@@ -88,7 +88,7 @@ static Guard none_of_one(Machine *m, Value *value, Value *unused, int variant) {
   return open_question(m, value, topic_none);
 }
 
-Guard is_none(Machine *m, Value *value) { return none_of_one(m, value, NULL, 0); }
+static Guard is_none(Machine *m, Value *value) { return none_of_one(m, value, NULL, 0); }
 
 static Guard container_truth(Machine *m, Value *value) {
   Guard any = GUARD_NEVER;

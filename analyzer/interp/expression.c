@@ -69,11 +69,7 @@ static Value *evaluate_binary(Machine *m, const Node *node) {
 static Value *evaluate_unary(Machine *m, const Node *node) {
   Value *operand = evaluate(m, node->operand);
   if (node->op == OP_NOT) return value_bool(m, guard_not(truth_of(m, operand)));
-  if (node->op == OP_NEGATE && operand->kind == VALUE_NUMBER) {
-    Value **negated = memo_slot(m, OP_NEGATE, operand, operand);
-    if (!*negated) *negated = value_number(m, -operand->thing.constant);
-    return *negated;
-  }
+  if (node->op == OP_NEGATE && operand->kind == VALUE_NUMBER) return negated_constant(m, operand);
   // A sign changes no scale.
   if (node->op == OP_NEGATE && value_is_tensor(operand)) return tensor_copy(m, operand);
   return value_derive_from(m, operand, NULL);

@@ -34,8 +34,8 @@ static Value *reach_place(Machine *m, Value *place, void *context) {
   if (reach->places.count == MOST_REACHED) return NULL;
   PUSH(m->arena, reach->places, place);
   if (region->model && !reach->is_library) escape(m, region->model);
-  if (!region->mark) region->mark = mark_new(m, MARK_REGION, region, NULL);
-  reach->inputs.origins = origin_join(m, origin_join(m, reach->inputs.origins, region->mark), place->pointer->picked);
+  reach->inputs.origins =
+      origin_join(m, origin_join(m, reach->inputs.origins, mark_of_region(m, region)), place->pointer->picked);
   if (region->content.value) reach_value(m, reach, region->content.value);
   for (unsigned i = 0; i < region->parts.entries.count; i++)
     reach_place(m, region->parts.entries.items[i].value, reach);
@@ -200,11 +200,6 @@ NATIVE(call_library) {
   return status->kind == VALUE_NUMBER ? status : result;
 }
 
-static Value *model_behind(Machine *m, Value *place, void *context) {
-  (void)m, (void)context;
-  return place->pointer->region->model ? place->pointer->region->model : place;
-}
-
 static Value *call_method_of_one(Machine *m, Value *object, Name name, const Arguments *arguments) {
   Arguments rest = arguments_from(arguments, 3), all = arguments_after(m, object, &rest);
   bool is_pointer = memory_is_pointer(object);
@@ -218,7 +213,7 @@ static Value *call_method_of_one(Machine *m, Value *object, Name name, const Arg
 
 NATIVE(call_library_method) {
   Value *object = native_argument(m, arguments, 2, NULL);
-  Split split = split_begin(m, memory_is_pointer(object) ? for_each_place(m, object, model_behind, NULL) : object);
+  Split split = split_begin(m, memory_model(m, object));
   while (split_next(&split))
     split_give(&split,
                result_or_success(m, call_method_of_one(m, split.value, text_of(m, arguments, 0), arguments), ""));

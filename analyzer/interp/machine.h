@@ -277,7 +277,6 @@ Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Argumen
 // condition.c
 
 Guard truth_of(Machine *m, Value *value);
-Guard is_none(Machine *m, Value *value);
 Guard are_equal(Machine *m, Value *a, Value *b);
 Guard compare(Machine *m, Operator op, Value *a, Value *b);
 // A condition on `value` that we cannot decide, the same each time that it is asked about `topic`.
@@ -286,6 +285,7 @@ Guard open_question(Machine *m, Value *value, const void *topic);
 // arithmetic.c, memo.c
 
 Value *arithmetic(Machine *m, Operator op, Value *a, Value *b);
+Value *negated_constant(Machine *m, Value *number);
 // Where the result of an operation on these two is kept, so that equal expressions give one value.
 Value **memo_slot(Machine *m, int operation, const Value *a, const Value *b);
 

@@ -99,6 +99,15 @@ Value *for_each_place(Machine *m, Value *pointer, PlaceOperation operation, void
   return result && result != m->absent ? result : memory_symbol(m, DEPENDS_UNSEEN, NULL);
 }
 
+static Value *model_of_place(Machine *m, Value *place, void *context) {
+  (void)m, (void)context;
+  return place->pointer->region->model ? place->pointer->region->model : place;
+}
+
+Value *memory_model(Machine *m, Value *value) {
+  return memory_is_pointer(value) ? for_each_place(m, value, model_of_place, NULL) : value;
+}
+
 // The same place as `base`, reached by the indices of `way`.
 static Value *picked_as(Machine *m, Value *base, const Pointer *way) {
   if (!way->picked && !way->depends) return base;
@@ -201,7 +210,7 @@ static void note_use(Machine *m, Value *place) {
   buffer->pointer->used = record(m, (Event){.kind = EVENT_USE, .subject = &buffer->thing, .other = other});
 }
 
-static Origin *mark_of_region(Machine *m, Region *region) {
+Origin *mark_of_region(Machine *m, Region *region) {
   if (!region->mark) region->mark = mark_new(m, MARK_REGION, region, NULL);
   return region->mark;
 }

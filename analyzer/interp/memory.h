@@ -130,6 +130,9 @@ void memory_fill(Machine *m, Region *region, Value *value);
 typedef Value *(*Change)(Machine *m, Value *number, Region *to, void *context);
 void memory_transfer(Machine *m, Value *to, Value *from, Change change, void *context);
 bool memory_is_pointer(const Value *value);
+// The framework's object that a pointer leads to, or else the value itself.
+Value *memory_model(Machine *m, Value *value);
+Origin *mark_of_region(Machine *m, Region *region);
 
 // flow.c
 

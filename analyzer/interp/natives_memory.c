@@ -66,11 +66,7 @@ NATIVE(calculate) {
 }
 
 FOR_EACH_ALTERNATIVE(negate) {
-  if (first->kind == VALUE_NUMBER && !first->thing.product) {
-    Value **negated = memo_slot(m, OP_NEGATE, first, first);
-    if (!*negated) *negated = value_number(m, -first->thing.constant);
-    return *negated;
-  }
+  if (first->kind == VALUE_NUMBER && !first->thing.product) return negated_constant(m, first);
   // A sign changes no scale, but a test of a negated symbol must be a new one.
   return first->thing.role == ROLE_RANK ? value_derive_from(m, first, NULL) : first;
 }
@@ -136,14 +132,7 @@ static Value *attach_to_place(Machine *m, Value *place, void *model) {
 
 NATIVE(attach) { return for_each_place(m, given(m, arguments, 0), attach_to_place, given(m, arguments, 1)); }
 
-static Value *model_of_place(Machine *m, Value *place, void *context) {
-  (void)m, (void)context;
-  return place->pointer->region->model ? place->pointer->region->model : place;
-}
-
-FOR_EACH_ALTERNATIVE(attached) {
-  return memory_is_pointer(first) ? for_each_place(m, first, model_of_place, NULL) : first;
-}
+FOR_EACH_ALTERNATIVE(attached) { return memory_model(m, first); }
 
 FOR_EACH_ALTERNATIVE(is_pointer) { return value_bool(m, memory_is_pointer(first)); }
 
