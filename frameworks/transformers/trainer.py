@@ -37,11 +37,6 @@ class _State:
         self.global_step = self.epoch = rl.counter()
 
 
-class _OwnAccelerator(Accelerator):
-    # Most programs with a `Trainer` are written for one process.
-    _world = "optional"
-
-
 class Trainer:
     def __init__(
         self,
@@ -59,7 +54,7 @@ class Trainer:
         self.train_dataset = train_dataset
         self.eval_dataset = eval_dataset
         self.optimizer: rl.Value = kwargs["optimizers"][0] if "optimizers" in kwargs else None
-        self.accelerator = _OwnAccelerator()
+        self.accelerator = Accelerator()
         self.state = _State()
         self._callbacks = kwargs.get("callbacks") or []
         self._has_new_words = "processing_class" in list(kwargs) and not rl.has_unseen(kwargs["processing_class"])
