@@ -36,7 +36,7 @@ elseif(RANKLINT_LTO AND CMAKE_BUILD_TYPE STREQUAL "Release")
   check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
-file(GLOB core_sources CONFIGURE_DEPENDS analyzer/*/*.c rules/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS analyzer/*.c rules/*.c)
 list(REMOVE_ITEM core_sources ${PROJECT_SOURCE_DIR}/analyzer/cli/main.c)
 add_library(ranklint_core STATIC ${core_sources})
 set_source_files_properties(analyzer/base/version.c PROPERTIES COMPILE_DEFINITIONS RANKLINT_VERSION="${PROJECT_VERSION}")

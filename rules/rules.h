@@ -1,16 +1,8 @@
 // The table of rules. A rule reads a trace and writes findings.
 #pragma once
 
+#include "report/rule.h"
 #include "report/suppress.h"
-
-typedef struct Trace Trace;
-
-typedef struct {
-  const char *name;    // its page is rules/NAME.md
-  const char *summary; // one line, for `ranklint rule`
-  Severity severity;
-  void (*check)(Trace *trace, Findings *out); // NULL for `unused_ignore`, which reads comments
-} Rule;
 
 extern const Rule *const rules[];
 extern const unsigned rule_count;

@@ -1,10 +1,10 @@
 #include "cli/fix_report.h"
 
 #include "fix/diff.h"
-#include "fix/write.h"
 #include "report/terminal.h"
 #include "source/overlay.h"
 #include "source/path.h"
+#include "source/write.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // What `check --fix` and `check --diff` do with the fixes that held.
 #pragma once
 
-#include "cli/fixer.h"
+#include "driver/fixer.h"
 
 // Writes the files, but prints the one from standard input. Returns false if a write failed, which it has reported;
 // that file's overlay and records are then as if it had no fixes.

@@ -2,6 +2,7 @@
 
 #include "report/formats.h"
 #include "report/terminal.h"
+#include "rules/rules.h"
 #include "source/file.h"
 #include "source/path.h"
 
@@ -11,8 +12,10 @@
 
 typedef void (*Writer)(const Report *report, FILE *out);
 
+static void write_sarif_with_all_rules(const Report *report, FILE *out) { write_sarif(report, rules, rule_count, out); }
+
 const char *const format_names[FORMAT_COUNT] = {"full", "concise", "json", "sarif", "github", "gitlab", "junit"};
-static const Writer WRITERS[FORMAT_COUNT] = {write_full,   write_concise, write_json, write_sarif,
+static const Writer WRITERS[FORMAT_COUNT] = {write_full,   write_concise, write_json, write_sarif_with_all_rules,
                                              write_github, write_gitlab,  write_junit};
 
 const char *const color_names[COLOR_COUNT] = {"auto", "always", "never"};

@@ -2,7 +2,7 @@
 #include "base/embedded.h"
 #include "base/suggest.h"
 #include "cli/arguments.h"
-#include "cli/selection.h"
+#include "driver/selection.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // `ranklint trace`
-#include "cli/analysis.h"
 #include "cli/arguments.h"
+#include "driver/analysis.h"
 #include "report/formats.h"
 #include "report/terminal.h"
 

@@ -1,7 +1,7 @@
 // An open file or notebook. The analysis sees it through an overlay, which lags behind while the code is half typed.
 #pragma once
 
-#include "cli/live.h"
+#include "driver/live.h"
 #include "lsp/buffer.h"
 #include "source/file.h"
 

@@ -1,8 +1,9 @@
 // Trying fixes before the editor gets them, as `check --fix` does before it writes.
 #include "fix/acceptance.h"
-#include "fix/patch.h"
 #include "lsp/state.h"
 #include "lsp/uri.h"
+#include "python/code.h"
+#include "report/patch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,7 +91,7 @@ static const char *edit_drafts(Trial *trial, const Fix *fix, json_t *record) {
 static bool is_whole(Arena *arena, const Document *document) {
   const char *problem;
   FileContents contents = document_contents(document);
-  bool whole = typing_is_whole(source_decode(arena, document->path, contents.data, contents.size, &problem));
+  bool whole = typing_is_whole(code_decode(arena, document->path, contents.data, contents.size, &problem));
   free(contents.data);
   return whole;
 }

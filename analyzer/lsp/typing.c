@@ -1,6 +1,7 @@
 // Which edits the analysis gets to see. While code is half typed it keeps the last text that was whole, and the
 // findings move with the edits, so that they do not flicker.
 #include "lsp/state.h"
+#include "python/code.h"
 #include "python/lexical.h"
 #include "python/project.h"
 #include "report/token.h"
@@ -77,8 +78,8 @@ static Lag judge_text(const Document *document, FileContents contents) {
     if (document->buffers.items[i]->move_count > MOST_MOVES) return LAG_NONE;
   Arena *arena = arena_new();
   const char *problem;
-  const Source *old = source_decode(arena, document->path, document->shown.data, document->shown.size, &problem);
-  const Source *new = source_decode(arena, document->path, contents.data, contents.size, &problem);
+  const Source *old = code_decode(arena, document->path, document->shown.data, document->shown.size, &problem);
+  const Source *new = code_decode(arena, document->path, contents.data, contents.size, &problem);
   Lag lag = LAG_NONE;
   if (old && new &&has_same_code(arena, old, new))
     lag = LAG_IDLE_TEXT;

@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "python/lexical.h"
 #include "python/module.h"
-#include "source/sieve.h"
+#include "python/sieve.h"
 
 #include <pthread.h>
 

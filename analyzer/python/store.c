@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/map.h"
+#include "python/code.h"
 #include "source/notebook.h"
 
 #include <limits.h>
@@ -115,7 +116,7 @@ const PythonModule *store_file(Store *store, const Folder *folder, const char *n
   if (!slot->is_tried) {
     const char *problem;
     if (!slot->arena) slot->arena = arena_new();
-    const Source *source = slot->overlay ? slot->overlay : source_read(slot->arena, path, &problem);
+    const Source *source = slot->overlay ? slot->overlay : code_read(slot->arena, path, &problem);
     if (source) slot->module = load(store, source);
   }
   return unlock_slot(slot);
@@ -157,7 +158,7 @@ static bool read_own_model(Store *store, Slot *slot, Name name) {
     char path[PATH_MAX];
     model_path(path, name, endings[i % COUNT_OF(endings)]);
     const char *problem, *file = own_path(slot->arena, store->model_paths.items[i / COUNT_OF(endings)], path);
-    const Source *source = file ? source_read(slot->arena, file, &problem) : NULL;
+    const Source *source = file ? code_read(slot->arena, file, &problem) : NULL;
     if (!source) continue;
     slot->own = (Source){
         .path = name_of(path + strlen(MODELS)), .text = source->text, .length = source->length, .is_model = true};

@@ -2,12 +2,12 @@
 
 #include "base/name.h"
 #include "base/text.h"
-#include "fix/write.h"
 #include "python/lexical.h"
 #include "report/fingerprint.h"
 #include "report/json_text.h"
 #include "source/discover.h"
 #include "source/path.h"
+#include "source/write.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/report.h"
+#include "report/rule.h"
 
 #include <stdio.h>
 
@@ -12,7 +13,7 @@ void write_concise(const Report *report, FILE *out);
 // The findings and the skipped files, as docs/command-line.md describes.
 void write_json(const Report *report, FILE *out);
 // For code scanning, pull requests and test reports, as docs/ci.md describes.
-void write_sarif(const Report *report, FILE *out);
+void write_sarif(const Report *report, const Rule *const *rules, unsigned rule_count, FILE *out);
 void write_github(const Report *report, FILE *out);
 void write_gitlab(const Report *report, FILE *out);
 void write_junit(const Report *report, FILE *out);

@@ -1,6 +1,6 @@
 #include "report/location.h"
 
-#include "source/ipynb.h"
+#include "python/ipynb.h"
 #include "source/path.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Places and edits as another program needs them, which sees a file's bytes and knows nothing of cells.
 #pragma once
 
-#include "fix/patch.h"
+#include "report/patch.h"
 #include "report/report.h"
 
 // Lines and columns of the file itself: for a notebook, of its JSON.

@@ -6,7 +6,6 @@
 #include "base/version.h"
 #include "report/json_text.h"
 #include "report/location.h"
-#include "rules/rules.h"
 
 #include <string.h>
 
@@ -17,6 +16,8 @@ static const char *const LEVELS[] = {
 
 typedef struct {
   const Report *report;
+  const Rule *const *rules;
+  unsigned rule_count;
   Arena *arena;
   EditedFile edited;
   json_t *encodings; // by URI, of the edited files that are not UTF-8
@@ -82,9 +83,9 @@ static json_t *fix_json(Writer *writer, const Fix *fix) {
                    "properties", "applicability", fix->safe ? "safe" : "unsafe");
 }
 
-static int rule_index(const char *name) {
-  for (unsigned i = 0; i < rule_count; i++)
-    if (strcmp(rules[i]->name, name) == 0) return (int)i;
+static int rule_index(const Writer *writer, const char *name) {
+  for (unsigned i = 0; i < writer->rule_count; i++)
+    if (strcmp(writer->rules[i]->name, name) == 0) return (int)i;
   return -1;
 }
 
@@ -100,11 +101,11 @@ static json_t *result_json(Writer *writer, const Finding *finding) {
   }
   const char *message = message_in_cell(report, finding->place, finding->message);
   if (finding->help) message = arena_format(writer->arena, "%s\nhelp: %s", message, finding->help);
-  return json_pack("{ss si ss so s[o] so s{ss} so*}", "ruleId", finding->rule, "ruleIndex", rule_index(finding->rule),
-                   "level", LEVELS[finding->severity], "message", message_json(writer, message), "locations",
-                   location_json(writer, finding->place), "relatedLocations", related, "partialFingerprints",
-                   "ranklint/v1", report_fingerprint(report, finding), "fixes",
-                   finding->fix ? fix_json(writer, finding->fix) : NULL);
+  return json_pack("{ss si ss so s[o] so s{ss} so*}", "ruleId", finding->rule, "ruleIndex",
+                   rule_index(writer, finding->rule), "level", LEVELS[finding->severity], "message",
+                   message_json(writer, message), "locations", location_json(writer, finding->place),
+                   "relatedLocations", related, "partialFingerprints", "ranklint/v1",
+                   report_fingerprint(report, finding), "fixes", finding->fix ? fix_json(writer, finding->fix) : NULL);
 }
 
 static json_t *rule_json(const Writer *writer, const Rule *rule) {
@@ -128,8 +129,9 @@ static json_t *invocation_json(const Writer *writer) {
                    notifications);
 }
 
-void write_sarif(const Report *report, FILE *out) {
-  Writer writer = {.report = report, .arena = report->arena, .encodings = json_object()};
+void write_sarif(const Report *report, const Rule *const *rules, unsigned rule_count, FILE *out) {
+  Writer writer = {
+      .report = report, .rules = rules, .rule_count = rule_count, .arena = report->arena, .encodings = json_object()};
   json_t *descriptors = json_array(), *results = json_array(), *artifacts = json_array(), *encoding;
   for (unsigned i = 0; i < rule_count; i++) json_array_append_new(descriptors, rule_json(&writer, rules[i]));
   for (unsigned i = 0; i < report->findings.count; i++)

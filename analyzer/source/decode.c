@@ -1,8 +1,9 @@
+#include "source/source.h"
+
 // From a file's bytes to a Source, by Python's rules (PEP 263).
 #include "base/utf8.h"
 #include "source/discover.h"
 #include "source/file.h"
-#include "source/ipynb.h"
 
 #include <ctype.h>
 #include <iconv.h>
@@ -124,13 +125,11 @@ static Source *source_of(Arena *arena, const char *path, FileContents contents, 
 }
 
 Source *source_decode(Arena *arena, const char *path, const char *bytes, size_t size, const char **problem) {
-  if (is_notebook_path(path)) return ipynb_decode(arena, path, bytes, size, problem);
   FileContents contents = {.size = size, .problem = "too large"};
   if (size <= SOURCE_SIZE_LIMIT) contents.data = arena_string(arena, bytes, size);
   return source_of(arena, path, contents, problem);
 }
 
 Source *source_read(Arena *arena, const char *path, const char **problem) {
-  if (is_notebook_path(path)) return ipynb_read(arena, path, problem);
   return source_of(arena, path, file_read(arena, path), problem);
 }

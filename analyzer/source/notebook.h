@@ -2,8 +2,7 @@
 // another. All these Sources count their offsets in `Notebook.text`, so a place names one spot of the notebook,
 // whichever Source it is in; in each Source's own text, magics and the cells of the others are blanked.
 //
-// source_read and source_decode take a notebook by its name. source_position goes from an offset to a cell's line
-// and column.
+// python/code.h reads them. source_position goes from an offset to a cell's line and column.
 #pragma once
 
 #include "source/source.h"
@@ -33,10 +32,6 @@ struct Notebook {
 };
 
 bool is_notebook_path(const char *path);
-
-// Makes a notebook's module from its code cells, which need only a number and a text, in ascending order. It keeps no
-// pointer to `path` or the texts. On failure returns NULL and sets `*problem`.
-Source *notebook_from_cells(Arena *arena, const char *path, const Cell *cells, unsigned count, const char **problem);
 
 // The cell that holds `offset` or ends there; between two cells, the earlier. NULL only where there are no cells.
 const Cell *notebook_cell_at(const Notebook *notebook, uint32_t offset);

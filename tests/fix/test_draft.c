@@ -1,5 +1,5 @@
 #include "fix/draft.h"
-#include "fix/patch.h"
+#include "report/patch.h"
 #include "tests/support.h"
 
 static void add_neighbour(Draft *draft, Place statement) { draft_after(draft, statement, "more();"); }

@@ -1,14 +1,15 @@
 #include "targets.h"
 
 #include "base/utf8.h"
-#include "cli/outcome.h"
+#include "driver/outcome.h"
 #include "lsp/rpc.h"
+#include "python/code.h"
 #include "python/project.h"
+#include "python/role.h"
 #include "report/baseline.h"
 #include "source/notebook.h"
 #include "source/overlay.h"
 #include "source/prefilter.h"
-#include "source/role.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +34,7 @@ static void require_sound(const Source *source) {
 
 static const Source *decoded(Arena *arena, const char *path, const char *bytes, size_t size) {
   const char *problem = NULL;
-  const Source *source = source_decode(arena, path, bytes, size, &problem);
+  const Source *source = code_decode(arena, path, bytes, size, &problem);
   require(source || problem, "a refusal has a cause");
   if (source) require_sound(source);
   return source;

@@ -1,0 +1,89 @@
+#include "driver/outcome.h"
+
+#include "trace/hints.h"
+#include "trace/summary.h"
+
+#include <string.h>
+
+Outcome *outcome_new(void) {
+  Arena *arena = arena_new();
+  Outcome *outcome = NEW(arena, Outcome);
+  outcome->arena = outcome->findings.arena = arena;
+  return outcome;
+}
+
+void outcome_free(Outcome *outcome) {
+  if (outcome) arena_free(outcome->arena);
+}
+
+void outcome_note_use(Outcome *outcome, const Source *source) {
+  if (source->path[0] == '/') map_put(outcome->arena, &outcome->used_files, name_of(source_file(source)), outcome);
+}
+
+bool outcome_uses(const Outcome *outcome, const char *path) { return map_get(&outcome->used_files, name_of(path)); }
+
+// Stands between the interpreter and a front end, and notes each module that is handed over.
+typedef struct {
+  Program program;
+  Program *inner;
+  Outcome *outcome;
+} Witness;
+
+static const Module *noted(const Witness *witness, const Module *module) {
+  if (module) outcome_note_use(witness->outcome, module->source);
+  return module;
+}
+
+static const Module *import(Program *program, const Module *entry, const Module *importer, Name name, unsigned level) {
+  const Witness *witness = (Witness *)program;
+  return noted(witness, witness->inner->import(witness->inner, entry, importer, name, level));
+}
+
+static const Module *submodule(Program *program, const Module *package, Name name) {
+  const Witness *witness = (Witness *)program;
+  return noted(witness, witness->inner->submodule(witness->inner, package, name));
+}
+
+static const Module *model(Program *program, Name name) {
+  const Witness *witness = (Witness *)program;
+  return noted(witness, witness->inner->model(witness->inner, name));
+}
+
+static void note_training_place(void *context, Place place) {
+  Outcome *outcome = context;
+  PUSH(outcome->arena, outcome->training_places, place);
+}
+
+static void note_lost_call(void *context, Place place, const char *reason) {
+  Outcome *outcome = context;
+  if (place.source) PUSH(outcome->arena, outcome->lost_calls, ((Note){place, reason}));
+}
+
+static void note_hint(void *context, Place place, const char *text) {
+  Outcome *outcome = context;
+  for (unsigned i = 0; i < outcome->hints.count; i++)
+    if (place_compare(outcome->hints.items[i].place, place) == 0 && strcmp(outcome->hints.items[i].message, text) == 0)
+      return;
+  Note hint = {place, arena_string(outcome->arena, text, strlen(text))};
+  PUSH(outcome->arena, outcome->hints, hint);
+}
+
+void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection,
+                 bool for_editor) {
+  Witness witness = {{.import = import, .submodule = submodule, .model = model}, options.program, outcome};
+  if (for_editor) options.program = &witness.program;
+  Trace *trace = interpret(entry, &options);
+  for (unsigned i = 0; i < selection.count; i++) {
+    const Rule *rule = selection.items[i];
+    outcome->findings.rule = rule->name;
+    outcome->findings.severity = rule->severity;
+    unsigned earlier = outcome->findings.list.count;
+    if (rule->check) rule->check(trace, &outcome->findings);
+    if (!trace_confirm(trace)) outcome->findings.list.count = earlier;
+  }
+  trace_training_places(trace, note_training_place, outcome);
+  trace_lost_calls(trace, note_lost_call, outcome);
+  if (for_editor) trace_hints(trace, note_hint, outcome);
+  outcome->incomplete = trace_incomplete(trace);
+  trace_free(trace);
+}

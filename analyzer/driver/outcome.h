@@ -1,0 +1,30 @@
+// What comes of running one entry point. It points into sources, but into no trace and no front end.
+#pragma once
+
+#include "base/map.h"
+#include "driver/selection.h"
+#include "interp/interpret.h"
+#include "report/report.h"
+
+typedef VECTOR(Note) Hints;
+
+// Only the job that makes it writes to it.
+typedef struct {
+  Arena *arena;
+  Findings findings;
+  VECTOR(Place) training_places;
+  VECTOR(Note) lost_calls;
+  VECTOR(Skipped) own_gaps;   // of the entry point's file, which count only if that is among the checked ones
+  VECTOR(Skipped) other_gaps; // of the C files that it uses
+  Hints hints;
+  Map used_files; // a set of interned paths
+  const char *incomplete;
+} Outcome;
+
+Outcome *outcome_new(void);
+void outcome_free(Outcome *outcome);
+
+// Interprets `entry` and applies the rules. `for_editor` also fills in the hints and the files that were used.
+void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection, bool for_editor);
+void outcome_note_use(Outcome *outcome, const Source *source);
+bool outcome_uses(const Outcome *outcome, const char *path);

@@ -1,0 +1,13 @@
+// What a rule is. The table of them is in rules/rules.h.
+#pragma once
+
+#include "report/finding.h"
+
+typedef struct Trace Trace;
+
+typedef struct {
+  const char *name;    // its page is rules/NAME.md
+  const char *summary; // one line, for `ranklint rule`
+  Severity severity;
+  void (*check)(Trace *trace, Findings *out); // NULL for `unused_ignore`, which reads comments
+} Rule;
