@@ -5,6 +5,7 @@ VENV ?= .venv
 ENVIRONMENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ranklint
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
+QUICK := $(BUILD)-quick
 SANITIZED := $(BUILD)-sanitized
 TOOLS := $(VENV)/installed
 CONFIGURE := cmake --log-level=NOTICE -DRANKLINT_GRAMMAR_ARCHIVES=$(abspath $(BUILD))/archives
@@ -14,6 +15,9 @@ STRICT := -DRANKLINT_TESTS=ON -DRANKLINT_WERROR=ON $(BOTH_BACKENDS) \
 BUILD_PACKAGES := gcc libc6-dev cmake python3-pip libpcre2-dev libjansson-dev libclang1
 RUNTIME_PACKAGES := libopenmpi-dev openmpi-bin iproute2
 TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libclang-dev libcmocka-dev patch git zsh fish groff-base
+PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS)
+QUICK_TESTS := $(addprefix tests/,test_fixtures.py test_rule_pages.py test_walls.py test_framework_table.py \
+  fix/test_fixture_fixes.py trace)
 C_FILES = $(shell find analyzer cmake grammars rules runtime tests -name '*.[ch]' -o -name '*.cu')
 
 export RANKLINT_FRAMEWORKS := $(abspath $(ENVIRONMENTS))/frameworks
@@ -22,8 +26,8 @@ export RANKLINT_ARCHIVES := $(abspath $(BUILD))/archives
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build runtime demo test test-frameworks gpu-test format lint lint-c lint-python bench configure-sanitized install-frameworks \
-  install-packaging-tools install-neovim test-editors bench-server fuzz test-threads test-libraries
+.PHONY: build runtime demo quick test test-frameworks gpu-test format lint lint-c lint-python bench configure-sanitized \
+  install-frameworks install-packaging-tools install-neovim test-editors bench-server fuzz test-threads test-libraries
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -38,6 +42,15 @@ runtime:
 
 demo: build
 	$(BUILD)/ranklint check --exit-zero examples/demo
+
+# The loop for every edit. -O1 compiles fast and runs fast enough, and without LTO the unit tests relink at once.
+quick: $(TOOLS)
+	@scripts/install-packages $(BUILD_PACKAGES) ninja-build libcmocka-dev patch
+	$(CONFIGURE) -B $(QUICK) -G Ninja -DRANKLINT_TESTS=ON -DRANKLINT_WERROR=ON -DRANKLINT_BACKENDS=none \
+	  -DRANKLINT_LTO=OFF -DCMAKE_C_FLAGS_RELEASE=-O1
+	cmake --build $(QUICK) -j $(JOBS)
+	ctest --test-dir $(QUICK) -j $(JOBS) --output-on-failure --no-tests=error --progress
+	RANKLINT=$(QUICK)/ranklint $(PYTEST) $(QUICK_TESTS)
 
 test: $(TOOLS) install-frameworks install-packaging-tools install-neovim configure-sanitized
 	$(CONFIGURE) -B $(BUILD) $(STRICT)
@@ -139,6 +152,6 @@ test-libraries: build $(TOOLS) install-frameworks
 
 $(TOOLS): requirements-dev.txt
 	@scripts/install-packages python3-venv
-	python3 -m venv $(VENV)
+	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement $<
 	@touch $@
