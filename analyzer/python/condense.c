@@ -1,6 +1,7 @@
 #include "python/condense.h"
 
 #include "python/lexical.h"
+#include "python/shape.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -147,7 +148,7 @@ static void put_code(Condensed *out, const Source *source, Span span) {
     } else if (lexical_is_quote(c)) {
       at = put_string(out, source, at, at);
     } else {
-      put(out, c, (Span){at, at + 1});
+      put(out, shape_spelling(c), (Span){at, at + 1});
       at++;
     }
   }

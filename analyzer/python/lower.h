@@ -19,7 +19,7 @@ typedef struct {
   unsigned depth;      // at least that of the node being made
   unsigned chains;     // how many chained comparisons have been lowered
   bool has_yield;      //
-  const Syntax *alias; // the target of the last `as`
+  const Syntax *alias; // the last `value as target`
 } Lowering;
 
 // Whether to make a NODE_UNKNOWN and go no deeper. The margin is for the few nodes made between two checks.

@@ -98,7 +98,7 @@ static const Node *lower_with_items(Lowering *lowering, uint32_t header, const S
   Node *node = node_new(lowering, NODE_WITH, span);
   lowering->alias = NULL;
   node->loop.source = lower_expression(lowering, item);
-  if (lowering->alias) node->loop.target = lower_expression(lowering, lowering->alias);
+  if (lowering->alias) node->loop.target = lower_expression(lowering, lowering->alias->last);
   lowering->depth++;
   node->loop.body = lower_with_items(lowering, header, item->next);
   lowering->depth--;
@@ -119,6 +119,8 @@ static const Node *lower_with(Lowering *lowering, uint32_t header) {
 static const Node *lower_handler(Lowering *lowering, uint32_t header) {
   const Syntax *syntax = syntax_statement(lowering->scope, header);
   const Syntax *caught = syntax ? syntax->last->first : NULL;
+  // The grammar may hang the `as` on the last operand.
+  while (caught && (caught->kind == SYNTAX_CONDITIONAL || caught->kind == SYNTAX_LAMBDA)) caught = caught->last;
   NodeList prologue = {0};
   if (caught && caught->kind == SYNTAX_AS) {
     lowering->depth += 2;

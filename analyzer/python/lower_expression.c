@@ -127,6 +127,13 @@ static const Node *lower_comparison(Lowering *lowering, const Syntax *syntax) {
   return node;
 }
 
+// Cuts off an `as` that the grammar hung on the last operand, once that is lowered.
+static Span before_alias(const Lowering *lowering, Span span) {
+  const Syntax *alias = lowering->alias;
+  if (alias && alias->span.end == span.end) span.end = alias->first->span.end;
+  return span;
+}
+
 static const Node *lower_conditional(Lowering *lowering, const Syntax *syntax) {
   Node *node = node_new(lowering, NODE_CONDITIONAL, syntax->span);
   const Syntax *then = syntax->first;
@@ -137,6 +144,7 @@ static const Node *lower_conditional(Lowering *lowering, const Syntax *syntax) {
   node->branch.test = lower_expression(lowering, then->next);
   node->branch.otherwise = lower_expression(lowering, syntax->last);
   lowering->depth -= is_named;
+  node->span = before_alias(lowering, node->span);
   if (!is_named) return node;
   node->span.start = then->last->span.start;
   return node_with_pair(lowering, NODE_NAMED, syntax->span, lower_expression(lowering, then->first), node);
@@ -167,18 +175,18 @@ static const Code *lambda_code(Function *function) { return &((Lambda *)function
 
 static const Node *lower_lambda(Lowering *lowering, const Syntax *syntax) {
   Lambda *lambda = NEW(lowering->arena, Lambda);
-  lambda->function = (Function){.name = name_of("<lambda>"), .span = syntax->span, .code = lambda_code};
   if (syntax->first->kind == SYNTAX_PARAMETERS) lower_parameters(lowering, syntax->first, &lambda->code);
   bool outer_has_yield = lowering->has_yield;
   lowering->has_yield = false;
   lowering->depth++;
-  lambda->code.body =
-      node_with_operand(lowering, NODE_RETURN, syntax->last->span, lower_expression(lowering, syntax->last));
+  const Node *result = lower_expression(lowering, syntax->last);
+  lambda->code.body = node_with_operand(lowering, NODE_RETURN, before_alias(lowering, syntax->last->span), result);
   lowering->depth--;
   lambda->code.is_generator = lowering->has_yield;
   lowering->has_yield = outer_has_yield;
 
-  Node *node = node_new(lowering, NODE_LAMBDA, syntax->span);
+  Node *node = node_new(lowering, NODE_LAMBDA, before_alias(lowering, syntax->span));
+  lambda->function = (Function){.name = name_of("<lambda>"), .span = node->span, .code = lambda_code};
   node->function = &lambda->function;
   return node;
 }
@@ -213,6 +221,15 @@ static const Node *lower_bool(Lowering *lowering, const Syntax *syntax) {
   return node;
 }
 
+static const Node *lower_group(Lowering *lowering, const Syntax *group) {
+  if (!group->first) return node_new(lowering, NODE_UNKNOWN, group->span);
+  if (group->first->kind != SYNTAX_BINARY || group->first->span.end != group->span.end)
+    return lower_expression(lowering, group->first);
+  Syntax whole = *group->first; // the grammar reads `await a ** b` as `await (a ** b)`
+  whole.span = group->span;
+  return lower_expression(lowering, &whole);
+}
+
 static const Node *lower_by_kind(Lowering *lowering, const Syntax *syntax) {
   Span span = syntax->span;
   switch (syntax->kind) {
@@ -237,8 +254,7 @@ static const Node *lower_by_kind(Lowering *lowering, const Syntax *syntax) {
   case SYNTAX_NAMED: return lower_pair(lowering, NODE_NAMED, syntax);
   case SYNTAX_PAIR: return lower_pair(lowering, NODE_ENTRY, syntax);
   case SYNTAX_LAMBDA: return lower_lambda(lowering, syntax);
-  case SYNTAX_GROUP:
-    return syntax->first ? lower_expression(lowering, syntax->first) : node_new(lowering, NODE_UNKNOWN, span);
+  case SYNTAX_GROUP: return lower_group(lowering, syntax);
   case SYNTAX_SEQUENCE:
   case SYNTAX_EXPRESSION_STATEMENT:
     if (syntax->first && !syntax->has_comma) return lower_expression(lowering, syntax->first);
@@ -253,7 +269,7 @@ static const Node *lower_by_kind(Lowering *lowering, const Syntax *syntax) {
     return lower_operand(lowering, syntax->has_from ? NODE_YIELD_FROM : NODE_YIELD, syntax);
   case SYNTAX_AS: { // the grammar may hang it on the last operand of a `with` item
     const Node *value = lower_expression(lowering, syntax->first);
-    lowering->alias = syntax->last;
+    lowering->alias = syntax;
     return value;
   }
   default: return node_new(lowering, NODE_UNKNOWN, span);

@@ -1,5 +1,4 @@
 // Lowers numbers and strings, whose text the parser never saw.
-#include "python/lexical.h"
 #include "python/lower.h"
 
 #include <stdlib.h>
@@ -9,8 +8,7 @@ enum { LONGEST_NUMBER = 127 };
 
 static double integer_value(const char *digits, int base) {
   double value = 0;
-  for (; *digits && *digits != 'l'; digits++)
-    value = value * base + (lexical_is_digit(*digits) ? *digits - '0' : *digits - 'a' + 10);
+  for (; *digits && *digits != 'l'; digits++) value = value * base + (*digits - '0');
   return value;
 }
 
@@ -24,10 +22,9 @@ const Node *lower_number(Lowering *lowering, const Syntax *number) {
 
   Node *node = node_new(lowering, NODE_NUMBER, span);
   switch (digits[1]) {
-  case 'x': node->number = integer_value(digits + 2, 16); break;
   case 'o': node->number = integer_value(digits + 2, 8); break;
   case 'b': node->number = integer_value(digits + 2, 2); break;
-  default: node->number = strtod(digits, NULL);
+  default: node->number = strtod(digits, NULL); // hexadecimal too
   }
   return node;
 }

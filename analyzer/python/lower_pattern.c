@@ -55,12 +55,14 @@ static const Node *lower_union(Lowering *lowering, Span span, const Syntax *opti
 
 static const Node *lower_literal_pattern(Lowering *lowering, const Syntax *pattern, const Node *subject) {
   const Node *value = lower_expression(lowering, pattern);
+  Span span = pattern->span;
   if (pattern->op_before == OP_SUBTRACT) {
-    Node *negated = node_with_operand(lowering, NODE_UNARY, pattern->span, value);
+    while (lowering->text[span.start] != '-') span.start--; // the grammar leaves the sign out of the number
+    Node *negated = node_with_operand(lowering, NODE_UNARY, span, value);
     negated->op = OP_NEGATE;
     value = negated;
   }
-  return node_binary(lowering, value->kind == NODE_NONE ? OP_IS : OP_EQUAL, pattern->span, subject, value);
+  return node_binary(lowering, value->kind == NODE_NONE ? OP_IS : OP_EQUAL, span, subject, value);
 }
 
 static const Node *lower_by_kind(Lowering *lowering, const Syntax *pattern, const Node *subject, NodeList *captures) {

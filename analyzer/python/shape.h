@@ -91,6 +91,10 @@ typedef struct {
   uint32_t error; // an offset in the condensed text
 } Shape;
 
+// What to write for a character of an operator. The grammar binds `^` tighter than `&`, and Python the other way round,
+// so the two trade places in the text. ShapeNode.op_before trades them back.
+static inline char shape_spelling(char c) { return (char)(c == '&' ? '^' : c == '^' ? '&' : c); }
+
 // Call this before any parse, while no other thread uses tree-sitter. Calling it again does nothing.
 void shape_prepare(void);
 Shape shape_parse(Arena *arena, const char *text, uint32_t length);

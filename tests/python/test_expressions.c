@@ -43,6 +43,8 @@ static void calls(void **state) {
 static void operators(void **state) {
   (void)state;
   assert_lowers("-a + +b * ~c ** 2 // d", "(+ (negate a) (// (* b (~ (** c 2))) d))");
+  assert_lowers("a ^ b & c | d & e ^ f", "(| (^ a (& b c)) (^ (& d e) f))");
+  assert_lowers("a &= b; a ^= b", "(&= a b) (^= a b)");
   assert_lowers("not a or b and c", "(or (not a) (and b c))");
   assert_lowers("a < b <= c", "(and (< a b) (<= b c))");
   assert_lowers("a is not b, a not in b", "(tuple (is-not a b) (not-in a b))");

@@ -42,6 +42,7 @@ static void try_clauses(void **state) {
   (void)state;
   assert_lowers("try: a\nexcept* E as e: raise\nelse: b\nfinally: raise c from d",
                 "(try (do a) (do (= e ?) (raise None)) (do b) (do (raise c)))");
+  assert_lowers("try: a\nexcept A if b else C as e: d", "(try (do a) (do (= e ?) d) - -)");
 }
 
 static void match_cases(void **state) {
