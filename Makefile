@@ -17,7 +17,7 @@ RUNTIME_PACKAGES := libopenmpi-dev openmpi-bin iproute2
 TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libclang-dev libcmocka-dev patch git zsh fish groff-base
 PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS)
 QUICK_TESTS := $(addprefix tests/,test_fixtures.py test_rule_pages.py test_walls.py test_framework_table.py \
-  fix/test_fixture_fixes.py trace)
+  fix/test_fixture_fixes.py trace python) --deselect tests/python/test_against_ast.py::test_standard_library
 C_FILES = $(shell find analyzer cmake grammars rules runtime tests -name '*.[ch]' -o -name '*.cu')
 
 export RANKLINT_FRAMEWORKS := $(abspath $(ENVIRONMENTS))/frameworks

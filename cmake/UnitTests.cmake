@@ -11,3 +11,8 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 target_sources(fuzz_test_kept_inputs PRIVATE tests/fuzz/targets.c)
+
+# pytest starts this one, and compares what it prints with CPython's syntax trees.
+add_executable(print_ir tests/python/print_ir.c)
+set_target_properties(print_ir PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+target_link_libraries(print_ir PRIVATE ranklint_core)

@@ -6,8 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// The exact form gives numbers in full, strings with %-escapes, and each node a line that starts with its span.
+typedef enum { IR_TEXT_BRIEF, IR_TEXT_EXACT } IrTextForm;
+
 typedef struct {
   FILE *out;
+  IrTextForm form;
   const Source *source;
   unsigned depth;
   const char *fault; // a broken promise, or NULL
@@ -36,6 +40,15 @@ static inline void print_decorators(Printer *printer, Nodes decorators) {
     fputs(" @", printer->out);
     print_node(printer, decorators.items[i]);
   }
+}
+
+static inline void print_string(Printer *printer, Name text) {
+  fputc('\'', printer->out);
+  for (; *text; text++) {
+    bool is_escaped = printer->form == IR_TEXT_EXACT && (*text == '\'' || *text == '%' || (unsigned char)*text < ' ');
+    fprintf(printer->out, is_escaped ? "%%%02x" : "%c", *text);
+  }
+  fputc('\'', printer->out);
 }
 
 static inline void print_function(Printer *printer, const Node *node) {
@@ -175,12 +188,14 @@ static inline void print_node(Printer *printer, const Node *node) {
                                       [NODE_CLASS] = "class"};
   if (node->span.start > node->span.end || node->span.end > printer->source->length) printer->fault = "a bad span";
   if (++printer->depth > IR_DEEPEST) printer->fault = "too deep";
+  bool is_exact = printer->form == IR_TEXT_EXACT;
+  if (is_exact) fprintf(printer->out, "\n%u:%u ", node->span.start, node->span.end);
   switch (node->kind) {
   case NODE_UNKNOWN: fputc('?', printer->out); break;
   case NODE_NONE: fputs("None", printer->out); break;
   case NODE_BOOL: fputs(node->number != 0 ? "True" : "False", printer->out); break;
-  case NODE_NUMBER: fprintf(printer->out, "%g", node->number); break;
-  case NODE_STRING: fprintf(printer->out, "'%s'", node->name); break;
+  case NODE_NUMBER: fprintf(printer->out, "%.*g", is_exact ? 17 : 6, node->number); break;
+  case NODE_STRING: print_string(printer, node->name); break;
   case NODE_NAME: fputs(node->name, printer->out); break;
   default:
     fprintf(printer->out, "(%s%s", operators[node->op], heads[node->kind]);
@@ -191,10 +206,10 @@ static inline void print_node(Printer *printer, const Node *node) {
 }
 
 // Returns the module's statements, each after a space. The caller frees the text.
-static inline char *ir_text(const Module *module, const char **fault) {
+static inline char *ir_text(const Module *module, IrTextForm form, const char **fault) {
   char *text;
   size_t size;
-  Printer printer = {.out = open_memstream(&text, &size), .source = module->source, .depth = 1};
+  Printer printer = {.out = open_memstream(&text, &size), .form = form, .source = module->source, .depth = 1};
   print_children(&printer, module->body->items);
   fclose(printer.out);
   *fault = printer.fault;

@@ -26,7 +26,7 @@ static inline Lowered lower_text(const char *text, size_t length) {
     lowered.error_line = source_position(&source, offset).line;
   }
   const char *fault;
-  lowered.ir = ir_text(module, &fault);
+  lowered.ir = ir_text(module, IR_TEXT_BRIEF, &fault);
   if (fault) fail_msg("%s in:\n%.2000s", fault, text);
   python_project_free(project);
   return lowered;
