@@ -303,19 +303,19 @@ class Opaque:
         rl.clear(self)
 
     def scale(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        is_scaler = len(args) == 1 and rl.is_named(self, "scaler")
+        is_scaler = len(args) == 1 and rl.follows(self, "scaler")
         return GradScaler.scale(self, args[0]) if is_scaler else rl.unseen(self, *args, **kwargs)
 
     def unscale_(self: rl.Value, optimizer: rl.Value) -> None:
         GradScaler.unscale_(self, optimizer)
 
     def step(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if len(args) == 1 and rl.is_named(self, "scaler"):
+        if len(args) == 1 and rl.follows(self, "scaler"):
             result = GradScaler.step(self, args[0])
             # We would not see its update.
             GradScaler.update(self)
             return result
-        if not args and not kwargs and rl.is_named(self, "opt"):
+        if not args and not kwargs and (rl.follows(self, "optimizer") or rl.follows(self, "option-or-optimizer")):
             rl.step(self)
             return None
         return rl.unseen_method(self, *args, **kwargs)
@@ -372,10 +372,10 @@ class Opaque:
         return rl.mark(part, data.sharded(self, num_shards, index))
 
     def scope(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return distribute._Scope(self) if rl.is_named(self, "strat") else rl.unseen(self, *args, **kwargs)
+        return distribute._Scope(self) if rl.follows(self, "strategy") else rl.unseen(self, *args, **kwargs)
 
     def run(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if rl.is_named(self, "strat"):
+        if rl.follows(self, "strategy"):
             return distribute._UnseenStrategy().run(*args, **kwargs)
         return rl.unseen(self, *args, **kwargs)
 

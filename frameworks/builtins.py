@@ -12,18 +12,6 @@ _HARMLESS_LIBRARIES = (
     "timeit", "torchaudio", "traceback", "warnings",
 )  # fmt: skip
 
-# Words in the name of an unseen function or object that say the same of it, unless the name also has one of the others.
-# A bystander may still set a learning rate, or keep an average of the weights.
-_BYSTANDERS = (
-    "bar", "count", "dump", "ema", "flop", "flops", "log", "logger", "logging", "meter", "metric", "metrics", "pbar",
-    "plot", "print", "profile", "profiler", "progress", "save", "saver", "sched", "schedule", "scheduler", "state",
-    "summary", "timer", "tracker", "visualizer", "watch", "writer",
-)  # fmt: skip
-_ACTORS = (
-    "callback", "eval", "evaluate", "hook", "load", "opt", "optim", "optimizer", "restore", "resume", "sampler", "test",
-    "train", "trainer", "validate", "validation", "zero",
-)  # fmt: skip
-
 bool = rl.to_bool
 int = rl.to_int
 float = rl.to_float

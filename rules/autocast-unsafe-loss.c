@@ -19,7 +19,7 @@ static bool is_one_of_several(const Trace *trace, const Event *hazard) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
-    if (!event_is(hazard, "autocast") || hazard->when == GUARD_NEVER || is_one_of_several(trace, hazard) ||
+    if (hazard->how != HOW_AUTOCAST || hazard->when == GUARD_NEVER || is_one_of_several(trace, hazard) ||
         !trace_is_feasible(trace, guard_and(trace->guards, hazard->guard, hazard->when)))
       continue;
     Finding *finding =

@@ -3,9 +3,9 @@
 #include "trace/cycle.h"
 
 static bool may_unscale(Trace *trace, const Event *event, const Event *clip, const Event *scale) {
-  if (event->kind == EVENT_ESCAPE) return event_is(event, "gradients") || escape_reaches(event, scale->subject);
+  if (event->kind == EVENT_ESCAPE) return event->how == HOW_GRADIENTS || escape_reaches(event, scale->subject);
   if (event->kind == EVENT_SCALE) return true;
-  if (event->kind != EVENT_LOSS_SCALE || event_is(event, "scale")) return false;
+  if (event->kind != EVENT_LOSS_SCALE || event->how == HOW_SCALE) return false;
   Things clipped = trace_models(trace, clip->origins);
   Things unscaled = event->other ? trace_optimizer_models(trace, event->other) : (Things){0};
   for (unsigned i = 0; i < clipped.count; i++)
@@ -50,8 +50,8 @@ static void check_clip(Trace *trace, Findings *out, const Event *clip) {
                                   "the gradients are clipped while multiplied by the loss scale, so the steps can be "
                                   "up to 65,536 times too small");
   finding->label = "these gradients are still scaled";
-  finding->help = event_is(scale, "scale") && scale->other ? "clip with the engine's own method, which unscales first"
-                                                           : "call `scaler.unscale_(optimizer)` first";
+  finding->help = scale->how == HOW_SCALE && scale->other ? "clip with the engine's own method, which unscales first"
+                                                          : "call `scaler.unscale_(optimizer)` first";
   findings_note(out, finding, backward->place, "the loss is scaled here");
   fix_unscale((Repair){trace, out, finding}, clip, later_unscaling(trace, clip, scale));
 }

@@ -11,6 +11,6 @@ void fix_unscale(Repair repair, const Event *clip, const Event *later) {
   if (!scaler || !optimizer) return;
   Draft draft = draft_new(repair.out, true, "unscale the gradients first");
   draft_before(&draft, clip->statement->place, arena_format(draft.arena, "%s.unscale_(%s)", scaler, optimizer));
-  if (event_is(later, "unscale")) draft_delete(&draft, later->place);
+  if (later->how == HOW_UNSCALE) draft_delete(&draft, later->place);
   draft_offer(&draft, repair.finding);
 }

@@ -98,7 +98,7 @@ static bool is_count_of_passes(const Thing *number, const Thing *passes) {
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;
     if (product.powers[i].halves > 0 &&
-        (base == passes || thing_named(base, "accum") || (base->label && number_same(base, passes))))
+        (base == passes || thing_named(base, NAMES_ACCUMULATION) || (base->label && number_same(base, passes))))
       return !base->is_constant || base->constant > 1;
   }
   return false;
@@ -146,7 +146,7 @@ static void check(Trace *trace, Findings *out) {
     if (backward->ledger) check_accumulated(trace, out, backward);
   }
   EACH_EVENT(combine, trace, EVENT_COMBINE) {
-    if (combine->ledger && event_is(combine, "mean")) check_combined(trace, out, combine);
+    if (combine->ledger && combine->how == HOW_MEAN) check_combined(trace, out, combine);
   }
 }
 

@@ -18,7 +18,7 @@ static const Event *earlier_sharding(Trace *trace, const Event *again) {
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(again, trace, EVENT_SHARD) {
     // A slice of a slice may split a machine's part over its devices, or a rank's over its workers.
-    const Event *first = event_is(again, "slice") ? NULL : earlier_sharding(trace, again);
+    const Event *first = again->how == HOW_SLICE ? NULL : earlier_sharding(trace, again);
     if (!first || !trace_is_feasible(trace, guard_and(trace->guards, first->guard, again->guard))) continue;
     Finding *finding =
         findings_add(out, again->place, "the data is sharded twice, so each epoch sees only 1/W of it, for W ranks");

@@ -1,11 +1,10 @@
-#include "base/text.h"
 #include "rules/fixes.h"
 #include "rules/rules.h"
 #include "trace/mode.h"
 #include "trace/query.h"
 
 static bool is_loader(const Event *draw) {
-  return !event_is(draw, "unseen") || thing_named(draw->subject, "loader|val|test|eval|batches");
+  return draw->how != HOW_UNSEEN || thing_named(draw->subject, NAMES_LOADER | NAMES_VALIDATION);
 }
 
 // The draw of the batch that this forward pass runs on, in a loop that trains nothing; or NULL.
@@ -31,24 +30,13 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
   return draw;
 }
 
-static bool names_validation(Place call) {
-  static const char *const words[] = {"eval", "valid", "val_", "val(", "test", "estimate_loss"};
-  CallText text = text_call(call);
-  if (!text.found) return false;
-  const char *start = call.source->text + text.callee.span.start;
-  for (const char *at = call.source->text + text.callee.span.end; at-- > start && *at != '.';)
-    for (unsigned i = 0; (at == start || at[-1] == '_' || at[-1] == '.') && i < COUNT_OF(words); i++)
-      if (starts_with(at, words[i])) return true;
-  return false;
-}
-
 // With no loader in sight, a function that is named for validation and trains nothing will do.
 static bool is_in_validation_call(Trace *trace, const Event *forward) {
   if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->uses_mode != ANSWER_YES ||
-      event_is(forward, "flag"))
+      forward->how == HOW_FLAG)
     return false;
   const CallSite *call = forward->calls;
-  while (call && !(call->place.source && names_validation(call->place))) call = call->caller;
+  while (call && !(conventions_of_callee(call->node) & NAMES_VALIDATION)) call = call->caller;
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     for (const CallSite *around = backward->calls; call && around; around = around->caller)
       if (place_same(around->place, call->place)) return false;
@@ -66,7 +54,7 @@ static bool is_in_validation_call(Trace *trace, const Event *forward) {
 // Unseen code that gets a result with a gradient may call `backward` on it.
 static bool result_escapes(Trace *trace, const Event *forward) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->index > forward->index && event_is(escape, "output") && origins_hold(trace, escape->origins, forward))
+    if (escape->index > forward->index && escape->how == HOW_OUTPUT && origins_hold(trace, escape->origins, forward))
       return true;
   }
   return false;
@@ -111,7 +99,7 @@ typedef struct {
 // `train(args.flag)` before a training pass is train mode for whoever sets that flag.
 static bool sets_train_mode(Trace *trace, const Event *mode, Guard here, const Event *trained) {
   if (guard_implies(trace->guards, here, mode->when)) return true;
-  return trained && trained->index > mode->index && !*mode->how && guard_meets(trace->guards, here, mode->when) &&
+  return trained && trained->index > mode->index && !mode->how && guard_meets(trace->guards, here, mode->when) &&
          !(guard_depends(trace->guards, mode->when) & ~(unsigned)DEPENDS_CONFIG);
 }
 
@@ -182,12 +170,12 @@ static bool has_parameters_in_use(const Trace *trace, const Thing *model) {
 }
 
 static bool is_a_slip(Trace *trace, const Event *forward, const Event *train, const Event *trained) {
-  if (train && event_is(train, "argument")) return is_scored(trace, forward);
+  if (train && train->how == HOW_ARGUMENT) return is_scored(trace, forward);
   // A loss module that we cannot see into is differentiated too, but nobody asks for its parameters. An
   // unseen method may run no layer at all.
   if (trained)
     return train || forward->uses_mode == ANSWER_YES ||
-           (!event_is(forward, "method") && has_parameters_in_use(trace, forward->subject));
+           (forward->how != HOW_METHOD && has_parameters_in_use(trace, forward->subject));
   // `train()` right before a pass is a choice, unless that statement is there for the training phase.
   if (train) return ever_leads_to_training(trace, train);
   // An untrained model in a program that trains nothing is being timed or tested.
@@ -198,14 +186,14 @@ static bool is_a_slip(Trace *trace, const Event *forward, const Event *train, co
 }
 
 static void check_validation(Trace *trace, Findings *out, const Event *forward, Cause cause) {
-  bool by_argument = cause.train && event_is(cause.train, "argument");
+  bool by_argument = cause.train && cause.train->how == HOW_ARGUMENT;
   const Event *trained = trained_between(trace, forward->subject, cause.train, forward);
   if (!is_a_slip(trace, forward, cause.train, trained)) return;
   if (result_escapes(trace, forward)) return;
   Finding *finding = report(out, forward, "validation", "dropout makes it noisy, and batch norm learns from its data");
   finding->label = "no backward pass uses this result";
   finding->help = by_argument ? "pass `training=False`" : "call `eval()` before the validation, and `train()` after it";
-  if (event_is(forward, "flag")) finding->help = "run this pass in inference mode, and go back to training after it";
+  if (forward->how == HOW_FLAG) finding->help = "run this pass in inference mode, and go back to training after it";
   if (by_argument)
     fix_training_argument((Repair){trace, out, finding}, forward, false);
   else if (validation_draw(trace, forward))

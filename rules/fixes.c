@@ -28,7 +28,7 @@ Naming name_model(Trace *trace, const Statement *statement, const Thing *model) 
   Things names = {0};
   PUSH(trace->arena, names, model);
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (wrap->other && wrap->subject && !event_is(wrap, "engine") && (wrap->subject == model || wrap->other == model))
+    if (wrap->other && wrap->subject && wrap->how != HOW_ENGINE && (wrap->subject == model || wrap->other == model))
       PUSH(trace->arena, names, wrap->subject == model ? wrap->other : wrap->subject);
   }
   Naming naming = statement ? trace->find_name(trace, statement, names, 0) : (Naming){0};
@@ -57,7 +57,7 @@ const char *name_condition(Trace *trace, const Statement *statement, Guard where
 
 bool is_always_distributed(const Trace *trace, const Event *step) {
   EACH_EVENT(world, trace, EVENT_WORLD) {
-    if (event_is(world, "group") && world->run == step->run && !is_under_a_test(world->statement, step->statement) &&
+    if (world->how == HOW_GROUP && world->run == step->run && !is_under_a_test(world->statement, step->statement) &&
         guard_implies(trace->guards, step->guard, world->guard))
       return true;
   }
@@ -70,7 +70,8 @@ const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place
                         draft_import(draft, place, "tensorflow", "tf"));
   if (trace_is_on_xla(trace))
     return arena_format(draft->arena, "%s.world_size()", draft_import(draft, place, "torch_xla.runtime", "xr"));
-  draft->spoilt |= trace_has_world(trace, "horovod") || trace_has_world(trace, "mpi") || trace_splits_batches(trace);
+  draft->spoilt |=
+      trace_has_world(trace, HOW_HOROVOD) || trace_has_world(trace, HOW_MPI) || trace_splits_batches(trace);
   const char *dist = draft_import(draft, place, "torch.distributed", "dist");
   if (is_always_distributed(trace, step)) return arena_format(draft->arena, "%s.get_world_size()", dist);
   return arena_format(draft->arena, "(%s.get_world_size() if %s.is_initialized() else 1)", dist, dist);

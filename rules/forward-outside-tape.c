@@ -5,7 +5,7 @@
 static const Event *state_at(const Trace *trace, const Event *ask, unsigned index) {
   const Event *last = NULL;
   EACH_EVENT(event, trace, EVENT_TAPE) {
-    if (event->index < index && event->subject == ask->subject && !event_is(event, "ask") &&
+    if (event->index < index && event->subject == ask->subject && event->how != HOW_ASK &&
         guard_meets(trace->guards, event->guard, ask->guard))
       last = event;
   }
@@ -14,7 +14,7 @@ static const Event *state_at(const Trace *trace, const Event *ask, unsigned inde
 
 static bool is_recording(const Trace *trace, const Event *ask, unsigned index) {
   const Event *state = state_at(trace, ask, index);
-  return state && event_is(state, "start");
+  return state && state->how == HOW_START;
 }
 
 static const char message[] = "the gradients are None: the tape did not record how the loss came from the weights";
@@ -27,7 +27,7 @@ static bool check_forwards(Trace *trace, Findings *out, const Event *ask, const 
     const Event *forward = forwards.items[i];
     bool is_trained = things_related(models, forward->subject);
     // An unseen function that we call on the tape may run the model.
-    if (is_recording(trace, ask, forward->index) && (is_trained || *forward->how)) return false;
+    if (is_recording(trace, ask, forward->index) && (is_trained || forward->how)) return false;
     if (is_trained && !forward->outer && trace_is_feasible(trace, guard_and(trace->guards, forward->guard, ask->guard)))
       outside = forward;
   }
@@ -43,9 +43,9 @@ static bool check_forwards(Trace *trace, Findings *out, const Event *ask, const 
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(ask, trace, EVENT_TAPE) {
-    const Event *last = event_is(ask, "ask") ? state_at(trace, ask, ask->index) : NULL;
+    const Event *last = ask->how == HOW_ASK ? state_at(trace, ask, ask->index) : NULL;
     if (!last || trace_escapes(trace, ask->subject, NULL, ask) || check_forwards(trace, out, ask, last)) continue;
-    if (ask->born <= last->index || event_is(last, "start") || !(ask->depends & DEPENDS_OUTPUT) ||
+    if (ask->computed_at <= last->index || last->how == HOW_START || !(ask->depends & DEPENDS_OUTPUT) ||
         !trace_is_feasible(trace, ask->guard))
       continue;
     Finding *finding = findings_add(out, ask->amount ? ask->amount->made_at : ask->place, message);

@@ -17,12 +17,12 @@ static bool is_multiple_of(const Thing *world, const Thing *spawned) {
 static bool may_span_machines(const Trace *trace) {
   const Thing *spawned = NULL;
   EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
-    if (event_is(identify, "one machine")) return false;
-    if (event_is(identify, "spawn")) spawned = identify->other;
+    if (identify->how == HOW_ONE_MACHINE) return false;
+    if (identify->how == HOW_SPAWN) spawned = identify->other;
   }
   bool counts_more = false;
   EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
-    if (!identify->other || event_is(identify, "spawn")) continue;
+    if (!identify->other || identify->how == HOW_SPAWN) continue;
     if (plain(identify->other)->extent == EXTENT_MACHINE) return false;
     counts_more |= spawned && is_multiple_of(identify->other, spawned);
   }
@@ -32,8 +32,8 @@ static bool may_span_machines(const Trace *trace) {
 static bool is_misused(const Event *identify) {
   const Thing *rank = plain(identify->amount);
   if (!rank || rank->role != ROLE_RANK) return false;
-  return event_is(identify, "device") ? rank->extent == EXTENT_JOB
-                                      : rank->extent == EXTENT_MACHINE && !event_is(identify, "spawn");
+  return identify->how == HOW_DEVICE ? rank->extent == EXTENT_JOB
+                                     : rank->extent == EXTENT_MACHINE && identify->how != HOW_SPAWN;
 }
 
 // The other value may be a fallback for a launcher that sets no such variable.
@@ -49,28 +49,28 @@ static bool is_ever_right(const Trace *trace, const Event *identify) {
 // Whoever calls a library's code may start it on one machine only.
 static bool shows_the_launch(const Trace *trace, unsigned run) {
   EACH_EVENT(world, trace, EVENT_WORLD) {
-    if (world->run == run && *world->how) return true;
+    if (world->run == run && world->how) return true;
   }
   return !run;
 }
 
 static void report(Trace *trace, Findings *out, const Event *identify) {
-  bool picks_device = event_is(identify, "device");
+  bool picks_device = identify->how == HOW_DEVICE;
   Finding *finding =
       findings_add(out, identify->place,
-                   picks_device                  ? "on a second machine this asks for a GPU that is not there"
-                   : event_is(identify, "group") ? "on a second machine the job hangs: two processes claim each rank"
-                                                 : "on N machines, each trains on the same 1/N of the data");
+                   picks_device                 ? "on a second machine this asks for a GPU that is not there"
+                   : identify->how == HOW_GROUP ? "on a second machine the job hangs: two processes claim each rank"
+                                                : "on N machines, each trains on the same 1/N of the data");
   finding->label = picks_device ? "the global rank picks the device" : "the local rank stands for the global one";
   finding->help = picks_device ? "use the local rank" : "use the global rank";
-  if (event_is(identify, "shard")) fix_sampler_rank((Repair){trace, out, finding}, identify);
+  if (identify->how == HOW_SHARD) fix_sampler_rank((Repair){trace, out, finding}, identify);
 }
 
 static void check(Trace *trace, Findings *out) {
   if (!trace->of_kind[EVENT_BACKWARD].count || !may_span_machines(trace)) return;
   bool has_device_finding = false;
   EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
-    bool picks_device = event_is(identify, "device");
+    bool picks_device = identify->how == HOW_DEVICE;
     if (!is_misused(identify) || (picks_device && has_device_finding) || is_ever_right(trace, identify) ||
         !trace_is_feasible(trace, identify->guard))
       continue;

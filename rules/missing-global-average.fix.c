@@ -43,7 +43,7 @@ static void divide_term(Draft *draft, Trace *trace, const Update *update) {
 // Once the loss is a share of the global mean, the logged mean over replicas has to become a sum.
 static void keep_the_log_right(Draft *draft, const Trace *trace, const Entry *reduction) {
   EACH_EVENT(combine, trace, EVENT_COMBINE) {
-    for (unsigned i = 0; reduction && combine->ledger && event_is(combine, "mean") && i < combine->ledger->count; i++) {
+    for (unsigned i = 0; reduction && combine->ledger && combine->how == HOW_MEAN && i < combine->ledger->count; i++) {
       const Entry *other = factor_of(&combine->ledger->terms[i], NULL).reduction;
       CallText call = text_call(combine->place);
       if (other && place_same(other->place, reduction->place))

@@ -9,32 +9,32 @@ typedef struct {
   const Event *last_backward;
   const Event *skipped, *too_early, *partial; // reductions that do not cover the step
   const Event *expected;                      // the framework's word that the replicas are meant to agree
-} Coverage;
+} Syncing;
 
-static Coverage coverage_of(Trace *trace, const Window *window) {
-  Coverage coverage = {.synchronised = window->unseen};
+static Syncing syncing_of(Trace *trace, const Window *window) {
+  Syncing syncing = {.synchronised = window->unseen};
   for (unsigned i = window->events.count; i--;) {
     const Event *event = window->events.items[i].event;
-    if (event->kind == EVENT_BACKWARD && !coverage.last_backward) coverage.last_backward = event;
+    if (event->kind == EVENT_BACKWARD && !syncing.last_backward) syncing.last_backward = event;
     if (event->kind != EVENT_REDUCE) continue;
-    if (event_is(event, "expected")) {
-      coverage.expected = event;
-    } else if (event_is(event, "skipped")) {
-      coverage.skipped = event;
-    } else if (coverage.last_backward && !event_is(event, "wrapper") && place_same(event->place, window->step->place)) {
-      coverage.too_early = event;
+    if (event->how == HOW_EXPECTED) {
+      syncing.expected = event;
+    } else if (event->how == HOW_SKIPPED) {
+      syncing.skipped = event;
+    } else if (syncing.last_backward && event->how != HOW_WRAPPER && place_same(event->place, window->step->place)) {
+      syncing.too_early = event;
     } else {
-      coverage.partial = event;
-      coverage.synchronised = guard_or(trace->guards, coverage.synchronised, trace_possibly(trace, event->guard));
+      syncing.partial = event;
+      syncing.synchronised = guard_or(trace->guards, syncing.synchronised, trace_possibly(trace, event->guard));
     }
   }
-  return coverage;
+  return syncing;
 }
 
 // Parameters that are averaged now and then, and hooks on the gradients, need no reduction in each step.
 static bool is_reduced_by_hand(Trace *trace, const Thing *model) {
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
-    if (!event_is(reduce, "other")) continue;
+    if (reduce->how != HOW_OTHER) continue;
     if (!model) return true;
     Things models = trace_models(trace, reduce->origins);
     if (reduce->subject ? thing_related(reduce->subject, model) : !models.count || things_related(models, model))
@@ -54,10 +54,10 @@ static bool runs_on_shards(Trace *trace, const Event *forward, Guard guard) {
   return false;
 }
 
-static void report_wrapped(Trace *trace, Findings *out, const Window *window, const Coverage *coverage,
+static void report_wrapped(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
                            const Event *forward, const Event *wrap) {
   Finding *finding = findings_add(out, forward->entered_at, message);
-  if (coverage->skipped) {
+  if (syncing->skipped) {
     finding->label = "every forward pass of this step is inside `no_sync`";
     finding->help = "run the last forward pass before the step outside `no_sync`";
     findings_note(out, finding, window->step->place, "the step");
@@ -70,56 +70,56 @@ static void report_wrapped(Trace *trace, Findings *out, const Window *window, co
   findings_note(out, finding, window->step->place, "the step");
 }
 
-static void report_unwrapped(Trace *trace, Findings *out, const Window *window, const Coverage *coverage,
+static void report_unwrapped(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
                              const Thing *model) {
   Finding *finding = findings_add(out, window->step->place, message);
-  if (coverage->too_early) {
+  if (syncing->too_early) {
     finding->label = "this reduces the gradients before the closure has computed them";
     finding->help = "call `xm.reduce_gradients(optimizer)` at the end of the closure, and step with `optimizer.step`";
-    findings_note(out, finding, coverage->last_backward->place, "the backward pass");
+    findings_note(out, finding, syncing->last_backward->place, "the backward pass");
     return;
   }
   finding->label = "nothing has reduced the gradients over ranks";
   finding->help = trace_is_on_xla(trace) ? "step with `xm.optimizer_step(optimizer)`"
-                  : trace_has_world(trace, "horovod")
+                  : trace_has_world(trace, HOW_HOROVOD)
                       ? "step with the optimizer that `hvd.DistributedOptimizer` returns"
                       : "wrap the model in `DistributedDataParallel`";
-  if (trace_is_on_xla(trace) && !coverage->partial) fix_xla_step((Repair){trace, out, finding}, window->step);
-  if (coverage->partial)
-    findings_note(out, finding, coverage->partial->place, "this reduction runs on other paths only");
+  if (trace_is_on_xla(trace) && !syncing->partial) fix_xla_step((Repair){trace, out, finding}, window->step);
+  if (syncing->partial)
+    findings_note(out, finding, syncing->partial->place, "this reduction runs on other paths only");
   else
     findings_note(out, finding, model->made_at, "this model is never wrapped");
 }
 
-static void check_expected(Trace *trace, Findings *out, const Window *window, const Coverage *coverage) {
+static void check_expected(Trace *trace, Findings *out, const Window *window, const Syncing *syncing) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (event_is(escape, "gradients") && escape->index > coverage->last_backward->index) return;
+    if (escape->how == HOW_GRADIENTS && escape->index > syncing->last_backward->index) return;
   }
   // A first step with no reduction is a way to make the optimizer's variables.
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->windows.count; i++)
     if (place_same(updates->windows.items[i]->step->place, window->step->place) &&
-        coverage_of(trace, updates->windows.items[i]).partial)
+        syncing_of(trace, updates->windows.items[i]).partial)
       return;
   if (is_reduced_by_hand(trace, NULL) ||
-      !trace_is_feasible(trace, guard_and(trace->guards, window->guard, coverage->expected->guard)))
+      !trace_is_feasible(trace, guard_and(trace->guards, window->guard, syncing->expected->guard)))
     return;
   Finding *finding = findings_add(out, window->step->place, message);
   finding->label = "nothing has reduced the gradients over ranks";
-  finding->help = trace_has_world(trace, "horovod")
+  finding->help = trace_has_world(trace, HOW_HOROVOD)
                       ? "take the gradients from Horovod's `DistributedOptimizer` or `DistributedGradientTape`"
                       : "average them with `jax.lax.pmean` first";
-  findings_note(out, finding, coverage->last_backward->place, "they are computed here");
+  findings_note(out, finding, syncing->last_backward->place, "they are computed here");
 }
 
 static bool parameters_escape(Trace *trace, const Thing *model) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (event_is(escape, "gradients") && things_related(trace_models(trace, escape->origins), model)) return true;
+    if (escape->how == HOW_GRADIENTS && things_related(trace_models(trace, escape->origins), model)) return true;
   }
   return false;
 }
 
-static void check_forward(Trace *trace, Findings *out, const Window *window, const Coverage *coverage,
+static void check_forward(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
                           const Event *forward, Guard guard) {
   Guards *guards = trace->guards;
   const Thing *model = forward->subject;
@@ -127,50 +127,50 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
   const Event *bypassed = NULL;
   bool wrapped = false;
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (event_is(wrap, "local") ||
+    if (wrap->how == HOW_LOCAL ||
         (wrap->subject && !thing_related(wrap->subject, model) && !thing_related(wrap->subject, window->step->subject)))
       continue;
     wrapped = true;
-    if (event_is(wrap, "released") && !event_precedes(wrap, forward)) continue;
+    if (wrap->how == HOW_RELEASED && !event_precedes(wrap, forward)) continue;
     if (!guard_meets(guards, wrap->guard, guard)) continue;
-    if (!event_is(wrap, "ddp") || !thing_within(model, wrap->subject, true)) return;
+    if (wrap->how != HOW_DDP || !thing_within(model, wrap->subject, true)) return;
     if (event_precedes(wrap, forward)) bypassed = wrap;
   }
   // One step by hand, outside every loop, is someone looking for another bug.
-  if (bypassed && (forward->pass || forward->run)) report_wrapped(trace, out, window, coverage, forward, bypassed);
+  if (bypassed && (forward->pass || forward->run)) report_wrapped(trace, out, window, syncing, forward, bypassed);
   if (wrapped || parameters_escape(trace, model)) return;
   if (trace_escapes(trace, model, NULL, window->step) ||
       trace_escapes(trace, window->step->subject, NULL, window->step))
     return;
   // A reduction elsewhere shows that the replicas are meant to agree.
-  bool meant_to_agree = coverage->too_early || (coverage->partial && trace_is_on_xla(trace));
+  bool meant_to_agree = syncing->too_early || (syncing->partial && trace_is_on_xla(trace));
   if (meant_to_agree ||
-      (!coverage->partial && (model->constructed || trace_is_on_xla(trace)) && runs_on_shards(trace, forward, guard)))
-    report_unwrapped(trace, out, window, coverage, model);
+      (!syncing->partial && (model->constructed || trace_is_on_xla(trace)) && runs_on_shards(trace, forward, guard)))
+    report_unwrapped(trace, out, window, syncing, model);
 }
 
 static void check_window(Trace *trace, Findings *out, const Window *window) {
   Guards *guards = trace->guards;
-  Coverage coverage = coverage_of(trace, window);
-  if (!coverage.last_backward) return;
-  if (coverage.expected) {
-    check_expected(trace, out, window, &coverage);
+  Syncing syncing = syncing_of(trace, window);
+  if (!syncing.last_backward) return;
+  if (syncing.expected) {
+    check_expected(trace, out, window, &syncing);
     return;
   }
   // A forward pass from before the previous step has had its reduction announced outside the window.
-  Events forwards = trace_origins(trace, coverage.last_backward->origins, EVENT_FORWARD, true);
+  Events forwards = trace_origins(trace, syncing.last_backward->origins, EVENT_FORWARD, true);
   for (unsigned i = 0; i < forwards.count; i++)
     if (things_related(window->models, forwards.items[i]->subject))
-      coverage.synchronised =
-          guard_or(guards, coverage.synchronised, trace_possibly(trace, trace_announced(trace, forwards.items[i])));
+      syncing.synchronised =
+          guard_or(guards, syncing.synchronised, trace_possibly(trace, trace_announced(trace, forwards.items[i])));
   Guard alone =
-      guard_without(guards, guard_and(guards, window->guard, coverage.last_backward->guard), coverage.synchronised);
+      guard_without(guards, guard_and(guards, window->guard, syncing.last_backward->guard), syncing.synchronised);
   for (unsigned i = 0; i < forwards.count && alone != GUARD_NEVER; i++) {
     const Event *forward = forwards.items[i];
     if (forward->outer || !things_related(window->models, forward->subject)) continue;
     Guard guard = guard_and(guards, guard_and(guards, alone, forward->guard), forward->when);
     if (trace_is_feasible(trace, guard_and(guards, guard, trace_optimised(trace, forward).partly)))
-      check_forward(trace, out, window, &coverage, forward, guard);
+      check_forward(trace, out, window, &syncing, forward, guard);
   }
 }
 

@@ -3,7 +3,7 @@
 void fix_bypass(Repair repair, const Event *forward, const Event *wrap) {
   CallText call = text_call(forward->entered_at);
   // Another method of the model has no counterpart on the wrapper.
-  if (!call.found || forward->subject != wrap->subject || event_is(forward, "method") || !forward->statement) return;
+  if (!call.found || forward->subject != wrap->subject || forward->how == HOW_METHOD || !forward->statement) return;
   Things wrapper = {0};
   PUSH(repair.trace->arena, wrapper, wrap->other);
   Naming name = repair.trace->find_name(repair.trace, forward->statement, wrapper, 0);

@@ -6,12 +6,12 @@
 static const Event *reduction_by_hand(const Trace *trace, const Window *window) {
   for (unsigned i = 0; i < window->events.count; i++) {
     const Event *event = window->events.items[i].event;
-    if (event->kind == EVENT_REDUCE && (event_is(event, "sum") || event_is(event, "mean"))) return event;
+    if (event->kind == EVENT_REDUCE && (event->how == HOW_SUM || event->how == HOW_MEAN)) return event;
   }
   // A step that is handed its gradients has had them reduced as values.
   EACH_EVENT(collective, trace, EVENT_COLLECTIVE) {
     if (window->step->ledger && collective->index < window->step->index && collective->pass && !collective->subject &&
-        pass_within(window->step->pass, collective->pass) && event_is(collective, "all_reduce"))
+        pass_within(window->step->pass, collective->pass) && collective->how == HOW_ALL_REDUCE)
       return collective;
   }
   return NULL;
@@ -24,7 +24,7 @@ static bool may_be_seeded(const Trace *trace, const Event *initialize) {
     if (other->subject == initialize->subject && is_common_seed(other->amount)) return true;
   }
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (event_is(escape, "seed") && escape->index < initialize->index && !initialize->amount) return true;
+    if (escape->how == HOW_SEED && escape->index < initialize->index && !initialize->amount) return true;
   }
   return false;
 }
@@ -32,15 +32,15 @@ static bool may_be_seeded(const Trace *trace, const Event *initialize) {
 static bool may_be_aligned(const Trace *trace, const Event *initialize, const Event *step) {
   for (unsigned i = initialize->index; i < step->index; i++) {
     const Event *event = trace->events.items[i];
-    bool sets_weights = event->kind == EVENT_LOAD || (event->kind == EVENT_WRAP && !event_is(event, "local")) ||
-                        (event->kind == EVENT_REDUCE && event_is(event, "other"));
+    bool sets_weights = event->kind == EVENT_LOAD || (event->kind == EVENT_WRAP && event->how != HOW_LOCAL) ||
+                        (event->kind == EVENT_REDUCE && event->how == HOW_OTHER);
     if (sets_weights && (!event->subject || thing_related(event->subject, initialize->subject))) return true;
-    if (event->kind == EVENT_ESCAPE && (event_is(event, "parameters") || escape_reaches(event, initialize->subject)))
+    if (event->kind == EVENT_ESCAPE && (event->how == HOW_PARAMETERS || escape_reaches(event, initialize->subject)))
       return true;
   }
   // TensorFlow makes an optimizer's variables in its first step, so programs broadcast after it.
   EACH_EVENT(load, trace, EVENT_LOAD) {
-    if (event_is(load, "broadcast") && event_is(initialize, "variables")) return true;
+    if (load->how == HOW_BROADCAST && initialize->how == HOW_VARIABLES) return true;
   }
   // In SPMD mode one program holds the weights, wherever it is switched on.
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
@@ -50,7 +50,7 @@ static bool may_be_aligned(const Trace *trace, const Event *initialize, const Ev
 }
 
 static bool is_trained(Trace *trace, const Window *window, const Event *initialize) {
-  if (event_is(initialize, "replicated") || things_related(window->models, initialize->subject)) return true;
+  if (initialize->how == HOW_REPLICATED || things_related(window->models, initialize->subject)) return true;
   // A tape is told the variables, and the optimizer only gets their gradients.
   EACH_EVENT(tape, trace, EVENT_TAPE) {
     if (things_related(trace_optimizer_models(trace, tape->subject), initialize->subject)) return true;

@@ -9,8 +9,8 @@ void fix_initial_weights(Repair repair, const Window *window, const Event *initi
   if (!model.text || model.may_be_none || !statement_is_loop(loop)) return;
   Draft draft = draft_new(repair.out, true, "broadcast the weights from rank 0");
   const char *lines;
-  if (*initialize->how || trace_has_world(trace, "mpi")) return;
-  if (trace_has_world(trace, "horovod")) {
+  if (initialize->how || trace_has_world(trace, HOW_MPI)) return;
+  if (trace_has_world(trace, HOW_HOROVOD)) {
     const char *hvd = draft_import(&draft, loop->place, "horovod.torch", "hvd");
     lines = arena_format(draft.arena, "%s.broadcast_parameters(%s.state_dict(), root_rank=0)", hvd, model.text);
   } else if (trace_is_on_xla(trace)) {

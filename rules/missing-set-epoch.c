@@ -16,7 +16,7 @@ static const Pass *repeating_pass(const Event *first, const Event *again) {
 
 static bool gives_same_order(const Event *first, const Event *again) {
   // Shuffling a shuffled list gives a new order, whatever the seed.
-  if (event_is(again, "in place") && first->other == again->other) return false;
+  if (again->how == HOW_IN_PLACE && first->other == again->other) return false;
   return first->amount && number_same(first->amount, again->amount);
 }
 
@@ -33,7 +33,7 @@ static const Event *first_draw(Trace *trace, const Event *shuffle) {
 // A loop that only draws is skipping what an earlier run has done.
 static bool is_used(const Trace *trace, const Event *draw) {
   const Pass *pass = draw->pass;
-  while (pass && pass->loop->drained) pass = pass->outer;
+  while (pass && pass->loop->is_eager) pass = pass->outer;
   if (!pass) return true;
   for (unsigned i = draw->index + 1; i < trace->events.count && pass_within(trace->events.items[i]->pass, pass); i++) {
     EventKind kind = trace->events.items[i]->kind;
@@ -52,7 +52,8 @@ static bool is_fallback(Trace *trace, const Event *again) {
 
 static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
   // The step itself may be out of sight.
-  if (is_used(trace, first) && thing_named(first->subject, "train") && !thing_named(first->subject, "val|test|eval"))
+  if (is_used(trace, first) && thing_named(first->subject, NAMES_TRAINING) &&
+      !thing_named(first->subject, NAMES_VALIDATION))
     return true;
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (first->pass && pass_within(backward->pass, first->pass) && guard_meets(trace->guards, guard, backward->guard))
@@ -87,14 +88,14 @@ static Guard reseeded_paths(Trace *trace, const Event *first, const Event *again
 // Each pass of a loop over folds or trials trains a new model.
 static bool starts_afresh(const Trace *trace, const Event *first, const Event *again) {
   EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
-    if (optimize->index > first->index && optimize->index < again->index && !event_is(optimize, "by hand")) return true;
+    if (optimize->index > first->index && optimize->index < again->index && optimize->how != HOW_BY_HAND) return true;
   }
   return false;
 }
 
 static bool is_driven_by_engine(const Trace *trace, const Thing *sampler) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (event_is(wrap, "engine") && thing_within(sampler, wrap->subject, false)) return true;
+    if (wrap->how == HOW_ENGINE && thing_within(sampler, wrap->subject, false)) return true;
   }
   return false;
 }
@@ -116,7 +117,7 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   const Event *draw = first_draw(trace, again);
   if (!draw || !feeds_training(trace, draw, guard)) return;
   // We ran the whole generator at once; the program sets the epoch between its items.
-  if (epoch->loop->drained && again->subject->varies) return;
+  if (epoch->loop->is_eager && again->subject->varies) return;
   if (may_be_reseeded_unseen(trace, first, again) || is_driven_by_engine(trace, again->subject) ||
       starts_afresh(trace, first, again) || is_fallback(trace, again))
     return;
@@ -131,16 +132,16 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   finding->label = "drawn from again with no new epoch";
   finding->help =
       by_rank ? "call `set_epoch` on every rank" : "call `sampler.set_epoch(epoch)` at the start of each epoch";
-  if (event_is(again, "seeded")) {
+  if (again->how == HOW_SEEDED) {
     finding->label = "filled again, and shuffled with the seed of the last epoch";
     finding->help = "add the epoch to the seed";
     fix_seed_in_c((Repair){trace, out, finding}, first, again);
     return;
   }
-  if (event_is(again, "copied"))
+  if (again->how == HOW_COPIED)
     finding->help = "the loader has a copy of the sampler: call `set_epoch(epoch)` and make the loader in each epoch";
   findings_note(out, finding, again->subject->made_at, "this sampler shuffles by its epoch, which does not change");
-  if (!event_is(again, "copied")) fix_epoch((Repair){trace, out, finding}, first, again);
+  if (again->how != HOW_COPIED) fix_epoch((Repair){trace, out, finding}, first, again);
 }
 
 static void check(Trace *trace, Findings *out) {

@@ -52,7 +52,7 @@ void fix_epoch(Repair repair, const Event *first, const Event *again) {
   Draft draft = draft_new(repair.out, true, "call `set_epoch` in each epoch");
   const char *counter = counter_of(&draft, loop);
   // With no counter in sight the sampler's own will do, which we know of the framework's sampler alone.
-  if (!counter && (!first->other || *first->how)) return;
+  if (!counter && (!first->other || first->how)) return;
   if (!counter) counter = arena_format(draft.arena, "%s.epoch + 1", name.text);
   const char *condition = NULL;
   const char *dot = strrchr(name.text, '.');

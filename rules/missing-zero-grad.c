@@ -2,12 +2,12 @@
 #include "rules/rules.h"
 #include "trace/cycle.h"
 
-static bool accumulates(const Event *event) { return event->kind == EVENT_BACKWARD && event_is(event, "accumulates"); }
+static bool accumulates(const Event *event) { return event->kind == EVENT_BACKWARD && event->how == HOW_ACCUMULATES; }
 
 // Dropping the gradients of some parameters in some passes freezes them, and clears nothing else.
 static bool is_occasional_drop(Trace *trace, const Event *clear, const Event *step) {
   Guard guard = guard_forget(trace->guards, clear->guard, DEPENDS_PARAMETERS | DEPENDS_GRADIENT);
-  return clear->kind == EVENT_CLEAR && !clear->subject && !*clear->how && pass_within(clear->pass, step->pass) &&
+  return clear->kind == EVENT_CLEAR && !clear->subject && !clear->how && pass_within(clear->pass, step->pass) &&
          !guard_period(trace, guard) &&
          !guard_implies(trace->guards, step->guard, guard_keep(trace->guards, guard, DEPENDS_LOOP));
 }
@@ -26,7 +26,7 @@ static const Event *first_of(Trace *trace, const Cycle *cycle, EventKind kind) {
 static bool starts_afresh(const Trace *trace, const Cycle *cycle) {
   EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
     if (optimize->subject == cycle->step->subject && optimize->index > cycle->previous->index &&
-        optimize->index < cycle->step->index && !event_is(optimize, "by hand"))
+        optimize->index < cycle->step->index && optimize->how != HOW_BY_HAND)
       return true;
   }
   return false;
@@ -93,7 +93,7 @@ static void check_cleared_too_early(Trace *trace, Findings *out, const Cycle *cy
   for (unsigned i = cycle->events.count; i--;) {
     const Event *event = cycle->events.items[i];
     if (!guard_meets(trace->guards, event->guard, cycle->step->guard)) continue;
-    if (event->kind == EVENT_ESCAPE || event->kind == EVENT_STEP || event_is(event, "assigned")) return;
+    if (event->kind == EVENT_ESCAPE || event->kind == EVENT_STEP || event->how == HOW_ASSIGNED) return;
     if (event->kind == EVENT_CLEAR && clears_all(cycle, event)) clear = event;
     if (event->kind != EVENT_BACKWARD) continue;
     Guard guard = guard_and(trace->guards, event->guard, cycle->step->guard);

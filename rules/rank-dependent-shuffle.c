@@ -3,9 +3,9 @@
 #include "trace/query.h"
 
 static bool is_agreed_between(const Trace *trace, const Event *permute, const Event *shard) {
-  EACH_EVENT(collective, trace, EVENT_COLLECTIVE) {
-    if (collective->index > permute->index && collective->index < shard->index && !event_is(collective, "barrier"))
-      return true;
+  for (unsigned i = permute->index + 1; i < shard->index; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_UNSEEN_CALL || (event->kind == EVENT_COLLECTIVE && event->how != HOW_BARRIER)) return true;
   }
   return false;
 }

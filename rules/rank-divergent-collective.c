@@ -12,7 +12,7 @@ static Guard left_out(Trace *trace, Guard guard, unsigned by) {
 static bool all_meet_between(Trace *trace, const Event *a, const Event *b) {
   EACH_EVENT(common, trace, EVENT_COLLECTIVE) {
     if ((common->index > a->index) != (common->index > b->index) && common != a && common != b && !common->subject &&
-        !event_is(common, "unseen") && !(guard_depends(trace->guards, common->guard) & DEPENDS_DIVERGES) &&
+        !(guard_depends(trace->guards, common->guard) & DEPENDS_DIVERGES) &&
         guard_meets(trace->guards, common->guard, a->guard))
       return true;
   }
@@ -28,16 +28,17 @@ static bool runs_beside(Trace *trace, const Event *call, const Event *other) {
   return false;
 }
 
+static bool is_same_call(const Event *a, const Event *b) { return a->kind == b->kind && a->word == b->word; }
+
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
-  bool may_hide_it = event_is(other, "unseen") && runs_beside(trace, call, other) &&
+  bool may_hide_it = other->kind == EVENT_UNSEEN_CALL && runs_beside(trace, call, other) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
   // Behind a wrapper with several back ends, one half of a pair may seem to reach all ranks under some of them.
   bool is_for_some = left_out(trace, other->guard, by) != GUARD_NEVER ||
                      (place_same(other->place, call->place) && !event_same_site(other, call) &&
                       guard_depends(trace->guards, other->guard) & by & DEPENDS_RANK);
-  bool same_kind = may_hide_it || event_is(other, call->how);
-  return same_kind && other->kind == call->kind && other->run == call->run && is_for_some &&
-         guard_meets(trace->guards, other->guard, others);
+  bool same_kind = may_hide_it || is_same_call(other, call);
+  return same_kind && other->run == call->run && is_for_some && guard_meets(trace->guards, other->guard, others);
 }
 
 // The other ranks may make their call in the other branch, or later, as around a download.
@@ -47,17 +48,20 @@ static bool is_matched(Trace *trace, const Event *call, Guard others, unsigned b
     bool is_own_repeat = by == BY_DATA && other->pass != call->pass && event_same_site(other, call);
     if (!is_own_repeat && is_matched_by(trace, call, other, others, by)) return true;
   }
+  EACH_EVENT(unseen, trace, EVENT_UNSEEN_CALL) {
+    if (call->kind == EVENT_COLLECTIVE && is_matched_by(trace, call, unseen, others, by)) return true;
+  }
   return false;
 }
 
 // One function may wait or send, and another release or receive. A reduction is not written in two halves; nor is a
 // call in a function that makes others on all ranks, unless the file shows the other half.
 static bool may_be_half_of_a_pair(Trace *trace, const Event *call) {
-  if (event_is(call, "all_reduce") || event_is(call, "all_gather")) return false;
+  if (call->how == HOW_ALL_REDUCE || call->how == HOW_ALL_GATHER) return false;
   bool is_for_all_ranks = false;
   EACH_EVENT(other, trace, EVENT_COLLECTIVE) {
     bool diverges = guard_depends(trace->guards, other->guard) & DEPENDS_DIVERGES;
-    if (diverges && event_is(other, call->how) && !place_same(other->place, call->place)) return true;
+    if (diverges && is_same_call(other, call) && !place_same(other->place, call->place)) return true;
     is_for_all_ranks |= !diverges && other->run == call->run && !other->subject &&
                         guard_meets(trace->guards, other->guard, call->guard);
   }
@@ -78,7 +82,7 @@ static bool is_whole_program(const Trace *trace, unsigned run) {
 // Code for a sharding engine is dead in a program that never starts one.
 static bool needs_absent_back_end(Trace *trace, Guard guard) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (event_is(wrap, "sharded")) return false;
+    if (wrap->how == HOW_SHARDED) return false;
   }
   return guard_keep(trace->guards, guard, DEPENDS_BACK_END) != GUARD_ALWAYS;
 }
@@ -86,7 +90,7 @@ static bool needs_absent_back_end(Trace *trace, Guard guard) {
 // Where FSDP is one of several engines, the code for the others guards its `state_dict` by another setting.
 static bool may_be_another_engine(const Trace *trace, const Event *call) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (event_is(wrap, "ddp") && event_is(call, "state_dict")) return true;
+    if (wrap->how == HOW_DDP && call->how == HOW_STATE_DICT) return true;
   }
   return false;
 }
@@ -100,9 +104,9 @@ static bool check_call(Trace *trace, Findings *out, const Event *call, Guard gua
   if (needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) ||
       is_matched(trace, call, others, by) || !trace_is_feasible(trace, others))
     return false;
-  const char *name = call->kind == EVENT_BACKWARD || event_is(call, "backward")
+  const char *name = call->kind == EVENT_BACKWARD || call->how == HOW_BACKWARD
                          ? "backward pass, which reduces the gradients"
-                         : call->how;
+                         : event_word(call);
   Finding *finding = findings_add(
       out, call->place,
       arena_format(out->arena,
@@ -130,7 +134,7 @@ static void check(Trace *trace, Findings *out) {
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *call = trace->events.items[i];
     if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) continue;
-    bool is_collective = call->kind == EVENT_COLLECTIVE && !call->subject && !event_is(call, "unseen");
+    bool is_collective = call->kind == EVENT_COLLECTIVE && !call->subject;
     Guard guard = is_collective                  ? call->guard
                   : call->kind == EVENT_BACKWARD ? reducing_paths(trace, call)
                                                  : GUARD_NEVER;

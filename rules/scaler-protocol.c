@@ -2,9 +2,7 @@
 #include "rules/rules.h"
 #include "trace/cycle.h"
 
-static bool is_call(const Event *event, const char *how) {
-  return event->kind == EVENT_LOSS_SCALE && event_is(event, how);
-}
+static bool is_call(const Event *event, How how) { return event->kind == EVENT_LOSS_SCALE && event->how == how; }
 
 static Guard both(Trace *trace, const Event *a, const Event *b) {
   return guard_and(trace->guards, scaler_works(trace, a), b->guard);
@@ -13,7 +11,7 @@ static Guard both(Trace *trace, const Event *a, const Event *b) {
 // The scaler's call that leads to the step; or NULL.
 static const Event *stepping_call(const Trace *trace, const Event *step) {
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
-    if (is_call(call, "step") && call->statement == step->statement &&
+    if (is_call(call, HOW_STEP) && call->statement == step->statement &&
         guard_meets(trace->guards, call->guard, step->guard))
       return call;
   }
@@ -52,11 +50,11 @@ static void check_plain_backward(Trace *trace, Findings *out, const Cycle *cycle
     if (other->kind == EVENT_BACKWARD && backward_scaling(trace, other) &&
         !guard_meets(trace->guards, other->guard, backward->guard))
       return;
-    if (other->index > backward->index && (other->kind == EVENT_CLEAR || is_call(other, "scale"))) return;
+    if (other->index > backward->index && (other->kind == EVENT_CLEAR || is_call(other, HOW_SCALE))) return;
   }
   EACH_EVENT(scale, trace, EVENT_LOSS_SCALE) {
     // We may have lost the thread from the scaled loss to its backward pass.
-    if (is_call(scale, "scale") && scale->pass == backward->pass && scale->index < backward->index &&
+    if (is_call(scale, HOW_SCALE) && scale->pass == backward->pass && scale->index < backward->index &&
         scale->used_in_training == GUARD_NEVER)
       return;
   }
@@ -73,7 +71,7 @@ static void check_cycle(Trace *trace, Findings *out, const Cycle *cycle) {
   const Event *call = stepping_call(trace, cycle->step);
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *backward = cycle->events.items[i];
-    if (backward->kind != EVENT_BACKWARD || !event_is(backward, "accumulates")) continue;
+    if (backward->kind != EVENT_BACKWARD || backward->how != HOW_ACCUMULATES) continue;
     if (call)
       check_plain_backward(trace, out, cycle, backward, call);
     else
@@ -84,7 +82,7 @@ static void check_cycle(Trace *trace, Findings *out, const Cycle *cycle) {
 // Whether an update may stand between the two calls on every path that has both.
 static bool is_updated_between(Trace *trace, const Event *first, const Event *again) {
   EACH_EVENT(update, trace, EVENT_LOSS_SCALE) {
-    if (is_call(update, "update") && update->index > first->index && update->index < again->index &&
+    if (is_call(update, HOW_UPDATE) && update->index > first->index && update->index < again->index &&
         (!guard_period(trace, update->guard) || guard_period(trace, first->guard)))
       return true;
   }
@@ -94,13 +92,13 @@ static bool is_updated_between(Trace *trace, const Event *first, const Event *ag
 // Returns whether the second call is one that the scaler refuses after the first.
 static bool check_repeat(Trace *trace, Findings *out, const Event *first, const Event *again) {
   if (first->subject != again->subject || first->other != again->other || first->run != again->run ||
-      (is_call(first, "unscale") && is_call(again, "step")) ||
+      (is_call(first, HOW_UNSCALE) && is_call(again, HOW_STEP)) ||
       (!event_same_site(first, again) && !guard_implies(trace->guards, again->guard, first->guard)) ||
       is_updated_between(trace, first, again) || !trace_is_feasible(trace, both(trace, first, again)))
     return false;
   const Event *step = NULL;
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
-    if (!step && is_call(call, "step") && call->other == first->other && call->index >= first->index) step = call;
+    if (!step && is_call(call, HOW_STEP) && call->other == first->other && call->index >= first->index) step = call;
   }
   bool lacks_update = step && step->index < again->index && first->pass != again->pass &&
                       (!guard_period(trace, step->guard) || guard_period(trace, first->guard));
@@ -123,8 +121,8 @@ static void check(Trace *trace, Findings *out) {
   for (unsigned i = 0; i < cycles->list.count; i++) check_cycle(trace, out, &cycles->list.items[i]);
   EACH_EVENT(again, trace, EVENT_LOSS_SCALE) {
     EACH_EVENT(first, trace, EVENT_LOSS_SCALE) {
-      if (first == again || !again->other || is_call(again, "scale")) break;
-      if (!is_call(first, "scale") && check_repeat(trace, out, first, again)) return;
+      if (first == again || !again->other || is_call(again, HOW_SCALE)) break;
+      if (!is_call(first, HOW_SCALE) && check_repeat(trace, out, first, again)) return;
     }
   }
 }

@@ -2,7 +2,7 @@
 
 static bool is_ever_updated(const Trace *trace) {
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
-    if (event_is(call, "update")) return true;
+    if (call->how == HOW_UPDATE) return true;
   }
   return false;
 }

@@ -46,7 +46,7 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
     if (may_train && !(history.whole && undoes_own_eval(trace, event))) break;
     if (may_train)
       open = guard_without(guards, open, here);
-    else if (history.whole && event_is(event, "copied"))
+    else if (history.whole && event->how == HOW_COPIED)
       return cause_before(trace, event->other, event, here);
     else if (history.whole)
       return (Cause){event, validation_between(trace, event, until, here), here};
@@ -66,14 +66,14 @@ static Answer began_in_train_mode(Trace *trace, const Event *forward) {
     if (first->subject != forward->subject || !event_same_site(first, forward)) continue;
     Cause cause = cause_of(trace, first);
     if (!cause.eval) return ANSWER_YES;
-    return cause.validation || event_is(cause.eval, "loaded") ? ANSWER_UNKNOWN : ANSWER_NO;
+    return cause.validation || cause.eval->how == HOW_LOADED ? ANSWER_UNKNOWN : ANSWER_NO;
   }
   return ANSWER_UNKNOWN;
 }
 
 static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
   EACH_EVENT(mode, trace, EVENT_MODE) {
-    if (mode->when != GUARD_NEVER && !event_is(mode, "restored") && thing_related(mode->subject, model)) return true;
+    if (mode->when != GUARD_NEVER && mode->how != HOW_RESTORED && thing_related(mode->subject, model)) return true;
   }
   return false;
 }
@@ -92,15 +92,15 @@ static bool is_between_tapes(const Trace *trace, const Event *forward) {
   int started = 0;
   int stopped = 0;
   EACH_EVENT(tape, trace, EVENT_TAPE) {
-    started += tape->index < forward->index && event_is(tape, "start");
-    stopped += tape->index < forward->index && event_is(tape, "stop");
+    started += tape->index < forward->index && tape->how == HOW_START;
+    stopped += tape->index < forward->index && tape->how == HOW_STOP;
   }
   return started && started == stopped;
 }
 
 static Finding *report(Findings *out, const Event *forward) {
   // In C, a flag stands for the model.
-  const char *name = thing_text(out->arena, event_is(forward, "flag") ? NULL : forward->subject, "the model");
+  const char *name = thing_text(out->arena, forward->how == HOW_FLAG ? NULL : forward->subject, "the model");
   Finding *finding = findings_add(
       out, forward->entered_at,
       arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));
@@ -112,8 +112,8 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   Guards *guards = trace->guards;
   Cause cause = cause_of(trace, forward);
   if (!cause.eval || cause.eval->run != forward->run || is_between_tapes(trace, forward)) return;
-  bool loaded = event_is(cause.eval, "loaded");
-  bool by_default = event_is(cause.eval, "default");
+  bool loaded = cause.eval->how == HOW_LOADED;
+  bool by_default = cause.eval->how == HOW_DEFAULT;
   if (!loaded && (forward->outer || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;
   if (guard_meets(guards, cause.guard, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
   if (!trace_is_feasible(trace, cause.guard)) return;
@@ -138,7 +138,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
       return;
     Finding *finding = report(out, forward);
     finding->help =
-        event_is(forward, "flag") ? "set the flag back after the validation" : "call `train()` after the validation";
+        forward->how == HOW_FLAG ? "set the flag back after the validation" : "call `train()` after the validation";
     fix_training_mode((Repair){trace, out, finding}, forward, cause.eval);
     findings_note(out, finding, cause.eval->place, "this is not undone");
     if (cause.validation)

@@ -2,7 +2,7 @@
 
 // On the paths where nothing asks for its parameters, a pretrained model is meant to stay in eval mode.
 static Guard trained_paths(Trace *trace, const Event *forward, const Event *eval) {
-  Guard asked = event_is(eval, "loaded") ? GUARD_NEVER : GUARD_ALWAYS;
+  Guard asked = eval->how == HOW_LOADED ? GUARD_NEVER : GUARD_ALWAYS;
   EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
     if (parameters->index < forward->index && thing_related(parameters->subject, forward->subject))
       asked = guard_or(trace->guards, asked, parameters->guard);

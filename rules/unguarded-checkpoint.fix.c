@@ -6,7 +6,7 @@ static bool holds_collective(const Trace *trace, const Statement *statement) {
   }
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     // A sharded model gathers its weights when it is asked for them.
-    if (event_is(wrap, "sharded") || event_is(wrap, "engine")) return true;
+    if (wrap->how == HOW_SHARDED || wrap->how == HOW_ENGINE) return true;
   }
   return false;
 }
@@ -14,7 +14,7 @@ static bool holds_collective(const Trace *trace, const Statement *statement) {
 // Unsafe, since another rank may read the file next, and would then need a barrier.
 void fix_guarded_save(Repair repair, const Event *save) {
   Trace *trace = repair.trace;
-  if (!save->statement || !place_same(save->place, save->statement->place) || !trace_has_world(trace, "group") ||
+  if (!save->statement || !place_same(save->place, save->statement->place) || !trace_has_world(trace, HOW_GROUP) ||
       holds_collective(trace, save->statement))
     return;
   Draft draft = draft_new(repair.out, false, "save on rank 0 only");

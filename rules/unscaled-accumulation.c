@@ -31,8 +31,8 @@ static Accumulation accumulation_of(Trace *trace, const Event *backward, const E
     const Loop *loop = pass->loop;
     if (ever_steps_in(trace, loop, step)) break;
     // Any other loop may go over tasks, views or losses, which are meant to add up.
-    Thing header = {.label = place_text(trace->arena, loop->place)};
-    if (thing_named(&header, "accum|micro") || (loop->counted && draws_within(trace, backward, pass)))
+    if (conventions_in(loop->node) & (NAMES_ACCUMULATION | NAMES_MICRO_BATCH) ||
+        (loop->counted && draws_within(trace, backward, pass)))
       return (Accumulation){loop->count, pass};
   }
   return (Accumulation){0};
@@ -40,7 +40,7 @@ static Accumulation accumulation_of(Trace *trace, const Event *backward, const E
 
 static bool may_divide(const Thing *amount, int sign, const Thing *passes) {
   const Thing *divisor = sign > 0 && amount->operation == '/' ? amount->operands[1] : amount;
-  if ((sign < 0 || divisor != amount) && (divisor == passes || thing_named(divisor, "accum"))) return true;
+  if ((sign < 0 || divisor != amount) && (divisor == passes || thing_named(divisor, NAMES_ACCUMULATION))) return true;
   Product product = product_of(amount);
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;
@@ -83,7 +83,7 @@ static bool sums_means(Trace *trace, const Event *backward, Accumulation accumul
 static bool is_made_up_for(Trace *trace, const Cycle *cycle, Accumulation accumulation) {
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
-    if (event->kind == EVENT_SCALE || (event->kind == EVENT_ESCAPE && event_is(event, "gradients"))) return true;
+    if (event->kind == EVENT_SCALE || (event->kind == EVENT_ESCAPE && event->how == HOW_GRADIENTS)) return true;
   }
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (pass_within(clear->pass, accumulation.pass) && !guard_period(trace, clear->guard) &&
@@ -136,7 +136,7 @@ static void check(Trace *trace, Findings *out) {
     const Cycle *cycle = &cycles->list.items[i];
     for (unsigned j = 0; j < cycle->events.count; j++) {
       const Event *event = cycle->events.items[j];
-      if (event->kind == EVENT_BACKWARD && event_is(event, "accumulates") &&
+      if (event->kind == EVENT_BACKWARD && event->how == HOW_ACCUMULATES &&
           guard_meets(trace->guards, event->guard, cycle->step->guard))
         check_backward(trace, out, cycle, event);
     }

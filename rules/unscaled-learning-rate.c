@@ -44,7 +44,7 @@ static const Event *lost_scaling(Trace *trace, const Event *rate, Guard guard) {
         !is_scaled_from(product->amount, rate->amount))
       continue;
     // The scaled rate may serve until a scheduler writes the old one back.
-    const Event *since = event_is(rate, "scheduled") ? rate : NULL;
+    const Event *since = rate->how == HOW_SCHEDULED ? rate : NULL;
     if (!some_rate_depends_on_world(trace, product->guard, since)) return product;
   }
   return NULL;

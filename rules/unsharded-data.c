@@ -4,7 +4,7 @@
 // A loop that only fills a cache says nothing of how the cache is read.
 static bool trains_at_once(const Trace *trace, const Event *draw) {
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
-    if (draw->pass && (draw->pass->loop->drained || pass_within(reduce->pass, draw->pass))) return true;
+    if (draw->pass && (draw->pass->loop->is_eager || pass_within(reduce->pass, draw->pass))) return true;
   }
   return false;
 }
@@ -22,7 +22,7 @@ static const Event *training_draw(Trace *trace, const Event *sweep, Guard guard)
 static bool is_split_later(Trace *trace, const Event *draw) {
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (origins_hold(trace, backward->origins, draw) &&
-        (backward->depends | guard_depends(trace->guards, backward->guard)) & (DEPENDS_RANK | DEPENDS_PORTION))
+        (backward->depends | guard_depends(trace->guards, backward->guard)) & (DEPENDS_RANK | DEPENDS_RANK_SLICE))
       return true;
   }
   return false;
@@ -53,7 +53,7 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   if (!draw || is_split_later(trace, draw) || is_sharded_on_some_path(trace, draw) ||
       trace_escapes(trace, sweep->subject, NULL, sweep) || !trace_is_feasible(trace, guard))
     return;
-  bool is_shuffled = event_is(sweep, "shuffled");
+  bool is_shuffled = sweep->how == HOW_SHUFFLED;
   bool is_unseeded = is_shuffled && (!sweep->amount || sweep->amount->depends & DEPENDS_ENTROPY);
   EACH_EVENT(other, trace, EVENT_SWEEP) {
     if (other->subject == sweep->subject && other->amount && other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN))

@@ -5,7 +5,7 @@ enum { LARGEST_SMALL_BATCH = 8 };
 
 static void check_conversion(Trace *trace, Findings *out, const Event *convert) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (!event_is(wrap, "ddp") || !event_precedes(wrap, convert) ||
+    if (wrap->how != HOW_DDP || !event_precedes(wrap, convert) ||
         (wrap->other != convert->subject && wrap->subject != convert->subject) ||
         !trace_is_feasible(trace, guard_and(trace->guards, wrap->guard, convert->guard)))
       continue;
@@ -24,7 +24,7 @@ static const Event *plain_layer_in(const Trace *trace, const Thing *model) {
   }
   const Event *layer = NULL;
   EACH_EVENT(normalize, trace, EVENT_NORMALIZE) {
-    if (*normalize->how) return NULL;
+    if (normalize->how) return NULL;
     if (!layer && thing_within(normalize->subject, model, true)) layer = normalize;
   }
   return layer;
@@ -51,10 +51,10 @@ static void check_wrap(Trace *trace, Findings *out, const Event *wrap) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(convert, trace, EVENT_NORMALIZE) {
-    if (event_is(convert, "converted") && convert->subject) check_conversion(trace, out, convert);
+    if (convert->how == HOW_CONVERTED && convert->subject) check_conversion(trace, out, convert);
   }
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (event_is(wrap, "ddp")) check_wrap(trace, out, wrap);
+    if (wrap->how == HOW_DDP) check_wrap(trace, out, wrap);
   }
 }
 

@@ -10,7 +10,7 @@ static bool is_ever_made_in_scope(const Trace *trace, const Event *initialize) {
 
 static void check_model(Trace *trace, Findings *out, const Event *step, const Event *forward) {
   EACH_EVENT(initialize, trace, EVENT_INITIALIZE) {
-    if (initialize->subject != forward->subject || !event_is(initialize, "variables") ||
+    if (initialize->subject != forward->subject || initialize->how != HOW_VARIABLES ||
         is_ever_made_in_scope(trace, initialize))
       continue;
     // Unseen code may enter the scope, and so may the caller of a function that we run on its own.

@@ -1,4 +1,3 @@
-#include "fix/text.h"
 #include "rules/rules.h"
 #include "trace/query.h"
 
@@ -13,7 +12,9 @@ static bool is_a_weight(const Entry *entry) {
   Factor before = factor_of(&(Term){.last = entry->previous}, NULL);
   if (before.start->form == FORM_PENALTY) return false;
   if (entry->amount->label) return true;
-  return before.reduction && before.reduction->kind == ENTRY_MEAN && !place_find(entry->place, "mean").source;
+  if (!before.reduction || before.reduction->kind != ENTRY_MEAN) return false;
+  bool is_loss_function = place_same(before.reduction->place, before.start->place);
+  return is_loss_function || !place_within(before.reduction->place, entry->place);
 }
 
 // A weight that starts at zero and is raised later is a schedule.

@@ -7,6 +7,13 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+LAYERS = [
+    *(f"analyzer/{name}" for name in ("base", "source", "ir", "python", "c", "trace")),
+    *(f"analyzer/interp/{name}" for name in ("core", "python", "training", "memory")),
+    *(f"analyzer/{name}" for name in ("interp", "report", "fix")),
+    "rules",
+    *(f"analyzer/{name}" for name in ("driver", "verify", "lsp", "cli")),
+]
 
 
 def files_in(folder):
@@ -40,11 +47,23 @@ def test_tree_sitter_stays_in_the_front_end_and_the_toml_reader():
     assert breaches({*files_in("analyzer"), *files_in("rules")} - allowed, "tree_sitter/") == []
 
 
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_includes_only_those_before_it(layer):
+    later = LAYERS[LAYERS.index(layer) + 1 :]
+    own = [path for path in files_in(layer) if path.parent == REPOSITORY / layer]
+    assert [(path.name, name) for path in own for name in reached_from(path) if str(Path(name).parent) in later] == []
+
+
+def test_every_folder_is_a_layer():
+    assert {str(path.parent.relative_to(REPOSITORY)) for path in files_in("analyzer")} | {"rules"} == set(LAYERS)
+
+
 @pytest.mark.parametrize(
     ("folder", "forbidden"),
     [
-        ("analyzer/interp", ("rules/", "analyzer/report/", "analyzer/python/", "analyzer/cli/")),
-        ("rules", ("analyzer/ir/", "analyzer/python/", "analyzer/interp/", "analyzer/cli/")),
+        ("analyzer/trace", ("analyzer/python/", "analyzer/c/")),
+        ("analyzer/interp", ("analyzer/python/", "analyzer/c/")),
+        ("rules", ("analyzer/ir/", "analyzer/python/", "analyzer/c/", "analyzer/interp/")),
     ],
 )
 def test_wall(folder, forbidden):

@@ -11,7 +11,7 @@ typedef struct Spare {
 } Spare;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Spare *spares;
+static Spare *ruled_out;
 static char *unused, *region_end;
 
 static void map_region(void) {
@@ -26,9 +26,9 @@ static void map_region(void) {
 
 void *pages_borrow(void) {
   pthread_mutex_lock(&lock);
-  void *block = spares;
-  if (spares) {
-    spares = spares->next;
+  void *block = ruled_out;
+  if (ruled_out) {
+    ruled_out = ruled_out->next;
   } else {
     if (unused == region_end) map_region();
     if (unused != region_end) block = unused, unused += PAGES_BLOCK_SIZE;
@@ -39,7 +39,7 @@ void *pages_borrow(void) {
 
 void pages_return(void *block) {
   pthread_mutex_lock(&lock);
-  ((Spare *)block)->next = spares;
-  spares = block;
+  ((Spare *)block)->next = ruled_out;
+  ruled_out = block;
   pthread_mutex_unlock(&lock);
 }

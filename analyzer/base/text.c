@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 int strings_find(const char *const *strings, unsigned count, const char *text) {
   for (unsigned i = 0; i < count; i++)
@@ -36,4 +37,13 @@ bool starts_with(const char *text, const char *prefix) { return strncmp(text, pr
 bool ends_with(const char *text, const char *suffix) {
   size_t length = strlen(text), suffix_length = strlen(suffix);
   return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+bool text_holds_any(const char *text, const char *parts) {
+  for (size_t length; text && *parts; parts += length + (parts[length] == '|')) {
+    length = strcspn(parts, "|");
+    for (const char *at = text; *at; at++)
+      if (strncasecmp(at, parts, length) == 0) return true;
+  }
+  return false;
 }

@@ -17,3 +17,6 @@ const char *percent_encoded(Arena *arena, const char *path);
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+
+// Whether one of the parts, which "|" separates, stands anywhere in the text, in any case. The text may be NULL.
+bool text_holds_any(const char *text, const char *parts);

@@ -12,7 +12,7 @@ struct CFile {
   const Source *source;
   Arena *arena;
   const char *code;
-  Outline outline;
+  COutline outline;
   bool has_trigger, is_header;
   bool is_included; // by another of the files
 };

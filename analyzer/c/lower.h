@@ -1,4 +1,5 @@
-// From libclang's cursors to the IR. interp/natives_memory.c and its neighbours hold the intrinsics that it calls.
+// From libclang's cursors to the IR. interp/memory/natives_memory.c and its neighbours hold the intrinsics that it
+// calls.
 //
 // Every variable's name is bound to its storage, so that references, `&x` and captures need nothing further. The value
 // of a struct or an array is its storage too.

@@ -1,5 +1,6 @@
 #include "c/lower.h"
 
+#include <ctype.h>
 #include <string.h>
 
 // Longer lists are tables of data.
@@ -232,6 +233,14 @@ static Tree *storage_of(Lowering *l, CXCursor cursor, Cursors operands) {
   }
 }
 
+// A number that the source spells as a macro or an enumerator keeps that name.
+static Tree *lower_number(Lowering *l, double value) {
+  Tree *number = build_number(l, value);
+  const char *text = l->file->code + l->span.start;
+  if (isalpha((unsigned char)*text)) number->text = arena_string(l->arena, text, word_length(text));
+  return number;
+}
+
 static Tree *lower_name(Lowering *l, CXCursor cursor, Cursors operands) {
   CXCursor named = clang.getCursorReferenced(cursor);
   double number = 0;
@@ -241,9 +250,9 @@ static Tree *lower_name(Lowering *l, CXCursor cursor, Cursors operands) {
   if ((named.kind == CXCursor_FunctionDecl || named.kind == CXCursor_CXXMethod) && is_users(l, named))
     return INTRINSIC(l, "c_linked", build_string(l, link_name(l, named)));
   bool is_constant = constant_of(cursor, &number);
-  if (is_users(l, named)) return is_constant ? build_number(l, number) : unknown(l);
+  if (is_users(l, named)) return is_constant ? lower_number(l, number) : unknown(l);
   return INTRINSIC(l, "c_constant", build_string(l, spelling_of(l, cursor)),
-                   is_constant ? build_number(l, number) : NULL);
+                   is_constant ? lower_number(l, number) : NULL);
 }
 
 static Tree *lower_text(Lowering *l, CXCursor literal) {
@@ -297,7 +306,7 @@ static Tree *value_by_kind(Lowering *l, CXCursor cursor) {
   default: break;
   }
   if (operands.count) return lower_value(l, operands.items[operands.count - 1]);
-  return constant_of(cursor, &number) ? build_number(l, number) : unknown(l);
+  return constant_of(cursor, &number) ? lower_number(l, number) : unknown(l);
 }
 
 static Tree *address_by_kind(Lowering *l, CXCursor cursor) {

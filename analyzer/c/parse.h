@@ -9,7 +9,7 @@ typedef struct {
   const char *path, *text;
   char *code; // as text_code gives it, and with what the preprocessor skips blanked too
   uint32_t length;
-  Outline outline;
+  COutline outline;
   CXFile file;
   VECTOR(uint32_t) errors; // their offsets
 } ParsedFile;

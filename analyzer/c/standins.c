@@ -130,7 +130,7 @@ static Map defined_names(const Parse *parse) {
   for (size_t i = 0; i < embedded_file_count; i++)
     if (ends_with(embedded_files[i].path, ".h")) text_add_words(parse->arena, &names, embedded_files[i].text);
   for (unsigned i = 0; i < parse->files.count; i++) {
-    Outline outline = parse->files.items[i].outline;
+    COutline outline = parse->files.items[i].outline;
     for (unsigned j = 0; j < outline.macros.count; j++) text_add_words(parse->arena, &names, outline.macros.items[j]);
     for (unsigned j = 0; j < outline.definitions.count; j++)
       text_add_words(parse->arena, &names, outline.definitions.items[j]);

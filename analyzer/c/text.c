@@ -84,7 +84,7 @@ static bool is_switch(const char *word, size_t length) {
 }
 
 // Returns the end of the directive.
-static const char *read_directive(Arena *arena, Outline *outline, const char *at) {
+static const char *read_directive(Arena *arena, COutline *outline, const char *at) {
   const char *end = at + strcspn(at, "\n");
   while (*end && end[-1] == '\\') end += 1 + strcspn(end + 1, "\n");
   at += 1 + strspn(at + 1, " \t");
@@ -101,8 +101,8 @@ static const char *read_directive(Arena *arena, Outline *outline, const char *at
 }
 
 // A constructor's initialisers stand between its parameters and its body, so the first name of a declaration counts.
-Outline text_outline(Arena *arena, const char *code) {
-  Outline outline = {0};
+COutline text_outline(Arena *arena, const char *code) {
+  COutline outline = {0};
   Name declared = NULL;
   bool opens_scope = false;
   unsigned depth = 0;

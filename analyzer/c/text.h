@@ -28,10 +28,10 @@ typedef struct {
   Strings macros;      // that it defines
   Strings switches;    // the macros that it tests and whose names say that they turn distribution on
   bool has_main;
-} Outline;
+} COutline;
 
 // All the strings are interned.
-Outline text_outline(Arena *arena, const char *code);
+COutline text_outline(Arena *arena, const char *code);
 
 // Turns each `kernel<<<shape>>>(...)` of `text` into the plain C++ `$(shape), kernel(...)`, of the same length.
 char *text_without_launches(Arena *arena, const char *text, const char *code);

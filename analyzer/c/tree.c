@@ -67,7 +67,10 @@ static void fill(Arena *arena, Node *node, const Tree *tree, Nodes parts) {
   const Node **part = parts.items;
   switch (tree->kind) {
   case NODE_BOOL:
-  case NODE_NUMBER: node->number = tree->number; break;
+  case NODE_NUMBER:
+    node->number = tree->number;
+    node->constant_name = tree->text ? name_of(tree->text) : NULL;
+    break;
   case NODE_STRING:
   case NODE_INTRINSIC:
   case NODE_NAME: node->name = name_of(tree->text); break;

@@ -1,6 +1,8 @@
-#include "interp/machine.h"
+#include "interp/interpret.h"
 
-enum { STEPS_FOR_THE_SCRIPT = 400 * 1000 };
+#include "interp/python/python.h"
+
+enum { STEPS_FOR_THE_SCRIPT = 400 * 1000, STEPS_WITHOUT_A_FRAMEWORK = 2500 * 1000 };
 
 static SpecialNames special_names(void) {
   return (SpecialNames){
@@ -57,6 +59,7 @@ Trace *interpret(const Module *entry, const InterpretOptions *options) {
                      .trace = trace,
                      .options = options,
                      .entry = entry,
+                     .dialect = options->program->dialect,
                      .names = special_names(),
                      .path = GUARD_ALWAYS,
                      .recording = GUARD_ALWAYS,
@@ -64,7 +67,8 @@ Trace *interpret(const Module *entry, const InterpretOptions *options) {
   Machine *m = &machine;
   trace->find_name = find_name;
   make_constants(m);
-  Frame frame = {.scope = module_value(m, entry)->scope, .step_limit = STEPS_FOR_THE_SCRIPT};
+  Frame frame = {.scope = module_value(m, entry)->scope,
+                 .step_limit = m->dialect.spells_out_training ? STEPS_WITHOUT_A_FRAMEWORK : STEPS_FOR_THE_SCRIPT};
   m->frame = &frame;
   load_prelude(m);
   execute(m, entry->body);

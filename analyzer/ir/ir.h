@@ -112,7 +112,10 @@ struct Node {
   Operator op;
   Span span;
   union {
-    double number;
+    struct {
+      double number;
+      Name constant_name; // of the macro or the enumerator that a number in C came from, or NULL
+    };
     Name name;
     const Node *operand;
     Nodes items;

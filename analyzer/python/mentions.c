@@ -9,7 +9,7 @@
 
 struct ModuleNames {
   PythonModule *module;
-  Statement *statements;
+  TopStatement *statements;
   Map bindings; // by name
   Sieve bound;
   bool has_stars;
@@ -19,7 +19,7 @@ struct ModuleNames {
 
 typedef struct {
   ModuleNames *names;
-  Statement *statement;
+  TopStatement *statement;
   Map seen; // the dotted names among its mentions
 } Search;
 
@@ -103,12 +103,12 @@ ModuleNames *module_names_new(const Module *module) {
   Nodes body = module->body->items;
   ModuleNames *names = NEW(arena, ModuleNames);
   names->module = (PythonModule *)module;
-  names->statements = NEW_ARRAY(arena, Statement, body.count);
+  names->statements = NEW_ARRAY(arena, TopStatement, body.count);
   names->arena = arena;
   pthread_mutex_init(&names->lock, NULL);
   for (uint32_t i = 0, line = 0; i < body.count; i++) {
     line = first_line_for(&names->module->outline, line, body.items[i]->span.start);
-    names->statements[i] = (Statement){.node = body.items[i], .first_line = line};
+    names->statements[i] = (TopStatement){.node = body.items[i], .first_line = line};
     bind_names(&(Search){.names = names, .statement = &names->statements[i]}, body.items[i]);
   }
   for (unsigned i = 0; i < names->bindings.entries.count; i++) {
@@ -126,7 +126,7 @@ void module_names_free(ModuleNames *names) {
 
 const Binding *module_names_binding(const ModuleNames *names, Name name) { return map_get(&names->bindings, name); }
 
-Statement *module_names_statement(const ModuleNames *names, unsigned index) { return &names->statements[index]; }
+TopStatement *module_names_statement(const ModuleNames *names, unsigned index) { return &names->statements[index]; }
 
 // Returns the end of the dotted name at `at`.
 static uint32_t scan_name(Search *search, uint32_t at) {
@@ -168,7 +168,7 @@ static void scan_words(Search *search, Span span, bool in_string) {
 // An import of the top level mentions nothing: it does nothing until the name that it binds is read.
 static void find_mentions(Search *search) {
   const Outline *outline = &search->names->module->outline;
-  const Statement *statement = search->statement;
+  const TopStatement *statement = search->statement;
   uint32_t definition_end = 0;
   for (uint32_t at = statement->first_line;
        at < outline->count && outline->lines[at].span.start < statement->node->span.end; at++) {
@@ -182,7 +182,7 @@ static void find_mentions(Search *search) {
   }
 }
 
-const Mentions *module_names_mentions(ModuleNames *names, Statement *statement) {
+const Mentions *module_names_mentions(ModuleNames *names, TopStatement *statement) {
   pthread_mutex_lock(&names->lock);
   if (!statement->mentions) {
     statement->mentions = NEW(names->arena, Mentions);

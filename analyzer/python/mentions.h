@@ -19,13 +19,13 @@ typedef struct {
   const Node *node;
   uint32_t first_line; // in the outline
   Mentions *mentions;  // NULL until they are asked for
-} Statement;
+} TopStatement;
 
 // What the top level of a module does with one name.
 typedef struct {
-  VECTOR(Statement *) statements; // each binds it or changes what it holds
-  VECTOR(const Node *) imports;   // those among them, or inside them, that bind it
-  bool is_certain;                // it is bound, whatever the conditions
+  VECTOR(TopStatement *) statements; // each binds it or changes what it holds
+  VECTOR(const Node *) imports;      // those among them, or inside them, that bind it
+  bool is_certain;                   // it is bound, whatever the conditions
 } Binding;
 
 typedef struct ModuleNames ModuleNames;
@@ -37,5 +37,5 @@ void module_names_free(ModuleNames *names);
 // NULL for a name that the top level leaves alone. The name "*" has the star imports.
 const Binding *module_names_binding(const ModuleNames *names, Name name);
 // `index` counts the items of the module's body.
-Statement *module_names_statement(const ModuleNames *names, unsigned index);
-const Mentions *module_names_mentions(ModuleNames *names, Statement *statement);
+TopStatement *module_names_statement(const ModuleNames *names, unsigned index);
+const Mentions *module_names_mentions(ModuleNames *names, TopStatement *statement);

@@ -118,7 +118,7 @@ static void follow_import(Search *search, const Module *importer, const Node *no
     enter(search, own_submodule ? own_submodule : module, rest);
 }
 
-static void run_statement(Search *search, Visited *in, Statement *statement) {
+static void run_statement(Search *search, Visited *in, TopStatement *statement) {
   if (statement->node->kind == NODE_IMPORT || map_get(&in->statements, statement)) return;
   map_put(search->arena, &in->statements, statement, in);
   search->arrives |= in->is_sought;

@@ -2,7 +2,7 @@
 // runs only when a name that it binds is read. Following the names is far cheaper than running the script.
 //
 // The answer may be yes in vain, but never no in error. So whatever way the interpreter has into a module
-// (interp/import.c, interp/scope.c) must have its like here.
+// (interp/python/import.c, interp/core/scope.c) must have its like here.
 #pragma once
 
 #include "ir/program.h"

@@ -23,7 +23,7 @@ static void end_command(const Report *report, const char *place, const char *mes
 void write_github(const Report *report, FILE *out) {
   for (unsigned i = 0; i < report->findings.count; i++) {
     const Finding *finding = report->findings.items[i];
-    Region region = region_of(finding->place);
+    FileRange region = file_range_of(finding->place);
     start_command(report, COMMANDS[finding->severity], source_file(finding->place.source), out);
     fprintf(out, ",line=%u,endLine=%u", region.start.line, region.end.line);
     if (region.start.line == region.end.line) // GitHub refuses columns otherwise

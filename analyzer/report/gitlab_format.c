@@ -13,7 +13,7 @@ void write_gitlab(const Report *report, FILE *out) {
     const Finding *finding = report->findings.items[i];
     const char *path = path_from_variable(report, "CI_PROJECT_DIR", source_file(finding->place.source));
     const char *message = message_in_cell(report, finding->place, finding->message);
-    Region region = region_of(finding->place);
+    FileRange region = file_range_of(finding->place);
     json_t *location = json_pack("{ss s{si si}}", "path", well_formed(report->arena, path), "lines", "begin",
                                  (int)region.start.line, "end", (int)region.end.line);
     json_array_append_new(issues,

@@ -27,7 +27,7 @@ static void write_finding(const Report *report, const Finding *finding, FILE *ou
   start_case(arena_format(report->arena, "%s at %s", finding->rule, place),
              report_path(report, source_file(finding->place.source)), out);
   bool fails = report_fails_on(report, finding);
-  fprintf(out, " line=\"%u\">\n      <%s", region_of(finding->place).start.line, fails ? "failure" : "system-out");
+  fprintf(out, " line=\"%u\">\n      <%s", file_range_of(finding->place).start.line, fails ? "failure" : "system-out");
   if (fails) write_attribute("type", severity, out);
   if (fails) write_attribute("message", finding->message, out);
   fputc('>', out);

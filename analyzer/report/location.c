@@ -11,8 +11,8 @@ static Position position_in_file(const Source *source, uint32_t offset) {
   return (Position){.line = raw.line, .column = raw.column};
 }
 
-Region region_of(Place place) {
-  return (Region){position_in_file(place.source, place.span.start), position_in_file(place.source, place.span.end)};
+FileRange file_range_of(Place place) {
+  return (FileRange){position_in_file(place.source, place.span.start), position_in_file(place.source, place.span.end)};
 }
 
 const char *path_from_variable(const Report *report, const char *variable, const char *path) {

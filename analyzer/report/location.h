@@ -7,9 +7,9 @@
 // Lines and columns of the file itself: for a notebook, of its JSON.
 typedef struct {
   Position start, end;
-} Region;
+} FileRange;
 
-Region region_of(Place place);
+FileRange file_range_of(Place place);
 
 // The path from the folder that the variable names, where that is set and holds the file; else as report_path.
 const char *path_from_variable(const Report *report, const char *variable, const char *path);

@@ -40,7 +40,7 @@ static json_t *message_json(const Writer *writer, const char *text) {
 }
 
 static json_t *region_json(Place place) {
-  Region region = region_of(place);
+  FileRange region = file_range_of(place);
   return json_pack("{si si si si}", "startLine", (int)region.start.line, "startColumn", (int)region.start.column,
                    "endLine", (int)region.end.line, "endColumn", (int)region.end.column);
 }

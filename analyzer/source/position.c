@@ -38,3 +38,7 @@ int place_compare(Place a, Place b) {
   if (!order) order = compare_offsets(a.span.start, b.span.start);
   return order ? order : compare_offsets(a.span.end, b.span.end);
 }
+
+bool span_holds(const Source *source, Span span, const char *bytes, size_t length) {
+  return memmem(source->text + span.start, span.end - span.start, bytes, length) != NULL;
+}

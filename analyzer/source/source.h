@@ -53,5 +53,8 @@ const char *position_text(Arena *arena, Position position);
 // The line that holds `offset`, without its line end.
 Span source_line(const Source *source, uint32_t offset);
 
+// Whether these `length` bytes stand in the span, be it in code or in a comment.
+bool span_holds(const Source *source, Span span, const char *bytes, size_t length);
+
 // Orders places by file, start and end, as strcmp would. No place comes first.
 int place_compare(Place a, Place b);

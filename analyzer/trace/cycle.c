@@ -12,7 +12,7 @@ static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
 // What we cannot assign to another optimizer is taken to concern this one.
 bool event_concerns(Trace *trace, const Event *event, const Event *step, Things models) {
   // Gradients that are values can be reached only as such.
-  if (event->kind == EVENT_ESCAPE && trace_splits_batches(trace)) return event_is(event, "gradients");
+  if (event->kind == EVENT_ESCAPE && trace_splits_batches(trace)) return event->how == HOW_GRADIENTS;
   if (!models.count) return true;
   if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, models);
   if (event->kind == EVENT_ESCAPE && event->subject) {
@@ -28,8 +28,7 @@ bool event_concerns(Trace *trace, const Event *event, const Event *step, Things 
 }
 
 bool escape_may_reach_gradients(const Event *event) {
-  return event->kind == EVENT_ESCAPE && !event_is(event, "output") && !event_is(event, "number") &&
-         !event_is(event, "seed");
+  return event->kind == EVENT_ESCAPE && event->how != HOW_OUTPUT && event->how != HOW_NUMBER && event->how != HOW_SEED;
 }
 
 static bool belongs_to(Trace *trace, const Cycle *cycle, const Event *event) {
@@ -101,7 +100,7 @@ bool cycle_escapes(const Cycle *cycle, const Event *from, const Event *to) {
 const Event *backward_scaling(Trace *trace, const Event *backward) {
   Events calls = trace_origins(trace, backward->origins, EVENT_LOSS_SCALE, true);
   for (unsigned i = 0; i < calls.count; i++)
-    if (event_is(calls.items[i], "scale") && guard_meets(trace->guards, calls.items[i]->guard, backward->guard))
+    if (calls.items[i]->how == HOW_SCALE && guard_meets(trace->guards, calls.items[i]->guard, backward->guard))
       return calls.items[i];
   return NULL;
 }

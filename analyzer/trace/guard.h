@@ -17,14 +17,14 @@ enum {
   DEPENDS_PARAMETERS = 1 << 7,     // a model's parameters, taken as values
   DEPENDS_GRADIENT = 1 << 8,       // their gradients
   DEPENDS_BATCH = 1 << 9,          // a whole batch
-  DEPENDS_SLICE = 1 << 10,         // a piece of a tensor that a loop took, which may be one sample
+  DEPENDS_PIECE = 1 << 10,         // a piece of a tensor that a loop took, which may be one sample
   DEPENDS_SWITCH = 1 << 11,        // a setting whose name says that it turns distribution on or off
   DEPENDS_SHARD = 1 << 12,         // samples that no other rank has, with no reduction over ranks since
   DEPENDS_DIVERGES = 1 << 13,      // of a condition alone: it is true on some ranks and false on others
   DEPENDS_BACK_END = 1 << 14,      // a setting whose name says that it turns on a sharding engine
   DEPENDS_MEMORY = 1 << 15,        // the reals of an array, in C
   DEPENDS_GRADIENT_SIZE = 1 << 16, // such reals after a reduction over ranks
-  DEPENDS_PORTION = 1 << 17,       // this rank's slice of a collection
+  DEPENDS_RANK_SLICE = 1 << 17,    // this rank's slice of a collection
   DEPENDS_ENTROPY = 1 << 18,       // chance that no seed governs, so each process has its own
 };
 enum { DEPENDS_BITS = 19 };

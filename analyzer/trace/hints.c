@@ -45,14 +45,14 @@ static void hint_gradients(const Hinter *hinter, const Update *update) {
   if (update->summed) hint(hinter, update->summed->place, "x W: summed over ranks");
   // A wrapper announces its reduction in the forward pass, and makes it in the backward pass.
   if (update->averaged)
-    hint(hinter, (event_is(update->averaged, "wrapper") ? update->backward : update->averaged)->place,
+    hint(hinter, (update->averaged->how == HOW_WRAPPER ? update->backward : update->averaged)->place,
          "x 1: averaged over ranks");
   for (unsigned i = 0; i < update->window->events.count; i++) {
     const Contribution *part = &update->window->events.items[i];
     if (part->event->kind == EVENT_SCALE && part->event->index > update->backward->index &&
         guard_meets(hinter->trace->guards, part->guard, update->guard))
       hint(hinter, part->event->place,
-           scaling_text(hinter->trace->arena, part->event->amount, !event_is(part->event, "multiply"), update->batch));
+           scaling_text(hinter->trace->arena, part->event->amount, part->event->how != HOW_MULTIPLY, update->batch));
   }
 }
 

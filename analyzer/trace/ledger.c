@@ -54,12 +54,12 @@ static Reading read_number(const Thing *number, const Thing *batch) {
       reading.axis_of = base->operands[0];
     else if (base->depends & DEPENDS_DATA)
       reading.count += halves;
-    else if (base->is_constant && !thing_named(base, "batch"))
+    else if (base->is_constant && !thing_named(base, NAMES_BATCH))
       continue;
     else {
       *(halves > 0 ? &reading.unknown_above : &reading.unknown_below) = true;
       // With no loader in sight its name is all that we have, and it may be the size per rank or the global one.
-      if (!batch && thing_named(base, "batch_size|batchsize|global_batch")) reading.batch += halves;
+      if (!batch && thing_named(base, NAMES_BATCH_SIZE)) reading.batch += halves;
     }
   }
   reading.pure_world =
@@ -69,7 +69,7 @@ static Reading read_number(const Thing *number, const Thing *batch) {
 
 bool number_is_batch(const Thing *number, const Thing *batch) {
   if (read_number(number, batch).batch == WHOLE) return true;
-  return !(number->depends & DEPENDS_DATA) && thing_named(number, "batch_size|batchsize|global_batch");
+  return !(number->depends & DEPENDS_DATA) && thing_named(number, NAMES_BATCH_SIZE);
 }
 
 static void blame(const Entry **blamed, const Entry *entry) {

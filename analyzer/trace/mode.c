@@ -27,7 +27,7 @@ ModeHistory mode_history(Trace *trace, const Thing *model, unsigned before_index
 // An optimizer may have been made from the whole model, but whoever gets it works on the parameters.
 static bool may_set_mode(const Event *escape, const Thing *model) {
   const Thing *given = escape->subject;
-  bool is_optimizer = thing_named(given, "optim") && !given->is_network && !thing_within(model, given, true);
+  bool is_optimizer = thing_named(given, NAMES_OPTIMIZER) && !given->is_network && !thing_within(model, given, true);
   return escape_may_have(escape, EFFECT_MODE) && !is_optimizer && escape_reaches(escape, model);
 }
 

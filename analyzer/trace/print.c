@@ -80,7 +80,7 @@ static void print_event(const Printer *printer, const Event *event, int depth) {
     fputs(event->subject ? " by " : "", out);
     print_number(printer, event->amount);
   }
-  if (*event->how) fprintf(out, " (%s)", event->how);
+  if (event->how) fprintf(out, " (%s)", event_word(event));
   fputs(event->guard == GUARD_ALWAYS ? " at " : " on some paths at ", out);
   print_place(printer, event->place);
   fputc('\n', out);

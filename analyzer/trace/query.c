@@ -40,13 +40,13 @@ Guard trace_possibly(Trace *trace, Guard guard) {
 
 bool escape_reaches(const Event *escape, const Thing *thing) {
   const Thing *given = escape->subject;
-  if (!given) return event_is(escape, "anything");
+  if (!given) return escape->how == HOW_ANYTHING;
   // A model holds its settings too, and they do not lead back to it.
   return thing_within(thing, given, false) ||
          ((given->tracked || given->is_network) && thing_within(given, thing, true));
 }
 
-bool escape_may_have(const Event *escape, Effect effect) { return !(escape->spares >> effect & 1U); }
+bool escape_may_have(const Event *escape, Effect effect) { return !(escape->ruled_out >> effect & 1U); }
 
 bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
@@ -142,7 +142,7 @@ const char *thing_text(Arena *arena, const Thing *thing, const char *fallback) {
 Guard trace_announced(Trace *trace, const Event *forward) {
   Guard announced = GUARD_NEVER;
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
-    if (event_is(reduce, "wrapper") && event_same_site(reduce, forward) &&
+    if (reduce->how == HOW_WRAPPER && event_same_site(reduce, forward) &&
         thing_related(reduce->subject, forward->subject))
       announced = guard_or(trace->guards, announced, reduce->guard);
   }
@@ -167,9 +167,9 @@ Place trace_parting(Trace *trace, const Event *event, Guard others) {
   return (Place){0};
 }
 
-bool trace_has_world(const Trace *trace, const char *how) {
+bool trace_has_world(const Trace *trace, How how) {
   EACH_EVENT(world, trace, EVENT_WORLD) {
-    if (event_is(world, how)) return true;
+    if (world->how == how) return true;
   }
   return false;
 }
@@ -177,26 +177,26 @@ bool trace_has_world(const Trace *trace, const char *how) {
 bool trace_is_written_for_one_rank(Trace *trace) {
   // The wrapper that such a framework makes later says no more than its start did.
   Events worlds = trace->of_kind[EVENT_WORLD];
-  if (!worlds.count || !event_is(worlds.items[0], "optional") || trace_has_world(trace, "group")) return false;
+  if (!worlds.count || worlds.items[0]->how != HOW_OPTIONAL || trace_has_world(trace, HOW_GROUP)) return false;
   for (unsigned i = 0; i < trace->events.count; i++)
     if (guard_depends(trace->guards, trace->events.items[i]->guard) & DEPENDS_RANK) return false;
   return true;
 }
 
-bool trace_splits_batches(const Trace *trace) { return trace_has_world(trace, "mapped"); }
+bool trace_splits_batches(const Trace *trace) { return trace_has_world(trace, HOW_MAPPED); }
 
-bool trace_is_on_xla(const Trace *trace) { return trace_has_world(trace, "xla"); }
+bool trace_is_on_xla(const Trace *trace) { return trace_has_world(trace, HOW_XLA); }
 
 Guard trace_trains_together(Trace *trace, unsigned run) {
   Guard together = GUARD_NEVER;
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
-    if (reduce->run == run && !event_is(reduce, "other") && !event_is(reduce, "expected"))
+    if (reduce->run == run && reduce->how != HOW_OTHER && reduce->how != HOW_EXPECTED)
       together =
           guard_or(trace->guards, together, guard_forget(trace->guards, reduce->guard, DEPENDS_LOOP | DEPENDS_DATA));
   }
   Guard processes = GUARD_NEVER;
   EACH_EVENT(start, trace, EVENT_WORLD) {
-    if (!event_is(start, "devices") && !event_is(start, "mapped") && (start->run == run || !start->run))
+    if (start->how != HOW_DEVICES && start->how != HOW_MAPPED && (start->run == run || !start->run))
       processes = guard_or(trace->guards, processes, start->guard);
   }
   return guard_and(trace->guards, together, guard_and(trace->guards, processes, trace_world(trace, run)));
@@ -211,7 +211,7 @@ bool origins_hold(Trace *trace, Origin *origins, const Event *event) {
 
 bool trace_may_be_seeded(const Trace *trace, const Event *event) {
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (event_is(escape, "seed") && escape->index < event->index) return true;
+    if (escape->how == HOW_SEED && escape->index < event->index) return true;
   }
   // The caller of a function that we run on its own may have done it.
   return event->run != 0;

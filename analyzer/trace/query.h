@@ -13,7 +13,7 @@ bool trace_is_feasible(Trace *trace, Guard guard);
 // Where more than one rank runs.
 Guard trace_world(Trace *trace, unsigned run);
 // Whether the ranks are started in this way anywhere.
-bool trace_has_world(const Trace *trace, const char *how);
+bool trace_has_world(const Trace *trace, How how);
 // Whether a framework would use several ranks, but nothing in the program says that it is started on them.
 bool trace_is_written_for_one_rank(Trace *trace);
 // Whether a function is mapped over devices, so that a batch as it is drawn is more than one rank's.

@@ -47,7 +47,7 @@ const Thing *last_scaling(const Thing *number) {
     if (!right) return NULL;
     int halves = number_growth(number).halves;
     // The rate is the operand that is not made of W and the batch size alone; by habit it stands on the left.
-    bool swapped = left->role == ROLE_WORLD || (thing_named(right, "lr|rate") && !thing_named(left, "lr|rate"));
+    bool swapped = left->role == ROLE_WORLD || (thing_named(right, NAMES_RATE) && !thing_named(left, NAMES_RATE));
     const Thing *rate = swapped ? right : left;
     if (number_growth(rate).halves < halves) return number;
     number = rate;

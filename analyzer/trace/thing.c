@@ -1,8 +1,5 @@
 #include "trace/thing.h"
 
-#include <string.h>
-#include <strings.h>
-
 enum { MOST_HOLDERS = 1024 };
 
 typedef struct Ancestors {
@@ -55,15 +52,8 @@ bool thing_within(const Thing *part, const Thing *whole, bool surely) {
 
 bool thing_related(const Thing *a, const Thing *b) { return thing_within(a, b, false) || thing_within(b, a, false); }
 
-bool thing_named(const Thing *thing, const char *words) {
-  if (!thing || !thing->label) return false;
-  while (*words) {
-    size_t length = strcspn(words, "|");
-    for (const char *at = thing->label; *at; at++)
-      if ((*at | ' ') == (*words | ' ') && strncasecmp(at, words, length) == 0) return true;
-    words += length + (words[length] == '|');
-  }
-  return false;
+bool thing_named(const Thing *thing, Conventions conventions) {
+  return thing && conventions_of(thing->label) & conventions;
 }
 
 Product product_of(const Thing *number) {
@@ -100,9 +90,8 @@ bool product_hides_world(const Product *product) {
     const Thing *base = product->powers[i].base;
     if (base->role == ROLE_WORLD) continue;
     if (base->depends & DEPENDS_WORLD) return true;
-    if (thing_named(base, "batch|per_replica|per_gpu|per_core|lr|rate")) continue;
-    if (thing_named(base, "world|gpus|num_gpu|n_gpu|ngpu|replica|nproc|num_proc|devices|nodes|cores|ranks|workers"))
-      return true;
+    if (thing_named(base, NAMES_BATCH | NAMES_PER_RANK | NAMES_RATE)) continue;
+    if (thing_named(base, NAMES_RANK_COUNT)) return true;
   }
   return false;
 }

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/name.h"
 #include "source/source.h"
+#include "trace/convention.h"
 #include "trace/guard.h"
 
 typedef struct Thing Thing;
@@ -70,8 +71,8 @@ void thing_settle(Arena *arena, Thing *thing);
 bool thing_within(const Thing *part, const Thing *whole, bool surely);
 // Whether one of the two may be a part of the other.
 bool thing_related(const Thing *a, const Thing *b);
-// Whether its label contains one of the words, which are lower case and separated by "|".
-bool thing_named(const Thing *thing, const char *words);
+// Whether its label follows one of these. The thing may be NULL.
+bool thing_named(const Thing *thing, Conventions conventions);
 
 Product product_of(const Thing *number);
 // Multiplies `product` by `factor` to the power `halves`/2. Returns false if the result cannot be held.

@@ -19,7 +19,6 @@ void trace_free(Trace *trace) {
 Event *trace_add(Trace *trace, const Event *event) {
   Event *added = arena_copy(trace->arena, event, sizeof(Event));
   added->index = trace->events.count;
-  if (!added->how) added->how = "";
   PUSH(trace->arena, trace->events, added);
   PUSH(trace->arena, trace->of_kind[event->kind], added);
   return added;
@@ -27,18 +26,23 @@ Event *trace_add(Trace *trace, const Event *event) {
 
 const char *event_kind_name(EventKind kind) {
   static const char *const names[EVENT_KIND_COUNT] = {
-      "world",     "shard",    "shuffle", "draw",   "set_mode",   "load",       "freeze",     "parameters",
-      "forward",   "backward", "wrap",    "reduce", "scale",      "combine",    "show",       "optimize",
-      "rate",      "step",     "product", "weigh",  "score",      "initialize", "collective", "launch",
-      "wait",      "use",      "clear",   "clip",   "loss_scale", "sweep",      "permute",    "identify",
-      "normalize", "steer",    "save",    "tape",   "expand",     "hazard",     "watch",      "escape"};
+      "world",      "shard",      "shuffle",  "draw",        "set_mode",  "load",  "freeze",
+      "parameters", "forward",    "backward", "wrap",        "reduce",    "scale", "combine",
+      "show",       "optimize",   "rate",     "step",        "product",   "weigh", "score",
+      "initialize", "collective", "launch",   "wait",        "use",       "clear", "clip",
+      "loss_scale", "sweep",      "permute",  "identify",    "normalize", "steer", "save",
+      "tape",       "expand",     "hazard",   "unseen_call", "watch",     "escape"};
   return names[kind];
 }
 
-bool event_is(const Event *event, const char *how) { return strcmp(event->how, how) == 0; }
+const char *event_word(const Event *event) { return event->word ? event->word : how_word(event->how); }
 
 bool place_same(Place a, Place b) {
   return a.source == b.source && a.span.start == b.span.start && a.span.end == b.span.end;
+}
+
+bool place_within(Place inner, Place outer) {
+  return inner.source == outer.source && inner.span.start >= outer.span.start && inner.span.end <= outer.span.end;
 }
 
 bool pass_within(const Pass *pass, const Pass *outer) {

@@ -3,53 +3,54 @@
 #pragma once
 
 #include "source/settings.h"
+#include "trace/how.h"
 #include "trace/ledger.h"
 #include "trace/statement.h"
 #include "trace/summary.h"
 
-// Each comment says which of an event's optional fields the kind uses. frameworks/intrinsics/ranklint.pyi lists the
-// words of `how`.
+// Each comment says which of an event's optional fields the kind uses.
 typedef enum {
-  EVENT_WORLD,      // more than one rank runs from here on
-  EVENT_SHARD,      // `subject` hands each rank its own part of the data in `origins`
-  EVENT_SHUFFLE,    // `subject` puts `other` in the order that the number `amount` decides
-  EVENT_DRAW,       // a batch of `amount` samples per rank is taken from `subject`
-  EVENT_MODE,       // `subject` is put in train mode where `when` holds, and in eval mode elsewhere
-  EVENT_LOAD,       // `subject` gets stored weights
-  EVENT_FREEZE,     // the parameters of `subject`, or those in `origins`, stop taking gradients
-  EVENT_PARAMETERS, // the parameters of `subject` are asked for
-  EVENT_FORWARD,    // `subject` runs on `origins`; autograd records it where `when` holds
-  EVENT_BACKWARD,   // the loss with this `ledger` and these `origins` is differentiated
-  EVENT_WRAP,       // `other` takes charge of synchronising `subject`
-  EVENT_REDUCE,     // the gradients of `subject`, or else those in `origins`, are reduced over ranks
-  EVENT_SCALE,      // gradients are multiplied or divided by `amount`
-  EVENT_COMBINE,    // the value with this `ledger` is reduced over ranks
-  EVENT_SHOW,       // the value with this `ledger` is printed or logged
-  EVENT_OPTIMIZE,   // the optimizer `subject` is given the parameters in `origins`
-  EVENT_RATE,       // `subject` is about to step at the rate `amount`
-  EVENT_STEP,       // `subject` updates its parameters, from `ledger` if it was handed the gradients
-  EVENT_PRODUCT,    // the program stores the product `amount`
-  EVENT_WEIGH,      // `amount` is used as the weights of the samples
-  EVENT_SCORE,      // the outputs in `origins` are compared with labels
-  EVENT_INITIALIZE, // `subject` gets random weights from the seed `amount`, which is NULL where nobody set one
-  EVENT_COLLECTIVE, // every rank of the group `subject` (NULL: of the job) must make this call; `how` names it
-  EVENT_LAUNCH,     // a collective starts to write `subject`, and is done once the handle or stream `other` is
-  EVENT_WAIT,       // the host, or else the stream `other`, waits for the handle or stream `subject` (NULL: for all)
-  EVENT_USE,        // `subject`, which some collective has written, is read on the host, or else on the stream `other`
-  EVENT_CLEAR,      // the gradients of `subject`, or else those in `origins`, are thrown away
-  EVENT_CLIP,       // the gradients in `origins` are clipped
-  EVENT_LOSS_SCALE, // the loss scaler `subject`, which is on where `when` holds, works for the optimizer `other`
-  EVENT_SWEEP,      // `subject` goes through all of its data, in the order that the seed `amount` decides
-  EVENT_PERMUTE,    // something is put in the order that the seed `amount` decides
-  EVENT_IDENTIFY,   // the rank `amount` names this process, as one of `other`
-  EVENT_NORMALIZE,  // `subject` normalises over its batch
-  EVENT_STEER,      // the number `amount` decides how training goes on
-  EVENT_SAVE,       // the file `amount` is written
-  EVENT_TAPE,       // the gradient tape `subject` starts, stops or is asked
-  EVENT_EXPAND,     // a vector and a column are broadcast into a square
-  EVENT_HAZARD,     // an operation that the framework refuses where `when` holds
-  EVENT_WATCH,      // unseen code gets `subject`, and may set its learning rate or weights, but nothing else
-  EVENT_ESCAPE,     // code that we cannot see gets `subject`
+  EVENT_WORLD,       // more than one rank runs from here on
+  EVENT_SHARD,       // `subject` hands each rank its own part of the data in `origins`
+  EVENT_SHUFFLE,     // `subject` puts `other` in the order that the number `amount` decides
+  EVENT_DRAW,        // a batch of `amount` samples per rank is taken from `subject`
+  EVENT_MODE,        // `subject` is put in train mode where `when` holds, and in eval mode elsewhere
+  EVENT_LOAD,        // `subject` gets stored weights
+  EVENT_FREEZE,      // the parameters of `subject`, or those in `origins`, stop taking gradients
+  EVENT_PARAMETERS,  // the parameters of `subject` are asked for
+  EVENT_FORWARD,     // `subject` runs on `origins`; autograd records it where `when` holds
+  EVENT_BACKWARD,    // the loss with this `ledger` and these `origins` is differentiated
+  EVENT_WRAP,        // `other` takes charge of synchronising `subject`
+  EVENT_REDUCE,      // the gradients of `subject`, or else those in `origins`, are reduced over ranks
+  EVENT_SCALE,       // gradients are multiplied or divided by `amount`
+  EVENT_COMBINE,     // the value with this `ledger` is reduced over ranks
+  EVENT_SHOW,        // the value with this `ledger` is printed or logged
+  EVENT_OPTIMIZE,    // the optimizer `subject` is given the parameters in `origins`
+  EVENT_RATE,        // `subject` is about to step at the rate `amount`
+  EVENT_STEP,        // `subject` updates its parameters, from `ledger` if it was handed the gradients
+  EVENT_PRODUCT,     // the program stores the product `amount`
+  EVENT_WEIGH,       // `amount` is used as the weights of the samples
+  EVENT_SCORE,       // the outputs in `origins` are compared with labels
+  EVENT_INITIALIZE,  // `subject` gets random weights from the seed `amount`, which is NULL where nobody set one
+  EVENT_COLLECTIVE,  // every rank of the group `subject` (NULL: of the job) must make this call; `word` names it
+  EVENT_LAUNCH,      // a collective starts to write `subject`, and is done once the handle or stream `other` is
+  EVENT_WAIT,        // the host, or else the stream `other`, waits for the handle or stream `subject` (NULL: for all)
+  EVENT_USE,         // `subject`, which some collective has written, is read on the host, or else on the stream `other`
+  EVENT_CLEAR,       // the gradients of `subject`, or else those in `origins`, are thrown away
+  EVENT_CLIP,        // the gradients in `origins` are clipped
+  EVENT_LOSS_SCALE,  // the loss scaler `subject`, which is on where `when` holds, works for the optimizer `other`
+  EVENT_SWEEP,       // `subject` goes through all of its data, in the order that the seed `amount` decides
+  EVENT_PERMUTE,     // something is put in the order that the seed `amount` decides
+  EVENT_IDENTIFY,    // the rank `amount` names this process, as one of `other`
+  EVENT_NORMALIZE,   // `subject` normalises over its batch
+  EVENT_STEER,       // the number `amount` decides how training goes on
+  EVENT_SAVE,        // the file `amount` is written
+  EVENT_TAPE,        // the gradient tape `subject` starts, stops or is asked
+  EVENT_EXPAND,      // a vector and a column are broadcast into a square
+  EVENT_HAZARD,      // an operation that the framework refuses where `when` holds
+  EVENT_UNSEEN_CALL, // code that we cannot see runs on some ranks, and may hold the collective that the others are in
+  EVENT_WATCH,       // unseen code gets `subject`, and may set its learning rate or weights, but nothing else
+  EVENT_ESCAPE,      // code that we cannot see gets `subject`
   EVENT_KIND_COUNT,
 } EventKind;
 
@@ -65,9 +66,10 @@ typedef struct Origin {
 
 typedef struct {
   Place place;
-  bool counted;       // over a range of numbers
-  const Thing *count; // how many of them
-  bool drained;       // in a generator that was run to its end at once, although the program takes items one by one
+  bool counted;            // over a range of numbers
+  const struct Node *node; // that stands at `place`
+  const Thing *count;      // how many of them
+  bool is_eager; // in a generator that was run to its end at once, although the program takes items one by one
 } Loop;
 
 typedef struct Pass {
@@ -79,6 +81,7 @@ typedef struct Pass {
 // The calls in the user's code that lead to an event, innermost first.
 typedef struct CallSite {
   Place place;
+  const struct Node *node; // that stands at `place`; may be NULL
   const struct CallSite *caller;
 } CallSite;
 
@@ -98,16 +101,17 @@ struct Event {
   const Statement *statement; // NULL in a framework's own set-up
   const Pass *pass;
   const Thing *subject, *other, *amount;
-  const char *how; // never NULL
+  How how;
+  Name word; // the model's own for `how`, or NULL
   const Ledger *ledger;
   Origin *origins;
-  unsigned depends;   // of the value that gave it its origins
-  unsigned born;      // how many events had happened when arithmetic made that value; 0 if we do not know
-  const Event *outer; // the forward pass that this happens in
-  Answer uses_mode;   // of a forward pass: whether the model behaves differently in eval mode
-  Place entered_at;   // of a forward pass: the call from outside the model, which may be of a method
-  bool discarded;     // of a forward pass: the program drops its result
-  unsigned spares;    // of an escape: a bit for each effect that the code is known not to have
+  unsigned depends;     // of the value that gave it its origins
+  unsigned computed_at; // how many events had happened when arithmetic made that value; 0 if we do not know
+  const Event *outer;   // the forward pass that this happens in
+  Answer uses_mode;     // of a forward pass: whether the model behaves differently in eval mode
+  Place entered_at;     // of a forward pass: the call from outside the model, which may be of a method
+  bool discarded;       // of a forward pass: the program drops its result
+  unsigned ruled_out;   // of an escape: a bit for each effect that the code is known not to have
   // Filled by trace_finish: where a backward pass differentiates this event's result, and where it uses it at all.
   Guard differentiated, used_in_training;
 };
@@ -161,8 +165,10 @@ Event *trace_add(Trace *trace, const Event *event);
 void trace_finish(Trace *trace);
 
 const char *event_kind_name(EventKind kind);
-bool event_is(const Event *event, const char *how);
+// The word for its manner, which for a collective is the name of the call. Never NULL.
+const char *event_word(const Event *event);
 bool place_same(Place a, Place b);
+bool place_within(Place inner, Place outer);
 // Whether `pass` is `outer` or lies inside it.
 bool pass_within(const Pass *pass, const Pass *outer);
 

@@ -4,7 +4,7 @@
 
 enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12 };
 
-bool step_is_plain_descent(const Event *step) { return event_is(step, "sgd"); }
+bool step_is_plain_descent(const Event *step) { return step->how == HOW_SGD; }
 
 const Thing *trace_batch(Trace *trace, Origin *origins) {
   if (trace_splits_batches(trace)) return NULL;
@@ -52,26 +52,26 @@ static Window *window_of(Trace *trace, const Event *step, Guard guard) {
 static void apply_event(Trace *trace, Update *update, const Event *event) {
   Factor *factor = &update->factor;
   if (event->kind == EVENT_SCALE) {
-    Entry entry = {.kind = event_is(event, "multiply") ? ENTRY_MULTIPLY : ENTRY_DIVIDE,
+    Entry entry = {.kind = event->how == HOW_MULTIPLY ? ENTRY_MULTIPLY : ENTRY_DIVIDE,
                    .form = FORM_REDUCED,
                    .place = event->place,
                    .amount = event->amount};
     if (event->amount) factor_apply(factor, arena_copy(trace->arena, &entry, sizeof entry), update->batch);
     // After a sum over ranks, a plain number may be the world size written out.
     if (!event->amount || (update->summed && entry_may_divide_by_world(&entry) && !event->amount->role &&
-                           !thing_named(event->amount, "lr|rate")))
+                           !thing_named(event->amount, NAMES_RATE)))
       factor->world_known = false;
     return;
   }
-  if (event_is(event, "skipped") || event_is(event, "expected")) return;
-  if (update->averaged && !update->averaged_again && !event_is(event, "wrapper")) update->averaged_again = event;
-  if (event_is(event, "sum")) {
+  if (event->how == HOW_SKIPPED || event->how == HOW_EXPECTED) return;
+  if (update->averaged && !update->averaged_again && event->how != HOW_WRAPPER) update->averaged_again = event;
+  if (event->how == HOW_SUM) {
     factor->world += WHOLE;
     update->summed = event;
   } else if (!update->averaged) {
     update->averaged = event;
   }
-  if (event_is(event, "other")) factor->world_known = false;
+  if (event->how == HOW_OTHER) factor->world_known = false;
 }
 
 // A loop over groups of parameters meets one statement several times, but each gradient once.
@@ -105,7 +105,7 @@ static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const E
 // A model that is sharded in place has no wrapper to announce its reductions.
 static const Event *sharding_of(Trace *trace, const Window *window, Guard guard) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (event_is(wrap, "sharded") && !wrap->other && things_related(window->models, wrap->subject) &&
+    if (wrap->how == HOW_SHARDED && !wrap->other && things_related(window->models, wrap->subject) &&
         guard_implies(trace->guards, guard, wrap->guard))
       return wrap;
   }
@@ -121,7 +121,7 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
   for (unsigned i = 0; i < window->events.count; i++) {
     const Event *event = window->events.items[i].event;
     // A wrapper announces its reduction in the forward pass, and engines whenever they like.
-    bool in_backward = event_is(event, "wrapper");
+    bool in_backward = event->how == HOW_WRAPPER;
     if (event->kind == EVENT_BACKWARD || (!in_backward && (i < at || repeats_earlier(window, at, i)))) continue;
     count = split_cases(trace, cases, count, event, guard_forget(trace->guards, event->guard, PER_PARAMETER));
   }

@@ -11,6 +11,9 @@ FUNCTIONS = (mpi, nccl, cuda, libc, blas, cudnn, libtorch)
 CONTAINER_METHODS = (containers,)
 METHODS = (tensor_methods,)
 
+# How the names start of the functions that return a status.
+RETURN_STATUS = ("MPI_", "nccl", "cuda", "cublas", "cudnn", "curand", "nvml")
+
 
 class Pointer:
     """The class of all pointers. What they point to is read and written with the `c_` intrinsics."""

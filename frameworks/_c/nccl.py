@@ -11,7 +11,7 @@ def ncclCommInitRank(comm: rl.Value, ranks: rl.Value, identifier: rl.Value, rank
     rl.c_identify(rank, _collectives.RANK)
 
     # A part of the world size, as in `size / 2`, makes a subgroup.
-    if rl.has_world_size(ranks) and ranks != rl.world_size() and not rl.is_named(ranks, "world|ranks|total"):
+    if rl.has_world_size(ranks) and ranks != rl.world_size() and not rl.follows(ranks, "all-ranks"):
         rl.c_write(comm, _collectives.Subgroup())
     else:
         rl.c_identify(rl.declare_world(ranks), rl.world_size())

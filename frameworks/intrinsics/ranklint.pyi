@@ -44,6 +44,7 @@ weigh: _Event
 score: _Event
 initialize: _Event  # "variables", with the strategy in whose scope they are made as `other`; "replicated"
 collective: _Event  # the call's name
+unseen_call: _Event  # code that may hold any collective
 launch: _Event
 wait: _Event
 use: _Event
@@ -138,14 +139,17 @@ def known(value: Value) -> bool:
 def is_seen(value: Value) -> bool:
     """Whether we know what kind of thing it is, so that `isinstance` gives a plain answer."""
 
+def follows(value: Value, convention: str) -> bool:
+    """Whether the program's first name for it follows this heading of frameworks/conventions.txt."""
+
 def is_named(value: Value, words: str) -> bool:
-    """Whether the program's first name for it holds one of the words, which "|" separates."""
+    """Whether that name holds one of the words, which "|" separates, be it as a part of a longer one."""
 
 def each(value: Value, function: Value) -> Value:
     """Calls the function on each alternative of the value. Tests of its type lose the link where there are many."""
 
 def mentions(instance: Value, words: str) -> bool:
-    """Whether the source of the class, or of its class, holds one of the words."""
+    """Whether the code of the class, or of its class, holds one of the words. Comments and prose do not count."""
 
 def holds_text(text: Value, words: str) -> bool:
     """Whether what we know of the text holds one of the words."""

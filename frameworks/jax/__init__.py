@@ -96,7 +96,7 @@ def vmap(fun: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
 
 def _own_part(argument: rl.Value) -> rl.Value:
     """A batch from unseen code is known by its name."""
-    if rl.is_seen(argument) or not rl.has_unseen(argument) or not rl.is_named(argument, "batch|input"):
+    if rl.is_seen(argument) or not rl.has_unseen(argument) or not rl.follows(argument, "input"):
         return argument
     return rl.draw(argument, argument, how="unseen")
 

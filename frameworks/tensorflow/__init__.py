@@ -107,7 +107,7 @@ def Variable(
     initial_value: rl.Value = None, trainable: rl.Value = True, *args: rl.Value, **kwargs: rl.Value
 ) -> rl.Value:
     is_weight = trainable and not rl.known(initial_value) and not rl.has_world_size(initial_value)
-    return rl.parameters(None) if is_weight and not rl.is_named(initial_value, "lr|rate") else rl.derive(initial_value)
+    return rl.parameters(None) if is_weight and not rl.follows(initial_value, "rate") else rl.derive(initial_value)
 
 
 class Module:

@@ -9,7 +9,7 @@ parameters_to_vector = rl.gather
 
 def clip_grad_value_(parameters: rl.Value, clip_value: rl.Value, foreach: rl.Value = None) -> None:
     # With no limit, the call only measures the norm.
-    is_measurement = clip_value > 1e6 if rl.known(clip_value) else rl.is_named(clip_value, "inf")
+    is_measurement = clip_value > 1e6 if rl.known(clip_value) else rl.follows(clip_value, "unlimited")
     if not is_measurement:
         rl.clip(None, (parameters, clip_value))
 

@@ -1,0 +1,84 @@
+#include "interp/core/core.h"
+
+static const Keyword *keyword_named(const Arguments *arguments, Name name) {
+  for (unsigned i = arguments->keywords.count; i--;)
+    if (arguments->keywords.items[i].name == name) return &arguments->keywords.items[i];
+  return NULL;
+}
+
+static Value *default_of(Machine *m, Value *function, const Parameter *parameter) {
+  Slot *slot = slot_in(m, &function->fields, parameter);
+  if (!slot->value) slot->value = evaluate_earlier(m, function->closure.scope, parameter->fallback);
+  return choice_narrow(m, slot->value);
+}
+
+// A parameter that the call leaves unfilled is given by a launcher, a decorator or a caller that we cannot see.
+static Value *unfilled(Machine *m, Value *function, const Parameter *parameter, const Arguments *arguments) {
+  if (arguments->spread) return opaque_member(m, arguments->spread, parameter->name, parameter->name);
+  if (parameter->fallback) return default_of(m, function, parameter);
+  Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
+  unknown->may_be_model = true;
+  return unknown;
+}
+
+static Value *rest_of(Machine *m, const Arguments *arguments, unsigned from) {
+  Value *rest = list_new(m);
+  for (unsigned i = from; i < arguments->positional.count; i++)
+    PUSH(m->arena, rest->items, ((Guarded){GUARD_ALWAYS, arguments->positional.items[i]}));
+  if (arguments->spread && !rest->items.count && value_is_tensor(arguments->spread)) return arguments->spread;
+  for (unsigned i = 0; i < rest->items.count; i++) value_hold(m, rest, rest->items.items[i].value, true);
+  return rest;
+}
+
+static Value *other_keywords(Machine *m, const Code *code, const Arguments *arguments) {
+  Value *dict = value_new(m, VALUE_DICT);
+  dict->inner = arguments->spread;
+  for (unsigned i = 0; i < arguments->keywords.count; i++) {
+    const Keyword *keyword = &arguments->keywords.items[i];
+    bool named = false;
+    for (unsigned j = 0; j < code->parameter_count && !named; j++)
+      named = code->parameters[j].name == keyword->name && code->parameters[j].kind <= PARAMETER_KEYWORD_ONLY;
+    if (named) continue;
+    *slot_in(m, &dict->fields, keyword->name) =
+        (Slot){.value = keyword->value, .defined = guard_not(keyword->missing), .key = value_string(m, keyword->name)};
+  }
+  return dict;
+}
+
+Scope *arguments_bind(Machine *m, Value *function, const Code *code, const Arguments *arguments) {
+  Scope *parent = function->closure.scope;
+  Scope *scope = scope_new(m, SCOPE_FUNCTION, parent, parent->module);
+  unsigned position = 0;
+  for (unsigned i = 0; i < code->parameter_count; i++) {
+    const Parameter *parameter = &code->parameters[i];
+    Value *value = NULL;
+    if (parameter->kind == PARAMETER_REST) {
+      value = rest_of(m, arguments, position);
+      position = arguments->positional.count;
+    } else if (parameter->kind == PARAMETER_KEYWORDS) {
+      value = other_keywords(m, code, arguments);
+    } else {
+      const Keyword *keyword = keyword_named(arguments, parameter->name);
+      if (!keyword && parameter->kind == PARAMETER_PLAIN && position < arguments->positional.count)
+        value = arguments->positional.items[position++];
+      else if (!keyword)
+        value = unfilled(m, function, parameter, arguments);
+      else if (keyword->missing == GUARD_NEVER)
+        value = keyword->value;
+      else
+        value = choice_between(m, keyword->missing, unfilled(m, function, parameter, arguments), keyword->value);
+    }
+    if (!scope->module->source->is_model) value_label(m, value, parameter->name);
+    *slot_in(m, &scope->slots, parameter->name) = (Slot){.value = value, .defined = m->path};
+  }
+  return scope;
+}
+
+Arguments arguments_after(Machine *m, Value *first, const Arguments *rest) {
+  Arguments all = *rest;
+  unsigned count = rest->positional.count + 1;
+  all.positional = (Values){NEW_ARRAY(m->arena, Value *, count), count, count};
+  all.positional.items[0] = first;
+  for (unsigned i = 1; i < count; i++) all.positional.items[i] = rest->positional.items[i - 1];
+  return all;
+}

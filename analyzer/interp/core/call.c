@@ -1,0 +1,254 @@
+#include "interp/core/core.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+// Natives and stubs can call each other with no function of the user's in between.
+enum { DEEPEST_NESTING = 300 };
+
+Value *function_define(Machine *m, Function *function) {
+  Value *value = value_new(m, VALUE_FUNCTION);
+  value->closure.function = function;
+  value->closure.scope = m->frame->scope;
+  return value;
+}
+
+static bool is_model_function(const Value *function) { return function->closure.scope->module->source->is_model; }
+
+static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receiver, const Visitor *consumer) {
+  Frame *caller = m->frame;
+  Frame frame = {.scope = scope,
+                 .function = function,
+                 .receiver = receiver,
+                 .caller = caller,
+                 .consumer = consumer,
+                 .calls = caller->calls,
+                 .called_at = m->place,
+                 .call_node = m->node,
+                 .depth = caller->depth,
+                 .draws = m->trace->of_kind[EVENT_DRAW].count,
+                 .step_limit = caller->step_limit,
+                 .helper_limit = caller->helper_limit};
+  Function *definition = function->closure.function;
+  if (!is_model_function(function)) {
+    frame.depth++;
+    frame.calls = arena_copy(m->arena, &(CallSite){m->place, m->node, caller->calls}, sizeof(CallSite));
+    budget_grant(m, &frame);
+    map_put(m->arena, &m->called, definition, function);
+  }
+  frame.first_step = m->steps;
+  Guard entry = m->path;
+  Guard ended = m->ended;
+  m->frame = &frame;
+  m->nesting++;
+  execute(m, definition->code(definition)->body);
+  m->nesting--;
+  if (!is_model_function(function) && !m->forward_depth) {
+    budget_charge(m, function, frame.first_step + frame.lent_steps);
+    effects_learn(m, function, frame.first_step);
+  }
+  m->frame = caller;
+  m->place = frame.called_at;
+  m->node = frame.call_node;
+  if (m->path != GUARD_NEVER) PUSH(m->arena, frame.results, ((Guarded){m->path, m->none}));
+  // Every path has returned or raised, so the caller's goes on unless all have raised.
+  if (frame.results.count && m->ended != ended) {
+    PUSH(m->arena, m->trace->dead_ends, guard_and(m->guards, m->ended, entry));
+    m->ended = ended;
+  }
+  m->path = frame.results.count && !frame.consumer_left ? entry : GUARD_NEVER;
+  for (unsigned i = 0; frame.consumer_left && i < frame.results.count; i++)
+    m->path = branch_join(m, entry, m->path, frame.results.items[i].guard);
+  for (unsigned i = 0; frame.results.count > 1 && i < frame.results.count; i++)
+    frame.results.items[i].guard = guard_simplify(m->guards, frame.results.items[i].guard, m->path);
+  return choice_of(m, frame.results);
+}
+
+// A lookup that fails on every path is one in a registry that we have not seen filled.
+static Value *run_to_result(Machine *m, Value *function, Scope *scope, Value *receiver, const Arguments *arguments) {
+  Guard path = m->path;
+  Guard ended = m->ended;
+  Value *result = run_body(m, function, scope, receiver, NULL);
+  if (m->path != GUARD_NEVER || path == GUARD_NEVER || is_model_function(function) || m->dialect.exits_by_calling ||
+      !function_returns_value(function->closure.function))
+    return result;
+  m->path = path;
+  m->ended = ended;
+  return unseen_result(m, arguments);
+}
+
+static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Arguments *arguments,
+                          const char *reason) {
+  lose_sight(m, reason, true);
+  bool was_watched = m->is_watched;
+  m->is_watched = budget_found_idle(m, function) || (receiver && is_bystander(m, receiver, NULL));
+  m->ruled_out = effects_ruled_out_for(m, function);
+  if (budget_may_have_mattered(m, function)) record(m, (Event){.kind = EVENT_ESCAPE, .how = HOW_ANYTHING});
+  Value *result = unseen_result(m, arguments);
+  m->ruled_out = 0;
+  m->is_watched = was_watched;
+  return result;
+}
+
+static Value *call_function(Machine *m, Value *function, Value *receiver, const Arguments *arguments) {
+  const char *reason = budget_refusal(m, function);
+  if (reason) return refuse_call(m, function, receiver, arguments, reason);
+  Function *definition = function->closure.function;
+  const Code *code = definition->code(definition);
+  Scope *scope = arguments_bind(m, function, code, arguments);
+  if (!receiver && function->closure.scope->kind == SCOPE_CLASS) receiver = argument(arguments, 0, NULL);
+  if (!code->is_generator) return run_to_result(m, function, scope, receiver, arguments);
+  Value *generator = value_new(m, VALUE_GENERATOR);
+  generator->generator = NEW(m->arena, Generator);
+  *generator->generator = (Generator){.function = function, .scope = scope, .receiver = receiver};
+  return generator;
+}
+
+typedef struct {
+  Generator *generator;
+  const Visitor *consumer;
+} Delivery;
+
+static void deliver(Machine *m, Value *item, void *context) {
+  const Delivery *delivery = context;
+  slot_write(m, &delivery->generator->taken, item);
+  delivery->consumer->visit(m, item, delivery->consumer->context);
+}
+
+// The generator runs in one go, and its consumer's code runs inside each `yield`.
+void generator_run(Machine *m, Value *generator, const Visitor *consumer) {
+  Generator *state = generator->generator;
+  state->started = guard_or(m->guards, state->started, m->path);
+  if (budget_is_too_deep(m)) return;
+  Visitor delivering = {deliver, &(Delivery){state, consumer}};
+  run_body(m, state->function, state->scope, state->receiver, &delivering);
+}
+
+void generator_yield(Machine *m, Value *item) {
+  Frame *frame = m->frame;
+  if (!frame->consumer || m->path == GUARD_NEVER) return;
+  Place place = m->place;
+  unsigned long steps = m->steps;
+  Guard path = m->path;
+  m->frame = frame->caller;
+  m->place = frame->called_at;
+  m->node = frame->call_node;
+  frame->consumer->visit(m, item, frame->consumer->context);
+  m->frame = frame;
+  m->place = place;
+  frame->consumer_left |= m->path != path;
+  frame->step_limit += m->steps - steps;
+  frame->lent_steps += m->steps - steps;
+}
+
+static Value *call_one(Machine *m, Value *callee, const Arguments *arguments) {
+  switch (callee->kind) {
+  case VALUE_FUNCTION: return call_function(m, callee, NULL, arguments);
+  case VALUE_METHOD: {
+    Arguments all = arguments_after(m, callee->bound.receiver, arguments);
+    if (callee->bound.function->kind != VALUE_FUNCTION) return call(m, callee->bound.function, &all);
+    return call_function(m, callee->bound.function, callee->bound.receiver, &all);
+  }
+  case VALUE_NATIVE: return callee->native ? callee->native->call(m, arguments, callee->native->variant) : m->absent;
+  case VALUE_CLASS: return class_instantiate(m, callee, arguments);
+  case VALUE_STATIC: return call(m, callee->inner, arguments);
+  case VALUE_INSTANCE: {
+    Value *method = attribute_of_class(m, callee, m->names.call);
+    return method ? call(m, method, arguments) : opaque_call(m, callee, arguments);
+  }
+  case VALUE_OPAQUE: return opaque_call(m, callee, arguments);
+  // A context manager that is used as a decorator.
+  case VALUE_GENERATOR: return arguments->positional.count ? arguments->positional.items[0] : m->absent;
+  case VALUE_NONE: return m->absent;
+  default: return unseen_result(m, arguments);
+  }
+}
+
+Value *call(Machine *m, Value *callee, const Arguments *arguments) {
+  if (m->nesting > DEEPEST_NESTING) return unseen_result(m, arguments);
+  m->nesting++;
+  Value *result = NULL;
+  if (callee->kind == VALUE_CHOICE) {
+    Split split = split_begin(m, callee);
+    while (split_next(&split)) split_give(&split, call_one(m, split.value, arguments));
+    result = split_end(&split);
+  } else {
+    result = call_one(m, callee, arguments);
+  }
+  m->nesting--;
+  return result;
+}
+
+Value *call_with(Machine *m, Value *callee, Value *first, Value *second) {
+  Value *both[] = {first, second};
+  unsigned count = (first != NULL) + (first && second);
+  return call(m, callee, &(Arguments){.positional = {both, count, 2}});
+}
+
+static bool has_member(Machine *m, Value *object, Name name) {
+  const Slot *slot = map_get(&object->fields, name);
+  if (slot && slot->value && !slot->guessed) return true;
+  if (object->kind == VALUE_OPAQUE) return false;
+  return class_member(m, object->class_, name, NULL) || class_member(m, object->class_, m->names.getattr, NULL);
+}
+
+static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
+  switch (receiver->kind) {
+  case VALUE_LIST:
+  case VALUE_DICT:
+  case VALUE_STRING:
+  case VALUE_NUMBER:
+  case VALUE_BOOL: return builtin_method_call(m, receiver, name, arguments);
+  case VALUE_NONE: return m->absent;
+  case VALUE_GENERATOR:
+    // A loader's iterator had this method until PyTorch 1.13.
+    if (name == m->names.next || strcmp(name, "next") == 0) return iterator_next(m, receiver);
+    break;
+  case VALUE_OPAQUE:
+  case VALUE_INSTANCE:
+    if (!has_member(m, receiver, name)) return opaque_method_call(m, receiver, name, arguments, discarded);
+    break;
+  case VALUE_CLASS:
+  case VALUE_SUPER: {
+    Value *class_ = receiver->kind == VALUE_CLASS ? receiver : receiver->bound.function;
+    Value *self = receiver->kind == VALUE_CLASS ? receiver : receiver->bound.receiver;
+    Value *start = self->kind == VALUE_INSTANCE ? self->class_ : class_;
+    if (class_member(m, start, name, receiver->kind == VALUE_SUPER ? class_ : NULL)) break;
+    if (class_->open) return opaque_method_call(m, self, name, arguments, discarded);
+    return value_derive(m, inputs_of(m, arguments));
+  }
+  default: break;
+  }
+  Value *method = attribute_read(m, receiver, name);
+  return m->path == GUARD_NEVER ? m->absent : call(m, method, arguments);
+}
+
+Value *call_method(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
+  receiver = choice_narrow(m, receiver);
+  if (receiver->kind != VALUE_CHOICE) return call_method_of_one(m, receiver, name, arguments, discarded);
+  Split split = split_begin(m, receiver);
+  while (split_next(&split)) split_give(&split, call_method_of_one(m, split.value, name, arguments, discarded));
+  return split_end(&split);
+}
+
+static bool is_callable(const Value *value) {
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (!is_callable(value->items.items[i].value)) return false;
+  return value->kind >= VALUE_INSTANCE && value->kind != VALUE_LIST && value->kind != VALUE_DICT;
+}
+
+// A decorator that we cannot see is taken to leave the function as it is.
+Value *decorate(Machine *m, Value *definition, Nodes decorators) {
+  for (unsigned i = decorators.count; i--;) {
+    const Node *node = decorators.items[i];
+    Guard path = m->path;
+    Guard ended = m->ended;
+    // `@x.setter` gives back the property x.
+    Value *decorator = evaluate(m, node);
+    Value *result = is_callable(decorator) ? call_with(m, decorator, definition, NULL) : decorator;
+    if (is_callable(result) && (definition->kind != VALUE_CLASS || result->kind == VALUE_CLASS)) definition = result;
+    m->path = path;
+    m->ended = ended;
+  }
+  return definition;
+}

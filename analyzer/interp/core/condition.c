@@ -1,0 +1,240 @@
+// From values to guards. Equal tests of one symbol give equal guards, and `x == 1` excludes `x == 2`.
+#include "interp/core/core.h"
+
+#include <string.h>
+
+enum { LONGEST_MEMBERSHIP = 16 };
+
+struct Facts {
+  Map answers;     // of Guard
+  Guard unmatched; // where it equals none of the constants that it has been compared with
+};
+
+static const char topic_none[] = "none", topic_truth[] = "truth";
+
+static struct Facts *facts_of(Machine *m, Value *value) {
+  if (!value->facts) {
+    value->facts = NEW(m->arena, struct Facts);
+    value->facts->unmatched = GUARD_ALWAYS;
+  }
+  return value->facts;
+}
+
+static Guard answer(Machine *m, Value *value, const void *topic, Guard guard) {
+  map_put(m->arena, &facts_of(m, value)->answers, topic, arena_copy(m->arena, &guard, sizeof guard));
+  return guard;
+}
+
+// `differs`: the test is one whose answer changes with the value, unlike a test of its type.
+static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool differs) {
+  Role role = value->thing.role;
+  depends = (depends | value->thing.depends) & ~(unsigned)DEPENDS_DIVERGES;
+  if (differs && (role == ROLE_RANK || role == ROLE_RANK_TEST || value->is_verdict)) depends |= DEPENDS_DIVERGES;
+  Conventions named = conventions_of(value->thing.label);
+  if (named & NAMES_SWITCH) depends |= DEPENDS_SWITCH;
+  if (named & NAMES_BACK_END) depends |= DEPENDS_BACK_END;
+  Guard atom = guard_atom(m->guards, depends);
+  if (differs && value->thing.operation == '%' && depends & DEPENDS_LOOP)
+    PUSH(m->arena, m->trace->periods, ((Period){atom, value->thing.operands[1]}));
+  return atom;
+}
+
+// `i % n == n - 1`, and a counter that is compared with the number of passes to accumulate.
+static void note_period(Machine *m, Guard test, const Value *counter, const Value *other) {
+  if (!(counter->thing.depends & DEPENDS_LOOP)) return;
+  const Thing *length = counter->thing.operation == '%'                  ? counter->thing.operands[1]
+                        : thing_named(&other->thing, NAMES_ACCUMULATION) ? &other->thing
+                                                                         : NULL;
+  if (length) PUSH(m->arena, m->trace->periods, ((Period){test, length}));
+}
+
+Guard open_question(Machine *m, Value *value, const void *topic) {
+  if (value->kind == VALUE_ABSENT) return guard_atom(m->guards, DEPENDS_UNSEEN);
+  const Guard *known = map_get(&facts_of(m, value)->answers, topic);
+  bool is_setting = value->kind == VALUE_OPAQUE && value->thing.depends;
+  return known ? *known
+               : answer(m, value, topic, new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN, topic == topic_truth));
+}
+
+static Guard over_alternatives(Machine *m, Value *choice, Guard (*ask)(Machine *, Value *, Value *, int), Value *other,
+                               int variant) {
+  Guard truth = GUARD_NEVER;
+  Guard covered = GUARD_NEVER;
+  bool always = true;
+  for (unsigned i = 0; i < choice->items.count; i++) {
+    Guarded item = choice->items.items[i];
+    Guard own = guard_abbreviate(m->guards, ask(m, item.value, other, variant), LARGEST_GUARD);
+    truth =
+        guard_abbreviate(m->guards, guard_or(m->guards, truth, guard_and(m->guards, item.guard, own)), LARGEST_PATH);
+    always &= own == GUARD_ALWAYS;
+    if (!guard_larger_than(m->guards, covered, LARGEST_PATH))
+      covered = guard_or(m->guards, covered, item.guard);
+    else
+      covered = GUARD_ALWAYS;
+  }
+  return always ? GUARD_ALWAYS : guard_simplify(m->guards, truth, covered);
+}
+
+static Guard none_of_one(Machine *m, Value *value, Value *unused, int variant) {
+  if (value->kind == VALUE_CHOICE) return over_alternatives(m, value, none_of_one, unused, variant);
+  if (value->kind != VALUE_OPAQUE && value->kind != VALUE_ABSENT) return value->kind == VALUE_NONE;
+  const Thing *thing = &value->thing;
+  if (value->facts && map_get(&value->facts->answers, topic_none)) return open_question(m, value, topic_none);
+  if (thing->role || thing->product || thing->operands[0] || thing->tracked || value->ledger || value->open ||
+      value->is_verdict || value->is_array || thing->depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) ||
+      thing->depends == DEPENDS_LOOP || (thing->depends & DEPENDS_OUTPUT && value->form != FORM_OPAQUE))
+    return GUARD_NEVER;
+  return open_question(m, value, topic_none);
+}
+
+static Guard is_none(Machine *m, Value *value) { return none_of_one(m, value, NULL, 0); }
+
+static Guard container_truth(Machine *m, Value *value) {
+  Guard any = GUARD_NEVER;
+  unsigned count = value->kind == VALUE_LIST ? value->items.count : value->fields.entries.count;
+  for (unsigned i = 0; i < count; i++) {
+    Guard present = value->kind == VALUE_LIST ? value->items.items[i].guard
+                                              : ((Slot *)value->fields.entries.items[i].value)->defined;
+    if (machine_must(m, present)) return GUARD_ALWAYS;
+    any = guard_abbreviate(m->guards, guard_or(m->guards, any, present), LARGEST_PATH);
+  }
+  bool open = value->kind == VALUE_LIST ? value->open : value->inner != NULL;
+  if (machine_must(m, any)) return GUARD_ALWAYS;
+  return open ? guard_or(m->guards, any, open_question(m, value, topic_truth)) : any;
+}
+
+static Guard truth_of_one(Machine *m, Value *value, Value *unused, int variant) {
+  switch (value->kind) {
+  case VALUE_CHOICE: return over_alternatives(m, value, truth_of_one, unused, variant);
+  case VALUE_NONE: return GUARD_NEVER;
+  case VALUE_BOOL: return value->truth;
+  case VALUE_NUMBER: return value->thing.constant != 0;
+  case VALUE_STRING: return value->text[0] != '\0';
+  case VALUE_LIST:
+  case VALUE_DICT: return container_truth(m, value);
+  case VALUE_ABSENT: return open_question(m, value, topic_truth);
+  case VALUE_OPAQUE:
+    if (value->thing.role == ROLE_WORLD || value->thing.role == ROLE_BATCH) return GUARD_ALWAYS;
+    if (value->thing.tracked && !value_is_tensor(value)) return guard_not(is_none(m, value));
+    return guard_without(m->guards, open_question(m, value, topic_truth), is_none(m, value));
+  default: return GUARD_ALWAYS;
+  }
+}
+
+Guard truth_of(Machine *m, Value *value) { return truth_of_one(m, value, NULL, 0); }
+
+static const void *topic_of(Machine *m, const char *relation, const Value *constant) {
+  if (constant->kind == VALUE_STRING) return name_of(arena_format(m->arena, "%s'%s", relation, constant->text));
+  return name_of(arena_format(m->arena, "%s%g", relation, constant->thing.constant));
+}
+
+static Guard equals_constant(Machine *m, Value *symbol, Value *constant) {
+  if (constant->kind == VALUE_NONE) return is_none(m, symbol);
+  bool is_number = constant->kind == VALUE_NUMBER;
+  if (symbol->thing.role == ROLE_WORLD && (!is_number || constant->thing.constant <= 1)) return GUARD_NEVER;
+  if (symbol->thing.role == ROLE_RANK && (!is_number || constant->thing.constant < 0)) return GUARD_NEVER;
+  Guard truthy = truth_of(m, symbol);
+  if (truth_of(m, constant) == GUARD_NEVER) return guard_without(m->guards, guard_not(truthy), is_none(m, symbol));
+  if (constant->kind == VALUE_BOOL) return truthy;
+  const void *topic = topic_of(m, "=", constant);
+  struct Facts *facts = facts_of(m, symbol);
+  const Guard *known = map_get(&facts->answers, topic);
+  if (known) return *known;
+  Guard matches = guard_and(m->guards, facts->unmatched, new_atom(m, symbol, 0, true));
+  facts->unmatched = guard_without(m->guards, facts->unmatched, matches);
+  return answer(m, symbol, topic, guard_and(m->guards, truthy, matches));
+}
+
+static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
+  Value **known = memo_slot(m, -(int)op, a, b);
+  if (!*known) {
+    Inputs inputs = {0};
+    inputs_add(m, &inputs, a);
+    inputs_add(m, &inputs, b);
+    *known = value_bool(m, new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
+    note_period(m, (*known)->truth, a, b);
+    note_period(m, (*known)->truth, b, a);
+  }
+  return (*known)->truth;
+}
+
+static Guard equality(Machine *m, Value *a, Value *b, int variant) {
+  if (a->kind == VALUE_CHOICE) return over_alternatives(m, a, equality, b, variant);
+  if (b->kind == VALUE_CHOICE) return over_alternatives(m, b, equality, a, variant);
+  if (a->kind == VALUE_ABSENT || b->kind == VALUE_ABSENT) return guard_atom(m->guards, DEPENDS_UNSEEN);
+  if (a == b) return GUARD_ALWAYS;
+  if (b->kind == VALUE_OPAQUE && (a->kind != VALUE_OPAQUE || b->thing.id < a->thing.id))
+    return equality(m, b, a, variant);
+  if (a->kind == VALUE_OPAQUE)
+    return value_is_constant(b) ? equals_constant(m, a, b) : relation_of_symbols(m, OP_EQUAL, a, b);
+  if (a->kind == VALUE_BOOL || b->kind == VALUE_BOOL) {
+    if (a->kind > VALUE_NUMBER || b->kind > VALUE_NUMBER || a == m->none || b == m->none) return GUARD_NEVER;
+    return guard_select(m->guards, truth_of(m, a), truth_of(m, b), guard_not(truth_of(m, b)));
+  }
+  if (a->kind != b->kind) return GUARD_NEVER;
+  if (a->kind == VALUE_NUMBER) return a->thing.constant == b->thing.constant;
+  if (a->kind == VALUE_STRING) return a->text == b->text;
+  return a->kind == VALUE_LIST || a->kind == VALUE_DICT ? relation_of_symbols(m, OP_EQUAL, a, b) : GUARD_NEVER;
+}
+
+Guard are_equal(Machine *m, Value *a, Value *b) { return equality(m, a, b, 0); }
+
+// We ask what happens on more than one rank, so W > 1 holds and no rank is negative.
+static Guard less_than_constant(Machine *m, Value *symbol, Value *constant, bool reversed) {
+  double bound = constant->thing.constant;
+  if (symbol->thing.role == ROLE_WORLD && (reversed ? bound < 2 : bound <= 2)) return reversed;
+  if (symbol->thing.role == ROLE_RANK && (reversed ? bound < 0 : bound <= 0)) return reversed;
+  if (symbol->thing.role == ROLE_RANK && !reversed && bound == 1) return guard_not(truth_of(m, symbol));
+  // Settings are rarely negative, and `if x > 0` here is often `if x` there.
+  if (reversed && bound == 0) return truth_of(m, symbol);
+  return open_question(m, symbol, topic_of(m, reversed ? ">" : "<", constant));
+}
+
+static Guard less(Machine *m, Value *a, Value *b, int reversed) {
+  if (a->kind == VALUE_CHOICE) return over_alternatives(m, a, less, b, reversed);
+  if (b->kind == VALUE_CHOICE) return over_alternatives(m, b, less, a, !reversed);
+  if (reversed) return less(m, b, a, false);
+  if (a->kind == VALUE_NUMBER && b->kind == VALUE_NUMBER) return a->thing.constant < b->thing.constant;
+  if (a->kind == VALUE_OPAQUE && b->kind == VALUE_NUMBER) return less_than_constant(m, a, b, false);
+  if (a->kind == VALUE_NUMBER && b->kind == VALUE_OPAQUE) return less_than_constant(m, b, a, true);
+  if (a->kind == VALUE_ABSENT || b->kind == VALUE_ABSENT) return guard_atom(m->guards, DEPENDS_UNSEEN);
+  return a == b ? GUARD_NEVER : relation_of_symbols(m, OP_LESS, a, b);
+}
+
+static Guard contains(Machine *m, Value *a, Value *b, int reversed) {
+  if (a->kind == VALUE_CHOICE) return over_alternatives(m, a, contains, b, reversed);
+  if (b->kind == VALUE_CHOICE) return over_alternatives(m, b, contains, a, !reversed);
+  Value *container = reversed ? b : a;
+  Value *item = reversed ? a : b;
+  if (container->kind == VALUE_DICT) return dict_has(m, container, item);
+  if (container->kind == VALUE_STRING && item->kind == VALUE_STRING) return strstr(container->text, item->text) != NULL;
+  if (container->kind == VALUE_LIST && !container->open && container->items.count <= LONGEST_MEMBERSHIP) {
+    Guard found = GUARD_NEVER;
+    for (unsigned i = 0; i < container->items.count; i++) {
+      Guarded member = container->items.items[i];
+      Guard present = machine_must(m, member.guard) ? GUARD_ALWAYS : member.guard;
+      found = guard_or(m->guards, found, guard_and(m->guards, present, are_equal(m, item, member.value)));
+      found = guard_abbreviate(m->guards, found, LARGEST_PATH);
+    }
+    return found;
+  }
+  Value *method = container->kind == VALUE_INSTANCE ? attribute_of_class(m, container, name_of("__contains__")) : NULL;
+  if (method) return truth_of(m, call_with(m, method, item, NULL));
+  if (item->kind == VALUE_STRING) return open_question(m, container, topic_of(m, "has", item));
+  return relation_of_symbols(m, OP_IN, item, container);
+}
+
+Guard compare(Machine *m, Operator op, Value *a, Value *b) {
+  switch (op) {
+  case OP_EQUAL:
+  case OP_IS: return are_equal(m, a, b);
+  case OP_NOT_EQUAL:
+  case OP_IS_NOT: return guard_not(are_equal(m, a, b));
+  case OP_LESS: return less(m, a, b, false);
+  case OP_GREATER: return less(m, a, b, true);
+  case OP_LESS_EQUAL: return guard_not(less(m, a, b, true));
+  case OP_GREATER_EQUAL: return guard_not(less(m, a, b, false));
+  case OP_IN: return contains(m, b, a, false);
+  default: return guard_not(contains(m, b, a, false));
+  }
+}

@@ -1,0 +1,122 @@
+// `with` and `try`.
+#include "interp/core/core.h"
+
+// Runs `finish` on every path that entered, however it left, and then goes on with those that fell through.
+static void run_on_the_way_out(Machine *m, Guard entry, void (*finish)(Machine *, const void *), const void *context) {
+  Guard fell_through = m->path;
+  m->path = guard_without(m->guards, entry, m->ended);
+  if (m->path != GUARD_NEVER) finish(m, context);
+  m->path = guard_and(m->guards, m->path, fell_through);
+}
+
+static void call_exit(Machine *m, const void *manager) {
+  Arguments no_exception = {0};
+  for (int i = 0; i < 3; i++) PUSH(m->arena, no_exception.positional, m->none);
+  Split split = split_begin(m, (Value *)manager);
+  while (split_next(&split)) {
+    Value *exit = split.value->kind == VALUE_INSTANCE ? attribute_of_class(m, split.value, m->names.exit) : NULL;
+    if (exit) call(m, exit, &no_exception);
+  }
+  split_end(&split);
+}
+
+static void with_objects(Machine *m, const Node *node, Value *manager) {
+  Split split = split_begin(m, manager);
+  while (split_next(&split)) {
+    Value *enter = split.value->kind == VALUE_INSTANCE ? attribute_of_class(m, split.value, m->names.enter) : NULL;
+    split_give(&split, enter ? call_with(m, enter, NULL, NULL) : split.value);
+  }
+  Value *entered = split_end(&split);
+  Guard entry = m->path;
+  Place place = m->place;
+  if (node->loop.target) assign(m, node->loop.target, entered);
+  execute(m, node->loop.body);
+  m->place = place;
+  run_on_the_way_out(m, entry, call_exit, manager);
+  // An unseen manager may undo, as it exits, whatever it was given.
+  if (manager->kind == VALUE_OPAQUE && !manager->harmless) escape(m, manager, NULL);
+}
+
+typedef struct {
+  const Node *node;
+  Guard entered, left_early;
+} GeneratorBlock;
+
+static void run_block_at_yield(Machine *m, Value *item, void *context) {
+  GeneratorBlock *block = context;
+  Guard entry = m->path;
+  m->path = guard_without(m->guards, entry, block->entered);
+  Guard begun = m->path;
+  block->entered = guard_or(m->guards, block->entered, entry);
+  if (block->node->loop.target) assign(m, block->node->loop.target, item);
+  execute(m, block->node->loop.body);
+  block->left_early = guard_or(m->guards, block->left_early, guard_without(m->guards, begun, m->path));
+  m->path = guard_without(m->guards, entry, m->ended);
+}
+
+static void with_generator(Machine *m, const Node *node, Value *generator) {
+  GeneratorBlock block = {.node = node};
+  generator_run(m, generator, &(Visitor){run_block_at_yield, &block});
+  if (block.entered == GUARD_NEVER) run_block_at_yield(m, value_opaque(m, DEPENDS_UNSEEN), &block);
+  m->path = guard_without(m->guards, m->path, block.left_early);
+}
+
+void execute_with(Machine *m, const Node *node) {
+  Value *manager = evaluate(m, node->loop.source);
+  machine_at(m, node->loop.source);
+  bool has_generator = manager->kind == VALUE_GENERATOR;
+  for (unsigned i = 0; manager->kind == VALUE_CHOICE && i < manager->items.count; i++)
+    has_generator |= manager->items.items[i].value->kind == VALUE_GENERATOR;
+  if (!has_generator) {
+    with_objects(m, node, manager);
+    return;
+  }
+  Split split = split_begin(m, manager);
+  while (split_next(&split)) {
+    if (split.value->kind == VALUE_GENERATOR)
+      with_generator(m, node, split.value);
+    else
+      with_objects(m, node, split.value);
+  }
+  split_end(&split);
+}
+
+// Whether the block only imports modules that have a model, which the program is taken to have installed.
+static bool imports_only_models(Machine *m, const Node *body) {
+  bool imports = false;
+  for (unsigned i = 0; i < body->items.count; i++) {
+    const Node *node = body->items.items[i];
+    if (node->kind == NODE_ASSIGN && node->assign.value->kind == NODE_BOOL) continue;
+    if (node->kind != NODE_IMPORT || node->import.level) return false;
+    if (!m->options->program->model(m->options->program, node->import.module)) return false;
+    imports = true;
+  }
+  return imports;
+}
+
+static void run_finally(Machine *m, const void *block) { execute(m, block); }
+
+// We do not know where an exception is raised, so either the body runs whole or one handler runs in its place.
+void execute_try(Machine *m, const Node *node) {
+  Guard entry = m->path;
+  Guard unfailing = entry;
+  Nodes handlers = node->attempt.handlers;
+  if (imports_only_models(m, node->attempt.body)) handlers.count = 0;
+  Guard *caught = NEW_ARRAY(m->arena, Guard, handlers.count + 1);
+  for (unsigned i = 0; i < handlers.count; i++) {
+    if (block_ends_in_raise(handlers.items[i])) continue;
+    caught[i] = guard_and(m->guards, unfailing, guard_atom(m->guards, DEPENDS_UNSEEN));
+    unfailing = guard_without(m->guards, unfailing, caught[i]);
+  }
+  m->path = unfailing;
+  execute(m, node->attempt.body);
+  if (node->attempt.otherwise) execute(m, node->attempt.otherwise);
+  Guard exit = m->path;
+  for (unsigned i = 0; i < handlers.count; i++) {
+    m->path = caught[i];
+    execute(m, handlers.items[i]);
+    exit = guard_or(m->guards, exit, m->path);
+  }
+  m->path = exit;
+  if (node->attempt.finally) run_on_the_way_out(m, entry, run_finally, node->attempt.finally);
+}

@@ -1,0 +1,285 @@
+// The interpreter's state, and its values, calls and loops. It knows neither Python's builtins nor C.
+//
+// There is one state, never copied. `path` is the guard under which the current statement runs: a write merges the
+// new value with the old under it, and a read selects the alternatives that it allows.
+#pragma once
+
+#include "interp/core/hooks.h"
+#include "interp/core/options.h"
+
+typedef enum { SCOPE_MODULE, SCOPE_CLASS, SCOPE_FUNCTION } ScopeKind;
+
+struct Scope {
+  ScopeKind kind;
+  Map slots;
+  Scope *parent;
+  const Module *module;
+  Value *owner;          // the module or the class
+  const Node *lazy_body; // statements that run only when a name that they bind is asked for
+  bool *statement_done;
+  Map forced;    // names whose statements have run
+  Map redirects; // names declared global or nonlocal, and their scopes
+  Values stars;  // imports of "*"
+};
+
+// Receives the items of an iteration, one call each. It may narrow the path.
+typedef struct {
+  void (*visit)(Machine *m, Value *item, void *context);
+  void *context;
+} Visitor;
+
+typedef struct {
+  Guard entry, broken, continued;
+  Statement *statement;
+} LoopExits;
+
+typedef struct Frame {
+  Scope *scope;
+  Value *function, *receiver;
+  struct Frame *caller;
+  GuardedValues results;
+  unsigned exits; // how many `return`, `break` and `continue` statements have run
+  LoopExits *loop;
+  Value *collection;       // what the running comprehension fills
+  bool consumer_left;      // on some path, the loop over this generator has ended
+  const Visitor *consumer; // where a generator's items go
+  const CallSite *calls;
+  Place called_at;
+  const Node *call_node;
+  unsigned depth, draws;    // `draws`: how many batches had been drawn before the call
+  unsigned long step_limit; // past it, calls into the user's code are lost
+  unsigned long first_step;
+  unsigned long lent_steps;   // what the consumer of a generator took
+  unsigned long helper_limit; // past it, calls of other helpers are lost; 0 where this is no helper
+} Frame;
+
+// Names that the interpreter itself looks up.
+typedef struct {
+  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, star,
+      mode_word;
+} SpecialNames;
+
+struct Machine {
+  Arena *arena;
+  Guards *guards;
+  Trace *trace;
+  const InterpretOptions *options;
+  const Module *entry;
+  Dialect dialect;
+  SpecialNames names;
+
+  Guard path;
+  Guard ended;     // where an exception has ended the current statement
+  Guard recording; // where autograd is on
+  bool immutable;  // `x /= y` makes a new tensor
+  Frame *frame;
+  Place place;      // in the user's code
+  const Node *node; // that stands there; may be NULL
+  Statement *statement;
+  const Pass *pass;
+  const Event *forward;
+  Origin *forward_origins;
+  unsigned forward_depth, construction_depth, definition_depth, nesting, run, things, milestones, counted_work;
+  unsigned progress_event; // the index of the last event that was no escape
+  bool runs_eagerly, result_dropped;
+  bool is_watched;                         // the unseen code that is being called is a bystander
+  unsigned ruled_out;                      // what that code leaves alone
+  unsigned long affected_at[EFFECT_COUNT]; // the last step that may have had each effect
+  const Node *discarded;                   // the call whose result the current statement drops
+  unsigned long steps, progress;           // `progress`: the step at which something last happened that a rule looks at
+
+  Value *absent, *none, *yes, *no, *world, *batch;
+  Value *opaque_class, *slice_class;
+  Scope *builtins;
+  Map modules, literals, natives, libraries, called, reported, import_results, accounts, effects, descents, spellings;
+  struct Memos *memos;
+  struct Memory *memory; // made when storage is first used
+  Values definitions;    // the functions and classes of the entry file
+};
+
+static inline bool machine_in_model(const Machine *m) { return m->frame->scope->module->source->is_model; }
+static inline bool machine_can(Machine *m, Guard guard) { return guard_meets(m->guards, m->path, guard); }
+static inline bool machine_must(Machine *m, Guard guard) { return guard_implies(m->guards, m->path, guard); }
+
+// choice.c: values with guarded alternatives.
+
+// Guards are abbreviated beyond these sizes, so that no program makes them grow without bound.
+enum { LARGEST_GUARD = 24, LARGEST_PATH = 48 };
+// The condition itself, or a stand-in for it where it would make the path too large.
+Guard branch_condition(Machine *m, Guard condition);
+// The union of two paths that both began as `entry`.
+Guard branch_join(Machine *m, Guard entry, Guard a, Guard b);
+
+Value *choice_of(Machine *m, GuardedValues alternatives);
+Value *choice_between(Machine *m, Guard test, Value *then, Value *otherwise);
+// One of the items, we don't know which.
+Value *choice_among(Machine *m, GuardedValues items);
+// Leaves out the alternatives that the path excludes.
+Value *choice_narrow(Machine *m, Value *value);
+void slot_write(Machine *m, Slot *slot, Value *value);
+// Returns the slot, made if need be.
+Slot *slot_in(Machine *m, Map *slots, const void *key);
+// Changes a tensor in place, for everyone who holds it.
+void value_replace(Machine *m, Value *tensor, Value *replacement);
+
+// Runs an operation once for each alternative of a value, under that alternative's guard:
+//   Split split = split_begin(m, value);
+//   while (split_next(&split)) split_give(&split, operation(m, split.value));
+//   return split_end(&split);
+typedef struct {
+  Machine *machine;
+  Value *whole, *value;
+  unsigned next;
+  Guard entry, branch, exit;
+  GuardedValues results;
+} Split;
+
+Split split_begin(Machine *m, Value *value);
+bool split_next(Split *split);
+void split_give(Split *split, Value *result);
+Value *split_end(Split *split);
+
+// scope.c: names.
+
+Scope *scope_new(Machine *m, ScopeKind kind, Scope *parent, const Module *module);
+// The name's slot in this very scope, after running the statements that bind it; or NULL.
+Slot *scope_find(Machine *m, Scope *scope, Name name);
+Value *scope_read(Machine *m, Scope *scope, Slot *slot);
+Value *name_read(Machine *m, Name name);
+void name_write(Machine *m, Name name, Value *value);
+// Evaluates a node of another scope, outside all loops and conditions, as if that had been done earlier.
+Value *evaluate_earlier(Machine *m, Scope *scope, const Node *node);
+// Turns the constants among these slots into settings, since unseen code may have overwritten them.
+void forget_constants(Machine *m, Map *slots);
+void name_redirect(Machine *m, Name name, bool global);
+
+// statement.c
+
+void execute(Machine *m, const Node *node);
+bool block_ends_in_raise(const Node *block);
+// Ends the current path as an uncaught exception does.
+void end_path(Machine *m);
+
+// Makes `node` the current place, unless it is in a framework's model.
+static inline void machine_at(Machine *m, const Node *node) {
+  if (machine_in_model(m)) return;
+  m->place = (Place){m->frame->scope->module->source, node->span};
+  m->node = node;
+}
+
+// loop.c, context.c
+
+void execute_for(Machine *m, const Node *node);
+void execute_while(Machine *m, const Node *node);
+void execute_with(Machine *m, const Node *node);
+void execute_try(Machine *m, const Node *node);
+void iterate(Machine *m, Value *iterable, const Visitor *visitor);
+Value *iterator_of(Machine *m, Value *iterable);
+// Some item of an iterator. A generator runs to its end the first time.
+Value *iterator_next(Machine *m, Value *iterator);
+// All the items, as a new list.
+Value *iterable_to_list(Machine *m, Value *iterable);
+
+// budget.c
+
+bool budget_is_too_deep(const Machine *m);
+// Whether a loop over a list should leave out its remaining items.
+bool budget_cuts_loops(const Machine *m);
+// Why this call cannot be followed, or NULL. The text is a literal.
+const char *budget_refusal(Machine *m, const Value *function);
+// Sets the limits of a new frame, which starts with its caller's.
+void budget_grant(Machine *m, Frame *frame);
+// Ends a call that began at `from_step`.
+void budget_charge(Machine *m, const Value *function, unsigned long from_step);
+// Whether the function has run several times and done nothing that a rule looks at.
+bool budget_found_idle(Machine *m, const Value *function);
+// Whether a refused call may have changed what rules look at, through names other than its arguments.
+bool budget_may_have_mattered(Machine *m, const Value *function);
+
+// Whether passes with no gradient through this function have cost enough, since they all show the same.
+bool budget_skips_inference(Machine *m, const Value *function);
+void budget_charge_inference(Machine *m, const Value *function, unsigned long from_step);
+
+// effects.c: what a call that is not followed would have changed.
+
+void effects_note_event(Machine *m, const Event *event);
+void effects_note_field(Machine *m, Name name);
+// Ends a call that began at `from_step`.
+void effects_learn(Machine *m, const Value *function, unsigned long from_step);
+// A bit for each effect that the function does not have, as its earlier calls show, or else its text.
+unsigned effects_ruled_out_for(Machine *m, const Value *function);
+
+// call.c, bind.c
+
+Value *call(Machine *m, Value *callee, const Arguments *arguments);
+// Either argument may be NULL.
+Value *call_with(Machine *m, Value *callee, Value *first, Value *second);
+Value *call_method(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded);
+Arguments arguments_after(Machine *m, Value *first, const Arguments *rest);
+// A new scope for a call of `function`, with its parameters bound.
+Scope *arguments_bind(Machine *m, Value *function, const Code *code, const Arguments *arguments);
+void generator_run(Machine *m, Value *generator, const Visitor *consumer);
+void generator_yield(Machine *m, Value *item);
+Value *function_define(Machine *m, Function *function);
+Value *decorate(Machine *m, Value *definition, Nodes decorators);
+
+// mentions.c. The words are separated by "|", and are looked for in the text of ir/spelling.h.
+
+bool node_mentions(Machine *m, const Source *source, const Node *node, const char *words);
+bool function_mentions(Machine *m, const Value *function, const char *words);
+
+// list.c
+
+Value *list_new(Machine *m);
+Value *list_pair(Machine *m, Value *first, Value *second);
+void list_append(Machine *m, Value *list, Value *item);
+void list_extend(Machine *m, Value *list, Value *iterable);
+// Whether we know exactly which items it has on this path.
+bool list_is_exact(Machine *m, const Value *list);
+typedef enum { DICT_KEYS, DICT_VALUES, DICT_ITEMS } DictView;
+Value *dict_view(Machine *m, Value *dict, DictView view);
+
+// condition.c
+
+Guard truth_of(Machine *m, Value *value);
+Guard are_equal(Machine *m, Value *a, Value *b);
+Guard compare(Machine *m, Operator op, Value *a, Value *b);
+// A condition on `value` that we cannot decide, the same each time that it is asked about `topic`.
+Guard open_question(Machine *m, Value *value, const void *topic);
+
+// memo.c
+
+// Where the result of an operation on these two is kept, so that equal expressions give one value.
+Value **memo_slot(Machine *m, int operation, const Value *a, const Value *b);
+
+// unseen.c: what we cannot see.
+
+// A member of an opaque object, the same each time. `name` may be NULL where `key` is no name.
+Value *opaque_member(Machine *m, Value *object, const void *key, Name name);
+// The result of code that we do not follow, which gets the arguments.
+Value *unseen_result(Machine *m, const Arguments *arguments);
+// The same, where the result is computed from `inputs`.
+Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments);
+// `keeper` is what the unseen code gives back, which may hold on to the value; or NULL.
+void escape(Machine *m, Value *value, Value *keeper);
+void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper);
+void lose_sight(Machine *m, const char *reason, bool over_budget);
+
+// bystander.c
+
+// Whether a call of the unseen function, or of this method of the object, only looks at what it is given.
+bool is_bystander(Machine *m, const Value *callee, Name method);
+
+// record.c: events.
+
+// Fills in where and when, and appends the event.
+Event *record(Machine *m, Event event);
+Origin *origin_of_event(Machine *m, Event *event, Origin *earlier);
+// A value that stands for the event's result.
+Value *record_result(Machine *m, Event *event, unsigned depends);
+// Code that we cannot see runs here, and may hold the collective that other ranks are waiting in.
+void record_unseen_call(Machine *m);
+
+// naming.c
+
+Naming find_name(Trace *trace, const Statement *statement, Things wanted, unsigned least_depth);

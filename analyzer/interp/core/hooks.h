@@ -1,0 +1,41 @@
+// What the core asks of the parts above it. They define these functions; the core only calls them.
+#pragma once
+
+#include "interp/core/value.h"
+
+// Expressions and bindings.
+
+Value *evaluate(Machine *m, const Node *node);
+void assign(Machine *m, const Node *target, Value *value);
+void execute_assignment(Machine *m, const Node *node);
+void execute_update(Machine *m, const Node *node);
+
+// Modules.
+
+void import_bind(Machine *m, const Node *node);
+Value *import_resolve(Machine *m, Value *import);
+Value *module_star_member(Machine *m, Scope *scope, Name name);
+
+// Objects and containers.
+
+Value *class_define(Machine *m, const Node *node);
+Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments);
+// Searches the resolution order, from the class after `after` if that is given. Returns NULL if none has it.
+Value *class_member(Machine *m, Value *class_, Name name, const Value *after);
+Value *attribute_read(Machine *m, Value *object, Name name);
+// A method or other member of the object's class, bound to it; or NULL.
+Value *attribute_of_class(Machine *m, Value *object, Name name);
+Value *index_read(Machine *m, Value *container, Value *index);
+Guard dict_has(Machine *m, Value *dict, Value *key);
+Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments);
+
+// Tensors, and calls of unseen code, which may be forward passes.
+
+Value *tensor_copy(Machine *m, Value *tensor);
+// One tensor with the terms of all the alternatives, or of all the tensors in a container.
+Value *tensor_fuse(Machine *m, GuardedValues tensors);
+Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments);
+Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded);
+
+// The intrinsic of this name, or NULL.
+Value *native_named(Machine *m, Name name);

@@ -1,0 +1,18 @@
+// What a run is given.
+#pragma once
+
+#include "ir/program.h"
+#include "source/settings.h"
+
+#include <stdatomic.h>
+
+// Says whether a stretch of source can hold training code.
+typedef bool (*TextFilter)(const void *context, const char *text, size_t length);
+
+typedef struct {
+  Program *program;
+  const Settings *settings;
+  TextFilter worth_running; // picks the functions and classes to run although nothing calls them
+  const void *filter_context;
+  const atomic_bool *stop; // ends the run as a spent budget would; may be NULL
+} InterpretOptions;

@@ -1,0 +1,70 @@
+#include "interp/core/core.h"
+
+static bool is_milestone(const Event *event) {
+  switch (event->kind) {
+  case EVENT_SHUFFLE:
+  case EVENT_MODE:
+  case EVENT_BACKWARD:
+  case EVENT_STEP: return true;
+  default: return false;
+  }
+}
+
+static bool makes_subject_tracked(const Event *event) {
+  switch (event->kind) {
+  case EVENT_DRAW:
+  case EVENT_FORWARD:
+  case EVENT_SHARD: return !event->how;
+  case EVENT_CLEAR:
+  case EVENT_LOSS_SCALE:
+  case EVENT_PERMUTE:
+  case EVENT_NORMALIZE:
+  case EVENT_TAPE:
+  case EVENT_INITIALIZE:
+  case EVENT_LAUNCH:
+  case EVENT_USE:
+  case EVENT_WATCH:
+  case EVENT_ESCAPE: return false;
+  default: return true;
+  }
+}
+
+Event *record(Machine *m, Event event) {
+  event.run = m->run;
+  event.guard = m->path;
+  event.place = m->place;
+  event.calls = m->frame->calls;
+  event.statement = m->statement;
+  event.pass = m->pass;
+  event.outer = m->forward;
+  event.ruled_out = m->ruled_out;
+  bool concerns_object = makes_subject_tracked(&event);
+  if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
+  bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
+  if (((event.subject && concerns_object) || event.kind == EVENT_CLEAR) && !is_routine && !m->forward_depth)
+    m->progress = m->steps;
+  if (event.kind != EVENT_ESCAPE && event.kind != EVENT_WATCH && event.kind != EVENT_NORMALIZE)
+    m->progress_event = m->trace->events.count;
+  m->milestones += is_milestone(&event) && !m->forward_depth;
+  Event *added = trace_add(m->trace, &event);
+  effects_note_event(m, added);
+  return added;
+}
+
+Origin *origin_of_event(Machine *m, Event *event, Origin *earlier) {
+  Origin *origin = NEW(m->arena, Origin);
+  *origin = (Origin){.event = event, .left = earlier};
+  return origin;
+}
+
+Value *record_result(Machine *m, Event *event, unsigned depends) {
+  Value *result = value_opaque(m, depends);
+  result->origins = origin_of_event(m, event, event->origins);
+  result->form = FORM_SAMPLES;
+  return result;
+}
+
+void record_unseen_call(Machine *m) {
+  if (!m->is_watched && !m->construction_depth && guard_depends(m->guards, m->path) & DEPENDS_DIVERGES)
+    record(m, (Event){.kind = EVENT_UNSEEN_CALL});
+}

@@ -1,0 +1,183 @@
+#include "interp/core/core.h"
+
+enum { DEEPEST_NESTING = 160 };
+
+Scope *scope_new(Machine *m, ScopeKind kind, Scope *parent, const Module *module) {
+  Scope *scope = NEW(m->arena, Scope);
+  scope->kind = kind;
+  scope->parent = parent;
+  scope->module = module;
+  return scope;
+}
+
+// Whether the expression is `name`, or reaches into it as `name.a[b]` and `name.append(c)` do.
+static bool is_rooted_in(const Node *node, Name name) {
+  switch (node->kind) {
+  case NODE_NAME: return node->name == name;
+  case NODE_ATTRIBUTE: return is_rooted_in(node->attribute.object, name);
+  case NODE_INDEX: return is_rooted_in(node->pair.left, name);
+  case NODE_STAR: return is_rooted_in(node->operand, name);
+  case NODE_TUPLE:
+  case NODE_LIST:
+    for (unsigned i = 0; i < node->items.count; i++)
+      if (is_rooted_in(node->items.items[i], name)) return true;
+    return false;
+  default: return false;
+  }
+}
+
+static bool shapes(const Node *node, Name name);
+
+static bool any_shapes(Nodes nodes, Name name) {
+  for (unsigned i = 0; i < nodes.count; i++)
+    if (shapes(nodes.items[i], name)) return true;
+  return false;
+}
+
+// Whether the statement binds `name` or changes what it holds.
+static bool shapes(const Node *node, Name name) {
+  if (!node) return false;
+  switch (node->kind) {
+  case NODE_FUNCTION: return node->function->name == name;
+  case NODE_CLASS: return node->class_.name == name;
+  case NODE_IMPORT: return node->import.binds == name || (!node->import.binds && node->import.member == name);
+  case NODE_ASSIGN:
+    for (unsigned i = 0; i < node->assign.targets.count; i++)
+      if (is_rooted_in(node->assign.targets.items[i], name)) return true;
+    return false;
+  case NODE_UPDATE: return is_rooted_in(node->pair.left, name);
+  case NODE_CALL: return node->call.callee->kind == NODE_ATTRIBUTE && is_rooted_in(node->call.callee, name);
+  case NODE_BLOCK: return any_shapes(node->items, name);
+  case NODE_IF: return shapes(node->branch.then, name) || shapes(node->branch.otherwise, name);
+  case NODE_WITH:
+  case NODE_FOR:
+  case NODE_WHILE: return (node->loop.target && is_rooted_in(node->loop.target, name)) || shapes(node->loop.body, name);
+  case NODE_TRY:
+    return shapes(node->attempt.body, name) || shapes(node->attempt.otherwise, name) ||
+           any_shapes(node->attempt.handlers, name);
+  default: return false;
+  }
+}
+
+static Value *run_earlier(Machine *m, Scope *scope, const Node *node, bool as_statement) {
+  if (m->nesting > DEEPEST_NESTING) return value_opaque(m, DEPENDS_UNSEEN);
+  enum { STEPS_FOR_A_DEFINITION = 20000 };
+  Frame frame = {.scope = scope, .caller = m->frame, .step_limit = m->steps + STEPS_FOR_A_DEFINITION};
+  Guard path = m->path;
+  Guard ended = m->ended;
+  Guard recording = m->recording;
+  Place place = m->place;
+  const Node *current = m->node;
+  const Pass *pass = m->pass;
+  const Event *forward = m->forward;
+  m->path = m->recording = GUARD_ALWAYS;
+  m->pass = NULL;
+  m->forward = NULL;
+  m->frame = &frame;
+  m->nesting++;
+  m->definition_depth++;
+  Value *result = NULL;
+  if (as_statement)
+    execute(m, node);
+  else
+    result = evaluate(m, node);
+  m->definition_depth--;
+  m->nesting--;
+  m->frame = frame.caller;
+  m->path = path;
+  m->ended = ended;
+  m->recording = recording;
+  m->place = place;
+  m->node = current;
+  m->pass = pass;
+  m->forward = forward;
+  return result;
+}
+
+Value *evaluate_earlier(Machine *m, Scope *scope, const Node *node) { return run_earlier(m, scope, node, false); }
+
+static void force(Machine *m, Scope *scope, Name name) {
+  map_put(m->arena, &scope->forced, name, scope);
+  Nodes statements = scope->lazy_body->items;
+  if (!scope->statement_done) scope->statement_done = NEW_ARRAY(m->arena, bool, statements.count + 1);
+  for (unsigned i = 0; i < statements.count; i++) {
+    const Node *statement = statements.items[i];
+    if (scope->statement_done[i] || !shapes(statement, name)) continue;
+    // A call on an imported module, such as `logging.basicConfig()`, changes nothing that the name holds.
+    const Slot *slot = map_get(&scope->slots, name);
+    bool bound = slot && slot->value && slot->value->kind != VALUE_IMPORT;
+    if (statement->kind == NODE_CALL && !bound) continue;
+    scope->statement_done[i] = true;
+    run_earlier(m, scope, statement, true);
+  }
+}
+
+Slot *scope_find(Machine *m, Scope *scope, Name name) {
+  if (scope->lazy_body && !map_get(&scope->forced, name)) force(m, scope, name);
+  Slot *slot = map_get(&scope->slots, name);
+  return slot && slot->value ? slot : NULL;
+}
+
+Value *scope_read(Machine *m, Scope *scope, Slot *slot) {
+  Value *value = choice_narrow(m, slot->value);
+  if (value->kind == VALUE_IMPORT) return choice_narrow(m, import_resolve(m, value));
+  if (value->kind != VALUE_CHOICE) return value;
+  bool has_import = false;
+  for (unsigned i = 0; i < value->items.count; i++) has_import |= value->items.items[i].value->kind == VALUE_IMPORT;
+  if (!has_import) return value;
+  Split split = split_begin(m, value);
+  while (split_next(&split)) split_give(&split, scope_read(m, scope, &(Slot){.value = split.value}));
+  return split_end(&split);
+}
+
+static Scope *scope_for_writing(Machine *m, Name name) {
+  Scope *scope = m->frame->scope;
+  Scope *redirected = scope->redirects.entries.count ? map_get(&scope->redirects, name) : NULL;
+  return redirected ? redirected : scope;
+}
+
+Value *name_read(Machine *m, Name name) {
+  Scope *start = scope_for_writing(m, name);
+  Scope *scope = start;
+  for (;; scope = scope->parent) {
+    // A class's body is visible to itself alone, not to its methods.
+    Slot *slot = scope->kind != SCOPE_CLASS || scope == start ? scope_find(m, scope, name) : NULL;
+    if (slot) return scope_read(m, scope, slot);
+    if (!scope->parent) break;
+  }
+  Slot *builtin = m->builtins ? scope_find(m, m->builtins, name) : NULL;
+  if (builtin) return scope_read(m, m->builtins, builtin);
+  Value *starred = module_star_member(m, scope, name);
+  if (starred) return starred;
+  // A global that some function sets, or that comes from a star import that we cannot see.
+  Value *unknown = value_opaque(m, DEPENDS_UNSEEN);
+  value_label(m, unknown, name);
+  *slot_in(m, &scope->slots, name) = (Slot){.value = unknown, .defined = GUARD_ALWAYS};
+  return unknown;
+}
+
+void name_write(Machine *m, Name name, Value *value) {
+  Scope *scope = scope_for_writing(m, name);
+  if (scope != m->frame->scope) scope_find(m, scope, name);
+  if (!machine_in_model(m)) value_label(m, value, name);
+  slot_write(m, slot_in(m, &scope->slots, name), value);
+}
+
+void name_redirect(Machine *m, Name name, bool global) {
+  Scope *scope = m->frame->scope;
+  Scope *target = scope->parent;
+  if (!target) return;
+  while (target->parent && (global || target->kind != SCOPE_FUNCTION || !map_get(&target->slots, name)))
+    target = target->parent;
+  map_put(m->arena, &scope->redirects, name, target);
+}
+
+void forget_constants(Machine *m, Map *slots) {
+  for (unsigned i = 0; i < slots->entries.count; i++) {
+    Slot *slot = slots->entries.items[i].value;
+    Name name = slots->entries.items[i].key;
+    if (!slot->value || !value_is_constant(slot->value) || name == m->names.name) continue;
+    slot->value = value_opaque(m, DEPENDS_CONFIG);
+    if (!slot->key || slot->key->kind == VALUE_STRING) value_label(m, slot->value, name);
+  }
+}

@@ -1,0 +1,117 @@
+#include "interp/core/core.h"
+
+enum { DEEPEST_ESCAPE = 3 };
+
+static bool belongs_to_model(const Value *object) {
+  if (object->kind == VALUE_MODULE) return object->scope->module->source->is_model;
+  if (object->kind == VALUE_CLASS) return class_is_model(object) && !object->open;
+  if (object->kind == VALUE_INSTANCE) return class_is_model(object->class_) && !object->open;
+  return object->harmless || object->kind == VALUE_NATIVE || value_is_constant(object);
+}
+
+Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
+  // These keep something else in their fields.
+  if (object->kind == VALUE_DICT || object->kind == VALUE_LIST) return value_derive_from(m, object, NULL);
+  Slot *slot = slot_in(m, &object->fields, key);
+  if (slot->value) return choice_narrow(m, slot->value);
+  Value *member = value_opaque(m, object->thing.depends);
+  member->harmless = belongs_to_model(object);
+  if (object->kind != VALUE_OPAQUE && !member->harmless) member->thing.depends |= DEPENDS_UNSEEN;
+  member->origins = object->origins;
+  member->form = object->form;
+  member->ledger = object->ledger;
+  member->is_gradient = object->is_gradient;
+  if (name) value_label(m, member, name);
+  if (object->kind == VALUE_OPAQUE || object->kind == VALUE_INSTANCE) value_hold(m, object, member, true);
+  *slot = (Slot){.value = member, .defined = GUARD_ALWAYS, .guessed = true};
+  return member;
+}
+
+void lose_sight(Machine *m, const char *reason, bool over_budget) {
+  if (!m->place.source || m->forward_depth || m->construction_depth) return;
+  const char *start = m->place.source->text + m->place.span.start;
+  if (map_get(&m->reported, start)) return;
+  map_put(m->arena, &m->reported, start, m);
+  PUSH(m->arena, m->trace->lost, ((LostSight){m->place, reason, over_budget}));
+}
+
+// `keeper` is what the unseen code gives back, which may hold on to the value.
+static void escape_within(Machine *m, Value *value, Value *keeper, unsigned depth) {
+  // A forward pass's own helpers are taken to leave the model as it is.
+  if (depth > DEEPEST_ESCAPE || m->forward_depth) return;
+  value = choice_narrow(m, value);
+  switch (value->kind) {
+  case VALUE_CHOICE: {
+    Split split = split_begin(m, value);
+    while (split_next(&split)) escape_within(m, split.value, keeper, depth);
+    split_end(&split);
+    return;
+  }
+  case VALUE_LIST:
+    for (unsigned i = 0; i < value->items.count; i++) escape_within(m, value->items.items[i].value, keeper, depth + 1);
+    return;
+  case VALUE_DICT: escape_within(m, dict_view(m, value, DICT_VALUES), keeper, depth); return;
+  case VALUE_FUNCTION: value->is_handed_over |= !m->frame->function; return;
+  case VALUE_METHOD: escape_within(m, value->bound.receiver, keeper, depth + 1); return;
+  case VALUE_GENERATOR: {
+    const Map *slots = &value->generator->scope->slots;
+    for (unsigned i = 0; i < slots->entries.count; i++) {
+      const Slot *slot = slots->entries.items[i].value;
+      if (slot->value) escape_within(m, slot->value, keeper, depth + 1);
+    }
+    return;
+  }
+  case VALUE_INSTANCE:
+  case VALUE_OPAQUE: break;
+  default: return;
+  }
+  if (value->thing.depends & (DEPENDS_OUTPUT | DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) {
+    if (m->is_watched) return;
+    How how = value->thing.depends & DEPENDS_OUTPUT     ? HOW_OUTPUT
+              : value->thing.depends & DEPENDS_GRADIENT ? HOW_GRADIENTS
+                                                        : HOW_PARAMETERS;
+    record(m, (Event){.kind = EVENT_ESCAPE, .origins = value->origins, .how = how});
+  } else if (value->thing.product && value->thing.depends & DEPENDS_WORLD) {
+    record(m, (Event){.kind = EVENT_ESCAPE, .amount = &value->thing, .how = HOW_NUMBER});
+  }
+  if (!value_is_object(value)) return;
+  if (keeper) value_hold(m, keeper, value, false);
+  if (value->kind == VALUE_INSTANCE && m->construction_depth) value->open = true;
+  if (value->kind != VALUE_INSTANCE && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count)
+    return;
+  const Event *last = value->escaped;
+  bool is_news = !last || last->index < m->progress_event || last->run != m->run || !machine_must(m, last->guard) ||
+                 last->ruled_out & ~m->ruled_out;
+  if (is_news && m->is_watched)
+    record(m, (Event){.kind = EVENT_WATCH, .subject = &value->thing});
+  else if (is_news)
+    value->escaped = record(m, (Event){.kind = EVENT_ESCAPE, .subject = &value->thing});
+}
+
+void escape(Machine *m, Value *value, Value *keeper) { escape_within(m, value, keeper, 0); }
+
+void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper) {
+  for (unsigned i = 0; i < arguments->positional.count; i++)
+    escape_within(m, arguments->positional.items[i], keeper, 0);
+  for (unsigned i = 0; i < arguments->keywords.count; i++)
+    escape_within(m, arguments->keywords.items[i].value, keeper, 0);
+  if (arguments->spread) escape_within(m, arguments->spread, keeper, 0);
+}
+
+Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments) {
+  inputs.depends = (inputs.depends | DEPENDS_UNSEEN) & ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_SHARD);
+  inputs.opaque = true;
+  Value *result = value_derive(m, inputs);
+  result->may_be_model = !value_is_tensor(result);
+  if (m->forward_depth) return result;
+  record_unseen_call(m);
+  unsigned events = m->trace->events.count;
+  escape_arguments(m, arguments, result);
+  if (m->trace->events.count != events && !m->is_watched)
+    lose_sight(m, "code that we cannot see gets its arguments", false);
+  return result;
+}
+
+Value *unseen_result(Machine *m, const Arguments *arguments) {
+  return unseen_from(m, inputs_of(m, arguments), arguments);
+}

@@ -1,0 +1,183 @@
+// Abstract values. All of them live in the trace's arena.
+#pragma once
+
+#include "base/map.h"
+#include "ir/ir.h"
+#include "trace/trace.h"
+
+typedef struct Value Value;
+typedef struct Scope Scope;
+typedef struct Machine Machine;
+
+typedef enum {
+  VALUE_ABSENT, // what a failing operation gives; it drops out of every choice
+  VALUE_NONE,
+  VALUE_BOOL,      // truth
+  VALUE_NUMBER,    // thing.constant
+  VALUE_STRING,    // text
+  VALUE_OPAQUE,    // a symbol, a tensor, or an object that we cannot see into
+  VALUE_INSTANCE,  // class_, fields
+  VALUE_CHOICE,    // items: alternatives that exclude each other
+  VALUE_LIST,      // items; tuples and sets too
+  VALUE_DICT,      // fields; inner: an opaque that holds its unknown entries, or NULL
+  VALUE_RANGE,     // inner: the number of passes
+  VALUE_FUNCTION,  // closure
+  VALUE_METHOD,    // bound
+  VALUE_NATIVE,    // native
+  VALUE_CLASS,     // type
+  VALUE_MODULE,    // scope
+  VALUE_GENERATOR, // generator
+  VALUE_SUPER,     // bound: `function` is the class after which the search starts
+  VALUE_PROPERTY,  // inner: the getter
+  VALUE_STATIC,    // inner: a function that binds no receiver
+  VALUE_CLASSWIDE, // inner: a function that binds the class
+  VALUE_IMPORT,    // import: not resolved until it is read
+} ValueKind;
+
+// As much of a tensor's shape as tells [N] from [N, 1].
+typedef enum {
+  SHAPE_UNKNOWN,
+  SHAPE_SCALAR,
+  SHAPE_VECTOR,
+  SHAPE_COLUMN,
+  SHAPE_RAISED, // a column that the program made of a vector, perhaps in order to broadcast it
+  SHAPE_MATRIX,
+} TensorShape;
+
+typedef struct {
+  Guard guard;
+  Value *value;
+} Guarded;
+
+typedef VECTOR(Guarded) GuardedValues;
+typedef VECTOR(Value *) Values;
+
+// A variable, a field or a dict's entry.
+typedef struct {
+  Value *value;
+  Guard defined;
+  Value *key;          // in a dict
+  unsigned long since; // the step at which it was first written
+  bool guessed;        // made up because the program read it, so it may not exist
+} Slot;
+
+typedef struct {
+  Name name;
+  Value *value;
+  Guard missing; // where a `**dict` lacks it
+} Keyword;
+
+typedef struct {
+  Values positional;
+  VECTOR(Keyword) keywords;
+  Value *spread; // an unknown `*x` or `**x`, which may fill any parameter
+} Arguments;
+
+typedef struct Native Native;
+struct Native {
+  const char *name;
+  Value *(*call)(Machine *m, const Arguments *arguments, int variant);
+  int variant;
+};
+
+typedef struct {
+  Value *function;
+  Scope *scope; // with the arguments bound
+  Value *receiver;
+  Guard started;
+  Slot taken; // its last item
+} Generator;
+
+struct Value {
+  Thing thing; // first, so that an event's subject leads back to its value
+  ValueKind kind;
+  bool open;           // a container or a class with members that we do not know
+  bool harmless;       // from a library that changes nothing that we track
+  bool may_be_model;   // an opaque object that is more than a setting
+  bool is_verdict;     // a test of numbers that are this rank's own
+  bool is_handed_over; // a function that a script gives to a launcher that we cannot see
+  bool launched;       // an asynchronous collective has written it
+  bool is_array;       // surely one tensor, and not a list of them
+  bool is_gradient;    // still proportional to the parameters' gradients
+  Form form;
+  TensorShape shape;
+  unsigned computed_at; // how many events had happened when arithmetic made it; else 0
+  Name constant_name;   // of a literal: see Node
+  const char *pattern;  // of a text that we know in part: its constant pieces
+  Answer uses_mode;
+  bool uses_mode_known;
+  const Ledger *ledger;              // NULL until it is first scaled or reduced
+  const struct Unwritten *unwritten; // of a copy of the gradients: what has been done to it alone
+  Origin *origins;
+  Value *current;   // what it has become through an operation in place
+  const Pass *pass; // in which a list was made
+  Value *class_;    // of an instance; the instance whose `__dict__` a dict is; or the mark of a slice
+  Map fields;       // of Slot
+  struct Facts *facts;
+  struct Pointer *pointer; // what it points to, in C
+  const Event *escaped;    // the last time
+  union {
+    Guard truth;
+    Name text;
+    GuardedValues items;
+    Value *inner;
+    Scope *scope;
+    Generator *generator;
+    const Native *native;
+    struct {
+      Function *function;
+      Scope *scope;
+    } closure;
+    struct {
+      Value *function, *receiver;
+    } bound;
+    struct {
+      Scope *scope;
+      const Node *node;
+      Values order; // the method resolution order, from the class itself
+    } type;
+    struct {
+      const Node *node;
+      Scope *scope;
+    } import;
+  };
+};
+
+// What a value, and all that it contains, was computed from.
+typedef struct {
+  unsigned depends;
+  Origin *origins;
+  bool reduced, opaque, gradient; // whether some tensor in it has lost its batch axis, is opaque, or is a gradient
+} Inputs;
+
+Value *value_new(Machine *m, ValueKind kind);
+Value *value_bool(Machine *m, Guard truth);
+Value *value_number(Machine *m, double number);
+Value *value_string(Machine *m, Name text);
+Value *value_opaque(Machine *m, unsigned depends);
+Value *value_wrapping(Machine *m, ValueKind kind, Value *inner);
+Value *value_method(Machine *m, Value *function, Value *receiver);
+
+bool value_is_constant(const Value *value);
+bool value_is_tensor(const Value *value);
+// Whether it has an identity and a state that events may concern.
+bool value_is_object(const Value *value);
+// Records that `whole` holds `part`.
+void value_hold(Machine *m, Value *whole, Value *part, bool sure);
+// Gives a value its first name, from which a symbol may also get its meaning.
+void value_label(Machine *m, Value *value, Name label);
+
+Origin *origin_join(Machine *m, Origin *a, Origin *b);
+Origin *origin_detach(Machine *m, Origin *origins);
+void inputs_add(Machine *m, Inputs *inputs, Value *value);
+Inputs inputs_of(Machine *m, const Arguments *arguments);
+// A new value that is some function of the inputs.
+Value *value_derive(Machine *m, Inputs inputs);
+Value *value_derive_from(Machine *m, Value *first, Value *second);
+
+// The argument at this position or with this name, or NULL.
+Value *argument(const Arguments *arguments, unsigned position, const char *name);
+
+// Whether a gradient can flow back through it.
+bool tensor_is_live(const Value *value);
+bool class_is_model(const Value *class_);

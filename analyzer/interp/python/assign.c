@@ -1,0 +1,141 @@
+#include "interp/python/python.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+static Value *unpacked_item(Machine *m, Value *value, unsigned position, unsigned count) {
+  if (value->kind == VALUE_GENERATOR) return iterator_next(m, value);
+  if (value->kind == VALUE_LIST && value->open && value->items.count != count) return choice_among(m, value->items);
+  if (value->kind == VALUE_INSTANCE && !attribute_of_class(m, value, m->names.getitem))
+    return index_read(m, iterable_to_list(m, value), value_number(m, position));
+  return index_read(m, value, value_number(m, position));
+}
+
+static Value *unpacked_rest(Machine *m, Value *value, unsigned before, unsigned after) {
+  Value *slice = list_pair(m, value_number(m, before), after ? value_number(m, -(double)after) : m->none);
+  list_append(m, slice, m->none);
+  slice->class_ = m->slice_class;
+  return index_read(m, value, slice);
+}
+
+static void unpack(Machine *m, Nodes targets, Value *value) {
+  Values parts = {0};
+  bool after_star = false;
+  for (unsigned i = 0; i < targets.count; i++) {
+    bool is_star = targets.items[i]->kind == NODE_STAR;
+    Split split = split_begin(m, value);
+    while (split_next(&split)) {
+      if (is_star)
+        split_give(&split, unpacked_rest(m, split.value, i, targets.count - i - 1));
+      else if (after_star)
+        split_give(&split, index_read(m, split.value, value_number(m, (double)i - targets.count)));
+      else
+        split_give(&split, unpacked_item(m, split.value, i, targets.count));
+    }
+    Value *part = split_end(&split);
+    PUSH(m->arena, parts, part);
+    after_star |= is_star;
+  }
+  for (unsigned i = 0; i < parts.count; i++) assign(m, targets.items[i], parts.items[i]);
+}
+
+void assign(Machine *m, const Node *target, Value *value) {
+  if (m->path == GUARD_NEVER) return;
+  switch (target->kind) {
+  case NODE_NAME: name_write(m, target->name, value); break;
+  case NODE_ATTRIBUTE: attribute_write(m, evaluate(m, target->attribute.object), target->attribute.name, value); break;
+  case NODE_INDEX: {
+    Value *container = evaluate(m, target->pair.left);
+    index_write(m, container, evaluate(m, target->pair.right), value);
+    break;
+  }
+  case NODE_STAR: assign(m, target->operand, value); break;
+  case NODE_TUPLE:
+  case NODE_LIST: unpack(m, target->items, value); break;
+  default: break;
+  }
+}
+
+static bool is_number(const Value *value) {
+  if (value->kind == VALUE_OPAQUE) return !value_is_tensor(value);
+  return value->kind == VALUE_NUMBER;
+}
+
+// A counter takes more values than two passes would give it, or `step % 2000 == 0` would never be true.
+static Value *widen_counter(Machine *m, Value *value) {
+  if (!m->pass) return value;
+  if (value->kind != VALUE_CHOICE)
+    return is_number(value) ? value_opaque(m, value->thing.depends | DEPENDS_LOOP) : value;
+  for (unsigned i = 0; i < value->items.count; i++)
+    if (!is_number(value->items.items[i].value)) return value;
+  Value *counter = value_derive_from(m, value, NULL);
+  counter->thing.depends |= DEPENDS_LOOP;
+  return counter;
+}
+
+static bool names_same_place(const Node *a, const Node *b) {
+  if (a->kind != b->kind) return false;
+  if (a->kind == NODE_ATTRIBUTE) return a->attribute.name == b->attribute.name;
+  if (a->kind == NODE_INDEX) return names_same_place(a->pair.left, b->pair.left);
+  return a->kind == NODE_NAME && a->name == b->name;
+}
+
+static void record_products(Machine *m, Value *value, const Node *statement) {
+  if (machine_in_model(m)) return;
+  Split split = split_begin(m, value);
+  while (split_next(&split)) {
+    const Thing *number = &split.value->thing;
+    bool made_here = number->made_at.source == m->frame->scope->module->source &&
+                     number->made_at.span.start >= statement->span.start &&
+                     number->made_at.span.end <= statement->span.end;
+    if (number->product && made_here && !value_is_tensor(split.value))
+      record(m, (Event){.kind = EVENT_PRODUCT, .amount = number});
+  }
+  split_end(&split);
+}
+
+void execute_assignment(Machine *m, const Node *node) {
+  const Node *source = node->assign.value;
+  const Node *first = node->assign.targets.items[0];
+  if (first->kind == NODE_NAME && strcmp(first->name, "_") == 0) m->discarded = source;
+  Value *value = evaluate(m, source);
+  if (source->kind == NODE_BINARY && (source->op == OP_ADD || source->op == OP_SUBTRACT) &&
+      names_same_place(first, source->pair.left))
+    value = widen_counter(m, value);
+  // A module's empty container or global is there to be filled, by functions that we may never run. So is that of an
+  // object which the module makes, such as a registry.
+  if ((m->frame->scope->lazy_body || (m->definition_depth && first->kind == NODE_ATTRIBUTE)) && !machine_in_model(m)) {
+    if (value == m->none && first->kind == NODE_NAME && module_declares_global(m->frame->scope->module, first->name))
+      value = value_opaque(m, DEPENDS_UNSEEN);
+    if (value->kind == VALUE_LIST && !value->items.count) value->open = true;
+    if (value->kind == VALUE_DICT && !value->fields.entries.count) value->inner = value_opaque(m, DEPENDS_UNSEEN);
+  }
+  if (value->thing.product || value->kind == VALUE_CHOICE) record_products(m, value, node);
+  machine_at(m, node);
+  for (unsigned i = 0; i < node->assign.targets.count; i++) assign(m, node->assign.targets.items[i], value);
+}
+
+static Value *updated(Machine *m, Operator op, Value *old, Value *operand) {
+  if (op == OP_ADD && old->kind == VALUE_LIST) {
+    list_extend(m, old, operand);
+    return old;
+  }
+  if ((op == OP_ADD || op == OP_SUBTRACT) && record_descent(m, old, operand)) return old;
+  // Autograd does not see what is done in place while it is off.
+  if (tensor_is_live(old) && !old->is_gradient && !machine_can(m, m->recording)) return old;
+  Value *result = arithmetic(m, op, old, operand);
+  if ((op == OP_MULTIPLY || op == OP_DIVIDE) && value_is_tensor(old) && !m->immutable) tensor_overwrite(m, old, result);
+  return result;
+}
+
+void execute_update(Machine *m, const Node *node) {
+  Value *old = evaluate(m, node->pair.left);
+  Value *operand = evaluate(m, node->pair.right);
+  machine_at(m, node);
+  Split split = split_begin(m, old);
+  while (split_next(&split)) split_give(&split, updated(m, node->op, split.value, operand));
+  Value *value = split_end(&split);
+  if (node->op == OP_ADD || node->op == OP_SUBTRACT) value = widen_counter(m, value);
+  record_products(m, value, node);
+  assign(m, node->pair.left, value);
+}

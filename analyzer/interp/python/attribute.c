@@ -1,0 +1,177 @@
+#include "interp/python/python.h"
+
+#include <string.h>
+
+static Value *bind_member(Machine *m, Value *member, Value *receiver) {
+  Value *class_ = receiver->kind == VALUE_INSTANCE ? receiver->class_ : receiver;
+  switch (member->kind) {
+  case VALUE_FUNCTION: return receiver->kind == VALUE_CLASS ? member : value_method(m, member, receiver);
+  case VALUE_PROPERTY: return receiver->kind == VALUE_CLASS ? member : call_with(m, member->inner, receiver, NULL);
+  case VALUE_STATIC: return member->inner;
+  case VALUE_CLASSWIDE: return value_method(m, member->inner, class_);
+  case VALUE_CHOICE: {
+    Split split = split_begin(m, member);
+    while (split_next(&split)) split_give(&split, bind_member(m, split.value, receiver));
+    return split_end(&split);
+  }
+  default: return member;
+  }
+}
+
+Value *attribute_of_class(Machine *m, Value *object, Name name) {
+  Value *member = class_member(m, object->class_, name, NULL);
+  return member ? bind_member(m, member, object) : NULL;
+}
+
+// Whoever has `__dict__` may set any field.
+static Value *expose_fields(Machine *m, Value *instance) {
+  Value *dict = value_new(m, VALUE_DICT);
+  dict->class_ = instance;
+  for (unsigned i = 0; i < instance->fields.entries.count; i++) {
+    const Slot *slot = instance->fields.entries.items[i].value;
+    Name name = instance->fields.entries.items[i].key;
+    if (slot->value && !slot->guessed)
+      *slot_in(m, &dict->fields, name) =
+          (Slot){.value = slot->value, .defined = slot->defined, .key = value_string(m, name)};
+  }
+  dict->inner = value_opaque(m, DEPENDS_CONFIG);
+  return dict;
+}
+
+static Value *read_instance(Machine *m, Value *instance, Name name) {
+  Slot *slot = map_get(&instance->fields, name);
+  if (slot && !slot->value) slot = NULL;
+  if (slot && (slot->defined == m->path || machine_must(m, slot->defined))) return choice_narrow(m, slot->value);
+  Value *inherited = attribute_of_class(m, instance, name);
+  if (slot && inherited) return choice_between(m, slot->defined, choice_narrow(m, slot->value), inherited);
+  if (slot) return choice_narrow(m, slot->value);
+  if (inherited) return inherited;
+  if (name == m->names.class_) return instance->class_;
+  if (name == m->names.dict) return expose_fields(m, instance);
+  Value *fallback = attribute_of_class(m, instance, m->names.getattr);
+  if (!fallback) return opaque_member(m, instance, name, name);
+  // A missing attribute is no reason to think that the program ends here.
+  Guard path = m->path;
+  Guard ended = m->ended;
+  Value *found = call_with(m, fallback, value_string(m, name), NULL);
+  m->path = path;
+  m->ended = ended;
+  return found->kind == VALUE_ABSENT ? opaque_member(m, instance, name, name) : found;
+}
+
+static Value *read_opaque(Machine *m, Value *object, Name name) {
+  const Slot *slot = map_get(&object->fields, name);
+  if (name == m->names.dict) return object;
+  if (!slot && m->opaque_class && !object->open) {
+    Value *member = class_member(m, m->opaque_class, name, NULL);
+    if (member && member->kind == VALUE_PROPERTY) return bind_member(m, member, object);
+  }
+  return opaque_member(m, object, name, name);
+}
+
+static Value *read_super(Machine *m, const Value *super, Name name) {
+  Value *receiver = super->bound.receiver;
+  Value *start = receiver->kind == VALUE_INSTANCE ? receiver->class_ : super->bound.function;
+  Value *member = class_member(m, start, name, super->bound.function);
+  return member ? bind_member(m, member, receiver) : value_opaque(m, DEPENDS_UNSEEN);
+}
+
+static Value *read_one(Machine *m, Value *object, Name name) {
+  Value *member = NULL;
+  switch (object->kind) {
+  case VALUE_INSTANCE: return read_instance(m, object, name);
+  case VALUE_OPAQUE: return read_opaque(m, object, name);
+  case VALUE_SUPER: return read_super(m, object, name);
+  case VALUE_MODULE: member = module_member(m, object, name); break;
+  case VALUE_NATIVE: member = object->native ? NULL : native_named(m, name); break;
+  case VALUE_CLASS:
+    member = class_member(m, object, name, NULL);
+    if (member) return bind_member(m, member, object);
+    if (name == m->names.name) return value_string(m, object->thing.label);
+    break;
+  case VALUE_PROPERTY:
+    if (strcmp(name, "setter") == 0 || strcmp(name, "deleter") == 0)
+      return value_method(m, native_named(m, name_of("first")), object);
+    break;
+  case VALUE_LIST:
+    if (value_is_slice(m, object))
+      return object->items.items[strcmp(name, "start") == 0 ? 0 : strcmp(name, "stop") == 0 ? 1 : 2].value;
+    return value_derive_from(m, object, NULL);
+  case VALUE_DICT: return dict_read(m, object, value_string(m, name), NULL);
+  case VALUE_NONE:
+  case VALUE_ABSENT: return m->absent;
+  default: break;
+  }
+  return member ? member : opaque_member(m, object, name, name);
+}
+
+Value *attribute_read(Machine *m, Value *object, Name name) {
+  if (object->kind != VALUE_CHOICE) return read_one(m, object, name);
+  Split split = split_begin(m, object);
+  while (split_next(&split)) split_give(&split, read_one(m, split.value, name));
+  return split_end(&split);
+}
+
+static Guard exists_in_one(Machine *m, Value *object, Name name) {
+  const Slot *slot = map_get(&object->fields, name);
+  Guard own = slot && slot->value && !slot->guessed ? slot->defined : GUARD_NEVER;
+  switch (object->kind) {
+  case VALUE_INSTANCE:
+    if (class_member(m, object->class_, name, NULL)) return GUARD_ALWAYS;
+    if (!object->open && !class_member(m, object->class_, m->names.getattr, NULL)) return own;
+    break;
+  case VALUE_CLASS:
+    if (class_member(m, object, name, NULL)) return GUARD_ALWAYS;
+    break;
+  case VALUE_MODULE:
+    if (scope_find(m, object->scope, name)) return GUARD_ALWAYS;
+    break;
+  case VALUE_NONE:
+  case VALUE_NUMBER:
+  case VALUE_GENERATOR: return GUARD_NEVER;
+  default: break;
+  }
+  return guard_or(m->guards, own, open_question(m, object, name));
+}
+
+Guard attribute_exists(Machine *m, Value *object, Name name) {
+  Split split = split_begin(m, object);
+  while (split_next(&split)) split_give(&split, value_bool(m, exists_in_one(m, split.value, name)));
+  return truth_of(m, split_end(&split));
+}
+
+static void write_one(Machine *m, Value *object, Name name, Value *value) {
+  Map *slots = &object->fields;
+  if (object->kind == VALUE_MODULE || object->kind == VALUE_CLASS) {
+    Scope *scope = object->kind == VALUE_MODULE ? object->scope : object->type.scope;
+    // Patching a framework is beyond what its model can follow.
+    if (scope->module->source->is_model && !machine_in_model(m)) return;
+    scope_find(m, scope, name);
+    slots = &scope->slots;
+  } else if (object->kind == VALUE_DICT) {
+    dict_write(m, object, value_string(m, name), value);
+    return;
+  } else if (object->kind == VALUE_OPAQUE) {
+    Value *hook = m->opaque_class ? class_member(m, m->opaque_class, name_of("_assigned"), NULL) : NULL;
+    if (hook && value_is_tensor(object) && !machine_in_model(m)) {
+      Value *all[] = {object, value_string(m, name), value};
+      if (machine_must(m, truth_of(m, call(m, hook, &(Arguments){.positional = {all, 3, 3}})))) return;
+    }
+    opaque_member(m, object, name, name);
+  } else if (object->kind != VALUE_INSTANCE && object->kind != VALUE_FUNCTION) {
+    return;
+  }
+  if (!machine_in_model(m)) value_label(m, value, name);
+  value_hold(m, object, value, true);
+  rank_slice_keep(m, object, value);
+  effects_note_field(m, name);
+  if (value->thing.depends & DEPENDS_LOOP) object->thing.varies = true;
+  object->uses_mode_known = false;
+  slot_write(m, slot_in(m, slots, name), value);
+}
+
+void attribute_write(Machine *m, Value *object, Name name, Value *value) {
+  Split split = split_begin(m, object);
+  while (split_next(&split)) write_one(m, split.value, name, value);
+  split_end(&split);
+}

@@ -1,0 +1,119 @@
+#include "interp/python/python.h"
+
+// Building a network takes many steps and tells us little.
+enum { DEEPEST_CONSTRUCTION = 5, STEPS_FOR_A_PART = 1500, LONGEST_ORDER = 64 };
+
+static void add_to_order(Machine *m, Values *order, Value *class_) {
+  // Of a class that two bases share, the last mention counts, as in Python's own order.
+  unsigned kept = 0;
+  for (unsigned i = 0; i < order->count; i++)
+    if (order->items[i] != class_) order->items[kept++] = order->items[i];
+  order->count = kept;
+  if (kept < LONGEST_ORDER) PUSH(m->arena, *order, class_);
+}
+
+static void inherit(Machine *m, Value *class_, Value *base) {
+  if (base->kind == VALUE_CHOICE) base = base->items.items[0].value;
+  if (base->kind != VALUE_CLASS) {
+    class_->open |= !base->harmless || base->kind == VALUE_NATIVE;
+    return;
+  }
+  class_->open |= base->open;
+  for (unsigned i = 0; i < base->type.order.count; i++) add_to_order(m, &class_->type.order, base->type.order.items[i]);
+}
+
+Value *class_define(Machine *m, const Node *node) {
+  Scope *outer = m->frame->scope;
+  Value *class_ = value_new(m, VALUE_CLASS);
+  class_->thing.label = node->class_.name;
+  class_->thing.made_at = (Place){outer->module->source, node->span};
+  class_->type.scope = scope_new(m, SCOPE_CLASS, outer, outer->module);
+  class_->type.scope->lazy_body = node->class_.body;
+  class_->type.scope->owner = class_;
+  class_->type.node = node;
+  PUSH(m->arena, class_->type.order, class_);
+  for (unsigned i = 0; i < node->class_.bases.count; i++) inherit(m, class_, evaluate(m, node->class_.bases.items[i]));
+  return class_;
+}
+
+Value *class_member(Machine *m, Value *class_, Name name, const Value *after) {
+  for (unsigned i = 0; i < class_->type.order.count; i++) {
+    Value *ancestor = class_->type.order.items[i];
+    Slot *slot = after ? NULL : scope_find(m, ancestor->type.scope, name);
+    if (slot) return scope_read(m, ancestor->type.scope, slot);
+    if (ancestor == after) after = NULL;
+  }
+  return NULL;
+}
+
+bool class_inherits(const Value *class_, const Value *base) {
+  for (unsigned i = 0; i < class_->type.order.count; i++)
+    if (class_->type.order.items[i] == base) return true;
+  return false;
+}
+
+Values class_field_names(Machine *m, const Value *class_) {
+  Values names = {0};
+  for (unsigned i = class_->type.order.count; i--;) {
+    const Value *ancestor = class_->type.order.items[i];
+    Nodes body = ancestor->type.scope->lazy_body->items;
+    for (unsigned j = 0; j < body.count && !class_is_model(ancestor); j++) {
+      const Node *node = body.items[j]->kind == NODE_ASSIGN ? body.items[j]->assign.targets.items[0] : body.items[j];
+      if (node->kind != NODE_NAME && node->kind != NODE_DECLARE) continue;
+      Value *name = value_string(m, node->name);
+      PUSH(m->arena, names, name);
+    }
+  }
+  return names;
+}
+
+// Data classes, named tuples and their kin get their fields with no `__init__` of their own.
+static void fill_declared_fields(Machine *m, Value *instance, const Arguments *arguments) {
+  Values names = class_field_names(m, instance->class_);
+  for (unsigned i = 0; i < names.count; i++) {
+    Name name = names.items[i]->text;
+    Value *value = argument(arguments, i, name);
+    if (!value && arguments->spread) value = opaque_member(m, arguments->spread, name, name);
+    if (value) attribute_write(m, instance, name, value);
+  }
+  for (unsigned i = names.count; i < arguments->positional.count; i++)
+    value_hold(m, instance, arguments->positional.items[i], false);
+  for (unsigned i = 0; i < arguments->keywords.count; i++)
+    attribute_write(m, instance, arguments->keywords.items[i].name, arguments->keywords.items[i].value);
+  Value *finish = attribute_of_class(m, instance, m->names.post_init);
+  if (finish) call_with(m, finish, NULL, NULL);
+}
+
+Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) {
+  Value *instance = value_new(m, VALUE_INSTANCE);
+  instance->class_ = class_;
+  instance->open = class_->open;
+  instance->thing.constructed = true;
+  instance->thing.is_network = class_member(m, class_, m->names.mode_word, NULL);
+  map_put(m->arena, &m->called, class_->type.scope->lazy_body, class_);
+  Value *initialiser = attribute_of_class(m, instance, m->names.init);
+  if (!initialiser) {
+    fill_declared_fields(m, instance, arguments);
+    return instance;
+  }
+  bool counts = !class_is_model(class_) && instance->thing.is_network;
+  unsigned long limit = m->frame->step_limit;
+  if (counts && m->construction_depth && limit > m->steps + STEPS_FOR_A_PART)
+    m->frame->step_limit = m->steps + STEPS_FOR_A_PART;
+  if (counts && m->construction_depth >= DEEPEST_CONSTRUCTION) m->frame->step_limit = 0;
+  m->construction_depth += counts;
+  call(m, initialiser, arguments);
+  m->construction_depth -= counts;
+  m->frame->step_limit = limit;
+  return instance;
+}
+
+bool class_mentions(Machine *m, const Value *class_, const char *words) {
+  for (unsigned i = 0; i < class_->type.order.count; i++) {
+    const Value *ancestor = class_->type.order.items[i];
+    Nodes body = ancestor->type.scope->lazy_body->items;
+    for (unsigned j = 0; j < body.count && !class_is_model(ancestor); j++)
+      if (node_mentions(m, ancestor->thing.made_at.source, body.items[j], words)) return true;
+  }
+  return false;
+}

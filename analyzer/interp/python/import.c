@@ -1,0 +1,139 @@
+#include "interp/python/python.h"
+
+#include <string.h>
+
+Value *module_value(Machine *m, const Module *module) {
+  Value *value = map_get(&m->modules, module);
+  if (value) return value;
+  value = value_new(m, VALUE_MODULE);
+  value->scope = scope_new(m, SCOPE_MODULE, NULL, module);
+  value->scope->owner = value;
+  if (module != m->entry) value->scope->lazy_body = module->body;
+  Name name = name_of(module == m->entry ? "__main__" : "imported");
+  *slot_in(m, &value->scope->slots, m->names.name) = (Slot){.value = value_string(m, name), .defined = GUARD_ALWAYS};
+  map_put(m->arena, &m->modules, module, value);
+  return value;
+}
+
+static bool is_harmless_library(Machine *m, Name root) {
+  Slot *slot = m->builtins ? scope_find(m, m->builtins, name_of("_HARMLESS_LIBRARIES")) : NULL;
+  for (unsigned i = 0; slot && slot->value->kind == VALUE_LIST && i < slot->value->items.count; i++)
+    if (slot->value->items.items[i].value->text == root) return true;
+  return false;
+}
+
+static Value *unseen_module(Machine *m, Name root, unsigned level) {
+  Value *library = level ? NULL : map_get(&m->libraries, root);
+  if (library) return library;
+  bool harmless = !level && is_harmless_library(m, root);
+  library = value_opaque(m, harmless ? 0 : DEPENDS_UNSEEN);
+  library->harmless = harmless;
+  library->open = true;
+  library->thing.label = root;
+  if (!level) map_put(m->arena, &m->libraries, root, library);
+  return library;
+}
+
+static Value *module_named(Machine *m, const Module *importer, Name name, unsigned level) {
+  Program *program = m->options->program;
+  if (importer->source->is_model && strcmp(name, INTRINSICS_MODULE) == 0) return value_new(m, VALUE_NATIVE);
+  const Module *module = program->import(program, m->entry, importer, name, level);
+  if (module) return module_value(m, module);
+  const char *dot = strrchr(name, '.');
+  if (!dot) {
+    module = level ? NULL : program->model(program, name_of(arena_format(m->arena, "_installed.%s", name)));
+    return module ? module_value(m, module) : unseen_module(m, name, level);
+  }
+  // A model may keep a whole submodule as a member of its parent.
+  Value *parent = module_named(m, importer, name_intern(name, (size_t)(dot - name)), level);
+  return attribute_read(m, parent, name_of(dot + 1));
+}
+
+void import_bind(Machine *m, const Node *node) {
+  Value *import = value_new(m, VALUE_IMPORT);
+  import->import.node = node;
+  import->import.scope = m->frame->scope;
+  Scope *scope = m->frame->scope;
+  if (node->import.binds) {
+    name_write(m, node->import.binds, import);
+    return;
+  }
+  while (scope->parent) scope = scope->parent;
+  PUSH(m->arena, scope->stars, import);
+}
+
+static Value *resolve(Machine *m, const Node *node, Scope *scope) {
+  const Module *importer = scope->module;
+  Name name = node->import.module;
+  if (node->import.binds_root) return module_named(m, importer, node->import.binds, 0);
+  Value *module = module_named(m, importer, name, node->import.level);
+  if (!node->import.member || node->import.member == m->names.star) return module;
+  if (module->kind == VALUE_MODULE && module->scope == scope) {
+    // `from . import x` in a package's own file names the submodule, not the binding that it makes.
+    const Module *submodule = m->options->program->submodule(m->options->program, importer, node->import.member);
+    if (submodule) return module_value(m, submodule);
+  }
+  return attribute_read(m, module, node->import.member);
+}
+
+Value *import_resolve(Machine *m, Value *import) {
+  const Node *node = import->import.node;
+  Value *known = map_get(&m->import_results, node);
+  if (known) return known;
+  enum { DEEPEST_IMPORT = 200 };
+  // An import that leads back to itself finds this.
+  Value *unseen = value_opaque(m, DEPENDS_UNSEEN);
+  map_put(m->arena, &m->import_results, node, unseen);
+  if (m->nesting > DEEPEST_IMPORT) return unseen;
+  Guard path = m->path;
+  m->path = GUARD_ALWAYS;
+  m->nesting++;
+  Value *result = resolve(m, node, import->import.scope);
+  m->nesting--;
+  m->path = path;
+  if (result->kind == VALUE_ABSENT) result = unseen;
+  map_put(m->arena, &m->import_results, node, result);
+  return result;
+}
+
+static Value *own_member(Machine *m, Scope *scope, Name name) {
+  Slot *slot = scope_find(m, scope, name);
+  return slot ? scope_read(m, scope, slot) : NULL;
+}
+
+static bool is_searching(const Scope *scope, Name name) { return map_get(&scope->redirects, name) != NULL; }
+
+Value *module_star_member(Machine *m, Scope *scope, Name name) {
+  if (name[0] == '_' || is_searching(scope, name)) return NULL;
+  scope_find(m, scope, m->names.star);
+  if (!scope->stars.count) return NULL;
+  // A module has no redirects of its own, so they can mark a search that a cycle of star imports would repeat.
+  map_put(m->arena, &scope->redirects, name, scope);
+  Value *found = NULL;
+  for (unsigned i = scope->stars.count; i-- && !found;) {
+    Value *module = import_resolve(m, scope->stars.items[i]);
+    if (module->kind != VALUE_MODULE) continue;
+    found = own_member(m, module->scope, name);
+    if (!found) found = module_star_member(m, module->scope, name);
+  }
+  map_put(m->arena, &scope->redirects, name, NULL);
+  return found;
+}
+
+Value *module_member(Machine *m, Value *module, Name name) {
+  Scope *scope = module->scope;
+  Value *member = own_member(m, scope, name);
+  if (member) return member;
+  const Module *submodule = m->options->program->submodule(m->options->program, scope->module, name);
+  member = submodule ? module_value(m, submodule) : module_star_member(m, scope, name);
+  if (!member && scope->module->source->is_model) {
+    Value *fallback = own_member(m, scope, m->names.getattr);
+    Guard path = m->path;
+    m->path = GUARD_ALWAYS;
+    if (fallback) member = call_with(m, fallback, value_string(m, name), NULL);
+    m->path = path;
+  }
+  if (member && (submodule || scope->module->source->is_model))
+    *slot_in(m, &scope->slots, name) = (Slot){.value = member, .defined = GUARD_ALWAYS};
+  return member;
+}

@@ -1,0 +1,47 @@
+// Python's classes, containers, modules and built-in functions. C is lowered to the same expressions.
+#pragma once
+
+#include "interp/core/natives.h"
+#include "interp/python/hooks.h"
+
+// import.c
+
+Value *module_value(Machine *m, const Module *module);
+// Returns NULL where the module has no such member.
+Value *module_member(Machine *m, Value *module, Name name);
+// The intrinsics come in under this module name.
+#define INTRINSICS_MODULE "ranklint"
+
+// class.c, attribute.c
+
+bool class_inherits(const Value *class_, const Value *base);
+// Whether the body of the class, or of a base that the user wrote, holds one of the words.
+bool class_mentions(Machine *m, const Value *class_, const char *words);
+// The names that the bodies of a class and its bases declare or assign, as strings, bases first.
+Values class_field_names(Machine *m, const Value *class_);
+Guard attribute_exists(Machine *m, Value *object, Name name);
+void attribute_write(Machine *m, Value *object, Name name, Value *value);
+
+// container.c
+
+void dict_write(Machine *m, Value *dict, Value *key, Value *value);
+void dict_update(Machine *m, Value *dict, Value *from);
+// `fallback` may be NULL.
+Value *dict_read(Machine *m, Value *dict, Value *key, Value *fallback);
+void index_write(Machine *m, Value *container, Value *index, Value *value);
+// A slice is a list of its three parts, with this class.
+bool value_is_slice(const Machine *m, const Value *value);
+
+// arithmetic.c, text.c
+
+Value *arithmetic(Machine *m, Operator op, Value *a, Value *b);
+Value *negated_constant(Machine *m, Value *number);
+// The text that the pieces make when they are joined.
+Value *text_of_pieces(Machine *m, Values pieces);
+
+// library.c
+
+// Runs the functions and classes of the entry file that may train and that nothing has called.
+void run_unreached(Machine *m);
+
+extern const Native language_natives[], object_natives[], text_natives[];

@@ -1,0 +1,76 @@
+// Forward passes.
+#include "interp/training/training.h"
+
+// A network's insides matter only where they compute the loss, which is near the top.
+enum { DEEPEST_FORWARD = 3, STEPS_FOR_A_FORWARD = 5000, STEPS_FOR_A_PART = 400 };
+
+static bool is_users(const Value *function) {
+  if (function->kind == VALUE_METHOD) return is_users(function->bound.function);
+  return function->kind != VALUE_FUNCTION || !function->closure.scope->module->source->is_model;
+}
+
+static Value *follow(Machine *m, Value *function, const Arguments *arguments) {
+  if (!is_users(function)) return call(m, function, arguments);
+  unsigned long limit = m->frame->step_limit;
+  if (m->forward_depth >= DEEPEST_FORWARD || m->steps > limit) return m->absent;
+  const Value *definition = function->kind == VALUE_METHOD ? function->bound.function : function;
+  bool infers = definition->kind == VALUE_FUNCTION && !m->forward_depth && !machine_can(m, m->recording);
+  if (infers && budget_skips_inference(m, definition)) return m->absent;
+  unsigned long first_step = m->steps;
+  unsigned long own_limit = m->steps + (m->forward_depth ? STEPS_FOR_A_PART : STEPS_FOR_A_FORWARD);
+  if (own_limit < limit) m->frame->step_limit = own_limit;
+  // What a network checks about its input is nothing that the rest of the run needs to know.
+  Guard path = m->path;
+  Guard ended = m->ended;
+  m->forward_depth++;
+  Value *result = call(m, function, arguments);
+  m->forward_depth--;
+  if (infers) budget_charge_inference(m, definition, first_step);
+  m->path = path;
+  m->ended = ended;
+  m->frame->step_limit = limit;
+  return result;
+}
+
+static Place entry_into(Machine *m, const Value *model) {
+  Place place = m->place;
+  for (const Frame *frame = m->frame; frame && frame->draws == m->trace->of_kind[EVENT_DRAW].count;
+       frame = frame->caller) {
+    Value *receiver = frame->receiver;
+    bool called_by_user = frame->caller && !frame->caller->scope->module->source->is_model;
+    if (called_by_user && receiver && receiver->thing.is_network &&
+        thing_within(&model->thing, &receiver->thing, true) && !m->forward)
+      place = frame->called_at;
+  }
+  return place;
+}
+
+Value *record_forward(Machine *m, Value *model, Value *function, const Arguments *arguments, How how) {
+  Inputs inputs = inputs_of(m, arguments);
+  const Event *outer = m->forward;
+  Origin *outer_origins = m->forward_origins;
+  if (!m->forward_depth || model->thing.tracked) {
+    Event *event = record(m, (Event){.kind = EVENT_FORWARD,
+                                     .subject = &model->thing,
+                                     .origins = inputs.origins,
+                                     .when = m->recording,
+                                     .how = how,
+                                     .entered_at = entry_into(m, model),
+                                     .discarded = m->result_dropped,
+                                     .uses_mode = mode_use_of(m, model)});
+    m->forward = event;
+    m->forward_origins = origin_of_event(m, event, outer_origins);
+  }
+  Value *result = function ? follow(m, function, arguments) : m->absent;
+  bool untraced = result->kind == VALUE_OPAQUE && !result->ledger && !(result->thing.depends & DEPENDS_OUTPUT) &&
+                  !result->may_be_model;
+  if (untraced) inputs_add(m, &inputs, result);
+  if (untraced || result->kind == VALUE_ABSENT) {
+    TensorShape shape = result->shape;
+    result = tensor_output(m, inputs, FORM_OPAQUE);
+    result->shape = shape;
+  }
+  m->forward = outer;
+  m->forward_origins = outer_origins;
+  return result;
+}

@@ -1,0 +1,139 @@
+// What a call of unseen code probably is: a forward pass, a namesake of a framework's class, or a method that
+// frameworks/_opaque.py knows.
+#include "interp/training/training.h"
+
+#include <ctype.h>
+
+static bool is_worth_tracking(Machine *m, Value *value) {
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (is_worth_tracking(m, value->items.items[i].value)) return true;
+  return value->thing.tracked || (value->kind == VALUE_INSTANCE &&
+                                  (value->thing.is_network || class_member(m, value->class_, m->names.iter, NULL)));
+}
+
+// A function that changes nothing may still give back a wrapper or a container of its argument.
+static bool may_wrap_an_object(Machine *m, const Arguments *arguments) {
+  if (m->result_dropped) return false;
+  for (unsigned i = 0; i < arguments->positional.count; i++)
+    if (is_worth_tracking(m, arguments->positional.items[i])) return true;
+  for (unsigned i = 0; i < arguments->keywords.count; i++)
+    if (is_worth_tracking(m, arguments->keywords.items[i].value)) return true;
+  return false;
+}
+
+static Value *harmless_result(Machine *m, Value *callee, const Arguments *arguments) {
+  if (may_wrap_an_object(m, arguments)) return unseen_result(m, arguments);
+  Inputs inputs = inputs_of(m, arguments);
+  inputs_add(m, &inputs, callee);
+  Value *result = value_derive(m, inputs);
+  result->harmless = true;
+  return result;
+}
+
+static bool has_optimizer(const Arguments *arguments) {
+  for (unsigned i = 0; i < arguments->positional.count; i++)
+    if (thing_named(&arguments->positional.items[i]->thing, NAMES_OPTIMIZER)) return true;
+  return argument(arguments, ~0U, "optimizer") != NULL;
+}
+
+// What gets one batch while autograd is off, along with a model, only runs that model.
+static bool is_inference(Machine *m, const Arguments *arguments) {
+  return !machine_can(m, m->recording) && inputs_of(m, arguments).depends & DEPENDS_BATCH;
+}
+
+static Value *opaque_forward(Machine *m, Value *model, const Arguments *arguments, How how) {
+  Value *output = record_forward(m, model, NULL, arguments, how);
+  output->thing.depends |= DEPENDS_UNSEEN;
+  // Anything but a known model may be a reduction over ranks.
+  if (!model->thing.tracked) {
+    output->thing.depends &= ~(unsigned)DEPENDS_SHARD;
+    record_unseen_call(m);
+  }
+  // Whoever is given a loss and an optimizer trains with them.
+  Value *first = argument(arguments, 0, NULL);
+  if (first && tensor_is_live(first) && has_optimizer(arguments))
+    record(m, (Event){.kind = EVENT_BACKWARD, .origins = first->origins});
+  // A known model only computes; anything else may be a function that calls `backward`, or trains its arguments.
+  unsigned ruled_out = m->ruled_out;
+  if (is_inference(m, arguments)) m->ruled_out = ALL_EFFECTS;
+  escape_arguments(m, arguments, NULL);
+  m->ruled_out = ruled_out;
+  return output;
+}
+
+static bool may_be_given_a_model(Machine *m, const Arguments *arguments) {
+  Value *first = argument(arguments, 0, "module");
+  if (!first) first = argument(arguments, 0, "model");
+  return first && (first->may_be_model || first->kind == VALUE_CHOICE || is_worth_tracking(m, first));
+}
+
+// Libraries offer their own variants of some classes and functions under the same names.
+static Value *namesake_of(Machine *m, const Value *callee) {
+  Value *namesake = callee->kind == VALUE_OPAQUE && callee->thing.label && m->opaque_class
+                        ? class_member(m, m->opaque_class, callee->thing.label, NULL)
+                        : NULL;
+  return namesake && (namesake->kind == VALUE_CLASS || namesake->kind == VALUE_STATIC) ? namesake : NULL;
+}
+
+static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments) {
+  Value *namesake = namesake_of(m, callee);
+  if (namesake) return call(m, namesake, arguments);
+  // A getter such as `get_rank` has been given its meaning by its name.
+  if (callee->thing.role && !arguments->positional.count && !arguments->keywords.count) return callee;
+  if (thing_named(&callee->thing, NAMES_SEEDER)) record(m, (Event){.kind = EVENT_ESCAPE, .how = HOW_SEED});
+  Inputs inputs = inputs_of(m, arguments);
+  if (callee->thing.tracked || inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
+    return opaque_forward(m, callee, arguments, HOW_UNSEEN);
+  inputs_add(m, &inputs, callee);
+  Value *result = unseen_from(m, inputs, arguments);
+  // By convention, only a class has a capital.
+  result->thing.constructed =
+      callee->thing.label && isupper((unsigned char)callee->thing.label[0]) && !may_be_given_a_model(m, arguments);
+  if (callee->may_be_model || callee->kind == VALUE_INSTANCE) escape(m, callee, result);
+  return result;
+}
+
+Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
+  bool was_watched = m->is_watched;
+  m->is_watched = is_bystander(m, callee, NULL);
+  bool is_harmless = callee->harmless && !callee->thing.tracked;
+  Value *result = is_harmless ? harmless_result(m, callee, arguments) : call_unseen(m, callee, arguments);
+  m->is_watched = was_watched;
+  return result;
+}
+
+static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *arguments, bool discarded) {
+  if (receiver->kind == VALUE_OPAQUE && !value_is_object(receiver)) {
+    // An item of an unseen loop counts as data, though it may be a callback.
+    if (!receiver->harmless && !tensor_is_live(receiver) && discarded) escape_arguments(m, arguments, NULL);
+    return harmless_result(m, receiver, arguments);
+  }
+  Inputs inputs = inputs_of(m, arguments);
+  bool computes = inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT) ||
+                  (receiver->thing.tracked && arguments->positional.count && !machine_can(m, m->recording));
+  if (!discarded && computes) return opaque_forward(m, receiver, arguments, HOW_METHOD);
+  inputs_add(m, &inputs, receiver);
+  Value *result = unseen_from(m, inputs, arguments);
+  escape(m, receiver, result);
+  return result;
+}
+
+Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
+  bool is_known = receiver->kind != VALUE_OPAQUE && !receiver->open;
+  if (is_known) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
+  bool is_library = receiver->kind == VALUE_OPAQUE && receiver->open;
+  Value *guess = m->opaque_class ? class_member(m, m->opaque_class, name, NULL) : NULL;
+  // Some names mean one thing only on what a harmless library has made.
+  if (!guess && m->opaque_class && receiver->harmless)
+    guess = class_member(m, m->opaque_class, name_of(arena_format(m->arena, "%s_of_a_library", name)), NULL);
+  if (guess && guess->kind == VALUE_FUNCTION && !is_library) {
+    Arguments all = arguments_after(m, receiver, arguments);
+    return call(m, guess, &all);
+  }
+  if (is_library && value_is_object(receiver)) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
+  bool was_watched = m->is_watched;
+  m->is_watched = is_bystander(m, receiver, name);
+  Value *result = call_unseen_method(m, receiver, arguments, discarded);
+  m->is_watched = was_watched;
+  return result;
+}

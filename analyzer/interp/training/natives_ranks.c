@@ -1,0 +1,162 @@
+// The intrinsics for values that cross ranks.
+#include "interp/training/training.h"
+
+static Value *reduce_one(Machine *m, Value *value, How how) {
+  bool sums = how == HOW_SUM;
+  bool is_plain = sums || how == HOW_MEAN;
+  unsigned depends = value->thing.depends;
+  if (depends & DEPENDS_GRADIENT && value->ledger) {
+    if (!is_plain) return value_opaque(m, DEPENDS_GRADIENT);
+    return sums ? tensor_enter(m, value, (Entry){.kind = ENTRY_MULTIPLY, .amount = &m->world->thing, .implicit = true})
+                : value;
+  }
+  if (depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) && !(depends & DEPENDS_OUTPUT)) {
+    Event reduce = {.kind = EVENT_REDUCE, .origins = value->origins, .how = value->is_gradient ? how : HOW_OTHER};
+    if (value->unwritten) return gradient_copy(m, value, &reduce);
+    record(m, reduce);
+    return value;
+  }
+  Event *combine =
+      record(m, (Event){.kind = EVENT_COMBINE, .ledger = value->ledger, .origins = value->origins, .how = how});
+  if (value_is_tensor(value) && !tensor_is_live(value)) {
+    value = tensor_copy(m, value);
+    value->origins = record_result(m, combine, 0)->origins;
+  }
+  if (!is_plain) return tensor_is_live(value) ? value : value_opaque(m, depends | DEPENDS_WORLD);
+  if (!sums) return value;
+  if (value->ledger || tensor_is_live(value)) return tensor_enter(m, value, (Entry){.kind = ENTRY_RANK_SUM});
+  // A count becomes W times what it is on an average rank.
+  return arithmetic(m, OP_MULTIPLY, tensor_copy(m, value), m->world);
+}
+
+FOR_EACH_ALTERNATIVE(across_ranks) {
+  if (first->kind == VALUE_LIST) {
+    Value *list = list_new(m);
+    list->open = first->open;
+    for (unsigned i = 0; i < first->items.count; i++) {
+      Value *both[] = {first->items.items[i].value, native_argument(m, arguments, 1, NULL)};
+      bool nested = choice_narrow(m, both[0])->kind == VALUE_LIST;
+      list_append(m, list,
+                  nested ? value_derive_from(m, both[0], m->world)
+                         : across_ranks(m, &(Arguments){.positional = {both, 2, 2}}, 0));
+    }
+    return list;
+  }
+  Split split = split_begin(m, native_argument(m, arguments, 1, NULL));
+  while (split_next(&split))
+    split_give(&split,
+               reduce_one(m, first, split.value->kind == VALUE_STRING ? how_named(split.value->text) : HOW_OTHER));
+  return split_end(&split);
+}
+
+NATIVE(world_size) { return m->world; }
+
+// Where W is a product, as in `nodes * gpus`, its factors are no longer W themselves.
+FOR_EACH_ALTERNATIVE(declare_world) {
+  Thing *number = &first->thing;
+  if (first->kind == VALUE_NUMBER ? number->constant <= 1 : first->kind != VALUE_OPAQUE) return first;
+  Product product = product_of(number);
+  if (product.count == 1 && product.powers[0].halves == WHOLE) number = (Thing *)product.powers[0].base;
+  for (unsigned i = 0; i < product.count && product.count > 1; i++) {
+    Thing *factor = (Thing *)product.powers[i].base;
+    if (factor != &m->world->thing) factor->role = ROLE_NONE;
+    factor->depends |= DEPENDS_WORLD;
+  }
+  number->role = ROLE_WORLD;
+  number->depends |= DEPENDS_WORLD;
+  return first;
+}
+
+// The counter of a loop that starts the processes, or a setting, is the rank from here on.
+FOR_EACH_ALTERNATIVE(declare_rank) {
+  if (first->kind != VALUE_OPAQUE || first->thing.role || value_is_tensor(first)) return first;
+  first->thing.role = ROLE_RANK;
+  first->thing.depends = (first->thing.depends & ~(unsigned)DEPENDS_LOOP) | DEPENDS_RANK;
+  return first;
+}
+
+static bool differs_by_rank(Machine *m, const Value *choice) {
+  for (unsigned i = 0; i < choice->items.count; i++)
+    if (guard_depends(m->guards, choice->items.items[i].guard) & DEPENDS_DIVERGES) return true;
+  return false;
+}
+
+// The value as it is once every rank has the same.
+static Value *agreed_value(Machine *m, Value *value) {
+  if (value->kind == VALUE_CHOICE && !differs_by_rank(m, value)) {
+    Split split = split_begin(m, value);
+    while (split_next(&split)) split_give(&split, agreed_value(m, split.value));
+    return split_end(&split);
+  }
+  Value *same = value->kind == VALUE_OPAQUE ? tensor_copy(m, value) : value_derive_from(m, value, NULL);
+  same->thing.depends &= ~(unsigned)(DEPENDS_SHARD | DEPENDS_RANK | DEPENDS_RANK_SLICE | DEPENDS_ENTROPY);
+  same->is_verdict = false;
+  return same;
+}
+
+NATIVE(chance_of) { return value_opaque(m, inputs_of(m, arguments).depends & (DEPENDS_RANK | DEPENDS_ENTROPY)); }
+
+NATIVE(agreed) { return agreed_value(m, native_argument(m, arguments, 0, NULL)); }
+
+// A flag or a choice that becomes a tensor is one object from then on, which a collective may overwrite.
+NATIVE(as_one) {
+  Value *value = native_argument(m, arguments, 0, NULL);
+  bool varies = value->kind == VALUE_BOOL || (value->kind == VALUE_CHOICE && differs_by_rank(m, value));
+  return varies ? value_derive_from(m, value, NULL) : value;
+}
+
+FOR_EACH_ALTERNATIVE(verdict) {
+  Value *result = tensor_detach(m, value_derive_from(m, first, NULL));
+  result->is_verdict = result->thing.depends & DEPENDS_SHARD && result->origins;
+  return result;
+}
+
+FOR_EACH_ALTERNATIVE(read) {
+  record_use(m, first);
+  return first;
+}
+
+FOR_EACH_ALTERNATIVE(is_live) { return value_bool(m, tensor_is_live(first)); }
+
+FOR_EACH_ALTERNATIVE(own_copy) { return first->is_gradient ? gradient_copy(m, first, NULL) : tensor_copy(m, first); }
+
+FOR_EACH_ALTERNATIVE(write_back) {
+  gradient_write_back(m, first);
+  if (argument(arguments, 1, "shared") == m->yes) first->unwritten = NULL;
+  return m->none;
+}
+
+FOR_EACH_ALTERNATIVE(summarize) {
+  gradient_dismiss(first);
+  return first;
+}
+
+FOR_EACH_ALTERNATIVE(element_count) {
+  Value *count = value_derive_from(m, tensor_first_axis(m, first), NULL);
+  count->thing.is_total = tensor_first_axis(m, first) == m->batch;
+  return count;
+}
+
+NATIVE(immutable_tensors) {
+  m->immutable = true;
+  return m->none;
+}
+
+const Native ranks_natives[] = {
+    {"across_ranks", across_ranks, 0},
+    {"world_size", world_size, 0},
+    {"declare_world", declare_world, 0},
+    {"declare_rank", declare_rank, 0},
+    {"chance_of", chance_of, 0},
+    {"agreed", agreed, 0},
+    {"as_one", as_one, 0},
+    {"verdict", verdict, 0},
+    {"read", read, 0},
+    {"is_live", is_live, 0},
+    {"own_copy", own_copy, 0},
+    {"write_back", write_back, 0},
+    {"summarize", summarize, 0},
+    {"element_count", element_count, 0},
+    {"immutable_tensors", immutable_tensors, 0},
+    {NULL, NULL, 0},
+};

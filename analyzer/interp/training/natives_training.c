@@ -1,0 +1,315 @@
+// The intrinsics with which a framework's model records events and keeps the ledger.
+#include "interp/training/training.h"
+#include "trace/mode.h"
+
+#include <string.h>
+
+enum { NO_POSITION = 99 };
+
+static const char *text_of(const Value *value) { return value->kind == VALUE_STRING ? value->text : NULL; }
+
+static const Thing *thing_of(const Value *value) { return value->kind > VALUE_NONE ? &value->thing : NULL; }
+
+typedef enum { PART_SUBJECT, PART_OTHER, PART_AMOUNT, PART_HOW, PART_COUNT } EventPart;
+
+static unsigned result_depends(EventKind kind) {
+  if (kind == EVENT_DRAW) return DEPENDS_DATA | DEPENDS_BATCH | DEPENDS_LOOP;
+  if (kind == EVENT_SHARD) return DEPENDS_RANK_SLICE;
+  return kind == EVENT_PARAMETERS ? DEPENDS_PARAMETERS : 0;
+}
+
+static bool is_sharded(Machine *m, const Thing *loader) {
+  EACH_EVENT(shard, m->trace, EVENT_SHARD) {
+    if (machine_can(m, shard->guard) && thing_within(shard->subject, loader, true)) return true;
+  }
+  return false;
+}
+
+// One event for each combination of the parts' alternatives.
+static void record_each(Machine *m, Event event, Value **parts, unsigned from, Origin **results) {
+  if (from == PART_COUNT) {
+    event.subject = thing_of(parts[PART_SUBJECT]);
+    event.other = thing_of(parts[PART_OTHER]);
+    event.amount = thing_of(parts[PART_AMOUNT]);
+    event.word = text_of(parts[PART_HOW]);
+    event.how = how_named(event.word);
+    if (event.kind == EVENT_COLLECTIVE && event.how == HOW_UNSEEN) event.kind = EVENT_UNSEEN_CALL;
+    if (parts[PART_SUBJECT]->kind == VALUE_ABSENT) return;
+    if (event.kind == EVENT_LAUNCH && parts[PART_SUBJECT]->kind > VALUE_STRING) parts[PART_SUBJECT]->launched = true;
+    *results = origin_join(m, *results, record_result(m, record(m, event), 0)->origins);
+    return;
+  }
+  Value *whole = parts[from];
+  Split split = split_begin(m, whole);
+  while (split_next(&split)) {
+    parts[from] = split.value;
+    record_each(m, event, parts, from + 1, results);
+  }
+  split_end(&split);
+  parts[from] = whole;
+}
+
+Value *native_event(Machine *m, const Arguments *arguments, int variant) {
+  Value *parts[PART_COUNT] = {
+      native_argument(m, arguments, 0, "subject"), native_argument(m, arguments, NO_POSITION, "other"),
+      native_argument(m, arguments, NO_POSITION, "amount"), native_argument(m, arguments, NO_POSITION, "how")};
+  Value *value = native_argument(m, arguments, 1, "value");
+  Value *when = argument(arguments, NO_POSITION, "when");
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, value);
+  Event event = {.kind = (EventKind)variant,
+                 .origins = inputs.origins,
+                 .depends = inputs.depends,
+                 .computed_at = value->computed_at,
+                 .when = when ? truth_of(m, when) : GUARD_ALWAYS};
+  if (event.kind == EVENT_BACKWARD || (event.kind == EVENT_STEP && inputs.depends & DEPENDS_GRADIENT)) {
+    if (value->kind == VALUE_CHOICE) value = tensor_fuse(m, value->items);
+    event.ledger = tensor_ledger(m, value);
+  }
+  // The parts of a network that is being built go with the whole.
+  const Value *subject = parts[PART_SUBJECT];
+  if (event.kind == EVENT_INITIALIZE && subject->kind == VALUE_INSTANCE &&
+      m->construction_depth > !class_is_model(subject->class_))
+    return m->none;
+  Value *result = value_opaque(m, result_depends(event.kind));
+  if (event.kind == EVENT_DRAW && is_sharded(m, &subject->thing)) result->thing.depends |= DEPENDS_SHARD;
+  result->form = FORM_SAMPLES;
+  result->harmless = true;
+  record_each(m, event, parts, 0, &result->origins);
+  return result;
+}
+
+FOR_EACH_ALTERNATIVE(forward) {
+  Value *function = native_argument(m, arguments, 1, NULL);
+  Arguments rest = *arguments;
+  unsigned skipped = rest.positional.count < 2 ? rest.positional.count : 2;
+  rest.positional = (Values){rest.positional.items + skipped, rest.positional.count - skipped, 0};
+  if (first->kind <= VALUE_NONE) return m->absent;
+  return record_forward(m, first, function == m->none ? NULL : function, &rest, HOW_PLAIN);
+}
+
+NATIVE(output) {
+  Inputs inputs = inputs_of(m, arguments);
+  // A loss function only passes on a gradient that its inputs have.
+  if (variant == FORM_REDUCED && inputs.depends & DEPENDS_DATA && !(inputs.depends & DEPENDS_OUTPUT)) {
+    Value *value = value_derive(m, inputs);
+    value->form = FORM_SAMPLES;
+    return value;
+  }
+  return tensor_output(m, inputs, variant == FORM_OPAQUE ? FORM_OPAQUE : FORM_SAMPLES);
+}
+
+// An unseen value turns out to be a loss, so what has scaled it was done to a loss.
+static Value *loss_from(Machine *m, Value *value) {
+  const Thing *thing = &value->thing;
+  if (thing->operation != '/' && thing->operation != '*')
+    return tensor_output(m, (Inputs){.depends = thing->depends, .origins = value->origins}, FORM_OPAQUE);
+  Value *before = loss_from(m, (Value *)thing->operands[0]);
+  Place place = m->place;
+  m->place = thing->made_at;
+  Value *loss =
+      tensor_arithmetic(m, thing->operation == '/' ? OP_DIVIDE : OP_MULTIPLY, before, (Value *)thing->operands[1]);
+  m->place = place;
+  return loss;
+}
+
+FOR_EACH_ALTERNATIVE(as_loss) {
+  return first->kind == VALUE_OPAQUE && !value_is_tensor(first) ? loss_from(m, first) : first;
+}
+
+FOR_EACH_ALTERNATIVE(unknown_reduction) {
+  Value *value = value_derive_from(m, first, NULL);
+  value->form = FORM_OPAQUE;
+  return value;
+}
+
+FOR_EACH_ALTERNATIVE(reduction) {
+  Value *axis = native_argument(m, arguments, 1, "axis");
+  if (first->kind == VALUE_LIST || first->kind == VALUE_GENERATOR) first = tensor_gather(m, first);
+  return tensor_reduce(m, first, (EntryKind)variant, axis,
+                       text_of(native_argument(m, arguments, NO_POSITION, "remark")));
+}
+
+FOR_EACH_ALTERNATIVE(enter) {
+  Split split = split_begin(m, native_argument(m, arguments, 1, NULL));
+  while (split_next(&split)) {
+    Entry entry = {.kind = (EntryKind)variant,
+                   .amount = &split.value->thing,
+                   .implicit = argument(arguments, NO_POSITION, "implicit") == m->yes};
+    split_give(&split, tensor_enter(m, first, entry));
+  }
+  return split_end(&split);
+}
+
+FOR_EACH_ALTERNATIVE(mark) {
+  Value *result = native_argument(m, arguments, 1, NULL);
+  if (first->kind != VALUE_OPAQUE && first->kind != VALUE_LIST && first->kind != VALUE_INSTANCE) return first;
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, result);
+  first->origins = origin_join(m, first->origins, inputs.origins);
+  first->thing.depends |= inputs.depends & DEPENDS_RANK_SLICE;
+  return first;
+}
+
+FOR_EACH_ALTERNATIVE(detach) { return tensor_detach(m, first); }
+
+FOR_EACH_ALTERNATIVE(gather) { return tensor_gather(m, first); }
+
+FOR_EACH_ALTERNATIVE(replace) {
+  // Autograd does not see what is done in place while it is off.
+  if (tensor_is_live(first) && !machine_can(m, m->recording)) return first;
+  Value *replacement = native_argument(m, arguments, 1, NULL);
+  for (unsigned i = 0; first->kind == VALUE_LIST && i < first->items.count; i++)
+    first->items.items[i].value = replacement;
+  tensor_overwrite(m, first, replacement);
+  return first;
+}
+
+FOR_EACH_ALTERNATIVE(descend) {
+  return value_bool(m, record_descent(m, first, native_argument(m, arguments, 1, NULL)));
+}
+
+FOR_EACH_ALTERNATIVE(depends_on) {
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, first);
+  return value_bool(m, (inputs.depends & (unsigned)variant) != 0);
+}
+
+FOR_EACH_ALTERNATIVE(is_counter) { return value_bool(m, first->thing.depends == DEPENDS_LOOP); }
+
+FOR_EACH_ALTERNATIVE(is_tensor) { return value_bool(m, value_is_tensor(first)); }
+
+FOR_EACH_ALTERNATIVE(is_tracked) { return value_bool(m, first->thing.tracked); }
+
+FOR_EACH_ALTERNATIVE(is_per_sample) {
+  return value_bool(m, first->form == FORM_SAMPLES && first->thing.depends & DEPENDS_DATA);
+}
+
+// With a loss, gradients that carry its ledger; with parameters, a handle on the gradients that they hold.
+FOR_EACH_ALTERNATIVE(gradients) {
+  Value *value = value_opaque(m, DEPENDS_GRADIENT);
+  value->origins = first->origins;
+  value->is_gradient = variant;
+  if (!variant) value->ledger = tensor_ledger(m, first);
+  return value;
+}
+
+NATIVE(number_with_role) {
+  static const unsigned depends[] = {[ROLE_WORLD] = DEPENDS_WORLD,
+                                     [ROLE_RANK] = DEPENDS_RANK,
+                                     [ROLE_BATCH] = DEPENDS_DATA,
+                                     [ROLE_LAST_AXIS] = DEPENDS_DATA,
+                                     [ROLE_STEPS] = DEPENDS_CONFIG};
+  Value *number = value_opaque(m, depends[variant]);
+  number->thing.role = (Role)variant;
+  number->thing.operands[0] = thing_of(native_argument(m, arguments, 0, NULL));
+  const char *extent = text_of(native_argument(m, arguments, NO_POSITION, "within"));
+  if (extent) number->thing.extent = strcmp(extent, "job") == 0 ? EXTENT_JOB : EXTENT_MACHINE;
+  number->harmless = true;
+  return number;
+}
+
+FOR_EACH_ALTERNATIVE(first_axis) { return tensor_first_axis(m, first); }
+
+FOR_EACH_ALTERNATIVE(as_array) {
+  first->is_array = value_is_tensor(first);
+  return first;
+}
+
+NATIVE(recording) { return value_bool(m, guard_simplify(m->guards, m->recording, m->path)); }
+
+NATIVE(set_recording) {
+  Guard on = truth_of(m, native_argument(m, arguments, 0, NULL));
+  m->recording = guard_select(m->guards, m->path, on, m->recording);
+  return m->none;
+}
+
+NATIVE(in_forward) { return value_bool(m, m->forward != NULL); }
+
+FOR_EACH_ALTERNATIVE(is_training) {
+  Mode mode = mode_before(m->trace, &first->thing, m->trace->events.count, m->run, m->path);
+  Guard unset = first->kind == VALUE_INSTANCE ? GUARD_ALWAYS : open_question(m, first, "training");
+  Guard training = guard_or(m->guards, mode.training, guard_and(m->guards, mode.unset, unset));
+  if (mode.unknown != GUARD_NEVER)
+    training = guard_or(m->guards, training, guard_and(m->guards, mode.unknown, guard_atom(m->guards, DEPENDS_UNSEEN)));
+  return value_bool(m, guard_simplify(m->guards, training, m->path));
+}
+
+// The layers that a value was computed by.
+NATIVE(layers_of) {
+  Inputs inputs = inputs_of(m, arguments);
+  Events forwards = trace_origins(m->trace, inputs.origins, EVENT_FORWARD, false);
+  Value *layers = list_new(m);
+  for (unsigned i = 0; i < forwards.count; i++) {
+    Value *layer = (Value *)forwards.items[i]->subject;
+    layer->may_be_model = true;
+    value_hold(m, layers, layer, true);
+    PUSH(m->arena, layers->items, ((Guarded){GUARD_ALWAYS, layer}));
+  }
+  if (!forwards.count || inputs.depends & DEPENDS_UNSEEN) list_append(m, layers, unseen_result(m, &(Arguments){0}));
+  layers->open = true;
+  return layers;
+}
+
+NATIVE(show_values) {
+  for (unsigned i = 0; i < arguments->positional.count; i++) record_shown(m, arguments->positional.items[i]);
+  return m->none;
+}
+
+// 100 * major + minor, or None where the settings do not say.
+NATIVE(version) {
+  const char *framework = text_of(native_argument(m, arguments, 0, NULL));
+  const Settings *settings = m->options->settings;
+  for (unsigned i = 0; framework && settings && i < settings->versions.count; i++) {
+    const FrameworkVersion *known = &settings->versions.items[i];
+    if (strcmp(known->framework, framework) == 0) return value_number(m, known->major * 100.0 + known->minor);
+  }
+  return m->none;
+}
+
+const Native training_natives[] = {
+    {"forward", forward, 0},
+    {"samples", output, FORM_SAMPLES},
+    {"opaque_output", output, FORM_OPAQUE},
+    {"sample_losses", output, FORM_REDUCED},
+    {"as_loss", as_loss, 0},
+    {"unknown_reduction", unknown_reduction, 0},
+    {"mean", reduction, ENTRY_MEAN},
+    {"total", reduction, ENTRY_SUM},
+    {"last_axis_mean", enter, ENTRY_AXIS_MEAN},
+    {"multiply", enter, ENTRY_MULTIPLY},
+    {"divide", enter, ENTRY_DIVIDE},
+    {"per_global_batch", enter, ENTRY_GLOBAL_BATCH},
+    {"per_accumulation", enter, ENTRY_ACCUMULATE},
+    {"mark", mark, 0},
+    {"detach", detach, 0},
+    {"gather", gather, 0},
+    {"replace", replace, 0},
+    {"descend", descend, 0},
+    {"has_parameters", depends_on, DEPENDS_PARAMETERS},
+    {"has_gradients", depends_on, DEPENDS_GRADIENT},
+    {"has_world_size", depends_on, DEPENDS_WORLD},
+    {"has_rank", depends_on, DEPENDS_RANK | DEPENDS_RANK_SLICE},
+    {"has_entropy", depends_on, DEPENDS_ENTROPY},
+    {"has_unseen", depends_on, DEPENDS_UNSEEN},
+    {"as_array", as_array, 0},
+    {"is_counter", is_counter, 0},
+    {"is_tensor", is_tensor, 0},
+    {"is_tracked", is_tracked, 0},
+    {"is_per_sample", is_per_sample, 0},
+    {"gradients_of", gradients, false},
+    {"gradients_held_by", gradients, true},
+    {"new_world_size", number_with_role, ROLE_WORLD},
+    {"new_rank", number_with_role, ROLE_RANK},
+    {"last_axis", number_with_role, ROLE_LAST_AXIS},
+    {"step_count", number_with_role, ROLE_STEPS},
+    {"first_axis", first_axis, 0},
+    {"recording", recording, 0},
+    {"set_recording", set_recording, 0},
+    {"in_forward", in_forward, 0},
+    {"is_training", is_training, 0},
+    {"layers_of", layers_of, 0},
+    {"show", show_values, 0},
+    {"version", version, 0},
+    {NULL, NULL, 0},
+};

@@ -1,0 +1,50 @@
+// Data that a program splits over the ranks by hand: `files[rank::W]`, `x[rank * n:(rank + 1) * n]`, `parts[rank]`.
+#include "interp/training/training.h"
+
+static unsigned depends_of(Machine *m, Value *value) {
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, value);
+  return inputs.depends;
+}
+
+// A random offset from a generator that is seeded by rank depends on the rank too, but splits nothing.
+static bool is_made_of_rank(const Thing *number, unsigned depth) {
+  enum { DEEPEST_OPERAND = 6 };
+  if (!number || !(number->depends & DEPENDS_RANK) || depth > DEEPEST_OPERAND) return false;
+  return number->role == ROLE_RANK || is_made_of_rank(number->operands[0], depth + 1) ||
+         is_made_of_rank(number->operands[1], depth + 1);
+}
+
+static void mark(Machine *m, Value *result, Value *whole) {
+  bool is_own = result->kind == VALUE_OPAQUE || result->kind == VALUE_LIST || result->kind == VALUE_RANGE;
+  // A network splits its own weights and activations for other reasons.
+  if (!is_own || m->forward || m->construction_depth || tensor_is_live(result)) return;
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, whole);
+  Event *shard = record(m, (Event){.kind = EVENT_SHARD, .origins = inputs.origins, .how = HOW_SLICE});
+  result->origins = origin_join(m, result->origins, record_result(m, shard, 0)->origins);
+  result->thing.depends |= DEPENDS_RANK_SLICE | DEPENDS_RANK;
+}
+
+void rank_slice_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step) {
+  if (!is_made_of_rank(&start->thing, 0)) return;
+  if (depends_of(m, step) & DEPENDS_WORLD || depends_of(m, stop) & DEPENDS_RANK) mark(m, result, whole);
+}
+
+void rank_slice_of_index(Machine *m, Value *result, Value *whole, Value *index) {
+  if (value_is_slice(m, index)) {
+    const Guarded *parts = index->items.items;
+    rank_slice_of_slice(m, result, whole, parts[0].value, parts[1].value, parts[2].value);
+  } else if (index->thing.role == ROLE_RANK && whole->kind == VALUE_OPAQUE && whole->thing.depends & DEPENDS_WORLD &&
+             !value_is_tensor(whole)) {
+    mark(m, result, whole);
+  } else if (result->kind == VALUE_OPAQUE && index->thing.depends & DEPENDS_RANK_SLICE) {
+    result->thing.depends |= DEPENDS_RANK_SLICE;
+  }
+}
+
+void rank_slice_keep(Machine *m, Value *object, Value *part) {
+  if (object->kind != VALUE_INSTANCE || object->thing.is_network || !(part->thing.depends & DEPENDS_RANK_SLICE)) return;
+  object->thing.depends |= DEPENDS_RANK_SLICE;
+  object->origins = origin_join(m, object->origins, part->origins);
+}

@@ -1,0 +1,54 @@
+// Naming conventions: what a name probably stands for. frameworks/conventions.txt is their table, and explains each.
+#pragma once
+
+#include <stdint.h>
+
+struct Node;
+
+// A set of them.
+typedef uint64_t Conventions;
+
+#define NAMES_WORLD_SIZE ((Conventions)1 << 0)
+#define NAMES_RANK ((Conventions)1 << 1)
+#define NAMES_RANK_TEST ((Conventions)1 << 2)
+#define NAMES_LOCAL ((Conventions)1 << 3)
+#define NAMES_HOLDS_RANK ((Conventions)1 << 4)
+#define NAMES_HOLDS_WORLD_SIZE ((Conventions)1 << 5)
+#define NAMES_SWITCH ((Conventions)1 << 6)
+#define NAMES_BACK_END ((Conventions)1 << 7)
+#define NAMES_RANK_COUNT ((Conventions)1 << 8)
+#define NAMES_PER_RANK ((Conventions)1 << 9)
+#define NAMES_GLOBAL ((Conventions)1 << 10)
+#define NAMES_BATCH ((Conventions)1 << 11)
+#define NAMES_BATCH_SIZE ((Conventions)1 << 12)
+#define NAMES_RATE ((Conventions)1 << 13)
+#define NAMES_ACCUMULATION ((Conventions)1 << 14)
+#define NAMES_MICRO_BATCH ((Conventions)1 << 15)
+#define NAMES_OPTIMIZER ((Conventions)1 << 16)
+#define NAMES_OPTION_OR_OPTIMIZER ((Conventions)1 << 17)
+#define NAMES_SCALER ((Conventions)1 << 18)
+#define NAMES_STRATEGY ((Conventions)1 << 19)
+#define NAMES_UNLIMITED ((Conventions)1 << 20)
+#define NAMES_INPUT ((Conventions)1 << 21)
+#define NAMES_LOADER ((Conventions)1 << 22)
+#define NAMES_ORDER ((Conventions)1 << 23)
+#define NAMES_SEEDER ((Conventions)1 << 24)
+#define NAMES_TRAINING ((Conventions)1 << 25)
+#define NAMES_VALIDATION ((Conventions)1 << 26)
+#define NAMES_INFERENCE ((Conventions)1 << 27)
+#define NAMES_PHASE ((Conventions)1 << 28)
+#define NAMES_TRAINING_FLAG ((Conventions)1 << 29)
+#define NAMES_VALIDATION_FLAG ((Conventions)1 << 30)
+#define NAMES_ABSTRACT_TYPE ((Conventions)1 << 31)
+#define NAMES_BYSTANDER ((Conventions)1 << 32)
+#define NAMES_ACTOR ((Conventions)1 << 33)
+#define NAMES_QUERY ((Conventions)1 << 34)
+
+// The one with this heading in the table; or none.
+Conventions convention_named(const char *heading);
+// Those that the name follows. It may be NULL, and ends at a blank. Safe to call from any thread.
+Conventions conventions_of(const char *name);
+// Those that the names in an expression follow, or the names in the header of a loop. `node` may be NULL.
+Conventions conventions_in(const struct Node *node);
+// Those of the name by which a call reaches its function: `evaluate` in `self.trainer.evaluate(x)`.
+Conventions conventions_of_callee(const struct Node *call);
