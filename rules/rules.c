@@ -1,5 +1,6 @@
 #include "rules/rules.h"
 
+#include "trace/coverage.h"
 #include "trace/query.h"
 
 extern const Rule missing_global_average, batch_size_as_sample_weight, missing_gradient_sync, missing_initial_broadcast,
@@ -41,6 +42,42 @@ const Rule *const rules[] = {
     &unused_ignore,
 };
 const unsigned rule_count = COUNT_OF(rules);
+
+unsigned rule_needs(const Rule *rule) {
+  enum {
+    BACKWARD = 1 << PART_BACKWARD,
+    MODEL = BACKWARD | 1 << PART_MODEL,
+    DATA = BACKWARD | 1 << PART_DATA,
+    STEP = BACKWARD | 1 << PART_STEP,
+    SYNC = STEP | 1 << PART_SYNC,
+    SCALE = SYNC | 1 << PART_SCALE,
+  };
+  static const struct {
+    const Rule *rule;
+    unsigned parts;
+  } needs[] = {
+      {&missing_global_average, SCALE},
+      {&double_reduction, SCALE},
+      {&missing_gradient_sync, SYNC | MODEL},
+      {&missing_initial_broadcast, SYNC | MODEL},
+      {&unscaled_learning_rate, SYNC},
+      {&double_scaled_learning_rate, SYNC},
+      {&unscaled_accumulation, STEP},
+      {&missing_zero_grad, STEP},
+      {&scaler_protocol, STEP},
+      {&clip_before_unscale, STEP},
+      {&missing_set_epoch, DATA},
+      {&unsharded_data, DATA | 1 << PART_SYNC},
+      {&double_sharded_data, DATA},
+      {&train_in_eval_mode, MODEL},
+      {&eval_in_train_mode, MODEL},
+      {&unsynced_batchnorm, MODEL},
+      {&zero_weight_loss, BACKWARD},
+  };
+  for (size_t i = 0; i < COUNT_OF(needs); i++)
+    if (needs[i].rule == rule) return needs[i].parts;
+  return 0;
+}
 
 Severity severity_on_several_ranks(Trace *trace) {
   return trace_is_written_for_one_rank(trace) ? SEVERITY_ADVICE : SEVERITY_WARNING;

@@ -7,6 +7,9 @@
 extern const Rule *const rules[];
 extern const unsigned rule_count;
 
+// A bit for each Part of a program without which the rule has nothing to judge.
+unsigned rule_needs(const Rule *rule);
+
 // For a warning that holds only on several ranks: advice, where the program may well be written for one.
 Severity severity_on_several_ranks(Trace *trace);
 

@@ -1,4 +1,5 @@
-"""Rewriting a fixture in a way that keeps its meaning changes no finding, and fixing twice is fixing once.
+"""Rewriting a fixture in a way that keeps its meaning changes no finding, hiding the step spoils the coverage, naming a file
+changes nothing, and fixing twice is fixing once.
 
 Each rewrite gets all the one-file Python fixtures in one run, each in a folder of its own.
 """
@@ -157,6 +158,44 @@ def test_no_rewrite_changes_a_finding(ranklint):
         changes += [f"{rewrite.__name__} loses {finding}" for finding in before - after]
         changes += [f"{rewrite.__name__} gains {finding}" for finding in after - before]
     assert not changes, "\n".join(changes)
+
+
+def with_hidden_steps(text, chance):
+    """Hands each optimizer to unseen code in place of its step; or gives None if there is no such step."""
+    call = chance.choice([r"vendor.advance(\2)", r"vendor.Engine(\2).advance()", r"vendor.advance(by=[\2])"])
+    hidden, count = re.subn(r"(?m)^( +)((?:self\.)?\w*optimizer)\.step\(\)", rf"\1{call}", text)
+    return f"import vendor\n{hidden}" if count and not re.search(r"step\(|\.fit\(|\.train\(\)$", hidden) else None
+
+
+def test_hiding_the_step_makes_a_program_not_whole(ranklint):
+    chance = random.Random(SEED)
+    for name, text in PROGRAMS.items():
+        if hidden := with_hidden_steps(text, chance):
+            ranklint.write({f"seen/{name}/main.py": text, f"hidden/{name}/main.py": hidden})
+    whole = {program["path"] for program in ranklint.report(cwd="seen")["programs"] if program["whole"]}
+    assert len(whole) > 100
+    after = {program["path"]: program for program in ranklint.report(cwd="hidden")["programs"]}
+    assert whole - set(after) == set()
+    assert [path for path in whole if after[path]["whole"] or after[path]["seen"]["step"]] == []
+    assert all("missing-zero-grad" in after[path]["lost"][0]["rules"] for path in whole)
+
+
+def test_a_named_file_gets_what_the_whole_tree_gives_for_it(ranklint):
+    def concerning(report, path):
+        findings = [f for f in report["findings"] if path in (place["path"] for place in [f, *f["notes"]])]
+        return findings, [program for program in report["programs"] if program["path"] == path]
+
+    chance = random.Random(SEED)
+    for name in chance.sample(sorted(PROGRAMS), 40):
+        files = moved_into_another_file(PROGRAMS[name], chance)
+        ranklint.write({f"{name}/{path}": code for path, code in files.items()})
+    folders = sorted(path for path in FIXTURES[0].parent.parent.glob("*/*") if len(list(path.rglob("*.py"))) > 1)
+    for folder in chance.sample(folders, 10):
+        ranklint.write({f"{folder.name}/{p.relative_to(folder)}": p.read_text() for p in folder.rglob("*.py")})
+    whole = ranklint.report()
+    assert len(whole["findings"]) > 10
+    for path in sorted(str(path.relative_to(ranklint.folder)) for path in ranklint.folder.rglob("*.py")):
+        assert concerning(ranklint.report(path), path) == concerning(whole, path), path
 
 
 def test_fixing_twice_is_fixing_once(ranklint):

@@ -98,7 +98,14 @@ CFiles c_files_included(const CFileSet *set, Arena *arena, CFile *file, Strings 
   return files;
 }
 
-CFiles c_files_defining(const CFileSet *set, Arena *arena, const char *function, const CFile *from) {
+// Positive if `a` is nearer to the caller than `b`, or else nearer to the program.
+static int compare_nearness(const CFile *a, const CFile *b, const CFile *caller, const CFile *program) {
+  int order = (int)nearness(a, caller) - (int)nearness(b, caller);
+  return order ? order : (int)nearness(a, program) - (int)nearness(b, program);
+}
+
+CFiles c_files_defining(const CFileSet *set, Arena *arena, const char *function, const CFile *from,
+                        const CFile *program) {
   const CFiles *all = map_get(&set->definitions, name_of(function));
   CFiles files = {0};
   for (unsigned i = 0; all && i < all->count; i++) {
@@ -106,7 +113,7 @@ CFiles c_files_defining(const CFileSet *set, Arena *arena, const char *function,
     if (file->outline.has_main) continue;
     PUSH(arena, files, file);
     unsigned at = files.count - 1;
-    for (; at && nearness(files.items[at - 1], from) < nearness(file, from); at--)
+    for (; at && compare_nearness(file, files.items[at - 1], from, program) > 0; at--)
       files.items[at] = files.items[at - 1];
     files.items[at] = file;
   }
@@ -119,17 +126,32 @@ static bool any_has_trigger(CFiles files) {
   return false;
 }
 
-// Follows only the names that one file alone defines: any other may be a method that many classes have.
+// The one file that the program means by this name, or NULL. Where two are as near, it may be a method of many classes.
+static CFile *sole_definer(const CFiles *files, const CFile *caller, const CFile *program) {
+  CFile *best = NULL;
+  bool is_tied = false;
+  for (unsigned i = 0; files && i < files->count; i++) {
+    CFile *file = files->items[i];
+    if (file == caller || file == program) return NULL;
+    if (file->outline.has_main) continue;
+    int order = best ? compare_nearness(file, best, caller, program) : 1;
+    if (order > 0) best = file;
+    if (order >= 0) is_tied = !order;
+  }
+  return is_tied ? NULL : best;
+}
+
 CFiles c_files_called(const CFileSet *set, Arena *arena, CFile *program) {
-  enum { MOST_FILES = 64 };
   CFiles reached = {0};
+  Map is_reached = {0};
   PUSH(arena, reached, program);
-  for (unsigned next = 0; next < reached.count && next < MOST_FILES; next++) {
+  for (unsigned next = 0; next < reached.count; next++) {
     Strings calls = reached.items[next]->outline.calls;
     for (unsigned i = 0; i < calls.count; i++) {
-      const CFiles *files = map_get(&set->definitions, calls.items[i]);
-      if (files && files->count == 1 && !is_among(reached, files->items[0]) && !files->items[0]->outline.has_main)
-        PUSH(arena, reached, files->items[0]);
+      CFile *file = sole_definer(map_get(&set->definitions, calls.items[i]), reached.items[next], program);
+      if (!file || map_get(&is_reached, file)) continue;
+      map_put(arena, &is_reached, file, file);
+      PUSH(arena, reached, file);
     }
   }
   return reached;

@@ -32,8 +32,10 @@ void c_files_free(CFileSet *set);
 // `file` and all that it includes, however indirectly. Adds to `folders` those in which a compiler must look for them;
 // the ones that are in it already are preferred.
 CFiles c_files_included(const CFileSet *set, Arena *arena, CFile *file, Strings *folders);
-// The files that may define the function and have no `main` of their own, nearest to `from` first.
-CFiles c_files_defining(const CFileSet *set, Arena *arena, const char *function, const CFile *from);
+// The files that may define the function and have no `main` of their own, nearest to `from` first, and then to
+// `program`.
+CFiles c_files_defining(const CFileSet *set, Arena *arena, const char *function, const CFile *from,
+                        const CFile *program);
 // `program` and the files whose functions it calls, however indirectly.
 CFiles c_files_called(const CFileSet *set, Arena *arena, CFile *program);
 // The files to run: those with a trigger word in them or in a header of theirs, and programs that call into those.

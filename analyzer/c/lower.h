@@ -17,6 +17,7 @@ typedef struct {
   Map queued;      // their link names
   Map called;      // the link names that some function names
   bool needs_other_units;
+  const char *gap; // the first limit that left code out, or NULL
   // Of the function that is being lowered:
   const ParsedFile *file;
   Span span; // of the innermost cursor in that file
@@ -32,6 +33,8 @@ typedef struct {
 Tree *lower_unit(const Parse *parse);
 // The link name of a function, class or global of the user's, which is then lowered if this unit defines it.
 const char *link_name(Lowering *l, CXCursor declaration);
+// Notes that a limit leaves out the code at the current span.
+void lower_leave_out(Lowering *l, const char *reason);
 // A NODE_LAMBDA.
 Tree *lower_lambda(Lowering *l, CXCursor lambda);
 

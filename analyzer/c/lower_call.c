@@ -7,6 +7,7 @@ enum { MOST_ARGUMENTS = 40 };
 
 static Cursors arguments_of(Lowering *l, CXCursor call) {
   Cursors arguments = {0};
+  if (clang.Cursor_getNumArguments(call) > MOST_ARGUMENTS) lower_leave_out(l, "too many arguments in one call");
   for (int i = 0, count = clang.Cursor_getNumArguments(call); i < count && i < MOST_ARGUMENTS; i++)
     PUSH(l->arena, arguments, clang.Cursor_getArgument(call, (unsigned)i));
   return arguments;

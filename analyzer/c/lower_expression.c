@@ -327,6 +327,7 @@ static Tree *address_by_kind(Lowering *l, CXCursor cursor) {
 }
 
 static Tree *lower_at(Lowering *l, CXCursor cursor, Tree *(*lower)(Lowering *, CXCursor)) {
+  if (l->depth > DEEPEST_EXPRESSION) lower_leave_out(l, "nested too deeply");
   if (l->depth > DEEPEST_EXPRESSION || !clang.isExpression(cursor.kind)) return unknown(l);
   Span outer = l->span;
   l->span = span_of(l, cursor);

@@ -255,7 +255,9 @@ static Tree *lower_goto(Lowering *l, Cursors parts) {
   const char *label = parts.count ? spelling_of(l, parts.items[0]) : "";
   while (tail.count && (tail.items[0].kind != CXCursor_LabelStmt || strcmp(spelling_of(l, tail.items[0]), label) != 0))
     tail.items++, tail.count--;
-  if (!tail.count || span_of(l, tail.items[0]).start < l->span.start || ++l->jumps > MOST_COPIED_TAILS)
+  bool goes_forward = tail.count && span_of(l, tail.items[0]).start >= l->span.start;
+  if (goes_forward && ++l->jumps > MOST_COPIED_TAILS) lower_leave_out(l, "too many `goto`s in one function");
+  if (!goes_forward || l->jumps > MOST_COPIED_TAILS)
     return BUILD(l, NODE_BLOCK, INTRINSIC(l, "c_lost", NULL), INTRINSIC(l, "end_program", NULL));
   return BUILD(l, NODE_BLOCK, lower_sequence(l, tail, 0), lower_return(l, (Cursors){0}));
 }
@@ -292,7 +294,10 @@ static Tree *statement_by_kind(Lowering *l, CXCursor statement) {
 
 Tree *lower_statement(Lowering *l, CXCursor statement) {
   if (clang.isExpression(statement.kind)) return lower_value(l, statement);
-  if (l->depth > DEEPEST_STATEMENT) return INTRINSIC(l, "c_lost", NULL);
+  if (l->depth > DEEPEST_STATEMENT) {
+    lower_leave_out(l, "nested too deeply");
+    return INTRINSIC(l, "c_lost", NULL);
+  }
   Span outer = l->span;
   l->span = span_of(l, statement);
   l->depth++;

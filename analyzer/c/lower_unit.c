@@ -186,6 +186,10 @@ static Tree *start_of(Lowering *l, Cursors roots) {
   return start;
 }
 
+void lower_leave_out(Lowering *l, const char *reason) {
+  if (!l->gap) l->gap = parse_gap_text(l->parse, l->file, l->span.start, reason);
+}
+
 Tree *lower_unit(const Parse *parse) {
   Lowering lowering = {.arena = parse->arena, .parse = parse};
   Lowering *l = &lowering;
@@ -196,5 +200,6 @@ Tree *lower_unit(const Parse *parse) {
   for (unsigned i = 0; i < l->pending.count; i++)
     tree_add(l->arena, functions, lower_definition(l, l->pending.items[i]));
   if (parse->has_own_library && l->needs_other_units) return NULL;
-  return BUILD(l, NODE_LIST, build_string(l, NULL), build_string(l, parse->gap), functions, start_of(l, roots));
+  return BUILD(l, NODE_LIST, build_string(l, NULL), build_string(l, parse->gap ? parse->gap : l->gap), functions,
+               start_of(l, roots));
 }

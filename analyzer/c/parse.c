@@ -81,7 +81,7 @@ static Strings flags_for(const Parse *parse, CXIndex index, Strings given) {
   return flags;
 }
 
-static const char *gap_text(const Parse *parse, const ParsedFile *file, uint32_t offset, const char *message) {
+const char *parse_gap_text(const Parse *parse, const ParsedFile *file, uint32_t offset, const char *message) {
   uint32_t line = source_position(&(Source){.text = file->text, .length = file->length}, offset).line;
   if (file == parse->files.items) return arena_format(parse->arena, "line %u: %s", line, message);
   return arena_format(parse->arena, "line %u of %s: %s", line, path_name(file->path), message);
@@ -123,7 +123,7 @@ static Verdict read_errors(Parse *parse, Standins *standins) {
     if (!file || starts_with(message, "static_assert") || starts_with(message, "static assertion")) continue;
     verdict.has_clash |= strstr(message, "redefinition") || strstr(message, "is ambiguous");
     PUSH(parse->arena, file->errors, offset);
-    if (!parse->gap) parse->gap = gap_text(parse, file, offset, message);
+    if (!parse->gap) parse->gap = parse_gap_text(parse, file, offset, message);
     verdict.may_improve |= standins_learn(standins, parse, message, file->code + offset);
   }
   return verdict;

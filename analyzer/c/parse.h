@@ -31,3 +31,5 @@ const char *parse_request(Parse *parse, const Tree *request);
 
 // The user's file that holds the location, or NULL. A macro counts where it is used, its arguments where they stand.
 ParsedFile *parse_locate(const Parse *parse, CXSourceLocation location, uint32_t *offset);
+// "line 3: MESSAGE", with the name of the file if that is a header.
+const char *parse_gap_text(const Parse *parse, const ParsedFile *file, uint32_t offset, const char *message);

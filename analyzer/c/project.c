@@ -127,8 +127,8 @@ static const Module *find_definition(CProject *project, const Unit *entry, const
   if (!found) found = map_get(&entry->definitions, link);
   if (found) return found;
   Arena *scratch = arena_new();
-  CFiles files =
-      c_files_defining(&project->files, scratch, arena_string(scratch, link, strcspn(link, " ")), &user->file);
+  CFiles files = c_files_defining(&project->files, scratch, arena_string(scratch, link, strcspn(link, " ")),
+                                  &user->file, &entry->file);
   for (unsigned i = 0; i < files.count && i < MOST_CANDIDATES && !found; i++)
     found = map_get(&read_unit(project, (Unit *)files.items[i])->definitions, link);
   arena_free(scratch);

@@ -18,7 +18,7 @@ typedef struct {
   OutputFlags output;
   const char *baseline, *write_baseline, *since;
   int fail_on;
-  bool fix, unsafe_fixes, diff, exit_non_zero_on_fix, exit_zero;
+  bool fix, unsafe_fixes, diff, exit_non_zero_on_fix, exit_zero, require_whole;
 } CheckFlags;
 
 typedef struct {
@@ -71,9 +71,12 @@ static bool read_flags(Arena *arena, Strings words, CheckFlags *into, ExitCode *
       {"--isolated", NULL, NULL, "Read no settings, and no lock or requirements files", .is_set = &workspace->isolated},
       {"--fail-on", NULL, "SEVERITY", "Exit with 1 from this severity up: warning (the default) or error",
        .choice = &into->fail_on, .choices = FAIL_ON_NAMES, .choice_count = FAIL_ON_COUNT},
+      {"--require-whole", NULL, NULL, "Exit with 1 if a training program is not seen whole",
+       .is_set = &into->require_whole},
       {"--exit-zero", NULL, NULL, "Exit with 0 even if there are findings", .is_set = &into->exit_zero},
       {"--quiet", "-q", NULL, "Print the findings and nothing else", .is_set = &output->quiet},
-      {"--verbose", "-v", NULL, "Also list the calls that were not followed", .is_set = &output->verbose},
+      {"--verbose", "-v", NULL, "Also list the calls that were not followed, and what silenced a rule",
+       .is_set = &output->verbose},
   };
   const Usage usage = {"Check files and folders for bugs in distributed training.\n\n"
                        "Usage: ranklint check [OPTIONS] [PATH...]\n\n"
@@ -106,6 +109,7 @@ static const char *absolute(const Check *check, const char *path) {
 static const char *prepare(Arena *arena, Check *check) {
   const CheckFlags *flags = &check->flags;
   const char *problem = workspace_open(arena, &flags->workspace, &check->workspace);
+  check->workspace.settings.requires_all_whole |= flags->require_whole;
   if (!problem) problem = select_rules(arena, &check->workspace.settings, &flags->selection, &check->selection);
   if (problem || flags->write_baseline) return problem;
   const char *baseline = flags->baseline ? absolute(check, flags->baseline) : check->workspace.settings.baseline;
@@ -142,6 +146,7 @@ static ExitCode write_baseline(const Check *check, const Report *report) {
 static ExitCode print_report(const Check *check, Report *report) {
   const CheckFlags *flags = &check->flags;
   Baseline unmatched = old_findings_drop(&check->old, report);
+  if (report->elsewhere) old_findings_drop(&check->old, report->elsewhere);
   if (!flags->output.quiet) old_findings_list_stale(&check->workspace, check->selection, report, unmatched, stderr);
   FILE *usual = flags->fix && reads_standard_input(flags) ? stderr : stdout; // the fixed text has standard output
   const char *problem = output_print(&flags->output, report, usual);
@@ -149,6 +154,8 @@ static ExitCode print_report(const Check *check, Report *report) {
   if (report->has_trouble) return EXIT_TROUBLE;
   for (unsigned i = 0; i < report->findings.count && !flags->exit_zero; i++)
     if (report_fails_on(report, report->findings.items[i])) return EXIT_FINDINGS;
+  for (unsigned i = 0; i < report->programs.count && !flags->exit_zero; i++)
+    if (program_fails(&report->programs.items[i])) return EXIT_FINDINGS;
   return EXIT_CLEAN;
 }
 

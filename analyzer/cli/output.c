@@ -48,6 +48,10 @@ static void print_to(const OutputFlags *flags, Report *report, FILE *out) {
   FILE *remarks = format <= FORMAT_CONCISE ? out : stderr; // the other formats have no room for them
   if (explains && flags->offers_fixes) write_fixable(report, remarks);
   if (explains) write_summary(report, remarks);
+  if (explains)
+    write_coverage(report, flags->verbose, remarks);
+  else
+    write_required_programs(report, stderr);
 }
 
 const char *output_print(const OutputFlags *flags, Report *report, FILE *usual) {

@@ -96,17 +96,23 @@ static bool is_checked_source(const void *analysis, const Source *source) {
 static bool is_checked(const Analysis *analysis, Place place) { return is_checked_source(analysis, place.source); }
 
 static bool is_wanted(const Analysis *analysis, const Finding *finding) {
-  if (!finding->place.source) return false;
   for (unsigned i = 0; i < finding->notes.count; i++)
     if (is_checked(analysis, finding->notes.items[i].place)) return true;
   return is_checked(analysis, finding->place);
 }
 
+static bool could_be_named(const Analysis *analysis, const Source *source) {
+  return !source->is_model && !workspace_excludes(analysis->workspace, source_file(source));
+}
+
 static void gather_outcome(const Analysis *analysis, const Outcome *outcome, bool is_own, Report *report) {
   for (unsigned i = 0; i < outcome->findings.list.count; i++) {
     Finding *finding = outcome->findings.list.items[i];
-    if (is_wanted(analysis, finding) && selection_adjust(&analysis->workspace->settings, finding))
+    if (!finding->place.source || !selection_adjust(&analysis->workspace->settings, finding)) continue;
+    if (is_wanted(analysis, finding))
       PUSH(report->arena, report->findings, finding);
+    else if (is_own && could_be_named(analysis, finding->place.source))
+      PUSH(report->arena, report->elsewhere->findings, finding);
   }
   for (unsigned i = 0; i < outcome->training_places.count; i++)
     if (is_own || is_checked(analysis, outcome->training_places.items[i]))
@@ -119,6 +125,18 @@ static void gather_outcome(const Analysis *analysis, const Outcome *outcome, boo
     PUSH(report->arena, report->lost_calls, outcome->lost_calls.items[i]);
 }
 
+// What a limit leaves out of an imported file is lost to the program as well.
+static void gather_imported(const Analysis *analysis, const Outcome *outcome, Report *report) {
+  for (unsigned i = 0; i < outcome->imported.entries.count; i++) {
+    const Module *module = outcome->imported.entries.items[i].key;
+    if (is_c_path(module->source->path) || !python_passes_a_limit(module)) continue;
+    const SurveyFile *file = survey_file(analysis->survey, module->source->path);
+    const char *gap = analysis_front_end_gap(report->arena, module);
+    PUSH(report->arena, report->skipped,
+         analysis_skipped(report->arena, file ? file : &(SurveyFile){.path = module->source->path}, gap, true));
+  }
+}
+
 static void gather_files(const Analysis *analysis, Report *report) {
   SurveyFiles files = survey_files(analysis->survey);
   for (unsigned i = 0; i < files.count; i++) {
@@ -129,6 +147,9 @@ static void gather_files(const Analysis *analysis, Report *report) {
     else if (!file->notebook || is_notebook_path(file->path))
       report->file_count++;
   }
+  Strings cut = survey_cut_short(analysis->survey);
+  for (unsigned i = 0; i < cut.count; i++)
+    PUSH(report->arena, report->skipped, ((Skipped){cut.items[i], WORKSPACE_SEARCH_CUT_SHORT, .partly = true}));
   for (unsigned i = 0; i < analysis->workspace->targets.count; i++) {
     const Target *target = &analysis->workspace->targets.items[i];
     if (target->kind == TARGET_MISSING)
@@ -230,9 +251,14 @@ bool check_run_due_entries(Check *check) {
 }
 
 static void gather(const Check *check) {
+  Report *report = check->report;
+  report->elsewhere = NEW(report->arena, Report);
+  *report->elsewhere = (Report){.arena = report->arena, .working_folder = report->working_folder};
   for (unsigned i = 0; i < check->entries.count; i++)
     gather_outcome(check->analysis, check->outcomes[i], check->entries.items[i]->origin != FILE_NEARBY, check->report);
+  for (unsigned i = 0; i < check->entries.count; i++) gather_imported(check->analysis, check->outcomes[i], report);
   gather_files(check->analysis, check->report);
+  check_add_programs(check);
 }
 
 static bool is_skipped(const Report *report, const Source *source) {

@@ -25,7 +25,7 @@ void analysis_trace(Analysis *analysis, const Source *source, Report *report, FI
 
 typedef struct {
   Report report;
-  Hints hints; // the ledger's, in any file
+  Hints hints; // the ledger's, in any file; and one if the file is a program that was not seen whole
 } Checked;
 
 // Adds a file of the project, which need be no more than an overlay. Add them all before the first check.

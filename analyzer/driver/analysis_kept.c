@@ -1,7 +1,10 @@
 // An analysis that is kept between edits.
 #include "driver/analysis_parts.h"
+#include "report/formats.h"
 #include "source/discover.h"
 #include "source/notebook.h"
+
+#include <string.h>
 
 static void drop_outcome(Analysis *analysis, Name path) {
   outcome_free(map_get(&analysis->outcomes, path));
@@ -59,6 +62,20 @@ static void prepare_to_keep(const Check *check, const SurveyFile *file, Outcome 
   c_project_problems(check->analysis->c_project, keep_c_problem, &(Keeping){check->analysis->survey, outcome});
 }
 
+// One hint, at the place where sight was lost, or else on the first line.
+static void add_coverage_hint(Checked *checked, const char *path) {
+  const Report *report = &checked->report;
+  for (unsigned i = 0; i < report->programs.count; i++) {
+    const TrainingProgram *program = &report->programs.items[i];
+    const Loss *loss = program_main_loss(program);
+    if (!loss || !program->source->length || strcmp(source_file(program->source), path) != 0) continue;
+    Place place = loss->place.source == program->source ? loss->place : (Place){.source = program->source};
+    PUSH(report->arena, checked->hints,
+         ((Note){place, arena_format(report->arena, "ranklint %s", program_text(report, program))}));
+    return;
+  }
+}
+
 bool analysis_check_again(Analysis *analysis, const char *path, const atomic_bool *stop, Checked *checked,
                           void (*visit)(void *context, const char *path), void *context) {
   Report *report = &checked->report;
@@ -79,5 +96,6 @@ bool analysis_check_again(Analysis *analysis, const char *path, const atomic_boo
   for (unsigned i = 0; i < check.entries.count; i++)
     for (unsigned j = 0; j < check.outcomes[i]->hints.count; j++)
       PUSH(report->arena, checked->hints, check.outcomes[i]->hints.items[j]);
+  add_coverage_hint(checked, path);
   return true;
 }

@@ -42,6 +42,9 @@ Skipped analysis_skipped(Arena *arena, const SurveyFile *file, const char *reaso
 // Lists the C files that could not be read, or only in part.
 void analysis_add_c_problems(const Analysis *analysis, Report *report);
 
+// Call it once every entry has an outcome.
+void check_add_programs(const Check *check);
+
 // The steps of a check, in their order.
 void check_find_entries(Check *check);
 // Returns false if it was stopped before every entry had an outcome.

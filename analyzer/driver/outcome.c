@@ -27,10 +27,14 @@ typedef struct {
   Program program;
   Program *inner;
   Outcome *outcome;
+  bool for_editor;
 } Witness;
 
 static const Module *noted(const Witness *witness, const Module *module) {
-  if (module) outcome_note_use(witness->outcome, module->source);
+  Outcome *outcome = witness->outcome;
+  if (module && witness->for_editor) outcome_note_use(outcome, module->source);
+  if (module && !witness->for_editor && !module->source->is_model)
+    map_put(outcome->arena, &outcome->imported, module, outcome);
   return module;
 }
 
@@ -70,8 +74,8 @@ static void note_hint(void *context, Place place, const char *text) {
 
 void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection,
                  bool for_editor) {
-  Witness witness = {{.import = import, .submodule = submodule, .model = model}, options.program, outcome};
-  if (for_editor) options.program = &witness.program;
+  Witness witness = {{options.program->dialect, import, submodule, model}, options.program, outcome, for_editor};
+  options.program = &witness.program;
   Trace *trace = interpret(entry, &options);
   for (unsigned i = 0; i < selection.count; i++) {
     const Rule *rule = selection.items[i];
@@ -81,6 +85,12 @@ void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options
     if (rule->check) rule->check(trace, &outcome->findings);
     if (!trace_confirm(trace)) outcome->findings.list.count = earlier;
   }
+  outcome->has_run = true;
+  outcome->coverage = trace_coverage(trace, entry->source, outcome->arena);
+  // Its questions too may spend the guards' budget.
+  const char *incomplete = trace_incomplete(trace);
+  if (!trace_confirm(trace) && incomplete != trace_incomplete(trace))
+    outcome->coverage = trace_coverage(trace, entry->source, outcome->arena);
   trace_training_places(trace, note_training_place, outcome);
   trace_lost_calls(trace, note_lost_call, outcome);
   if (for_editor) trace_hints(trace, note_hint, outcome);

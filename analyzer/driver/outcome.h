@@ -1,4 +1,5 @@
-// What comes of running one entry point. It points into sources, but into no trace and no front end.
+// What comes of running one entry point. It points into sources, but into no trace; if it is kept, into no
+// front end either.
 #pragma once
 
 #include "base/map.h"
@@ -16,8 +17,11 @@ typedef struct {
   VECTOR(Note) lost_calls;
   VECTOR(Skipped) own_gaps;   // of the entry point's file, which count only if that is among the checked ones
   VECTOR(Skipped) other_gaps; // of the C files that it uses
+  Coverage coverage;
+  bool has_run;
   Hints hints;
   Map used_files; // a set of interned paths
+  Map imported;   // a set of modules; empty if the outcome is kept
   const char *incomplete;
 } Outcome;
 

@@ -72,6 +72,8 @@ static void check_copy(Move move, const Workspace *workspace, const WorkspaceFla
   Analysis *analysis = analysis_new(&old);
   Report report = {.arena = arena, .working_folder = old.working_folder};
   analysis_check(analysis, flags, selection, &report);
+  for (unsigned i = 0; i < report.elsewhere->findings.count; i++)
+    PUSH(arena, report.findings, report.elsewhere->findings.items[i]);
   for (unsigned i = 0; i < report.findings.count; i++) {
     const Finding *finding = report.findings.items[i];
     KnownFinding entry = known_finding(arena, finding);

@@ -11,6 +11,7 @@
 #include "source/discover.h"
 #include "source/notebook.h"
 #include "source/path.h"
+#include "trace/convention.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,7 @@ struct Survey {
   Records due; // for the jobs that are running
   SurveyFiles files;
   Map by_path;
+  Strings cut_short;
   const Prefilter *prefilter;
   Prefilter *c_prefilter; // NULL where there is no C file
   Records c_records;
@@ -82,6 +84,10 @@ SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin) {
   if (origin > record->file.origin) record->file.origin = origin;
   return &record->file;
 }
+
+void survey_cut_short_for(Survey *survey, const char *path) { PUSH(survey->arena, survey->cut_short, path); }
+
+Strings survey_cut_short(const Survey *survey) { return survey->cut_short; }
 
 bool survey_has_c_files(const Survey *survey) { return survey->c_records.count; }
 
@@ -298,9 +304,15 @@ static void examine_each(Survey *survey, Records records) {
   spread_named(survey);
 }
 
+static bool has_training_name(const Record *record) {
+  Conventions words = conventions_of(path_name(record->file.path));
+  return words & NAMES_TRAINING_SCRIPT && !(words & NAMES_VALIDATION);
+}
+
 // Whether it may yet turn out to import training code.
 static bool is_undecided(const Record *record) {
-  return is_wanted(record) && !record->reaches_training && record->file.origin != FILE_NAMED && may_be_script(record);
+  return is_wanted(record) && !record->reaches_training && may_be_script(record) &&
+         (record->file.origin != FILE_NAMED || has_training_name(record));
 }
 
 static void index_modules(Survey *survey, Models models) {
@@ -331,7 +343,11 @@ SurveyFiles survey_find_entries(Survey *survey, const Prefilter *prefilter, Mode
   survey->due = (Records){0};
   for (unsigned i = 0; i < survey->records.count; i++) {
     Record *record = survey->records.items[i];
-    if (record->file.problem || is_c_path(record->file.path)) continue;
+    if (record->file.problem) continue;
+    bool is_c = is_c_path(record->file.path);
+    record->file.is_named_for_training =
+        (is_c ? record->file.has_trigger : record->reaches_training) && has_training_name(record);
+    if (is_c) continue;
     bool may_train = record->file.origin == FILE_NAMED || record->reaches_training;
     if (is_wanted(record) && may_train && (always_runs(record) || may_be_script(record)))
       PUSH(survey->pass, survey->due, record);

@@ -1,6 +1,7 @@
 // The files of one run, and which of them to interpret as entry points.
 #pragma once
 
+#include "base/text.h"
 #include "python/imports.h"
 #include "source/prefilter.h"
 #include "source/source.h"
@@ -18,8 +19,9 @@ typedef struct {
   const char *problem;  // why it could not be read, or NULL
   const Source *source; // kept only for entry points
   bool has_trigger;
-  bool is_unit_test;      // never so for a named file
-  const Source *notebook; // the module of the notebook that this file is, or is written by; NULL for any other
+  bool is_named_for_training; // as `train.py` is, and it holds or imports a trigger word
+  bool is_unit_test;          // never so for a named file
+  const Source *notebook;     // the module of the notebook that this file is, or is written by; NULL for any other
 } SurveyFile;
 
 typedef struct Survey Survey;
@@ -31,6 +33,10 @@ void survey_free(Survey *survey);
 
 // To stand in for the disk, set the result's `source`, which must outlive the survey, or its `problem`.
 SurveyFile *survey_add(Survey *survey, const char *path, FileOrigin origin);
+
+// Notes that not all the files near this target were added.
+void survey_cut_short_for(Survey *survey, const char *path);
+Strings survey_cut_short(const Survey *survey);
 
 // Makes this the one named file, and all others nearby ones.
 void survey_name_only(Survey *survey, const char *path);

@@ -20,6 +20,8 @@
 
 // What looks like the project of a named file may be a whole home folder, or a data set.
 enum { MOST_NEARBY_FOLDERS = 5000 };
+const char WORKSPACE_SEARCH_CUT_SHORT[] = "only the first 5,000 folders of its project were searched for code that "
+                                          "goes with it; add those with data to .gitignore";
 
 static Target target_of(const Workspace *workspace, const char *word, const char *stdin_filename) {
   bool is_stdin = strcmp(word, "-") == 0;
@@ -169,18 +171,32 @@ const Source *workspace_read(const Workspace *workspace, const Target *target, c
   return input.data ? code_decode(workspace->arena, target->path, input.data, input.size, problem) : NULL;
 }
 
-static void add_folder(Arena *arena, Survey *survey, const char *folder, const Globs *excludes, FileOrigin origin,
+// Returns whether it came to the end.
+static bool add_folder(Arena *arena, Survey *survey, const char *folder, const Globs *excludes, FileOrigin origin,
                        bool (*is_wanted)(const char *path)) {
   FoundList found = {0};
-  discover_files(arena, folder, excludes, origin == FILE_NEARBY ? MOST_NEARBY_FOLDERS : UINT_MAX, &found);
+  bool is_complete =
+      discover_files(arena, folder, excludes, origin == FILE_NEARBY ? MOST_NEARBY_FOLDERS : UINT_MAX, &found);
   for (unsigned i = 0; i < found.count; i++) {
     if (is_wanted && !is_wanted(found.items[i].path)) continue;
     SurveyFile *file = survey_add(survey, found.items[i].path, origin);
     if (!file->source && !file->problem) file->problem = found.items[i].problem;
   }
+  return is_complete;
 }
 
 static bool may_import_python(const char *path) { return is_python_path(path) || is_notebook_path(path); }
+
+static void add_project(const Workspace *workspace, Survey *survey, const char *project, const Globs *excludes,
+                        bool (*is_wanted)(const char *path)) {
+  if (add_folder(workspace->arena, survey, project, excludes, FILE_NEARBY, is_wanted)) return;
+  for (unsigned i = 0; i < workspace->targets.count; i++) {
+    const Target *target = &workspace->targets.items[i];
+    bool needs_it = target->kind == TARGET_FOLDER ? is_wanted == is_c_path : is_wanted(target->path);
+    if (needs_it && !target->is_excluded && target->kind != TARGET_MISSING && path_below(project, target->path))
+      survey_cut_short_for(survey, target->path);
+  }
+}
 
 const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey) {
   Arena *arena = workspace->arena;
@@ -206,15 +222,14 @@ const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags 
     if (is_c_path(target->path)) add_once(arena, &c_projects, project_of(workspace, folder_of(workspace, target)));
   }
   for (unsigned i = 0; i < projects.count; i++)
-    add_folder(arena, survey, projects.items[i], excludes, FILE_NEARBY, may_import_python);
+    add_project(workspace, survey, projects.items[i], excludes, may_import_python);
   // A folder's C files may include headers from anywhere in its project, and call into other folders.
   for (unsigned i = 0; i < workspace->targets.count && survey_has_c_files(survey); i++) {
     const Target *target = &workspace->targets.items[i];
     const char *project = target->kind == TARGET_FOLDER ? project_of(workspace, target->path) : target->path;
     if (strcmp(project, target->path) != 0) add_once(arena, &c_projects, project);
   }
-  for (unsigned i = 0; i < c_projects.count; i++)
-    add_folder(arena, survey, c_projects.items[i], NULL, FILE_NEARBY, is_c_path);
+  for (unsigned i = 0; i < c_projects.count; i++) add_project(workspace, survey, c_projects.items[i], NULL, is_c_path);
   return input ? input->source : NULL;
 }
 

@@ -45,6 +45,9 @@ bool workspace_excludes(const Workspace *workspace, const char *path);
 // Reads a file or standard input. On failure returns NULL and sets `*problem`.
 const Source *workspace_read(const Workspace *workspace, const Target *target, const char **problem);
 
+// What to tell of a target that the survey lists as cut short.
+extern const char WORKSPACE_SEARCH_CUT_SHORT[];
+
 // Adds the targets' files to `survey`, and the files near those that were named.
 // Returns the source that came from standard input, or NULL.
 const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey);

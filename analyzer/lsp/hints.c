@@ -1,4 +1,4 @@
-// Inlay hints: the gradient's ledger, at the ends of the lines that change it.
+// Inlay hints: the gradient's ledger, at the ends of the lines that change it, and what was not seen of a program.
 #include "lsp/state.h"
 
 static Point end_of_line(const Buffer *buffer, uint32_t line) {
@@ -32,7 +32,8 @@ json_t *hints_json(const Question *question) {
     const char *label = labels->items[0];
     for (unsigned j = 1; j < labels->count; j++) label = arena_format(arena, "%s; %s", label, labels->items[j]);
     json_t *position = point_json(end_of_line(question->buffer, lines.items[i].line));
-    json_array_append_new(hints, json_pack("{so ss sb}", "position", position, "label", label, "paddingLeft", true));
+    json_array_append_new(hints,
+                          json_pack("{so so sb}", "position", position, "label", rpc_text(label), "paddingLeft", true));
   }
   return hints;
 }

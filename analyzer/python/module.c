@@ -103,6 +103,8 @@ const char *python_gap(const Module *module, uint32_t *offset) {
   return excess.reason;
 }
 
+bool python_passes_a_limit(const Module *module) { return ((const PythonModule *)module)->excess.reason; }
+
 bool python_source_parses(const Source *source) {
   shape_prepare();
   PythonModule *module = python_module_new(source);

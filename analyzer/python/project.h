@@ -33,6 +33,8 @@ const Module *python_project_entry(PythonProject *project, const Source *source)
 
 // Why a part of the module's file was left out, and the offset of the first such part; or NULL. It parses everything.
 const char *python_gap(const Module *module, uint32_t *offset);
+// Whether a limit has left out some of what was lowered so far. Call it when no other thread uses the module.
+bool python_passes_a_limit(const Module *module);
 // Whether the module's file has a syntax error, and the byte offset of the first. This parses every function body that
 // has not been parsed yet. Safe to call from any thread.
 bool python_syntax_error(const Module *module, uint32_t *offset);

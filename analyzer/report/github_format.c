@@ -38,4 +38,11 @@ void write_github(const Report *report, FILE *out) {
     fputs(",title=ranklint", out);
     end_command(report, report_path(report, file->path), skipped_text(report, file), out);
   }
+  for (unsigned i = 0; i < report->programs.count; i++) {
+    const TrainingProgram *program = &report->programs.items[i];
+    if (!program_fails(program)) continue;
+    start_command(report, "error", source_file(program->source), out);
+    fputs(",title=ranklint (require-whole)", out);
+    end_command(report, report_path(report, source_file(program->source)), program_text(report, program), out);
+  }
 }

@@ -52,6 +52,41 @@ static json_t *finding_json(const Report *report, const Finding *finding, Edited
   return object;
 }
 
+static json_t *loss_json(const Report *report, const Loss *loss) {
+  json_t *object = json_object(), *rules = json_array();
+  for (unsigned i = 0; i < loss->rules.count; i++) json_array_append_new(rules, json_string(loss->rules.items[i]));
+  add_place(report, object, loss->place, false);
+  json_object_set_new(object, "reason", json_string(well_formed(report->arena, loss->reason)));
+  json_object_set_new(object, "rules", rules);
+  json_object_set_new(object, "help", json_string(loss->help));
+  return object;
+}
+
+json_t *programs_json(const Report *report) {
+  json_t *programs = json_array();
+  for (unsigned i = 0; i < report->programs.count; i++) {
+    const Coverage *coverage = &report->programs.items[i].coverage;
+    json_t *seen = json_object(), *lost = json_array();
+    for (Part part = 0; part < PART_COUNT; part++)
+      json_object_set_new(seen, part_name(part), json_boolean(coverage->seen[part]));
+    for (unsigned j = 0; j < coverage->losses.count; j++)
+      json_array_append_new(lost, loss_json(report, &coverage->losses.items[j]));
+    const char *path = shown_path(report, source_file(report->programs.items[i].source));
+    json_array_append_new(
+        programs, json_pack("{ss sb so so}", "path", path, "whole", coverage->is_whole, "seen", seen, "lost", lost));
+  }
+  return programs;
+}
+
+static json_t *elsewhere_json(const Report *report) {
+  json_t *list = json_array();
+  Elsewheres files = report_elsewhere(report);
+  for (unsigned i = 0; i < files.count; i++)
+    json_array_append_new(list, json_pack("{ss si}", "path", shown_path(report, files.items[i].path), "count",
+                                          (int)files.items[i].count));
+  return list;
+}
+
 void write_json(const Report *report, FILE *out) {
   json_t *findings = json_array(), *skipped = json_array();
   EditedFile edited = {0};
@@ -62,5 +97,7 @@ void write_json(const Report *report, FILE *out) {
     json_array_append_new(skipped, json_pack("{ss ss}", "path", shown_path(report, file->path), "reason",
                                              well_formed(report->arena, file->reason)));
   }
-  write_document(json_pack("{si so so}", "version", FORMAT_VERSION, "findings", findings, "skipped", skipped), out);
+  write_document(json_pack("{si so so so so}", "version", FORMAT_VERSION, "findings", findings, "skipped", skipped,
+                           "programs", programs_json(report), "elsewhere", elsewhere_json(report)),
+                 out);
 }

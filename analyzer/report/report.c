@@ -25,6 +25,10 @@ static int compare_skipped(const void *a, const void *b) {
   return order ? order : strcmp(left->reason, right->reason);
 }
 
+static int compare_programs(const void *a, const void *b) {
+  return strcmp(((const TrainingProgram *)a)->source->path, ((const TrainingProgram *)b)->source->path);
+}
+
 static int compare_place_and_rule(const void *a, const void *b) {
   const Finding *left = *(const Finding *const *)a, *right = *(const Finding *const *)b;
   int order = place_compare(left->place, right->place);
@@ -83,7 +87,10 @@ void report_settle(Report *report) {
   sort_unique(report->training_places.items, &report->training_places.count, sizeof(Place), compare_places,
               compare_places);
   sort_unique(report->lost_calls.items, &report->lost_calls.count, sizeof(Note), compare_notes, compare_notes);
+  sort_unique(report->programs.items, &report->programs.count, sizeof(TrainingProgram), compare_programs,
+              compare_programs);
   add_fingerprints(report);
+  if (report->elsewhere) report_settle(report->elsewhere);
 }
 
 const char *report_fingerprint(const Report *report, const Finding *finding) {
@@ -92,6 +99,19 @@ const char *report_fingerprint(const Report *report, const Finding *finding) {
 
 bool report_fails_on(const Report *report, const Finding *finding) {
   return finding->severity >= (report->fails_only_on_errors ? SEVERITY_ERROR : SEVERITY_WARNING);
+}
+
+bool program_fails(const TrainingProgram *program) { return program->must_be_whole && !program->coverage.is_whole; }
+
+Elsewheres report_elsewhere(const Report *report) {
+  Elsewheres files = {0};
+  for (unsigned i = 0; report->elsewhere && i < report->elsewhere->findings.count; i++) {
+    const char *path = source_file(report->elsewhere->findings.items[i]->place.source);
+    if (!files.count || strcmp(files.items[files.count - 1].path, path) != 0)
+      PUSH(report->arena, files, ((Elsewhere){.path = path}));
+    files.items[files.count - 1].count++;
+  }
+  return files;
 }
 
 unsigned report_count(const Report *report, Severity severity) {

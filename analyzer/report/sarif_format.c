@@ -116,15 +116,38 @@ static json_t *rule_json(const Writer *writer, const Rule *rule) {
                    "defaultConfiguration", "level", LEVELS[rule->severity]);
 }
 
+static json_t *notification_json(const Writer *writer, const char *level, const char *path, const char *text) {
+  return json_pack("{ss so s[{s{s{ss}}}]}", "level", level, "message", message_json(writer, text), "locations",
+                   "physicalLocation", "artifactLocation", "uri", uri_of(writer, path));
+}
+
+static json_t *program_notification(const Writer *writer, const TrainingProgram *program, json_t *properties) {
+  const Loss *loss = program_main_loss(program);
+  const char *text =
+      loss ? arena_format(writer->arena, "%s\nhelp: %s", program_text(writer->report, program), loss->help)
+           : "seen whole";
+  const char *level = program_fails(program) ? "error" : loss ? "warning" : "note";
+  json_t *notification = notification_json(writer, level, source_file(program->source), text);
+  json_object_set(notification, "properties", properties);
+  return notification;
+}
+
 static json_t *invocation_json(const Writer *writer) {
-  json_t *notifications = json_array();
-  for (unsigned i = 0; i < writer->report->skipped.count; i++) {
-    const Skipped *file = &writer->report->skipped.items[i];
-    json_array_append_new(notifications,
-                          json_pack("{ss so s[{s{s{ss}}}]}", "level", "warning", "message",
-                                    message_json(writer, skipped_text(writer->report, file)), "locations",
-                                    "physicalLocation", "artifactLocation", "uri", uri_of(writer, file->path)));
+  const Report *report = writer->report;
+  json_t *notifications = json_array(), *programs = programs_json(report);
+  for (unsigned i = 0; i < report->skipped.count; i++) {
+    const Skipped *file = &report->skipped.items[i];
+    json_array_append_new(notifications, notification_json(writer, "warning", file->path, skipped_text(report, file)));
   }
+  for (unsigned i = 0; i < report->programs.count; i++)
+    if (report->programs.items[i].coverage.losses.count)
+      json_array_append_new(notifications,
+                            program_notification(writer, &report->programs.items[i], json_array_get(programs, i)));
+  json_decref(programs);
+  Elsewheres files = report_elsewhere(report);
+  for (unsigned i = 0; i < files.count; i++)
+    json_array_append_new(notifications, notification_json(writer, "warning", files.items[i].path,
+                                                           elsewhere_text(report, &files.items[i])));
   return json_pack("{sb so}", "executionSuccessful", !writer->report->has_trouble, "toolExecutionNotifications",
                    notifications);
 }

@@ -138,9 +138,17 @@ void write_summary(const Report *report, FILE *out) {
   if (!report->findings.count) fputs(report->known_count ? "No new findings" : "No findings", out);
   if (report->known_count) fprintf(out, " (%u known before)", report->known_count);
 
-  unsigned loops = report->training_places.count, files = report->file_count;
+  unsigned elsewhere = report->elsewhere ? report->elsewhere->findings.count : 0;
+  if (elsewhere) fprintf(out, " in the named files, and %u elsewhere", elsewhere);
+
+  unsigned programs = report->programs.count, whole = 0, files = report->file_count;
+  for (unsigned i = 0; i < programs; i++) whole += report->programs.items[i].coverage.is_whole;
   unsigned partly = count_skipped_files(report, true), unchecked = count_skipped_files(report, false);
-  fprintf(out, ". Checked %u training loop%s in %u file%s", loops, plural(loops), files, plural(files));
+  if (programs)
+    fprintf(out, ". Saw %u of %u training program%s whole", whole, programs, plural(programs));
+  else
+    fputs(". Saw no training program", out);
+  if (!programs || partly || unchecked) fprintf(out, " in %u file%s", files, plural(files));
   if (partly) fprintf(out, "; %u file%s partly checked", partly, plural(partly));
   if (unchecked) fprintf(out, "; %u file%s not checked", unchecked, plural(unchecked));
   fputs(".\n", out);

@@ -106,7 +106,7 @@ static bool inherit_ignores(Arena *arena, const char *folder, const Globs **igno
   return true;
 }
 
-void discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found) {
+bool discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found) {
   VECTOR(Folder) queue = {0};
   Folder top = {.path = folder};
   inherit_ignores(arena, folder, &top.ignores);
@@ -134,6 +134,7 @@ void discover_files(Arena *arena, const char *folder, const Globs *excludes, uns
         PUSH(arena, *found, ((Found){.path = path}));
     }
   }
+  return queue.count <= most_folders;
 }
 
 bool discover_skips(Arena *arena, const char *top, const char *path) {

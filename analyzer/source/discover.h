@@ -17,7 +17,8 @@ bool is_c_header_path(const char *path);
 
 // Appends what lies below `folder`, nearest first and otherwise by name, and stops after `most_folders`. Leaves out
 // what `excludes` or a .gitignore names, virtual environments and tools' folders. Links to folders are not followed.
-void discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found);
+// Returns whether it came to the end.
+bool discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found);
 
 // Whether a folder between `top` and `path` is an environment or a tool's, which discover_files leaves out.
 bool discover_skips(Arena *arena, const char *top, const char *path);

@@ -20,6 +20,7 @@ typedef enum {
   KEY_EXCLUDE,
   KEY_FORCE_EXCLUDE,
   KEY_FAIL_ON,
+  KEY_REQUIRE_WHOLE,
   KEY_BASELINE,
   KEY_SRC,
   KEY_MODEL_PATHS,
@@ -30,9 +31,10 @@ typedef enum {
   KEY_SEVERITY,
   KEY_COUNT,
 } Key;
-static const char *const KEYS[KEY_COUNT] = {
-    "select",      "ignore",  "exclude",    "force-exclude",      "fail-on",          "baseline", "src",
-    "model-paths", "c-flags", "lr-scaling", "framework-versions", "per-file-ignores", "severity"};
+static const char *const KEYS[KEY_COUNT] = {"select",           "ignore",        "exclude",    "force-exclude",
+                                            "fail-on",          "require-whole", "baseline",   "src",
+                                            "model-paths",      "c-flags",       "lr-scaling", "framework-versions",
+                                            "per-file-ignores", "severity"};
 
 enum { LARGEST_VERSION = 9999 };
 
@@ -100,6 +102,25 @@ static const char *read_fail_on(const Loader *loader, const TomlValue *value) {
   int choice = 0;
   const char *problem = read_choice(loader, KEYS[KEY_FAIL_ON], value, names, COUNT_OF(names), &choice);
   loader->settings->fail_only_on_errors = choice > 0;
+  return problem;
+}
+
+static const char *read_require_whole(const Loader *loader, const TomlValue *value) {
+  Settings *settings = loader->settings;
+  if (value->kind == TOML_BOOLEAN) {
+    settings->requires_all_whole = strcmp(value->text, "true") == 0;
+    return NULL;
+  }
+  if (value->kind != TOML_ARRAY)
+    return wrong(loader, value, KEYS[KEY_REQUIRE_WHOLE], "must be true, false or a list of patterns");
+  Strings patterns = {0};
+  const char *problem = read_list(loader, KEYS[KEY_REQUIRE_WHOLE], value, NULL, &patterns);
+  Globs *globs = globs_new(loader->arena, settings->folder, NULL);
+  for (unsigned i = 0; i < patterns.count; i++) {
+    globs_add_pattern(loader->arena, globs, patterns.items[i]);
+    PUSH(loader->arena, settings->whole_paths, path_join(loader->arena, settings->folder, patterns.items[i]));
+  }
+  settings->whole = globs;
   return problem;
 }
 
@@ -206,6 +227,7 @@ static const char *read_value(const Loader *loader, Key key, const char *member,
     settings->force_exclude = strcmp(value->text, "true") == 0;
     return NULL;
   case KEY_FAIL_ON: return read_fail_on(loader, value);
+  case KEY_REQUIRE_WHOLE: return read_require_whole(loader, value);
   case KEY_BASELINE:
     if (value->kind != TOML_STRING) return wrong(loader, value, KEYS[key], "must be the path of a file");
     settings->baseline = path_join(loader->arena, settings->folder, value->text);

@@ -26,6 +26,9 @@ typedef struct {
   bool has_select;    // without it, every rule is selected
   Strings select, ignore, exclude;
   bool force_exclude, fail_only_on_errors;
+  bool requires_all_whole;
+  const Globs *whole;   // or else the programs that must be seen whole; may be NULL
+  Strings whole_paths;  // those patterns, as absolute paths
   const char *baseline; // absolute, or NULL
   VECTOR(FileIgnores) per_file_ignores;
   VECTOR(RuleSeverity) severities;

@@ -16,8 +16,8 @@ static const char *const HEADINGS[] = {
     "batch-size",      "rate",          "accumulation", "micro-batch", "optimizer",  "option-or-optimizer",
     "scaler",          "strategy",      "unlimited",    "input",       "loader",     "order",
     "seeder",          "training",      "validation",   "inference",   "phase",      "training-flag",
-    "validation-flag", "abstract-type", "bystander",    "actor",       "query",      "all-ranks",
-    "filler"};
+    "validation-flag", "abstract-type", "bystander",    "actor",       "query",      "trainer",
+    "training-script", "all-ranks",     "filler"};
 
 enum { SLOTS = 2048, LONGEST_NAME = 96, SHORTEST_HALF = 2 };
 

@@ -43,6 +43,8 @@ typedef uint64_t Conventions;
 #define NAMES_BYSTANDER ((Conventions)1 << 32)
 #define NAMES_ACTOR ((Conventions)1 << 33)
 #define NAMES_QUERY ((Conventions)1 << 34)
+#define NAMES_TRAINER ((Conventions)1 << 35)
+#define NAMES_TRAINING_SCRIPT ((Conventions)1 << 36)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

@@ -75,14 +75,22 @@ static bool is_worth_a_cycle(const struct Cycles *cycles, const Event *step) {
         event_same_site(cycle->step, step))
       return false;
   }
-  return step->subject && cycles->list.count < MOST_CYCLES;
+  return step->subject;
+}
+
+static bool has_room_for(Trace *trace, const struct Cycles *cycles, const Event *step) {
+  if (cycles->list.count < MOST_CYCLES) return true;
+  for (unsigned i = 0; i < cycles->list.count; i++)
+    if (cycles->list.items[i].previous && place_same(cycles->list.items[i].step->place, step->place)) return false;
+  trace_leave_out(trace, step->place, "too many steps come before this one to check what leads up to it");
+  return false;
 }
 
 const struct Cycles *trace_cycles(Trace *trace) {
   if (trace->cycles) return trace->cycles;
   struct Cycles *cycles = NEW(trace->arena, struct Cycles);
   EACH_EVENT(step, trace, EVENT_STEP) {
-    if (!is_worth_a_cycle(cycles, step)) continue;
+    if (!is_worth_a_cycle(cycles, step) || !has_room_for(trace, cycles, step)) continue;
     Cycle cycle = cycle_of(trace, step);
     PUSH(trace->arena, cycles->list, cycle);
   }

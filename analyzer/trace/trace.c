@@ -24,6 +24,12 @@ Event *trace_add(Trace *trace, const Event *event) {
   return added;
 }
 
+void trace_leave_out(Trace *trace, Place place, const char *reason) {
+  for (unsigned i = 0; i < trace->left_out.count; i++)
+    if (trace->left_out.items[i].reason == reason) return;
+  PUSH(trace->arena, trace->left_out, ((LostSight){place, reason, .over_budget = true}));
+}
+
 const char *event_kind_name(EventKind kind) {
   static const char *const names[EVENT_KIND_COUNT] = {
       "world",      "shard",      "shuffle",  "draw",        "set_mode",  "load",  "freeze",

@@ -105,13 +105,14 @@ struct Event {
   Name word; // the model's own for `how`, or NULL
   const Ledger *ledger;
   Origin *origins;
-  unsigned depends;     // of the value that gave it its origins
-  unsigned computed_at; // how many events had happened when arithmetic made that value; 0 if we do not know
-  const Event *outer;   // the forward pass that this happens in
-  Answer uses_mode;     // of a forward pass: whether the model behaves differently in eval mode
-  Place entered_at;     // of a forward pass: the call from outside the model, which may be of a method
-  bool discarded;       // of a forward pass: the program drops its result
-  unsigned ruled_out;   // of an escape: a bit for each effect that the code is known not to have
+  unsigned depends;      // of the value that gave it its origins
+  unsigned computed_at;  // how many events had happened when arithmetic made that value; 0 if we do not know
+  const Event *outer;    // the forward pass that this happens in
+  Answer uses_mode;      // of a forward pass: whether the model behaves differently in eval mode
+  Place entered_at;      // of a forward pass: the call from outside the model, which may be of a method
+  bool has_unseen_input; // of a forward pass: it runs on something just as unseen code gave it
+  bool discarded;        // of a forward pass: the program drops its result
+  unsigned ruled_out;    // of an escape: a bit for each effect that the code is known not to have
   // Filled by trace_finish: where a backward pass differentiates this event's result, and where it uses it at all.
   Guard differentiated, used_in_training;
 };
@@ -146,8 +147,9 @@ struct Trace {
   VECTOR(Event *) events;
   Events of_kind[EVENT_KIND_COUNT];
   VECTOR(LostSight) lost;
-  VECTOR(Guard) dead_ends; // paths that an exception ends, although later events may seem to happen on them
-  VECTOR(Branch) branches; // the user's `if` statements
+  VECTOR(LostSight) left_out; // what a limit kept from the rules
+  VECTOR(Guard) dead_ends;    // paths that an exception ends, although later events may seem to happen on them
+  VECTOR(Branch) branches;    // the user's `if` statements
   VECTOR(Period) periods;
   const char *incomplete;
   unsigned long steps; // the work that the run took
@@ -161,6 +163,8 @@ struct Trace {
 Trace *trace_new(const Settings *settings);
 // Appends a copy of `event`.
 Event *trace_add(Trace *trace, const Event *event);
+// Notes that a limit keeps the code at `place` from the rules. The reason is a literal.
+void trace_leave_out(Trace *trace, Place place, const char *reason);
 // Ends the recording, and works out which events feed training.
 void trace_finish(Trace *trace);
 

@@ -92,7 +92,10 @@ static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const E
     Guard with = guard_and(trace->guards, cases[i].guard, happens);
     if (with == GUARD_NEVER) continue;
     if (with != cases[i].guard) {
-      if (count == MOST_CASES) return 0;
+      if (count == MOST_CASES) {
+        trace_leave_out(trace, event->place, "its gradients are reduced and scaled in too many ways");
+        return 0;
+      }
       cases[count] = cases[i];
       cases[count++].guard = guard_without(trace->guards, cases[i].guard, happens);
     }
@@ -151,12 +154,20 @@ static void add_terms(Trace *trace, struct Updates *updates, const Window *windo
   }
 }
 
+static bool has_room_for(Trace *trace, const struct Updates *updates, const Event *step) {
+  if (updates->windows.count < MOST_WINDOWS) return true;
+  for (unsigned i = 0; i < updates->windows.count; i++)
+    if (place_same(updates->windows.items[i]->step->place, step->place)) return false;
+  trace_leave_out(trace, step->place, "too many steps come before this one to check its gradients");
+  return false;
+}
+
 const struct Updates *trace_updates(Trace *trace) {
   if (trace->updates) return trace->updates;
   struct Updates *updates = NEW(trace->arena, struct Updates);
   EACH_EVENT(step, trace, EVENT_STEP) {
     Guard guard = guard_and(trace->guards, step->guard, trace_world(trace, step->run));
-    if (guard == GUARD_NEVER || !step->subject || updates->windows.count == MOST_WINDOWS) continue;
+    if (guard == GUARD_NEVER || !step->subject || !has_room_for(trace, updates, step)) continue;
     Window *window = window_of(trace, step, guard);
     PUSH(trace->arena, updates->windows, window);
     if (step->ledger) add_terms(trace, updates, window, (Contribution){step, guard}, 0);

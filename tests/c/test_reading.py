@@ -86,7 +86,9 @@ def test_a_bad_file_costs_only_itself(ranklint, text, reason):
 
 def test_a_long_chain_of_operators_is_cut(ranklint):
     ranklint.write({"job.c": HANGS.replace("int rank;", "int rank, sum = argc" + " + argc" * 3000 + ";")})
-    assert places(ranklint.report(".")) == [("job.c", 6)]
+    report = ranklint.report(".")
+    assert places(report) == [("job.c", 6)]
+    assert reasons(report)["job.c"].endswith(": nested too deeply")
 
 
 def test_a_missing_header_is_named_and_the_rest_is_checked(ranklint):

@@ -100,4 +100,4 @@ def test_mangled_programs_are_all_accounted_for(ranklint, buggy):
             text = text[:at] + chance.choice(pieces) + text[at + chance.randint(0, 8) :]
         files[f"m{number}.py"] = text + "# ranklint: ignore[double-reduction]"
     ranklint.write(files)
-    assert " in 200 files" in ranklint("check").stdout.splitlines()[-1]
+    assert " in 200 files; " in ranklint("check").stdout

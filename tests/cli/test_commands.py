@@ -92,7 +92,7 @@ def test_exit_code(ranklint, buggy, flags, code):
 
 def test_nothing_to_check_is_a_success(ranklint):
     done = ranklint("check")
-    assert (done.returncode, done.stdout) == (0, "No findings. Checked 0 training loops in 0 files.\n")
+    assert (done.returncode, done.stdout) == (0, "No findings. Saw no training program in 0 files.\n")
 
 
 def test_two_dashes_end_the_flags(ranklint, buggy):

@@ -146,3 +146,12 @@ async def test_inlay_hints_can_be_switched_off(start, buggy):
     editor.notify("workspace/didChangeConfiguration", settings={"ranklint": {"inlayHints": False}})
     await editor.until(lambda: editor.hint_refreshes)
     assert await editor.hints("train.py") == {}
+
+
+async def test_one_hint_tells_that_a_program_was_not_seen_whole(start, correct):
+    editor = await start()
+    editor.open("train.py", "import vendor\n" + correct.replace("optimizer.step()", "vendor.advance(optimizer)"))
+    hint = "ranklint did not see the optimizer's step (train.py:19: its code is not in sight)"
+    assert await editor.hints("train.py") == {"vendor.advance(optimizer)": hint}
+    editor.edit("train.py", "vendor.advance(optimizer)", "optimizer.step()")
+    assert not any("did not see" in label for label in (await editor.hints("train.py")).values())

@@ -12,7 +12,7 @@ def test_full(ranklint, buggy, correct):
     assert lines[2:4] == ["   |", "13 |         for x, y in loader:"]
     assert lines[4].index("^") == len("13 | ") + int(lines[1].split(":")[-1]) - 1
     assert any(line.startswith("note: train.py:10:") for line in lines)
-    assert lines[-1] == "Found 1 warning. Checked 2 training loops in 3 files."
+    assert lines[-1] == "Found 1 warning. Saw 2 of 2 training programs whole."
 
 
 def test_concise_and_quiet(ranklint, buggy):
@@ -26,7 +26,8 @@ def test_json_has_the_promised_fields(ranklint, buggy):
     ranklint.write({"train.py": buggy})
     report = ranklint.report()
     (finding,) = report.pop("findings")
-    assert report == {"version": 1, "skipped": []}
+    assert [" ".join(program) for program in report.pop("programs")] == ["path whole seen lost"]
+    assert report == {"version": 1, "skipped": [], "elsewhere": []}
     assert " ".join(finding) == "rule severity message path line column end_line end_column cell notes fix fingerprint"
     assert (finding["rule"], finding["severity"], finding["line"]) == ("missing-set-epoch", "warning", 13)
     assert (finding["end_line"], finding["end_column"]) > (finding["line"], finding["column"])

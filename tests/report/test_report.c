@@ -48,7 +48,7 @@ static void the_order_of_arrival_does_not_matter(void **state) {
                                                          "a.py:2:1: advice[q]: another rule\n"
                                                          "a.py:2:1: error[r]: severe\n");
     assert_string_equal(written(&report, write_summary),
-                        "Found 1 error, 1 warning, 1 piece of advice. Checked 0 training loops in 0 files.\n");
+                        "Found 1 error, 1 warning, 1 piece of advice. Saw no training program in 0 files.\n");
   }
 }
 

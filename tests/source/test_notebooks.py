@@ -112,7 +112,7 @@ def test_written_file_is_an_entry_point_of_its_own_notebook(ranklint, buggy, cor
 
     ranklint.write({"a.ipynb": writing(buggy, correct), "b.ipynb": writing(correct, buggy), "train.py": correct})
     assert places(ranklint.report()) == [("a.ipynb", 1, 14), ("b.ipynb", 2, 14)]
-    assert "in 3 files" in ranklint("check", "--fix").stdout
+    assert "No findings. Saw 5 of 5 training programs whole" in ranklint("check", "--fix").stdout
     assert (ranklint.folder / "b.ipynb").read_text() == writing(correct, correct)
 
 

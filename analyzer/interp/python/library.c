@@ -122,6 +122,9 @@ static void run_method(Machine *m, Value *class_, Name name, Span span) {
 static void run_class(Machine *m, Value *class_, Span span) {
   Candidates methods = {0};
   Nodes body = class_->type.scope->lazy_body->items;
+  if (body.count > MOST_CANDIDATES)
+    trace_leave_out(m->trace, (Place){m->entry->source, body.items[MOST_CANDIDATES]->span},
+                    "its class has too many methods to run those that nothing calls");
   for (unsigned i = 0; i < body.count && i < MOST_CANDIDATES; i++) {
     if (body.items[i]->kind != NODE_FUNCTION) continue;
     Function *function = body.items[i]->function;

@@ -45,6 +45,20 @@ static Place entry_into(Machine *m, const Value *model) {
   return place;
 }
 
+static bool is_from_unseen_code(const Value *value) {
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (!is_from_unseen_code(value->items.items[i].value)) return false;
+  return value->kind == VALUE_CHOICE ||
+         (value->kind == VALUE_OPAQUE && value->thing.depends & DEPENDS_UNSEEN && !value->harmless);
+}
+
+static bool has_unseen_input(const Arguments *arguments) {
+  const Value *input = arguments->positional.count ? arguments->positional.items[0]
+                       : arguments->keywords.count ? arguments->keywords.items[0].value
+                                                   : arguments->spread;
+  return input && is_from_unseen_code(input);
+}
+
 Value *record_forward(Machine *m, Value *model, Value *function, const Arguments *arguments, How how) {
   Inputs inputs = inputs_of(m, arguments);
   const Event *outer = m->forward;
@@ -53,6 +67,7 @@ Value *record_forward(Machine *m, Value *model, Value *function, const Arguments
     Event *event = record(m, (Event){.kind = EVENT_FORWARD,
                                      .subject = &model->thing,
                                      .origins = inputs.origins,
+                                     .has_unseen_input = has_unseen_input(arguments),
                                      .when = m->recording,
                                      .how = how,
                                      .entered_at = entry_into(m, model),

@@ -1,0 +1,84 @@
+// Which entry points are training programs, and what the report says of their coverage.
+#include "driver/analysis_parts.h"
+#include "python/role.h"
+#include "source/discover.h"
+#include "source/notebook.h"
+#include "source/path.h"
+
+#include <string.h>
+
+static bool is_script(const SurveyFile *file, const Coverage *coverage) {
+  if (coverage->is_at_top || file->notebook) return true;
+  if (is_c_path(file->path)) return coverage->purpose == PURPOSE_NONE && !is_c_header_path(file->path);
+  return role_has_main_test(file->source) ||
+         (coverage->purpose == PURPOSE_NONE && role_acts_at_top_level(file->source));
+}
+
+static bool is_used_by_a_script(const Check *check, const bool *scripts, const SurveyFile *library) {
+  for (unsigned i = 0; i < check->entries.count; i++) {
+    const Coverage *coverage = &check->outcomes[i]->coverage;
+    for (unsigned j = 0; scripts[i] && j < coverage->trains_in.count; j++)
+      if (strcmp(coverage->trains_in.items[j]->path, library->path) == 0) return true;
+  }
+  return false;
+}
+
+static void add_rules_that_need(Arena *arena, Selection selection, Loss *loss) {
+  Strings all = {0};
+  for (unsigned i = 0; i < selection.count; i++) {
+    const Rule *rule = selection.items[i];
+    if (strings_contain(&loss->rules, rule->name) || rule_needs(rule) & loss->hides) PUSH(arena, all, rule->name);
+  }
+  loss->rules = all;
+}
+
+static void add_program(const Check *check, const Source *source, Coverage coverage) {
+  Arena *arena = check->report->arena;
+  const Settings *settings = &check->analysis->workspace->settings;
+  TrainingProgram program = {.source = source, .coverage = coverage};
+  program.must_be_whole = settings->requires_all_whole ||
+                          (settings->whole && globs_cover(settings->whole, settings->folder, source_file(source)));
+  // The outcome may be kept, so its list stays as it is.
+  memset(&program.coverage.losses, 0, sizeof program.coverage.losses);
+  for (unsigned i = 0; i < coverage.losses.count; i++) {
+    Loss loss = coverage.losses.items[i];
+    add_rules_that_need(arena, check->selection, &loss);
+    if (loss.rules.count || loss.is_limit || (!i && !coverage.is_whole)) PUSH(arena, program.coverage.losses, loss);
+  }
+  PUSH(arena, check->report->programs, program);
+}
+
+static bool is_listed(const Report *report, const char *path) {
+  for (unsigned i = 0; i < report->programs.count; i++)
+    if (strcmp(source_file(report->programs.items[i].source), path) == 0) return true;
+  return false;
+}
+
+// Or else a script would meet the requirement by going out of sight altogether.
+static void add_required_files(const Check *check) {
+  Arena *arena = check->report->arena;
+  Strings paths = check->analysis->workspace->settings.whole_paths;
+  for (unsigned i = 0; i < paths.count; i++) {
+    if (!survey_checks(check->analysis->survey, paths.items[i]) || is_listed(check->report, paths.items[i])) continue;
+    const Source *source = arena_copy(arena, &(Source){.path = paths.items[i], .text = ""}, sizeof(Source));
+    add_program(check, source, coverage_of_nothing(source, arena));
+  }
+}
+
+void check_add_programs(const Check *check) {
+  bool *scripts = NEW_ARRAY(check->report->arena, bool, check->entries.count);
+  for (unsigned i = 0; i < check->entries.count; i++) {
+    const SurveyFile *file = check->entries.items[i];
+    const Outcome *outcome = check->outcomes[i];
+    bool means_to_train = outcome->coverage.purpose != PURPOSE_NONE || file->is_named_for_training;
+    scripts[i] = outcome->has_run && means_to_train && is_script(file, &outcome->coverage);
+  }
+  for (unsigned i = 0; i < check->entries.count; i++) {
+    const SurveyFile *file = check->entries.items[i];
+    const Coverage *coverage = &check->outcomes[i]->coverage;
+    if (scripts[i] || (coverage->purpose == PURPOSE_TRAINS && file->origin != FILE_NEARBY &&
+                       !is_used_by_a_script(check, scripts, file)))
+      add_program(check, file->source, *coverage);
+  }
+  add_required_files(check);
+}
