@@ -6,10 +6,13 @@ GLOBAL = rl.new_rank(within="job")
 LOCAL = rl.new_rank(within="machine")
 
 
-def picks_device(device: rl.Value) -> None:
-    """The program names a device: by its number, or in a text such as `f"cuda:{rank}"`."""
+def picks_device(device: rl.Value, made: rl.Value = None) -> None:
+    """The program names a device: by its number, or in a text such as `f"cuda:{rank}"`.
+
+    `made` is the object that stands for it, where the call only makes one.
+    """
     if rl.has_rank(device):
-        rl.identify(None, amount=rl.filling(device), how="device")
+        rl.identify(made, amount=rl.filling(device), how="device")
 
 
 def meets_at(address: rl.Value) -> None:

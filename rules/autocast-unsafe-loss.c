@@ -1,6 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
-#include "trace/query.h"
 
 // A table of losses may list one that this program is never told to use.
 static bool is_one_of_several(const Trace *trace, const Event *hazard) {
@@ -19,11 +18,10 @@ static bool is_one_of_several(const Trace *trace, const Event *hazard) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
-    if (hazard->how != HOW_AUTOCAST || hazard->when == GUARD_NEVER || is_one_of_several(trace, hazard) ||
-        !trace_is_feasible(trace, guard_and(trace->guards, hazard->guard, hazard->when)))
-      continue;
-    Finding *finding =
-        findings_add(out, hazard->place, "this fails on a GPU: autocast refuses binary cross-entropy on probabilities");
+    if (hazard->how != HOW_AUTOCAST || hazard->when == GUARD_NEVER || is_one_of_several(trace, hazard)) continue;
+    Finding *finding = report_on(trace, out, guard_and(trace->guards, hazard->guard, hazard->when), hazard->place,
+                                 "this fails on a GPU: autocast refuses binary cross-entropy on probabilities");
+    if (!finding) continue;
     finding->help = "drop the sigmoid, and use `binary_cross_entropy_with_logits` or `BCEWithLogitsLoss`";
     if (hazard->amount) findings_note(out, finding, hazard->amount->made_at, "autocast is switched on here");
     if (hazard->other) findings_note(out, finding, hazard->other->made_at, "the loss is made here");

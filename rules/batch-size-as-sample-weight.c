@@ -1,5 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/update.h"
 
 static bool is_a_size(Trace *trace, const Event *weigh) {
@@ -13,7 +13,9 @@ static bool is_a_size(Trace *trace, const Event *weigh) {
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(weigh, trace, EVENT_WEIGH) {
     if (!weigh->amount || !is_a_size(trace, weigh)) continue;
-    Finding *finding = findings_add(out, weigh->place, "the loss is multiplied by the global batch size, W*b");
+    Finding *finding =
+        report_on(trace, out, weigh->guard, weigh->place, "the loss is multiplied by the global batch size, W*b");
+    if (!finding) continue;
     finding->label = "the second parameter is `sample_weight`";
     finding->help = "pass the size by name: `global_batch_size=...`";
     fix_sample_weight((Repair){trace, out, finding}, weigh);

@@ -1,17 +1,6 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/cycle.h"
-
-static bool may_unscale(Trace *trace, const Event *event, const Event *clip, const Event *scale) {
-  if (event->kind == EVENT_ESCAPE) return event->how == HOW_GRADIENTS || escape_reaches(event, scale->subject);
-  if (event->kind == EVENT_SCALE) return true;
-  if (event->kind != EVENT_LOSS_SCALE || event->how == HOW_SCALE) return false;
-  Things clipped = trace_models(trace, clip->origins);
-  Things unscaled = event->other ? trace_optimizer_models(trace, event->other) : (Things){0};
-  for (unsigned i = 0; i < clipped.count; i++)
-    if (things_related(unscaled, clipped.items[i]) || !clipped.items[i]->constructed) return true;
-  return !clipped.count || !unscaled.count;
-}
 
 // The first call of the scaler after the clipping that unscales for an optimizer; or NULL.
 static const Event *later_unscaling(const Trace *trace, const Event *clip, const Event *scale) {
@@ -21,11 +10,6 @@ static const Event *later_unscaling(const Trace *trace, const Event *clip, const
       return call;
   }
   return NULL;
-}
-
-// What is left over after a loop that accumulates has not been through the loop's own steps.
-static bool is_in_a_finished_step(Trace *trace, const Event *event, const Event *clip) {
-  return event->kind == EVENT_LOSS_SCALE && !pass_within(clip->pass, event->pass) && guard_period(trace, event->guard);
 }
 
 static void check_clip(Trace *trace, Findings *out, const Event *clip) {
@@ -39,16 +23,15 @@ static void check_clip(Trace *trace, Findings *out, const Event *clip) {
   const Event *scale = backward ? backward_scaling(trace, backward) : NULL;
   // A threshold that is multiplied by the scale is right.
   if (!scale || trace_origins(trace, clip->origins, EVENT_LOSS_SCALE, false).count) return;
-  Guard guard = guard_and(guards, guard_and(guards, backward->guard, clip->guard), scaler_works(trace, scale));
-  for (unsigned i = backward->index + 1; i < clip->index; i++) {
-    const Event *event = trace->events.items[i];
-    if (!guard_meets(guards, event->guard, backward->guard) || is_in_a_finished_step(trace, event, clip)) continue;
-    if (may_unscale(trace, event, clip, scale)) return;
-  }
-  if (!trace_is_feasible(trace, guard)) return;
-  Finding *finding = findings_add(out, clip->place,
+  Claim claim =
+      claim_on(guard_and(guards, guard_and(guards, backward->guard, clip->guard), scaler_works(trace, scale)));
+  Question unscaled = {EFFECT_UNSCALE,    scale->subject, trace_models(trace, clip->origins),
+                       .after = backward, .before = clip, .paths = backward->guard};
+  if (!claim_lacks(trace, &claim, unscaled)) return;
+  Finding *finding = claim_report(trace, out, &claim, clip->place,
                                   "the gradients are clipped while multiplied by the loss scale, so the steps can be "
                                   "up to 65,536 times too small");
+  if (!finding) return;
   finding->label = "these gradients are still scaled";
   finding->help = scale->how == HOW_SCALE && scale->other ? "clip with the engine's own method, which unscales first"
                                                           : "call `scaler.unscale_(optimizer)` first";

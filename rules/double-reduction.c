@@ -1,5 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/update.h"
 
 static bool is_divided_by_world(const Update *update) {
@@ -23,54 +23,62 @@ static bool is_averaged_twice(const Update *update) {
   return update->averaged_again && update->factor.world_known && update->factor.world == 0;
 }
 
-static Finding *report(Findings *out, const Update *update, Place place, const char *factor) {
-  Finding *finding = findings_add(out, place, arena_format(out->arena, "each gradient is only %s", factor));
-  if (!step_is_plain_descent(update->window->step)) finding->severity = SEVERITY_WARNING;
-  finding->help = "remove the second division";
-  return finding;
+static Finding *report(Trace *trace, Findings *out, const Update *update, bool (*is_wrong)(const Update *), Place place,
+                       const char *message) {
+  Claim claim = claim_on_step(update_paths_where(trace, update, is_wrong), update->window->step);
+  if (is_wrong == is_averaged_twice) claim.at_most = SEVERITY_ADVICE;
+  return claim_report(trace, out, &claim, place, message);
 }
 
-static void report_division(Trace *trace, Findings *out, const Update *update, bool by_batch) {
+static bool check_division(Trace *trace, Findings *out, const Update *update, bool by_batch) {
   const Factor *factor = &update->factor;
+  bool (*is_wrong)(const Update *) = by_batch ? is_divided_by_batch : is_divided_by_world;
+  if (!is_wrong(update)) return false;
   const char *size = factor_text(out->arena, factor->world_known ? factor->world : 0, by_batch ? factor->batch : 0);
   const char *legend = by_batch ? "W ranks of b samples" : "W ranks";
   const Entry *division = by_batch ? factor->batch_division : factor->world_division;
-  Finding *finding =
-      report(out, update, division->place, arena_format(out->arena, "%s of its size, for %s", size, legend));
+  Finding *finding = report(trace, out, update, is_wrong, division->place,
+                            arena_format(out->arena, "each gradient is only %s of its size, for %s", size, legend));
+  if (!finding) return false;
   finding->label = by_batch ? "a mean is divided by the batch size" : "divided by the number of ranks";
+  finding->help = "remove the second division";
   if (factor->reduction) findings_note(out, finding, factor->reduction->place, "the batch is reduced here");
   fix_second_division((Repair){trace, out, finding}, update, division);
-  if (by_batch) return;
-  if (update->averaged)
+  if (!by_batch && update->averaged)
     findings_note(out, finding, update->averaged->place, "the ranks' gradients are averaged here already");
-  if (factor->rank_sum)
+  if (!by_batch && factor->rank_sum)
     findings_note(out, finding, factor->rank_sum->place, "autograd does not see this sum, so it undoes nothing");
+  return true;
+}
+
+static bool check_axis(Trace *trace, Findings *out, const Update *update) {
+  if (!is_divided_by_axis(update)) return false;
+  Finding *finding = report(trace, out, update, is_divided_by_axis, update->factor.axis_division->place,
+                            "each gradient is only 1/k of its size, for a last axis of k");
+  if (!finding) return false;
+  finding->label = "divided by a size that includes the last axis";
+  finding->help = "remove the second division";
+  findings_note(out, finding, update->factor.start->place, "this loss has averaged the last axis already");
+  return true;
+}
+
+static void check_second_reduction(Trace *trace, Findings *out, const Update *update) {
+  if (!update->averaged_again) return;
+  bool sums = is_summed_again(update);
+  Finding *finding = report(
+      trace, out, update, sums ? is_summed_again : is_averaged_twice, update->averaged_again->place,
+      sums ? "each gradient is W times too large, for W ranks" : "the gradients are averaged twice, which wastes time");
+  if (!finding) return;
+  finding->label = sums ? "averaged gradients are summed over ranks" : NULL;
+  finding->help = sums ? "remove this reduction" : "remove one of the two reductions";
+  if (sums) fix_second_sum((Repair){trace, out, finding}, update->summed);
+  findings_note(out, finding, update->averaged->place, "they are averaged here already");
 }
 
 static void check_update(Trace *trace, Findings *out, const Update *update) {
-  if (update_is_surely(trace, update, is_divided_by_batch)) {
-    report_division(trace, out, update, true);
-  } else if (update_is_surely(trace, update, is_divided_by_world)) {
-    report_division(trace, out, update, false);
-  } else if (update_is_surely(trace, update, is_divided_by_axis)) {
-    Finding *finding =
-        report(out, update, update->factor.axis_division->place, "1/k of its size, for a last axis of k");
-    finding->label = "divided by a size that includes the last axis";
-    findings_note(out, finding, update->factor.start->place, "this loss has averaged the last axis already");
-  } else if (update_is_surely(trace, update, is_summed_again)) {
-    Finding *finding = findings_add(out, update->summed->place, "each gradient is W times too large, for W ranks");
-    if (!step_is_plain_descent(update->window->step)) finding->severity = SEVERITY_WARNING;
-    finding->label = "averaged gradients are summed over ranks";
-    finding->help = "remove this reduction";
-    fix_second_sum((Repair){trace, out, finding}, update->summed);
-    findings_note(out, finding, update->averaged->place, "they are averaged here already");
-  } else if (update_is_surely(trace, update, is_averaged_twice)) {
-    Finding *finding =
-        findings_add(out, update->averaged_again->place, "the gradients are averaged twice, which wastes time");
-    finding->severity = SEVERITY_ADVICE;
-    finding->help = "remove one of the two reductions";
-    findings_note(out, finding, update->averaged->place, "they are averaged here already");
-  }
+  if (!check_division(trace, out, update, true) && !check_division(trace, out, update, false) &&
+      !check_axis(trace, out, update))
+    check_second_reduction(trace, out, update);
 }
 
 // Shares of a global mean add up to that mean.
@@ -85,8 +93,10 @@ static void check_combined(Trace *trace, Findings *out, const Event *combine) {
     division = factor.world_division;
   }
   if (!division) return;
-  Finding *finding = findings_add(out, combine->place, "the reduced loss is only 1/W of its size, for W replicas");
-  finding->severity = SEVERITY_WARNING;
+  Claim claim = {.paths = guard, .at_most = SEVERITY_WARNING};
+  Finding *finding =
+      claim_report(trace, out, &claim, combine->place, "the reduced loss is only 1/W of its size, for W replicas");
+  if (!finding) return;
   finding->label = "a mean over replicas";
   finding->help = "reduce with a sum";
   fix_mean_of_shares((Repair){trace, out, finding}, combine);
@@ -113,7 +123,9 @@ static const Entry *division_by_passes(const Entry *accumulation) {
 }
 
 // Then the framework's own setting, if we do not know it, is probably 1.
-static bool accumulates_by_hand(Trace *trace) {
+static bool accumulates_by_hand(Trace *trace, const Event *backward, const Thing *passes) {
+  for (const Pass *pass = backward->pass; pass; pass = pass->outer)
+    if (number_same(pass->loop->count, passes)) return true;
   EACH_EVENT(step, trace, EVENT_STEP) {
     if (guard_period(trace, step->guard)) return true;
   }
@@ -125,13 +137,18 @@ static void check_accumulated(Trace *trace, Findings *out, const Event *backward
     const Term *term = &backward->ledger->terms[i];
     Factor factor = factor_of(term, NULL);
     const Entry *division = factor.accumulation && !term->detached ? division_by_passes(factor.accumulation) : NULL;
-    if (!division || !trace_is_feasible(trace, guard_and(trace->guards, term->guard, backward->guard))) continue;
-    if (!number_same(division->amount, factor.accumulation->amount) && accumulates_by_hand(trace)) continue;
-    Finding *finding =
-        findings_add(out, division->place, "each gradient is only 1/A of its size, for A accumulated passes");
+    if (!division) continue;
+    const Thing *own = factor.accumulation->amount;
+    if (!number_same(division->amount, own) && !own->is_constant &&
+        accumulates_by_hand(trace, backward, division->amount))
+      continue;
+    Claim claim = claim_on(guard_and(trace->guards, term->guard, backward->guard));
     EACH_EVENT(step, trace, EVENT_STEP) {
-      if (!step_is_plain_descent(step)) finding->severity = SEVERITY_WARNING;
+      if (!step_is_plain_descent(step)) claim.at_most = SEVERITY_WARNING;
     }
+    Finding *finding = claim_report(trace, out, &claim, division->place,
+                                    "each gradient is only 1/A of its size, for A accumulated passes");
+    if (!finding) continue;
     finding->label = "divided by the number of passes";
     finding->help = "remove this division";
     findings_note(out, finding, factor.accumulation->place, "the framework divides by it as well");

@@ -1,11 +1,12 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/rate.h"
 
-static Finding *report(Trace *trace, Findings *out, const Event *rate, const char *message) {
+static Finding *report(Trace *trace, Findings *out, Guard paths, const Event *rate, const char *message) {
   const Thing *scaling = last_scaling(rate->amount);
   bool in_sight = scaling && scaling->made_at.source && !scaling->made_at.source->is_model;
-  Finding *finding = findings_add(out, in_sight ? scaling->made_at : rate->subject->made_at, message);
+  Finding *finding = report_on(trace, out, paths, in_sight ? scaling->made_at : rate->subject->made_at, message);
+  if (!finding) return NULL;
   finding->label = "multiplied by the number of ranks, W";
   finding->help = "remove this multiplication";
   if (in_sight) fix_second_scaling((Repair){trace, out, finding}, scaling);
@@ -24,21 +25,22 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   Growth growth = number_growth(rate->amount);
   if (!growth.known || growth.halves <= 0) return;
   Guard guard = guard_and(trace->guards, window->guard, rate->guard);
-  if (!trace_is_feasible(trace, guard)) return;
   const Event *draw = NULL;
   Growth batch = batch_growth(trace, window, guard, &draw);
   const Update *update = growing_update(trace, window, guard);
   const char *size = factor_text(out->arena, growth.halves, 0);
   if (growth.halves > WHOLE) {
-    report(trace, out, rate, arena_format(out->arena, "the learning rate grows as %s, for W ranks", size));
+    report(trace, out, guard, rate, arena_format(out->arena, "the learning rate grows as %s, for W ranks", size));
   } else if (batch.known && batch.halves == 0) {
     Finding *finding = report(
-        trace, out, rate,
+        trace, out, guard, rate,
         arena_format(out->arena, "the learning rate grows as %s, for W ranks, but the global batch is fixed", size));
-    findings_note(out, finding, draw->subject->made_at, "each rank gets 1/W of a fixed batch");
-  } else if (update && update_is_surely(trace, update, is_summed)) {
-    Finding *finding = report(
-        trace, out, rate, "the learning rate is scaled for W ranks, but the gradients are summed over them already");
+    if (finding) findings_note(out, finding, draw->subject->made_at, "each rank gets 1/W of a fixed batch");
+  } else if (update) {
+    Finding *finding =
+        report(trace, out, guard_and(trace->guards, guard, update_paths_where(trace, update, is_summed)), rate,
+               "the learning rate is scaled for W ranks, but the gradients are summed over them already");
+    if (!finding) return;
     findings_note(out, finding, update->summed ? update->summed->place : window->step->place, "the sum over ranks");
     // Another rule repairs such a sum, and both repairs together would leave the step W times too small.
     if (update->factor.is_mean || update->averaged_again || trace->of_kind[EVENT_WEIGH].count) finding->fix = NULL;

@@ -1,5 +1,4 @@
-#include "rules/rules.h"
-#include "trace/query.h"
+#include "rules/claim.h"
 
 // The sharding that has already split the data which `again` splits; or NULL.
 static const Event *earlier_sharding(Trace *trace, const Event *again) {
@@ -19,9 +18,10 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(again, trace, EVENT_SHARD) {
     // A slice of a slice may split a machine's part over its devices, or a rank's over its workers.
     const Event *first = again->how == HOW_SLICE ? NULL : earlier_sharding(trace, again);
-    if (!first || !trace_is_feasible(trace, guard_and(trace->guards, first->guard, again->guard))) continue;
-    Finding *finding =
-        findings_add(out, again->place, "the data is sharded twice, so each epoch sees only 1/W of it, for W ranks");
+    if (!first) continue;
+    Finding *finding = report_on(trace, out, guard_and(trace->guards, first->guard, again->guard), again->place,
+                                 "the data is sharded twice, so each epoch sees only 1/W of it, for W ranks");
+    if (!finding) continue;
     finding->label = "this splits it over the ranks";
     finding->help = "remove one of the two";
     findings_note(out, finding, first->place, "it is split over the ranks here already");

@@ -1,7 +1,6 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/mode.h"
-#include "trace/query.h"
 
 static bool is_loader(const Event *draw) {
   return draw->how != HOW_UNSEEN || thing_named(draw->subject, NAMES_LOADER | NAMES_VALIDATION);
@@ -51,15 +50,6 @@ static bool is_in_validation_call(Trace *trace, const Event *forward) {
   return call != NULL;
 }
 
-// Unseen code that gets a result with a gradient may call `backward` on it.
-static bool result_escapes(Trace *trace, const Event *forward) {
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->index > forward->index && escape->how == HOW_OUTPUT && origins_hold(trace, escape->origins, forward))
-      return true;
-  }
-  return false;
-}
-
 static bool is_scored(Trace *trace, const Event *forward) {
   EACH_EVENT(score, trace, EVENT_SCORE) {
     if (score->index > forward->index && origins_hold(trace, score->origins, forward)) return true;
@@ -94,6 +84,7 @@ static bool ever_leads_to_training(Trace *trace, const Event *train) {
 typedef struct {
   bool in_train_mode;
   const Event *train; // NULL where the model has been in train mode since it was made
+  Claim claim;
 } Cause;
 
 // `train(args.flag)` before a training pass is train mode for whoever sets that flag.
@@ -110,14 +101,16 @@ static Cause cause_of(Trace *trace, const Event *forward) {
   const Event *trained = trained_between(trace, forward->subject, NULL, forward);
   while (!train && mode_history_next(&history)) {
     Guard here = guard_and(guards, forward->guard, history.event->guard);
-    // Whatever unseen code did before a training pass, it left the model fit for that pass.
-    bool outdated = history.event->kind == EVENT_ESCAPE && trained && history.event->index < trained->index;
-    if (here == GUARD_NEVER || outdated) continue;
+    if (here == GUARD_NEVER || event_is_rare(trace, history.event, forward->guard)) continue;
     if (!history.whole || !sets_train_mode(trace, history.event, here, trained)) return (Cause){0};
     if (here == forward->guard) train = history.event;
   }
   if (guard_meets(guards, forward->guard, mode_set_on_stranger(trace, false, train, forward))) return (Cause){0};
-  return (Cause){train || trained || forward->subject->constructed, train};
+  Cause cause = {train || trained || forward->subject->constructed, train, claim_on(forward->guard)};
+  // Whatever unseen code did before a training pass, it left the model fit for that pass.
+  const Event *since = trained && (!train || trained->index > train->index) ? trained : train;
+  claim_lacks(trace, &cause.claim, (Question){EFFECT_MODE, forward->subject, .after = since, .before = forward});
+  return cause;
 }
 
 static bool only_freezes(Trace *trace, const Event *parameters) {
@@ -146,19 +139,15 @@ static const Event *loaded_for_good(Trace *trace, const Event *forward) {
         !guard_implies(trace->guards, forward->guard, trace_frozen(trace, forward)))
       return NULL;
   }
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (loaded && escape_reaches(escape, forward->subject)) return NULL;
-  }
-  EACH_EVENT(watch, trace, EVENT_WATCH) {
-    if (loaded && escape_reaches(watch, forward->subject)) return NULL;
-  }
-  return loaded;
+  Question updated = {EFFECT_RESTORE, forward->subject, .paths = GUARD_ALWAYS};
+  return loaded && trace_ask(trace, updated).happened == HAPPENED_NO ? loaded : NULL;
 }
 
-static Finding *report(Findings *out, const Event *forward, const char *role, const char *harm) {
-  Finding *finding =
-      findings_add(out, forward->entered_at, arena_format(out->arena, "%s runs in train mode: %s", role, harm));
-  finding->help = "call `eval()` on the model first";
+static Finding *report(Trace *trace, Findings *out, const Claim *claim, const Event *forward, const char *role,
+                       const char *harm) {
+  Finding *finding = claim_report(trace, out, claim, forward->entered_at,
+                                  arena_format(out->arena, "%s runs in train mode: %s", role, harm));
+  if (finding) finding->help = "call `eval()` on the model first";
   return finding;
 }
 
@@ -189,8 +178,11 @@ static void check_validation(Trace *trace, Findings *out, const Event *forward, 
   bool by_argument = cause.train && cause.train->how == HOW_ARGUMENT;
   const Event *trained = trained_between(trace, forward->subject, cause.train, forward);
   if (!is_a_slip(trace, forward, cause.train, trained)) return;
-  if (result_escapes(trace, forward)) return;
-  Finding *finding = report(out, forward, "validation", "dropout makes it noisy, and batch norm learns from its data");
+  claim_lacks(trace, &cause.claim,
+              (Question){EFFECT_BACKWARD, .result = forward, .after = forward, .paths = GUARD_ALWAYS});
+  Finding *finding = report(trace, out, &cause.claim, forward, "validation",
+                            "dropout makes it noisy, and batch norm learns from its data");
+  if (!finding) return;
   finding->label = "no backward pass uses this result";
   finding->help = by_argument ? "pass `training=False`" : "call `eval()` before the validation, and `train()` after it";
   if (forward->how == HOW_FLAG) finding->help = "run this pass in inference mode, and go back to training after it";
@@ -221,12 +213,14 @@ static void check(Trace *trace, Findings *out) {
     bool teaches = forward->uses_mode == ANSWER_YES && forward->used_in_training != GUARD_NEVER;
     if (!validates && !(teaches && loaded_for_good(trace, forward))) continue;
     Cause cause = cause_of(trace, forward);
-    if (!cause.in_train_mode || !trace_is_feasible(trace, forward->guard)) continue;
+    if (!cause.in_train_mode) continue;
     bool meant = cause.train && is_aimed_at(trace, cause.train, forward->subject);
     const Event *load = !meant && forward->uses_mode == ANSWER_YES ? loaded_for_good(trace, forward) : NULL;
     if (load) {
-      Finding *finding = report(out, forward, thing_text(out->arena, forward->subject, "a frozen model"),
-                                "dropout makes its outputs noisy, and its batch norm drifts");
+      Finding *finding =
+          report(trace, out, &cause.claim, forward, thing_text(out->arena, forward->subject, "a frozen model"),
+                 "dropout makes its outputs noisy, and its batch norm drifts");
+      if (!finding) continue;
       finding->label = "a loaded model that nothing updates";
       if (!cause.train) fix_teacher_mode((Repair){trace, out, finding}, forward, load);
       if (cause.train)

@@ -1,5 +1,4 @@
-#include "rules/rules.h"
-#include "trace/query.h"
+#include "rules/claim.h"
 
 // The last time before `index` at which the tape started or stopped; or NULL.
 static const Event *state_at(const Trace *trace, const Event *ask, unsigned index) {
@@ -19,7 +18,7 @@ static bool is_recording(const Trace *trace, const Event *ask, unsigned index) {
 
 static const char message[] = "the gradients are None: the tape did not record how the loss came from the weights";
 
-static bool check_forwards(Trace *trace, Findings *out, const Event *ask, const Event *last) {
+static bool check_forwards(Trace *trace, Findings *out, Claim claim, const Event *ask, const Event *last) {
   Things models = trace_optimizer_models(trace, ask->subject);
   Events forwards = trace_origins(trace, ask->origins, EVENT_FORWARD, true);
   const Event *outside = NULL;
@@ -28,12 +27,13 @@ static bool check_forwards(Trace *trace, Findings *out, const Event *ask, const 
     bool is_trained = things_related(models, forward->subject);
     // An unseen function that we call on the tape may run the model.
     if (is_recording(trace, ask, forward->index) && (is_trained || forward->how)) return false;
-    if (is_trained && !forward->outer && trace_is_feasible(trace, guard_and(trace->guards, forward->guard, ask->guard)))
-      outside = forward;
+    if (is_trained && !forward->outer && guard_meets(trace->guards, forward->guard, ask->guard)) outside = forward;
   }
   // A model's own `call` may hold the tape.
   if (!outside || ask->outer || trace_origins(trace, ask->origins, EVENT_PARAMETERS, true).count) return false;
-  Finding *finding = findings_add(out, outside->entered_at, message);
+  claim.paths = guard_and(trace->guards, outside->guard, ask->guard);
+  Finding *finding = claim_report(trace, out, &claim, outside->entered_at, message);
+  if (!finding) return false;
   finding->label = "this forward pass runs outside the tape";
   finding->help = "run it inside the `with` block of the tape";
   findings_note(out, finding, last->place, "the tape");
@@ -44,11 +44,13 @@ static bool check_forwards(Trace *trace, Findings *out, const Event *ask, const 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(ask, trace, EVENT_TAPE) {
     const Event *last = ask->how == HOW_ASK ? state_at(trace, ask, ask->index) : NULL;
-    if (!last || trace_escapes(trace, ask->subject, NULL, ask) || check_forwards(trace, out, ask, last)) continue;
-    if (ask->computed_at <= last->index || last->how == HOW_START || !(ask->depends & DEPENDS_OUTPUT) ||
-        !trace_is_feasible(trace, ask->guard))
-      continue;
-    Finding *finding = findings_add(out, ask->amount ? ask->amount->made_at : ask->place, message);
+    if (!last) continue;
+    Claim claim = claim_on(ask->guard);
+    claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, ask->subject, .before = ask});
+    if (check_forwards(trace, out, claim, ask, last)) continue;
+    if (ask->computed_at <= last->index || last->how == HOW_START || !(ask->depends & DEPENDS_OUTPUT)) continue;
+    Finding *finding = claim_report(trace, out, &claim, ask->amount ? ask->amount->made_at : ask->place, message);
+    if (!finding) continue;
     finding->label = "computed after the tape has closed";
     finding->help = "compute the whole loss inside the `with` block of the tape";
     findings_note(out, finding, ask->place, "the gradient is asked for here");

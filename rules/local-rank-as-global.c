@@ -1,6 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
-#include "trace/query.h"
 
 static const Thing *plain(const Thing *number) {
   Product product = number ? product_of(number) : (Product){0};
@@ -56,27 +55,38 @@ static bool shows_the_launch(const Trace *trace, unsigned run) {
 
 static void report(Trace *trace, Findings *out, const Event *identify) {
   bool picks_device = identify->how == HOW_DEVICE;
+  Claim claim = claim_on(identify->guard);
+  claim.is_presumed = identify->run;
+  // One rank that is taken for a device's number is one mistake, however often it is used.
+  if (picks_device) claim.cause = (Place){identify->place.source, {0, 0}};
   Finding *finding =
-      findings_add(out, identify->place,
+      claim_report(trace, out, &claim, identify->place,
                    picks_device                 ? "on a second machine this asks for a GPU that is not there"
                    : identify->how == HOW_GROUP ? "on a second machine the job hangs: two processes claim each rank"
                                                 : "on N machines, each trains on the same 1/N of the data");
+  if (!finding) return;
   finding->label = picks_device ? "the global rank picks the device" : "the local rank stands for the global one";
   finding->help = picks_device ? "use the local rank" : "use the global rank";
   if (identify->how == HOW_SHARD) fix_sampler_rank((Repair){trace, out, finding}, identify);
 }
 
+// A device that is made, and never handed to anything, picks no GPU.
+static bool is_unused(Trace *trace, const Event *identify) {
+  if (!identify->subject || identify->subject->is_passed || identify->run) return false;
+  // A call that we did not follow may use it.
+  for (unsigned i = 0; i < trace->lost.count; i++)
+    if (trace->lost.items[i].over_budget) return false;
+  return true;
+}
+
 static void check(Trace *trace, Findings *out) {
-  if (!trace->of_kind[EVENT_BACKWARD].count || !may_span_machines(trace)) return;
-  bool has_device_finding = false;
+  bool may_span = may_span_machines(trace);
   EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
-    bool picks_device = identify->how == HOW_DEVICE;
-    if (!is_misused(identify) || (picks_device && has_device_finding) || is_ever_right(trace, identify) ||
-        !trace_is_feasible(trace, identify->guard))
-      continue;
-    if (picks_device && !shows_the_launch(trace, identify->run)) continue;
-    has_device_finding |= picks_device;
-    report(trace, out, identify);
+    if (!is_misused(identify)) continue;
+    if (!may_span && !identify->run) findings_acquit(out, identify->place);
+    if (!may_span || !trace->of_kind[EVENT_BACKWARD].count || is_ever_right(trace, identify)) continue;
+    if (identify->how != HOW_DEVICE || (shows_the_launch(trace, identify->run) && !is_unused(trace, identify)))
+      report(trace, out, identify);
   }
 }
 

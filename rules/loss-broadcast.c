@@ -1,11 +1,11 @@
-#include "rules/rules.h"
-#include "trace/query.h"
+#include "rules/claim.h"
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(expand, trace, EVENT_EXPAND) {
-    if (!trace_is_feasible(trace, expand->used_in_training)) continue;
-    Finding *finding = findings_add(
-        out, expand->place, "every prediction is compared with every target, so the model learns the targets' mean");
+    Finding *finding =
+        report_on(trace, out, expand->used_in_training, expand->place,
+                  "every prediction is compared with every target, so the model learns the targets' mean");
+    if (!finding) continue;
     finding->label = "[N, 1] and [N] broadcast to [N, N]";
     finding->help = "give both one shape, as with `squeeze(-1)` on the column";
     findings_note(out, finding, expand->other->made_at, "this has the shape [N, 1]");

@@ -1,5 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/update.h"
 
 static bool rate_may_divide(const Window *window) {
@@ -30,34 +30,37 @@ static bool stands_beside_a_mean(const struct Updates *updates, const Update *pe
   return found;
 }
 
-static void report_step(Trace *trace, Findings *out, const Update *update) {
+static void report_step(Trace *trace, Findings *out, const Update *update, Claim claim) {
   const Factor *factor = &update->factor;
   const Event *step = update->window->step;
   const char *size = factor_text(out->arena, factor->world, 0);
   const Entry *meant = factor->world_multiplication;
   Finding *finding;
   if (meant) {
-    finding = findings_add(out, meant->place,
+    claim.at_most = SEVERITY_ADVICE;
+    finding = claim_report(trace, out, &claim, meant->place,
                            arena_format(out->arena, "each gradient is %s times that of the global mean", size));
-    finding->severity = SEVERITY_ADVICE;
+    if (!finding) return;
     finding->label = "a mean is multiplied by the number of ranks, W";
     finding->help = "if the aim is a larger step, scale the learning rate instead";
     return;
   }
   if (is_penalty(update)) {
-    finding = findings_add(out, factor->start->place, "this regularisation term counts W times, for W replicas");
+    finding = claim_report(trace, out, &claim, factor->start->place,
+                           "this regularisation term counts W times, for W replicas");
+    if (!finding) return;
     finding->label = "every replica adds all of it";
     finding->help = "divide it by W, as `tf.nn.scale_regularization_loss` does";
   } else {
-    finding = findings_add(out, factor->reduction->place,
+    finding = claim_report(trace, out, &claim, factor->reduction->place,
                            arena_format(out->arena, "each gradient is %s times too large, for W ranks", size));
+    if (!finding) return;
     finding->label = factor->reduction->remark ? factor->reduction->remark : "a mean over this rank's batch";
     finding->help = update->summed ? "divide the summed gradients by the world size"
                                    : "use `tf.nn.compute_average_loss(per_example_loss)`";
     if (factor->batch_division)
       findings_note(out, finding, factor->batch_division->place, "this is one rank's batch size");
   }
-  if (!step_is_plain_descent(step)) finding->severity = SEVERITY_WARNING;
   findings_note(out, finding, update->summed ? update->summed->place : step->place,
                 "the ranks' gradients are summed here");
   fix_summed_means((Repair){trace, out, finding}, update);
@@ -84,11 +87,11 @@ static void check_shown(Trace *trace, Findings *out, const Event *show) {
   for (unsigned i = 0; i < show->ledger->count; i++) {
     const Term *term = &show->ledger->terms[i];
     Factor factor = factor_of(term, trace_batch(trace, show->origins));
-    if (!is_shown_too_large(&factor) || !guard_meets(trace->guards, show->guard, term->guard) ||
-        is_ever_shown_right(trace, show, factor.rank_sum))
-      continue;
-    Finding *finding = findings_add(out, factor.rank_sum->place, "the logged value is W times the mean, for W ranks");
-    finding->severity = SEVERITY_WARNING;
+    if (!is_shown_too_large(&factor) || is_ever_shown_right(trace, show, factor.rank_sum)) continue;
+    Claim claim = {.paths = guard_and(trace->guards, show->guard, term->guard), .at_most = SEVERITY_WARNING};
+    Finding *finding =
+        claim_report(trace, out, &claim, factor.rank_sum->place, "the logged value is W times the mean, for W ranks");
+    if (!finding) continue;
     finding->label = "the ranks' means are summed";
     finding->help = "divide the sum by the world size, or reduce with an average";
     findings_note(out, finding, factor.reduction->place, "a mean over this rank's batch");
@@ -101,9 +104,11 @@ static void check(Trace *trace, Findings *out) {
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->list.count; i++) {
     const Update *update = &updates->list.items[i];
-    if (!update_is_surely(trace, update, is_too_large) || rate_may_divide(update->window)) continue;
-    if (guard_meets(trace->guards, update->guard, update->window->unseen)) continue;
-    if (!is_penalty(update) || stands_beside_a_mean(updates, update)) report_step(trace, out, update);
+    const Window *window = update->window;
+    Claim claim = claim_on_step(update_paths_where(trace, update, is_too_large), window->step);
+    if (claim.paths == GUARD_NEVER || rate_may_divide(window)) continue;
+    claim_lacks(trace, &claim, question_about(window, EFFECT_SCALE));
+    if (!is_penalty(update) || stands_beside_a_mean(updates, update)) report_step(trace, out, update, claim);
   }
   EACH_EVENT(show, trace, EVENT_SHOW) check_shown(trace, out, show);
 }

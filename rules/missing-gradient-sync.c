@@ -1,5 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/update.h"
 
 static const char message[] = "each rank steps on its own gradients, so the replicas drift apart";
@@ -12,7 +12,7 @@ typedef struct {
 } Syncing;
 
 static Syncing syncing_of(Trace *trace, const Window *window) {
-  Syncing syncing = {.synchronised = window->unseen};
+  Syncing syncing = {0};
   for (unsigned i = window->events.count; i--;) {
     const Event *event = window->events.items[i].event;
     if (event->kind == EVENT_BACKWARD && !syncing.last_backward) syncing.last_backward = event;
@@ -54,9 +54,13 @@ static bool runs_on_shards(Trace *trace, const Event *forward, Guard guard) {
   return false;
 }
 
-static void report_wrapped(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
+static void report_wrapped(Trace *trace, Findings *out, const Window *window, const Syncing *syncing, Claim claim,
                            const Event *forward, const Event *wrap) {
-  Finding *finding = findings_add(out, forward->entered_at, message);
+  // A call of the model itself has a fix of its own.
+  if (syncing->skipped || forward->subject != wrap->subject || forward->how == HOW_METHOD)
+    claim.cause = window->step->place;
+  Finding *finding = claim_report(trace, out, &claim, forward->entered_at, message);
+  if (!finding) return;
   if (syncing->skipped) {
     finding->label = "every forward pass of this step is inside `no_sync`";
     finding->help = "run the last forward pass before the step outside `no_sync`";
@@ -71,8 +75,9 @@ static void report_wrapped(Trace *trace, Findings *out, const Window *window, co
 }
 
 static void report_unwrapped(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
-                             const Thing *model) {
-  Finding *finding = findings_add(out, window->step->place, message);
+                             const Claim *claim, const Thing *model) {
+  Finding *finding = claim_report(trace, out, claim, window->step->place, message);
+  if (!finding) return;
   if (syncing->too_early) {
     finding->label = "this reduces the gradients before the closure has computed them";
     finding->help = "call `xm.reduce_gradients(optimizer)` at the end of the closure, and step with `optimizer.step`";
@@ -92,31 +97,24 @@ static void report_unwrapped(Trace *trace, Findings *out, const Window *window, 
 }
 
 static void check_expected(Trace *trace, Findings *out, const Window *window, const Syncing *syncing) {
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->how == HOW_GRADIENTS && escape->index > syncing->last_backward->index) return;
-  }
   // A first step with no reduction is a way to make the optimizer's variables.
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->windows.count; i++)
     if (place_same(updates->windows.items[i]->step->place, window->step->place) &&
         syncing_of(trace, updates->windows.items[i]).partial)
       return;
-  if (is_reduced_by_hand(trace, NULL) ||
-      !trace_is_feasible(trace, guard_and(trace->guards, window->guard, syncing->expected->guard)))
-    return;
-  Finding *finding = findings_add(out, window->step->place, message);
+  if (is_reduced_by_hand(trace, NULL)) return;
+  Claim claim = claim_on(guard_and(trace->guards, window->guard, syncing->expected->guard));
+  claim_lacks(trace, &claim, (Question){EFFECT_SYNC, .after = syncing->last_backward});
+  claim_lacks(trace, &claim,
+              (Question){EFFECT_DRIVE, window->step->subject, .after = syncing->last_backward, .before = window->step});
+  Finding *finding = claim_report(trace, out, &claim, window->step->place, message);
+  if (!finding) return;
   finding->label = "nothing has reduced the gradients over ranks";
   finding->help = trace_has_world(trace, HOW_HOROVOD)
                       ? "take the gradients from Horovod's `DistributedOptimizer` or `DistributedGradientTape`"
                       : "average them with `jax.lax.pmean` first";
   findings_note(out, finding, syncing->last_backward->place, "they are computed here");
-}
-
-static bool parameters_escape(Trace *trace, const Thing *model) {
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->how == HOW_GRADIENTS && things_related(trace_models(trace, escape->origins), model)) return true;
-  }
-  return false;
 }
 
 static void check_forward(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
@@ -136,17 +134,20 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
     if (wrap->how != HOW_DDP || !thing_within(model, wrap->subject, true)) return;
     if (event_precedes(wrap, forward)) bypassed = wrap;
   }
+  Claim claim = claim_on(guard);
+  claim_lacks(trace, &claim, question_about(window, EFFECT_SYNC));
   // One step by hand, outside every loop, is someone looking for another bug.
-  if (bypassed && (forward->pass || forward->run)) report_wrapped(trace, out, window, syncing, forward, bypassed);
-  if (wrapped || parameters_escape(trace, model)) return;
-  if (trace_escapes(trace, model, NULL, window->step) ||
-      trace_escapes(trace, window->step->subject, NULL, window->step))
-    return;
+  if (bypassed && (forward->pass || forward->run))
+    report_wrapped(trace, out, window, syncing, claim, forward, bypassed);
+  if (wrapped) return;
+  claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, model, .before = window->step, .paths = window->step->guard});
+  claim_lacks(trace, &claim,
+              (Question){EFFECT_REBUILD, window->step->subject, .before = window->step, .paths = window->step->guard});
   // A reduction elsewhere shows that the replicas are meant to agree.
   bool meant_to_agree = syncing->too_early || (syncing->partial && trace_is_on_xla(trace));
   if (meant_to_agree ||
       (!syncing->partial && (model->constructed || trace_is_on_xla(trace)) && runs_on_shards(trace, forward, guard)))
-    report_unwrapped(trace, out, window, syncing, model);
+    report_unwrapped(trace, out, window, syncing, &claim, model);
 }
 
 static void check_window(Trace *trace, Findings *out, const Window *window) {
@@ -169,8 +170,8 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
     const Event *forward = forwards.items[i];
     if (forward->outer || !things_related(window->models, forward->subject)) continue;
     Guard guard = guard_and(guards, guard_and(guards, alone, forward->guard), forward->when);
-    if (trace_is_feasible(trace, guard_and(guards, guard, trace_optimised(trace, forward).partly)))
-      check_forward(trace, out, window, &syncing, forward, guard);
+    guard = guard_and(guards, guard, trace_optimised(trace, forward).partly);
+    if (guard != GUARD_NEVER) check_forward(trace, out, window, &syncing, forward, guard);
   }
 }
 

@@ -1,5 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/update.h"
 
 // The reduction of a step whose gradients no wrapper takes care of; or NULL.
@@ -19,25 +19,14 @@ static const Event *reduction_by_hand(const Trace *trace, const Window *window) 
 
 static bool is_common_seed(const Thing *seed) { return seed && !(seed->depends & DEPENDS_RANK); }
 
-static bool may_be_seeded(const Trace *trace, const Event *initialize) {
+static bool has_common_seed(const Trace *trace, const Event *initialize) {
   EACH_EVENT(other, trace, EVENT_INITIALIZE) {
     if (other->subject == initialize->subject && is_common_seed(other->amount)) return true;
-  }
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->how == HOW_SEED && escape->index < initialize->index && !initialize->amount) return true;
   }
   return false;
 }
 
-static bool may_be_aligned(const Trace *trace, const Event *initialize, const Event *step) {
-  for (unsigned i = initialize->index; i < step->index; i++) {
-    const Event *event = trace->events.items[i];
-    bool sets_weights = event->kind == EVENT_LOAD || (event->kind == EVENT_WRAP && event->how != HOW_LOCAL) ||
-                        (event->kind == EVENT_REDUCE && event->how == HOW_OTHER);
-    if (sets_weights && (!event->subject || thing_related(event->subject, initialize->subject))) return true;
-    if (event->kind == EVENT_ESCAPE && (event->how == HOW_PARAMETERS || escape_reaches(event, initialize->subject)))
-      return true;
-  }
+static bool is_aligned_later(const Trace *trace, const Event *initialize) {
   // TensorFlow makes an optimizer's variables in its first step, so programs broadcast after it.
   EACH_EVENT(load, trace, EVENT_LOAD) {
     if (load->how == HOW_BROADCAST && initialize->how == HOW_VARIABLES) return true;
@@ -64,10 +53,16 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   if (!reduction) return;
   EACH_EVENT(initialize, trace, EVENT_INITIALIZE) {
     if (initialize->index > window->step->index || !is_trained(trace, window, initialize)) continue;
-    if (may_be_seeded(trace, initialize) || may_be_aligned(trace, initialize, window->step)) continue;
-    if (!trace_is_feasible(trace, guard_and(trace->guards, initialize->guard, window->guard))) continue;
-    Finding *finding = findings_add(out, initialize->subject->made_at,
+    if (has_common_seed(trace, initialize) || is_aligned_later(trace, initialize)) continue;
+    Claim claim = claim_on(guard_and(trace->guards, initialize->guard, window->guard));
+    Question restored = {EFFECT_RESTORE, initialize->subject, .after = initialize, .before = window->step,
+                         .paths = GUARD_ALWAYS};
+    if (!claim_lacks(trace, &claim, restored)) continue;
+    if (!initialize->amount)
+      claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = initialize, .paths = GUARD_ALWAYS});
+    Finding *finding = claim_report(trace, out, &claim, initialize->subject->made_at,
                                     "the replicas start from different weights, and never come to agree");
+    if (!finding) continue;
     finding->label = initialize->amount ? "drawn with a seed that depends on the rank" : "drawn with no common seed";
     finding->help = "broadcast the weights from rank 0, or set one seed before they are made";
     findings_note(out, finding, reduction->place, "only the gradients are reduced");

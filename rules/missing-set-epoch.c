@@ -1,6 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
-#include "trace/query.h"
 
 static bool is_same_sampler(const Event *a, const Event *b) {
   return a->subject == b->subject || (place_same(a->subject->made_at, b->subject->made_at) && a->other == b->other);
@@ -34,20 +33,7 @@ static const Event *first_draw(Trace *trace, const Event *shuffle) {
 static bool is_used(const Trace *trace, const Event *draw) {
   const Pass *pass = draw->pass;
   while (pass && pass->loop->is_eager) pass = pass->outer;
-  if (!pass) return true;
-  for (unsigned i = draw->index + 1; i < trace->events.count && pass_within(trace->events.items[i]->pass, pass); i++) {
-    EventKind kind = trace->events.items[i]->kind;
-    if (kind == EVENT_FORWARD || kind == EVENT_BACKWARD || kind == EVENT_STEP || kind == EVENT_ESCAPE) return true;
-  }
-  return false;
-}
-
-// Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
-static bool is_fallback(Trace *trace, const Event *again) {
-  const Statement *around = again->statement;
-  while (around && around->kind != STATEMENT_TRY) around = statement_is_loop(around) ? NULL : around->outer;
-  return around && again->amount->depends & DEPENDS_LOOP &&
-         !guard_implies(trace->guards, around->path, guard_keep(trace->guards, again->guard, DEPENDS_UNSEEN));
+  return !pass || pass_works_after(trace, pass, draw);
 }
 
 static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
@@ -85,26 +71,9 @@ static Guard reseeded_paths(Trace *trace, const Event *first, const Event *again
   return reseeded;
 }
 
-// Each pass of a loop over folds or trials trains a new model.
-static bool starts_afresh(const Trace *trace, const Event *first, const Event *again) {
-  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
-    if (optimize->index > first->index && optimize->index < again->index && optimize->how != HOW_BY_HAND) return true;
-  }
-  return false;
-}
-
 static bool is_driven_by_engine(const Trace *trace, const Thing *sampler) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (wrap->how == HOW_ENGINE && thing_within(sampler, wrap->subject, false)) return true;
-  }
-  return false;
-}
-
-static bool may_be_reseeded_unseen(const Trace *trace, const Event *first, const Event *again) {
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->index > first->index && event_precedes(escape, again) && escape_may_have(escape, EFFECT_ORDER) &&
-        escape_reaches(escape, again->subject) && guard_meets(trace->guards, escape->guard, again->guard))
-      return true;
   }
   return false;
 }
@@ -114,21 +83,25 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   const Pass *epoch = repeating_pass(first, again);
   Guard guard = guard_and(guards, first->guard, again->guard);
   if (!epoch || guard == GUARD_NEVER || !gives_same_order(first, again)) return;
+  if (!epoch->loop->is_eager && !pass_works_after(trace, epoch, again)) return;
   const Event *draw = first_draw(trace, again);
   if (!draw || !feeds_training(trace, draw, guard)) return;
   // We ran the whole generator at once; the program sets the epoch between its items.
   if (epoch->loop->is_eager && again->subject->varies) return;
-  if (may_be_reseeded_unseen(trace, first, again) || is_driven_by_engine(trace, again->subject) ||
-      starts_afresh(trace, first, again) || is_fallback(trace, again))
-    return;
-  if (!trace_is_feasible(trace, guard)) return;
+  if (is_driven_by_engine(trace, again->subject) || trace_starts_afresh(trace, NULL, first, again)) return;
+  // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
+  if (again->amount->depends & DEPENDS_LOOP && guard_deny(guards, again->guard, DEPENDS_RAISED) == GUARD_NEVER) return;
+  Claim claim = claim_on(guard);
+  claim_lacks(trace, &claim,
+              (Question){EFFECT_RESEED, again->subject, .after = first, .before = again, .paths = again->guard});
   Guard reseeded = reseeded_paths(trace, first, again);
   bool by_rank = reseeded != GUARD_NEVER;
   if (by_rank && guard_implies(guards, guard, guard_keep(guards, reseeded, DEPENDS_DIVERGES | DEPENDS_RANK))) return;
 
-  Finding *finding = findings_add(out, draw->place,
+  Finding *finding = claim_report(trace, out, &claim, draw->place,
                                   by_rank ? "on some ranks, every epoch draws the samples in the same order"
                                           : "every epoch draws the samples in the same order");
+  if (!finding) return;
   finding->label = "drawn from again with no new epoch";
   finding->help =
       by_rank ? "call `set_epoch` on every rank" : "call `sampler.set_epoch(epoch)` at the start of each epoch";

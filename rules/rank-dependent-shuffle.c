@@ -1,6 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
-#include "trace/query.h"
 
 static bool is_agreed_between(const Trace *trace, const Event *permute, const Event *shard) {
   for (unsigned i = permute->index + 1; i < shard->index; i++) {
@@ -12,25 +11,27 @@ static bool is_agreed_between(const Trace *trace, const Event *permute, const Ev
 
 static bool is_unseeded(const Event *permute) { return !permute->amount || permute->amount->depends & DEPENDS_ENTROPY; }
 
-static bool differs_by_rank(const Trace *trace, const Event *permute) {
-  return is_unseeded(permute) ? !trace_may_be_seeded(trace, permute) : permute->amount->depends & DEPENDS_RANK;
+static bool differs_by_rank(const Event *permute) {
+  return is_unseeded(permute) || permute->amount->depends & DEPENDS_RANK;
 }
 
 // An optional seed is there to be given.
 static bool is_ever_common(const Trace *trace, const Event *permute) {
   EACH_EVENT(other, trace, EVENT_PERMUTE) {
-    if (event_same_site(other, permute) && other->pass == permute->pass && !differs_by_rank(trace, other)) return true;
+    if (event_same_site(other, permute) && other->pass == permute->pass && !differs_by_rank(other)) return true;
   }
   return false;
 }
 
 static void check_order(Trace *trace, Findings *out, const Event *shard, const Event *permute) {
-  Guard guard = guard_and(trace->guards, shard->guard, permute->guard);
-  if (!differs_by_rank(trace, permute) || is_agreed_between(trace, permute, shard) || !trace_is_feasible(trace, guard))
-    return;
+  if (!differs_by_rank(permute) || is_agreed_between(trace, permute, shard)) return;
   if (is_unseeded(permute) && (is_ever_common(trace, permute) || trace_is_written_for_one_rank(trace))) return;
-  Finding *finding = findings_add(out, permute->subject ? permute->subject->made_at : permute->place,
+  Claim claim = claim_on(guard_and(trace->guards, shard->guard, permute->guard));
+  if (is_unseeded(permute))
+    claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = permute, .paths = GUARD_ALWAYS});
+  Finding *finding = claim_report(trace, out, &claim, permute->subject ? permute->subject->made_at : permute->place,
                                   "the ranks' shards overlap, and up to 37% of the samples are in none of them");
+  if (!finding) return;
   finding->label =
       is_unseeded(permute) ? "shuffled with no common seed" : "shuffled with a seed that depends on the rank";
   finding->help = "shuffle with the same seed on every rank";

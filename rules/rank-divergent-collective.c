@@ -1,5 +1,4 @@
-#include "rules/rules.h"
-#include "trace/query.h"
+#include "rules/claim.h"
 
 enum { BY_RANK = DEPENDS_DIVERGES | DEPENDS_RANK, BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD };
 
@@ -95,30 +94,29 @@ static bool may_be_another_engine(const Trace *trace, const Event *call) {
   return false;
 }
 
-// Returns whether it reported.
-static bool check_call(Trace *trace, Findings *out, const Event *call, Guard guard, unsigned by) {
+static void check_call(Trace *trace, Findings *out, const Event *call, Guard guard) {
+  unsigned by = left_out(trace, guard, BY_RANK) != GUARD_NEVER ? BY_RANK : BY_DATA;
   Guard others = left_out(trace, guard, by);
-  if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && may_be_half_of_a_pair(trace, call)) ||
-      !trace_is_feasible(trace, guard))
-    return false;
-  if (needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) ||
-      is_matched(trace, call, others, by) || !trace_is_feasible(trace, others))
-    return false;
+  if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && may_be_half_of_a_pair(trace, call))) return;
+  if (needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) || is_matched(trace, call, others, by))
+    return;
+  Claim claim = {.paths = guard, .at_most = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING, .left_out = others};
+  // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
+  claim.cause = trace_parting(trace, call, others);
   const char *name = call->kind == EVENT_BACKWARD || call->how == HOW_BACKWARD
                          ? "backward pass, which reduces the gradients"
                          : event_word(call);
-  Finding *finding = findings_add(
-      out, call->place,
+  Finding *finding = claim_report(
+      trace, out, &claim, call->place,
       arena_format(out->arena,
                    by == BY_RANK ? "the job hangs: only some ranks reach this %s"
                                  : "the job can hang: each rank's own data decides whether it reaches this %s",
                    name));
-  finding->severity = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING;
+  if (!finding) return;
   finding->label = "it waits for every rank";
   finding->help = by == BY_RANK ? "make this call on every rank" : "reduce the value over ranks before testing it";
-  Place test = trace_parting(trace, call, others);
-  findings_note(out, finding, test, by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
-  return true;
+  findings_note(out, finding, claim.cause,
+                by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
 }
 
 static Guard reducing_paths(Trace *trace, const Event *backward) {
@@ -129,8 +127,6 @@ static Guard reducing_paths(Trace *trace, const Event *backward) {
 }
 
 static void check(Trace *trace, Findings *out) {
-  // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
-  VECTOR(Place) blamed = {0};
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *call = trace->events.items[i];
     if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) continue;
@@ -138,12 +134,7 @@ static void check(Trace *trace, Findings *out) {
     Guard guard = is_collective                  ? call->guard
                   : call->kind == EVENT_BACKWARD ? reducing_paths(trace, call)
                                                  : GUARD_NEVER;
-    if (guard == GUARD_NEVER) continue;
-    unsigned by = left_out(trace, guard, BY_RANK) != GUARD_NEVER ? BY_RANK : BY_DATA;
-    Place test = trace_parting(trace, call, left_out(trace, guard, by));
-    unsigned at = 0;
-    while (at < blamed.count && !(by == BY_DATA && place_same(blamed.items[at], test))) at++;
-    if (at == blamed.count && check_call(trace, out, call, guard, by)) PUSH(trace->arena, blamed, test);
+    if (guard != GUARD_NEVER) check_call(trace, out, call, guard);
   }
 }
 

@@ -1,7 +1,6 @@
 #include "rules/rules.h"
 
 #include "trace/coverage.h"
-#include "trace/query.h"
 
 extern const Rule missing_global_average, batch_size_as_sample_weight, missing_gradient_sync, missing_initial_broadcast,
     double_reduction, unscaled_accumulation, unscaled_learning_rate, double_scaled_learning_rate, missing_set_epoch,
@@ -77,8 +76,4 @@ unsigned rule_needs(const Rule *rule) {
   for (size_t i = 0; i < COUNT_OF(needs); i++)
     if (needs[i].rule == rule) return needs[i].parts;
   return 0;
-}
-
-Severity severity_on_several_ranks(Trace *trace) {
-  return trace_is_written_for_one_rank(trace) ? SEVERITY_ADVICE : SEVERITY_WARNING;
 }

@@ -10,9 +10,6 @@ extern const unsigned rule_count;
 // A bit for each Part of a program without which the rule has nothing to judge.
 unsigned rule_needs(const Rule *rule);
 
-// For a warning that holds only on several ranks: advice, where the program may well be written for one.
-Severity severity_on_several_ranks(Trace *trace);
-
 extern const Rule unused_ignore;
 // Call it once `suppressions` has seen every finding of the rules that ran.
 void check_ignores(Suppressions *suppressions, const Source *source, const Strings *ran, Findings *out);

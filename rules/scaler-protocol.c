@@ -1,5 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/cycle.h"
 
 static bool is_call(const Event *event, How how) { return event->kind == EVENT_LOSS_SCALE && event->how == how; }
@@ -18,23 +18,26 @@ static const Event *stepping_call(const Trace *trace, const Event *step) {
   return NULL;
 }
 
-static bool is_ever_unscaled(const Trace *trace, const Event *scale, const Event *step) {
+static bool is_ever_unscaled(const Trace *trace, const Event *step) {
   const Thing *optimizer = step->subject;
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
     if (call->other && (thing_related(call->other, optimizer) || !call->other->constructed)) return true;
   }
-  return trace_escapes(trace, scale->subject, NULL, step);
+  return false;
 }
 
 static void check_plain_step(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   const Event *scale = backward_scaling(trace, backward);
   // An engine that scales the loss also drives its optimizers.
   if (!scale || scale->other || !(scale->subject->constructed || cycle->models.count)) return;
-  if (is_ever_unscaled(trace, scale, cycle->step) || cycle_escapes(cycle, backward, cycle->step) ||
-      trace->of_kind[EVENT_SCALE].count || !trace_is_feasible(trace, both(trace, scale, cycle->step)))
-    return;
-  Finding *finding = findings_add(out, cycle->step->place,
+  if (is_ever_unscaled(trace, cycle->step) || trace->of_kind[EVENT_SCALE].count) return;
+  Claim claim = claim_on(both(trace, scale, cycle->step));
+  claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, scale->subject, .before = cycle->step});
+  claim_lacks(trace, &claim,
+              (Question){EFFECT_SCALE, cycle->step->subject, cycle->models, .after = backward, .before = cycle->step});
+  Finding *finding = claim_report(trace, out, &claim, cycle->step->place,
                                   "the step applies gradients that are multiplied by the loss scale, 65,536 at first");
+  if (!finding) return;
   finding->label = "this step goes around the scaler";
   finding->help = "call `scaler.step(optimizer)` and `scaler.update()`";
   findings_note(out, finding, backward->place, "the loss is scaled here");
@@ -43,7 +46,7 @@ static void check_plain_step(Trace *trace, Findings *out, const Cycle *cycle, co
 
 static void check_plain_backward(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward,
                                  const Event *call) {
-  if (backward_scaling(trace, backward) || trace_escapes(trace, call->subject, NULL, call)) return;
+  if (backward_scaling(trace, backward)) return;
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *other = cycle->events.items[i];
     // Which of two branches runs may be linked to the step's own test.
@@ -58,9 +61,11 @@ static void check_plain_backward(Trace *trace, Findings *out, const Cycle *cycle
         scale->used_in_training == GUARD_NEVER)
       return;
   }
-  if (!trace_is_feasible(trace, both(trace, call, backward))) return;
-  Finding *finding = findings_add(out, backward->place,
+  Claim claim = claim_on(both(trace, call, backward));
+  claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, call->subject, .before = call});
+  Finding *finding = claim_report(trace, out, &claim, backward->place,
                                   "the scaler divides these gradients by a loss scale that never multiplied them");
+  if (!finding) return;
   finding->label = "this loss is not scaled";
   finding->help = "call `scaler.scale(loss).backward()`";
   findings_note(out, finding, call->place, "the scaler steps here");
@@ -86,7 +91,7 @@ static bool is_updated_between(Trace *trace, const Event *first, const Event *ag
         (!guard_period(trace, update->guard) || guard_period(trace, first->guard)))
       return true;
   }
-  return trace_escapes(trace, first->subject, first, again);
+  return false;
 }
 
 // Returns whether the second call is one that the scaler refuses after the first.
@@ -94,17 +99,20 @@ static bool check_repeat(Trace *trace, Findings *out, const Event *first, const 
   if (first->subject != again->subject || first->other != again->other || first->run != again->run ||
       (is_call(first, HOW_UNSCALE) && is_call(again, HOW_STEP)) ||
       (!event_same_site(first, again) && !guard_implies(trace->guards, again->guard, first->guard)) ||
-      is_updated_between(trace, first, again) || !trace_is_feasible(trace, both(trace, first, again)))
+      is_updated_between(trace, first, again))
     return false;
+  Claim claim = claim_on(both(trace, first, again));
+  claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, first->subject, .after = first, .before = again});
   const Event *step = NULL;
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
     if (!step && is_call(call, HOW_STEP) && call->other == first->other && call->index >= first->index) step = call;
   }
   bool lacks_update = step && step->index < again->index && first->pass != again->pass &&
                       (!guard_period(trace, step->guard) || guard_period(trace, first->guard));
-  Finding *finding = findings_add(out, (lacks_update ? step : again)->place,
+  Finding *finding = claim_report(trace, out, &claim, (lacks_update ? step : again)->place,
                                   lacks_update ? "the second step fails: the scaler is never updated"
                                                : "the gradients are unscaled twice for one step, which fails");
+  if (!finding) return false;
   finding->help = lacks_update ? "call `scaler.update()` after each step" : "unscale once, right before the step";
   if (lacks_update)
     fix_missing_update((Repair){trace, out, finding}, step);

@@ -1,14 +1,20 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/mode.h"
-#include "trace/query.h"
 
 // How a forward pass came to be in eval mode.
 typedef struct {
   const Event *eval;       // NULL where it is not, or we cannot tell
   const Event *validation; // the forward pass that `eval` was called for, or NULL
-  Guard guard;
+  Claim claim;
 } Cause;
+
+static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->when != GUARD_NEVER && mode->how != HOW_RESTORED && thing_related(mode->subject, model)) return true;
+  }
+  return false;
+}
 
 static const Event *validation_between(Trace *trace, const Event *eval, const Event *forward, Guard guard) {
   EACH_EVENT(other, trace, EVENT_FORWARD) {
@@ -20,6 +26,9 @@ static const Event *validation_between(Trace *trace, const Event *eval, const Ev
         guard_meets(trace->guards, guard, guard_without(trace->guards, other->guard, other->used_in_training));
     bool makes_targets = eval->pass && eval->pass == forward->pass && other->pass == forward->pass &&
                          !guard_meets(trace->guards, guard, other->when);
+    // An `eval()` for the whole step, of a model that is never put in train mode, is meant.
+    bool spans_step = eval->statement && statement_within(forward->statement, eval->statement->outer);
+    if (makes_targets && spans_step && !is_put_in_train_mode(trace, forward->subject)) return NULL;
     if (event_same_site(other, forward) || guard_meets(trace->guards, guard, other->differentiated)) return NULL;
     return validates || makes_targets ? other : NULL;
   }
@@ -41,15 +50,17 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
     const Event *event = history.event;
     Guard here = guard_and(guards, open, event->guard);
     if (here == GUARD_NEVER) continue;
-    bool may_train = event->kind == EVENT_ESCAPE || guard_meets(guards, here, event->when);
-    // Any other condition on `train()` may be linked to the one on `eval()`.
-    if (may_train && !(history.whole && undoes_own_eval(trace, event))) break;
-    if (may_train)
+    if (guard_meets(guards, here, event->when)) {
+      // Any other condition on `train()` may be linked to the one on `eval()`.
+      if (!event_is_rare(trace, event, open) && !(history.whole && undoes_own_eval(trace, event))) break;
       open = guard_without(guards, open, here);
-    else if (history.whole && event->how == HOW_COPIED)
-      return cause_before(trace, event->other, event, here);
-    else if (history.whole)
-      return (Cause){event, validation_between(trace, event, until, here), here};
+    } else if (history.whole) {
+      Cause cause = event->how == HOW_COPIED
+                        ? cause_before(trace, event->other, event, here)
+                        : (Cause){event, validation_between(trace, event, until, here), claim_on(here)};
+      claim_lacks(trace, &cause.claim, (Question){EFFECT_MODE, model, .after = event, .before = until, .paths = open});
+      return cause;
+    }
   }
   return (Cause){0};
 }
@@ -65,17 +76,10 @@ static Answer began_in_train_mode(Trace *trace, const Event *forward) {
     if (first == forward) break;
     if (first->subject != forward->subject || !event_same_site(first, forward)) continue;
     Cause cause = cause_of(trace, first);
-    if (!cause.eval) return ANSWER_YES;
+    if (!cause.eval || cause.claim.unknown_on != GUARD_NEVER) return ANSWER_YES;
     return cause.validation || cause.eval->how == HOW_LOADED ? ANSWER_UNKNOWN : ANSWER_NO;
   }
   return ANSWER_UNKNOWN;
-}
-
-static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
-  EACH_EVENT(mode, trace, EVENT_MODE) {
-    if (mode->when != GUARD_NEVER && mode->how != HOW_RESTORED && thing_related(mode->subject, model)) return true;
-  }
-  return false;
 }
 
 // An `eval()` at the end of a pass, in each or now and then, is for a checkpoint or a validation out of sight.
@@ -98,13 +102,13 @@ static bool is_between_tapes(const Trace *trace, const Event *forward) {
   return started && started == stopped;
 }
 
-static Finding *report(Findings *out, const Event *forward) {
+static Finding *report(Trace *trace, Findings *out, const Claim *claim, const Event *forward) {
   // In C, a flag stands for the model.
   const char *name = thing_text(out->arena, forward->how == HOW_FLAG ? NULL : forward->subject, "the model");
-  Finding *finding = findings_add(
-      out, forward->entered_at,
+  Finding *finding = claim_report(
+      trace, out, claim, forward->entered_at,
       arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));
-  finding->label = "a training step's forward pass";
+  if (finding) finding->label = "a training step's forward pass";
   return finding;
 }
 
@@ -115,19 +119,19 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   bool loaded = cause.eval->how == HOW_LOADED;
   bool by_default = cause.eval->how == HOW_DEFAULT;
   if (!loaded && (forward->outer || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;
-  if (guard_meets(guards, cause.guard, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
-  if (!trace_is_feasible(trace, cause.guard)) return;
+  if (guard_meets(guards, cause.claim.paths, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
   Optimised optimised = trace_optimised(trace, forward);
-  bool surely_optimised = guard_meets(guards, cause.guard, optimised.surely);
+  bool surely_optimised = guard_meets(guards, cause.claim.paths, optimised.surely);
 
+  if (loaded || by_default) cause.claim.at_most = SEVERITY_WARNING;
   if (by_default && surely_optimised && forward->uses_mode == ANSWER_YES) {
-    Finding *finding = report(out, forward);
-    finding->severity = SEVERITY_WARNING;
+    Finding *finding = report(trace, out, &cause.claim, forward);
+    if (!finding) return;
     finding->help = "pass `training=True`";
     fix_training_argument((Repair){trace, out, finding}, forward, true);
   } else if (loaded && surely_optimised && !is_put_in_train_mode(trace, forward->subject)) {
-    Finding *finding = report(out, forward);
-    finding->severity = SEVERITY_WARNING;
+    Finding *finding = report(trace, out, &cause.claim, forward);
+    if (!finding) return;
     finding->help = "call `train()` on it before the loop";
     fix_training_mode((Repair){trace, out, finding}, forward, cause.eval);
     findings_note(out, finding, cause.eval->place, "`from_pretrained` returns a model in eval mode");
@@ -136,7 +140,11 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     if (began_training == ANSWER_NO || (!cause.validation && began_training != ANSWER_YES) ||
         !(surely_optimised || (optimised.possibly && began_training == ANSWER_YES)))
       return;
-    Finding *finding = report(out, forward);
+    if (forward->uses_mode == ANSWER_UNKNOWN)
+      claim_assume(trace, &cause.claim, forward->subject->made_at,
+                   "assuming that this model has dropout or batch norm");
+    Finding *finding = report(trace, out, &cause.claim, forward);
+    if (!finding) return;
     finding->help =
         forward->how == HOW_FLAG ? "set the flag back after the validation" : "call `train()` after the validation";
     fix_training_mode((Repair){trace, out, finding}, forward, cause.eval);

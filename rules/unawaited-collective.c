@@ -1,6 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
-#include "trace/query.h"
 
 // What is known to come after the collective: its own stream, the streams that waited for that, or the host.
 typedef struct {
@@ -42,11 +41,14 @@ static void check_launch(Trace *trace, Findings *out, const Event *launch) {
     if (event->run != launch->run) return;
     if (!guard_meets(trace->guards, event->guard, launch->guard)) continue;
     if (event->kind == EVENT_WAIT) follow_wait(trace, &ordered, event);
-    if (event->kind == EVENT_ESCAPE && escape_reaches(event, launch->other)) return;
     bool on_ordered_stream = event->kind == EVENT_USE && event->other && includes(&ordered, event->other);
     if (on_ordered_stream || !reads(trace, event, launch, models)) continue;
-    if (!trace_is_feasible(trace, guard_and(trace->guards, event->guard, launch->guard))) continue;
-    Finding *finding = findings_add(out, event->place, "this may read the buffer before the collective has filled it");
+    Claim claim = claim_on(guard_and(trace->guards, event->guard, launch->guard));
+    claim_lacks(trace, &claim,
+                (Question){EFFECT_WAIT, launch->other, .after = launch, .before = event, .paths = launch->guard});
+    Finding *finding =
+        claim_report(trace, out, &claim, event->place, "this may read the buffer before the collective has filled it");
+    if (!finding) continue;
     finding->label = "nothing has waited for the collective";
     finding->help = "wait for its handle, or synchronise its stream, first";
     findings_note(out, finding, launch->place, "the collective only starts here");

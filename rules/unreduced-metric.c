@@ -1,5 +1,4 @@
-#include "rules/rules.h"
-#include "trace/query.h"
+#include "rules/claim.h"
 
 static bool is_own(Trace *trace, const Event *steer) {
   return steer->amount && steer->amount->depends & DEPENDS_SHARD &&
@@ -16,11 +15,12 @@ static bool is_ever_agreed(Trace *trace, const Event *steer) {
 }
 
 static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
-  Guard guard = guard_and(trace->guards, steer->guard, trace_trains_together(trace, steer->run));
-  if (!is_own(trace, steer) || is_ever_agreed(trace, steer) || !trace_is_feasible(trace, guard)) return;
-  Finding *finding = findings_add(out, steer->place,
+  if (!is_own(trace, steer) || is_ever_agreed(trace, steer)) return;
+  Claim claim = claim_on(guard_and(trace->guards, steer->guard, trace_trains_together(trace, steer->run)));
+  claim.needs_several_ranks = true;
+  Finding *finding = claim_report(trace, out, &claim, steer->place,
                                   "each rank lowers its learning rate at its own time, so the replicas drift apart");
-  finding->severity = severity_on_several_ranks(trace);
+  if (!finding) return;
   finding->label = "this metric comes from one rank's shard";
   finding->help = "average the metric over ranks first";
   findings_note(out, finding, steer->amount->made_at, "it is computed here");
@@ -45,10 +45,11 @@ static void check_stop(Trace *trace, Findings *out, const Branch *branch) {
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (!pass_within(backward->pass, branch->pass)) continue;
     Guard together = trace_trains_together(trace, backward->run);
-    if (!trace_is_feasible(trace, guard_and(trace->guards, together, branch->test))) return;
-    Finding *finding =
-        findings_add(out, branch->place, "each rank decides for itself when to stop, and the others hang");
-    finding->severity = severity_on_several_ranks(trace);
+    Claim claim = claim_on(guard_and(trace->guards, together, branch->test));
+    claim.needs_several_ranks = true;
+    Finding *finding = claim_report(trace, out, &claim, branch->place,
+                                    "each rank decides for itself when to stop, and the others hang");
+    if (!finding) return;
     finding->label = "this comes from one rank's shard";
     finding->help = "average the metric over ranks first";
     findings_note(out, finding, validation->entered_at, "the validation");

@@ -1,5 +1,5 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/cycle.h"
 
 typedef struct {
@@ -83,12 +83,12 @@ static bool sums_means(Trace *trace, const Event *backward, Accumulation accumul
 static bool is_made_up_for(Trace *trace, const Cycle *cycle, Accumulation accumulation) {
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
-    if (event->kind == EVENT_SCALE || (event->kind == EVENT_ESCAPE && event->how == HOW_GRADIENTS)) return true;
+    if (event->kind == EVENT_SCALE) return true;
   }
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (pass_within(clear->pass, accumulation.pass) && !guard_period(trace, clear->guard) &&
         guard_implies(trace->guards, cycle->step->guard, clear->guard) &&
-        event_concerns(trace, clear, cycle->step, cycle->models))
+        event_concerns(trace, clear, cycle->step->subject, cycle->models))
       return true;
   }
   EACH_EVENT(rate, trace, EVENT_RATE) {
@@ -115,15 +115,19 @@ static bool is_cleared_before_step(Trace *trace, const Cycle *cycle, const Event
 static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   if (!accumulation.pass || !sums_means(trace, backward, accumulation) || is_made_up_for(trace, cycle, accumulation) ||
-      is_cleared_before_step(trace, cycle, backward) || !trace_is_feasible(trace, backward->guard))
+      is_cleared_before_step(trace, cycle, backward))
     return;
+  Claim claim = claim_on(backward->guard);
+  claim_lacks(trace, &claim,
+              (Question){EFFECT_SCALE, .after = cycle->previous, .before = cycle->step, .paths = GUARD_ALWAYS});
   const Thing *passes = accumulation.passes;
   Finding *finding =
-      findings_add(out, backward->place,
+      claim_report(trace, out, &claim, backward->place,
                    passes && passes->is_constant
                        ? arena_format(out->arena, "each gradient is %g times too large: so many mean losses add up",
                                       passes->constant)
                        : "each gradient is A times too large, for A accumulated passes");
+  if (!finding) return;
   finding->label = "nothing divides this loss by the number of passes";
   finding->help = "divide the loss by the number of passes for each step";
   findings_note(out, finding, cycle->step->place, "one step for several passes");

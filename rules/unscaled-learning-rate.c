@@ -1,27 +1,6 @@
+#include "rules/claim.h"
 #include "rules/fixes.h"
-#include "rules/rules.h"
 #include "trace/rate.h"
-
-static bool has_base(const Product *product, const Thing *base) {
-  for (unsigned i = 0; i < product->count; i++)
-    if (product->powers[i].base == base) return true;
-  return false;
-}
-
-// Whether `scaled` is `rate` times something that grows with W.
-static bool is_scaled_from(const Thing *scaled, const Thing *rate) {
-  Product product = product_of(scaled);
-  Product plain = product_of(rate);
-  bool shares = false;
-  for (unsigned i = 0; i < plain.count; i++) {
-    // A schedule's factor is applied later.
-    if (plain.powers[i].base->depends & DEPENDS_LOOP) continue;
-    bool is_shared = has_base(&product, plain.powers[i].base);
-    if (!is_shared && !(plain.powers[i].base->is_constant && !plain.powers[i].base->label)) return false;
-    shares |= is_shared && (plain.count == 1 || plain.powers[i].base->label);
-  }
-  return shares && product_world(&product) > 0;
-}
 
 // Looks at the steps from that of `since` on, or at all of them where it is NULL.
 static bool some_rate_depends_on_world(Trace *trace, Guard guard, const Event *since) {
@@ -36,12 +15,9 @@ static bool some_rate_depends_on_world(Trace *trace, Guard guard, const Event *s
 
 // A scaled rate that the program computes and that reaches nothing; or NULL.
 static const Event *lost_scaling(Trace *trace, const Event *rate, Guard guard) {
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->amount && is_scaled_from(escape->amount, rate->amount)) return NULL;
-  }
   EACH_EVENT(product, trace, EVENT_PRODUCT) {
     if (!event_precedes(product, rate) || !guard_meets(trace->guards, guard, product->guard) ||
-        !is_scaled_from(product->amount, rate->amount))
+        !number_is_scaled_from(product->amount, rate->amount))
       continue;
     // The scaled rate may serve until a scheduler writes the old one back.
     const Event *since = rate->how == HOW_SCHEDULED ? rate : NULL;
@@ -56,14 +32,15 @@ static const char *advice_for(const Event *step) {
                                        "warm-up, or divide the batch size by W";
 }
 
-static void check_policy(Trace *trace, Findings *out, const Window *window, const Event *rate, Growth growth,
-                         LrScaling policy) {
+static void check_policy(Trace *trace, Findings *out, const Claim *claim, const Window *window, const Event *rate,
+                         Growth growth, LrScaling policy) {
   int wanted = policy == LR_SCALING_LINEAR ? WHOLE : WHOLE / 2;
   if (growth.halves == wanted || growth.halves > WHOLE) return;
   const char *size = factor_text(out->arena, wanted, 0);
-  Finding *finding = findings_add(
-      out, rate->subject->made_at,
+  Finding *finding = claim_report(
+      trace, out, claim, rate->subject->made_at,
       arena_format(out->arena, "the learning rate does not grow as %s, for W ranks, as `lr-scaling` asks", size));
+  if (!finding) return;
   finding->help = arena_format(out->arena, "multiply the rate for one rank by %s", size);
   if (!growth.halves) fix_rate_policy((Repair){trace, out, finding}, window, rate, wanted);
 }
@@ -71,12 +48,15 @@ static void check_policy(Trace *trace, Findings *out, const Window *window, cons
 static void check_rate(Trace *trace, Findings *out, const Window *window, const Event *rate, LrScaling policy) {
   Growth growth = number_growth(rate->amount);
   Guard guard = guard_and(trace->guards, window->guard, rate->guard);
-  // An unseen scheduler may set any rate.
-  if (!growth.known || trace_is_watched(trace, rate->subject, rate) || !trace_is_feasible(trace, guard)) return;
+  if (!growth.known) return;
+  Claim claim = claim_on(guard);
+  claim_lacks(trace, &claim, (Question){EFFECT_RATE, rate->subject, .before = rate, .paths = GUARD_ALWAYS});
   const Event *lost = growth.halves ? NULL : lost_scaling(trace, rate, guard);
   if (lost) {
-    Finding *finding =
-        findings_add(out, lost->amount->made_at, "the optimizer does not keep this scaled learning rate");
+    claim_lacks(trace, &claim, (Question){EFFECT_RATE, .result = rate, .paths = GUARD_ALWAYS});
+    Finding *finding = claim_report(trace, out, &claim, lost->amount->made_at,
+                                    "the optimizer does not keep this scaled learning rate");
+    if (!finding) return;
     finding->label = "scaled for the number of ranks";
     finding->help = "scale the rate before the optimizer and its scheduler are made";
     findings_note(out, finding, rate->subject->made_at, "this optimizer steps at the unscaled rate");
@@ -87,12 +67,13 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   if (!batch.known || batch.halves != WHOLE || growing_update(trace, window, guard)) return;
   if (policy != LR_SCALING_UNSET) {
     if (!(rate->amount->depends & DEPENDS_UNSEEN) && (growth.halves || !some_rate_depends_on_world(trace, guard, NULL)))
-      check_policy(trace, out, window, rate, growth, policy);
+      check_policy(trace, out, &claim, window, rate, growth, policy);
   } else if (rate->amount->is_constant && !growth.halves && !some_rate_depends_on_world(trace, GUARD_ALWAYS, NULL)) {
+    claim.at_most = SEVERITY_ADVICE;
     Finding *finding =
-        findings_add(out, rate->subject->made_at,
+        claim_report(trace, out, &claim, rate->subject->made_at,
                      "the global batch grows with the number of ranks, W, but the learning rate is a constant");
-    finding->severity = SEVERITY_ADVICE;
+    if (!finding) return;
     finding->help = advice_for(window->step);
     findings_note(out, finding, draw->subject->made_at, "each rank gets a batch of its own");
   }

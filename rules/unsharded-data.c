@@ -1,5 +1,4 @@
-#include "rules/rules.h"
-#include "trace/query.h"
+#include "rules/claim.h"
 
 // A loop that only fills a cache says nothing of how the cache is read.
 static bool trains_at_once(const Trace *trace, const Event *draw) {
@@ -50,20 +49,22 @@ static bool is_sharded_on_some_path(Trace *trace, const Event *draw) {
 static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   Guard guard = guard_and(trace->guards, sweep->guard, trace_trains_together(trace, sweep->run));
   const Event *draw = guard == GUARD_NEVER ? NULL : training_draw(trace, sweep, guard);
-  if (!draw || is_split_later(trace, draw) || is_sharded_on_some_path(trace, draw) ||
-      trace_escapes(trace, sweep->subject, NULL, sweep) || !trace_is_feasible(trace, guard))
-    return;
+  if (!draw || is_split_later(trace, draw) || is_sharded_on_some_path(trace, draw)) return;
   bool is_shuffled = sweep->how == HOW_SHUFFLED;
   bool is_unseeded = is_shuffled && (!sweep->amount || sweep->amount->depends & DEPENDS_ENTROPY);
   EACH_EVENT(other, trace, EVENT_SWEEP) {
-    if (other->subject == sweep->subject && other->amount && other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN))
-      return;
+    if (other->subject != sweep->subject || !other->amount) continue;
+    // A seed that only some ranks set is no common one.
+    bool is_for_some = guard_keep(trace->guards, other->guard, DEPENDS_DIVERGES | DEPENDS_RANK) != GUARD_ALWAYS;
+    if (other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN) || (is_for_some && !is_unseeded)) return;
   }
-  if (is_unseeded && trace_may_be_seeded(trace, sweep)) return;
-  Finding *finding = findings_add(out, sweep->subject->made_at,
+  Claim claim = {.paths = guard, .at_most = is_unseeded ? SEVERITY_ADVICE : SEVERITY_WARNING};
+  claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, sweep->subject, .before = sweep, .paths = sweep->guard});
+  if (is_unseeded) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = sweep, .paths = GUARD_ALWAYS});
+  Finding *finding = claim_report(trace, out, &claim, sweep->subject->made_at,
                                   is_unseeded ? "every rank goes through all of the data, so an epoch is W epochs"
                                               : "every rank trains on the same batches, so W ranks do the work of one");
-  if (is_unseeded) finding->severity = SEVERITY_ADVICE;
+  if (!finding) return;
   finding->label = is_shuffled && !is_unseeded ? "not sharded, and shuffled with one seed on all ranks" : "not sharded";
   finding->help = "give each rank its own part, as with a `DistributedSampler`";
   findings_note(out, finding, draw->place, "the training loop");

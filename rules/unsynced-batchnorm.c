@@ -1,4 +1,4 @@
-#include "rules/rules.h"
+#include "rules/claim.h"
 #include "trace/update.h"
 
 enum { LARGEST_SMALL_BATCH = 8 };
@@ -6,10 +6,11 @@ enum { LARGEST_SMALL_BATCH = 8 };
 static void check_conversion(Trace *trace, Findings *out, const Event *convert) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (wrap->how != HOW_DDP || !event_precedes(wrap, convert) ||
-        (wrap->other != convert->subject && wrap->subject != convert->subject) ||
-        !trace_is_feasible(trace, guard_and(trace->guards, wrap->guard, convert->guard)))
+        (wrap->other != convert->subject && wrap->subject != convert->subject))
       continue;
-    Finding *finding = findings_add(out, convert->place, "batch norm is converted after the model is wrapped");
+    Finding *finding = report_on(trace, out, guard_and(trace->guards, wrap->guard, convert->guard), convert->place,
+                                 "batch norm is converted after the model is wrapped");
+    if (!finding) continue;
     finding->label = "the wrapper checks for these layers only when it is made";
     finding->help = "convert the model first, and then wrap it";
     findings_note(out, finding, wrap->place, "wrapped here");
@@ -32,16 +33,19 @@ static const Event *plain_layer_in(const Trace *trace, const Thing *model) {
 
 static void check_wrap(Trace *trace, Findings *out, const Event *wrap) {
   const Event *layer = plain_layer_in(trace, wrap->subject);
-  if (!layer || trace_escapes(trace, wrap->subject, NULL, wrap)) return;
+  if (!layer) return;
+  Claim claim = claim_on(wrap->guard);
+  claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, wrap->subject, .before = wrap});
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (!thing_within(forward->subject, wrap->subject, true) ||
         !guard_meets(trace->guards, forward->differentiated, wrap->guard))
       continue;
     const Thing *batch = trace_batch(trace, forward->origins);
     if (!batch || !batch->is_constant || batch->constant > LARGEST_SMALL_BATCH) return;
-    Finding *finding = findings_add(
-        out, wrap->place,
+    Finding *finding = claim_report(
+        trace, out, &claim, wrap->place,
         arena_format(out->arena, "batch norm takes its statistics from one rank's batch of %g", batch->constant));
+    if (!finding) return;
     finding->help = "call `torch.nn.SyncBatchNorm.convert_sync_batchnorm(model)` before wrapping it";
     findings_note(out, finding, layer->place, "a batch norm");
     findings_note(out, finding, batch->made_at, "the batch size");

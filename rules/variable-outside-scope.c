@@ -1,5 +1,4 @@
-#include "rules/rules.h"
-#include "trace/query.h"
+#include "rules/claim.h"
 
 static bool is_ever_made_in_scope(const Trace *trace, const Event *initialize) {
   EACH_EVENT(other, trace, EVENT_INITIALIZE) {
@@ -13,14 +12,16 @@ static void check_model(Trace *trace, Findings *out, const Event *step, const Ev
     if (initialize->subject != forward->subject || initialize->how != HOW_VARIABLES ||
         is_ever_made_in_scope(trace, initialize))
       continue;
-    // Unseen code may enter the scope, and so may the caller of a function that we run on its own.
-    if (trace_escapes(trace, step->other, NULL, forward) || !event_precedes(initialize, step)) return;
+    // The caller of a function that we run on its own may enter the scope.
+    if (!event_precedes(initialize, step)) return;
     Guard guard = guard_and(trace->guards, initialize->guard, step->guard);
-    if (!trace_is_feasible(trace, guard_and(trace->guards, guard, trace_optimised(trace, forward).surely))) continue;
-    Finding *finding = findings_add(
-        out, initialize->place,
+    Claim claim = claim_on(guard_and(trace->guards, guard, trace_optimised(trace, forward).surely));
+    claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, step->other, .before = forward, .paths = forward->guard});
+    Finding *finding = claim_report(
+        trace, out, &claim, initialize->place,
         arena_format(out->arena, "the first step fails: the variables of %s are not mirrored on the replicas",
                      thing_text(out->arena, forward->subject, "this model")));
+    if (!finding) continue;
     finding->label = "made outside `strategy.scope()`";
     finding->help = "make the model inside `with strategy.scope():`";
     for (const CallSite *call = initialize->calls; call; call = call->caller)

@@ -1,5 +1,4 @@
-#include "rules/rules.h"
-#include "trace/query.h"
+#include "rules/claim.h"
 
 static const Entry *zero_weight_of(const Term *term) {
   for (const Entry *entry = term->last; entry; entry = entry->previous)
@@ -33,11 +32,10 @@ static void check(Trace *trace, Findings *out) {
     for (unsigned i = 0; backward->ledger && i < backward->ledger->count; i++) {
       const Term *term = &backward->ledger->terms[i];
       const Entry *zero = term->detached ? NULL : zero_weight_of(term);
-      if (!zero || !is_a_weight(zero) || !is_always_zero(trace, zero) ||
-          !trace_is_feasible(trace, guard_and(trace->guards, term->guard, backward->guard)))
-        continue;
-      Finding *finding =
-          findings_add(out, zero->place, "a NaN in this term still spoils every gradient: 0 x NaN is NaN");
+      if (!zero || !is_a_weight(zero) || !is_always_zero(trace, zero)) continue;
+      Finding *finding = report_on(trace, out, guard_and(trace->guards, term->guard, backward->guard), zero->place,
+                                   "a NaN in this term still spoils every gradient: 0 x NaN is NaN");
+      if (!finding) continue;
       finding->label = "its weight is zero";
       finding->help = "add the term only if its weight is not zero";
       findings_note(out, finding, zero->amount->made_at, "the weight");

@@ -14,6 +14,8 @@ import tokenize
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 FIXTURES = sorted((Path(__file__).resolve().parent.parent / "fixtures").glob("*/*.py"))
 # An ignore comment is tied to a line, and so no part of what a rewrite keeps.
 PROGRAMS = {
@@ -26,6 +28,11 @@ MEANINGFUL = re.compile(
     "|train|val|test|loader|mode$|phase|stage|seed|strategy|loss|epoch|sampler",
     re.IGNORECASE,
 )
+REMEDIES = {"zero_grad", "set_epoch", "train", "eval", "unscale_", "update", "wait"}
+LOADED_WORDS = (
+    "loss", "optimizer.step()", "x.backward()", "self.training", "return x", "global model", "def step(", "all_reduce",
+    "rank", "evaluate", "accumulate", "random", "zero_grad", "world_size", "training=True", "dist.barrier()", "main",
+)  # fmt: skip
 
 
 def bound_names(tree):
@@ -140,6 +147,37 @@ def moved_into_another_file(text, chance):
     return {"main.py": ast.unparse(tree), f"{module}.py": ast.unparse(ast.Module(imports + moved, []))}
 
 
+def commented(text, chance):
+    """Every line gets a comment, and every function a docstring, that is full of the words which steer the analyzer."""
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            node.body.insert(0, ast.Expr(ast.Constant(" and ".join(chance.sample(LOADED_WORDS, 4)))))
+    lines = ast.unparse(tree).splitlines()
+    return {"main.py": "".join(f"{line}  # {' '.join(chance.sample(LOADED_WORDS, 3))}\n" for line in lines)}
+
+
+def is_remedy(node):
+    is_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+    return is_call and isinstance(node.value.func, ast.Attribute) and node.value.func.attr in REMEDIES
+
+
+def with_hidden_remedies(text, chance):
+    """Unseen code makes each call that keeps a rule quiet: it gets the object, a bound method, a closure or a partial."""
+    tree = ast.parse(text)
+    for node in filter(is_remedy, list(ast.walk(tree))):
+        call = node.value
+        owner, method = ast.unparse(call.func.value), ast.unparse(call.func)
+        arguments = "".join(f", {ast.unparse(argument)}" for argument in call.args + call.keywords)
+        forms = [f"elsewhere.perform({form}{arguments})" for form in (owner, method)]
+        forms += [f"elsewhere.perform(lambda: {ast.unparse(call)})", f"elsewhere.perform(partial({method}{arguments}))"]
+        if "super()" not in owner:
+            node.value = ast.parse(chance.choice(forms), mode="eval").body
+    first = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in tree.body)
+    tree.body[first:first] = ast.parse("import elsewhere\nfrom functools import partial").body
+    return {"main.py": ast.unparse(tree)}
+
+
 def findings_of(ranklint, top, rewrite):
     chance = random.Random(SEED)
     for name, text in PROGRAMS.items():
@@ -153,7 +191,15 @@ def test_no_rewrite_changes_a_finding(ranklint):
     before = findings_of(ranklint, "before", lambda text, chance: {"main.py": text})
     assert len(before) > 100
     changes = []
-    for rewrite in renamed_variables, aliased_imports, reformatted, moved_into_a_function, moved_into_another_file:
+    rewrites = (
+        renamed_variables,
+        aliased_imports,
+        reformatted,
+        commented,
+        moved_into_a_function,
+        moved_into_another_file,
+    )
+    for rewrite in rewrites:
         after = findings_of(ranklint, rewrite.__name__, rewrite)
         changes += [f"{rewrite.__name__} loses {finding}" for finding in before - after]
         changes += [f"{rewrite.__name__} gains {finding}" for finding in after - before]
@@ -196,6 +242,18 @@ def test_a_named_file_gets_what_the_whole_tree_gives_for_it(ranklint):
     assert len(whole["findings"]) > 10
     for path in sorted(str(path.relative_to(ranklint.folder)) for path in ranklint.folder.rglob("*.py")):
         assert concerning(ranklint.report(path), path) == concerning(whole, path), path
+
+
+@pytest.mark.parametrize("attempt", range(3))
+def test_hiding_a_remedy_adds_no_alarm(ranklint, attempt):
+    def alarms(findings):
+        return {(name, rule) for name, rule, severity in findings if severity != "advice"}
+
+    chance = random.Random(SEED + attempt)
+    before = findings_of(ranklint, "before", lambda text, _: {"main.py": text})
+    after = findings_of(ranklint, "after", lambda text, _: with_hidden_remedies(text, chance))
+    assert sum(is_remedy(node) for text in PROGRAMS.values() for node in ast.walk(ast.parse(text))) > 500
+    assert alarms(after) - alarms(before) == set()
 
 
 def test_fixing_twice_is_fixing_once(ranklint):

@@ -68,3 +68,13 @@ def test_every_folder_is_a_layer():
 )
 def test_wall(folder, forbidden):
     assert breaches(files_in(folder), forbidden) == []
+
+
+def test_rules_ask_the_trace_about_unseen_code():
+    assert [path.name for path in files_in("rules") if re.search(r"EVENT_ESCAPE|EVENT_WATCH", path.read_text())] == []
+
+
+def test_checks_report_through_the_policy():
+    checks = [path for path in files_in("rules") if "const Rule " in path.read_text() and ".check" in path.read_text()]
+    assert checks
+    assert [path.name for path in checks if re.search(r"findings_add|->severity =", path.read_text())] == []

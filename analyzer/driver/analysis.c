@@ -105,10 +105,25 @@ static bool could_be_named(const Analysis *analysis, const Source *source) {
   return !source->is_model && !workspace_excludes(analysis->workspace, source_file(source));
 }
 
-static void gather_outcome(const Analysis *analysis, const Outcome *outcome, bool is_own, Report *report) {
+static bool is_acquitted(const Check *check, const Finding *finding) {
+  for (unsigned i = 0; finding->is_presumed && i < check->entries.count; i++) {
+    const Findings *other = &check->outcomes[i]->findings;
+    for (unsigned j = 0; j < other->acquittals.count; j++)
+      if (other->acquittals.items[j].rule == finding->rule &&
+          !place_compare(other->acquittals.items[j].place, finding->place))
+        return true;
+  }
+  return false;
+}
+
+static void gather_outcome(const Check *check, const Outcome *outcome, bool is_own) {
+  const Analysis *analysis = check->analysis;
+  Report *report = check->report;
   for (unsigned i = 0; i < outcome->findings.list.count; i++) {
     Finding *finding = outcome->findings.list.items[i];
-    if (!finding->place.source || !selection_adjust(&analysis->workspace->settings, finding)) continue;
+    if (!finding->place.source || is_acquitted(check, finding) ||
+        !selection_adjust(&analysis->workspace->settings, finding))
+      continue;
     if (is_wanted(analysis, finding))
       PUSH(report->arena, report->findings, finding);
     else if (is_own && could_be_named(analysis, finding->place.source))
@@ -255,7 +270,7 @@ static void gather(const Check *check) {
   report->elsewhere = NEW(report->arena, Report);
   *report->elsewhere = (Report){.arena = report->arena, .working_folder = report->working_folder};
   for (unsigned i = 0; i < check->entries.count; i++)
-    gather_outcome(check->analysis, check->outcomes[i], check->entries.items[i]->origin != FILE_NEARBY, check->report);
+    gather_outcome(check, check->outcomes[i], check->entries.items[i]->origin != FILE_NEARBY);
   for (unsigned i = 0; i < check->entries.count; i++) gather_imported(check->analysis, check->outcomes[i], report);
   gather_files(check->analysis, check->report);
   check_add_programs(check);

@@ -16,6 +16,10 @@ void findings_note(Findings *findings, Finding *finding, Place place, const char
   PUSH(findings->arena, finding->notes, ((Note){place, message}));
 }
 
+void findings_acquit(Findings *findings, Place place) {
+  PUSH(findings->arena, findings->acquittals, ((Finding){.rule = findings->rule, .place = place}));
+}
+
 const char *severity_name(Severity severity) {
   static const char *const names[] = {
       [SEVERITY_ADVICE] = "advice", [SEVERITY_WARNING] = "warning", [SEVERITY_ERROR] = "error"};

@@ -29,7 +29,9 @@ typedef struct {
   const char *label;   // what stands at the place; may be NULL
   const char *help;    // what to type; may be NULL
   VECTOR(Note) notes;
-  const Fix *fix; // may be NULL
+  const Fix *fix;   // may be NULL
+  Place cause;      // that it shares with the findings that are merged into it; may have no source
+  bool is_presumed; // it rests on how a function is launched that its entry point does not call
 } Finding;
 
 // The findings of one entry point. Their text lives in `arena`.
@@ -38,12 +40,15 @@ typedef struct {
   const char *rule; // the rule that is running, and its usual severity: what a new finding starts with
   Severity severity;
   VECTOR(Finding *) list;
+  VECTOR(Finding) acquittals; // rules and places at which a whole program shows a presumed finding to be none
 } Findings;
 
 // Both keep the message's pointer: pass a literal, or text in `findings->arena`.
 Finding *findings_add(Findings *findings, Place place, const char *message);
 // Does nothing where there is no place, or where the finding or one of its notes already stands there.
 void findings_note(Findings *findings, Finding *finding, Place place, const char *message);
+
+void findings_acquit(Findings *findings, Place place);
 
 // "advice", "warning" or "error".
 const char *severity_name(Severity severity);

@@ -13,13 +13,14 @@ enum { GRAM = 4, STRIDE = 6, KEY = GRAM + STRIDE - 1, SLOT_BITS = 14, MOST_KEYS 
 
 typedef struct {
   Regex *regex;
+  Regex *in_code; // the same outside strings and comments, which is slower; may be NULL
   char key[KEY];
 } Trigger;
 
 struct Prefilter {
   Arena *arena;
   VECTOR(Trigger) keyed;
-  VECTOR(Regex *) others;
+  VECTOR(Trigger) others;
   VECTOR(uint64_t) sets;          // of the keyed triggers that have some gram
   uint16_t slots[1 << SLOT_BITS]; // the index of each gram's set; 0 for the empty one
 };
@@ -51,10 +52,11 @@ static bool read_key(const char *pattern, char *key) {
   return !*pattern || !strchr("?*{", *pattern);
 }
 
-static void add_trigger(Prefilter *prefilter, const char *pattern) {
+static void add_trigger(Prefilter *prefilter, const char *pattern, const char *skipped) {
   Trigger trigger = {.regex = regex_new(pattern)};
+  if (skipped) trigger.in_code = regex_new(arena_format(prefilter->arena, "(?:%s)(*SKIP)(*FAIL)|%s", skipped, pattern));
   if (prefilter->keyed.count == MOST_KEYS || !read_key(pattern, trigger.key)) {
-    PUSH(prefilter->arena, prefilter->others, trigger.regex);
+    PUSH(prefilter->arena, prefilter->others, trigger);
     return;
   }
   for (unsigned at = 0; at < STRIDE; at++) {
@@ -71,10 +73,13 @@ Prefilter *prefilter_new(const char *path) {
   Prefilter *prefilter = NEW(arena, Prefilter);
   prefilter->arena = arena;
   PUSH(arena, prefilter->sets, 0);
-  const char *line = embedded_find(path)->text;
+  const char *line = embedded_find(path)->text, *skipped = NULL;
   while (*(line += strspn(line, "\r\n"))) {
     size_t length = strcspn(line, "\r\n");
-    if (*line != '#') add_trigger(prefilter, arena_string(arena, line, length));
+    if (*line == '!')
+      skipped = arena_string(arena, line + 1, length - 1);
+    else if (*line != '#')
+      add_trigger(prefilter, arena_string(arena, line, length), skipped);
     line += length;
   }
   return prefilter;
@@ -82,12 +87,22 @@ Prefilter *prefilter_new(const char *path) {
 
 void prefilter_add_import(Prefilter *prefilter, const char *package) {
   const char *pattern = arena_format(prefilter->arena, "(?:import|from) +%s\\b", package);
-  PUSH(prefilter->arena, prefilter->others, regex_new(pattern));
+  PUSH(prefilter->arena, prefilter->others, (Trigger){.regex = regex_new(pattern)});
+}
+
+static void trigger_free(const Trigger *trigger) {
+  regex_free(trigger->regex);
+  if (trigger->in_code) regex_free(trigger->in_code);
+}
+
+static bool trigger_matches(const Trigger *trigger, const char *text, size_t length) {
+  return regex_search(trigger->regex, text, length) &&
+         (!trigger->in_code || regex_search(trigger->in_code, text, length));
 }
 
 void prefilter_free(Prefilter *prefilter) {
-  for (unsigned i = 0; i < prefilter->keyed.count; i++) regex_free(prefilter->keyed.items[i].regex);
-  for (unsigned i = 0; i < prefilter->others.count; i++) regex_free(prefilter->others.items[i]);
+  for (unsigned i = 0; i < prefilter->keyed.count; i++) trigger_free(&prefilter->keyed.items[i]);
+  for (unsigned i = 0; i < prefilter->others.count; i++) trigger_free(&prefilter->others.items[i]);
   arena_free(prefilter->arena);
 }
 
@@ -107,11 +122,11 @@ bool prefilter_matches(const void *prefilter, const char *text, size_t length) {
       int index = __builtin_ctzll(set);
       const Trigger *trigger = &filter->keyed.items[index];
       if (!key_covers(trigger, text, length, gram)) continue;
-      if (regex_search(trigger->regex, text, length)) return true;
+      if (trigger_matches(trigger, text, length)) return true;
       untried &= ~((uint64_t)1 << index);
     }
   }
   for (unsigned i = 0; i < filter->others.count; i++)
-    if (regex_search(filter->others.items[i], text, length)) return true;
+    if (trigger_matches(&filter->others.items[i], text, length)) return true;
   return false;
 }

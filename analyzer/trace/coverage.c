@@ -348,7 +348,12 @@ static void add_silences(const Review *review) {
   for (unsigned i = 0; i < trace->left_out.count; i++)
     loss_at(review, trace->left_out.items[i].place, trace->left_out.items[i].reason, HELP_LIMIT)->is_limit = true;
   unsigned first = coverage->losses.count;
-  //  The more rules a place silences, the worse it is.
+  for (unsigned i = 0; i < trace->silences.count; i++) {
+    const Silence *silence = &trace->silences.items[i];
+    Strings *rules = &unseen_at(review, silence->place, silence->reason)->rules;
+    if (!strings_contain(rules, silence->rule)) PUSH(review->arena, *rules, silence->rule);
+  }
+  // The more rules a place silences, the worse it is.
   Loss *losses = coverage->losses.items;
   for (unsigned i = first + 1; i < coverage->losses.count; i++) {
     Loss moved = losses[i];

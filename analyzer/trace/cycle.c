@@ -10,43 +10,33 @@ static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
 }
 
 // What we cannot assign to another optimizer is taken to concern this one.
-bool event_concerns(Trace *trace, const Event *event, const Event *step, Things models) {
-  // Gradients that are values can be reached only as such.
-  if (event->kind == EVENT_ESCAPE && trace_splits_batches(trace)) return event->how == HOW_GRADIENTS;
+bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Things models) {
   if (!models.count) return true;
   if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, models);
-  if (event->kind == EVENT_ESCAPE && event->subject) {
-    for (unsigned i = 0; i < models.count; i++)
-      if (escape_reaches(event, models.items[i])) return true;
-    return escape_reaches(event, step->subject);
-  }
-  if (event->subject) return thing_related(event->subject, step->subject) || things_related(models, event->subject);
+  if (event->subject) return thing_related(event->subject, optimizer) || things_related(models, event->subject);
   Things owners = trace_models(trace, event->origins);
   for (unsigned i = 0; i < owners.count; i++)
     if (things_related(models, owners.items[i]) || !owners.items[i]->constructed) return true;
   return !owners.count;
 }
 
-bool escape_may_reach_gradients(const Event *event) {
-  return event->kind == EVENT_ESCAPE && event->how != HOW_OUTPUT && event->how != HOW_NUMBER && event->how != HOW_SEED;
+// Two optimizers may share parameters, and one that we cannot see may have any.
+bool clear_concerns(Trace *trace, const Event *clear, const Thing *optimizer, Things models) {
+  if (clear->subject && !clear->subject->constructed) return true;
+  Things cleared = clear->subject ? trace_optimizer_models(trace, clear->subject) : (Things){0};
+  for (unsigned i = 0; i < cleared.count; i++)
+    if (things_related(models, cleared.items[i])) return true;
+  return event_concerns(trace, clear, optimizer, models);
 }
 
 static bool belongs_to(Trace *trace, const Cycle *cycle, const Event *event) {
   switch (event->kind) {
   case EVENT_LOSS_SCALE: return !event->other || thing_related(event->other, cycle->step->subject);
   case EVENT_STEP: return event->subject == cycle->step->subject;
-  case EVENT_ESCAPE:
-    return escape_may_reach_gradients(event) && event_concerns(trace, event, cycle->step, cycle->models);
-  case EVENT_CLEAR:
-    // Two optimizers may share parameters, and one that we cannot see may have any.
-    if (event->subject && !event->subject->constructed) return true;
-    Things cleared = event->subject ? trace_optimizer_models(trace, event->subject) : (Things){0};
-    for (unsigned i = 0; i < cleared.count; i++)
-      if (things_related(cycle->models, cleared.items[i])) return true;
-    return event_concerns(trace, event, cycle->step, cycle->models);
+  case EVENT_CLEAR: return clear_concerns(trace, event, cycle->step->subject, cycle->models);
   case EVENT_BACKWARD:
   case EVENT_CLIP:
-  case EVENT_SCALE: return event_concerns(trace, event, cycle->step, cycle->models);
+  case EVENT_SCALE: return event_concerns(trace, event, cycle->step->subject, cycle->models);
   default: return false;
   }
 }
@@ -95,14 +85,6 @@ const struct Cycles *trace_cycles(Trace *trace) {
     PUSH(trace->arena, cycles->list, cycle);
   }
   return trace->cycles = cycles;
-}
-
-bool cycle_escapes(const Cycle *cycle, const Event *from, const Event *to) {
-  for (unsigned i = 0; i < cycle->events.count; i++) {
-    const Event *event = cycle->events.items[i];
-    if (event->kind == EVENT_ESCAPE && (!from || event->index > from->index) && event->index < to->index) return true;
-  }
-  return false;
 }
 
 const Event *backward_scaling(Trace *trace, const Event *backward) {

@@ -8,7 +8,7 @@ typedef struct {
   const Event *previous; // the same statement's step in an earlier pass; NULL for its first
   Things models;         // what the optimizer was given; empty where we do not know
   // Since `previous`, or else since the start: the backward passes, clearings, clippings, scalings, loss scalers'
-  // calls, steps and escapes that may concern these gradients, oldest first.
+  // calls and steps that may concern these gradients, oldest first.
   Events events;
 } Cycle;
 
@@ -18,11 +18,10 @@ struct Cycles {
 
 const struct Cycles *trace_cycles(Trace *trace);
 
-// Whether the event may touch the gradients that the optimizer of `step` has from `models`.
-bool event_concerns(Trace *trace, const Event *event, const Event *step, Things models);
-bool escape_may_reach_gradients(const Event *event);
-// Whether unseen code gets the gradients, the models or the optimizer between the two. `from` may be NULL.
-bool cycle_escapes(const Cycle *cycle, const Event *from, const Event *to);
+// Whether the event may touch the gradients that the optimizer has from `models`.
+bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Things models);
+bool clear_concerns(Trace *trace, const Event *clear, const Thing *optimizer, Things models);
+
 // The call that multiplied the loss of this backward pass by a loss scale; or NULL.
 const Event *backward_scaling(Trace *trace, const Event *backward);
 // Where the event of a loss scaler happens with the scaler switched on.

@@ -23,7 +23,7 @@ typedef struct {
   uint32_t question, answer;
 } Decision;
 
-typedef enum { MEMO_AND = 1, MEMO_MEETS, MEMO_SIMPLIFY, MEMO_FORGET, MEMO_KEEP } MemoKind;
+typedef enum { MEMO_AND = 1, MEMO_MEETS, MEMO_SIMPLIFY, MEMO_FORGET, MEMO_KEEP, MEMO_DENY } MemoKind;
 
 // An operation on a node. `question` packs its kind, whether the node is negated, and the other operand.
 typedef struct {
@@ -293,6 +293,18 @@ Guard guard_keep(Guards *guards, Guard guard, unsigned depends) {
   return remember(guards, MEMO_KEEP, guard, depends, result);
 }
 
+Guard guard_deny(Guards *guards, Guard guard, unsigned depends) {
+  if (!(guard_depends(guards, guard) & depends)) return guard;
+  Guard result;
+  if (recall(guards, MEMO_DENY, guard, depends, &result)) return result;
+  uint32_t atom = guards->nodes[guard >> 1].atom;
+  Branches own = branches(guards, guard, atom);
+  result = guard_deny(guards, own.low, depends);
+  if (!(guards->atoms.items[atom] & depends))
+    result = decide(guards, atom, result, guard_deny(guards, own.high, depends));
+  return remember(guards, MEMO_DENY, guard, depends, result);
+}
+
 static bool spends_all(Guards *guards, Guard guard, unsigned *left) {
   Decision *node = &guards->nodes[guard >> 1];
   if (!node->atom || node->visit == guards->visit) return false;
@@ -318,7 +330,9 @@ Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit) {
   Guard *atom = map_get(&guards->abbreviations, key_of(guard));
   if (!atom) {
     atom = NEW(guards->arena, Guard);
-    *atom = guard_atom(guards, (guard_depends(guards, guard) & ~(unsigned)DEPENDS_DIVERGES) | DEPENDS_UNSEEN);
+    *atom = guard_atom(
+        guards, (guard_depends(guards, guard) & ~(unsigned)(DEPENDS_DIVERGES | DEPENDS_RAISED | DEPENDS_FINITE)) |
+                    DEPENDS_UNSEEN);
     map_put(guards->arena, &guards->abbreviations, key_of(guard), atom);
   }
   return *atom ^ (guard & 1U);

@@ -26,8 +26,10 @@ enum {
   DEPENDS_GRADIENT_SIZE = 1 << 16, // such reals after a reduction over ranks
   DEPENDS_RANK_SLICE = 1 << 17,    // this rank's slice of a collection
   DEPENDS_ENTROPY = 1 << 18,       // chance that no seed governs, so each process has its own
+  DEPENDS_FINITE = 1 << 19,        // a test for NaN or infinity
+  DEPENDS_RAISED = 1 << 20,        // of a condition alone: it is true where an exception was caught
 };
-enum { DEPENDS_BITS = 19 };
+enum { DEPENDS_BITS = 21 };
 
 typedef uint32_t Guard;
 enum { GUARD_NEVER = 0, GUARD_ALWAYS = 1 };
@@ -51,6 +53,8 @@ Guard guard_simplify(Guards *guards, Guard guard, Guard care);
 Guard guard_forget(Guards *guards, Guard guard, unsigned depends);
 // The same for the atoms that lack one of these dependencies.
 Guard guard_keep(Guards *guards, Guard guard, unsigned depends);
+// What is left of the guard where the atoms that have one of these dependencies are false.
+Guard guard_deny(Guards *guards, Guard guard, unsigned depends);
 unsigned guard_depends(const Guards *guards, Guard guard);
 // Whether the formula has more than `limit` nodes.
 bool guard_larger_than(Guards *guards, Guard guard, unsigned limit);

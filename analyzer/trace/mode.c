@@ -1,6 +1,6 @@
 #include "trace/mode.h"
 
-#include "trace/query.h"
+#include "trace/absence.h"
 
 enum { LARGEST_HISTORY = 100 };
 
@@ -17,18 +17,8 @@ static unsigned count_before(Events events, unsigned index) {
 }
 
 ModeHistory mode_history(Trace *trace, const Thing *model, unsigned before_index, unsigned run) {
-  return (ModeHistory){.trace = trace,
-                       .model = model,
-                       .run = run,
-                       .modes_left = count_before(trace->of_kind[EVENT_MODE], before_index),
-                       .escapes_left = count_before(trace->of_kind[EVENT_ESCAPE], before_index)};
-}
-
-// An optimizer may have been made from the whole model, but whoever gets it works on the parameters.
-static bool may_set_mode(const Event *escape, const Thing *model) {
-  const Thing *given = escape->subject;
-  bool is_optimizer = thing_named(given, NAMES_OPTIMIZER) && !given->is_network && !thing_within(model, given, true);
-  return escape_may_have(escape, EFFECT_MODE) && !is_optimizer && escape_reaches(escape, model);
+  return (ModeHistory){
+      .trace = trace, .model = model, .run = run, .modes_left = count_before(trace->of_kind[EVENT_MODE], before_index)};
 }
 
 bool mode_history_next(ModeHistory *history) {
@@ -39,7 +29,8 @@ bool mode_history_next(ModeHistory *history) {
     const Event *event = !escape || (mode && mode->index > escape->index) ? mode : escape;
     --*(event == mode ? &history->modes_left : &history->escapes_left);
     if (!event || (event->run && event->run != history->run)) continue;
-    if (event == mode ? !thing_related(event->subject, history->model) : !may_set_mode(event, history->model)) continue;
+    if (event == mode ? !thing_related(event->subject, history->model) : !escape_may_set_mode(event, history->model))
+      continue;
     history->event = event;
     history->whole = event == mode && thing_within(history->model, event->subject, true);
     return true;
@@ -51,6 +42,7 @@ Mode mode_before(Trace *trace, const Thing *model, unsigned before_index, unsign
   Guards *guards = trace->guards;
   Mode mode = {.unset = path};
   ModeHistory history = mode_history(trace, model, before_index, run);
+  history.escapes_left = count_before(trace->of_kind[EVENT_ESCAPE], before_index);
   while (mode.unset != GUARD_NEVER && mode_history_next(&history)) {
     const Event *event = history.event;
     // Setting a part's mode leaves the whole's own flag as it is.

@@ -3,14 +3,14 @@
 
 #include "trace/trace.h"
 
-// Walks backwards through the events that may have changed a model's mode:
+// Walks backwards through the events that set a model's mode:
 //   ModeHistory history = mode_history(trace, model, index, run);
 //   while (mode_history_next(&history)) use(history.event, history.whole);
 typedef struct {
   Trace *trace;
   const Thing *model;
   unsigned run, modes_left, escapes_left;
-  const Event *event; // an EVENT_MODE or an EVENT_ESCAPE
+  const Event *event; // an EVENT_MODE; within mode_before, also an escape
   bool whole;         // it surely sets the mode of the whole model
 } ModeHistory;
 

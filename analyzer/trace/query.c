@@ -23,6 +23,16 @@ bool trace_is_feasible(Trace *trace, Guard guard) {
   return guard != GUARD_NEVER;
 }
 
+bool trace_goes_on(Trace *trace, Guard ranks, Guard paths) {
+  Guards *guards = trace->guards;
+  Guard same_run = guard_and(guards, ranks, guard_forget(guards, paths, DEPENDS_DIVERGES));
+  for (unsigned i = 0; i < trace->dead_ends.count; i++)
+    if (guard_depends(guards, trace->dead_ends.items[i]) & DEPENDS_DIVERGES &&
+        guard_implies(guards, same_run, trace->dead_ends.items[i]))
+      return false;
+  return trace_is_feasible(trace, ranks);
+}
+
 Guard trace_world(Trace *trace, unsigned run) {
   // A function that a training script never calls is no part of that script's launch.
   Events backwards = trace->of_kind[EVENT_BACKWARD];
@@ -36,32 +46,6 @@ Guard trace_world(Trace *trace, unsigned run) {
 
 Guard trace_possibly(Trace *trace, Guard guard) {
   return guard_forget(trace->guards, guard, ~(unsigned)DEPENDS_CONFIG);
-}
-
-bool escape_reaches(const Event *escape, const Thing *thing) {
-  const Thing *given = escape->subject;
-  if (!given) return escape->how == HOW_ANYTHING;
-  // A model holds its settings too, and they do not lead back to it.
-  return thing_within(thing, given, false) ||
-         ((given->tracked || given->is_network) && thing_within(given, thing, true));
-}
-
-bool escape_may_have(const Event *escape, Effect effect) { return !(escape->ruled_out >> effect & 1U); }
-
-bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to) {
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (event_precedes(escape, to) && (!from || escape->index > from->index) && escape_reaches(escape, thing) &&
-        guard_meets(trace->guards, escape->guard, to->guard))
-      return true;
-  }
-  return false;
-}
-
-bool trace_is_watched(const Trace *trace, const Thing *thing, const Event *to) {
-  EACH_EVENT(watch, trace, EVENT_WATCH) {
-    if (event_precedes(watch, to) && escape_reaches(watch, thing)) return true;
-  }
-  return trace_escapes(trace, thing, NULL, to);
 }
 
 Things trace_models(Trace *trace, Origin *origins) {
@@ -209,10 +193,21 @@ bool origins_hold(Trace *trace, Origin *origins, const Event *event) {
   return false;
 }
 
-bool trace_may_be_seeded(const Trace *trace, const Event *event) {
-  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
-    if (escape->how == HOW_SEED && escape->index < event->index) return true;
+Place trace_test_before(Trace *trace, const Event *event, unsigned depends) {
+  for (unsigned i = trace->branches.count; i--;) {
+    const Branch *branch = &trace->branches.items[i];
+    if (branch->events <= event->index && guard_depends(trace->guards, branch->test) & depends &&
+        (guard_implies(trace->guards, event->guard, branch->test) ||
+         !guard_meets(trace->guards, event->guard, branch->test)))
+      return branch->place;
   }
-  // The caller of a function that we run on its own may have done it.
-  return event->run != 0;
+  return event->place;
+}
+
+bool pass_works_after(const Trace *trace, const Pass *pass, const Event *event) {
+  for (unsigned i = event->index + 1; i < trace->events.count && pass_within(trace->events.items[i]->pass, pass); i++) {
+    EventKind kind = trace->events.items[i]->kind;
+    if (kind == EVENT_FORWARD || kind == EVENT_BACKWARD || kind == EVENT_STEP || kind == EVENT_ESCAPE) return true;
+  }
+  return false;
 }

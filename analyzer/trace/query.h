@@ -10,6 +10,8 @@ bool event_same_site(const Event *a, const Event *b);
 
 // Whether some path of the guard gets past the program's own checks.
 bool trace_is_feasible(Trace *trace, Guard guard);
+// Whether these ranks get past the checks too, in a run in which the others take `paths`.
+bool trace_goes_on(Trace *trace, Guard ranks, Guard paths);
 // Where more than one rank runs.
 Guard trace_world(Trace *trace, unsigned run);
 // Whether the ranks are started in this way anywhere.
@@ -26,15 +28,8 @@ Guard trace_possibly(Trace *trace, Guard guard);
 Guard trace_announced(Trace *trace, const Event *forward);
 // The last test before `event` that sends the paths of `others` another way than its own.
 Place trace_parting(Trace *trace, const Event *event, Guard others);
-// Whether this escape hands over `thing`, a part of it or a holder of it.
-bool escape_reaches(const Event *escape, const Thing *thing);
-bool escape_may_have(const Event *escape, Effect effect);
-// Whether unseen code gets `thing` after `from` (NULL: the start) and before `to`.
-bool trace_escapes(const Trace *trace, const Thing *thing, const Event *from, const Event *to);
-
-// Whether a bystander, or any other unseen code, ever gets `thing` before `to`.
-bool trace_is_watched(const Trace *trace, const Thing *thing, const Event *to);
-
+// The last test with one of these dependencies that decides whether the event happens; or the event's own place.
+Place trace_test_before(Trace *trace, const Event *event, unsigned depends);
 // The models whose parameters are among `origins`.
 Things trace_models(Trace *trace, Origin *origins);
 // The models whose parameters the optimizer was given.
@@ -56,8 +51,9 @@ Optimised trace_optimised(Trace *trace, const Event *forward);
 Guard trace_trains_together(Trace *trace, unsigned run);
 // Whether the event is among the origins.
 bool origins_hold(Trace *trace, Origin *origins, const Event *event);
-// Whether unseen code may have seeded the generators before the event.
-bool trace_may_be_seeded(const Trace *trace, const Event *event);
 
 // A name for messages: the one that the program gave it, in backquotes, or else `fallback`.
 const char *thing_text(Arena *arena, const Thing *thing, const char *fallback);
+
+// Whether anything runs in the pass after the event: a model, a step, or code that we cannot see.
+bool pass_works_after(const Trace *trace, const Pass *pass, const Event *event);

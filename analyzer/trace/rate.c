@@ -54,3 +54,23 @@ const Thing *last_scaling(const Thing *number) {
   }
   return NULL;
 }
+
+static bool has_base(const Product *product, const Thing *base) {
+  for (unsigned i = 0; i < product->count; i++)
+    if (product->powers[i].base == base) return true;
+  return false;
+}
+
+bool number_is_scaled_from(const Thing *scaled, const Thing *rate) {
+  Product product = product_of(scaled);
+  Product plain = product_of(rate);
+  bool shares = false;
+  for (unsigned i = 0; i < plain.count; i++) {
+    // A schedule's factor is applied later.
+    if (plain.powers[i].base->depends & DEPENDS_LOOP) continue;
+    bool is_shared = has_base(&product, plain.powers[i].base);
+    if (!is_shared && !(plain.powers[i].base->is_constant && !plain.powers[i].base->label)) return false;
+    shares |= is_shared && (plain.count == 1 || plain.powers[i].base->label);
+  }
+  return shares && product_world(&product) > 0;
+}

@@ -16,3 +16,6 @@ Growth batch_growth(Trace *trace, const Window *window, Guard guard, const Event
 const Update *growing_update(Trace *trace, const Window *window, Guard guard);
 // The latest multiplication that raised the number's exponent of W, or NULL. Its first such operand has the one before.
 const Thing *last_scaling(const Thing *number);
+
+// Whether `scaled` is `rate` times something that grows with W.
+bool number_is_scaled_from(const Thing *scaled, const Thing *rate);

@@ -53,8 +53,10 @@ struct Thing {
   bool tracked;     // the subject of some event
   bool constructed; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
   bool is_network;  // a layer or a model
+  bool is_any_part; // of a network: it stands for each layer, and for the whole
   bool is_total;    // a sum over this rank's batch, so it grows with b
   bool varies;      // one of its fields is given a value that changes from pass to pass
+  bool is_passed;   // the user's code has given it to some call
   bool is_met;      // by the walk over holders that is under way
   double constant;
   Place made_at;

@@ -49,7 +49,7 @@ typedef enum {
   EVENT_EXPAND,      // a vector and a column are broadcast into a square
   EVENT_HAZARD,      // an operation that the framework refuses where `when` holds
   EVENT_UNSEEN_CALL, // code that we cannot see runs on some ranks, and may hold the collective that the others are in
-  EVENT_WATCH,       // unseen code gets `subject`, and may set its learning rate or weights, but nothing else
+  EVENT_WATCH,       // a bystander gets `subject`, and may set its learning rate or weights
   EVENT_ESCAPE,      // code that we cannot see gets `subject`
   EVENT_KIND_COUNT,
 } EventKind;
@@ -83,10 +83,28 @@ typedef struct CallSite {
   Place place;
   const struct Node *node; // that stands at `place`; may be NULL
   const struct CallSite *caller;
+  Place decorator; // of the function that is called, if its code is not in sight
 } CallSite;
 
-// What code that we do not follow may change.
-typedef enum { EFFECT_MODE, EFFECT_GRADIENTS, EFFECT_ORDER, EFFECT_COUNT } Effect;
+// What a rule may find missing, and so what code that we do not follow may do.
+typedef enum {
+  EFFECT_MODE,      // sets a model's mode
+  EFFECT_CLEAR,     // clears the gradients of an optimizer
+  EFFECT_RESEED,    // gives a sampler a new order
+  EFFECT_FILL,      // gives an optimizer's parameters gradients
+  EFFECT_SYNC,      // reduces them over ranks
+  EFFECT_SCALE,     // multiplies or divides them
+  EFFECT_UNSCALE,   // takes a loss scale out of them
+  EFFECT_DRIVE,     // works a loss scaler, a tape or a strategy
+  EFFECT_SEED,      // seeds the random generators
+  EFFECT_WAIT,      // waits for a collective's handle
+  EFFECT_RESTORE,   // sets a model's weights
+  EFFECT_REBUILD,   // swaps a model's layers, wraps it, or shards a loader
+  EFFECT_RATE,      // sets an optimizer's learning rate, or takes a number for one
+  EFFECT_BACKWARD,  // differentiates a result
+  EFFECT_RANK_TEST, // lets only some ranks go on
+  EFFECT_COUNT
+} Effect;
 enum { ALL_EFFECTS = (1 << EFFECT_COUNT) - 1 };
 
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
@@ -125,6 +143,13 @@ typedef struct {
   bool over_budget;
 } LostSight;
 
+// Code that we cannot see has kept a rule from reporting.
+typedef struct {
+  const char *rule;
+  Place place;
+  const char *reason;
+} Silence;
+
 typedef struct {
   Guard test;
   Place place;
@@ -148,6 +173,7 @@ struct Trace {
   Events of_kind[EVENT_KIND_COUNT];
   VECTOR(LostSight) lost;
   VECTOR(LostSight) left_out; // what a limit kept from the rules
+  VECTOR(Silence) silences;   // filled while the rules run
   VECTOR(Guard) dead_ends;    // paths that an exception ends, although later events may seem to happen on them
   VECTOR(Branch) branches;    // the user's `if` statements
   VECTOR(Period) periods;

@@ -6,6 +6,10 @@ enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12 };
 
 bool step_is_plain_descent(const Event *step) { return step->how == HOW_SGD; }
 
+Question question_about(const Window *window, Effect effect) {
+  return (Question){effect, window->step->subject, window->models, .after = window->opened, .before = window->step};
+}
+
 const Thing *trace_batch(Trace *trace, Origin *origins) {
   if (trace_splits_batches(trace)) return NULL;
   Events draws = trace_origins(trace, origins, EVENT_DRAW, false);
@@ -24,14 +28,12 @@ static void collect_events(Trace *trace, Window *window) {
     if (event->kind == EVENT_STEP && event->subject == step->subject) open = guard_without(guards, open, event->guard);
     if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject)
       open = guard_without(guards, open, event->guard);
-    bool hides = escape_may_reach_gradients(event);
-    if (!hides && event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
-    if (!guard_meets(guards, open, event->guard) || !event_concerns(trace, event, step, window->models)) continue;
+    window->opened = event;
+    if (event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
+    if (!guard_meets(guards, open, event->guard) || !event_concerns(trace, event, step->subject, window->models))
+      continue;
     Guard guard = guard_and(guards, open, event->guard);
-    if (hides)
-      window->unseen = guard_or(guards, window->unseen, trace_possibly(trace, guard));
-    else
-      PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
+    PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
   }
   for (unsigned i = newest_first.count; i--;) PUSH(trace->arena, window->events, newest_first.items[i]);
 }
@@ -39,7 +41,10 @@ static void collect_events(Trace *trace, Window *window) {
 static Window *window_of(Trace *trace, const Event *step, Guard guard) {
   Window *window = NEW(trace->arena, Window);
   *window = (Window){.step = step, .guard = guard, .models = trace_optimizer_models(trace, step->subject)};
-  if (!step->ledger) collect_events(trace, window);
+  if (step->ledger)
+    window->opened = step;
+  else
+    collect_events(trace, window);
   for (unsigned i = trace->of_kind[EVENT_RATE].count; i-- && window->rates.count < MOST_RATES;) {
     const Event *rate = trace->of_kind[EVENT_RATE].items[i];
     if (rate->index < step->index && rate->statement == step->statement && rate->subject == step->subject &&
@@ -178,8 +183,8 @@ const struct Updates *trace_updates(Trace *trace) {
   return trace->updates = updates;
 }
 
-bool update_is_surely(Trace *trace, const Update *update, bool (*is_wrong)(const Update *)) {
-  if (!is_wrong(update)) return false;
+Guard update_paths_where(Trace *trace, const Update *update, bool (*is_wrong)(const Update *)) {
+  if (!is_wrong(update)) return GUARD_NEVER;
   Guard right = GUARD_NEVER;
   for (unsigned i = 0; i < trace->updates->list.count; i++) {
     const Update *other = &trace->updates->list.items[i];
@@ -191,5 +196,5 @@ bool update_is_surely(Trace *trace, const Update *update, bool (*is_wrong)(const
     if (!guard_implies(trace->guards, possible, right) && !guard_meets(trace->guards, other->guard, update->guard))
       right = guard_or(trace->guards, right, possible);
   }
-  return trace_is_feasible(trace, guard_without(trace->guards, update->guard, right));
+  return guard_without(trace->guards, update->guard, right);
 }

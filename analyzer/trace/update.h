@@ -1,7 +1,7 @@
 // Updates: what reaches the parameters in each optimizer step.
 #pragma once
 
-#include "trace/query.h"
+#include "trace/absence.h"
 
 // An event, and the paths on which it belongs to a step.
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
   Guard guard;                 // the step's, on more than one rank
   Things models;               // what the optimizer was given; empty where we do not know
   VECTOR(Contribution) events; // backward passes, reductions and scalings, oldest first
-  Guard unseen;                // where unseen code got the gradients
+  const Event *opened;         // the event that it starts after; NULL at the start of the trace
   Events rates;
 } Window;
 
@@ -38,9 +38,11 @@ struct Updates {
 
 const struct Updates *trace_updates(Trace *trace);
 
+// Whether the effect happened to the window's gradients.
+Question question_about(const Window *window, Effect effect);
 // The batch size per rank of the data among `origins`, or NULL.
 const Thing *trace_batch(Trace *trace, Origin *origins);
 // Adam and its kin divide a constant factor out of the gradient, so only plain descent takes the full harm.
 bool step_is_plain_descent(const Event *step);
-// Whether `is_wrong` holds for `update` and for every other update of its term that may be the one that really runs.
-bool update_is_surely(Trace *trace, const Update *update, bool (*is_wrong)(const Update *));
+// Where `is_wrong` holds for `update` and for every other update of its term that may be the one that really runs.
+Guard update_paths_where(Trace *trace, const Update *update, bool (*is_wrong)(const Update *));

@@ -114,8 +114,8 @@ def clone(value: Value) -> Value:
 def member(owner: Value, key: Value) -> Value:
     """An unknown member, the same each time."""
 
-def part(network: Value, name: str) -> Value:
-    """An unknown member that is a network itself."""
+def part(network: Value, name: str | None) -> Value:
+    """An unknown member that is a network itself. With no name, it stands for each layer and for the whole."""
 
 def contents(value: Value) -> Value:
     """Some function of all that the object holds."""
@@ -261,6 +261,9 @@ def agreed(value: Value) -> Value:
 
 def chance_of(seed: Value) -> Value:
     """A random number, which differs from rank to rank if the seed does."""
+
+def has_started(starter: str) -> Value:
+    """Whether several ranks run by now. They do, unless the script itself calls `starter`, and not on this path."""
 
 def world_size() -> Value: ...
 def declare_world(number: Value) -> Value:

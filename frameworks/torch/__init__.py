@@ -66,8 +66,9 @@ arange = linspace
 
 
 def device(type: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    _ranks.picks_device(type if index is None else index)
-    return rl.derive(type, index)
+    made = rl.derive(type, index)
+    _ranks.picks_device(type if index is None else index, made)
+    return made
 
 
 def save(obj: rl.Value, f: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:

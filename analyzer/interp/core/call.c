@@ -32,7 +32,11 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
   Function *definition = function->closure.function;
   if (!is_model_function(function)) {
     frame.depth++;
-    frame.calls = arena_copy(m->arena, &(CallSite){m->place, m->node, caller->calls}, sizeof(CallSite));
+    frame.calls =
+        arena_copy(m->arena,
+                   &(CallSite){m->place, m->node, caller->calls,
+                               function->closure.decorator ? function->closure.decorator->thing.made_at : (Place){0}},
+                   sizeof(CallSite));
     budget_grant(m, &frame);
     map_put(m->arena, &m->called, definition, function);
   }
@@ -82,7 +86,8 @@ static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Ar
   lose_sight(m, reason, true);
   bool was_watched = m->is_watched;
   m->is_watched = budget_found_idle(m, function) || (receiver && is_bystander(m, receiver, NULL));
-  m->ruled_out = effects_ruled_out_for(m, function);
+  m->ruled_out = budget_found_idle(m, function) ? ALL_EFFECTS & ~(1U << EFFECT_RATE | 1U << EFFECT_RESTORE)
+                                                : effects_ruled_out_for(m, function);
   if (budget_may_have_mattered(m, function)) record(m, (Event){.kind = EVENT_ESCAPE, .how = HOW_ANYTHING});
   Value *result = unseen_result(m, arguments);
   m->ruled_out = 0;
@@ -90,11 +95,23 @@ static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Ar
   return result;
 }
 
+static void pass_through_decorator(Machine *m, const Value *decorator, const Arguments *arguments) {
+  if (thing_named(&decorator->thing, NAMES_PLAIN_DECORATOR)) return;
+  Place place = m->place;
+  m->place = decorator->thing.made_at;
+  bool was_watched = m->is_watched;
+  m->is_watched = is_bystander(m, decorator, NULL);
+  escape_arguments(m, arguments, NULL);
+  m->is_watched = was_watched;
+  m->place = place;
+}
+
 static Value *call_function(Machine *m, Value *function, Value *receiver, const Arguments *arguments) {
   const char *reason = budget_refusal(m, function);
   if (reason) return refuse_call(m, function, receiver, arguments, reason);
   Function *definition = function->closure.function;
   const Code *code = definition->code(definition);
+  if (function->closure.decorator) pass_through_decorator(m, function->closure.decorator, arguments);
   Scope *scope = arguments_bind(m, function, code, arguments);
   if (!receiver && function->closure.scope->kind == SCOPE_CLASS) receiver = argument(arguments, 0, NULL);
   if (!code->is_generator) return run_to_result(m, function, scope, receiver, arguments);
@@ -237,7 +254,16 @@ static bool is_callable(const Value *value) {
   return value->kind >= VALUE_INSTANCE && value->kind != VALUE_LIST && value->kind != VALUE_DICT;
 }
 
-// A decorator that we cannot see is taken to leave the function as it is.
+// The function still runs, but the decorator gets its arguments, and may let only some ranks through.
+static void note_unseen_decorator(Machine *m, Value *function, const Value *decorator, const Node *node) {
+  bool is_unseen = decorator->kind == VALUE_OPAQUE && !decorator->harmless && decorator->thing.depends & DEPENDS_UNSEEN;
+  if (!is_unseen || function->kind != VALUE_FUNCTION || machine_in_model(m)) return;
+  Value *noted = value_opaque(m, DEPENDS_UNSEEN);
+  function->closure.decorator = noted;
+  noted->thing.label = node_name(node->kind == NODE_CALL ? node->call.callee : node);
+  noted->thing.made_at = (Place){m->frame->scope->module->source, node->span};
+}
+
 Value *decorate(Machine *m, Value *definition, Nodes decorators) {
   for (unsigned i = decorators.count; i--;) {
     const Node *node = decorators.items[i];
@@ -245,6 +271,7 @@ Value *decorate(Machine *m, Value *definition, Nodes decorators) {
     Guard ended = m->ended;
     // `@x.setter` gives back the property x.
     Value *decorator = evaluate(m, node);
+    note_unseen_decorator(m, definition, decorator, node);
     Value *result = is_callable(decorator) ? call_with(m, decorator, definition, NULL) : decorator;
     if (is_callable(result) && (definition->kind != VALUE_CLASS || result->kind == VALUE_CLASS)) definition = result;
     m->path = path;

@@ -141,6 +141,8 @@ static Guard equals_constant(Machine *m, Value *symbol, Value *constant) {
   const Guard *known = map_get(&facts->answers, topic);
   if (known) return *known;
   Guard matches = guard_and(m->guards, facts->unmatched, new_atom(m, symbol, 0, true));
+  if (symbol->previous_item && !is_number)
+    matches = guard_without(m->guards, matches, equals_constant(m, symbol->previous_item, constant));
   facts->unmatched = guard_without(m->guards, facts->unmatched, matches);
   return answer(m, symbol, topic, guard_and(m->guards, truthy, matches));
 }

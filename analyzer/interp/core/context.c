@@ -105,7 +105,7 @@ void execute_try(Machine *m, const Node *node) {
   Guard *caught = NEW_ARRAY(m->arena, Guard, handlers.count + 1);
   for (unsigned i = 0; i < handlers.count; i++) {
     if (block_ends_in_raise(handlers.items[i])) continue;
-    caught[i] = guard_and(m->guards, unfailing, guard_atom(m->guards, DEPENDS_UNSEEN));
+    caught[i] = guard_and(m->guards, unfailing, guard_atom(m->guards, DEPENDS_UNSEEN | DEPENDS_RAISED));
     unfailing = guard_without(m->guards, unfailing, caught[i]);
   }
   m->path = unfailing;
@@ -118,5 +118,10 @@ void execute_try(Machine *m, const Node *node) {
     exit = guard_or(m->guards, exit, m->path);
   }
   m->path = exit;
-  if (node->attempt.finally) run_on_the_way_out(m, entry, run_finally, node->attempt.finally);
+  if (!node->attempt.finally) return;
+  // The paths that have raised run it too.
+  Guard ended = m->ended;
+  m->ended = GUARD_NEVER;
+  run_on_the_way_out(m, entry, run_finally, node->attempt.finally);
+  m->ended = guard_or(m->guards, m->ended, ended);
 }

@@ -83,6 +83,7 @@ struct Machine {
   unsigned progress_event; // the index of the last event that was no escape
   bool runs_eagerly, result_dropped;
   bool is_watched;                         // the unseen code that is being called is a bystander
+  Value *unseen_owner;                     // the object or the library that it belongs to; may be NULL
   unsigned ruled_out;                      // what that code leaves alone
   unsigned long affected_at[EFFECT_COUNT]; // the last step that may have had each effect
   const Node *discarded;                   // the call whose result the current statement drops

@@ -82,7 +82,12 @@ static void repeat(Machine *m, Value *iterable, const Visitor *visitor) {
   Repetition repetition = repetition_begin(m, once ? 1 : 2);
   repetition.loop->counted = iterable->kind == VALUE_RANGE;
   if (iterable->kind == VALUE_RANGE) repetition.loop->count = &iterable->inner->thing;
-  while (repetition_next(&repetition)) visitor->visit(m, unknown_item(m, iterable), visitor->context);
+  for (Value *previous = NULL; repetition_next(&repetition);) {
+    Value *item = unknown_item(m, iterable);
+    if (iterable->kind == VALUE_OPAQUE && item->kind == VALUE_OPAQUE) item->previous_item = previous;
+    previous = item;
+    visitor->visit(m, item, visitor->context);
+  }
 }
 
 static void unroll(Machine *m, Value *list, const Visitor *visitor) {

@@ -16,6 +16,7 @@ static bool makes_subject_tracked(const Event *event) {
   case EVENT_FORWARD:
   case EVENT_SHARD: return !event->how;
   case EVENT_CLEAR:
+  case EVENT_IDENTIFY:
   case EVENT_LOSS_SCALE:
   case EVENT_PERMUTE:
   case EVENT_NORMALIZE:

@@ -1,4 +1,5 @@
 #include "interp/core/core.h"
+#include "ir/walk.h"
 
 enum { DEEPEST_ESCAPE = 3 };
 
@@ -35,6 +36,80 @@ void lose_sight(Machine *m, const char *reason, bool over_budget) {
   PUSH(m->arena, m->trace->lost, ((LostSight){m->place, reason, over_budget}));
 }
 
+static void escape_within(Machine *m, Value *value, Value *keeper, unsigned depth);
+
+// Whoever is given a callback may call it in any later call.
+static void keep_for_later(Machine *m, Value *value) {
+  if (!m->unseen_owner || m->is_watched) return;
+  value_hold(m, m->unseen_owner, value, false);
+  m->unseen_owner->keeps_callbacks = true;
+}
+
+typedef struct {
+  Machine *machine;
+  const Value *function;
+  Value *keeper;
+  unsigned depth;
+  Map met;
+} Closure;
+
+// An imported module's globals are not looked at, since that would run the statements that bind them.
+static Value *captured(const Closure *closure, Name name) {
+  const Code *code = closure->function->closure.function->code(closure->function->closure.function);
+  for (unsigned i = 0; i < code->parameter_count; i++)
+    if (code->parameters[i].name == name) return NULL;
+  for (const Scope *scope = closure->function->closure.scope; scope; scope = scope->parent) {
+    const Slot *slot = scope->lazy_body ? NULL : map_get(&scope->slots, name);
+    if (slot) return slot->value;
+  }
+  return NULL;
+}
+
+// `self.sampler.set_epoch` in a closure hands over the sampler, and not all of `self`.
+static Value *reached_by(const Closure *closure, const Node *node) {
+  if (node->kind == NODE_NAME) return captured(closure, node->name);
+  Value *owner = node->kind == NODE_ATTRIBUTE ? reached_by(closure, node->attribute.object) : NULL;
+  const Slot *slot = owner && owner->kind == VALUE_INSTANCE ? map_get(&owner->fields, node->attribute.name) : NULL;
+  return slot && slot->value && !slot->guessed ? slot->value : NULL;
+}
+
+static bool escape_captures(const Node *node, void *context) {
+  Closure *closure = context;
+  Machine *m = closure->machine;
+  Value *value = reached_by(closure, node);
+  if (node->kind == NODE_LAMBDA || node->kind == NODE_FUNCTION)
+    return escape_captures(node->function->code(node->function)->body, closure);
+  if (!value) return node_any_child(node, escape_captures, closure);
+  if (value == closure->function || map_get(&closure->met, value)) return false;
+  map_put(m->arena, &closure->met, value, value);
+  bool was_handed_over = value->is_handed_over;
+  escape_within(m, value, closure->keeper, closure->depth + 1);
+  value->is_handed_over = was_handed_over;
+  keep_for_later(m, value);
+  return false;
+}
+
+// Unseen code may call the function, which works on what it has captured.
+static void escape_closure(Machine *m, Value *function, Value *keeper, unsigned depth) {
+  Function *definition = function->closure.function;
+  if (function->closure.scope->lazy_body || m->construction_depth) return;
+  escape_captures(definition->code(definition)->body, &(Closure){m, function, keeper, depth, {{0}, NULL, 0}});
+}
+
+// `optimizer.zero_grad` is a bound method, even where we cannot see the optimizer. NULL for any other attribute.
+static Value *owner_of_method(Machine *m, const Value *member) {
+  for (const Holder *holder = member->thing.holders; holder && member->thing.label && m->opaque_class;
+       holder = holder->next) {
+    Value *owner = (Value *)holder->thing;
+    const Slot *slot =
+        owner->kind == VALUE_OPAQUE && owner->thing.tracked ? map_get(&owner->fields, member->thing.label) : NULL;
+    if (!slot || slot->value != member) continue;
+    const Value *method = class_member(m, m->opaque_class, member->thing.label, NULL);
+    return method && method->kind == VALUE_FUNCTION ? owner : NULL;
+  }
+  return NULL;
+}
+
 // `keeper` is what the unseen code gives back, which may hold on to the value.
 static void escape_within(Machine *m, Value *value, Value *keeper, unsigned depth) {
   // A forward pass's own helpers are taken to leave the model as it is.
@@ -51,8 +126,14 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     for (unsigned i = 0; i < value->items.count; i++) escape_within(m, value->items.items[i].value, keeper, depth + 1);
     return;
   case VALUE_DICT: escape_within(m, dict_view(m, value, DICT_VALUES), keeper, depth); return;
-  case VALUE_FUNCTION: value->is_handed_over |= !m->frame->function; return;
-  case VALUE_METHOD: escape_within(m, value->bound.receiver, keeper, depth + 1); return;
+  case VALUE_FUNCTION:
+    value->is_handed_over |= !m->frame->function;
+    escape_closure(m, value, keeper, depth);
+    return;
+  case VALUE_METHOD:
+    escape_within(m, value->bound.receiver, keeper, depth + 1);
+    keep_for_later(m, value->bound.receiver);
+    return;
   case VALUE_GENERATOR: {
     const Map *slots = &value->generator->scope->slots;
     for (unsigned i = 0; i < slots->entries.count; i++) {
@@ -61,8 +142,10 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     }
     return;
   }
-  case VALUE_INSTANCE:
-  case VALUE_OPAQUE: break;
+  case VALUE_OPAQUE:
+    if (owner_of_method(m, value)) escape_within(m, owner_of_method(m, value), keeper, depth + 1);
+    break;
+  case VALUE_INSTANCE: break;
   default: return;
   }
   if (value->thing.depends & (DEPENDS_OUTPUT | DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) {
@@ -77,7 +160,8 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   if (!value_is_object(value)) return;
   if (keeper) value_hold(m, keeper, value, false);
   if (value->kind == VALUE_INSTANCE && m->construction_depth) value->open = true;
-  if (value->kind != VALUE_INSTANCE && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count)
+  if (value->kind != VALUE_INSTANCE && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count &&
+      !value->keeps_callbacks)
     return;
   const Event *last = value->escaped;
   bool is_news = !last || last->index < m->progress_event || last->run != m->run || !machine_must(m, last->guard) ||

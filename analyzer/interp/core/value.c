@@ -16,7 +16,7 @@ Value *value_bool(Machine *m, Guard truth) {
   if (truth <= GUARD_ALWAYS) return truth ? m->yes : m->no;
   Value *value = value_new(m, VALUE_BOOL);
   value->truth = guard_abbreviate(m->guards, truth, LARGEST_GUARD);
-  value->thing.depends = guard_depends(m->guards, truth);
+  value->thing.depends = guard_depends(m->guards, truth) & ~(unsigned)DEPENDS_RAISED;
   return value;
 }
 

@@ -91,14 +91,15 @@ typedef struct {
 struct Value {
   Thing thing; // first, so that an event's subject leads back to its value
   ValueKind kind;
-  bool open;           // a container or a class with members that we do not know
-  bool harmless;       // from a library that changes nothing that we track
-  bool may_be_model;   // an opaque object that is more than a setting
-  bool is_verdict;     // a test of numbers that are this rank's own
-  bool is_handed_over; // a function that a script gives to a launcher that we cannot see
-  bool launched;       // an asynchronous collective has written it
-  bool is_array;       // surely one tensor, and not a list of them
-  bool is_gradient;    // still proportional to the parameters' gradients
+  bool open;            // a container or a class with members that we do not know
+  bool harmless;        // from a library that changes nothing that we track
+  bool may_be_model;    // an opaque object that is more than a setting
+  bool is_verdict;      // a test of numbers that are this rank's own
+  bool is_handed_over;  // a function that a script gives to a launcher that we cannot see
+  bool keeps_callbacks; // an unseen object or library that has been given some
+  bool launched;        // an asynchronous collective has written it
+  bool is_array;        // surely one tensor, and not a list of them
+  bool is_gradient;     // still proportional to the parameters' gradients
   Form form;
   TensorShape shape;
   unsigned computed_at; // how many events had happened when arithmetic made it; else 0
@@ -109,10 +110,11 @@ struct Value {
   const Ledger *ledger;              // NULL until it is first scaled or reduced
   const struct Unwritten *unwritten; // of a copy of the gradients: what has been done to it alone
   Origin *origins;
-  Value *current;   // what it has become through an operation in place
-  const Pass *pass; // in which a list was made
-  Value *class_;    // of an instance; the instance whose `__dict__` a dict is; or the mark of a slice
-  Map fields;       // of Slot
+  Value *previous_item; // of the same unknown collection, which it does not equal
+  Value *current;       // what it has become through an operation in place
+  const Pass *pass;     // in which a list was made
+  Value *class_;        // of an instance; the instance whose `__dict__` a dict is; or the mark of a slice
+  Map fields;           // of Slot
   struct Facts *facts;
   struct Pointer *pointer; // what it points to, in C
   const Event *escaped;    // the last time
@@ -127,6 +129,7 @@ struct Value {
     struct {
       Function *function;
       Scope *scope;
+      const Value *decorator; // whose code is not in sight; or NULL
     } closure;
     struct {
       Value *function, *receiver;

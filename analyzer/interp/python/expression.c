@@ -190,6 +190,13 @@ static Arguments evaluate_arguments(Machine *m, Nodes nodes) {
   return arguments;
 }
 
+static void note_passed(Value *value) {
+  if (value->thing.is_passed) return;
+  value->thing.is_passed = true;
+  for (unsigned i = 0; (value->kind == VALUE_CHOICE || value->kind == VALUE_LIST) && i < value->items.count; i++)
+    note_passed(value->items.items[i].value);
+}
+
 static Value *evaluate_call(Machine *m, const Node *node) {
   bool discarded = m->discarded == node;
   const Node *callee = node->call.callee;
@@ -198,7 +205,11 @@ static Value *evaluate_call(Machine *m, const Node *node) {
   Arguments arguments = evaluate_arguments(m, node->call.arguments);
   if (m->path == GUARD_NEVER) return m->absent;
   machine_at(m, node);
-  if (!machine_in_model(m)) m->result_dropped = discarded;
+  if (!machine_in_model(m)) {
+    m->result_dropped = discarded;
+    for (unsigned i = 0; i < arguments.positional.count; i++) note_passed(arguments.positional.items[i]);
+    for (unsigned i = 0; i < arguments.keywords.count; i++) note_passed(arguments.keywords.items[i].value);
+  }
   if (is_method) return call_method(m, target, callee->attribute.name, &arguments, discarded);
   return call(m, target, &arguments);
 }

@@ -50,9 +50,18 @@ static bool holds_training_code(Machine *m, Candidate *candidate) {
          options->worth_running(options->filter_context, spelling_of(m, candidate), strlen(spelling_of(m, candidate)));
 }
 
+static bool is_waiting(const Machine *m, const Candidate *candidate) {
+  if (!candidate->worth_running || candidate->done) return false;
+  // A class that was made may still have methods that only a framework calls.
+  return (candidate->definition && candidate->definition->kind == VALUE_CLASS) || !map_get(&m->called, candidate->key);
+}
+
 // Worth running is what holds training code, and what names something that does.
-static void choose(Machine *m, Candidates *candidates) {
+static void choose(Machine *m, Candidates *candidates, Candidates beside) {
   VECTOR(Candidate *) chosen = {0};
+  for (unsigned i = 0; i < beside.count; i++)
+    if (is_waiting(m, &beside.items[i]) && beside.items[i].node.kind == NODE_FUNCTION)
+      PUSH(m->arena, chosen, &beside.items[i]);
   for (unsigned i = 0; i < candidates->count; i++) {
     Candidate *candidate = &candidates->items[i];
     candidate->worth_running =
@@ -69,12 +78,6 @@ static void choose(Machine *m, Candidates *candidates) {
       }
     }
   }
-}
-
-static bool is_waiting(const Machine *m, const Candidate *candidate) {
-  if (!candidate->worth_running || candidate->done) return false;
-  // A class that was made may still have methods that only a framework calls.
-  return (candidate->definition && candidate->definition->kind == VALUE_CLASS) || !map_get(&m->called, candidate->key);
 }
 
 static Candidate *next_to_run(Machine *m, Candidates *candidates) {
@@ -119,7 +122,7 @@ static void run_method(Machine *m, Value *class_, Name name, Span span) {
   if (m->path != GUARD_NEVER && name != m->names.init) call_method(m, instance, name, &arguments, true);
 }
 
-static void run_class(Machine *m, Value *class_, Span span) {
+static void run_class(Machine *m, Value *class_, Span span, Candidates beside) {
   Candidates methods = {0};
   Nodes body = class_->type.scope->lazy_body->items;
   if (body.count > MOST_CANDIDATES)
@@ -130,7 +133,7 @@ static void run_class(Machine *m, Value *class_, Span span) {
     Function *function = body.items[i]->function;
     PUSH(m->arena, methods, ((Candidate){.key = function, .name = function->name, .node = node_of_function(function)}));
   }
-  choose(m, &methods);
+  choose(m, &methods, beside);
   // A framework's base class knows how its hooks are called.
   Name hooks = name_of("_run_hooks");
   if (next_to_run(m, &methods) && class_member(m, class_, hooks, NULL)) run_method(m, class_, hooks, span);
@@ -163,11 +166,11 @@ void run_unreached(Machine *m) {
   for (unsigned first = 0; first < m->definitions.count && !m->trace->incomplete;) {
     Candidates candidates = candidates_from(m, first, &seen);
     first = m->definitions.count < first + MOST_CANDIDATES ? m->definitions.count : first + MOST_CANDIDATES;
-    choose(m, &candidates);
+    choose(m, &candidates, (Candidates){0});
     for (Candidate *next; !m->trace->incomplete && (next = next_to_run(m, &candidates));) {
       next->done = true;
       if (next->definition->kind == VALUE_CLASS) {
-        run_class(m, next->definition, next->node.span);
+        run_class(m, next->definition, next->node.span, candidates);
         continue;
       }
       begin_run(m, next->node.span);

@@ -187,6 +187,7 @@ FOR_EACH_ALTERNATIVE(member) {
   if (variant && value->kind == VALUE_OPAQUE && !value->may_be_model) {
     value->harmless = false;
     value->may_be_model = value->thing.is_network = true;
+    value->thing.is_any_part = name == m->none;
     value->thing.depends |= DEPENDS_UNSEEN;
     value_hold(m, first, value, true);
   }

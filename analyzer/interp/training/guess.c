@@ -93,11 +93,22 @@ static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments)
   return result;
 }
 
+// The unseen library whose function this is; or NULL.
+static Value *library_of(const Value *callee) {
+  const Holder *holder = callee->thing.holders;
+  while (holder && holder->next) holder = holder->next;
+  Value *owner = holder ? (Value *)holder->thing : NULL;
+  return owner && owner->kind == VALUE_OPAQUE && owner->open ? owner : NULL;
+}
+
 Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
   bool was_watched = m->is_watched;
   m->is_watched = is_bystander(m, callee, NULL);
   bool is_harmless = callee->harmless && !callee->thing.tracked;
+  Value *owner = m->unseen_owner, *library = m->unseen_owner = is_harmless ? NULL : library_of(callee);
   Value *result = is_harmless ? harmless_result(m, callee, arguments) : call_unseen(m, callee, arguments);
+  m->unseen_owner = owner;
+  if (library && library->keeps_callbacks) escape(m, library, NULL);
   m->is_watched = was_watched;
   return result;
 }
@@ -133,7 +144,10 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
   if (is_library && value_is_object(receiver)) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
   bool was_watched = m->is_watched;
   m->is_watched = is_bystander(m, receiver, name);
+  Value *owner = m->unseen_owner;
+  m->unseen_owner = receiver;
   Value *result = call_unseen_method(m, receiver, arguments, discarded);
+  m->unseen_owner = owner;
   m->is_watched = was_watched;
   return result;
 }

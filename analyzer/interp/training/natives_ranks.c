@@ -49,6 +49,18 @@ FOR_EACH_ALTERNATIVE(across_ranks) {
   return split_end(&split);
 }
 
+NATIVE(has_started) {
+  Value *starter = native_argument(m, arguments, 0, NULL);
+  Guard started = GUARD_NEVER;
+  EACH_EVENT(world, m->trace, EVENT_WORLD) started = guard_or(m->guards, started, world->guard);
+  if (m->run || starter->kind != VALUE_STRING || machine_must(m, started)) return m->yes;
+  EACH_EVENT(escape, m->trace, EVENT_ESCAPE) {
+    if (escape->how == HOW_SEED || escape->how == HOW_ANYTHING) return m->yes;
+  }
+  bool starts_itself = started != GUARD_NEVER || node_mentions(m, m->entry->source, m->entry->body, starter->text);
+  return starts_itself ? value_bool(m, guard_simplify(m->guards, started, m->path)) : m->yes;
+}
+
 NATIVE(world_size) { return m->world; }
 
 // Where W is a product, as in `nodes * gpus`, its factors are no longer W themselves.
@@ -107,6 +119,7 @@ NATIVE(as_one) {
 
 FOR_EACH_ALTERNATIVE(verdict) {
   Value *result = tensor_detach(m, value_derive_from(m, first, NULL));
+  result->thing.depends |= DEPENDS_FINITE | (result->thing.depends ? 0 : DEPENDS_UNSEEN);
   result->is_verdict = result->thing.depends & DEPENDS_SHARD && result->origins;
   return result;
 }
@@ -144,6 +157,7 @@ NATIVE(immutable_tensors) {
 
 const Native ranks_natives[] = {
     {"across_ranks", across_ranks, 0},
+    {"has_started", has_started, 0},
     {"world_size", world_size, 0},
     {"declare_world", declare_world, 0},
     {"declare_rank", declare_rank, 0},

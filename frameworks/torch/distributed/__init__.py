@@ -43,7 +43,8 @@ def is_available() -> rl.Value:
     return True
 
 
-is_initialized = is_available
+def is_initialized() -> rl.Value:
+    return rl.has_started("init_process_group")
 
 
 def get_world_size(group: rl.Value = None) -> rl.Value:

@@ -74,7 +74,7 @@ class Module:
 
     def modules(self) -> rl.Value:
         for _ in range(rl.setting()):
-            yield rl.part(self, "any part")
+            yield rl.part(self, None)
 
     children = modules
 
@@ -85,7 +85,7 @@ class Module:
     named_children = named_modules
 
     def apply(self, fn: rl.Value) -> rl.Value:
-        fn(rl.part(self, "any part"))
+        fn(rl.part(self, None))
         return self
 
 
