@@ -4,8 +4,8 @@ import ranklint as rl
 
 # Libraries that neither set a model's mode, nor reseed a sampler, nor touch gradients.
 _HARMLESS_LIBRARIES = (
-    "PIL", "abc", "albumentations", "atexit", "base64", "bisect", "codecs", "colorama", "csv", "cv2", "dataclasses",
-    "datetime", "einops", "enum", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect",
+    "PIL", "abc", "albumentations", "atexit", "base64", "bisect", "codecs", "colorama", "csv", "cv2",
+    "datetime", "einops", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect",
     "librosa", "loguru", "matplotlib", "mlflow", "numbers", "packaging", "pandas", "pathlib", "platform", "pprint",
     "psutil", "re", "scipy", "shutil", "signal", "skimage", "sklearn", "socket", "soundfile", "statistics", "string",
     "struct", "subprocess", "tabulate", "tensorboard", "tensorboardX", "termcolor", "textwrap", "time",
@@ -15,7 +15,10 @@ _HARMLESS_LIBRARIES = (
 bool = rl.to_bool
 int = rl.to_int
 float = rl.to_float
-list = tuple = set = frozenset = sorted = reversed = rl.to_list
+list = tuple = set = frozenset = sorted = rl.to_list
+reversed = rl.to_reversed
+any = rl.any_of
+all = rl.all_of
 dict = rl.to_dict
 max = rl.greatest
 min = rl.least
@@ -33,18 +36,38 @@ callable = rl.is_callable
 hasattr = rl.has_attribute
 getattr = rl.get_attribute
 setattr = rl.set_attribute
+delattr = rl.delete_attribute
 super = rl.superclass
 property = rl.as_property
 staticmethod = rl.as_static
 classmethod = rl.as_classwide
 
-all = any = bytes = chr = delattr = dir = divmod = format = hash = hex = id = input = rl.derive
+bytes = chr = dir = format = hash = hex = id = input = rl.derive
 issubclass = open = ord = repr = slice = rl.derive
 eval = globals = locals = rl.unseen
 
 
 class object:
-    pass
+    def __setattr__(self, name: rl.Value, value: rl.Value) -> None:
+        self.__dict__[name] = value
+
+
+def _to_dict_fromkeys(keys: rl.Value, value: rl.Value = None) -> rl.Value:
+    return {key: value for key in keys}  # noqa: C420
+
+
+def _run_within(manager: rl.Value, function: rl.Value) -> rl.Value:
+    """What a context manager makes of the function that it decorates."""
+
+    def decorated(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        with manager:
+            return function(*args, **kwargs)
+
+    return decorated
+
+
+def divmod(dividend: rl.Value, divisor: rl.Value) -> rl.Value:
+    return dividend // divisor, dividend % divisor
 
 
 def exec(*args: rl.Value) -> None:
@@ -76,7 +99,11 @@ def enumerate(iterable: rl.Value, start: rl.Value = 0) -> rl.Value:
 
 
 def filter(predicate: rl.Value, items: rl.Value) -> rl.Value:
-    yield from items
+    # One item stands for all those of a loader or of a model's parameters, so it must pass.
+    is_list = rl.is_seen(items) and isinstance(items, list)
+    for item in items:
+        if not is_list or (item if predicate is None else predicate(item)):
+            yield item
 
 
 def map(function: rl.Value, *iterables: rl.Value) -> rl.Value:

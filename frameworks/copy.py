@@ -1,4 +1,8 @@
+import dataclasses
+
 import ranklint as rl
+
+replace = dataclasses.replace
 
 
 def deepcopy(original: rl.Value, memo: rl.Value = None) -> rl.Value:

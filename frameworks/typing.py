@@ -1,4 +1,7 @@
+import _tuples
 import ranklint as rl
+
+NamedTuple = _tuples.NamedTuple
 
 
 def cast(kind: rl.Value, value: rl.Value) -> rl.Value:

@@ -313,7 +313,15 @@ class Statements(Patterns):
     def Pass(self, node):
         return []
 
-    Delete = Assert = Pass
+    Assert = Pass
+
+    def Delete(self, node):
+        def deletions(target):
+            if isinstance(target, ast.Tuple | ast.List):
+                return [text for part in target.elts for text in deletions(part)]
+            return [] if isinstance(target, ast.Name) else [self.branch(target, "del", self.of(target))]
+
+        return [text for target in node.targets for text in deletions(target)]
 
     def Expr(self, node):
         value = node.value

@@ -1,5 +1,5 @@
-"""Rewriting a fixture in a way that keeps its meaning changes no finding, hiding the step spoils the coverage, naming a file
-changes nothing, and fixing twice is fixing once.
+"""Rewriting a fixture in a way that keeps its meaning changes no finding, hiding the step spoils the coverage,
+naming a file changes nothing, and fixing twice is fixing once.
 
 Each rewrite gets all the one-file Python fixtures in one run, each in a folder of its own.
 """
@@ -163,7 +163,7 @@ def is_remedy(node):
 
 
 def with_hidden_remedies(text, chance):
-    """Unseen code makes each call that keeps a rule quiet: it gets the object, a bound method, a closure or a partial."""
+    """Unseen code makes each call that quiets a rule: it gets the object, a bound method, a closure or a partial."""
     tree = ast.parse(text)
     for node in filter(is_remedy, list(ast.walk(tree))):
         call = node.value
@@ -210,7 +210,8 @@ def with_hidden_steps(text, chance):
     """Hands each optimizer to unseen code in place of its step; or gives None if there is no such step."""
     call = chance.choice([r"vendor.advance(\2)", r"vendor.Engine(\2).advance()", r"vendor.advance(by=[\2])"])
     hidden, count = re.subn(r"(?m)^( +)((?:self\.)?\w*optimizer)\.step\(\)", rf"\1{call}", text)
-    return f"import vendor\n{hidden}" if count and not re.search(r"step\(|\.fit\(|\.train\(\)$", hidden) else None
+    has_other_steps = re.search(r"step\(|\.fit\(", hidden)
+    return f"import vendor\n{hidden}" if count and not has_other_steps else None
 
 
 def test_hiding_the_step_makes_a_program_not_whole(ranklint):

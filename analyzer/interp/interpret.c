@@ -20,6 +20,9 @@ static SpecialNames special_names(void) {
       .dict = name_of("__dict__"),
       .class_ = name_of("__class__"),
       .post_init = name_of("__post_init__"),
+      .bool_ = name_of("__bool__"),
+      .get = name_of("__get__"),
+      .set = name_of("__set__"),
       .star = name_of("*"),
       .mode_word = name_of("_mode_word"),
   };

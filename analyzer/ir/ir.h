@@ -45,9 +45,10 @@ typedef enum {
   NODE_YIELD_FROM,         // operand
 
   // Statements. An expression may stand as a statement too.
-  NODE_BLOCK,    // items; `pass`, `del`, `assert` and docstrings leave nothing in it
+  NODE_BLOCK,    // items; `pass`, `del name`, `assert` and docstrings leave nothing in it
   NODE_ASSIGN,   // assign
   NODE_DECLARE,  // name: `name: type` with no value
+  NODE_DELETE,   // operand: an attribute or an item
   NODE_UPDATE,   // op, pair: `left op= right`
   NODE_IF,       // branch: `otherwise` may be NULL; `elif` and `match` are nested ones
   NODE_WHILE,    // loop: `source` is the test

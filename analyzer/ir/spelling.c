@@ -117,6 +117,7 @@ static void spell(Speller *out, const Node *node) {
     spell_after(out, ": ", node->branch.then);
     spell_after(out, " else: ", node->branch.otherwise);
     break;
+  case NODE_DELETE: spell_after(out, "del ", node->operand); break;
   case NODE_RETURN: spell_after(out, "return ", node->operand); break;
   case NODE_BLOCK: spell_all(out, "\n", node->items, "\n", "\n"); break;
   case NODE_IMPORT:

@@ -36,6 +36,7 @@ bool node_any_child(const Node *node, NodeTest test, void *context) {
   case NODE_YIELD:
   case NODE_YIELD_FROM:
   case NODE_RETURN:
+  case NODE_DELETE:
   case NODE_RAISE: return ANY(node->operand);
   case NODE_CONDITIONAL:
   case NODE_IF: return ANY(node->branch.test, node->branch.then, node->branch.otherwise);

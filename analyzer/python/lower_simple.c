@@ -99,6 +99,14 @@ static void lower_names(Lowering *lowering, NodeKind kind, const Syntax *stateme
     PUSH(lowering->arena, *out, node_named(lowering, kind, name->span, lower_name(lowering, name->span)));
 }
 
+// A name that is deleted is never read again, so only attributes and items matter.
+static void lower_deletion(Lowering *lowering, const Node *target, NodeList *out) {
+  for (unsigned i = 0; (target->kind == NODE_TUPLE || target->kind == NODE_LIST) && i < target->items.count; i++)
+    lower_deletion(lowering, target->items.items[i], out);
+  if (target->kind == NODE_ATTRIBUTE || target->kind == NODE_INDEX)
+    PUSH(lowering->arena, *out, node_with_operand(lowering, NODE_DELETE, target->span, target));
+}
+
 void lower_simple_statement(Lowering *lowering, const Syntax *statement, NodeList *out) {
   const Node *node = NULL;
   switch (statement->kind) {
@@ -113,6 +121,7 @@ void lower_simple_statement(Lowering *lowering, const Syntax *statement, NodeLis
   case SYNTAX_NONLOCAL: lower_names(lowering, NODE_NONLOCAL, statement, out); break;
   case SYNTAX_IMPORT: lower_import(lowering, statement, out); break;
   case SYNTAX_IMPORT_FROM: lower_import_from(lowering, statement, out); break;
+  case SYNTAX_DELETE: lower_deletion(lowering, lower_expression(lowering, statement->first), out); break;
   case SYNTAX_INERT: break;
   default: // a header where none may stand, as after a `;`
     python_module_note_error(lowering->module, statement->span.start);

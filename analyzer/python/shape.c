@@ -97,7 +97,7 @@ static const struct {
     {"print_statement", SYNTAX_PRINT},
     {"exec_statement", SYNTAX_EXEC},
     {"pass_statement", SYNTAX_INERT},
-    {"delete_statement", SYNTAX_INERT},
+    {"delete_statement", SYNTAX_DELETE},
     {"assert_statement", SYNTAX_INERT},
     {"block", SYNTAX_BLOCK},
 };

@@ -310,7 +310,7 @@ static Loss *lost_sync(const Review *review) {
 static bool sees_scale(const Review *review) {
   Trace *trace = review->trace;
   const bool *seen = review->coverage->seen;
-  if (!seen[PART_BACKWARD] || !seen[PART_SYNC] || !seen[PART_STEP]) return false;
+  if (!review->backwards.count || !seen[PART_SYNC] || !seen[PART_STEP]) return false;
   if (!first_of(review, EVENT_REDUCE) && !first_of(review, EVENT_WRAP)) {
     const Ledger *ledger = review->backwards.items[0]->ledger;
     return ledger && ledger->count;
@@ -337,7 +337,7 @@ static void find_parts(const Review *review) {
   if (review->trace->incomplete) loss_at(review, (Place){0}, review->trace->incomplete, HELP_BUDGET);
   coverage->is_whole = !coverage->losses.count;
   coverage->seen[PART_SCALE] = sees_scale(review);
-  if (coverage->is_whole && !coverage->seen[PART_SCALE])
+  if (coverage->is_whole && review->backwards.count && !coverage->seen[PART_SCALE])
     loss_at(review, review->backwards.items[0]->place, "the scale of this loss could not be followed", HELP_TRACE)
         ->hides |= 1U << PART_SCALE;
 }
@@ -352,6 +352,11 @@ static void add_silences(const Review *review) {
     const Silence *silence = &trace->silences.items[i];
     Strings *rules = &unseen_at(review, silence->place, silence->reason)->rules;
     if (!strings_contain(rules, silence->rule)) PUSH(review->arena, *rules, silence->rule);
+  }
+  for (unsigned i = 0; i < trace->silences.count; i++) {
+    const Silence *silence = &trace->silences.items[i];
+    Loss *loss = unseen_at(review, silence->place, silence->reason);
+    if (!strings_contain(&loss->rules, silence->rule)) PUSH(review->arena, loss->rules, silence->rule);
   }
   // The more rules a place silences, the worse it is.
   Loss *losses = coverage->losses.items;

@@ -61,7 +61,8 @@ bool mode_matters(const Event *forward) { return forward->subject->tracked && fo
 
 static bool ever_runs(const Trace *trace, const Thing *model) {
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
-    if (thing_related(forward->subject, model)) return true;
+    // An item that a loop took from an unseen list may be any other item of it.
+    if (thing_within(forward->subject, model, false) || thing_within(model, forward->subject, true)) return true;
   }
   return false;
 }

@@ -69,7 +69,10 @@ to_bool: Value
 to_int: Value
 to_float: Value
 to_list: Value
+to_reversed: Value
 to_dict: Value
+any_of: Value
+all_of: Value
 greatest: Value
 least: Value
 length: Value
@@ -82,10 +85,30 @@ is_callable: Value
 has_attribute: Value
 get_attribute: Value
 set_attribute: Value
+delete_attribute: Value
 superclass: Value
 as_property: Value
+with_setter: Value
 as_static: Value
 as_classwide: Value
+
+# For the standard library.
+
+def field_names(owner: Value) -> Value:
+    """The names that a class, or an object's class, declares; or those in a text such as "x, y"."""
+
+def is_function(value: Value) -> bool:
+    """Whether it is a plain function of the program's own."""
+
+def shallow_copy(instance: Value) -> Value: ...
+def with_factory(mapping: Value, factory: Value) -> Value:
+    """The dict, which from now on makes the entries that it lacks."""
+
+call_method: _Function  # of the first argument, with the name that the second gives
+call_key: _Function  # a text that is the same for the same arguments
+
+def call_apart(function: Value) -> Value:
+    """Calls it as another thread would: with autograd on, and with no exception for the caller."""
 
 # Values that we do not know.
 

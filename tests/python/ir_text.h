@@ -179,6 +179,7 @@ static inline void print_node(Printer *printer, const Node *node) {
                                       [NODE_TRY] = "try",
                                       [NODE_RETURN] = "return",
                                       [NODE_RAISE] = "raise",
+                                      [NODE_DELETE] = "del",
                                       [NODE_BREAK] = "break",
                                       [NODE_CONTINUE] = "continue",
                                       [NODE_GLOBAL] = "global",

@@ -68,6 +68,15 @@ def test_each_hidden_part_is_named_with_its_place(ranklint, old, new, missing, l
     assert rule in worst["rules"] and "model-paths" in worst["help"]
 
 
+def test_a_whole_program_lists_the_places_that_silenced_a_rule(ranklint):
+    ranklint.write({"run.py": SCRIPT.replace("sampler.set_epoch(epoch)", "vendor.begin(sampler)")})
+    [program] = ranklint.report()["programs"]
+    assert program["whole"]
+    assert [(loss["line"], loss["rules"]) for loss in program["lost"]] == [(12, ["missing-set-epoch"])]
+    assert "silences" not in ranklint("check").stdout
+    assert "; silences missing-set-epoch" in ranklint("check", "--verbose").stdout
+
+
 def test_one_hidden_step_of_two_is_enough(ranklint):
     second = "critic = torch.optim.SGD(torch.nn.Linear(2, 1).parameters(), lr=1)\nfor epoch"
     ranklint.write({"run.py": SCRIPT.replace("for epoch", second) + "        vendor.advance(critic)\n"})

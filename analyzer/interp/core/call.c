@@ -174,8 +174,7 @@ static Value *call_one(Machine *m, Value *callee, const Arguments *arguments) {
     return method ? call(m, method, arguments) : opaque_call(m, callee, arguments);
   }
   case VALUE_OPAQUE: return opaque_call(m, callee, arguments);
-  // A context manager that is used as a decorator.
-  case VALUE_GENERATOR: return arguments->positional.count ? arguments->positional.items[0] : m->absent;
+  case VALUE_GENERATOR: return context_decorate(m, callee, argument(arguments, 0, NULL));
   case VALUE_NONE: return m->absent;
   default: return unseen_result(m, arguments);
   }

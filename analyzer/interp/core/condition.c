@@ -113,6 +113,11 @@ static Guard truth_of_one(Machine *m, Value *value, Value *unused, int variant) 
   case VALUE_LIST:
   case VALUE_DICT: return container_truth(m, value);
   case VALUE_ABSENT: return open_question(m, value, topic_truth);
+  case VALUE_INSTANCE: {
+    Value *method = attribute_of_class(m, value, m->names.bool_);
+    Value *truth = method ? call_with(m, method, NULL, NULL) : m->yes;
+    return truth->kind == VALUE_BOOL ? truth->truth : open_question(m, value, topic_truth);
+  }
   case VALUE_OPAQUE:
     if (value->thing.role == ROLE_WORLD || value->thing.role == ROLE_BATCH) return GUARD_ALWAYS;
     if (value->thing.tracked && !value_is_tensor(value)) return guard_not(is_none(m, value));

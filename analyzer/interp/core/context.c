@@ -81,6 +81,12 @@ void execute_with(Machine *m, const Node *node) {
   split_end(&split);
 }
 
+Value *context_decorate(Machine *m, Value *manager, Value *function) {
+  if (!function) return m->absent;
+  Slot *wrap = m->builtins ? scope_find(m, m->builtins, name_of("_run_within")) : NULL;
+  return wrap ? call_with(m, wrap->value, manager, function) : function;
+}
+
 // Whether the block only imports modules that have a model, which the program is taken to have installed.
 static bool imports_only_models(Machine *m, const Node *body) {
   bool imports = false;

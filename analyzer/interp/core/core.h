@@ -55,8 +55,8 @@ typedef struct Frame {
 
 // Names that the interpreter itself looks up.
 typedef struct {
-  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, star,
-      mode_word;
+  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, bool_, get,
+      set, star, mode_word;
 } SpecialNames;
 
 struct Machine {
@@ -173,6 +173,8 @@ static inline void machine_at(Machine *m, const Node *node) {
 void execute_for(Machine *m, const Node *node);
 void execute_while(Machine *m, const Node *node);
 void execute_with(Machine *m, const Node *node);
+// What a context manager makes of the function that it decorates. `function` may be NULL.
+Value *context_decorate(Machine *m, Value *manager, Value *function);
 void execute_try(Machine *m, const Node *node);
 void iterate(Machine *m, Value *iterable, const Visitor *visitor);
 Value *iterator_of(Machine *m, Value *iterable);

@@ -8,6 +8,7 @@
 Value *evaluate(Machine *m, const Node *node);
 void assign(Machine *m, const Node *target, Value *value);
 void execute_assignment(Machine *m, const Node *node);
+void execute_deletion(Machine *m, const Node *target);
 void execute_update(Machine *m, const Node *node);
 
 // Modules.
@@ -22,6 +23,8 @@ Value *class_define(Machine *m, const Node *node);
 Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments);
 // Searches the resolution order, from the class after `after` if that is given. Returns NULL if none has it.
 Value *class_member(Machine *m, Value *class_, Name name, const Value *after);
+// A class method of this name, bound to the class; or NULL. With these a model stands in for a metaclass.
+Value *class_hook(Machine *m, Value *class_, const char *name);
 Value *attribute_read(Machine *m, Value *object, Name name);
 // A method or other member of the object's class, bound to it; or NULL.
 Value *attribute_of_class(Machine *m, Value *object, Name name);

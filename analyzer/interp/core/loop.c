@@ -124,6 +124,12 @@ static void iterate_one(Machine *m, Value *iterable, const Visitor *visitor) {
   case VALUE_LIST: iterate_list(m, iterable, visitor); return;
   case VALUE_DICT: iterate_list(m, dict_view(m, iterable, DICT_KEYS), visitor); return;
   case VALUE_NONE: return;
+  case VALUE_CLASS: {
+    Value *members = class_hook(m, iterable, "_class_iter");
+    if (!members) break;
+    iterate(m, call_with(m, members, NULL, NULL), visitor);
+    return;
+  }
   case VALUE_GENERATOR:
     if (machine_can(m, iterable->generator->started)) break;
     generator_run(m, iterable, visitor);
@@ -198,10 +204,25 @@ static bool iterate_merged(Machine *m, Value *choice, const Visitor *visitor) {
   return true;
 }
 
+// `tqdm(loader) if rank == 0 else loader` is one loop for all ranks, and not one for each.
+static Value *without_progress_bars(Machine *m, Value *iterable) {
+  if (iterable->kind != VALUE_CHOICE) return iterable;
+  GuardedValues bare = {0};
+  bool has_bar = false;
+  for (unsigned i = 0; i < iterable->items.count; i++) {
+    Guarded item = iterable->items.items[i];
+    bool is_bar = item.value->kind == VALUE_INSTANCE && class_is_model(item.value->class_);
+    Value *inner = is_bar ? attribute_of_class(m, item.value, name_of("_iterates_as")) : NULL;
+    PUSH(m->arena, bare, ((Guarded){item.guard, inner ? inner : item.value}));
+    has_bar |= inner != NULL;
+  }
+  return has_bar ? choice_of(m, bare) : iterable;
+}
+
 void iterate(Machine *m, Value *iterable, const Visitor *visitor) {
   Place place = m->place;
   const Node *node = m->node;
-  Split split = split_begin(m, iterable);
+  Split split = split_begin(m, without_progress_bars(m, iterable));
   if (split.whole->kind == VALUE_CHOICE && iterate_merged(m, split.whole, visitor)) return;
   while (split_next(&split)) {
     m->place = place;

@@ -121,6 +121,7 @@ static void execute_by_kind(Machine *m, const Node *node) {
     for (unsigned i = 0; i < node->items.count && m->path != GUARD_NEVER; i++) execute(m, node->items.items[i]);
     break;
   case NODE_ASSIGN: execute_assignment(m, node); break;
+  case NODE_DELETE: execute_deletion(m, node->operand); break;
   case NODE_UPDATE: execute_update(m, node); break;
   case NODE_IF: execute_if(m, node); break;
   case NODE_FOR: execute_for(m, node); break;

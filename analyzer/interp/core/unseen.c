@@ -110,6 +110,19 @@ static Value *owner_of_method(Machine *m, const Value *member) {
   return NULL;
 }
 
+// The unseen list that a loop took the item from, if one of its items is known to be more than data; or NULL.
+static Value *list_of_models_around(const Value *item) {
+  for (const Holder *holder = item->thing.holders; holder && item->thing.depends & DEPENDS_BATCH;
+       holder = holder->next) {
+    Value *list = (Value *)holder->thing;
+    for (unsigned i = 0; !holder->sure && list->kind == VALUE_OPAQUE && i < list->fields.entries.count; i++) {
+      const Value *other = ((Slot *)list->fields.entries.items[i].value)->value;
+      if (other && other->thing.tracked && !thing_named(&list->thing, NAMES_LOADER)) return list;
+    }
+  }
+  return NULL;
+}
+
 // `keeper` is what the unseen code gives back, which may hold on to the value.
 static void escape_within(Machine *m, Value *value, Value *keeper, unsigned depth) {
   // A forward pass's own helpers are taken to leave the model as it is.
@@ -144,6 +157,7 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   }
   case VALUE_OPAQUE:
     if (owner_of_method(m, value)) escape_within(m, owner_of_method(m, value), keeper, depth + 1);
+    if (list_of_models_around(value)) escape_within(m, list_of_models_around(value), keeper, depth + 1);
     break;
   case VALUE_INSTANCE: break;
   default: return;

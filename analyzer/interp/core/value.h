@@ -113,8 +113,9 @@ struct Value {
   Value *previous_item; // of the same unknown collection, which it does not equal
   Value *current;       // what it has become through an operation in place
   const Pass *pass;     // in which a list was made
-  Value *class_;        // of an instance; the instance whose `__dict__` a dict is; or the mark of a slice
-  Map fields;           // of Slot
+  Value *class_;  // of an instance or an enum member; the instance whose `__dict__` a dict is; or the mark of a slice
+  Value *factory; // of a dict: what makes the entries that it lacks; of a property: its setter
+  Map fields;     // of Slot
   struct Facts *facts;
   struct Pointer *pointer; // what it points to, in C
   const Event *escaped;    // the last time

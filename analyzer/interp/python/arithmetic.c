@@ -68,10 +68,30 @@ Value *negated_constant(Machine *m, Value *number) {
 
 static Value *list_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   Value *list = list_new(m);
-  if (op == OP_ADD || a->kind == VALUE_LIST) list_extend(m, list, a);
-  if (op == OP_ADD || a->kind != VALUE_LIST) list_extend(m, list, b);
+  bool joins = op == OP_ADD || op == OP_BIT_OR;
+  if (joins || a->kind == VALUE_LIST) list_extend(m, list, a);
+  if (joins || a->kind != VALUE_LIST) list_extend(m, list, b);
   list->open |= op != OP_ADD;
   return list;
+}
+
+static Value *dict_union(Machine *m, Value *a, Value *b) {
+  Value *dict = value_new(m, VALUE_DICT);
+  dict_update(m, dict, a);
+  dict_update(m, dict, b);
+  return dict;
+}
+
+// The object's own method for the operator, bound to it; or NULL. `prefix` is "r" for the right operand.
+static Value *operator_method(Machine *m, Value *object, const char *prefix, Operator op) {
+  static const char *const names[] = {
+      [OP_ADD] = "add",           [OP_SUBTRACT] = "sub",          [OP_MULTIPLY] = "mul",
+      [OP_DIVIDE] = "truediv",    [OP_FLOOR_DIVIDE] = "floordiv", [OP_MODULO] = "mod",
+      [OP_POWER] = "pow",         [OP_MATMUL] = "matmul",         [OP_BIT_AND] = "and",
+      [OP_BIT_OR] = "or",         [OP_BIT_XOR] = "xor",           [OP_SHIFT_LEFT] = "lshift",
+      [OP_SHIFT_RIGHT] = "rshift"};
+  if (object->kind != VALUE_INSTANCE || op >= COUNT_OF(names)) return NULL;
+  return attribute_of_class(m, object, name_of(arena_format(m->arena, "__%s%s__", prefix, names[op])));
 }
 
 static Value *unknown_text(Machine *m) {
@@ -101,6 +121,10 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
     return split_end(&split);
   }
   if (a->kind <= VALUE_NONE || b->kind <= VALUE_NONE) return m->absent;
+  Value *method = operator_method(m, a, "", op);
+  if (method) return call_with(m, method, b, NULL);
+  if ((method = operator_method(m, b, "r", op))) return call_with(m, method, a, NULL);
+  if (op == OP_BIT_OR && (a->kind == VALUE_DICT || b->kind == VALUE_DICT)) return dict_union(m, a, b);
   record_use(m, a);
   record_use(m, b);
   if (a->kind == VALUE_STRING || b->kind == VALUE_STRING) return string_arithmetic(m, op, a, b);

@@ -56,6 +56,29 @@ void assign(Machine *m, const Node *target, Value *value) {
   }
 }
 
+static void delete_item(Machine *m, Value *container, Value *index) {
+  Name name = name_of("__delitem__");
+  // An unseen container only loses an item, which is no reason to forget what we know of it.
+  if (container->kind == VALUE_DICT || container->kind == VALUE_LIST ||
+      (container->kind == VALUE_INSTANCE && attribute_of_class(m, container, name)))
+    call_method(m, container, name, &(Arguments){.positional = {&index, 1, 1}}, true);
+}
+
+void execute_deletion(Machine *m, const Node *target) {
+  bool is_item = target->kind == NODE_INDEX;
+  Value *owner = evaluate(m, is_item ? target->pair.left : target->attribute.object);
+  Value *index = is_item ? evaluate(m, target->pair.right) : NULL;
+  machine_at(m, target);
+  Split split = split_begin(m, owner);
+  while (split_next(&split)) {
+    if (is_item)
+      delete_item(m, split.value, choice_narrow(m, index));
+    else
+      attribute_delete(m, split.value, target->attribute.name);
+  }
+  split_end(&split);
+}
+
 static bool is_number(const Value *value) {
   if (value->kind == VALUE_OPAQUE) return !value_is_tensor(value);
   return value->kind == VALUE_NUMBER;
@@ -94,6 +117,11 @@ static void record_products(Machine *m, Value *value, const Node *statement) {
   split_end(&split);
 }
 
+static void tell_descriptor_its_name(Machine *m, Value *value, const Node *target) {
+  Value *method = attribute_of_class(m, value, name_of("__set_name__"));
+  if (method && target->kind == NODE_NAME) call_with(m, method, m->frame->scope->owner, value_string(m, target->name));
+}
+
 void execute_assignment(Machine *m, const Node *node) {
   const Node *source = node->assign.value;
   const Node *first = node->assign.targets.items[0];
@@ -110,13 +138,18 @@ void execute_assignment(Machine *m, const Node *node) {
     if (value->kind == VALUE_LIST && !value->items.count) value->open = true;
     if (value->kind == VALUE_DICT && !value->fields.entries.count) value->inner = value_opaque(m, DEPENDS_UNSEEN);
   }
+  if (m->frame->scope->kind == SCOPE_CLASS && value->kind == VALUE_INSTANCE) tell_descriptor_its_name(m, value, first);
   if (value->thing.product || value->kind == VALUE_CHOICE) record_products(m, value, node);
   machine_at(m, node);
   for (unsigned i = 0; i < node->assign.targets.count; i++) assign(m, node->assign.targets.items[i], value);
 }
 
 static Value *updated(Machine *m, Operator op, Value *old, Value *operand) {
-  if (op == OP_ADD && old->kind == VALUE_LIST) {
+  if (op == OP_BIT_OR && old->kind == VALUE_DICT) {
+    dict_update(m, old, operand);
+    return old;
+  }
+  if ((op == OP_ADD || op == OP_BIT_OR) && old->kind == VALUE_LIST) {
     list_extend(m, old, operand);
     return old;
   }

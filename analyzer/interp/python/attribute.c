@@ -3,12 +3,17 @@
 #include <string.h>
 
 static Value *bind_member(Machine *m, Value *member, Value *receiver) {
-  Value *class_ = receiver->kind == VALUE_INSTANCE ? receiver->class_ : receiver;
+  Value *class_ = receiver->kind == VALUE_INSTANCE || value_is_enum_member(receiver) ? receiver->class_ : receiver;
   switch (member->kind) {
   case VALUE_FUNCTION: return receiver->kind == VALUE_CLASS ? member : value_method(m, member, receiver);
   case VALUE_PROPERTY: return receiver->kind == VALUE_CLASS ? member : call_with(m, member->inner, receiver, NULL);
   case VALUE_STATIC: return member->inner;
   case VALUE_CLASSWIDE: return value_method(m, member->inner, class_);
+  case VALUE_INSTANCE: {
+    Value *getter = class_member(m, member->class_, m->names.get, NULL);
+    Value *all[] = {member, receiver->kind == VALUE_CLASS ? m->none : receiver, class_};
+    return getter ? call(m, getter, &(Arguments){.positional = {all, 3, 3}}) : member;
+  }
   case VALUE_CHOICE: {
     Split split = split_begin(m, member);
     while (split_next(&split)) split_give(&split, bind_member(m, split.value, receiver));
@@ -40,10 +45,15 @@ static Value *expose_fields(Machine *m, Value *instance) {
 
 static Value *read_instance(Machine *m, Value *instance, Name name) {
   Slot *slot = map_get(&instance->fields, name);
-  if (slot && !slot->value) slot = NULL;
+  if (slot && (!slot->value || slot->defined == GUARD_NEVER)) slot = NULL;
   if (slot && (slot->defined == m->path || machine_must(m, slot->defined))) return choice_narrow(m, slot->value);
+  Slot own = slot ? *slot : (Slot){0};
+  // A descriptor runs only where the object has no value of its own, and may give it one.
+  Guard entry = m->path;
+  if (slot) m->path = guard_without(m->guards, entry, own.defined);
   Value *inherited = attribute_of_class(m, instance, name);
-  if (slot && inherited) return choice_between(m, slot->defined, choice_narrow(m, slot->value), inherited);
+  if (slot) m->path = entry;
+  if (slot && inherited) return choice_between(m, own.defined, choice_narrow(m, own.value), inherited);
   if (slot) return choice_narrow(m, slot->value);
   if (inherited) return inherited;
   if (name == m->names.class_) return instance->class_;
@@ -76,6 +86,14 @@ static Value *read_super(Machine *m, const Value *super, Name name) {
   return member ? bind_member(m, member, receiver) : value_opaque(m, DEPENDS_UNSEEN);
 }
 
+// builtins.py has `dict.fromkeys` as `_to_dict_fromkeys`.
+static Value *member_of_builtin(Machine *m, const Value *type, Name name) {
+  Slot *slot = m->builtins
+                   ? scope_find(m, m->builtins, name_of(arena_format(m->arena, "_%s_%s", type->native->name, name)))
+                   : NULL;
+  return slot ? slot->value : NULL;
+}
+
 static Value *read_one(Machine *m, Value *object, Name name) {
   Value *member = NULL;
   switch (object->kind) {
@@ -83,15 +101,23 @@ static Value *read_one(Machine *m, Value *object, Name name) {
   case VALUE_OPAQUE: return read_opaque(m, object, name);
   case VALUE_SUPER: return read_super(m, object, name);
   case VALUE_MODULE: member = module_member(m, object, name); break;
-  case VALUE_NATIVE: member = object->native ? NULL : native_named(m, name); break;
+  case VALUE_NATIVE: member = object->native ? member_of_builtin(m, object, name) : native_named(m, name); break;
+  case VALUE_FUNCTION:
+    if (name == m->names.name && object->closure.function->name && !object->closure.scope->module->source->is_model &&
+        !map_get(&object->fields, name))
+      return value_string(m, object->closure.function->name);
+    break;
+  case VALUE_STRING:
+  case VALUE_NUMBER: member = value_is_enum_member(object) ? attribute_of_class(m, object, name) : NULL; break;
   case VALUE_CLASS:
     member = class_member(m, object, name, NULL);
     if (member) return bind_member(m, member, object);
     if (name == m->names.name) return value_string(m, object->thing.label);
     break;
   case VALUE_PROPERTY:
-    if (strcmp(name, "setter") == 0 || strcmp(name, "deleter") == 0)
-      return value_method(m, native_named(m, name_of("first")), object);
+    if (strcmp(name, "setter") == 0) return value_method(m, native_named(m, name_of("with_setter")), object);
+    if (strcmp(name, "deleter") == 0) return value_method(m, native_named(m, name_of("first")), object);
+    member = strcmp(name, "fget") == 0 ? object->inner : strcmp(name, "fset") == 0 ? object->factory : NULL;
     break;
   case VALUE_LIST:
     if (value_is_slice(m, object))
@@ -140,6 +166,17 @@ Guard attribute_exists(Machine *m, Value *object, Name name) {
   return truth_of(m, split_end(&split));
 }
 
+// Returns whether the class has a property or a descriptor that takes the value.
+static bool write_through_class(Machine *m, Value *instance, Name name, Value *value) {
+  Value *member = class_is_model(instance->class_) ? NULL : class_member(m, instance->class_, name, NULL);
+  if (!member) return false;
+  Value *setter = member->kind == VALUE_PROPERTY   ? member->factory
+                  : member->kind == VALUE_INSTANCE ? attribute_of_class(m, member, m->names.set)
+                                                   : NULL;
+  if (setter) call_with(m, setter, instance, value);
+  return setter != NULL;
+}
+
 static void write_one(Machine *m, Value *object, Name name, Value *value) {
   Map *slots = &object->fields;
   if (object->kind == VALUE_MODULE || object->kind == VALUE_CLASS) {
@@ -172,6 +209,15 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
 
 void attribute_write(Machine *m, Value *object, Name name, Value *value) {
   Split split = split_begin(m, object);
-  while (split_next(&split)) write_one(m, split.value, name, value);
+  while (split_next(&split))
+    if (split.value->kind != VALUE_INSTANCE || !write_through_class(m, split.value, name, value))
+      write_one(m, split.value, name, value);
   split_end(&split);
+}
+
+void attribute_store(Machine *m, Value *object, Name name, Value *value) { write_one(m, object, name, value); }
+
+void attribute_delete(Machine *m, Value *object, Name name) {
+  Slot *slot = object->kind == VALUE_INSTANCE ? map_get(&object->fields, name) : NULL;
+  if (slot) slot->defined = guard_without(m->guards, slot->defined, m->path);
 }

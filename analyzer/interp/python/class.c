@@ -1,5 +1,7 @@
 #include "interp/python/python.h"
 
+#include <string.h>
+
 // Building a network takes many steps and tells us little.
 enum { DEEPEST_CONSTRUCTION = 5, STEPS_FOR_A_PART = 1500, LONGEST_ORDER = 64 };
 
@@ -33,7 +35,14 @@ Value *class_define(Machine *m, const Node *node) {
   class_->type.node = node;
   PUSH(m->arena, class_->type.order, class_);
   for (unsigned i = 0; i < node->class_.bases.count; i++) inherit(m, class_, evaluate(m, node->class_.bases.items[i]));
+  if (class_->type.order.count > 1 && !class_is_model(class_) && class_hook(m, class_, "_class_iter"))
+    enumeration_define(m, class_);
   return class_;
+}
+
+Value *class_hook(Machine *m, Value *class_, const char *name) {
+  Value *hook = class_member(m, class_, name_of(name), NULL);
+  return hook && hook->kind == VALUE_CLASSWIDE ? value_method(m, hook->inner, class_) : NULL;
 }
 
 Value *class_member(Machine *m, Value *class_, Name name, const Value *after) {
@@ -54,37 +63,71 @@ bool class_inherits(const Value *class_, const Value *base) {
 
 Values class_field_names(Machine *m, const Value *class_) {
   Values names = {0};
+  Map listed = {0};
   for (unsigned i = class_->type.order.count; i--;) {
     const Value *ancestor = class_->type.order.items[i];
     Nodes body = ancestor->type.scope->lazy_body->items;
     for (unsigned j = 0; j < body.count && !class_is_model(ancestor); j++) {
       const Node *node = body.items[j]->kind == NODE_ASSIGN ? body.items[j]->assign.targets.items[0] : body.items[j];
       if (node->kind != NODE_NAME && node->kind != NODE_DECLARE) continue;
+      if (map_get(&listed, node->name)) continue;
       Value *name = value_string(m, node->name);
+      map_put(m->arena, &listed, node->name, name);
       PUSH(m->arena, names, name);
     }
   }
   return names;
 }
 
+// What `dataclasses.field` has made for this name, or NULL.
+static Value *field_description(Machine *m, Value *class_, Name name) {
+  Value *member = class_member(m, class_, name, NULL);
+  bool is_field = member && member->kind == VALUE_INSTANCE && class_is_model(member->class_) &&
+                  class_member(m, member->class_, name_of("_fill"), NULL);
+  return is_field ? member : NULL;
+}
+
+// Its parameters are the fields that were declared as `InitVar`.
+static void call_post_init(Machine *m, Value *instance) {
+  Value *finish = attribute_of_class(m, instance, m->names.post_init);
+  if (!finish) return;
+  Arguments arguments = {0};
+  if (finish->kind == VALUE_METHOD && finish->bound.function->kind == VALUE_FUNCTION) {
+    Function *function = finish->bound.function->closure.function;
+    const Code *code = function->code(function);
+    for (unsigned i = 1; i < code->parameter_count && code->parameters[i].kind == PARAMETER_PLAIN; i++) {
+      Value *value = attribute_read(m, instance, code->parameters[i].name);
+      PUSH(m->arena, arguments.positional, value);
+    }
+  }
+  call(m, finish, &arguments);
+}
+
 // Data classes, named tuples and their kin get their fields with no `__init__` of their own.
 static void fill_declared_fields(Machine *m, Value *instance, const Arguments *arguments) {
   Values names = class_field_names(m, instance->class_);
+  unsigned position = 0;
   for (unsigned i = 0; i < names.count; i++) {
     Name name = names.items[i]->text;
-    Value *value = argument(arguments, i, name);
+    Value *field = field_description(m, instance->class_, name);
+    // `_: KW_ONLY` is no field.
+    bool is_positional =
+        strcmp(name, "_") != 0 && (!field || attribute_read(m, field, name_of("_by_position")) != m->no);
+    Value *value = argument(arguments, is_positional ? position++ : ~0U, name);
     if (!value && arguments->spread) value = opaque_member(m, arguments->spread, name, name);
+    if (!value && field) value = call_method(m, field, name_of("_fill"), &(Arguments){0}, false);
     if (value) attribute_write(m, instance, name, value);
   }
-  for (unsigned i = names.count; i < arguments->positional.count; i++)
+  for (unsigned i = position; i < arguments->positional.count; i++)
     value_hold(m, instance, arguments->positional.items[i], false);
   for (unsigned i = 0; i < arguments->keywords.count; i++)
     attribute_write(m, instance, arguments->keywords.items[i].name, arguments->keywords.items[i].value);
-  Value *finish = attribute_of_class(m, instance, m->names.post_init);
-  if (finish) call_with(m, finish, NULL, NULL);
+  call_post_init(m, instance);
 }
 
 Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) {
+  Value *lookup = class_hook(m, class_, "_class_call");
+  if (lookup) return call(m, lookup, arguments);
   Value *instance = value_new(m, VALUE_INSTANCE);
   instance->class_ = class_;
   instance->open = class_->open;

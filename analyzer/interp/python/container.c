@@ -21,7 +21,7 @@ static const void *key_of(Machine *m, const Value *key) {
 
 static void write_entry(Machine *m, Value *dict, Value *key, Value *value) {
   if (dict->class_ && key->kind == VALUE_STRING)
-    attribute_write(m, dict->class_, key->text, value);
+    attribute_store(m, dict->class_, key->text, value);
   else if (dict->class_)
     forget_constants(m, &dict->class_->fields);
   Slot *slot = slot_in(m, &dict->fields, key_of(m, key));
@@ -36,7 +36,9 @@ static void write_entry(Machine *m, Value *dict, Value *key, Value *value) {
     if (other != slot && other->value && value_is_constant(other->value))
       other->value = value_opaque(m, DEPENDS_CONFIG);
   }
-  if (!dict->inner) dict->inner = value_opaque(m, DEPENDS_UNSEEN);
+  // `{k: v.cuda() for k, v in batch.items()}` is still that batch.
+  if (!dict->inner)
+    dict->inner = value_is_tensor(value) ? value_derive_from(m, value, NULL) : value_opaque(m, DEPENDS_UNSEEN);
 }
 
 void dict_write(Machine *m, Value *dict, Value *key, Value *value) {
@@ -110,6 +112,24 @@ Value *dict_read(Machine *m, Value *dict, Value *key, Value *fallback) {
   Split split = split_begin(m, key);
   while (split_next(&split)) split_give(&split, read_entry(m, dict, split.value, fallback));
   return split_end(&split);
+}
+
+void dict_remove(Machine *m, Value *dict, Value *key) {
+  Split split = split_begin(m, key);
+  while (split_next(&split)) {
+    Slot *slot = map_get(&dict->fields, key_of(m, split.value));
+    if (slot) slot->defined = guard_without(m->guards, slot->defined, m->path);
+  }
+  split_end(&split);
+}
+
+static void fill_missing_entry(Machine *m, Value *dict, Value *key) {
+  if (!value_is_constant(key) && !dict->inner) dict->inner = value_opaque(m, DEPENDS_UNSEEN);
+  if (dict->inner) return;
+  Guard path = m->path;
+  m->path = guard_without(m->guards, path, dict_has(m, dict, key));
+  if (m->path != GUARD_NEVER) write_entry(m, dict, key, call_with(m, dict->factory, NULL, NULL));
+  m->path = path;
 }
 
 Guard dict_has(Machine *m, Value *dict, Value *key) {
@@ -187,14 +207,19 @@ static Value *opaque_item_at(Machine *m, Value *container, Value *index) {
 
 static Value *item_at(Machine *m, Value *container, Value *index) {
   switch (container->kind) {
-  case VALUE_DICT: return dict_read(m, container, index, NULL);
+  case VALUE_DICT:
+    if (container->factory) fill_missing_entry(m, container, index);
+    return dict_read(m, container, index, NULL);
   case VALUE_LIST: return list_item(m, container, index);
   case VALUE_OPAQUE: return opaque_item_at(m, container, index);
   case VALUE_INSTANCE: {
     Value *method = attribute_of_class(m, container, m->names.getitem);
     return method ? call_with(m, method, index, NULL) : opaque_item_at(m, container, index);
   }
-  case VALUE_CLASS: return container;
+  case VALUE_CLASS: {
+    Value *lookup = class_hook(m, container, "_class_getitem");
+    return lookup ? call_with(m, lookup, index, NULL) : container;
+  }
   case VALUE_NONE:
   case VALUE_ABSENT: return m->absent;
   default: return value_derive_from(m, container, index);

@@ -13,6 +13,7 @@ NATIVE(to_bool) { return value_bool(m, truth_of(m, native_argument(m, arguments,
 // Rounding is ignored for symbols: `int(batch / W)` is `batch / W`.
 FOR_EACH_ALTERNATIVE(to_number) {
   bool whole = variant;
+  if (first == m->none && !arguments->positional.count) return value_number(m, 0);
   record_use(m, first);
   if (first->kind == VALUE_STRING) {
     char *end = NULL;
@@ -92,6 +93,29 @@ FOR_EACH_ALTERNATIVE(to_list) {
   list->origins = first->origins;
   list->thing.depends = first->thing.depends & (DEPENDS_RANK_SLICE | DEPENDS_RANK);
   return list;
+}
+
+FOR_EACH_ALTERNATIVE(reversed) {
+  Value *list = to_list_of_one(m, first, arguments, variant);
+  if (list->kind == VALUE_LIST) list_reverse(m, list);
+  return list;
+}
+
+// `any` if the variant is true, and else `all`.
+FOR_EACH_ALTERNATIVE(quantify) {
+  if (first->kind == VALUE_GENERATOR) first = iterable_to_list(m, first);
+  bool is_known = first->kind == VALUE_LIST && !first->open;
+  Guard decided = GUARD_NEVER;
+  for (unsigned i = 0; is_known && i < first->items.count; i++) {
+    Guarded item = first->items.items[i];
+    Guard truth = truth_of(m, item.value), present = machine_must(m, item.guard) ? GUARD_ALWAYS : item.guard;
+    decided = guard_or(m->guards, decided, guard_and(m->guards, present, variant ? truth : guard_not(truth)));
+    is_known = !guard_larger_than(m->guards, decided, LARGEST_GUARD);
+  }
+  if (is_known) return value_bool(m, variant ? decided : guard_not(decided));
+  Value *unknown = value_derive_from(m, first, NULL);
+  unknown->harmless = true;
+  return unknown;
 }
 
 NATIVE(to_dict) {
@@ -185,6 +209,9 @@ const Native language_natives[] = {
     {"to_int", to_number, true},
     {"to_float", to_number, false},
     {"to_list", to_list, 0},
+    {"to_reversed", reversed, 0},
+    {"any_of", quantify, true},
+    {"all_of", quantify, false},
     {"to_dict", to_dict, 0},
     {"greatest", extreme, 1},
     {"least", extreme, -1},

@@ -4,9 +4,10 @@
 
 #include <string.h>
 
-static bool is_of_builtin_type(const Value *value, const char *type) {
+static bool is_of_builtin_type(Machine *m, const Value *value, const char *type) {
   switch (value->kind) {
   case VALUE_LIST: return strcmp(type, "to_list") == 0;
+  case VALUE_INSTANCE: return strcmp(type, "to_list") == 0 && class_member(m, value->class_, name_of("_asdict"), NULL);
   case VALUE_DICT: return strcmp(type, "to_dict") == 0;
   case VALUE_BOOL: return strcmp(type, "to_bool") == 0 || strcmp(type, "to_int") == 0;
   case VALUE_NUMBER: return strcmp(type, "to_int") == 0 || strcmp(type, "to_float") == 0;
@@ -23,12 +24,13 @@ static Guard is_instance_of(Machine *m, Value *value, Value *type) {
     }
     return any;
   }
-  if (value->kind == VALUE_INSTANCE && type->kind == VALUE_CLASS && class_inherits(value->class_, type))
+  if ((value->kind == VALUE_INSTANCE || value_is_enum_member(value)) && type->kind == VALUE_CLASS &&
+      class_inherits(value->class_, type))
     return GUARD_ALWAYS;
   if (value->kind == VALUE_OPAQUE && value->ledger && type->kind != VALUE_OPAQUE) return GUARD_NEVER;
   if (value->kind == VALUE_OPAQUE || value->kind == VALUE_ABSENT || (value->kind == VALUE_INSTANCE && value->open))
     return open_question(m, value, type);
-  if (type->kind == VALUE_NATIVE && type->native) return is_of_builtin_type(value, type->native->name);
+  if (type->kind == VALUE_NATIVE && type->native) return is_of_builtin_type(m, value, type->native->name);
   if (type->kind == VALUE_FUNCTION)
     return value->kind == VALUE_STRING && strcmp(type->closure.function->name, "str") == 0;
   // An abstract class of the standard library, such as `Iterable`.
@@ -130,6 +132,28 @@ NATIVE(super) {
 }
 
 NATIVE(descriptor) { return value_wrapping(m, (ValueKind)variant, native_argument(m, arguments, 0, NULL)); }
+
+static Value *property_new(Machine *m, Value *getter, Value *setter) {
+  Value *property = value_wrapping(m, VALUE_PROPERTY, getter);
+  if (setter != m->none) property->factory = setter;
+  return property;
+}
+
+NATIVE(property) {
+  return property_new(m, native_argument(m, arguments, 0, "fget"), native_argument(m, arguments, 1, "fset"));
+}
+
+NATIVE(with_setter) {
+  Value *property = native_argument(m, arguments, 0, NULL);
+  return property->kind == VALUE_PROPERTY ? property_new(m, property->inner, native_argument(m, arguments, 1, NULL))
+                                          : property;
+}
+
+FOR_EACH_ALTERNATIVE(delete_attribute) {
+  Value *name = native_argument(m, arguments, 1, NULL);
+  if (name->kind == VALUE_STRING) attribute_delete(m, first, name->text);
+  return m->none;
+}
 
 static Value *clone_of(Machine *m, Value *value, Map *copies, unsigned depth);
 
@@ -256,7 +280,9 @@ const Native object_natives[] = {
     {"get_attribute", get_attribute, 0},
     {"set_attribute", set_attribute, 0},
     {"superclass", super, 0},
-    {"as_property", descriptor, VALUE_PROPERTY},
+    {"delete_attribute", delete_attribute, 0},
+    {"as_property", property, 0},
+    {"with_setter", with_setter, 0},
     {"as_static", descriptor, VALUE_STATIC},
     {"as_classwide", descriptor, VALUE_CLASSWIDE},
     {"clone", clone, 0},

@@ -22,15 +22,34 @@ Values class_field_names(Machine *m, const Value *class_);
 Guard attribute_exists(Machine *m, Value *object, Name name);
 void attribute_write(Machine *m, Value *object, Name name, Value *value);
 
+// Writes to the object itself, as through its `__dict__`.
+void attribute_store(Machine *m, Value *object, Name name, Value *value);
+// Removes an attribute, on this path.
+void attribute_delete(Machine *m, Value *object, Name name);
+
+// enumeration.c
+
+// Turns what the body of the class assigns into its members.
+void enumeration_define(Machine *m, Value *class_);
+bool value_is_enum_member(const Value *value);
+
 // container.c
 
 void dict_write(Machine *m, Value *dict, Value *key, Value *value);
 void dict_update(Machine *m, Value *dict, Value *from);
 // `fallback` may be NULL.
 Value *dict_read(Machine *m, Value *dict, Value *key, Value *fallback);
+// Removes the entry, on this path.
+void dict_remove(Machine *m, Value *dict, Value *key);
 void index_write(Machine *m, Value *container, Value *index, Value *value);
 // A slice is a list of its three parts, with this class.
 bool value_is_slice(const Machine *m, const Value *value);
+
+// builtin_methods.c
+
+void list_reverse(Machine *m, Value *list);
+// The list of its parts between each `separator`; or if that is NULL, between the runs of these `blanks`.
+Value *text_split(Machine *m, Name text, const char *separator, const char *blanks);
 
 // arithmetic.c, text.c
 
@@ -44,4 +63,4 @@ Value *text_of_pieces(Machine *m, Values pieces);
 // Runs the functions and classes of the entry file that may train and that nothing has called.
 void run_unreached(Machine *m);
 
-extern const Native language_natives[], object_natives[], text_natives[];
+extern const Native language_natives[], object_natives[], library_natives[], text_natives[];
