@@ -1,7 +1,9 @@
 #include "fix/diff.h"
 
+#include "base/text.h"
 #include "report/terminal.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,6 +34,12 @@ static bool agree(Lines old, unsigned i, Lines new, unsigned j) {
          !memcmp(old.items[i].text, new.items[j].text, old.items[i].length);
 }
 
+// Any blank line equals any other, so one alone does not show that the files have met again.
+static bool meet(Lines old, unsigned i, Lines new, unsigned j) {
+  bool is_blank = i < old.count && strspn(old.items[i].text, "\r\n") >= old.items[i].length;
+  return agree(old, i, new, j) && (!is_blank || agree(old, i + 1, new, j + 1));
+}
+
 static void add_lines(Arena *arena, Lines *merged, Lines from, unsigned *at, unsigned count, char sign) {
   for (; count && *at < from.count; count--, ++*at)
     PUSH(arena, *merged, ((Line){from.items[*at].text, from.items[*at].length, sign}));
@@ -42,7 +50,7 @@ static Lines merge(Arena *arena, Lines old, Lines new) {
   Lines merged = {0};
   for (unsigned i = 0, j = 0; i < old.count || j < new.count;) {
     unsigned removed = 0, added = 0;
-    while (!agree(old, i + removed, new, j + added) && removed + added < FARTHEST_MATCH) {
+    while (!(removed + added ? meet : agree)(old, i + removed, new, j + added) && removed + added < FARTHEST_MATCH) {
       if (added)
         removed++, added--;
       else
@@ -76,18 +84,34 @@ static unsigned count_without(Lines lines, unsigned from, unsigned to, char sign
   return count;
 }
 
+// As git does: `patch` ends a name at a blank unless a tab follows it, and reads odd characters only within quotes.
+static void write_name(FILE *out, const char *prefix, char side, const char *path) {
+  bool needs_quotes = ends_with(path, " ");
+  for (const char *at = path; *at; at++) needs_quotes |= iscntrl((unsigned char)*at) || *at == '"' || *at == '\\';
+  fprintf(out, needs_quotes ? "%s \"%c/" : "%s %c/", prefix, side);
+  for (const char *at = path; needs_quotes && *at; at++) {
+    if (*at == '"' || *at == '\\') fputc('\\', out);
+    fprintf(out, isprint((unsigned char)*at) ? "%c" : "\\%03o", (unsigned char)*at);
+  }
+  if (!needs_quotes) terminal_write(out, path, strlen(path));
+  fputs(needs_quotes ? "\"\n" : strchr(path, ' ') ? "\t\n" : "\n", out);
+}
+
 void diff_write(Arena *arena, FILE *out, const char *path, FileContents before, FileContents after, bool has_color) {
   Lines lines = merge(arena, lines_of(arena, before), lines_of(arena, after));
-  terminal_line(out, "--- a/%s", path);
-  terminal_line(out, "+++ b/%s", path);
-  for (unsigned at = 0; at < lines.count; at++) {
+  write_name(out, "---", 'a', path);
+  write_name(out, "+++", 'b', path);
+  for (unsigned at = 0, counted = 0, old_line = 1, new_line = 1; at < lines.count; at++) {
     if (lines.items[at].sign == ' ') continue;
     unsigned from = at > CONTEXT ? at - CONTEXT : 0;
     for (unsigned next = at; next < lines.count && next <= at + 2 * CONTEXT + 1; next++)
       if (lines.items[next].sign != ' ') at = next;
     unsigned to = at + CONTEXT + 1 < lines.count ? at + CONTEXT + 1 : lines.count;
-    fprintf(out, "@@ -%u,%u +%u,%u @@\n", count_without(lines, 0, from, '+') + 1, count_without(lines, from, to, '+'),
-            count_without(lines, 0, from, '-') + 1, count_without(lines, from, to, '-'));
+    old_line += count_without(lines, counted, from, '+');
+    new_line += count_without(lines, counted, from, '-');
+    counted = from;
+    fprintf(out, "@@ -%u,%u +%u,%u @@\n", old_line, count_without(lines, from, to, '+'), new_line,
+            count_without(lines, from, to, '-'));
     for (unsigned i = from; i < to; i++) write_line(out, lines.items[i], has_color);
   }
 }
