@@ -57,8 +57,8 @@ static bool check_axis(Trace *trace, Findings *out, const Update *update) {
                             "each gradient is only 1/k of its size, for a last axis of k");
   if (!finding) return false;
   finding->label = "divided by a size that includes the last axis";
-  finding->help = "remove the second division";
   findings_note(out, finding, update->factor.start->place, "this loss has averaged the last axis already");
+  fix_axis_division((Repair){trace, out, finding}, update->factor.axis_division);
   return true;
 }
 

@@ -13,7 +13,8 @@ void fix_second_scaling(Repair repair, const Thing *scaling) {
   Place place = scaling->made_at;
   OperationText operation = text_operation(place, '*');
   if (!operation.found) return;
-  Draft draft = draft_in_any_language(repair.out, false, "remove the multiplication by the number of ranks");
+  Intent intent = {.alters = KIND(EVENT_RATE) | KIND(EVENT_SCALE), .rescales = true};
+  Draft draft = draft_in_any_language(repair.out, false, intent, "remove the multiplication by the number of ranks");
   if (!operation.in_place && repeats_earlier_scaling(draft.arena, scaling)) {
     // Its other factors, such as the batch size, are applied twice as well.
     while (text_operation(operation.left, '*').found) operation = text_operation(operation.left, '*');

@@ -21,7 +21,9 @@ Place differentiated_loss(const Event *backward) {
   Place receiver = method_receiver(backward->place, ".backward");
   CallText call = text_call(backward->place);
   Place loss = receiver.source ? call_argument(&call, 0, "loss") : receiver;
-  return loss.source ? loss : receiver;
+  if (!loss.source) loss = receiver;
+  CallText scaling = text_call(loss);
+  return scaling.count == 1 && place_ends_with(scaling.callee, ".scale") ? argument_value(scaling.arguments[0]) : loss;
 }
 
 Naming name_model(Trace *trace, const Statement *statement, const Thing *model) {
@@ -64,17 +66,75 @@ bool is_always_distributed(const Trace *trace, const Event *step) {
   return false;
 }
 
+// The innermost statement around the place that some event lies in; or NULL.
+static const Statement *statement_around(const Trace *trace, Place place) {
+  const Statement *found = NULL;
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Statement *around = trace->events.items[i]->statement;
+    while (around && !(around->place.source == place.source && around->place.span.start <= place.span.start &&
+                       place.span.end <= around->place.span.end))
+      around = around->outer;
+    if (around && (!found || around->place.span.start > found->place.span.start)) found = around;
+  }
+  return found;
+}
+
+const char *name_size_in_scope(Trace *trace, Place place) {
+  const Statement *statement = statement_around(trace, place);
+  return statement ? trace->find_number(trace, statement, ROLE_WORLD) : NULL;
+}
+
 const char *name_world_size(Draft *draft, Trace *trace, const Event *step, Place place) {
-  if (step->ledger)
+  // A program that may run alone may set its variable only where it does not.
+  bool may_be_alone = trace_has_world(trace, HOW_GROUP) && !is_always_distributed(trace, step);
+  const char *size = may_be_alone ? NULL : name_size_in_scope(trace, place);
+  if (size) return size;
+  if (step->ledger) {
+    const char *strategy = step->other ? name_of_thing(trace, statement_around(trace, place), step->other) : NULL;
+    if (strategy) return arena_format(draft->arena, "%s.num_replicas_in_sync", strategy);
     return arena_format(draft->arena, "%s.distribute.get_strategy().num_replicas_in_sync",
                         draft_import(draft, place, "tensorflow", "tf"));
+  }
   if (trace_is_on_xla(trace))
     return arena_format(draft->arena, "%s.world_size()", draft_import(draft, place, "torch_xla.runtime", "xr"));
   draft->spoilt |=
       trace_has_world(trace, HOW_HOROVOD) || trace_has_world(trace, HOW_MPI) || trace_splits_batches(trace);
   const char *dist = draft_import(draft, place, "torch.distributed", "dist");
-  if (is_always_distributed(trace, step)) return arena_format(draft->arena, "%s.get_world_size()", dist);
+  draft->intent.group = is_always_distributed(trace, step) ? GROUP_NEEDED : GROUP_IF_ANY;
+  if (draft->intent.group == GROUP_NEEDED) return arena_format(draft->arena, "%s.get_world_size()", dist);
   return arena_format(draft->arena, "(%s.get_world_size() if %s.is_initialized() else 1)", dist, dist);
+}
+
+// A group that is told no rank takes it from the variable RANK.
+static bool is_launched_with_variables(const Trace *trace, unsigned run) {
+  bool found = false;
+  EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
+    if (identify->how != HOW_GROUP || identify->run != run) continue;
+    if (!identify->amount || !identify->amount->is_constant || identify->amount->constant >= 0) return false;
+    found = true;
+  }
+  return found;
+}
+
+const char *name_rank(Draft *draft, Trace *trace, const Event *event, RankWay way) {
+  bool is_distributed = is_always_distributed(trace, event);
+  const char *rank = NULL;
+  if (way == RANK_IN_SCOPE && is_distributed && event->statement)
+    rank = trace->find_number(trace, event->statement, ROLE_RANK);
+  if (way == RANK_OF_GROUP) {
+    draft->intent.group = is_distributed ? GROUP_NEEDED : GROUP_IF_ANY;
+    rank = arena_format(draft->arena, "%s.get_rank()", draft_import(draft, event->place, "torch.distributed", "dist"));
+  }
+  if (way == RANK_OF_LAUNCHER && is_launched_with_variables(trace, event->run))
+    rank = arena_format(draft->arena, "int(%s.environ%s)", draft_import(draft, event->place, "os", NULL),
+                        is_distributed ? "[\"RANK\"]" : ".get(\"RANK\", 0)");
+  draft->spoilt |= !rank;
+  return rank ? rank : "";
+}
+
+const Statement *statement_beside(const Statement *inner, const Statement *other) {
+  while (inner && inner->outer && !statement_within(other, inner->outer)) inner = inner->outer;
+  return inner;
 }
 
 const char *line_under(Arena *arena, const char *condition, const char *line) {

@@ -14,35 +14,66 @@ static bool is_call_of(const CallText *call, const char *name, unsigned count) {
   return call->found && call->count == count && place_ends_with(call->callee, name);
 }
 
-static void divide_after_mpi_sum(Draft *draft, const CallText *call, Place statement) {
-  enum { RECEIVED = 1, COUNT, TYPE, COMMUNICATOR = 5 };
-  Place type = call->arguments[TYPE];
+// The variable that an earlier `MPI_Comm_size` of the same function has set for this communicator; or NULL.
+static const char *size_in_scope(Arena *arena, Place place, const char *communicator) {
+  const Source *source = place.source;
+  for (Span line = source_line(source, place.span.start); line.start && source->text[line.start] != '}';) {
+    line = source_line(source, line.start - 1);
+    CallText call = text_call(text_statement_of_line((Place){source, line}));
+    if (is_call_of(&call, "MPI_Comm_size", 2) && place_is(call.arguments[0], communicator) &&
+        source->text[call.arguments[1].span.start] == '&')
+      return argument_text(arena, &call, 1) + 1;
+  }
+  return NULL;
+}
+
+enum { MPI_RECEIVED = 1, MPI_COUNT, MPI_TYPE, MPI_COMMUNICATOR = 5 };
+
+// `size` is NULL where the fix must ask for it.
+static void divide_after_mpi_sum(Draft *draft, const CallText *call, Place statement, const char *size) {
+  Place type = call->arguments[MPI_TYPE];
   const char *real = place_ends_with(type, "MPI_FLOAT")    ? "float"
                      : place_ends_with(type, "MPI_DOUBLE") ? "double"
                                                            : NULL;
   // The buffer may be on a device, out of the host's reach.
-  draft->spoilt |= !real || strstr(statement.source->text, "cudaMalloc") || !text_is_factor(call->arguments[RECEIVED]);
-  const char *ranks = draft_new_name(draft, statement.source, "world_size", "summed_ranks");
+  draft->spoilt |=
+      !real || strstr(statement.source->text, "cudaMalloc") || !text_is_factor(call->arguments[MPI_RECEIVED]);
+  const char *ranks = size ? size : draft_new_name(draft, statement.source, "world_size", "summed_ranks");
   const char *at = draft_new_name(draft, statement.source, "element", "summed_element");
   Arena *arena = draft->arena;
-  draft_after(
-      draft, statement,
-      arena_format(
-          arena,
-          "{\n\tint %s;\n\tMPI_Comm_size(%s, &%s);\n\tfor (int %s = 0; %s < (int)(%s); %s++) ((%s *)%s)[%s] /= %s;\n}",
-          ranks, argument_text(arena, call, COMMUNICATOR), ranks, at, at, argument_text(arena, call, COUNT), at,
-          real ? real : "", argument_text(arena, call, RECEIVED), at, ranks));
+  const char *loop = arena_format(arena, "for (int %s = 0; %s < (int)(%s); %s++) ((%s *)%s)[%s] /= %s;", at, at,
+                                  argument_text(arena, call, MPI_COUNT), at, real ? real : "",
+                                  argument_text(arena, call, MPI_RECEIVED), at, ranks);
+  draft_after(draft, statement,
+              size ? loop
+                   : arena_format(arena, "{\n\tint %s;\n\tMPI_Comm_size(%s, &%s);\n\t%s\n}", ranks,
+                                  argument_text(arena, call, MPI_COMMUNICATOR), ranks, loop));
 }
 
-void fix_sum_in_c(Repair repair, const Event *sum) {
+// For a sum in a helper that has other callers: `w[j] -= rate * g[j] / size`.
+static void divide_in_step(Draft *draft, const Event *step, const char *communicator) {
+  OperationText descent = text_operation(step->place, '-');
+  draft->spoilt |= !descent.in_place || step->how == HOW_ADAPTIVE || !text_is_product(descent.right);
+  if (!draft->spoilt) draft_scale(draft, descent.right, '/', size_in_scope(draft->arena, step->place, communicator));
+}
+
+void fix_sum_in_c(Repair repair, const Update *update) {
+  const Event *sum = update->summed;
   CallText call = text_call(sum->place);
-  Draft draft = draft_in_any_language(repair.out, false, "average over the ranks");
-  Place statement = text_statement_of_line(sum->place);
-  if (is_call_of(&call, "MPI_Allreduce", 6))
-    divide_after_mpi_sum(&draft, &call, statement);
-  else
-    draft_replace(&draft, place_find(sum->place, "ncclSum"), "ncclAvg");
-  draft_offer(&draft, repair.finding);
+  Intent intent = {.alters = KIND(EVENT_SCALE) | KIND(EVENT_REDUCE) | KIND(EVENT_RATE), .rescales = true};
+  const Draft blank = draft_in_any_language(repair.out, false, intent, "average over the ranks");
+  Draft at_sum = blank, at_step = blank;
+  at_sum.intent.serves = KIND(EVENT_REDUCE);
+  if (is_call_of(&call, "MPI_Allreduce", 6)) {
+    const char *communicator = argument_text(blank.arena, &call, MPI_COMMUNICATOR);
+    divide_after_mpi_sum(&at_sum, &call, text_statement_of_line(sum->place),
+                         size_in_scope(blank.arena, sum->place, communicator));
+    divide_in_step(&at_step, update->window->step, communicator);
+  } else {
+    draft_replace(&at_sum, place_find(sum->place, "ncclSum"), "ncclAvg");
+  }
+  draft_offer(&at_sum, repair.finding);
+  draft_offer(&at_step, repair.finding);
 }
 
 // The call that seeds a generator in the loop's body, before `shuffling`; or else `shuffling` itself.
@@ -76,7 +107,7 @@ void fix_seed_in_c(Repair repair, const Event *first, const Event *again) {
   Place counter = shuffling ? counter_in_header(loop) : (Place){0};
   if (!counter.source) return;
   CallText call = text_call(seeding_in(loop, shuffling));
-  Draft draft = draft_in_any_language(repair.out, true, "add the epoch to the seed");
+  Draft draft = draft_in_any_language(repair.out, true, (Intent){.alters = ORDER_KINDS}, "add the epoch to the seed");
   const char *epoch = place_text(draft.arena, counter);
   for (unsigned i = 0; i < call.count && !draft.fix.edits.count; i++) {
     bool is_seed = call.count == 1 || strcasestr(argument_text(draft.arena, &call, i), "seed");
@@ -108,7 +139,8 @@ void fix_mode_in_c(Repair repair, const Event *forward, const Event *eval) {
       last = beside;
   }
   if (!last || starts_with(last->place.source->text + last->place.span.start, "return")) return;
-  Draft draft = draft_in_any_language(repair.out, true, "return to train mode after the validation");
+  Draft draft = draft_in_any_language(repair.out, true, (Intent){.alters = KIND(EVENT_MODE)},
+                                      "return to train mode after the validation");
   Place whole = last->kind == STATEMENT_SIMPLE ? text_statement_of_line(last->place) : last->place;
   draft_after(&draft, whole, opposite_of(draft.arena, text_statement_of_line(eval->place)));
   draft_offer(&draft, repair.finding);
@@ -118,7 +150,8 @@ void fix_mode_in_c(Repair repair, const Event *forward, const Event *eval) {
 void fix_wait_in_c(Repair repair, const Event *launch) {
   CallText call = text_call(launch->place);
   if (!call.count) return;
-  Draft draft = draft_in_any_language(repair.out, true, "wait for the collective");
+  Intent intent = {.adds = KIND(EVENT_WAIT), .alters = KIND(EVENT_WAIT)};
+  Draft draft = draft_in_any_language(repair.out, true, intent, "wait for the collective");
   const char *callee = place_text(draft.arena, call.callee);
   const char *handle = argument_text(draft.arena, &call, call.count - 1);
   const char *wait = NULL;

@@ -57,7 +57,7 @@ static void report_step(Trace *trace, Findings *out, const Update *update, Claim
     if (!finding) return;
     finding->label = factor->reduction->remark ? factor->reduction->remark : "a mean over this rank's batch";
     finding->help = update->summed ? "divide the summed gradients by the world size"
-                                   : "use `tf.nn.compute_average_loss(per_example_loss)`";
+                                   : "divide it by W, as `tf.nn.compute_average_loss` does for one loss per sample";
     if (factor->batch_division)
       findings_note(out, finding, factor->batch_division->place, "this is one rank's batch size");
   }

@@ -1,23 +1,30 @@
 #include "rules/fixes.h"
 
+static const Intent AVERAGING = {.alters = KIND(EVENT_SCALE) | KIND(EVENT_REDUCE) | KIND(EVENT_COMBINE),
+                                 .rescales = true};
+
 // Adds `x /= W` after `all_reduce(x)`.
-static void divide_after(Draft *draft, Place reduction) {
+static void divide_after(Draft *draft, Trace *trace, Place reduction) {
   CallText call = text_call(reduction);
   Place tensor = call_argument(&call, 0, "tensor");
   if (!tensor.source || place_ends_with(tensor, ")") || call_argument(&call, 3, "async_op").source)
     draft->spoilt = true;
   if (draft->spoilt) return;
-  const char *dist = draft_import(draft, reduction, "torch.distributed", "dist");
-  draft_after(draft, reduction,
-              arena_format(draft->arena, "%s /= %s.get_world_size()", place_text(draft->arena, tensor), dist));
+  const char *size = name_size_in_scope(trace, reduction);
+  if (!size)
+    size =
+        arena_format(draft->arena, "%s.get_world_size()", draft_import(draft, reduction, "torch.distributed", "dist"));
+  draft_after(draft, reduction, arena_format(draft->arena, "%s /= %s", place_text(draft->arena, tensor), size));
 }
 
-static void average_instead(Draft *draft, Place reduction) {
+// A helper that sums gradients or losses may sum counts too, so each of its callers must have an event of this kind.
+static void average_instead(Draft *draft, Trace *trace, Place reduction, EventKind kind) {
   CallText call = text_call(reduction);
+  draft->intent.serves = KIND(kind);
   if (call.found && place_ends_with(call.callee, ".psum"))
     draft_replace(draft, place_find(call.callee, "psum"), "pmean");
   else if (call.found && (place_ends_with(call.callee, "all_reduce") || place_ends_with(call.callee, ".reduce")))
-    divide_after(draft, reduction);
+    divide_after(draft, trace, reduction);
   else
     draft->spoilt = true;
 }
@@ -62,13 +69,13 @@ static bool is_repeat(Repair repair) {
 void fix_summed_means(Repair repair, const Update *update) {
   if (is_repeat(repair)) return;
   if (update->summed && !source_is_python(update->summed->place.source)) {
-    fix_sum_in_c(repair, update->summed);
+    fix_sum_in_c(repair, update);
     return;
   }
   Trace *trace = repair.trace;
-  Draft draft = draft_new(repair.out, false, "divide by the number of ranks");
+  Draft draft = draft_new(repair.out, false, AVERAGING, "divide by the number of ranks");
   if (update->summed && update->factor.world == WHOLE && !trace_is_on_xla(trace))
-    average_instead(&draft, update->summed->place);
+    average_instead(&draft, trace, update->summed->place, EVENT_REDUCE);
   // All the terms or none, or their balance would change.
   for (unsigned i = 0; !update->summed && i < trace->updates->list.count; i++) {
     const Update *other = &trace->updates->list.items[i];
@@ -82,11 +89,11 @@ void fix_summed_means(Repair repair, const Update *update) {
 
 void fix_logged_sum(Repair repair, const Entry *sum) {
   CallText call = text_call(sum->place);
-  Draft draft = draft_new(repair.out, false, "average over the ranks");
+  Draft draft = draft_new(repair.out, false, AVERAGING, "average over the ranks");
   Place op = place_find(call_argument(&call, 0, "reduce_op"), "SUM");
   if (op.source)
     draft_replace(&draft, op, "MEAN");
   else
-    average_instead(&draft, sum->place);
+    average_instead(&draft, repair.trace, sum->place, EVENT_COMBINE);
   draft_offer(&draft, repair.finding);
 }

@@ -39,7 +39,7 @@ static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle)
       claim_report(trace, out, &claim, step->place, "each step applies the sum of all earlier gradients as well");
   if (!finding) return;
   finding->label = "nothing has cleared the gradients since the last step";
-  finding->help = "call this optimizer's `zero_grad()` before the backward pass";
+  finding->help = "call this optimizer's `zero_grad()` before the first backward pass of each step";
   findings_note(out, finding, backward->place, "this adds to the gradients that are there");
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (clear->index > cycle->previous->index && clear->index < cycle->step->index)

@@ -113,7 +113,8 @@ static bool check_repeat(Trace *trace, Findings *out, const Event *first, const 
                                   lacks_update ? "the second step fails: the scaler is never updated"
                                                : "the gradients are unscaled twice for one step, which fails");
   if (!finding) return false;
-  finding->help = lacks_update ? "call `scaler.update()` after each step" : "unscale once, right before the step";
+  finding->help = lacks_update ? "call `scaler.update()` once all the optimizers have stepped"
+                               : "unscale once, right before the step";
   if (lacks_update)
     fix_missing_update((Repair){trace, out, finding}, step);
   else if (event_same_site(first, again))

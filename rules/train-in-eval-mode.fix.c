@@ -29,7 +29,8 @@ void fix_training_mode(Repair repair, const Event *forward, const Event *eval) {
     condition = name_condition(trace, training, where);
     if (!condition) return;
   }
-  Draft draft = draft_new(repair.out, !has_part_in_own_mode(trace, forward->subject), "call `train()` before training");
+  Draft draft = draft_new(repair.out, !has_part_in_own_mode(trace, forward->subject), MODE_INTENT,
+                          "call `train()` before training");
   draft_before(&draft, training->place,
                line_under(draft.arena, condition, arena_format(draft.arena, "%s.train()", model.text)));
   draft_offer(&draft, repair.finding);
@@ -38,7 +39,7 @@ void fix_training_mode(Repair repair, const Event *forward, const Event *eval) {
 void fix_training_argument(Repair repair, const Event *forward, bool training) {
   CallText call = text_call(forward->entered_at);
   if (!call.count) return;
-  Draft draft = draft_new(repair.out, true, training ? "pass `training=True`" : "pass `training=False`");
+  Draft draft = draft_new(repair.out, true, MODE_INTENT, training ? "pass `training=True`" : "pass `training=False`");
   Place given = call_argument(&call, ~0U, "training");
   if (!given.source && training)
     draft_replace(&draft, place_end(call.arguments[call.count - 1]), ", training=True");

@@ -17,11 +17,13 @@ void fix_guarded_save(Repair repair, const Event *save) {
   if (!save->statement || !place_same(save->place, save->statement->place) || !trace_has_world(trace, HOW_GROUP) ||
       holds_collective(trace, save->statement))
     return;
-  Draft draft = draft_new(repair.out, false, "save on rank 0 only");
-  const char *dist = draft_import(&draft, save->place, "torch.distributed", "dist");
-  draft_under(&draft, save->place,
-              is_always_distributed(trace, save)
-                  ? arena_format(draft.arena, "%s.get_rank() == 0", dist)
-                  : arena_format(draft.arena, "not %s.is_initialized() or %s.get_rank() == 0", dist, dist));
-  draft_offer(&draft, repair.finding);
+  for (RankWay way = 0; way < RANK_WAY_COUNT; way++) {
+    Draft draft = draft_new(repair.out, false, (Intent){.alters = KIND(EVENT_SAVE)}, "save on rank 0 only");
+    const char *test = arena_format(draft.arena, "%s == 0", name_rank(&draft, trace, save, way));
+    if (draft.intent.group == GROUP_IF_ANY)
+      test = arena_format(draft.arena, "not %s.is_initialized() or %s",
+                          draft_import(&draft, save->place, "torch.distributed", "dist"), test);
+    draft_under(&draft, save->place, test);
+    draft_offer(&draft, repair.finding);
+  }
 }

@@ -20,7 +20,7 @@ void fix_accumulation(Repair repair, const Event *backward, const Thing *passes)
   const char *divisor = passes ? passes_text(repair.out->arena, backward->statement, passes) : NULL;
   Place loss = differentiated_loss(backward);
   if (!divisor || !loss.source) return;
-  Draft draft = draft_new(repair.out, false, "divide the loss by the number of passes");
+  Draft draft = draft_new(repair.out, false, (Intent){.rescales = true}, "divide the loss by the number of passes");
   draft_scale(&draft, loss, '/', divisor);
   draft_offer(&draft, repair.finding);
 }

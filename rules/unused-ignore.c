@@ -21,7 +21,7 @@ static void offer_removal(Findings *out, Finding *finding, const Ignore *ignore)
     return;
   while (gone.start > line.start && strchr(" \t", source->text[gone.start - 1])) gone.start--;
   if (gone.start == line.start && gone.end < source->length) gone.end++;
-  Draft draft = draft_in_any_language(out, false, "remove the comment");
+  Draft draft = draft_in_any_language(out, false, (Intent){0}, "remove the comment");
   draft_replace(&draft, (Place){source, gone}, "");
   draft_offer(&draft, finding);
 }

@@ -178,6 +178,18 @@ void c_project_add(CProject *project, const Source *source, bool has_trigger) {
   map_put(arena, &project->units, source, unit);
 }
 
+CProject *c_project_revised(const CProject *project, Sources sources) {
+  CProject *revised = c_project_new(project->models, project->commands);
+  for (unsigned i = 0; i < project->files.all.count; i++) {
+    const Source *source = project->files.all.items[i]->source;
+    for (unsigned j = 0; j < sources.count; j++)
+      if (strcmp(sources.items[j]->path, source->path) == 0) source = sources.items[j];
+    c_project_add(revised, source, project->files.all.items[i]->has_trigger);
+  }
+  c_files_index(&revised->files);
+  return revised;
+}
+
 static Sources sources_of(Arena *arena, CFiles files) {
   Sources sources = {0};
   for (unsigned i = 0; i < files.count; i++) PUSH(arena, sources, files.items[i]->source);

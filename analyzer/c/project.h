@@ -16,6 +16,8 @@ Program *c_project_program(CProject *project);
 
 // `source` must outlive the project.
 void c_project_add(CProject *project, const Source *source, bool has_trigger);
+// A new project of the same files, where each of `sources` stands in for the file at its path. It is ready to be read.
+CProject *c_project_revised(const CProject *project, Sources sources);
 // The files to run. Call it once, after the last c_project_add. The functions below are safe to call from any thread.
 // Files with no `main` count only `with_libraries`.
 Sources c_project_entries(CProject *project, bool with_libraries);

@@ -3,6 +3,7 @@
 #include "cli/fix_report.h"
 #include "cli/output.h"
 #include "cli/progress_line.h"
+#include "driver/judge.h"
 #include "report/formats.h"
 #include "report/terminal.h"
 #include "source/path.h"
@@ -44,7 +45,7 @@ static bool read_flags(Arena *arena, Strings words, CheckFlags *into, ExitCode *
   OutputFlags *output = &into->output;
   const Flag flags[] = {
       {"--fix", NULL, NULL, "Apply the safe fixes", .is_set = &into->fix},
-      {"--unsafe-fixes", NULL, NULL, "With --fix or --diff: also those that change tuned numbers",
+      {"--unsafe-fixes", NULL, NULL, "With --fix or --diff: also those that need a review",
        .is_set = &into->unsafe_fixes},
       {"--diff", NULL, NULL, "Print what --fix would change, and write nothing", .is_set = &into->diff},
       {"--exit-non-zero-on-fix", NULL, NULL, "Exit with 1 if --fix changed a file",
@@ -143,10 +144,11 @@ static ExitCode write_baseline(const Check *check, const Report *report) {
   return EXIT_CLEAN;
 }
 
-static ExitCode print_report(const Check *check, Report *report) {
+static ExitCode print_report(const Check *check, Analysis *analysis, Report *report) {
   const CheckFlags *flags = &check->flags;
   Baseline unmatched = old_findings_drop(&check->old, report);
   if (report->elsewhere) old_findings_drop(&check->old, report->elsewhere);
+  judge_report(analysis, report);
   if (!flags->output.quiet) old_findings_list_stale(&check->workspace, check->selection, report, unmatched, stderr);
   FILE *usual = flags->fix && reads_standard_input(flags) ? stderr : stdout; // the fixed text has standard output
   const char *problem = output_print(&flags->output, report, usual);
@@ -182,7 +184,7 @@ ExitCode command_check(Arena *arena, Strings words) {
   Analysis *analysis = analysis_new(workspace);
   analysis_check(analysis, &flags->workspace, check.selection, &report);
   progress_line_stop();
-  code = flags->write_baseline ? write_baseline(&check, &report) : print_report(&check, &report);
+  code = flags->write_baseline ? write_baseline(&check, &report) : print_report(&check, analysis, &report);
   analysis_free(analysis);
   return code > of_fixes ? code : of_fixes;
 }

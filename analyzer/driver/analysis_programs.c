@@ -71,7 +71,7 @@ void check_add_programs(const Check *check) {
     const SurveyFile *file = check->entries.items[i];
     const Outcome *outcome = check->outcomes[i];
     bool means_to_train = outcome->coverage.purpose != PURPOSE_NONE || file->is_named_for_training;
-    scripts[i] = outcome->has_run && means_to_train && is_script(file, &outcome->coverage);
+    scripts[i] = outcome->entry && means_to_train && is_script(file, &outcome->coverage);
   }
   for (unsigned i = 0; i < check->entries.count; i++) {
     const SurveyFile *file = check->entries.items[i];

@@ -1,77 +1,27 @@
 #include "driver/fixer.h"
 
-#include "fix/acceptance.h"
+#include "driver/judge.h"
 #include "fix/text.h"
-#include "python/code.h"
-#include "python/project.h"
 #include "report/patch.h"
-#include "source/notebook.h"
 #include "source/overlay.h"
 
 #include <string.h>
 
+// A round makes all the fixes that fit together, so only fixes that depend on each other take more than one.
 enum { MOST_ROUNDS = 200 };
 
-typedef VECTOR(const Finding *) Batch;
 typedef VECTOR(FixedFile) FixedFiles;
 
 typedef struct {
-  Analysis *analysis;
-  Report report;
-} Run;
-
-typedef struct {
   const Workspace *workspace;
-  const WorkspaceFlags *flags;
   Arena *arena;
   Selection selection;
   bool unsafe_too;
-  Strings refused; // fixes by their keys
   FixResult result;
 } Fixer;
 
-// With every rule, so that a fix cannot bring in a bug that the selection would hide.
-static Run run_new(const Fixer *fixer) {
-  Run run = {analysis_new(fixer->workspace),
-             {.arena = fixer->arena, .working_folder = fixer->workspace->working_folder}};
-  analysis_check(run.analysis, fixer->flags, selection_of_all(fixer->arena), &run.report);
-  return run;
-}
-
 static const char *copy_of(const Fixer *fixer, const char *text) {
-  return arena_string(fixer->arena, text, strlen(text));
-}
-
-// The same after other fixes have moved it.
-static const char *key_of(const Fixer *fixer, const Finding *finding) {
-  return arena_format(fixer->arena, "%s\n%s\n%s\n%s", finding->rule, source_file(finding->place.source),
-                      place_text(fixer->arena, finding->place), finding->fix->edits.items[0].text);
-}
-
-static bool is_wanted(const Fixer *fixer, const Finding *finding) {
-  return finding->fix && (finding->fix->safe || fixer->unsafe_too) && selection_has(fixer->selection, finding->rule) &&
-         !strings_contain(&fixer->refused, key_of(fixer, finding));
-}
-
-static bool fixes_clash(const Fix *a, const Fix *b) {
-  for (unsigned i = 0; i < a->edits.count; i++)
-    for (unsigned j = 0; j < b->edits.count; j++)
-      if (edits_clash(&a->edits.items[i], &b->edits.items[j])) return true;
-  return false;
-}
-
-// Two findings in one file may have one cause, which the first fix removes; so each file gets one fix a round.
-static Batch next_batch(const Fixer *fixer, const Report *report) {
-  Batch batch = {0};
-  for (unsigned i = 0; i < report->findings.count; i++) {
-    const Finding *finding = report->findings.items[i];
-    bool fits = is_wanted(fixer, finding);
-    for (unsigned j = 0; fits && j < batch.count; j++)
-      fits = !fixes_clash(finding->fix, batch.items[j]->fix) &&
-             strcmp(source_file(finding->place.source), source_file(batch.items[j]->place.source)) != 0;
-    if (fits) PUSH(fixer->arena, batch, finding);
-  }
-  return batch;
+  return text ? arena_string(fixer->arena, text, strlen(text)) : NULL;
 }
 
 static FixedFile *file_in(FixedFile *files, unsigned count, const char *path) {
@@ -80,114 +30,114 @@ static FixedFile *file_in(FixedFile *files, unsigned count, const char *path) {
   return NULL;
 }
 
-static FileContents patched(const Fixer *fixer, Batch batch, const Source *source, FileContents bytes) {
+static FileContents patched(Arena *arena, Fixes fixes, const Source *source, FileContents bytes) {
   VECTOR(Edit) edits = {0};
-  for (unsigned i = 0; i < batch.count; i++)
-    for (unsigned j = 0; j < batch.items[i]->fix->edits.count; j++)
-      if (strcmp(source_file(batch.items[i]->fix->edits.items[j].place.source), source_file(source)) == 0)
-        PUSH(fixer->arena, edits, batch.items[i]->fix->edits.items[j]);
-  if (!patch_fits(fixer->arena, bytes, source))
-    return (FileContents){.problem = "the file has changed since it was read"};
-  return patch_apply(fixer->arena, bytes, edits.items, edits.count);
+  for (unsigned i = 0; i < fixes.count; i++)
+    for (unsigned j = 0; j < fixes.items[i]->edits.count; j++)
+      if (strcmp(source_file(fixes.items[i]->edits.items[j].place.source), source_file(source)) == 0)
+        PUSH(arena, edits, fixes.items[i]->edits.items[j]);
+  if (!patch_fits(arena, bytes, source)) return (FileContents){.problem = "the file has changed since it was read"};
+  return patch_apply(arena, bytes, edits.items, edits.count);
 }
 
 // Returns the problem, or NULL.
-static const char *edit_files(const Fixer *fixer, Batch batch, FixedFiles *files) {
-  for (unsigned i = 0; i < batch.count; i++) {
-    for (unsigned j = 0; j < batch.items[i]->fix->edits.count; j++) {
-      const Source *source = batch.items[i]->fix->edits.items[j].place.source;
+static const char *edit_files(const Fixer *fixer, Arena *arena, Fixes fixes, FixedFiles *files) {
+  for (unsigned i = 0; i < fixes.count; i++) {
+    for (unsigned j = 0; j < fixes.items[i]->edits.count; j++) {
+      const Source *source = fixes.items[i]->edits.items[j].place.source;
       if (file_in(files->items, files->count, source_file(source))) continue;
       if (workspace_excludes(fixer->workspace, source_file(source))) return "it would edit a file that is excluded";
       FixedFile file = {.path = copy_of(fixer, source_file(source)), .before = overlay_peek(source_file(source))};
-      if (!file.before.data) file.before = file_read(fixer->arena, file.path);
-      file.after = patched(fixer, batch, source, file.before);
+      if (!file.before.data) file.before = file_read(arena, file.path);
+      file.after = patched(arena, fixes, source, file.before);
       if (!file.after.data) return file.after.problem;
-      PUSH(fixer->arena, *files, file);
+      PUSH(arena, *files, file);
     }
   }
   return NULL;
 }
 
-// A C file that stops parsing is reported as skipped.
-static bool parses(Arena *arena, const char *path, FileContents bytes) {
-  const char *problem = NULL;
-  const Source *source = code_decode(arena, path, bytes.data, bytes.size, &problem);
-  if (!source || !source_is_python(source)) return source != NULL;
-  for (unsigned i = 0; source->notebook && i < source->notebook->files.count; i++) {
-    const Source *written = source->notebook->files.items[i];
-    if (source_is_python(written) && !python_source_parses(written)) return false;
-  }
-  return python_source_parses(source);
-}
-
-// Why the edited program is no better, or NULL.
-static const char *objection(const Fixer *fixer, Batch batch, FixedFiles files, const Run *before, const Run *after) {
-  for (unsigned i = 0; i < files.count; i++)
-    if (!parses(fixer->arena, files.items[i].path, files.items[i].after) &&
-        parses(fixer->arena, files.items[i].path, files.items[i].before))
-      return "the edited file would not parse";
-  Tally old = tally_of(fixer->arena, &before->report), new = tally_of(fixer->arena, &after->report);
-  const char *problem = NULL;
-  for (unsigned i = 0; i < batch.count && !problem; i++)
-    problem = tally_objection(fixer->arena, &old, &new, mark_of(batch.items[i]));
-  return problem;
-}
-
-static void keep_record(Fixer *fixer, const Finding *finding, const char *refusal) {
-  FixRecord record = {copy_of(fixer, source_file(finding->place.source)),
-                      copy_of(fixer, source_file(finding->fix->edits.items[0].place.source)),
-                      source_position(finding->place.source, finding->place.span.start),
-                      finding->rule,
-                      copy_of(fixer, finding->fix->message),
-                      refusal};
-  PUSH(fixer->arena, fixer->result.records, record);
-  if (refusal) PUSH(fixer->arena, fixer->refused, key_of(fixer, finding));
-}
-
-// On success `run` becomes the run of the edited program. Returns the objection, or NULL.
-static const char *try_batch(Fixer *fixer, Batch batch, Run *run) {
-  FixedFiles files = {0};
-  const char *problem = edit_files(fixer, batch, &files);
-  if (problem) return problem;
-  for (unsigned i = 0; i < files.count; i++) overlay_set(files.items[i].path, files.items[i].after);
-  Run edited = run_new(fixer);
-  problem = objection(fixer, batch, files, run, &edited);
+static void keep_files(Fixer *fixer, FixedFiles files) {
   for (unsigned i = 0; i < files.count; i++) {
+    overlay_set(files.items[i].path, files.items[i].after);
     FixedFile *known = file_in(fixer->result.files.items, fixer->result.files.count, files.items[i].path);
-    if (problem)
-      overlay_set(files.items[i].path, files.items[i].before);
-    else if (known)
+    if (known)
       known->after = files.items[i].after;
     else
       PUSH(fixer->arena, fixer->result.files, files.items[i]);
   }
-  for (unsigned i = 0; i < batch.count && !problem; i++) keep_record(fixer, batch.items[i], NULL);
-  analysis_free(problem ? edited.analysis : run->analysis);
-  if (!problem) *run = edited;
-  return problem;
+}
+
+static void keep_record(Fixer *fixer, const Finding *finding, const Fix *fix, const char *refusal) {
+  FixRecord record = {copy_of(fixer, source_file(finding->place.source)),
+                      copy_of(fixer, source_file(fix->edits.items[0].place.source)),
+                      source_position(finding->place.source, finding->place.span.start),
+                      finding->rule,
+                      copy_of(fixer, fix->message),
+                      copy_of(fixer, refusal)};
+  PUSH(fixer->arena, fixer->result.records, record);
+}
+
+static FindingList wanted_findings(const Fixer *fixer, const Report *report) {
+  FindingList wanted = {0};
+  for (unsigned i = 0; i < report->findings.count; i++) {
+    const Finding *finding = report->findings.items[i];
+    if (has_draft_to_try(finding, fixer->unsafe_too) && selection_has(fixer->selection, finding->rule))
+      PUSH(report->arena, wanted, finding);
+  }
+  return wanted;
+}
+
+// Turns the verdicts whose fixes cannot be written into refusals.
+static void refuse_unwritable(const Fixer *fixer, Arena *arena, Verdict *verdicts, unsigned count) {
+  for (unsigned i = 0; i < count; i++) {
+    Arena *scratch = arena_new();
+    Fixes one = {&verdicts[i].fix, verdicts[i].fix != NULL, 1};
+    const char *problem = edit_files(fixer, scratch, one, &(FixedFiles){0});
+    if (problem) verdicts[i] = (Verdict){.objection = arena_format(arena, "%s", problem)};
+    arena_free(scratch);
+  }
+}
+
+// Makes the verdicts' fixes, as many as hold together. Returns how many, or -1 if one cannot be written.
+static int make_fixes(Fixer *fixer, Stage *stage, FindingList findings, const Verdict *verdicts) {
+  Fixes fixes = judge_together(stage, &findings, verdicts, fixer->unsafe_too);
+  FixedFiles files = {0};
+  if (edit_files(fixer, fixer->arena, fixes, &files)) return -1;
+  keep_files(fixer, files);
+  for (unsigned i = 0; i < fixes.count; i++) keep_record(fixer, findings.items[i], fixes.items[i], NULL);
+  return (int)fixes.count;
+}
+
+// Returns whether it changed anything. If not, it records why the remaining fixes were refused.
+static bool run_round(Fixer *fixer, Stage *stage, const Report *report) {
+  FindingList findings = wanted_findings(fixer, report);
+  Verdict *verdicts = judge_fixes(stage, findings);
+  int made = make_fixes(fixer, stage, findings, verdicts);
+  if (made < 0) {
+    refuse_unwritable(fixer, stage->arena, verdicts, findings.count);
+    made = make_fixes(fixer, stage, findings, verdicts);
+  }
+  for (unsigned i = 0; i < findings.count && made <= 0; i++) {
+    const char *reason = verdicts[i].objection;
+    if (reason && verdicts[i].fix) reason = arena_format(stage->arena, "it needs --unsafe-fixes, since %s", reason);
+    if (reason) keep_record(fixer, findings.items[i], findings.items[i]->fix, reason);
+  }
+  return made > 0;
 }
 
 FixResult fixer_run(const Workspace *workspace, const WorkspaceFlags *flags, Selection selection,
                     const OldFindings *old, bool unsafe_too) {
-  Fixer fixer = {.workspace = workspace,
-                 .flags = flags,
-                 .arena = workspace->arena,
-                 .selection = selection,
-                 .unsafe_too = unsafe_too};
-  Run run = run_new(&fixer);
-  for (unsigned round = 0; round < MOST_ROUNDS; round++) {
-    Report news = run.report;
-    old_findings_drop(old, &news);
-    Batch batch = next_batch(&fixer, &news);
-    if (!batch.count) break;
-    const char *problem = try_batch(&fixer, batch, &run);
-    // Halving finds either fixes that hold or the one that does not.
-    while (problem && batch.count > 1) {
-      batch.count /= 2;
-      problem = try_batch(&fixer, batch, &run);
-    }
-    if (problem) keep_record(&fixer, batch.items[0], problem);
+  Fixer fixer = {.workspace = workspace, .arena = workspace->arena, .selection = selection, .unsafe_too = unsafe_too};
+  bool has_changed = true;
+  for (unsigned round = 0; round < MOST_ROUNDS && has_changed; round++) {
+    Stage stage = {.analysis = analysis_new(workspace), .arena = arena_new()};
+    Report report = {.arena = stage.arena, .working_folder = workspace->working_folder};
+    analysis_check(stage.analysis, flags, selection_of_all(stage.arena), &report);
+    old_findings_drop(old, &report);
+    has_changed = run_round(&fixer, &stage, &report);
+    analysis_free(stage.analysis);
+    arena_free(stage.arena);
   }
-  analysis_free(run.analysis);
   return fixer.result;
 }

@@ -1,4 +1,4 @@
-// Applies fixes in memory, and keeps each only if the analysis of the edited text bears it out.
+// Applies fixes in memory, round after round, as far as driver/judge.h allows them.
 #pragma once
 
 #include "driver/old_findings.h"

@@ -124,6 +124,8 @@ bool live_excludes(const Live *live, Arena *arena, const char *path) {
          is_among(arena, path, workspace->working_folder, &live->flags->exclude);
 }
 
+Analysis *live_analysis(const Live *live) { return live->analysis; }
+
 bool live_check(Live *live, const char *path, const atomic_bool *stop, Checked *checked) {
   return live_excludes(live, checked->report.arena, path) ||
          analysis_check_again(live->analysis, path, stop, checked, watch, live);

@@ -17,5 +17,7 @@ bool live_look(Live *live, Strings open);
 void live_forget(Live *live, const char *path);
 // Whether `exclude` names the file, in the settings or in the flags.
 bool live_excludes(const Live *live, Arena *arena, const char *path);
+// What has made the latest results, for driver/judge.h.
+Analysis *live_analysis(const Live *live);
 // As analysis_check_again, for an open file. One that is excluded has no findings.
 bool live_check(Live *live, const char *path, const atomic_bool *stop, Checked *checked);

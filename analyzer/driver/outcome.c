@@ -32,7 +32,7 @@ typedef struct {
 
 static const Module *noted(const Witness *witness, const Module *module) {
   Outcome *outcome = witness->outcome;
-  if (module && witness->for_editor) outcome_note_use(outcome, module->source);
+  if (module) outcome_note_use(outcome, module->source);
   if (module && !witness->for_editor && !module->source->is_model)
     map_put(outcome->arena, &outcome->imported, module, outcome);
   return module;
@@ -72,20 +72,25 @@ static void note_hint(void *context, Place place, const char *text) {
   PUSH(outcome->arena, outcome->hints, hint);
 }
 
+void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings) {
+  for (unsigned i = 0; i < selection.count; i++) {
+    const Rule *rule = selection.items[i];
+    findings->rule = rule->name;
+    findings->severity = rule->severity;
+    unsigned earlier = findings->list.count;
+    if (rule->check) rule->check(trace, findings);
+    if (!trace_confirm(trace)) findings->list.count = earlier;
+  }
+}
+
 void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection,
                  bool for_editor) {
   Witness witness = {{options.program->dialect, import, submodule, model}, options.program, outcome, for_editor};
   options.program = &witness.program;
   Trace *trace = interpret(entry, &options);
-  for (unsigned i = 0; i < selection.count; i++) {
-    const Rule *rule = selection.items[i];
-    outcome->findings.rule = rule->name;
-    outcome->findings.severity = rule->severity;
-    unsigned earlier = outcome->findings.list.count;
-    if (rule->check) rule->check(trace, &outcome->findings);
-    if (!trace_confirm(trace)) outcome->findings.list.count = earlier;
-  }
-  outcome->has_run = true;
+  outcome_apply_rules(trace, selection, &outcome->findings);
+  outcome->entry = entry->source;
+  outcome_note_use(outcome, entry->source);
   outcome->coverage = trace_coverage(trace, entry->source, outcome->arena);
   // Its questions too may spend the guards' budget.
   const char *incomplete = trace_incomplete(trace);

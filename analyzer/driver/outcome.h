@@ -12,13 +12,13 @@ typedef VECTOR(Note) Hints;
 // Only the job that makes it writes to it.
 typedef struct {
   Arena *arena;
+  const Source *entry; // NULL if it did not need to run
   Findings findings;
   VECTOR(Place) training_places;
   VECTOR(Note) lost_calls;
   VECTOR(Skipped) own_gaps;   // of the entry point's file, which count only if that is among the checked ones
   VECTOR(Skipped) other_gaps; // of the C files that it uses
   Coverage coverage;
-  bool has_run;
   Hints hints;
   Map used_files; // a set of interned paths
   Map imported;   // a set of modules; empty if the outcome is kept
@@ -28,7 +28,9 @@ typedef struct {
 Outcome *outcome_new(void);
 void outcome_free(Outcome *outcome);
 
-// Interprets `entry` and applies the rules. `for_editor` also fills in the hints and the files that were used.
+// Interprets `entry` and applies the rules. `for_editor` also fills in the hints.
 void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection, bool for_editor);
+// The part of that which asks the rules.
+void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings);
 void outcome_note_use(Outcome *outcome, const Source *source);
 bool outcome_uses(const Outcome *outcome, const char *path);

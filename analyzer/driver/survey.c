@@ -230,7 +230,7 @@ static void spread_training(Survey *survey) {
     Record *record = records.items[i];
     record->file.is_unit_test = is_unit_test(record);
     if (!record->file.is_unit_test) link_importer(survey, record);
-    record->reaches_training = record->matches && !record->file.is_unit_test;
+    record->reaches_training = (record->matches || record->file.wants_importers) && !record->file.is_unit_test;
     if (record->reaches_training) PUSH(survey->pass, pending, record);
   }
   while (pending.count) {

@@ -19,6 +19,7 @@ typedef struct {
   const char *problem;  // why it could not be read, or NULL
   const Source *source; // kept only for entry points
   bool has_trigger;
+  bool wants_importers;       // the scripts that import it are entry points, even if it does not pass the prefilter
   bool is_named_for_training; // as `train.py` is, and it holds or imports a trigger word
   bool is_unit_test;          // never so for a named file
   const Source *notebook;     // the module of the notebook that this file is, or is written by; NULL for any other

@@ -7,18 +7,32 @@
 #include <ctype.h>
 #include <string.h>
 
-Draft draft_new(Findings *findings, bool safe, const char *message) {
-  return (Draft){.arena = findings->arena, .fix = {.safe = safe, .message = message}};
+Draft draft_new(Findings *findings, bool safe, Intent intent, const char *message) {
+  return (Draft){.arena = findings->arena, .fix = {.safe = safe, .message = message}, .intent = intent};
 }
 
-Draft draft_in_any_language(Findings *findings, bool safe, const char *message) {
-  Draft draft = draft_new(findings, safe, message);
+Draft draft_in_any_language(Findings *findings, bool safe, Intent intent, const char *message) {
+  Draft draft = draft_new(findings, safe, intent, message);
   draft.in_any_language = true;
   return draft;
 }
 
+static bool has_same_edits(const Fix *a, const Fix *b) {
+  unsigned same = 0;
+  while (same < a->edits.count && same < b->edits.count &&
+         place_compare(a->edits.items[same].place, b->edits.items[same].place) == 0 &&
+         strcmp(a->edits.items[same].text, b->edits.items[same].text) == 0)
+    same++;
+  return same == a->edits.count && same == b->edits.count;
+}
+
 void draft_offer(Draft *draft, Finding *finding) {
-  if (!draft->spoilt && draft->fix.edits.count) finding->fix = arena_copy(draft->arena, &draft->fix, sizeof draft->fix);
+  if (draft->spoilt || !draft->fix.edits.count) return;
+  const Fix **last = &finding->fix;
+  for (; *last; last = &((Fix *)*last)->otherwise)
+    if (has_same_edits(*last, &draft->fix)) return;
+  draft->fix.intent = arena_copy(draft->arena, &draft->intent, sizeof draft->intent);
+  *last = arena_copy(draft->arena, &draft->fix, sizeof draft->fix);
 }
 
 void draft_replace(Draft *draft, Place place, const char *text) {
@@ -28,7 +42,7 @@ void draft_replace(Draft *draft, Place place, const char *text) {
   if (!place.source || place.source->is_model || !text || !(draft->in_any_language || source_is_python(place.source)))
     draft->spoilt = true;
   else
-    PUSH(draft->arena, draft->fix.edits, ((Edit){place, text}));
+    PUSH(draft->arena, draft->fix.edits, ((Edit){place, arena_string(draft->arena, text, strlen(text))}));
 }
 
 // The file's own step of indentation.
@@ -112,15 +126,6 @@ void draft_after(Draft *draft, Place statement, const char *lines) {
   draft_replace(draft, (Place){statement.source, {end, end}}, indented(draft, statement, lines, "\n", ""));
 }
 
-static bool has_sibling_after(Place statement, size_t indentation) {
-  const char *next = statement.source->text + end_of_last_line(statement);
-  for (; *next; next += 1 + strcspn(next + 1, "\n")) {
-    size_t depth = strspn(next + 1, " \t");
-    if (next[1 + depth] != '\n' && next[1 + depth] != '#') return next[1 + depth] && depth == indentation;
-  }
-  return false;
-}
-
 // In C, a loop whose whole body is the statement, on one line, goes with it.
 static Place with_its_loop(Place statement) {
   if (!statement.source || source_is_python(statement.source)) return statement;
@@ -131,26 +136,74 @@ static Place with_its_loop(Place statement) {
   return is_body ? line : statement;
 }
 
-void draft_delete(Draft *draft, Place statement) {
+// The comments among the lines of `place` that lie outside `moved`, each on a line of its own.
+static const char *comments_in(Arena *arena, Place place, Place moved) {
+  const char *indentation = text_indentation(arena, place), *lines = "";
+  for (uint32_t at = place.span.start, next, end = end_of_last_line(place); at < end; at = next) {
+    next = token_end(place.source, at);
+    if (token_is_comment(place.source, at) && (at < moved.span.start || at >= moved.span.end))
+      lines = arena_format(arena, "%s%s%s%.*s", lines, *lines ? "\n" : "", indentation, (int)(next - at),
+                           place.source->text + at);
+  }
+  return lines;
+}
+
+static bool is_blank_line(const Source *source, uint32_t offset) {
+  Span line = source_line(source, offset);
+  return offset < source->length && line.start == line.end;
+}
+
+static void delete_lines(Draft *draft, Place statement, Place moved) {
+  const Source *source = statement.source;
+  Span lines = {source_line(source, statement.span.start).start, end_of_last_line(statement)};
+  const char *comments = comments_in(draft->arena, statement, moved);
+  if (*comments) {
+    draft_replace(draft, (Place){source, lines}, comments);
+    return;
+  }
+  // One line end goes too: the one before, unless nothing of the file or the cell comes before.
+  uint32_t line = source_position(source, lines.start).line;
+  bool has_next = source_position(source, lines.end + 1).line > line;
+  if (line > 1 && has_next && is_blank_line(source, lines.start - 1) && is_blank_line(source, lines.end + 1))
+    lines.end++;
+  if (line > 1)
+    lines.start--;
+  else if (has_next)
+    lines.end++;
+  draft_replace(draft, (Place){source, lines}, "");
+}
+
+static bool is_only_for_its_block(Place header, Place statement) {
+  const char *text = header.source->text + header.span.start;
+  return (starts_with(text, "for ") || starts_with(text, "if ") || starts_with(text, "elif ") ||
+          starts_with(text, "else:")) &&
+         !place_find(header, ":=").source && !text_block_goes_on(header, statement);
+}
+
+static void delete_statement(Draft *draft, Place statement, Place moved) {
   statement = with_its_loop(statement);
-  const char *indentation = statement.source ? text_indentation(draft->arena, statement) : NULL;
-  if (!indentation || !has_room(statement) || !text_ends_line(statement)) {
+  if (!has_room(statement) || !text_indentation(draft->arena, statement) || !text_ends_line(statement)) {
     draft->spoilt = true;
     return;
   }
-  const Source *source = statement.source;
-  if (source_is_python(source) && code_before(source, statement.span.start) == ':' &&
-      !has_sibling_after(statement, strlen(indentation))) {
-    draft_replace(draft, statement, "pass");
-    return;
+  for (Place header; source_is_python(statement.source) && (header = text_header_of_lone(statement)).source;) {
+    if (!is_only_for_its_block(header, statement)) {
+      // No reviewer wants a `pass`, and turning the test around is for the author.
+      draft->spoilt = true;
+      return;
+    }
+    statement.span.start = header.span.start;
   }
-  Span lines = {source_line(source, statement.span.start).start, end_of_last_line(statement)};
-  // One line end goes too: the one before, unless nothing of the file or the cell comes before.
-  if (source_position(source, lines.start).line > 1)
-    lines.start--;
-  else if (source_position(source, lines.end + 1).line > 1)
-    lines.end++;
-  draft_replace(draft, (Place){source, lines}, "");
+  delete_lines(draft, statement, moved);
+}
+
+void draft_delete(Draft *draft, Place statement) { delete_statement(draft, statement, (Place){0}); }
+
+void draft_move(Draft *draft, Place statement, void (*put)(Draft *, Place, const char *), Place other) {
+  Place moved = statement, comment = text_trailing_comment(statement);
+  if (comment.source) moved.span.end = comment.span.end;
+  delete_statement(draft, statement, moved);
+  put(draft, other, place_text(draft->arena, moved));
 }
 
 void draft_scale(Draft *draft, Place expression, char op, const char *amount) {
@@ -158,7 +211,7 @@ void draft_scale(Draft *draft, Place expression, char op, const char *amount) {
     draft->spoilt = true;
     return;
   }
-  bool inner = !text_is_factor(expression), outer = !text_takes_product(expression);
+  bool inner = !text_is_product(expression), outer = !text_takes_product(expression);
   if (inner || outer) draft_replace(draft, place_start(expression), inner && outer ? "((" : "(");
   draft_replace(draft, place_end(expression),
                 arena_format(draft->arena, "%s %c %s%s", inner ? ")" : "", op, amount, outer ? ")" : ""));
@@ -175,6 +228,8 @@ static const char *name_bound_by(Arena *arena, const char *line, const char *mod
   const char *from = dot ? arena_format(arena, "from %.*s import %s", (int)(dot - module), module, dot + 1) : plain;
   const char *form = starts_with(line, plain) ? plain : starts_with(line, from) ? from : NULL;
   const char *rest = form ? line + strlen(form) : NULL;
+  // `tensorflow.compat.v2` is TensorFlow itself.
+  if (rest && form == plain && starts_with(rest, ".compat.v2 as ")) rest += strlen(".compat.v2");
   if (!rest || !strchr(" ,\n", *rest)) return NULL;
   if (starts_with(rest, " as ")) return word_at(arena, rest + strlen(" as "));
   return form == plain ? module : dot + 1;
@@ -208,11 +263,12 @@ void draft_cut(Draft *draft, Place expression, Span kept) {
     draft->spoilt = true;
     return;
   }
+  Place rest = {source, kept};
+  const char *text = place_text(draft->arena, rest);
+  if (text_is_factor(rest) && !isdigit((unsigned char)*text)) expression = text_with_brackets(expression);
   Span line = source_line(source, expression.span.start);
   line.start += (uint32_t)strspn(source->text + line.start, " \t");
-  const char *assignment = arena_format(draft->arena, "%s = ", place_text(draft->arena, (Place){source, kept}));
-  // `x = x / n` would leave `x = x`.
-  if (line.start + strlen(assignment) == expression.span.start && starts_with(source->text + line.start, assignment) &&
+  if (place_is((Place){source, {line.start, expression.span.start}}, arena_format(draft->arena, "%s = ", text)) &&
       text_ends_line(expression)) {
     draft_delete(draft, (Place){source, {line.start, expression.span.end}});
     return;

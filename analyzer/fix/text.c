@@ -14,6 +14,10 @@ const char *place_text(Arena *arena, Place place) {
   return arena_string(arena, place.source->text + place.span.start, place.span.end - place.span.start);
 }
 
+bool place_is(Place place, const char *text) {
+  return place.source && place.span.end - place.span.start == strlen(text) && place_ends_with(place, text);
+}
+
 bool place_ends_with(Place place, const char *suffix) {
   size_t length = strlen(suffix);
   return place.span.end - place.span.start >= length &&
@@ -97,6 +101,11 @@ Place call_argument(const CallText *call, unsigned position, const char *name) {
   return (Place){0};
 }
 
+Place argument_value(Place argument) {
+  uint32_t value = after_keyword(argument);
+  return value ? trimmed(argument.source, value, argument.span.end) : argument;
+}
+
 OperationText text_operation(Place place, char op) {
   OperationText operation = {0};
   int depth = 0;
@@ -124,6 +133,28 @@ bool text_is_factor(Place place) {
     depth += nesting_change(c);
   }
   return true;
+}
+
+bool text_is_product(Place place) {
+  for (const char *op = "*/"; *op; op++) {
+    OperationText operation = text_operation(place, *op);
+    if (operation.found && !operation.in_place)
+      return text_is_product(operation.left) && text_is_product(operation.right);
+  }
+  return text_is_factor(place);
+}
+
+Place text_with_brackets(Place expression) {
+  const char *text = expression.source->text;
+  uint32_t open = expression.span.start, close = expression.span.end;
+  while (open && isspace((unsigned char)text[open - 1])) open--;
+  while (isspace((unsigned char)text[close])) close++;
+  if (!open-- || text[open] != '(' || text[close] != ')') return expression;
+  uint32_t before = open;
+  while (before && text[before - 1] == ' ') before--;
+  bool follows_return = before < open && before >= 6 && starts_with(text + before - 6, "return");
+  bool is_call = before && (lexical_is_word(text[before - 1]) || strchr(")]>", text[before - 1])) && !follows_return;
+  return is_call ? expression : (Place){expression.source, {open, close + 1}};
 }
 
 bool text_takes_product(Place place) {
@@ -156,6 +187,65 @@ bool text_ends_line(Place statement) {
   at += (uint32_t)strspn(source->text + at, source_is_python(source) ? " \t" : " \t;");
   while (at < line_end && token_is_comment(source, at)) at = lexical_skip_blanks(source->text, token_end(source, at));
   return at == line_end;
+}
+
+Place text_trailing_comment(Place statement) {
+  const Source *source = statement.source;
+  uint32_t at = statement.span.end + (uint32_t)strspn(source->text + statement.span.end, " \t;");
+  if (at >= source->length || !token_is_comment(source, at)) return (Place){0};
+  return (Place){source, {at, lexical_line_end(source, at)}};
+}
+
+static uint32_t depth_of(Place code) { return code.span.start - source_line(code.source, code.span.start).start; }
+
+// The code of the first logical line from `at` on that has some; empty at the end of the text.
+static Place code_from(const Source *source, uint32_t at) {
+  for (uint32_t end; at < source->length; at = end + 1) {
+    Place code = trimmed(source, at, end = text_logical_line_end(source, at));
+    if (code.span.start < code.span.end) return code;
+  }
+  return (Place){source, {source->length, source->length}};
+}
+
+const char *text_function_around(Arena *arena, Place place) {
+  const char *text = place.source->text;
+  Span line = source_line(place.source, place.span.start);
+  for (size_t depth = strspn(text + line.start, " \t"); depth && line.start;) {
+    line = source_line(place.source, line.start - 1);
+    size_t own = strspn(text + line.start, " \t");
+    uint32_t start = line.start + (uint32_t)own;
+    if (own >= depth || !lexical_is_word(text[start])) continue;
+    depth = own;
+    if (starts_with(text + start, "async ")) start += (uint32_t)strlen("async ");
+    if (!starts_with(text + start, "def ")) continue;
+    start = lexical_skip_blanks(text, start + (uint32_t)strlen("def"));
+    return lexical_is_word(text[start]) ? arena_string(arena, text + start, lexical_word_end(text, start) - start)
+                                        : NULL;
+  }
+  return NULL;
+}
+
+Place text_first_in_block(Place place) {
+  const Source *source = place.source;
+  Place header = code_from(source, source_line(source, place.span.start).start);
+  return place_ends_with(header, ":") ? code_from(source, header.span.end) : (Place){0};
+}
+
+Place text_header_of_lone(Place statement) {
+  const Source *source = statement.source;
+  Place header = {0};
+  for (Place code = code_from(source, 0); code.span.start < statement.span.start;
+       code = code_from(source, code.span.end))
+    header = code;
+  Place next = code_from(source, statement.span.end);
+  bool has_sibling = next.span.start < next.span.end && depth_of(next) >= depth_of(statement);
+  return header.source && place_ends_with(header, ":") && !has_sibling ? header : (Place){0};
+}
+
+bool text_block_goes_on(Place header, Place statement) {
+  Place next = code_from(statement.source, statement.span.end);
+  Place word = {next.source, {next.span.start, lexical_word_end(next.source->text, next.span.start)}};
+  return depth_of(next) == depth_of(header) && (place_is(word, "else") || place_is(word, "elif"));
 }
 
 Place text_statement_of_line(Place place) {

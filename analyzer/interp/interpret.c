@@ -69,6 +69,7 @@ Trace *interpret(const Module *entry, const InterpretOptions *options) {
                      .place = {entry->source, {0, 0}}};
   Machine *m = &machine;
   trace->find_name = find_name;
+  trace->find_number = find_number;
   make_constants(m);
   Frame frame = {.scope = module_value(m, entry)->scope,
                  .step_limit = m->dialect.spells_out_training ? STEPS_WITHOUT_A_FRAMEWORK : STEPS_FOR_THE_SCRIPT};

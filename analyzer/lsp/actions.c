@@ -1,4 +1,4 @@
-// Code actions. A fix is tried when the editor resolves it, or at once for an editor that resolves nothing.
+// Code actions. A fix's edit is made when the editor resolves it, or at once for an editor that resolves nothing.
 #include "lsp/state.h"
 #include "report/token.h"
 #include "source/discover.h"
@@ -61,30 +61,46 @@ static json_t *unresolved_action(const Question *question, const char *kind, con
   json_object_set_new(action, "data",
                       json_pack("{ss sI ss ss* so}", "uri", question->buffer->uri, "version", question->buffer->version,
                                 "kind", kind, "rule", finding ? finding->rule : NULL, "range", range_json(range)));
-  if (finding) json_object_set_new(action, "isPreferred", json_boolean(finding->fix->safe));
   return action;
 }
 
-static json_t *list_actions(const Question *question, Range wanted) {
-  const Document *document = question->document;
-  json_t *actions = json_array(), *ignores = json_array();
-  for (unsigned i = 0; i < document->result->report.findings.count && is_asked_for(question, QUICK_FIX); i++) {
-    const Finding *finding = document->result->report.findings.items[i];
+static FindingList findings_on(const Question *question, Range wanted) {
+  const Report *report = &question->document->result->report;
+  FindingList findings = {0};
+  for (unsigned i = 0; i < report->findings.count && is_asked_for(question, QUICK_FIX); i++) {
     Range range;
     // Anywhere on the finding's lines will do: a cursor is seldom on the very span.
-    if (!finding_lies_in(question, finding, &range) || range.end.line < wanted.start.line ||
-        range.start.line > wanted.end.line)
-      continue;
+    if (finding_lies_in(question, report->findings.items[i], &range) && range.end.line >= wanted.start.line &&
+        range.start.line <= wanted.end.line)
+      PUSH(question->arena, findings, report->findings.items[i]);
+  }
+  return findings;
+}
+
+// Returns NULL if news came first.
+static json_t *list_actions(const Question *question, Range wanted) {
+  const Document *document = question->document;
+  FindingList findings = findings_on(question, wanted);
+  const Verdict *verdicts = trial_verdicts(question, findings);
+  if (!verdicts) return NULL;
+  json_t *actions = json_array(), *ignores = json_array();
+  for (unsigned i = 0; i < findings.count; i++) {
+    const Finding *finding = findings.items[i];
+    const Fix *fix = verdicts[i].fix;
+    Range range;
+    finding_lies_in(question, finding, &range);
     json_array_append_new(ignores, ignore_action(question, finding, range));
-    if (!trial_can_fix(question->server, finding)) continue;
-    const char *title = arena_format(question->arena, "ranklint (%s): %s%s", finding->rule, finding->fix->message,
-                                     finding->fix->safe ? "" : " (unsafe)");
-    json_array_append_new(actions, unresolved_action(question, QUICK_FIX, title, finding, range));
+    if (!fix) continue;
+    const char *title =
+        arena_format(question->arena, "ranklint (%s): %s%s", finding->rule, fix->message, fix->safe ? "" : " (unsafe)");
+    json_t *action = unresolved_action(question, QUICK_FIX, title, finding, range);
+    json_object_set_new(action, "isPreferred", json_boolean(fix->safe));
+    json_array_append_new(actions, action);
   }
   json_array_extend(actions, ignores);
   json_decref(ignores);
   const char *kind = document->has_cells && is_asked_for(question, FIX_ALL_CELLS) ? FIX_ALL_CELLS : FIX_ALL;
-  if (is_asked_for(question, kind) && trial_has_safe_fix(question, kind == FIX_ALL_CELLS))
+  if (is_asked_for(question, kind) && trial_may_have_safe_fix(question, kind == FIX_ALL_CELLS))
     json_array_append_new(actions, unresolved_action(question, kind, "ranklint: apply all safe fixes", NULL, wanted));
   return actions;
 }
@@ -101,7 +117,7 @@ static Answer edit_for(const Question *question, json_t *data) {
   for (unsigned i = 0; i < question->document->result->report.findings.count; i++) {
     const Finding *finding = question->document->result->report.findings.items[i];
     if (strcmp(finding->rule, rule) == 0 && finding_lies_in(question, finding, &range) &&
-        memcmp(&range, &wanted, sizeof range) == 0 && trial_can_fix(question->server, finding))
+        memcmp(&range, &wanted, sizeof range) == 0 && finding->fix)
       return trial_fix(question, finding);
   }
   return outdated;
@@ -121,6 +137,7 @@ Answer actions_answer(const Question *question) {
     return (Answer){.code = RPC_INVALID_PARAMS, .problem = "\"range\" must be a range"};
   if (question->document->lag != LAG_NONE || question->document->is_astray) return (Answer){.result = json_array()};
   json_t *actions = list_actions(question, wanted);
+  if (!actions) return (Answer){.is_interrupted = true};
   for (size_t i = json_array_size(actions); i-- && !question->server->editor.resolves_edits;) {
     json_t *action = json_array_get(actions, i), *data = json_object_get(action, "data");
     if (!data) continue;

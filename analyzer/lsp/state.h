@@ -2,6 +2,7 @@
 // until it is done or there is news. So a result is always of the latest text when it is sent.
 #pragma once
 
+#include "driver/judge.h"
 #include "lsp/channel.h"
 #include "lsp/document.h"
 #include "report/baseline.h"
@@ -140,14 +141,16 @@ void diagnostics_tell(Server *server, Document *document);
 void diagnostics_tell_closed(Server *server);
 void diagnostics_clear(Server *server, const char *uri);
 
-// trial.c: fixes are made on copies first, and offered only if the analysis of those bears them out.
-// Both return a WorkspaceEdit, and drop every result. The second makes all the safe fixes of the question's buffer, or
-// with `in_all_cells` of its document.
+// trial.c: the editor gets a fix as driver/judge.h allows it.
+// The verdicts on findings of the document's result; NULL if news came first. A fix that edits a text which is not just
+// as the editor has it is left out.
+Verdict *trial_verdicts(const Question *question, FindingList findings);
+// Both return a WorkspaceEdit. The second makes all the safe fixes of the question's buffer, or with `in_all_cells` of
+// its document, and drops every result.
 Answer trial_fix(const Question *question, const Finding *finding);
 Answer trial_fix_all(const Question *question, bool in_all_cells);
-bool trial_has_safe_fix(const Question *question, bool in_all_cells);
-// Whether the finding has a fix, and each text that it edits is just as the editor has it.
-bool trial_can_fix(const Server *server, const Finding *finding);
+// A quick answer, from the drafts alone.
+bool trial_may_have_safe_fix(const Question *question, bool in_all_cells);
 
 // edits.c: building a WorkspaceEdit.
 json_t *edits_new(const Server *server);

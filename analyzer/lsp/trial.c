@@ -1,21 +1,19 @@
-// Trying fixes before the editor gets them, as `check --fix` does before it writes.
-#include "fix/acceptance.h"
+// Makes fixes in copies of the editor's documents, and gives the editor the edits.
 #include "lsp/state.h"
 #include "lsp/uri.h"
-#include "python/code.h"
 #include "report/patch.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TRIES = 200 };
+enum { MOST_ROUNDS = 200 };
 
 // A file that the trial has touched.
 typedef struct {
   Document *original; // the open one, or else one that stands for the disk
   bool is_open;
-  Document *kept;  // with the fixes that have held; NULL before the first
-  Document *tried; // with the fix that is being tried as well, or NULL
+  Document *kept;  // with the fixes of earlier rounds; NULL in the first
+  Document *tried; // with those of this round as well, or NULL
 } Draft;
 
 typedef struct {
@@ -23,13 +21,33 @@ typedef struct {
   VECTOR(Draft *) drafts;
 } Trial;
 
-bool trial_can_fix(const Server *server, const Finding *finding) {
-  for (unsigned i = 0; finding->fix && i < finding->fix->edits.count; i++) {
-    const Source *source = finding->fix->edits.items[i].place.source;
-    const Document *document = sync_find_path(server, source_file(source));
-    if (document ? document->lag != LAG_NONE || document->is_astray : source->notebook != NULL) return false;
+static Stage stage_of(const Question *question) {
+  return (Stage){.analysis = live_analysis(question->document->project->live),
+                 .arena = question->arena,
+                 .stop = channel_news(question->server->channel)};
+}
+
+// Why the editor cannot take the fix, or NULL.
+static const char *obstacle_to(const Question *question, const Fix *fix) {
+  for (unsigned i = 0; i < fix->edits.count; i++) {
+    const Source *source = fix->edits.items[i].place.source;
+    const Document *document = sync_find_path(question->server, source_file(source));
+    if (document ? document->lag != LAG_NONE || document->is_astray : source->notebook != NULL)
+      return "it would edit a text that is not as the editor has it";
+    if (live_excludes(question->document->project->live, question->arena, source_file(source)))
+      return "it would edit a file that is excluded";
   }
-  return finding->fix;
+  return NULL;
+}
+
+Verdict *trial_verdicts(const Question *question, FindingList findings) {
+  Stage stage = stage_of(question);
+  Verdict *verdicts = judge_fixes(&stage, findings);
+  for (unsigned i = 0; verdicts && i < findings.count; i++) {
+    const char *obstacle = verdicts[i].fix ? obstacle_to(question, verdicts[i].fix) : NULL;
+    if (obstacle) verdicts[i] = (Verdict){.objection = obstacle};
+  }
+  return verdicts;
 }
 
 // Returns NULL if the file is no longer what was analysed.
@@ -70,8 +88,6 @@ static const char *edit_drafts(Trial *trial, const Fix *fix, json_t *record) {
   qsort(edits, fix->edits.count, sizeof *edits, last_edit_first);
   Spot *spots = NEW_ARRAY(arena, Spot, fix->edits.count);
   for (unsigned i = 0; i < fix->edits.count; i++) {
-    if (live_excludes(trial->question->document->project->live, arena, source_file(edits[i].place.source)))
-      return "it would edit a file that is excluded";
     Draft *draft = draft_of(trial, edits[i].place.source);
     if (!draft) return "the file has changed since it was read";
     if (!draft->tried) draft->tried = document_copy(current(draft));
@@ -88,64 +104,29 @@ static const char *edit_drafts(Trial *trial, const Fix *fix, json_t *record) {
   return NULL;
 }
 
-static bool is_whole(Arena *arena, const Document *document) {
-  const char *problem;
-  FileContents contents = document_contents(document);
-  bool whole = typing_is_whole(code_decode(arena, document->path, contents.data, contents.size, &problem));
-  free(contents.data);
-  return whole;
-}
-
-static const char *show_drafts(const Trial *trial) {
-  const char *problem = NULL;
-  for (unsigned i = 0; i < trial->drafts.count; i++) {
-    const Draft *draft = trial->drafts.items[i];
-    if (!draft->tried) continue;
-    if (!is_whole(trial->question->arena, draft->tried) && is_whole(trial->question->arena, current(draft)))
-      problem = "the edited file would not parse";
-    document_catch_up(draft->tried, document_contents(draft->tried));
-    projects_show(trial->question->server, draft->tried->path, draft->tried->shown);
-  }
-  return problem;
-}
-
+// Ends a round. With `keeps`, the analysis gets to see the drafts.
 static void settle_drafts(const Trial *trial, bool keeps) {
   for (unsigned i = 0; i < trial->drafts.count; i++) {
     Draft *draft = trial->drafts.items[i];
     if (!draft->tried) continue;
     Document *dropped = keeps ? draft->kept : draft->tried;
-    if (keeps)
+    if (keeps) {
       draft->kept = draft->tried;
-    else
-      projects_show(trial->question->server, draft->original->path, current(draft)->shown);
+      document_catch_up(draft->kept, document_contents(draft->kept));
+      projects_show(trial->question->server, draft->kept->path, draft->kept->shown);
+    }
     if (dropped) document_free(dropped);
     draft->tried = NULL;
   }
 }
 
-// Keeps the fix in the drafts if it holds. `finding` is of the document's result, which this drops.
-static Answer try_fix(Trial *trial, const Finding *finding, json_t *record) {
-  const Question *question = trial->question;
-  Tally before = tally_of(question->arena, &question->document->result->report);
-  Mark fixed = mark_of(finding);
-  const char *problem = edit_drafts(trial, finding->fix, record);
-  if (!problem) problem = show_drafts(trial);
-  Answer answer = {.is_interrupted = !problem && !projects_check(question->server, question->document)};
-  if (!problem && !answer.is_interrupted) {
-    Tally after = tally_of(question->arena, &question->document->result->report);
-    problem = tally_objection(question->arena, &before, &after, fixed);
-  }
-  if (problem)
-    answer = (Answer){.code = RPC_REQUEST_FAILED, .problem = arena_format(question->arena, "not fixed: %s", problem)};
-  settle_drafts(trial, !problem && !answer.is_interrupted);
-  return answer;
-}
-
 static Answer end_trial(const Trial *trial, Answer answer, json_t *edit) {
   for (unsigned i = 0; i < trial->drafts.count; i++) {
     Draft *draft = trial->drafts.items[i];
-    projects_show(trial->question->server, draft->original->path, draft->original->shown);
-    if (draft->kept) document_free(draft->kept);
+    if (draft->kept) {
+      projects_show(trial->question->server, draft->original->path, draft->original->shown);
+      document_free(draft->kept);
+    }
     if (!draft->is_open) document_free(draft->original);
   }
   if (answer.problem || answer.is_interrupted)
@@ -156,26 +137,49 @@ static Answer end_trial(const Trial *trial, Answer answer, json_t *edit) {
 }
 
 Answer trial_fix(const Question *question, const Finding *finding) {
+  const Verdict *verdict = trial_verdicts(question, (FindingList){&finding, 1, 1});
+  if (!verdict) return (Answer){.is_interrupted = true};
   Trial trial = {.question = question};
   json_t *edit = edits_new(question->server);
-  return end_trial(&trial, try_fix(&trial, finding, edit), edit);
+  const char *problem = verdict->fix ? edit_drafts(&trial, verdict->fix, edit) : verdict->objection;
+  settle_drafts(&trial, false);
+  Answer refusal = {.code = RPC_REQUEST_FAILED,
+                    .problem = problem ? arena_format(question->arena, "not fixed: %s", problem) : NULL};
+  return end_trial(&trial, problem ? refusal : (Answer){0}, edit);
 }
 
-// The finding with a safe fix that comes after `refused` others, or NULL.
-static const Finding *next_to_fix(const Question *question, bool in_all_cells, unsigned refused) {
+static FindingList findings_to_fix(const Question *question, bool in_all_cells) {
   const Document *document = question->document;
+  FindingList findings = {0};
   for (unsigned i = 0; i < document->result->report.findings.count; i++) {
     const Finding *finding = document->result->report.findings.items[i];
-    if (!trial_can_fix(question->server, finding) || !finding->fix->safe || !finding_is_shown(document, finding) ||
-        strcmp(source_file(finding->place.source), document->path) != 0)
-      continue;
-    if ((in_all_cells || document_locate(document, finding->place).buffer == question->buffer) && !refused--)
-      return finding;
+    if (has_draft_to_try(finding, false) && finding_is_shown(document, finding) &&
+        strcmp(source_file(finding->place.source), document->path) == 0 && !obstacle_to(question, finding->fix) &&
+        (in_all_cells || document_locate(document, finding->place).buffer == question->buffer))
+      PUSH(question->arena, findings, finding);
   }
-  return NULL;
+  return findings;
 }
 
-bool trial_has_safe_fix(const Question *question, bool in_all_cells) { return next_to_fix(question, in_all_cells, 0); }
+bool trial_may_have_safe_fix(const Question *question, bool in_all_cells) {
+  return findings_to_fix(question, in_all_cells).count;
+}
+
+// Makes the safe fixes that hold together, which drops the document's result. Returns whether there were any.
+static bool fix_some(Trial *trial, bool in_all_cells) {
+  const Question *question = trial->question;
+  FindingList findings = findings_to_fix(question, in_all_cells);
+  const Verdict *verdicts = trial_verdicts(question, findings);
+  Stage stage = stage_of(question);
+  Fixes fixes = verdicts ? judge_together(&stage, &findings, verdicts, false) : (Fixes){0};
+  Fix all = {0};
+  for (unsigned i = 0; i < fixes.count; i++)
+    for (unsigned j = 0; j < fixes.items[i]->edits.count; j++)
+      PUSH(question->arena, all.edits, fixes.items[i]->edits.items[j]);
+  bool is_made = fixes.count && !edit_drafts(trial, &all, NULL);
+  settle_drafts(trial, is_made);
+  return is_made;
+}
 
 // One edit for each buffer that the fixes have changed.
 static json_t *edit_for_drafts(const Trial *trial) {
@@ -195,13 +199,10 @@ static json_t *edit_for_drafts(const Trial *trial) {
 
 Answer trial_fix_all(const Question *question, bool in_all_cells) {
   Trial trial = {.question = question};
-  bool is_interrupted = false;
-  for (unsigned tries = 0, refused = 0; tries < MOST_TRIES && !is_interrupted; tries++) {
-    const Finding *finding = next_to_fix(question, in_all_cells, refused);
-    if (!finding) break;
-    Answer answer = try_fix(&trial, finding, NULL);
-    refused += answer.problem != NULL;
-    is_interrupted = answer.is_interrupted || !projects_check(question->server, question->document);
+  bool is_interrupted = false, has_changed = true;
+  for (unsigned round = 0; round < MOST_ROUNDS && has_changed && !is_interrupted; round++) {
+    has_changed = fix_some(&trial, in_all_cells);
+    is_interrupted = !projects_check(question->server, question->document);
   }
   return end_trial(&trial, (Answer){.is_interrupted = is_interrupted}, edit_for_drafts(&trial));
 }

@@ -70,6 +70,15 @@ void python_module_free(PythonModule *module) {
   arena_free(module->arena);
 }
 
+const Module *python_module_revised(const Module *original, const Source *source) {
+  PythonModule *module = python_module_new(source);
+  module->folder = ((const PythonModule *)original)->folder;
+  module->is_package = ((const PythonModule *)original)->is_package;
+  return &module->module;
+}
+
+void python_module_free_revised(const Module *module) { python_module_free((PythonModule *)module); }
+
 Nodes python_module_lower_line(PythonModule *module, uint32_t index) {
   NodeList nodes = {0};
   ParsedScope scope = syntax_parse_line(&module->outline, index);

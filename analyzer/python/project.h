@@ -31,6 +31,10 @@ bool python_project_forget(PythonProject *project, const char *path);
 // `source` must outlive the project. If an import read the file first, `Module.source` is that equal copy.
 const Module *python_project_entry(PythonProject *project, const Source *source);
 
+// A module that stands where `original` does, with another text. No import gives it. `source` must outlive it.
+const Module *python_module_revised(const Module *original, const Source *source);
+void python_module_free_revised(const Module *module);
+
 // Why a part of the module's file was left out, and the offset of the first such part; or NULL. It parses everything.
 const char *python_gap(const Module *module, uint32_t *offset);
 // Whether a limit has left out some of what was lowered so far. Call it when no other thread uses the module.

@@ -15,10 +15,13 @@ typedef struct {
   const char *text; // replaces what stands there
 } Edit;
 
-typedef struct {
-  bool safe; // it has one right form, and changes no tuned number
+// A rule drafts it, and driver/judge.h decides whether it is offered.
+typedef struct Fix {
+  bool safe; // it has one right form, changes no tuned number, and does nothing else to the program
   const char *message;
-  VECTOR(Edit) edits; // apart from each other
+  VECTOR(Edit) edits;          // apart from each other
+  const struct Intent *intent; // see fix/intent.h
+  const struct Fix *otherwise; // the draft to try if this one does not hold, or NULL
 } Fix;
 
 typedef struct {

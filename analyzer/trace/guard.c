@@ -180,6 +180,12 @@ static Branches branches(const Guards *guards, Guard guard, uint32_t atom) {
   return (Branches){node->low ^ (guard & 1U), node->high ^ (guard & 1U)};
 }
 
+GuardCases guard_cases(const Guards *guards, Guard guard) {
+  uint32_t atom = guards->nodes[guard >> 1].atom;
+  Branches own = branches(guards, guard, atom);
+  return (GuardCases){atom, own.low, own.high};
+}
+
 // `operand` is a guard or a set of dependencies. The higher bits of a set are ones that no node has.
 static uint32_t question_of(MemoKind kind, Guard guard, uint32_t operand) {
   return operand << 4 | (guard & 1U) << 3 | kind;

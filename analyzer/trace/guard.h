@@ -61,6 +61,14 @@ bool guard_larger_than(Guards *guards, Guard guard, unsigned limit);
 // A formula of more than `limit` nodes becomes an atom, the same one each time, that depends on unseen code.
 Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit);
 
+// A guard that is no constant, taken apart at its newest atom. Atoms are numbered from 1 as they are made.
+typedef struct {
+  unsigned atom;
+  Guard otherwise, then;
+} GuardCases;
+
+GuardCases guard_cases(const Guards *guards, Guard guard);
+
 static inline Guard guard_not(Guard guard) { return guard ^ 1U; }
 
 static inline Guard guard_or(Guards *guards, Guard a, Guard b) {

@@ -48,6 +48,7 @@ typedef enum {
   EVENT_TAPE,        // the gradient tape `subject` starts, stops or is asked
   EVENT_EXPAND,      // a vector and a column are broadcast into a square
   EVENT_HAZARD,      // an operation that the framework refuses where `when` holds
+  EVENT_DISBAND,     // the process group is destroyed
   EVENT_UNSEEN_CALL, // code that we cannot see runs on some ranks, and may hold the collective that the others are in
   EVENT_WATCH,       // a bystander gets `subject`, and may set its learning rate or weights
   EVENT_ESCAPE,      // code that we cannot see gets `subject`
@@ -182,6 +183,8 @@ struct Trace {
   unsigned visit;
   // An expression for one of the things, as the statement would write it, with at least so many members in it.
   Naming (*find_name)(Trace *trace, const Statement *statement, Things wanted, unsigned least_depth);
+  // A variable, or a field of one, that holds the job's size (ROLE_WORLD) or its rank (ROLE_RANK) there; or NULL.
+  const char *(*find_number)(Trace *trace, const Statement *statement, Role role);
   const struct Updates *updates; // worked out on first use
   const struct Cycles *cycles;   // likewise
 };

@@ -59,6 +59,7 @@ steer: _Event
 save: _Event
 tape: _Event  # "start", "stop", "ask"
 hazard: _Event  # "autocast"
+disband: _Event
 
 def mark(value: Value, origin: Value) -> Value:
     """Makes the events behind `origin` origins of the value too, and returns the value."""

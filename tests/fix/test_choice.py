@@ -104,7 +104,7 @@ def test_loop_that_also_trains_is_fixed_at_its_caller(ranklint):
 
 def test_all_terms_and_the_log_change_together(ranklint):
     text, done = fixed(ranklint, TWO_TERMS, "--unsafe-fixes")
-    assert text.count(" / tf.distribute.get_strategy().num_replicas_in_sync\n") == 2
+    assert text.count(" / strategy.num_replicas_in_sync\n") == 2
     assert "ReduceOp.SUM" in text
     assert (done.returncode, done.stderr.count("fixed[")) == (0, 1)
 

@@ -27,11 +27,13 @@ def test_fix(ranklint, name, changes):
         shutil.copytree(situation, ranklint.folder, dirs_exist_ok=True)
     else:
         shutil.copy(situation, ranklint.folder)
+    for path, text in contents(ranklint.folder).items():
+        path.write_bytes(re.sub(rb" +(#|//) expect.*", b"", text))
     original = contents(ranklint.folder)
 
     diff = ranklint("check", "--diff", "--unsafe-fixes")
     changed = [line for line in diff.stdout.splitlines() if line[0] in "+-" and line[:3] not in ("+++", "---")]
-    assert [re.split(r" +(#|//) expect", line)[0] for line in changed] == changes.strip("\n").splitlines()
+    assert changed == changes.strip("\n").splitlines()
     assert diff.returncode == 1
     assert contents(ranklint.folder) == original
 

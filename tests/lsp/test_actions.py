@@ -62,14 +62,25 @@ async def test_a_fix_that_its_analysis_does_not_bear_out_is_refused(start, rankl
     assert "not fixed[missing-set-epoch]: the finding would remain" in ranklint("check", "--diff").stderr
     editor = await start()
     editor.open("train.py")
-    [fix, _] = await editor.actions("train.py", "in loader", ["quickfix"])
-    with pytest.raises(JsonRpcException, match="the finding would remain"):
-        await editor.edited_by(fix)
+    [ignore] = await editor.actions("train.py", "in loader", ["quickfix"])
+    assert ignore.title.endswith("ignore on this line")
     eager = await start(resolves=False)
     eager.open("train.py")
     assert [action.title for action in await eager.actions("train.py", "in loader")] == [
         "ranklint (missing-set-epoch): ignore on this line"
     ]
+
+
+async def test_a_fix_is_unsafe_where_check_says_so(start, ranklint, buggy):
+    program = buggy.replace("optimizer.zero_grad()", "pass").replace(
+        "optimizer.step()", "if ready():\n                optimizer.step()"
+    )
+    ranklint.write({"train.py": program})
+    [fix] = [found["fix"] for found in ranklint.report()["findings"] if found["rule"] == "missing-zero-grad"]
+    editor = await start()
+    editor.open("train.py")
+    [action, _] = await editor.actions("train.py", "optimizer.step", ["quickfix"])
+    assert (fix["applicability"], action.title[-8:], action.is_preferred) == ("unsafe", "(unsafe)", False)
 
 
 async def test_a_fix_for_an_older_text_is_refused(start, buggy):

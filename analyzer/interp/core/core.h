@@ -286,3 +286,4 @@ void record_unseen_call(Machine *m);
 // naming.c
 
 Naming find_name(Trace *trace, const Statement *statement, Things wanted, unsigned least_depth);
+const char *find_number(Trace *trace, const Statement *statement, Role role);

@@ -125,3 +125,38 @@ Naming find_name(Trace *trace, const Statement *statement, Things wanted, unsign
   }
   return (Naming){0};
 }
+
+// A setting that is merely named like the number may count machines, or be -1.
+static bool is_number_of_job(const Value *value, Role role) {
+  const Thing *thing = &value->thing;
+  if (value->kind != VALUE_OPAQUE || thing->role != role || thing->depends & (DEPENDS_CONFIG | DEPENDS_UNSEEN))
+    return false;
+  return role == ROLE_WORLD ? thing->extent != EXTENT_MACHINE : thing->extent == EXTENT_JOB;
+}
+
+static bool holds_number(const Search *search, const Slot *slot, Role role) {
+  return is_usable(search, slot) && !slot->guessed && is_number_of_job(slot->value, role) &&
+         guard_implies(search->trace->guards, search->statement->path, slot->defined);
+}
+
+const char *find_number(Trace *trace, const Statement *statement, Role role) {
+  Search search = {.trace = trace, .statement = statement};
+  const char *field = NULL;
+  for (const Scope *scope = statement->scope; scope; scope = scope->parent) {
+    for (unsigned i = 0; i < scope->slots.entries.count && scope->kind != SCOPE_CLASS; i++) {
+      Name name = scope->slots.entries.items[i].key;
+      const Slot *slot = scope->slots.entries.items[i].value;
+      if (!is_usable(&search, slot) || is_hidden(statement->scope, scope, name)) continue;
+      if (holds_number(&search, slot, role)) return name;
+      const Map *fields = &slot->value->fields;
+      bool is_users = slot->value->kind == VALUE_INSTANCE && !class_is_model(slot->value->class_);
+      for (unsigned j = 0; !field && is_users && j < fields->entries.count; j++) {
+        MapEntry entry = fields->entries.items[j];
+        const char *member =
+            holds_number(&search, entry.value, role) ? member_text(&search, slot->value, entry.key, entry.value) : NULL;
+        if (member) field = arena_format(trace->arena, "%s%s", name, member);
+      }
+    }
+  }
+  return field;
+}

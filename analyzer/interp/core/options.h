@@ -15,4 +15,5 @@ typedef struct {
   TextFilter worth_running; // picks the functions and classes to run although nothing calls them
   const void *filter_context;
   const atomic_bool *stop; // ends the run as a spent budget would; may be NULL
+  struct Probe *probe;     // filled in as the run goes, for the trial of a fix; may be NULL
 } InterpretOptions;

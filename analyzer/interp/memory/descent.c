@@ -165,8 +165,8 @@ static void record_backward(Machine *m, Region *weights, Origin *gradient, const
 static void record_step(Machine *m, Region *weights, const Reduction *reduction, const Journey *journey) {
   record_backward(m, weights, reduction->input->origins, reduction, journey->batch);
   const Thing *model = &weights->base->thing, *optimizer = &weights->optimizer->thing;
-  record_at(m, reduction->site.place,
-            (Event){.kind = EVENT_REDUCE, .subject = model, .how = reduction->averages ? HOW_MEAN : HOW_SUM});
+  Event reduce = {.kind = EVENT_REDUCE, .subject = model, .how = reduction->averages ? HOW_MEAN : HOW_SUM};
+  record_at(m, reduction->site.place, reduce)->statement = reduction->site.statement;
   for (unsigned i = journey->divisions.count; i--;) {
     // Each has a W of its own, or two divisions in one kernel would pass for one.
     Value *world = memory_symbol(m, DEPENDS_WORLD, NULL);

@@ -48,7 +48,12 @@ const Strand *strand_new(Machine *m, Strand strand) {
 Guard flow_path(Machine *m) { return guard_forget(m->guards, m->path, DEPENDS_LOOP | DEPENDS_MEMORY); }
 
 Event flow_site(Machine *m) {
-  return (Event){.guard = m->path, .run = m->run, .place = m->place, .calls = m->frame->calls, .pass = m->pass};
+  return (Event){.guard = m->path,
+                 .run = m->run,
+                 .place = m->place,
+                 .calls = m->frame->calls,
+                 .pass = m->pass,
+                 .statement = m->statement};
 }
 
 const Pass *pass_outermost(const Pass *pass) {

@@ -219,7 +219,7 @@ static void yield_item(Machine *m, Value *item, void *context) {
   generator_yield(m, item);
 }
 
-Value *evaluate(Machine *m, const Node *node) {
+static Value *evaluate_by_kind(Machine *m, const Node *node) {
   m->steps++;
   switch (node->kind) {
   case NODE_NONE: return m->none;
@@ -270,4 +270,8 @@ Value *evaluate(Machine *m, const Node *node) {
   }
   default: return value_opaque(m, DEPENDS_UNSEEN);
   }
+}
+
+Value *evaluate(Machine *m, const Node *node) {
+  return m->options->probe ? probe_evaluation(m, node, evaluate_by_kind(m, node)) : evaluate_by_kind(m, node);
 }

@@ -33,6 +33,11 @@ void attribute_delete(Machine *m, Value *object, Name name);
 void enumeration_define(Machine *m, Value *class_);
 bool value_is_enum_member(const Value *value);
 
+// probe.c
+
+// Tells the run's probe what the expression gave, and returns that.
+Value *probe_evaluation(Machine *m, const Node *node, Value *value);
+
 // container.c
 
 void dict_write(Machine *m, Value *dict, Value *key, Value *value);

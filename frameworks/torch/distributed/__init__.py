@@ -39,6 +39,11 @@ def init_process_group(
         rl.world(None, how="group")
 
 
+def destroy_process_group(group: rl.Value = None) -> None:
+    if group is None:
+        rl.disband(None)
+
+
 def is_available() -> rl.Value:
     return True
 
@@ -219,7 +224,7 @@ def all_reduce_coalesced(tensors: rl.Value, *args: rl.Value, **kwargs: rl.Value)
 
 
 isend = recv = irecv = send
-destroy_process_group = new_group = get_backend = rl.derive
+new_group = get_backend = rl.derive
 
 
 def __getattr__(name: str) -> rl.Value:
