@@ -101,6 +101,9 @@ def field_names(owner: Value) -> Value:
 def is_function(value: Value) -> bool:
     """Whether it is a plain function of the program's own."""
 
+def imported(name: Value) -> Value:
+    """The module with this dotted name, or the member of one, as the program's own code would find it."""
+
 def shallow_copy(instance: Value) -> Value: ...
 def with_factory(mapping: Value, factory: Value) -> Value:
     """The dict, which from now on makes the entries that it lacks."""

@@ -49,6 +49,30 @@ static Value *module_named(Machine *m, const Module *importer, Name name, unsign
   return attribute_read(m, parent, name_of(dot + 1));
 }
 
+static const Module *users_module(const Machine *m) {
+  for (const Frame *frame = m->frame; frame; frame = frame->caller)
+    if (!frame->scope->module->source->is_model) return frame->scope->module;
+  return m->entry;
+}
+
+Value *import_by_name(Machine *m, Name dotted) {
+  enum { MOST_PARTS = 32 };
+  unsigned level = (unsigned)strspn(dotted, "."), parts = 1;
+  for (const char *at = dotted; *at; at++) parts += *at == '.';
+  if (!*dotted || parts > MOST_PARTS || strpbrk(dotted, "/ ")) return value_opaque(m, DEPENDS_UNSEEN);
+  Guard path = m->path;
+  m->path = GUARD_ALWAYS;
+  Value *found = module_named(m, users_module(m), name_of(dotted + level), level);
+  m->path = path;
+  return found->kind == VALUE_ABSENT ? value_opaque(m, DEPENDS_UNSEEN) : choice_narrow(m, found);
+}
+
+FOR_EACH_ALTERNATIVE(imported) {
+  return first->kind == VALUE_STRING ? import_by_name(m, first->text) : value_opaque(m, DEPENDS_UNSEEN);
+}
+
+const Native import_natives[] = {{"imported", imported, 0}, {NULL, NULL, 0}};
+
 void import_bind(Machine *m, const Node *node) {
   Value *import = value_new(m, VALUE_IMPORT);
   import->import.node = node;

@@ -9,6 +9,8 @@
 Value *module_value(Machine *m, const Module *module);
 // Returns NULL where the module has no such member.
 Value *module_member(Machine *m, Value *module, Name name);
+// The module, or the member of one, that the user's running code would find under this name.
+Value *import_by_name(Machine *m, Name dotted);
 // The intrinsics come in under this module name.
 #define INTRINSICS_MODULE "ranklint"
 
@@ -68,4 +70,4 @@ Value *text_of_pieces(Machine *m, Values pieces);
 // Runs the functions and classes of the entry file that may train and that nothing has called.
 void run_unreached(Machine *m);
 
-extern const Native language_natives[], object_natives[], library_natives[], text_natives[];
+extern const Native language_natives[], object_natives[], library_natives[], text_natives[], import_natives[];
