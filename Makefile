@@ -12,7 +12,7 @@ CONFIGURE := cmake --log-level=NOTICE -DRANKLINT_GRAMMAR_ARCHIVES=$(abspath $(BU
 BOTH_BACKENDS := -DRANKLINT_BACKENDS='cpu;cuda'
 STRICT := -DRANKLINT_TESTS=ON -DRANKLINT_WERROR=ON $(BOTH_BACKENDS) \
   -DCMAKE_CUDA_COMPILER="$$(scripts/find-nvcc $(ENVIRONMENTS)/cuda)"
-BUILD_PACKAGES := gcc libc6-dev cmake python3-pip libpcre2-dev libjansson-dev libclang1
+BUILD_PACKAGES := gcc libc6-dev cmake python3-pip libpcre2-dev libjansson-dev libyaml-dev libclang1
 RUNTIME_PACKAGES := libopenmpi-dev openmpi-bin iproute2
 TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libclang-dev libcmocka-dev patch git zsh fish groff-base
 PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS)

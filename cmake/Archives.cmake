@@ -1,6 +1,6 @@
 # What the pinned source archives of other projects share.
 set(RANKLINT_GRAMMAR_ARCHIVES ${PROJECT_BINARY_DIR}/archives
-    CACHE PATH "A folder with the pinned archives of the grammars, PCRE2 and Jansson; those that it lacks are downloaded")
+    CACHE PATH "A folder with the pinned archives of the grammars and the libraries; those that it lacks are downloaded")
 
 function(unpack_archive archive pinned_hash folder)
   if(NOT EXISTS ${folder}/${pinned_hash})

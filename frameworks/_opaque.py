@@ -391,6 +391,19 @@ class Opaque:
     def get(self: rl.Value, key: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.member(self, key)
 
+    def read_of_a_library(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        """A path, the open file and its content all lead to the same settings."""
+        return rl.file_at(self) if rl.is_file(self) else rl.derive(self, args, kwargs)
+
+    read_text_of_a_library = read_bytes_of_a_library = open_of_a_library = read_of_a_library
+    resolve_of_a_library = absolute_of_a_library = expanduser_of_a_library = read_of_a_library
+
+    def joinpath_of_a_library(self: rl.Value, *parts: rl.Value) -> rl.Value:
+        return rl.file_at(self, *parts)
+
+    def with_name_of_a_library(self: rl.Value, name: rl.Value) -> rl.Value:
+        return rl.file_at(self, "..", name)
+
     def info(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.show(args)
 

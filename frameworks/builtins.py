@@ -6,7 +6,7 @@ import ranklint as rl
 _HARMLESS_LIBRARIES = (
     "PIL", "abc", "albumentations", "atexit", "base64", "bisect", "codecs", "colorama", "csv", "cv2",
     "datetime", "einops", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect",
-    "librosa", "loguru", "matplotlib", "mlflow", "numbers", "packaging", "pandas", "pathlib", "platform", "pprint",
+    "librosa", "loguru", "matplotlib", "mlflow", "numbers", "packaging", "pandas", "platform", "pprint",
     "psutil", "re", "scipy", "shutil", "signal", "skimage", "sklearn", "socket", "soundfile", "statistics", "string",
     "struct", "subprocess", "tabulate", "tensorboard", "tensorboardX", "termcolor", "textwrap", "time",
     "timeit", "torchaudio", "traceback", "warnings",
@@ -43,7 +43,7 @@ staticmethod = rl.as_static
 classmethod = rl.as_classwide
 
 bytes = chr = dir = format = hash = hex = id = input = rl.derive
-issubclass = open = ord = repr = slice = rl.derive
+issubclass = ord = repr = slice = rl.derive
 eval = globals = locals = rl.unseen
 
 
@@ -64,6 +64,10 @@ def _run_within(manager: rl.Value, function: rl.Value) -> rl.Value:
             return function(*args, **kwargs)
 
     return decorated
+
+
+def open(file: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.file_at(file)
 
 
 def divmod(dividend: rl.Value, divisor: rl.Value) -> rl.Value:

@@ -10,15 +10,16 @@ def dataclass(cls: rl.Value = None, **options: rl.Value) -> rl.Value:
 
 
 class Field:
-    def __init__(self, default: rl.Value, factory: rl.Value, by_position: rl.Value) -> None:
-        self.default = default
-        self.default_factory = factory
+    def __init__(self, default: rl.Value, factory: rl.Value, by_position: rl.Value, is_option: rl.Value) -> None:
+        self.default = MISSING if is_option else default
+        self.default_factory: rl.Value = MISSING if is_option else factory
+        self._preset = factory if default is MISSING else default
         self._by_position = by_position
 
     def _fill(self) -> rl.Value:
         if self.default_factory is not MISSING:
             return self.default_factory()
-        return rl.setting() if self.default is MISSING else self.default
+        return rl.with_defaults(self._preset) if self.default is MISSING else self.default
 
     def __get__(self, instance: rl.Value, owner: rl.Value = None) -> rl.Value:
         return rl.member(self, "unset") if self.default is MISSING else self.default
@@ -33,9 +34,7 @@ def field(
     **options: rl.Value,
 ) -> rl.Value:
     # Metadata is there for a parser, which overrides the default.
-    if "metadata" in options:
-        default = default_factory = MISSING
-    return Field(default, default_factory, init and not kw_only)
+    return Field(default, default_factory, init and not kw_only, "metadata" in options)
 
 
 def replace(obj: rl.Value, /, **changes: rl.Value) -> rl.Value:

@@ -1,8 +1,8 @@
 import ranklint as rl
 
 
-def load(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.setting()
+def load(fp: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.loaded(fp, "json")
 
 
 loads = load

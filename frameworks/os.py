@@ -44,4 +44,10 @@ getpid = rl.entropy
 class path:
     @staticmethod
     def join(*parts: rl.Value) -> rl.Value:
-        return rl.derive(rl.text(*parts))
+        return rl.path_text(*parts)
+
+    @staticmethod
+    def dirname(p: rl.Value) -> rl.Value:
+        return rl.path_text(p, "..")
+
+    abspath = realpath = normpath = expanduser = staticmethod(rl.path_text)

@@ -1,3 +1,8 @@
-from json import load
+import ranklint as rl
 
-safe_load = full_load = load
+
+def load(stream: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.loaded(stream, "yaml")
+
+
+safe_load = full_load = unsafe_load = load

@@ -22,6 +22,7 @@ Analysis *analysis_new(const Workspace *workspace) {
   analysis->survey = survey_new();
   analysis->options = (InterpretOptions){.program = python_project_program(analysis->project),
                                          .settings = &workspace->settings,
+                                         .roots = workspace->roots,
                                          .worth_running = prefilter_matches,
                                          .filter_context = analysis->prefilter};
   return analysis;

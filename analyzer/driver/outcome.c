@@ -53,6 +53,19 @@ static const Module *model(Program *program, Name name) {
   return noted(witness, witness->inner->model(witness->inner, name));
 }
 
+// A file that is missing counts as used too, since it may come.
+static DataFile data(Program *program, const char *path, DataFormat format) {
+  const Witness *witness = (Witness *)program;
+  Outcome *outcome = witness->outcome;
+  DataFile file = witness->inner->data ? witness->inner->data(witness->inner, path, format) : (DataFile){0};
+  if (witness->for_editor) map_put(outcome->arena, &outcome->used_files, name_of(path), outcome);
+  if (file.problem)
+    PUSH(outcome->arena, outcome->other_gaps,
+         ((Skipped){.path = name_of(path),
+                    .reason = arena_format(outcome->arena, "its settings are unknown: %s", file.problem)}));
+  return file;
+}
+
 static void note_training_place(void *context, Place place) {
   Outcome *outcome = context;
   PUSH(outcome->arena, outcome->training_places, place);
@@ -85,7 +98,7 @@ void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings) 
 
 void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection,
                  bool for_editor) {
-  Witness witness = {{options.program->dialect, import, submodule, model}, options.program, outcome, for_editor};
+  Witness witness = {{options.program->dialect, import, submodule, model, data}, options.program, outcome, for_editor};
   options.program = &witness.program;
   Trace *trace = interpret(entry, &options);
   outcome_apply_rules(trace, selection, &outcome->findings);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "source/data_file.h"
 
 // How the habits of a program's language differ from Python's.
 typedef struct {
@@ -22,4 +23,6 @@ struct Program {
   const Module *(*submodule)(Program *program, const Module *package, Name name);
   // The framework model with this dotted name, or NULL.
   const Module *(*model)(Program *program, Name name);
+  // The file of settings at this absolute path. NULL for a front end whose programs load none.
+  DataFile (*data)(Program *program, const char *path, DataFormat format);
 };

@@ -6,7 +6,8 @@ enum { SYNC_INCREMENTAL = 2 };
 
 static const char *const WATCHED[] = {
     "**/*.{py,pyw,ipynb,c,cc,cpp,cxx,cu,h,hh,hpp,hxx,cuh}",
-    "**/{ranklint.toml,pyproject.toml,compile_commands.json,.gitignore,*baseline*}",
+    "**/*.{yaml,yml,toml,json}",
+    "**/{.gitignore,*baseline*}",
 };
 
 static bool can(json_t *capabilities, const char *keys) { return json_is_true(rpc_get(capabilities, keys)); }

@@ -16,6 +16,7 @@ struct PythonProject {
   Arena *arena;
   Folders *folders;
   Store *store;
+  DataFiles *data_files;
   VECTOR(Folder *) roots;
 };
 
@@ -152,13 +153,18 @@ static const Module *model(Program *program, Name name) {
   return module_of(store_model(((PythonProject *)program)->store, name));
 }
 
+static DataFile data(Program *program, const char *path, DataFormat format) {
+  return data_files_get(((PythonProject *)program)->data_files, path, format);
+}
+
 PythonProject *python_project_new(const char *const *roots, unsigned count) {
   shape_prepare();
   Arena *arena = arena_new();
   PythonProject *project = NEW(arena, PythonProject);
-  project->program = (Program){.import = import, .submodule = submodule, .model = model};
+  project->program = (Program){.import = import, .submodule = submodule, .model = model, .data = data};
   project->arena = arena;
   project->folders = folders_new();
+  project->data_files = data_files_new();
   project->store = store_new(project->folders);
   for (unsigned i = 0; i < count; i++)
     PUSH(arena, project->roots, folders_get(project->folders, roots[i], strlen(roots[i])));
@@ -168,6 +174,7 @@ PythonProject *python_project_new(const char *const *roots, unsigned count) {
 void python_project_free(PythonProject *project) {
   if (!project) return;
   store_free(project->store);
+  data_files_free(project->data_files);
   folders_free(project->folders);
   arena_free(project->arena);
 }
@@ -182,7 +189,10 @@ void python_project_overlay(PythonProject *project, const Source *source) {
 
 void python_project_expect(PythonProject *project, const char *path) { folders_add_file(project->folders, path); }
 
-bool python_project_forget(PythonProject *project, const char *path) { return store_forget(project->store, path); }
+bool python_project_forget(PythonProject *project, const char *path) {
+  data_files_forget(project->data_files, path);
+  return store_forget(project->store, path);
+}
 
 const Module *python_project_entry(PythonProject *project, const Source *source) {
   return module_of(store_source(project->store, source));

@@ -52,6 +52,29 @@ static void print_objects(const Printer *printer) {
   }
 }
 
+static void print_default(const Printer *printer, const Thing *number, Map *printed) {
+  Arena *arena = printer->trace->arena;
+  const char *spelling = number->role ? NULL : datum_spelling(arena, number->preset);
+  if (!spelling || number->preset->kind != DATUM_NUMBER || map_get(printed, number)) return;
+  fputs(printed->entries.count ? "  " : "settings\n  ", printer->out);
+  map_put(arena, printed, number, printed);
+  print_thing(printer, number);
+  fprintf(printer->out, " = %s (default, ", spelling);
+  print_place(printer, number->preset->place);
+  fputs(")\n", printer->out);
+}
+
+// The defaults of the numbers that events speak of.
+static void print_settings(const Printer *printer) {
+  Map printed = {0};
+  for (unsigned i = 0; i < printer->trace->events.count; i++) {
+    const Event *event = printer->trace->events.items[i];
+    if (!event->amount || event->guard == GUARD_NEVER || event->kind == EVENT_PRODUCT) continue;
+    Product product = product_of(event->amount);
+    for (unsigned j = 0; j < product.count; j++) print_default(printer, product.powers[j].base, &printed);
+  }
+}
+
 // Announces the passes that `previous` was not in, and returns the depth.
 static int print_passes(const Printer *printer, const Pass *pass, const Pass *previous) {
   if (!pass) return 1;
@@ -165,6 +188,7 @@ static void print_updates(const Printer *printer) {
 void trace_print(Trace *trace, FILE *out, void (*write_place)(void *context, FILE *out, Place place), void *context) {
   const Printer printer = {trace, out, write_place, context};
   print_objects(&printer);
+  print_settings(&printer);
   print_events(&printer);
   print_updates(&printer);
   if (trace->lost.count) fputs("sight lost\n", out);

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/name.h"
-#include "source/source.h"
+#include "source/datum.h"
 #include "trace/convention.h"
 #include "trace/guard.h"
 
@@ -60,6 +60,7 @@ struct Thing {
   bool is_met;      // by the walk over holders that is under way
   double constant;
   Place made_at;
+  const Datum *preset;               // of a setting: its default, with the place that gives it; or NULL
   Name label;                        // the first name that the program gave it, or NULL
   const Product *product;            // NULL unless it is a product of other things
   const Thing *operands[2];          // what a number was computed from

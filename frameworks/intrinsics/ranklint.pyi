@@ -158,6 +158,38 @@ def enclosing(method: str) -> Value:
 def version(framework: str) -> Value:
     """100 * major + minor from the settings, or None."""
 
+# The defaults of settings. A default chooses among candidates and gives numbers for messages, but decides no test.
+
+with_defaults: _Function  # a new setting; its defaults are those of the arguments, merged
+interpolated: _Function  # the same, with each `${...}` replaced
+file_at: _Function  # a path object, an open file or its content; the arguments are the parts of the path
+path_text: _Function  # that path as a text
+
+def is_file(value: Value) -> bool:
+    """Whether it comes from `file_at`, with a path that we can work out."""
+
+def calling_file() -> Value:
+    """The path of the user's file that is running."""
+
+def loaded(file: Value, format: str) -> Value:
+    """A new setting, with the defaults that the file gives. `format` is "yaml", "toml" or "json"."""
+
+def composed(folder: Value, name: Value, stored: Value) -> Value:
+    """The same for a config of Hydra's. `stored` is a dict of those that are in no file."""
+
+def default_of(setting: Value) -> Value:
+    """Its default, if that is a text, a number or a truth value; else None."""
+
+def sections_with(settings: Value, key: str) -> Value:
+    """The keys under which its defaults hold `key`, at any depth; of a list that does, every index."""
+
+def declare_option(parser: Value, flags: Value, options: Value) -> None:
+    """The parser gets the default that `add_argument(*flags, **options)` gives."""
+
+def declare_defaults(parser: Value, defaults: Value) -> None: ...
+def keep_arguments(settings: Value) -> None:
+    """The arguments of the user's running method become its members, as far as they are settings or factories."""
+
 # Questions.
 
 def known(value: Value) -> bool:

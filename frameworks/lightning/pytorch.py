@@ -34,7 +34,8 @@ class Callback:
 
 class _Hyperparameters:
     def save_hyperparameters(self, *args: rl.Value, **kwargs: rl.Value) -> None:
-        pass
+        if not args:
+            rl.keep_arguments(self.hparams)
 
     @property
     def hparams(self) -> rl.Value:

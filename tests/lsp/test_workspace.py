@@ -97,6 +97,19 @@ async def test_bad_settings_are_shown_once_and_left_out(start, ranklint, buggy, 
     assert complaint in message.message
 
 
+async def test_a_file_of_the_programs_settings_changes(start, ranklint, buggy):
+    chosen = 'hydra.utils.get_class(yaml.safe_load(open("run.yaml"))["sampler"])(dataset)'
+    ranklint.write({"train.py": "import hydra, yaml\n" + buggy.replace("DistributedSampler(dataset)", chosen)})
+    editor = await start()
+    editor.open("train.py")
+    await editor.pushed("train.py", [])
+    distributed = "sampler: torch.utils.data.DistributedSampler"
+    for text, codes in [(distributed, SET_EPOCH), ("sampler: [", []), (distributed, SET_EPOCH), (None, [])]:
+        ranklint.write({"run.yaml": text}) if text else (ranklint.folder / "run.yaml").unlink()
+        editor.announce("run.yaml")
+        await editor.pushed("train.py", codes)
+
+
 async def test_watched_files(start, ranklint, split):
     ranklint.write({"engine.py": split["engine.py"]})
     editor = await start()

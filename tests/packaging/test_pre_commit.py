@@ -38,7 +38,7 @@ def test_hook_builds_itself_blocks_fixes_and_passes(project, ranklint, buggy, co
     blocked = project.commit()
     assert blocked.returncode == 1 and "--> new.py:13:9" in blocked.stdout, blocked.stdout
     built_in = {path.name for path in project.home.glob("repo*/py_env*/share/doc/ranklint/licences/*")}
-    assert {"pcre2-10.46", "jansson-2.14"} <= built_in
+    assert {"pcre2-10.46", "jansson-2.14", "libyaml-0.2.5"} <= built_in
 
     project.use({"id": "ranklint", "args": ["--fix"]})
     assert "files were modified by this hook" in project.commit().stdout

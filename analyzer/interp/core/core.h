@@ -250,6 +250,19 @@ Guard compare(Machine *m, Operator op, Value *a, Value *b);
 // A condition on `value` that we cannot decide, the same each time that it is asked about `topic`.
 Guard open_question(Machine *m, Value *value, const void *topic);
 
+// preset.c: the defaults of settings. A default may choose among candidates, but never decides a test.
+
+// A new setting. `preset` may be NULL.
+Value *setting_new(Machine *m, const Datum *preset);
+// A constant as a datum, or a setting's default; or NULL.
+const Datum *preset_of(Machine *m, const Value *value);
+// The text that it is, or is by default; or NULL.
+Name preset_text(const Value *value);
+// `whole` may be NULL, and so may the result.
+const Datum *preset_of_member(Machine *m, const Datum *whole, Name name);
+// What the pieces make by default when they are joined, as a text or as a path; or NULL.
+const Datum *preset_of_pieces(Machine *m, Values pieces, bool as_path);
+
 // memo.c
 
 // Where the result of an operation on these two is kept, so that equal expressions give one value.

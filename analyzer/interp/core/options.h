@@ -12,6 +12,7 @@ typedef bool (*TextFilter)(const void *context, const char *text, size_t length)
 typedef struct {
   Program *program;
   const Settings *settings;
+  Strings roots;            // the project's folders; no file of settings is read outside them
   TextFilter worth_running; // picks the functions and classes to run although nothing calls them
   const void *filter_context;
   const atomic_bool *stop; // ends the run as a spent budget would; may be NULL

@@ -177,7 +177,7 @@ void forget_constants(Machine *m, Map *slots) {
     Slot *slot = slots->entries.items[i].value;
     Name name = slots->entries.items[i].key;
     if (!slot->value || !value_is_constant(slot->value) || name == m->names.name) continue;
-    slot->value = value_opaque(m, DEPENDS_CONFIG);
+    slot->value = setting_new(m, preset_of(m, slot->value));
     if (!slot->key || slot->key->kind == VALUE_STRING) value_label(m, slot->value, name);
   }
 }

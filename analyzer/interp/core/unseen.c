@@ -22,6 +22,7 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   member->form = object->form;
   member->ledger = object->ledger;
   member->is_gradient = object->is_gradient;
+  if (name && object->kind == VALUE_OPAQUE) member->thing.preset = preset_of_member(m, object->thing.preset, name);
   if (name) value_label(m, member, name);
   if (object->kind == VALUE_OPAQUE || object->kind == VALUE_INSTANCE) value_hold(m, object, member, true);
   *slot = (Slot){.value = member, .defined = GUARD_ALWAYS, .guessed = true};

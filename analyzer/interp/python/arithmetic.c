@@ -37,6 +37,20 @@ static const Product *product_for(Machine *m, Operator op, const Value *a, const
   return held ? arena_copy(m->arena, &product, sizeof product) : NULL;
 }
 
+// It keeps the place of the first setting among the operands.
+static const Datum *preset_of_result(Machine *m, Operator op, Value *a, Value *b) {
+  const Datum *setting = a->thing.preset ? a->thing.preset : b->thing.preset;
+  // Whatever the default of W or of the rank is, we ask about many ranks.
+  if (!setting || (a->thing.depends | b->thing.depends) & (DEPENDS_WORLD | DEPENDS_RANK)) return NULL;
+  const Datum *left = preset_of(m, a), *right = preset_of(m, b);
+  if (!left || !right) return NULL;
+  if (left->text && right->text && (op == OP_ADD || op == OP_DIVIDE))
+    return preset_of_pieces(m, (Values){(Value *[]){a, b}, 2, 2}, op == OP_DIVIDE);
+  if (left->kind != DATUM_NUMBER || right->kind != DATUM_NUMBER) return NULL;
+  Datum *result = datum_new(m->arena, DATUM_NUMBER, setting->place);
+  return fold(op, left->number, right->number, &result->number) ? result : NULL;
+}
+
 static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if ((op == OP_ADD || op == OP_SUBTRACT) && is_constant(b, 0)) return a;
   if (op == OP_ADD && is_constant(a, 0)) return b;
@@ -55,6 +69,7 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   result->thing.product = product_for(m, op, a, b);
   result->thing.operation = (char)(op == OP_MULTIPLY ? '*' : op == OP_DIVIDE ? '/' : op == OP_MODULO ? '%' : 0);
   b->thing.counts_passes |= op == OP_MODULO && a->thing.depends & DEPENDS_LOOP;
+  if (!constant) result->thing.preset = preset_of_result(m, op, a, b);
   result->thing.operands[0] = &a->thing;
   result->thing.operands[1] = &b->thing;
   return *known = result;
@@ -106,7 +121,9 @@ static Value *string_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if (op == OP_MODULO) record_shown(m, b);
   Value *pieces[] = {a, b};
   Value *text = text_of_pieces(m, (Values){pieces, 2, 2});
-  return text->kind == VALUE_STRING ? unknown_text(m) : text;
+  if (text->kind == VALUE_STRING) return unknown_text(m);
+  if (op != OP_ADD) text->thing.preset = op == OP_DIVIDE ? preset_of_pieces(m, (Values){pieces, 2, 2}, true) : NULL;
+  return text;
 }
 
 static bool carries_terms(const Value *value) { return value->ledger || value->is_gradient || tensor_is_live(value); }

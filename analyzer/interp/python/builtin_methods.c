@@ -147,6 +147,7 @@ static Value *string_method(Machine *m, Value *string, Name name, const Argument
   if (arguments->spread) PUSH(m->arena, pieces, arguments->spread);
   for (unsigned i = 1; i < pieces.count; i++) record_shown(m, pieces.items[i]);
   Value *text = text_of_pieces(m, pieces);
+  text->thing.preset = NULL; // the pieces are not in their places
   return text->kind == VALUE_STRING ? NULL : text;
 }
 

@@ -114,7 +114,7 @@ static void fill_declared_fields(Machine *m, Value *instance, const Arguments *a
     bool is_positional =
         strcmp(name, "_") != 0 && (!field || attribute_read(m, field, name_of("_by_position")) != m->no);
     Value *value = argument(arguments, is_positional ? position++ : ~0U, name);
-    if (!value && arguments->spread) value = opaque_member(m, arguments->spread, name, name);
+    if (!value && arguments->spread) value = field_from_settings(m, instance->class_, name, arguments->spread);
     if (!value && field) value = call_method(m, field, name_of("_fill"), &(Arguments){0}, false);
     if (value) attribute_write(m, instance, name, value);
   }

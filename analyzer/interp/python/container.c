@@ -34,7 +34,7 @@ static void write_entry(Machine *m, Value *dict, Value *key, Value *value) {
   for (unsigned i = 0; i < dict->fields.entries.count; i++) {
     Slot *other = dict->fields.entries.items[i].value;
     if (other != slot && other->value && value_is_constant(other->value))
-      other->value = value_opaque(m, DEPENDS_CONFIG);
+      other->value = setting_new(m, preset_of(m, other->value));
   }
   // `{k: v.cuda() for k, v in batch.items()}` is still that batch.
   if (!dict->inner)
@@ -194,7 +194,14 @@ static Value *opaque_item_at(Machine *m, Value *container, Value *index) {
   // A branch of a tree of gradients has been through all that the tree has.
   if (index->kind == VALUE_STRING && container->unwritten) return container;
   if (index->kind == VALUE_STRING) return opaque_member(m, container, index->text, index->text);
-  if (index->kind == VALUE_NUMBER) return opaque_member(m, container, key_of(m, index), NULL);
+  if (index->kind == VALUE_NUMBER) {
+    bool is_new = container->thing.preset && !map_get(&container->fields, key_of(m, index));
+    Value *item = opaque_member(m, container, key_of(m, index), NULL);
+    if (is_new)
+      item->thing.preset =
+          datum_member(container->thing.preset, name_of(arena_format(m->arena, "%g", index->thing.constant)));
+    return item;
+  }
   Inputs by = {0};
   inputs_add(m, &by, index);
   Value *item = opaque_member(m, container, index, NULL);

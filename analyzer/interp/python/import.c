@@ -11,6 +11,12 @@ Value *module_value(Machine *m, const Module *module) {
   if (module != m->entry) value->scope->lazy_body = module->body;
   Name name = name_of(module == m->entry ? "__main__" : "imported");
   *slot_in(m, &value->scope->slots, m->names.name) = (Slot){.value = value_string(m, name), .defined = GUARD_ALWAYS};
+  if (!module->source->is_model) {
+    Value *file = value_opaque(m, 0);
+    file->harmless = true;
+    file->thing.preset = datum_text(m->arena, DATUM_TEXT, source_file(module->source), (Place){module->source, {0, 0}});
+    *slot_in(m, &value->scope->slots, name_of("__file__")) = (Slot){.value = file, .defined = GUARD_ALWAYS};
+  }
   map_put(m->arena, &m->modules, module, value);
   return value;
 }
@@ -68,7 +74,7 @@ Value *import_by_name(Machine *m, Name dotted) {
 }
 
 FOR_EACH_ALTERNATIVE(imported) {
-  return first->kind == VALUE_STRING ? import_by_name(m, first->text) : value_opaque(m, DEPENDS_UNSEEN);
+  return preset_text(first) ? import_by_name(m, preset_text(first)) : value_opaque(m, DEPENDS_UNSEEN);
 }
 
 const Native import_natives[] = {{"imported", imported, 0}, {NULL, NULL, 0}};

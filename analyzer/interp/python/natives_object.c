@@ -180,6 +180,7 @@ static Value *clone_of(Machine *m, Value *value, Map *copies, unsigned depth) {
                         .depends = value->thing.depends,
                         .constructed = value->thing.constructed,
                         .is_network = value->thing.is_network,
+                        .preset = value->thing.preset,
                         .made_at = m->place};
   copy->fields = (Map){0};
   copy->facts = NULL;

@@ -65,9 +65,17 @@ Value *negated_constant(Machine *m, Value *number);
 // The text that the pieces make when they are joined.
 Value *text_of_pieces(Machine *m, Values pieces);
 
+// natives_settings.c
+
+// The same as preset_of, but also of lists, dicts, and classes or objects with declared fields.
+const Datum *preset_of_tree(Machine *m, Value *value);
+// A field of `Class(**settings)`. Where the settings have no default for it, the class may.
+Value *field_from_settings(Machine *m, Value *class_, Name name, Value *settings);
+
 // library.c
 
 // Runs the functions and classes of the entry file that may train and that nothing has called.
 void run_unreached(Machine *m);
 
-extern const Native language_natives[], object_natives[], library_natives[], text_natives[], import_natives[];
+extern const Native language_natives[], object_natives[], library_natives[], text_natives[], import_natives[],
+    settings_natives[];

@@ -35,6 +35,7 @@ Value *text_of_pieces(Machine *m, Values pieces) {
   Value *text = value_opaque(m, depends);
   text->harmless = true;
   text->pattern = pattern;
+  text->thing.preset = preset_of_pieces(m, pieces, false);
   if (holes == 1) text->thing.operands[1] = filling;
   return text;
 }

@@ -1,0 +1,8 @@
+import ranklint as rl
+
+
+def load(fp: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.loaded(fp, "toml")
+
+
+loads = load
