@@ -235,6 +235,16 @@ static const char *name_bound_by(Arena *arena, const char *line, const char *mod
   return form == plain ? module : dot + 1;
 }
 
+// A function that assigns `dist` anywhere has no module of that name, even before the assignment.
+static bool is_ever_assigned(const Source *source, const char *name) {
+  for (Place rest = {source, {0, source->length}}, found; (found = place_find(rest, name)).source;) {
+    rest.span.start = found.span.end;
+    if (starts_with(source->text + found.span.end, " = ") && (!found.span.start || source->text[found.span.start - 1] == ' '))
+      return true;
+  }
+  return false;
+}
+
 const char *draft_import(Draft *draft, Place near, const char *module, const char *alias) {
   const Source *source = near.source;
   Place anchor = {0};
@@ -242,7 +252,7 @@ const char *draft_import(Draft *draft, Place near, const char *module, const cha
     end = text_logical_line_end(source, at);
     const char *line = source->text + at;
     const char *name = name_bound_by(draft->arena, line, module);
-    if (name) return name;
+    if (name && (!alias || !is_ever_assigned(source, name))) return name;
     Place whole = {source, {at, end}};
     if (end > near.span.start || !(starts_with(line, "import ") || starts_with(line, "from "))) continue;
     // Python wants `__future__` first. The standard library comes next, and a framework's module after its kin.

@@ -238,6 +238,16 @@ me = dist.get_rank()
 +if me == 0:
 +    torch.save(net.state_dict(), "net.pt")
 """,
+    "a module's name that a function reuses": f"""{WRAPPED}{SHARDED}{LOOP}
+def finish():
+-    torch.save(net.state_dict(), "net.pt")
++    if torch.distributed.get_rank() == 0:
++        torch.save(net.state_dict(), "net.pt")
+    dist = (rows[0] - rows[1]).norm()
+    print(dist)
+
+finish()
+""".replace("DistributedSampler\n", "DistributedSampler\n+import torch.distributed\n"),
     "a size in scope": f"""{TOGETHER}{SHARDED}
 size = dist.get_world_size()
 for a, b in batches:
