@@ -12,6 +12,9 @@ _HARMLESS_LIBRARIES = (
     "timeit", "torchaudio", "traceback", "warnings",
 )  # fmt: skip
 
+# Libraries whose source is not read where they are installed, since _opaque.py knows what their calls do.
+_GUESSED_LIBRARIES = ("datasets", "torchdata", "torchmetrics", "webdataset")
+
 bool = rl.to_bool
 int = rl.to_int
 float = rl.to_float

@@ -12,6 +12,9 @@ BINARY = Path(os.environ.get("RANKLINT", REPOSITORY / "build/ranklint")).resolve
 # By default a sanitizer exits with 1, which would pass for a finding.
 SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
 HANG_SECONDS = 120
+# ranklint would read the packages of the environment that runs the tests.
+for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+    os.environ.pop(variable, None)
 
 BUGGY = """\
 import torch

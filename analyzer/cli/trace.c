@@ -34,7 +34,7 @@ ExitCode command_trace(Arena *arena, Strings words) {
       {"--config", NULL, "FILE", "Read the settings from this file", .text = &chosen.config},
       {"--build-path", "-p", "DIR", "Read C and C++ files as DIR/compile_commands.json says",
        .text = &chosen.build_folder},
-      {"--isolated", NULL, NULL, "Read no settings", .is_set = &chosen.isolated},
+      {"--isolated", NULL, NULL, "Read no settings or installed packages", .is_set = &chosen.isolated},
   };
   const Usage usage = {"Show what ranklint understood of a script: its objects, loops, events and gradient scale.\n\n"
                        "Usage: ranklint trace [OPTIONS] FILE\n",

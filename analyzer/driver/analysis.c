@@ -18,6 +18,7 @@ Analysis *analysis_new(const Workspace *workspace) {
   analysis->prefilter = prefilter_new("frameworks/triggers.txt");
   analysis->project = python_project_new(workspace->roots.items, workspace->roots.count);
   python_project_add_models(analysis->project, &workspace->settings.model_paths);
+  python_project_add_installed(analysis->project, &workspace->installed, analysis->prefilter);
   own_models_add_triggers(arena, &workspace->settings, analysis->prefilter);
   analysis->survey = survey_new();
   analysis->options = (InterpretOptions){.program = python_project_program(analysis->project),

@@ -33,7 +33,7 @@ typedef struct {
 static const Module *noted(const Witness *witness, const Module *module) {
   Outcome *outcome = witness->outcome;
   if (module) outcome_note_use(outcome, module->source);
-  if (module && !witness->for_editor && !module->source->is_model)
+  if (module && !witness->for_editor && !module->source->is_model && !module->source->is_installed)
     map_put(outcome->arena, &outcome->imported, module, outcome);
   return module;
 }
@@ -51,6 +51,11 @@ static const Module *submodule(Program *program, const Module *package, Name nam
 static const Module *model(Program *program, Name name) {
   const Witness *witness = (Witness *)program;
   return noted(witness, witness->inner->model(witness->inner, name));
+}
+
+static const Module *installed(Program *program, Name name) {
+  const Witness *witness = (Witness *)program;
+  return noted(witness, witness->inner->installed ? witness->inner->installed(witness->inner, name) : NULL);
 }
 
 // A file that is missing counts as used too, since it may come.
@@ -94,11 +99,13 @@ void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings) 
     if (rule->check) rule->check(trace, findings);
     if (!trace_confirm(trace)) findings->list.count = earlier;
   }
+  findings_leave_packages(findings);
 }
 
 void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection,
                  bool for_editor) {
-  Witness witness = {{options.program->dialect, import, submodule, model, data}, options.program, outcome, for_editor};
+  Witness witness = {
+      {options.program->dialect, import, submodule, model, installed, data}, options.program, outcome, for_editor};
   options.program = &witness.program;
   Trace *trace = interpret(entry, &options);
   outcome_apply_rules(trace, selection, &outcome->findings);

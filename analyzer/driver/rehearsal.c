@@ -50,6 +50,16 @@ static const Module *model(Program *program, Name name) {
   return rehearsal->original->model(rehearsal->original, name);
 }
 
+static const Module *installed(Program *program, Name name) {
+  Program *original = ((Rehearsal *)program)->original;
+  return original->installed ? original->installed(original, name) : NULL;
+}
+
+static DataFile data(Program *program, const char *path, DataFormat format) {
+  Program *original = ((Rehearsal *)program)->original;
+  return original->data ? original->data(original, path, format) : (DataFile){0};
+}
+
 static void add_entry(Arena *arena, Sources *entries, const Source *entry) {
   for (unsigned i = 0; i < entries->count; i++)
     if (strcmp(entries->items[i]->path, entry->path) == 0) return;
@@ -216,7 +226,7 @@ static bool is_any_wrong(const Review *reviews, unsigned count) {
 Objection *rehearse(Stage *stage, FindingList findings, Fixes fixes) {
   Arena *arena = arena_new();
   Program *original = stage->analysis->options.program;
-  Rehearsal rehearsal = {.program = {original->dialect, import, submodule, model},
+  Rehearsal rehearsal = {.program = {original->dialect, import, submodule, model, installed, data},
                          .original = original,
                          .stage = stage,
                          .arena = arena,

@@ -5,6 +5,7 @@
 #include "python/code.h"
 #include "python/role.h"
 #include "source/discover.h"
+#include "source/environment.h"
 #include "source/file.h"
 #include "source/git.h"
 #include "source/notebook.h"
@@ -122,6 +123,27 @@ static void read_pins(Workspace *workspace) {
                 &workspace->settings);
 }
 
+// An editable install of the project itself, or a package that the user asks us to check, is the user's code.
+static bool is_users_folder(const Workspace *workspace, const char *folder, bool is_editable) {
+  for (unsigned i = 0; i < workspace->targets.count; i++)
+    if (path_below(folder, workspace->targets.items[i].path)) return true;
+  for (unsigned i = 0; is_editable && i < workspace->roots.count; i++)
+    if (path_below(workspace->roots.items[i], folder)) return true;
+  return false;
+}
+
+static void find_environment(Workspace *workspace) {
+  Arena *arena = workspace->arena;
+  const char *folder = workspace->common_folder, *packages = workspace->settings.packages;
+  const char *repository = git_root(arena, folder);
+  if (!packages)
+    packages = environment_find(arena, folder, repository ? repository : project_of(workspace, folder),
+                                workspace->working_folder);
+  Strings folders = packages ? environment_folders(arena, packages) : (Strings){0};
+  for (unsigned i = 0; i < folders.count; i++)
+    if (!is_users_folder(workspace, folders.items[i], i > 0)) PUSH(arena, workspace->installed, folders.items[i]);
+}
+
 static void apply_settings(Workspace *workspace, const WorkspaceFlags *flags) {
   Arena *arena = workspace->arena;
   const Settings *settings = &workspace->settings;
@@ -134,6 +156,7 @@ static void apply_settings(Workspace *workspace, const WorkspaceFlags *flags) {
   for (unsigned i = 0; (flags->force_exclude || settings->force_exclude) && i < workspace->targets.count; i++)
     workspace->targets.items[i].is_excluded = is_passed_over(workspace, &workspace->targets.items[i]);
   if (!flags->isolated) read_pins(workspace);
+  if (!flags->isolated && !settings->reads_no_packages) find_environment(workspace);
 }
 
 const char *workspace_open(Arena *arena, const WorkspaceFlags *flags, Workspace *workspace) {

@@ -31,7 +31,8 @@ typedef struct {
   const Globs *excludes;
   Settings settings;
   CompileCommands compile_commands;
-  Strings roots; // where imports are looked for last
+  Strings roots;     // where imports are looked for last
+  Strings installed; // the folders of the environment's packages
 } Workspace;
 
 // Finds the targets, their projects and the settings. Returns the problem, or NULL. A missing target is none.

@@ -23,6 +23,8 @@ struct Program {
   const Module *(*submodule)(Program *program, const Module *package, Name name);
   // The framework model with this dotted name, or NULL.
   const Module *(*model)(Program *program, Name name);
+  // The module of an installed package that has no model and is worth reading, or NULL. The function may be NULL.
+  const Module *(*installed)(Program *program, Name name);
   // The file of settings at this absolute path. NULL for a front end whose programs load none.
   DataFile (*data)(Program *program, const char *path, DataFormat format);
 };

@@ -1,6 +1,7 @@
 // Resolves imports. We do not know `sys.path`, so we look where the usual ways of running a project would put it.
 #include "python/project.h"
 
+#include "python/installed.h"
 #include "python/shape.h"
 #include "python/store.h"
 #include "source/notebook.h"
@@ -17,6 +18,7 @@ struct PythonProject {
   Folders *folders;
   Store *store;
   DataFiles *data_files;
+  Installed *installed; // may be NULL
   VECTOR(Folder *) roots;
 };
 
@@ -136,6 +138,8 @@ static const Module *import(Program *program, const Module *entry, const Module 
   if (importer->source->is_model)
     return module_of(level ? find_model_near(project, importer, level, name) : store_model(project->store, name));
   if (level) return module_of(find_relative(project, from->folder, level, name));
+  // What lies beside an installed package is found by `installed`, if at all.
+  if (importer->source->is_installed && entry) from = python_of(entry);
   if (!store_model(project->store, first_part(name)))
     return module_of(find_in_project(project, python_of(entry), from, name));
   const PythonModule *sibling = find_sibling(project, from, name);
@@ -153,6 +157,14 @@ static const Module *model(Program *program, Name name) {
   return module_of(store_model(((PythonProject *)program)->store, name));
 }
 
+static const Module *installed(Program *program, Name name) {
+  PythonProject *project = (PythonProject *)program;
+  Name top = first_part(name);
+  if (!project->installed || store_model(project->store, top)) return NULL;
+  const char *home = installed_home(project->installed, top);
+  return home ? module_of(find_below(project, folders_get(project->folders, home, strlen(home)), name)) : NULL;
+}
+
 static DataFile data(Program *program, const char *path, DataFormat format) {
   return data_files_get(((PythonProject *)program)->data_files, path, format);
 }
@@ -161,7 +173,8 @@ PythonProject *python_project_new(const char *const *roots, unsigned count) {
   shape_prepare();
   Arena *arena = arena_new();
   PythonProject *project = NEW(arena, PythonProject);
-  project->program = (Program){.import = import, .submodule = submodule, .model = model, .data = data};
+  project->program =
+      (Program){.import = import, .submodule = submodule, .model = model, .installed = installed, .data = data};
   project->arena = arena;
   project->folders = folders_new();
   project->data_files = data_files_new();
@@ -174,6 +187,7 @@ PythonProject *python_project_new(const char *const *roots, unsigned count) {
 void python_project_free(PythonProject *project) {
   if (!project) return;
   store_free(project->store);
+  installed_free(project->installed);
   data_files_free(project->data_files);
   folders_free(project->folders);
   arena_free(project->arena);
@@ -200,4 +214,9 @@ const Module *python_project_entry(PythonProject *project, const Source *source)
 
 void python_project_add_models(PythonProject *project, const Strings *paths) {
   store_add_models(project->store, paths);
+}
+
+void python_project_add_installed(PythonProject *project, const Strings *folders, const Prefilter *prefilter) {
+  if (folders->count) project->installed = installed_new(folders, prefilter);
+  store_add_installed(project->store, folders);
 }

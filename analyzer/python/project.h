@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "ir/program.h"
+#include "source/prefilter.h"
 
 typedef struct PythonProject PythonProject;
 
@@ -13,6 +14,9 @@ void python_project_free(PythonProject *project);
 
 // Adds the project's own models: stubs, or folders of them. Call it first; `paths` must outlive the project.
 void python_project_add_models(PythonProject *project, const Strings *paths);
+
+// Adds the folders of installed packages, of which `prefilter` picks those to read. Both must outlive the project.
+void python_project_add_installed(PythonProject *project, const Strings *folders, const Prefilter *prefilter);
 
 // The project's import resolution. It lives as long as the project.
 Program *python_project_program(PythonProject *project);

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "python/code.h"
 #include "source/notebook.h"
+#include "source/path.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -25,7 +26,7 @@ struct Store {
   pthread_mutex_t lock;
   Arena *arena;
   Map slots; // by path, or by a model's dotted name, which has no slash
-  Strings model_paths;
+  Strings model_paths, installed;
 };
 
 Store *store_new(Folders *folders) {
@@ -108,6 +109,14 @@ const PythonModule *store_source(Store *store, const Source *source) {
   return unlock_slot(slot);
 }
 
+void store_add_installed(Store *store, const Strings *folders) { store->installed = *folders; }
+
+static bool is_installed(const Store *store, const char *path) {
+  for (unsigned i = 0; i < store->installed.count; i++)
+    if (path_below(store->installed.items[i], path)) return true;
+  return false;
+}
+
 const PythonModule *store_file(Store *store, const Folder *folder, const char *name) {
   char text[PATH_MAX];
   if ((size_t)snprintf(text, sizeof text, "%s/%s.py", folder_path(folder), name) >= sizeof text) return NULL;
@@ -117,6 +126,11 @@ const PythonModule *store_file(Store *store, const Folder *folder, const char *n
     const char *problem;
     if (!slot->arena) slot->arena = arena_new();
     const Source *source = slot->overlay ? slot->overlay : code_read(slot->arena, path, &problem);
+    if (source && !slot->overlay && is_installed(store, path)) {
+      slot->own = *source;
+      slot->own.is_installed = true;
+      source = &slot->own;
+    }
     if (source) slot->module = load(store, source);
   }
   return unlock_slot(slot);
@@ -125,7 +139,8 @@ const PythonModule *store_file(Store *store, const Folder *folder, const char *n
 const PythonModule *store_namespace(Store *store, Folder *folder) {
   Slot *slot = lock_slot(store, folder_path(folder));
   if (!slot->module) {
-    slot->own = (Source){.path = folder_path(folder), .text = ""};
+    slot->own =
+        (Source){.path = folder_path(folder), .text = "", .is_installed = is_installed(store, folder_path(folder))};
     slot->module = python_module_new(&slot->own);
     slot->module->folder = folder;
     slot->module->is_package = true;

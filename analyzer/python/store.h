@@ -24,5 +24,7 @@ const PythonModule *store_file(Store *store, const Folder *folder, const char *n
 const PythonModule *store_namespace(Store *store, Folder *folder);
 // Models in these files and folders win over the embedded ones. Call it first; `paths` must outlive the store.
 void store_add_models(Store *store, const Strings *paths);
+// The files below these folders count as installed. Call it first; `folders` must outlive the store.
+void store_add_installed(Store *store, const Strings *folders);
 // The framework model with this dotted name, or NULL.
 const PythonModule *store_model(Store *store, Name name);

@@ -52,6 +52,8 @@ Finding *findings_add(Findings *findings, Place place, const char *message);
 void findings_note(Findings *findings, Finding *finding, Place place, const char *message);
 
 void findings_acquit(Findings *findings, Place place);
+// Moves a finding in an installed package to its first note in the user's code, or else drops it. No fix edits one.
+void findings_leave_packages(Findings *findings);
 
 // "advice", "warning" or "error".
 const char *severity_name(Severity severity);

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/regex.h"
 #include "base/suggest.h"
+#include "source/environment.h"
 #include "source/file.h"
 #include "source/path.h"
 #include "source/toml.h"
@@ -24,6 +25,7 @@ typedef enum {
   KEY_BASELINE,
   KEY_SRC,
   KEY_MODEL_PATHS,
+  KEY_ENVIRONMENT,
   KEY_C_FLAGS,
   KEY_LR_SCALING,
   KEY_VERSIONS,
@@ -31,10 +33,10 @@ typedef enum {
   KEY_SEVERITY,
   KEY_COUNT,
 } Key;
-static const char *const KEYS[KEY_COUNT] = {"select",           "ignore",        "exclude",    "force-exclude",
-                                            "fail-on",          "require-whole", "baseline",   "src",
-                                            "model-paths",      "c-flags",       "lr-scaling", "framework-versions",
-                                            "per-file-ignores", "severity"};
+static const char *const KEYS[KEY_COUNT] = {
+    "select",  "ignore",      "exclude",     "force-exclude", "fail-on",    "require-whole",      "baseline",
+    "src",     "model-paths", "environment", "c-flags",       "lr-scaling", "framework-versions", "per-file-ignores",
+    "severity"};
 
 enum { LARGEST_VERSION = 9999 };
 
@@ -138,6 +140,18 @@ static const char *read_paths(const Loader *loader, Key key, const TomlValue *va
   return problem;
 }
 
+static const char *read_environment(const Loader *loader, const TomlValue *value) {
+  const char *key = KEYS[KEY_ENVIRONMENT];
+  Settings *settings = loader->settings;
+  settings->reads_no_packages = value->kind == TOML_BOOLEAN && strcmp(value->text, "false") == 0;
+  if (settings->reads_no_packages) return NULL;
+  if (value->kind != TOML_STRING) return wrong(loader, value, key, "must be the path of a folder, or false");
+  settings->packages = environment_packages(loader->arena, path_join(loader->arena, settings->folder, value->text));
+  if (settings->packages) return NULL;
+  return wrong(loader, value, key,
+               arena_format(loader->arena, "names \"%s\", which has no site-packages folder", value->text));
+}
+
 // Other flags could write files or load plug-ins.
 static const char *read_c_flags(const Loader *loader, const TomlValue *value) {
   static const char *const options[] = {"-D", "-U", "-I", "-isystem", "-iquote", "-std="};
@@ -234,6 +248,7 @@ static const char *read_value(const Loader *loader, Key key, const char *member,
     return NULL;
   case KEY_SRC: return read_paths(loader, key, value, &settings->source_roots);
   case KEY_MODEL_PATHS: return read_paths(loader, key, value, &settings->model_paths);
+  case KEY_ENVIRONMENT: return read_environment(loader, value);
   case KEY_C_FLAGS: return read_c_flags(loader, value);
   case KEY_LR_SCALING: return read_lr_scaling(loader, value);
   case KEY_VERSIONS: return read_version(loader, member, value);

@@ -33,7 +33,9 @@ typedef struct {
   VECTOR(FileIgnores) per_file_ignores;
   VECTOR(RuleSeverity) severities;
   Strings source_roots, model_paths; // absolute, and on the disk
-  Strings c_flags;                   // their paths start at `folder`
+  const char *packages;              // the site-packages folder of `environment`, or NULL
+  bool reads_no_packages;
+  Strings c_flags; // their paths start at `folder`
   LrScaling lr_scaling;
   VECTOR(FrameworkVersion) versions;
 } Settings;

@@ -14,6 +14,7 @@ typedef struct {
   const char *text; // valid UTF-8 with "\n" line ends, no BOM, and a terminator
   uint32_t length;
   bool is_model;            // one of our framework models, and so never the place of a finding
+  bool is_installed;        // in a package of the project's environment, and so no such place either
   const char *encoding;     // of its file; NULL for UTF-8
   const Notebook *notebook; // that it is a part of, or NULL; see source/notebook.h
 } Source;

@@ -104,6 +104,9 @@ def is_function(value: Value) -> bool:
 def imported(name: Value) -> Value:
     """The module with this dotted name, or the member of one, as the program's own code would find it."""
 
+def takes(function: Value, count: Value) -> bool:
+    """Whether it has room for so many arguments, or we cannot tell."""
+
 def shallow_copy(instance: Value) -> Value: ...
 def with_factory(mapping: Value, factory: Value) -> Value:
     """The dict, which from now on makes the entries that it lacks."""
@@ -219,6 +222,9 @@ def is_closed(value: Value) -> bool:
 def is_same(a: Value, b: Value) -> bool: ...
 def is_tracked(value: Value) -> bool:
     """Whether it has been the subject of an event."""
+
+def has_escaped(value: Value) -> bool:
+    """Whether unseen code has been given this very object."""
 
 def is_counter(value: Value) -> bool: ...
 def is_tensor(value: Value) -> bool: ...

@@ -21,8 +21,9 @@ Value *module_value(Machine *m, const Module *module) {
   return value;
 }
 
-static bool is_harmless_library(Machine *m, Name root) {
-  Slot *slot = m->builtins ? scope_find(m, m->builtins, name_of("_HARMLESS_LIBRARIES")) : NULL;
+// Whether a list of builtins.py names the library.
+static bool is_listed(Machine *m, const char *list, Name root) {
+  Slot *slot = m->builtins ? scope_find(m, m->builtins, name_of(list)) : NULL;
   for (unsigned i = 0; slot && slot->value->kind == VALUE_LIST && i < slot->value->items.count; i++)
     if (slot->value->items.items[i].value->text == root) return true;
   return false;
@@ -31,7 +32,7 @@ static bool is_harmless_library(Machine *m, Name root) {
 static Value *unseen_module(Machine *m, Name root, unsigned level) {
   Value *library = level ? NULL : map_get(&m->libraries, root);
   if (library) return library;
-  bool harmless = !level && is_harmless_library(m, root);
+  bool harmless = !level && is_listed(m, "_HARMLESS_LIBRARIES", root);
   library = value_opaque(m, harmless ? 0 : DEPENDS_UNSEEN);
   library->harmless = harmless;
   library->open = true;
@@ -40,14 +41,30 @@ static Value *unseen_module(Machine *m, Name root, unsigned level) {
   return library;
 }
 
+static const Module *small_model(Machine *m, Name root) {
+  return m->options->program->model(m->options->program, name_of(arena_format(m->arena, "_installed.%s", root)));
+}
+
+static const Module *installed_module(Machine *m, const Module *importer, Name name) {
+  Program *program = m->options->program;
+  Name root = name_intern(name, strcspn(name, "."));
+  if (!program->installed || importer->source->is_model || is_listed(m, "_HARMLESS_LIBRARIES", root) ||
+      is_listed(m, "_GUESSED_LIBRARIES", root) || small_model(m, root))
+    return NULL;
+  // The project's own package hides all of an installed namesake.
+  return root != name && program->import(program, m->entry, importer, root, 0) ? NULL
+                                                                               : program->installed(program, name);
+}
+
 static Value *module_named(Machine *m, const Module *importer, Name name, unsigned level) {
   Program *program = m->options->program;
   if (importer->source->is_model && strcmp(name, INTRINSICS_MODULE) == 0) return value_new(m, VALUE_NATIVE);
   const Module *module = program->import(program, m->entry, importer, name, level);
+  if (!module && !level) module = installed_module(m, importer, name);
   if (module) return module_value(m, module);
   const char *dot = strrchr(name, '.');
   if (!dot) {
-    module = level ? NULL : program->model(program, name_of(arena_format(m->arena, "_installed.%s", name)));
+    module = level ? NULL : small_model(m, name);
     return module ? module_value(m, module) : unseen_module(m, name, level);
   }
   // A model may keep a whole submodule as a member of its parent.

@@ -32,6 +32,21 @@ FOR_EACH_ALTERNATIVE(is_function) {
   return value_bool(m, first->kind == VALUE_FUNCTION && !first->closure.scope->module->source->is_model);
 }
 
+FOR_EACH_ALTERNATIVE(takes) {
+  const Value *count = native_argument(m, arguments, 1, NULL),
+              *function = first->kind == VALUE_METHOD ? first->bound.function : first;
+  if (function->kind != VALUE_FUNCTION || count->kind != VALUE_NUMBER) return m->yes;
+  const Code *code = function->closure.function->code(function->closure.function);
+  unsigned room = 0;
+  for (unsigned i = 0; i < code->parameter_count; i++) {
+    if (code->parameters[i].kind == PARAMETER_REST) return m->yes;
+    room += code->parameters[i].kind != PARAMETER_KEYWORDS;
+  }
+  return value_bool(m, room >= count->thing.constant + (function != first));
+}
+
+FOR_EACH_ALTERNATIVE(has_escaped) { return value_bool(m, first->escaped != NULL); }
+
 NATIVE(with_factory) {
   Value *dict = native_argument(m, arguments, 0, NULL), *factory = native_argument(m, arguments, 1, NULL);
   if (dict->kind == VALUE_DICT && factory != m->none) dict->factory = factory;
@@ -75,8 +90,14 @@ NATIVE(call_apart) {
 }
 
 const Native library_natives[] = {
-    {"field_names", field_names, 0}, {"shallow_copy", shallow_copy, 0},
-    {"is_function", is_function, 0}, {"with_factory", with_factory, 0},
-    {"call_key", call_key, 0},       {"call_method", call_by_name, 0},
-    {"call_apart", call_apart, 0},   {NULL, NULL, 0},
+    {"field_names", field_names, 0},
+    {"shallow_copy", shallow_copy, 0},
+    {"is_function", is_function, 0},
+    {"with_factory", with_factory, 0},
+    {"takes", takes, 0},
+    {"has_escaped", has_escaped, 0},
+    {"call_key", call_key, 0},
+    {"call_method", call_by_name, 0},
+    {"call_apart", call_apart, 0},
+    {NULL, NULL, 0},
 };
