@@ -95,6 +95,11 @@ static bool is_checked_source(const void *analysis, const Source *source) {
   return source && survey_checks(((const Analysis *)analysis)->survey, source->path);
 }
 
+static bool leads_to_checked_source(const void *analysis, const Source *source) {
+  const SurveyFile *file = source ? survey_file(((const Analysis *)analysis)->survey, source->path) : NULL;
+  return (file && file->hosts_named) || is_checked_source(analysis, source);
+}
+
 static bool is_checked(const Analysis *analysis, Place place) { return is_checked_source(analysis, place.source); }
 
 static bool is_wanted(const Analysis *analysis, const Finding *finding) {
@@ -318,7 +323,7 @@ void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection s
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
   Check check = {.analysis = analysis, .report = report, .selection = selection};
   check_find_entries(&check);
-  check.reach = reach_new(analysis->options.program, is_checked_source, analysis);
+  check.reach = reach_new(analysis->options.program, leads_to_checked_source, analysis);
   check_run_due_entries(&check);
   reach_free(check.reach);
   check_report(&check);

@@ -71,6 +71,13 @@ static DataFile data(Program *program, const char *path, DataFormat format) {
   return file;
 }
 
+static Leads search(Program *program, const Module *near, Query query) {
+  const Witness *witness = (Witness *)program;
+  Leads leads = witness->inner->search ? witness->inner->search(witness->inner, near, query) : (Leads){0};
+  for (unsigned i = 0; i < leads.count; i++) noted(witness, leads.items[i].module);
+  return leads;
+}
+
 static void note_training_place(void *context, Place place) {
   Outcome *outcome = context;
   PUSH(outcome->arena, outcome->training_places, place);
@@ -104,8 +111,10 @@ void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings) 
 
 void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection,
                  bool for_editor) {
-  Witness witness = {
-      {options.program->dialect, import, submodule, model, installed, data}, options.program, outcome, for_editor};
+  Witness witness = {{options.program->dialect, import, submodule, model, installed, data, search},
+                     options.program,
+                     outcome,
+                     for_editor};
   options.program = &witness.program;
   Trace *trace = interpret(entry, &options);
   outcome_apply_rules(trace, selection, &outcome->findings);

@@ -23,9 +23,12 @@ typedef VECTOR(Record *) Records;
 
 struct Record {
   SurveyFile file;
-  Arena *arena;       // holds the source or the problem; freed early where neither is needed
-  const Source *held; // of what is read only once: entry points, notebooks and their files
-  Imports imports;    // both lists are from malloc
+  Arena *arena;         // holds the source or the problem; freed early where neither is needed
+  const Source *held;   // of what is read only once: entry points, notebooks and their files
+  Imports imports;      // both lists are from malloc
+  FileNumbers hosts[2]; // of its registries, and of its bases; from malloc
+  bool has_abstract_class;
+  bool imports_by_setting; // a file of settings may name any module for it
   Records importers;
   bool is_scanned; // for its imports
   bool is_examined, matches, holds_tests;
@@ -59,6 +62,8 @@ static void forget(Record *record) {
   arena_free(record->arena);
   free(record->imports.files.items);
   free(record->imports.loans.items);
+  free(record->hosts[false].items);
+  free(record->hosts[true].items);
   *record = (Record){.file = {.path = record->file.path}};
 }
 
@@ -149,7 +154,33 @@ static void scan_imports(const Survey *survey, Record *record) {
   imports.loans.items = kept_copy(imports.loans.items, imports.loans.count * sizeof(Loan));
   record->imports = imports;
   record->is_scanned = true;
+  const Source *source = record->file.source;
+  record->imports_by_setting = strstr(source->text, "instantiate(") && strstr(source->text, "hydra");
+  record->has_abstract_class = strstr(source->text, "abstractmethod");
   arena_free(scratch);
+}
+
+// A program that reads a registry, or makes an instance of an abstract class, may run a file that it never imports.
+static void scan_hosts(Record *record) {
+  Arena *scratch = arena_new();
+  for (int of_bases = 0; of_bases < 2; of_bases++) {
+    FileNumbers hosts = imports_hosts(scratch, record->file.source, record->imports.loans, of_bases);
+    hosts.items = kept_copy(hosts.items, hosts.count * sizeof(unsigned));
+    free(record->hosts[of_bases].items);
+    record->hosts[of_bases] = hosts;
+  }
+  arena_free(scratch);
+}
+
+static Records hosts_of(const Survey *survey, const Record *guest) {
+  Records hosts = {0};
+  for (int of_bases = 0; of_bases < 2; of_bases++) {
+    for (unsigned i = 0; i < guest->hosts[of_bases].count; i++) {
+      Record *host = survey->records.items[guest->hosts[of_bases].items[i]];
+      if (host != guest && (!of_bases || host->has_abstract_class)) PUSH(survey->pass, hosts, host);
+    }
+  }
+  return hosts;
 }
 
 // Tests count only for as long as they are named.
@@ -185,6 +216,7 @@ static void examine_python(const Survey *survey, Record *record) {
     if (record->reaches_named) find_role(record);
   }
   if (!record->is_scanned) scan_imports(survey, record);
+  if (record->matches || record->file.origin == FILE_NAMED) scan_hosts(record);
 }
 
 static void examine(void *context, unsigned number) {
@@ -234,7 +266,9 @@ static void spread_training(Survey *survey) {
     if (record->reaches_training) PUSH(survey->pass, pending, record);
   }
   while (pending.count) {
-    Records importers = pending.items[--pending.count]->importers;
+    const Record *record = pending.items[--pending.count];
+    Records importers = hosts_of(survey, record);
+    for (unsigned i = 0; i < record->importers.count; i++) PUSH(survey->pass, importers, record->importers.items[i]);
     for (unsigned i = 0; i < importers.count; i++) {
       if (!importers.items[i]->reaches_training) PUSH(survey->pass, pending, importers.items[i]);
       importers.items[i]->reaches_training = true;
@@ -246,10 +280,18 @@ static void spread_named(Survey *survey) {
   Arena *scratch = arena_new();
   Records records = survey->records;
   Loans *loans = NEW_ARRAY(scratch, Loans, records.count);
-  bool *uses = NEW_ARRAY(scratch, bool, records.count);
+  bool *uses = NEW_ARRAY(scratch, bool, records.count), has_named = false;
+  for (unsigned i = 0; i < records.count; i++)
+    has_named |= records.items[i]->file.origin == FILE_NAMED && is_python_path(records.items[i]->file.path);
+  for (unsigned i = 0; i < records.count; i++)
+    records.items[i]->file.hosts_named = has_named && records.items[i]->imports_by_setting;
+  for (unsigned i = 0; i < records.count; i++) {
+    Records hosts = records.items[i]->file.origin == FILE_NAMED ? hosts_of(survey, records.items[i]) : (Records){0};
+    for (unsigned j = 0; j < hosts.count; j++) hosts.items[j]->file.hosts_named = true;
+  }
   for (unsigned i = 0; i < records.count; i++) {
     if (!is_unit_test(records.items[i])) loans[i] = records.items[i]->imports.loans;
-    uses[i] = records.items[i]->file.origin == FILE_NAMED;
+    uses[i] = records.items[i]->file.origin == FILE_NAMED || records.items[i]->file.hosts_named;
   }
   borrowers_mark(scratch, loans, uses, records.count);
   for (unsigned i = 0; i < records.count; i++) records.items[i]->reaches_named = uses[i];

@@ -19,6 +19,7 @@ typedef struct {
   const char *problem;  // why it could not be read, or NULL
   const Source *source; // kept only for entry points
   bool has_trigger;
+  bool hosts_named;           // it may come to a named file by a registry, an abstract class or a setting
   bool wants_importers;       // the scripts that import it are entry points, even if it does not pass the prefilter
   bool is_named_for_training; // as `train.py` is, and it holds or imports a trigger word
   bool is_unit_test;          // never so for a named file

@@ -117,7 +117,10 @@ struct Node {
       double number;
       Name constant_name; // of the macro or the enumerator that a number in C came from, or NULL
     };
-    Name name;
+    struct {
+      Name name;
+      Name annotation; // of a declaration: the dotted name of its class, or NULL
+    };
     const Node *operand;
     Nodes items;
     Function *function;
@@ -139,6 +142,7 @@ struct Node {
     struct {
       Nodes targets;
       const Node *value;
+      Name annotation;
     } assign;
     // `handlers` holds one block per `except`; `otherwise` and `finally` may be NULL.
     struct {
@@ -169,6 +173,7 @@ typedef struct {
   Name name;
   ParameterKind kind;
   const Node *fallback; // the default value, or NULL
+  Name annotation;
 } Parameter;
 
 // What a call needs. A front end may put off making it until the first call.
@@ -177,6 +182,7 @@ typedef struct {
   unsigned parameter_count;
   const Node *body;
   bool is_generator;
+  Name annotation; // of its result
 } Code;
 
 struct Function {

@@ -10,6 +10,35 @@ typedef struct {
   bool exits_by_calling;    // a failed check ends in a call, of `exit` or of a function that makes one
 } Dialect;
 
+typedef enum {
+  QUERY_DECORATED, // the definitions with the word `name` in a decorator
+  QUERY_SUBCLASS,  // the classes with `name` among their bases
+  QUERY_KEYWORD,   // the names that are passed as the argument `name`
+  QUERY_METHOD,    // the classes that define the method `name`
+  QUERY_KINDS,
+} QueryKind;
+
+typedef struct {
+  QueryKind kind;
+  Name name;
+  Name defined;    // only what has this name; or NULL
+  bool must_train; // only from files that seem to hold a training step
+  unsigned most;   // where there are more in all, none is given
+} Query;
+
+// A name to read in a module. It is found from the text, so it may prove to be something else.
+typedef struct {
+  const Module *module;
+  Name name;
+} Lead;
+
+enum { MOST_LEADS = 6 };
+
+typedef struct {
+  Lead items[MOST_LEADS]; // the most typical first
+  unsigned count, total;
+} Leads;
+
 typedef struct Program Program;
 
 // Every function is safe to call from any thread, and gives the same pointer for the same module.
@@ -27,4 +56,6 @@ struct Program {
   const Module *(*installed)(Program *program, Name name);
   // The file of settings at this absolute path. NULL for a front end whose programs load none.
   DataFile (*data)(Program *program, const char *path, DataFormat format);
+  // Looks through the whole package that `near` is a part of. May be NULL.
+  Leads (*search)(Program *program, const Module *near, Query query);
 };

@@ -126,6 +126,16 @@ Folder *folder_child(Folder *folder, Name name) {
 
 bool folder_has_module(Folder *folder, Name name) { return map_get(&listed(folder)->modules, name) != NULL; }
 
+static Strings names_in(Arena *arena, const Map *set) {
+  Strings names = {0};
+  for (unsigned i = 0; i < set->entries.count; i++) PUSH(arena, names, (Name)set->entries.items[i].key);
+  return names;
+}
+
+Strings folder_modules(Arena *arena, Folder *folder) { return names_in(arena, &listed(folder)->modules); }
+
+Strings folder_children(Arena *arena, Folder *folder) { return names_in(arena, &listed(folder)->children); }
+
 bool folder_is_package(Folder *folder) { return listed(folder)->is_package; }
 
 static bool holds_python(Folder *folder, unsigned levels) {

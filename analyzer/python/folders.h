@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/name.h"
+#include "base/text.h"
 
 #include <stdbool.h>
 
@@ -27,6 +28,9 @@ Folder *folder_parent(const Folder *folder);
 Folder *folder_child(Folder *folder, Name name);
 // Whether it holds `name`.py.
 bool folder_has_module(Folder *folder, Name name);
+// The names of its modules and of its folders, in no order.
+Strings folder_modules(Arena *arena, Folder *folder);
+Strings folder_children(Arena *arena, Folder *folder);
 // Whether it holds `__init__.py`.
 bool folder_is_package(Folder *folder);
 // Whether there is a Python file in it or just below it.

@@ -205,6 +205,10 @@ Imports import_index_scan(const ImportIndex *index, Arena *arena, const Source *
   const char *end = source->text + source->length, *code = source->text; // what follows the last import
   for (const char *word, *at = source->text; (word = find_import(at, end));) {
     at = word + strlen("import");
+    if (starts_with(at, "_module(") && lexical_is_quote(at[strlen("_module(")])) {
+      const char *name = at + strlen("_module('");
+      borrow(&scan, resolve(&scan, "", read_dotted(&scan, &name), &scan.found.files), 0, 0);
+    }
     if (lexical_is_word(*at) || (word > source->text && lexical_is_word(word[-1]))) continue;
     Span line = source_line(source, (uint32_t)(word - source->text));
     const char *first = source->text + line.start + strspn(source->text + line.start, " \t");
@@ -218,4 +222,22 @@ Imports import_index_scan(const ImportIndex *index, Arena *arena, const Source *
   note_uses(&scan, code, end);
   if (scan.used) finish_package(&scan);
   return scan.found;
+}
+
+FileNumbers imports_hosts(Arena *arena, const Source *source, Loans loans, bool of_bases) {
+  FileNumbers hosts = {0};
+  const char *start = of_bases ? "\nclass " : "\n@";
+  for (const char *at = source->text; (at = strstr(at, start));) {
+    const char *end = at + 1 + strcspn(at + 1, of_bases ? ":" : "(\n");
+    size_t length = (size_t)(end - at);
+    bool counts =
+        of_bases || memmem(at, length, "egist", strlen("egist")) || memmem(at, length, "EGIST", strlen("EGIST"));
+    for (; counts && at < end; at += lexical_word_end(at, 0) + 1) {
+      WordKey word = word_key(at, lexical_word_end(at, 0));
+      for (unsigned i = 0; i < loans.count && lexical_is_word(*at); i++)
+        if (loans.items[i].name == word) PUSH(arena, hosts, loans.items[i].lender);
+    }
+    at = end;
+  }
+  return hosts;
 }

@@ -31,5 +31,7 @@ typedef struct {
 // A file's number is its position in `paths`. The index lives in `arena`.
 ImportIndex *import_index_new(Arena *arena, const char *const *paths, unsigned count, Models models);
 
-// Safe to call from any thread.
+// These are safe to call from any thread.
 Imports import_index_scan(const ImportIndex *index, Arena *arena, const Source *source);
+// The lenders of the registries that the file adds to, or else of the classes that it derives from.
+FileNumbers imports_hosts(Arena *arena, const Source *source, Loans loans, bool of_bases);

@@ -45,6 +45,8 @@ const Node *lower_string(Lowering *lowering, const Syntax *string);
 const Node *lower_expression(Lowering *lowering, const Syntax *expression);
 // Lowers `first` and the siblings after it.
 Nodes lower_expressions(Lowering *lowering, const Syntax *first);
+// The class that the annotation of a parameter, an assignment or a function names; or NULL.
+Name lower_annotation(const Lowering *lowering, const Syntax *annotated);
 void lower_parameters(Lowering *lowering, const Syntax *parameters, Code *code);
 
 // lower_simple.c: appends what a statement with no block comes to.

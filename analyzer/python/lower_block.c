@@ -311,8 +311,10 @@ const Code *lower_function(PythonModule *module, const ParsedScope *scope) {
   const Syntax *header = syntax_statement(scope, scope->first);
   if (header) {
     lower_parameters(&lowering, header->first->next, code);
+    code->annotation = lower_annotation(&lowering, header);
   } else { // accept any call
-    Parameter any[] = {{name_of("<rest>"), PARAMETER_REST, NULL}, {name_of("<keywords>"), PARAMETER_KEYWORDS, NULL}};
+    Parameter any[] = {{name_of("<rest>"), .kind = PARAMETER_REST},
+                       {name_of("<keywords>"), .kind = PARAMETER_KEYWORDS}};
     code->parameters = arena_copy(lowering.arena, any, sizeof any);
     code->parameter_count = COUNT_OF(any);
   }

@@ -1,4 +1,5 @@
 // Lowers expressions, targets and parameters.
+#include "python/annotation.h"
 #include "python/lexical.h"
 #include "python/lower.h"
 
@@ -150,6 +151,12 @@ static const Node *lower_conditional(Lowering *lowering, const Syntax *syntax) {
   return node_with_pair(lowering, NODE_NAMED, syntax->span, lower_expression(lowering, then->first), node);
 }
 
+Name lower_annotation(const Lowering *lowering, const Syntax *annotated) {
+  for (const Syntax *part = annotated->first; part; part = part->next)
+    if (part->kind == SYNTAX_TYPE) return annotation_class(lowering->text, part->span);
+  return NULL;
+}
+
 void lower_parameters(Lowering *lowering, const Syntax *parameters, Code *code) {
   Parameter *list = NEW_ARRAY(lowering->arena, Parameter, syntax_count(parameters->first));
   code->parameters = list;
@@ -162,6 +169,7 @@ void lower_parameters(Lowering *lowering, const Syntax *parameters, Code *code) 
     if (has_default) parameter->fallback = lower_expression(lowering, syntax->last);
     const Syntax *name = has_default || syntax->kind == SYNTAX_TYPED_PARAMETER ? syntax->first : syntax;
     parameter->kind = plain;
+    parameter->annotation = lower_annotation(lowering, syntax);
     if (name->kind == SYNTAX_STAR || name->kind == SYNTAX_DOUBLE_STAR) {
       parameter->kind = name->kind == SYNTAX_STAR ? PARAMETER_REST : PARAMETER_KEYWORDS;
       plain = PARAMETER_KEYWORD_ONLY;

@@ -7,11 +7,16 @@ static const Node *lower_assignment(Lowering *lowering, const Syntax *syntax) {
   Span span = syntax->span;
   if (syntax->last->kind == SYNTAX_TYPE) {
     const Node *target = lower_expression(lowering, syntax->first);
-    return target->kind == NODE_NAME ? node_named(lowering, NODE_DECLARE, span, target->name) : NULL;
+    if (target->kind != NODE_NAME) return NULL;
+    Node *declaration = node_new(lowering, NODE_DECLARE, span);
+    declaration->name = target->name;
+    declaration->annotation = lower_annotation(lowering, syntax);
+    return declaration;
   }
   unsigned count = 0;
   for (const Syntax *link = syntax; link->kind == SYNTAX_ASSIGNMENT; link = link->last) count++;
   Node *node = node_new(lowering, NODE_ASSIGN, span);
+  node->assign.annotation = lower_annotation(lowering, syntax);
   node->assign.targets = (Nodes){NEW_ARRAY(lowering->arena, const Node *, count), count};
   for (unsigned i = 0; i < count; i++, syntax = syntax->last)
     node->assign.targets.items[i] = lower_expression(lowering, syntax->first);

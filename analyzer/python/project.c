@@ -1,10 +1,12 @@
 // Resolves imports. We do not know `sys.path`, so we look where the usual ways of running a project would put it.
 #include "python/project.h"
 
+#include "python/catalog.h"
 #include "python/installed.h"
 #include "python/shape.h"
 #include "python/store.h"
 #include "source/notebook.h"
+#include "source/path.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -19,6 +21,7 @@ struct PythonProject {
   Store *store;
   DataFiles *data_files;
   Installed *installed; // may be NULL
+  Catalog *catalog;
   VECTOR(Folder *) roots;
 };
 
@@ -169,16 +172,28 @@ static DataFile data(Program *program, const char *path, DataFormat format) {
   return data_files_get(((PythonProject *)program)->data_files, path, format);
 }
 
+static Leads search(Program *program, const Module *near, Query query) {
+  PythonProject *project = (PythonProject *)program;
+  Folder *top = python_of(near)->folder;
+  if (!top) return (Leads){0};
+  // A package may have folders with no `__init__.py` in it.
+  for (Folder *above = top; is_within_a_root(project, above = folder_parent(above));)
+    if (folder_is_package(above)) top = above;
+  while (folder_parent(top) && folder_is_package(folder_parent(top))) top = folder_parent(top);
+  return catalog_search(project->catalog, top, query);
+}
+
 PythonProject *python_project_new(const char *const *roots, unsigned count) {
   shape_prepare();
   Arena *arena = arena_new();
   PythonProject *project = NEW(arena, PythonProject);
-  project->program =
-      (Program){.import = import, .submodule = submodule, .model = model, .installed = installed, .data = data};
+  project->program = (Program){
+      .import = import, .submodule = submodule, .model = model, .installed = installed, .data = data, .search = search};
   project->arena = arena;
   project->folders = folders_new();
   project->data_files = data_files_new();
   project->store = store_new(project->folders);
+  project->catalog = catalog_new(project->store);
   for (unsigned i = 0; i < count; i++)
     PUSH(arena, project->roots, folders_get(project->folders, roots[i], strlen(roots[i])));
   return project;
@@ -186,6 +201,7 @@ PythonProject *python_project_new(const char *const *roots, unsigned count) {
 
 void python_project_free(PythonProject *project) {
   if (!project) return;
+  catalog_free(project->catalog);
   store_free(project->store);
   installed_free(project->installed);
   data_files_free(project->data_files);
@@ -204,6 +220,10 @@ void python_project_overlay(PythonProject *project, const Source *source) {
 void python_project_expect(PythonProject *project, const char *path) { folders_add_file(project->folders, path); }
 
 bool python_project_forget(PythonProject *project, const char *path) {
+  const char *name = path_name(path);
+  if (ends_with(name, ".py"))
+    catalog_note_change(project->catalog, folders_of_file(project->folders, path),
+                        name_intern(name, strlen(name) - strlen(".py")));
   data_files_forget(project->data_files, path);
   return store_forget(project->store, path);
 }

@@ -124,7 +124,11 @@ static void run_statement(Search *search, Visited *in, TopStatement *statement) 
   search->arrives |= in->is_sought;
   if (search->arrives) return;
   const Mentions *mentions = module_names_mentions(in->names, statement);
-  for (unsigned i = 0; i < mentions->names.count; i++) ask(search, in->module, mentions->names.items[i], false);
+  for (unsigned i = 0; i < mentions->names.count; i++) {
+    Mention name = mentions->names.items[i];
+    search->arrives |= strcmp(*name.rest ? name.rest : name.head, "import_module") == 0;
+    ask(search, in->module, name, false);
+  }
   for (unsigned i = 0; i < mentions->imports.count; i++)
     follow_import(search, in->module, mentions->imports.items[i], name_of(""));
 }

@@ -32,7 +32,7 @@ typedef struct {
 
 enum {
   FIRST_CAPACITY = 512,
-  MOST_WORK = 4 * 1000 * 1000,
+  MOST_WORK = 12 * 1000 * 1000,
   MOST_NODES = 1 << 21,
   WIDEST_SPREAD = (1 << SPREAD_BITS) - 1
 };

@@ -25,6 +25,7 @@ from unseen import dataset, model, optimizer
 
 def forever():
     forever()
+    torch.distributed.barrier()
 
 
 def main():

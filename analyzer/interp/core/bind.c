@@ -69,6 +69,7 @@ Scope *arguments_bind(Machine *m, Value *function, const Code *code, const Argum
         value = choice_between(m, keyword->missing, unfilled(m, function, parameter, arguments), keyword->value);
     }
     if (!scope->module->source->is_model) value_label(m, value, parameter->name);
+    if (parameter->kind <= PARAMETER_KEYWORD_ONLY) declare(m, value, parent, parameter->annotation);
     *slot_in(m, &scope->slots, parameter->name) = (Slot){.value = value, .defined = m->path};
   }
   return scope;

@@ -1,94 +1,146 @@
-// Which calls are followed. Most of a real program parses options and builds data, so only code that speaks of
-// training may take long.
+// Which calls are followed. One that may train always is, up to the limit of the whole run. Most of a real program
+// parses options and builds data, and those helpers get few steps each.
 #include "interp/core/core.h"
 
-enum { DEEPEST_CALL = 32, DEEPEST_NESTING = 150, MOST_REENTRIES = 2, STEPS_FOR_A_HELPER = 1500 };
+enum { DEEPEST_CALL = 48, DEEPEST_NESTING = 200, MOST_REENTRIES = 2 };
+enum { STEPS_FOR_A_HELPER = 1500, STEPS_FOR_AN_ERRAND = 10000, STEPS_FOR_A_PART = 80000 };
 
 // A function that has taken this many steps over all its calls is not run again.
-enum { STEPS_FOR_AN_IDLE_FUNCTION = 4000, STEPS_FOR_A_FUNCTION = 40000, CALLS_FOR_ANY_FUNCTION = 4 };
+enum { STEPS_FOR_A_HELPER_IN_ALL = 4000, STEPS_FOR_AN_IDLE_FUNCTION = 15000, CALLS_FOR_ANY_FUNCTION = 4 };
 enum { STEPS_FOR_INFERENCE = 6000, STEPS_FOR_A_C_FUNCTION = 800000 };
+// A getter costs less than its summary would.
+enum { STEPS_OF_A_GETTER = 60 };
 
 typedef struct {
-  bool speaks_of_training, makes_progress;
+  bool makes_progress, reaches_milestones, differentiates;
   unsigned calls;
-  unsigned long steps, inference_steps;
+  unsigned long steps, inference_steps, forward_steps;
 } Account;
 
-static const char training_words[] =
-    "backward(|ptimizer|ampler|oader|Parallel|.train(|.eval(|loss|trategy|radient|epoch|dist.";
-
 static Account *account_of(Machine *m, const Value *function) {
-  const Function *definition = function->closure.function;
-  Account *account = map_get(&m->accounts, definition);
-  if (account) return account;
-  account = NEW(m->arena, Account);
-  account->speaks_of_training = function->closure.scope->module == m->entry || m->dialect.spells_out_training ||
-                                function_mentions(m, function, training_words);
-  map_put(m->arena, &m->accounts, definition, account);
+  Account *account = map_get(&m->accounts, function->closure.function);
+  if (!account) map_put(m->arena, &m->accounts, function->closure.function, account = NEW(m->arena, Account));
   return account;
 }
 
-static bool is_overdrawn(const Machine *m, const Account *account) {
+static bool is_getter(const Account *account) {
+  return account->calls && account->steps <= (unsigned long)account->calls * STEPS_OF_A_GETTER;
+}
+
+static bool is_overdrawn(const Machine *m, const Account *account, Purpose purpose) {
   if (m->dialect.spells_out_training)
     return account->calls >= CALLS_FOR_ANY_FUNCTION && account->steps > STEPS_FOR_A_C_FUNCTION;
-  if (!account->makes_progress)
-    return account->steps > (account->speaks_of_training ? 3 : 1) * (unsigned long)STEPS_FOR_AN_IDLE_FUNCTION;
-  return account->calls >= CALLS_FOR_ANY_FUNCTION && account->steps > STEPS_FOR_A_FUNCTION;
+  if (purpose == PURPOSE_HELP) return account->steps > STEPS_FOR_A_HELPER_IN_ALL;
+  if (account->reaches_milestones || account->calls < CALLS_FOR_ANY_FUNCTION) return false;
+  return account->steps > (account->makes_progress ? 3 : 1) * (unsigned long)STEPS_FOR_AN_IDLE_FUNCTION;
 }
 
 bool budget_is_too_deep(const Machine *m) { return m->nesting > DEEPEST_NESTING; }
 
-static bool helper_is_spent(const Machine *m) {
-  const Frame *frame = m->frame;
-  return frame->helper_limit && m->steps > frame->helper_limit && m->steps > m->progress + STEPS_FOR_A_HELPER;
+// The steps of the outermost call with each purpose. They start afresh when it does more than it seemed to be for.
+static const unsigned long allowances[PURPOSE_TRAINING] = {STEPS_FOR_A_HELPER, STEPS_FOR_AN_ERRAND, STEPS_FOR_A_PART};
+
+static bool is_spent_for(const Machine *m, Purpose purpose) {
+  const unsigned long renewals[PURPOSE_TRAINING] = {m->progress, m->last_milestone, m->last_backward};
+  for (; purpose < PURPOSE_TRAINING; purpose++) {
+    unsigned long limit = m->frame->limits[purpose], allowance = allowances[purpose];
+    if (limit && m->steps > limit && (!renewals[purpose] || m->steps > renewals[purpose] + allowance)) return true;
+  }
+  return false;
 }
 
 bool budget_cuts_loops(const Machine *m) {
   enum { STEPS_WITHOUT_PROGRESS = 10000 };
   const Frame *frame = m->frame;
   unsigned long since = frame->first_step > m->progress ? frame->first_step : m->progress;
-  return m->steps > frame->step_limit + STEPS_FOR_A_HELPER || helper_is_spent(m) ||
+  return m->steps > frame->step_limit + STEPS_FOR_A_HELPER || is_spent_for(m, PURPOSE_HELP) ||
          (frame->function && m->steps > since + STEPS_WITHOUT_PROGRESS && frame->scope->module != m->entry);
 }
 
-const char *budget_refusal(Machine *m, const Value *function) {
+Purpose budget_purpose(Machine *m, const Value *function, const Arguments *arguments) {
+  if (m->dialect.spells_out_training || function->closure.scope->module == m->entry) return PURPOSE_TRAINING;
+  if (function->closure.scope->module->source->is_model) return PURPOSE_HELP;
+  const Account *account = account_of(m, function);
+  if (account->differentiates) return PURPOSE_TRAINING;
+  // A network's insides have limits of their own.
+  if (m->forward_depth) return m->forward_depth == 1 ? PURPOSE_PART : PURPOSE_HELP;
+  if (m->construction_depth > 1) return PURPOSE_HELP;
+  if (m->construction_depth && function->closure.function->name == m->names.init) return PURPOSE_PART;
+  Purpose purpose = summary_purpose(m, function, arguments);
+  Purpose shown = account->reaches_milestones ? PURPOSE_PART : account->makes_progress ? PURPOSE_ERRAND : PURPOSE_HELP;
+  return shown > purpose ? shown : purpose;
+}
+
+static bool calls_itself(const Machine *m, const Value *function, const Value *receiver) {
+  enum { MOST_NESTED_OBJECTS = 5 };
+  unsigned entries = 0, on_others = 0;
+  for (const Frame *frame = m->frame; frame; frame = frame->caller) {
+    if (!frame->function || frame->function->closure.function != function->closure.function) continue;
+    // A decorator's wrapper is entered again for each function that it wraps, and a method for each part of a whole.
+    bool is_same = frame->function == function && frame->receiver == receiver;
+    entries += is_same;
+    on_others += !is_same;
+  }
+  return entries >= MOST_REENTRIES ||
+         on_others >= (m->frame->limits[PURPOSE_HELP] ? MOST_REENTRIES + 1 : MOST_NESTED_OBJECTS);
+}
+
+const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose) {
   if (budget_is_too_deep(m)) return "the calls are nested too deeply";
   if (function->closure.scope->module->source->is_model) return NULL;
   if (m->frame->depth > DEEPEST_CALL) return "the calls are nested too deeply";
+  if (calls_itself(m, function, receiver)) return "it calls itself";
+  const Account *account = account_of(m, function);
+  if (is_getter(account) && !m->dialect.spells_out_training && !m->forward_depth && !m->construction_depth) return NULL;
   if (m->steps > m->frame->step_limit) return "its caller's budget of steps is spent";
   if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH))
     return "the conditions that lead to it are too intricate";
-  const Account *account = account_of(m, function);
-  if (is_overdrawn(m, account)) return "it has taken too many steps in earlier calls";
-  bool builds_network = m->construction_depth == 1 && function->closure.function->name == m->names.init;
-  if (helper_is_spent(m) && !account->speaks_of_training && !builds_network)
-    return "it is deep inside a helper that does no training";
-  unsigned entries = 0;
-  for (const Frame *frame = m->frame; frame; frame = frame->caller)
-    entries += frame->function && frame->function->closure.function == function->closure.function;
-  // A decorator's wrapper is entered again for every function that it wraps.
-  bool is_wrapper = function->closure.scope->kind == SCOPE_FUNCTION;
-  return entries >= (unsigned)MOST_REENTRIES + is_wrapper ? "it calls itself" : NULL;
+  // Every pass through a network shows the same, and only the part that computes the loss bears on the ledger.
+  bool is_known_part = m->forward_depth && m->steps > STEPS_FOR_A_PART &&
+                       account->forward_steps > STEPS_FOR_INFERENCE &&
+                       (!function_mentions(m, function, "loss") || account->forward_steps > STEPS_FOR_A_PART);
+  if (is_known_part || is_overdrawn(m, account, purpose)) return "it has taken too many steps in earlier calls";
+  return is_spent_for(m, purpose) ? "it is deep inside a helper that does no training" : NULL;
 }
 
-// Each call leaves its caller a share, so one costly helper cannot hide all that comes after it.
-static unsigned long share_of(const Machine *m, unsigned long limit) {
-  return limit > m->steps ? limit - (limit - m->steps) / 5 : limit;
+// Each call leaves its caller a share, so one costly call cannot hide all that comes after it.
+static unsigned long share_of(const Machine *m, unsigned long limit, unsigned parts) {
+  return limit > m->steps ? limit - (limit - m->steps) / parts : limit;
 }
 
-void budget_grant(Machine *m, Frame *frame) {
-  frame->step_limit = share_of(m, frame->step_limit);
-  if (account_of(m, frame->function)->speaks_of_training)
-    frame->helper_limit = 0;
-  else
-    frame->helper_limit = frame->helper_limit ? share_of(m, frame->helper_limit) : m->steps + STEPS_FOR_A_HELPER;
+void budget_grant(Machine *m, Frame *frame, Purpose purpose) {
+  enum { STEPS_BEFORE_SHARING = 150000 };
+  unsigned long left = frame->step_limit > m->steps ? frame->step_limit - m->steps : 0;
+  // A long function's optional branches must leave room for the rest of it.
+  bool is_optional = m->frame->function && m->path != m->frame->entry && left > STEPS_BEFORE_SHARING &&
+                     m->frame->scope->module != m->entry;
+  frame->step_limit = share_of(m, frame->step_limit,
+                               m->forward_depth || m->dialect.spells_out_training ? 5
+                               : is_optional                                      ? 3
+                                                                                  : 12);
+  for (Purpose lesser = PURPOSE_HELP; lesser < purpose; lesser++) frame->limits[lesser] = 0;
+  if (purpose == PURPOSE_TRAINING) return;
+  unsigned long *limit = &frame->limits[purpose];
+  *limit = *limit ? share_of(m, *limit, 5) : m->steps + allowances[purpose];
+}
+
+void budget_note_backward(Machine *m) {
+  enum { STEPS_FOR_TRAINING = 700000 };
+  bool is_first = !m->last_backward && !m->run && !m->dialect.spells_out_training;
+  for (Frame *frame = m->frame; frame && is_first; frame = frame->caller)
+    frame->step_limit += STEPS_FOR_TRAINING / (frame->depth + 2) * 2;
+  m->last_backward = m->steps;
 }
 
 void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
   Account *account = account_of(m, function);
+  account->forward_steps += m->forward_depth ? m->steps - from_step : 0;
+  if (m->forward_depth) return;
   account->calls++;
   account->steps += m->steps - from_step;
+  account->differentiates |= m->last_backward > from_step;
   account->makes_progress |= m->progress > from_step;
+  account->reaches_milestones |= m->last_milestone > from_step;
 }
 
 bool budget_skips_inference(Machine *m, const Value *function) {
@@ -101,14 +153,5 @@ void budget_charge_inference(Machine *m, const Value *function, unsigned long fr
 
 bool budget_found_idle(Machine *m, const Value *function) {
   const Account *account = account_of(m, function);
-  return account->calls > 1 && !account->makes_progress && !account->speaks_of_training;
-}
-
-bool budget_may_have_mattered(Machine *m, const Value *function) {
-  const Account *account = account_of(m, function);
-  const Scope *scope = function->closure.scope;
-  // A method works through its object, and another file's function through its arguments.
-  bool shares_names = scope->kind == SCOPE_FUNCTION || (scope->kind == SCOPE_MODULE && scope->module == m->entry);
-  return shares_names && !m->forward_depth && !m->construction_depth &&
-         (account->makes_progress || (account->speaks_of_training && !account->calls));
+  return account->calls >= CALLS_FOR_ANY_FUNCTION && !account->makes_progress;
 }

@@ -15,7 +15,8 @@ Value *function_define(Machine *m, Function *function) {
 
 static bool is_model_function(const Value *function) { return function->closure.scope->module->source->is_model; }
 
-static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receiver, const Visitor *consumer) {
+static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receiver, const Visitor *consumer,
+                       Purpose purpose) {
   Frame *caller = m->frame;
   Frame frame = {.scope = scope,
                  .function = function,
@@ -25,10 +26,11 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
                  .calls = caller->calls,
                  .called_at = m->place,
                  .call_node = m->node,
+                 .entry = m->path,
                  .depth = caller->depth,
                  .draws = m->trace->of_kind[EVENT_DRAW].count,
-                 .step_limit = caller->step_limit,
-                 .helper_limit = caller->helper_limit};
+                 .step_limit = caller->step_limit};
+  memcpy(frame.limits, caller->limits, sizeof frame.limits);
   Function *definition = function->closure.function;
   if (!is_model_function(function)) {
     frame.depth++;
@@ -37,7 +39,7 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
                    &(CallSite){m->place, m->node, caller->calls,
                                function->closure.decorator ? function->closure.decorator->thing.made_at : (Place){0}},
                    sizeof(CallSite));
-    budget_grant(m, &frame);
+    budget_grant(m, &frame, purpose);
     map_put(m->arena, &m->called, definition, function);
   }
   frame.first_step = m->steps;
@@ -47,10 +49,7 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
   m->nesting++;
   execute(m, definition->code(definition)->body);
   m->nesting--;
-  if (!is_model_function(function) && !m->forward_depth) {
-    budget_charge(m, function, frame.first_step + frame.lent_steps);
-    effects_learn(m, function, frame.first_step);
-  }
+  if (!is_model_function(function)) budget_charge(m, function, frame.first_step + frame.lent_steps);
   m->frame = caller;
   m->place = frame.called_at;
   m->node = frame.call_node;
@@ -69,26 +68,46 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
 }
 
 // A lookup that fails on every path is one in a registry that we have not seen filled.
-static Value *run_to_result(Machine *m, Value *function, Scope *scope, Value *receiver, const Arguments *arguments) {
+static Value *run_to_result(Machine *m, Value *function, Scope *scope, Value *receiver, const Arguments *arguments,
+                            Purpose purpose) {
   Guard path = m->path;
   Guard ended = m->ended;
-  Value *result = run_body(m, function, scope, receiver, NULL);
+  Value *result = run_body(m, function, scope, receiver, NULL, purpose);
+  Function *definition = function->closure.function;
+  declare(m, result, function->closure.scope, definition->code(definition)->annotation);
   if (m->path != GUARD_NEVER || path == GUARD_NEVER || is_model_function(function) || m->dialect.exits_by_calling ||
-      !function_returns_value(function->closure.function))
+      !function_returns_value(definition))
     return result;
   m->path = path;
   m->ended = ended;
   return unseen_result(m, arguments);
 }
 
-static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Arguments *arguments,
-                          const char *reason) {
-  lose_sight(m, reason, true);
+// A method works through its object, and another file's function through its arguments.
+static bool shares_names(const Machine *m, const Value *function) {
+  const Scope *scope = function->closure.scope;
+  return scope->kind == SCOPE_FUNCTION || (scope->kind == SCOPE_MODULE && scope->module == m->entry);
+}
+
+// The call counts as unseen code, but we know more of it than of a library's.
+static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Arguments *arguments, const char *reason,
+                          Purpose purpose) {
+  if (m->forward_depth || m->construction_depth > 1) {
+    Value *result = unseen_result(m, arguments);
+    result->may_be_model &= !m->forward_depth;
+    return result;
+  }
   bool was_watched = m->is_watched;
-  m->is_watched = budget_found_idle(m, function) || (receiver && is_bystander(m, receiver, NULL));
-  m->ruled_out = budget_found_idle(m, function) ? ALL_EFFECTS & ~(1U << EFFECT_RATE | 1U << EFFECT_RESTORE)
-                                                : effects_ruled_out_for(m, function);
-  if (budget_may_have_mattered(m, function)) record(m, (Event){.kind = EVENT_ESCAPE, .how = HOW_ANYTHING});
+  bool trains = purpose != PURPOSE_HELP && summary_purpose(m, function, arguments) != PURPOSE_HELP &&
+                !budget_found_idle(m, function);
+  bool is_closed = !trains && (budget_found_idle(m, function) || !summary_calls_unseen(m, function));
+  if (!is_closed) lose_sight(m, reason, true);
+  summary_forget_writes(m, function, receiver);
+  unsigned ruled_out = summary_rules_out(m, function);
+  m->is_watched = (is_closed && ruled_out & 1U << EFFECT_RESEED) || (receiver && is_bystander(m, receiver, NULL));
+  m->ruled_out = ruled_out;
+  if (trains && shares_names(m, function) && !m->construction_depth)
+    record(m, (Event){.kind = EVENT_ESCAPE, .how = HOW_ANYTHING});
   Value *result = unseen_result(m, arguments);
   m->ruled_out = 0;
   m->is_watched = was_watched;
@@ -107,17 +126,18 @@ static void pass_through_decorator(Machine *m, const Value *decorator, const Arg
 }
 
 static Value *call_function(Machine *m, Value *function, Value *receiver, const Arguments *arguments) {
-  const char *reason = budget_refusal(m, function);
-  if (reason) return refuse_call(m, function, receiver, arguments, reason);
+  Purpose purpose = budget_purpose(m, function, arguments);
+  const char *reason = budget_refusal(m, function, receiver, purpose);
+  if (reason) return refuse_call(m, function, receiver, arguments, reason, purpose);
   Function *definition = function->closure.function;
   const Code *code = definition->code(definition);
   if (function->closure.decorator) pass_through_decorator(m, function->closure.decorator, arguments);
   Scope *scope = arguments_bind(m, function, code, arguments);
   if (!receiver && function->closure.scope->kind == SCOPE_CLASS) receiver = argument(arguments, 0, NULL);
-  if (!code->is_generator) return run_to_result(m, function, scope, receiver, arguments);
+  if (!code->is_generator) return run_to_result(m, function, scope, receiver, arguments, purpose);
   Value *generator = value_new(m, VALUE_GENERATOR);
   generator->generator = NEW(m->arena, Generator);
-  *generator->generator = (Generator){.function = function, .scope = scope, .receiver = receiver};
+  *generator->generator = (Generator){.function = function, .scope = scope, .receiver = receiver, .purpose = purpose};
   return generator;
 }
 
@@ -138,7 +158,7 @@ void generator_run(Machine *m, Value *generator, const Visitor *consumer) {
   state->started = guard_or(m->guards, state->started, m->path);
   if (budget_is_too_deep(m)) return;
   Visitor delivering = {deliver, &(Delivery){state, consumer}};
-  run_body(m, state->function, state->scope, state->receiver, &delivering);
+  run_body(m, state->function, state->scope, state->receiver, &delivering, state->purpose);
 }
 
 void generator_yield(Machine *m, Value *item) {
@@ -155,6 +175,7 @@ void generator_yield(Machine *m, Value *item) {
   m->place = place;
   frame->consumer_left |= m->path != path;
   frame->step_limit += m->steps - steps;
+  for (unsigned i = 0; i < COUNT_OF(frame->limits); i++) frame->limits[i] += frame->limits[i] ? m->steps - steps : 0;
   frame->lent_steps += m->steps - steps;
 }
 
@@ -173,7 +194,18 @@ static Value *call_one(Machine *m, Value *callee, const Arguments *arguments) {
     Value *method = attribute_of_class(m, callee, m->names.call);
     return method ? call(m, method, arguments) : opaque_call(m, callee, arguments);
   }
-  case VALUE_OPAQUE: return opaque_call(m, callee, arguments);
+  case VALUE_OPAQUE: {
+    Value *guess = declared_callable(m, callee);
+    if (guess) return call(m, guess, arguments);
+    Value *result = opaque_call(m, callee, arguments);
+    if (result->kind == VALUE_OPAQUE && result != callee && !callee->harmless && result->may_be_model &&
+        !result->thing.constructed) {
+      Arguments kept = *arguments;
+      kept.positional.items = arena_copy(m->arena, kept.positional.items, kept.positional.count * sizeof(Value *));
+      result->made_with = arena_copy(m->arena, &kept, sizeof kept);
+    }
+    return result;
+  }
   case VALUE_GENERATOR: return context_decorate(m, callee, argument(arguments, 0, NULL));
   case VALUE_NONE: return m->absent;
   default: return unseen_result(m, arguments);
@@ -204,7 +236,9 @@ Value *call_with(Machine *m, Value *callee, Value *first, Value *second) {
 static bool has_member(Machine *m, Value *object, Name name) {
   const Slot *slot = map_get(&object->fields, name);
   if (slot && slot->value && !slot->guessed) return true;
-  if (object->kind == VALUE_OPAQUE) return false;
+  if (object->kind == VALUE_OPAQUE)
+    return object->declared &&
+           (declared_member(m, object, name) || declared_callable(m, attribute_read(m, object, name)));
   return class_member(m, object->class_, name, NULL) || class_member(m, object->class_, m->names.getattr, NULL);
 }
 
@@ -222,8 +256,9 @@ static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const A
     break;
   case VALUE_OPAQUE:
   case VALUE_INSTANCE:
-    if (!has_member(m, receiver, name)) return opaque_method_call(m, receiver, name, arguments, discarded);
-    break;
+    if (has_member(m, receiver, name)) break;
+    if (class_by_method(m, receiver, name, arguments)) return call_method(m, receiver, name, arguments, discarded);
+    return opaque_method_call(m, receiver, name, arguments, discarded);
   case VALUE_CLASS:
   case VALUE_SUPER: {
     Value *class_ = receiver->kind == VALUE_CLASS ? receiver : receiver->bound.function;

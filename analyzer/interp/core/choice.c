@@ -33,7 +33,7 @@ static void add_flat(Machine *m, GuardedValues *flat, Guard guard, Value *value)
 }
 
 Guard branch_condition(Machine *m, Guard condition) {
-  unsigned largest = m->frame->helper_limit ? LARGEST_IN_A_HELPER : LARGEST_GUARD;
+  unsigned largest = m->frame->limits[PURPOSE_HELP] ? LARGEST_IN_A_HELPER : LARGEST_GUARD;
   if (guard_larger_than(m->guards, condition, largest))
     condition = guard_abbreviate(m->guards, guard_simplify(m->guards, condition, m->path), largest);
   Guard taken = guard_and(m->guards, m->path, condition);
@@ -205,10 +205,17 @@ void slot_write(Machine *m, Slot *slot, Value *value) {
     slot->defined = m->path;
     return;
   }
-  Guarded both[] = {{rest, slot->value}, {m->path, value}};
+  slot->defined = guard_or(m->guards, slot->defined, m->path);
+  // It is read only where it is defined, so the conditions that led to its first write need not be repeated.
+  Guard written = guard_simplify(m->guards, m->path, slot->defined);
+  Guarded both[] = {{guard_not(written), slot->value}, {written, value}};
   if (value != slot->value) slot->value = choice_of(m, (GuardedValues){both, 2, 2});
-  slot->defined = guard_or(m->guards, rest, m->path);
   if (guard_larger_than(m->guards, slot->defined, LARGEST_PATH)) slot->defined = GUARD_ALWAYS;
+}
+
+void slot_remove(Machine *m, Slot *slot) {
+  Guard left = guard_without(m->guards, slot->defined, m->path);
+  if (!guard_larger_than(m->guards, left, LARGEST_PATH)) slot->defined = left;
 }
 
 Slot *slot_in(Machine *m, Map *slots, const void *key) {

@@ -39,15 +39,19 @@ static void with_objects(Machine *m, const Node *node, Value *manager) {
 
 typedef struct {
   const Node *node;
-  Guard entered, left_early;
+  Guard entry, entered, left_early;
+  bool may_take_turns; // with a barrier in between
 } GeneratorBlock;
 
 static void run_block_at_yield(Machine *m, Value *item, void *context) {
   GeneratorBlock *block = context;
   Guard entry = m->path;
-  m->path = guard_without(m->guards, entry, block->entered);
+  // Where ranks take different ways to a `yield`, they still run one block together.
+  bool ranks_part = !block->may_take_turns &&
+                    guard_depends(m->guards, guard_simplify(m->guards, entry, block->entry)) & DEPENDS_DIVERGES;
+  m->path = guard_without(m->guards, ranks_part ? block->entry : entry, block->entered);
   Guard begun = m->path;
-  block->entered = guard_or(m->guards, block->entered, entry);
+  block->entered = guard_or(m->guards, block->entered, begun);
   if (block->node->loop.target) assign(m, block->node->loop.target, item);
   execute(m, block->node->loop.body);
   block->left_early = guard_or(m->guards, block->left_early, guard_without(m->guards, begun, m->path));
@@ -55,7 +59,9 @@ static void run_block_at_yield(Machine *m, Value *item, void *context) {
 }
 
 static void with_generator(Machine *m, const Node *node, Value *generator) {
-  GeneratorBlock block = {.node = node};
+  GeneratorBlock block = {.node = node, .entry = m->path};
+  block.may_take_turns = generator->generator->purpose != PURPOSE_HELP &&
+                         summary_purpose(m, generator->generator->function, &(Arguments){0}) != PURPOSE_HELP;
   generator_run(m, generator, &(Visitor){run_block_at_yield, &block});
   if (block.entered == GUARD_NEVER) run_block_at_yield(m, value_opaque(m, DEPENDS_UNSEEN), &block);
   m->path = guard_without(m->guards, m->path, block.left_early);

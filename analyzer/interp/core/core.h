@@ -46,11 +46,14 @@ typedef struct Frame {
   const CallSite *calls;
   Place called_at;
   const Node *call_node;
+  Guard entry;
+  Name assigned;            // the variable whose value is being computed
   unsigned depth, draws;    // `draws`: how many batches had been drawn before the call
   unsigned long step_limit; // past it, calls into the user's code are lost
   unsigned long first_step;
-  unsigned long lent_steps;   // what the consumer of a generator took
-  unsigned long helper_limit; // past it, calls of other helpers are lost; 0 where this is no helper
+  unsigned long lent_steps; // what the consumer of a generator took
+  // Past each, calls with that purpose or a lesser one are lost; 0 where this call has a greater one.
+  unsigned long limits[PURPOSE_TRAINING];
 } Frame;
 
 // Names that the interpreter itself looks up.
@@ -82,17 +85,21 @@ struct Machine {
   unsigned forward_depth, construction_depth, definition_depth, nesting, run, things, milestones, counted_work;
   unsigned progress_event; // the index of the last event that was no escape
   bool runs_eagerly, result_dropped;
-  bool is_watched;                         // the unseen code that is being called is a bystander
-  Value *unseen_owner;                     // the object or the library that it belongs to; may be NULL
-  unsigned ruled_out;                      // what that code leaves alone
-  unsigned long affected_at[EFFECT_COUNT]; // the last step that may have had each effect
-  const Node *discarded;                   // the call whose result the current statement drops
-  unsigned long steps, progress;           // `progress`: the step at which something last happened that a rule looks at
+  bool is_watched;       // the unseen code that is being called is a bystander
+  Value *unseen_owner;   // the object or the library that it belongs to; may be NULL
+  unsigned ruled_out;    // what that code leaves alone
+  const Node *discarded; // the call whose result the current statement drops
+  unsigned long last_milestone, last_backward;
+  unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
 
   Value *absent, *none, *yes, *no, *world, *batch;
   Value *opaque_class, *slice_class;
   Scope *builtins;
-  Map modules, literals, natives, libraries, called, reported, import_results, accounts, effects, descents, spellings;
+  Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;
+  Map summaries, method_owners, stand_ins;
+  Values classes_in_use; // of which an instance has been made
+  unsigned searches;
+  bool is_summarising;
   struct Memos *memos;
   struct Memory *memory; // made when storage is first used
   Values definitions;    // the functions and classes of the entry file
@@ -118,6 +125,7 @@ Value *choice_among(Machine *m, GuardedValues items);
 // Leaves out the alternatives that the path excludes.
 Value *choice_narrow(Machine *m, Value *value);
 void slot_write(Machine *m, Slot *slot, Value *value);
+void slot_remove(Machine *m, Slot *slot);
 // Returns the slot, made if need be.
 Slot *slot_in(Machine *m, Map *slots, const void *key);
 // Changes a tensor in place, for everyone who holds it.
@@ -146,6 +154,8 @@ Scope *scope_new(Machine *m, ScopeKind kind, Scope *parent, const Module *module
 // The name's slot in this very scope, after running the statements that bind it; or NULL.
 Slot *scope_find(Machine *m, Scope *scope, Name name);
 Value *scope_read(Machine *m, Scope *scope, Slot *slot);
+// NULL where nothing binds the name.
+Value *name_find(Machine *m, Scope *start, Name name);
 Value *name_read(Machine *m, Name name);
 void name_write(Machine *m, Name name, Value *value);
 // Evaluates a node of another scope, outside all loops and conditions, as if that had been done earlier.
@@ -188,29 +198,30 @@ Value *iterable_to_list(Machine *m, Value *iterable);
 bool budget_is_too_deep(const Machine *m);
 // Whether a loop over a list should leave out its remaining items.
 bool budget_cuts_loops(const Machine *m);
+Purpose budget_purpose(Machine *m, const Value *function, const Arguments *arguments);
 // Why this call cannot be followed, or NULL. The text is a literal.
-const char *budget_refusal(Machine *m, const Value *function);
+const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose);
 // Sets the limits of a new frame, which starts with its caller's.
-void budget_grant(Machine *m, Frame *frame);
+void budget_grant(Machine *m, Frame *frame, Purpose purpose);
+// A run that has proved to train gets more steps.
+void budget_note_backward(Machine *m);
 // Ends a call that began at `from_step`.
 void budget_charge(Machine *m, const Value *function, unsigned long from_step);
 // Whether the function has run several times and done nothing that a rule looks at.
 bool budget_found_idle(Machine *m, const Value *function);
-// Whether a refused call may have changed what rules look at, through names other than its arguments.
-bool budget_may_have_mattered(Machine *m, const Value *function);
 
 // Whether passes with no gradient through this function have cost enough, since they all show the same.
 bool budget_skips_inference(Machine *m, const Value *function);
 void budget_charge_inference(Machine *m, const Value *function, unsigned long from_step);
 
-// effects.c: what a call that is not followed would have changed.
+// summary.c: what a function may do, without running it.
 
-void effects_note_event(Machine *m, const Event *event);
-void effects_note_field(Machine *m, Name name);
-// Ends a call that began at `from_step`.
-void effects_learn(Machine *m, const Value *function, unsigned long from_step);
-// A bit for each effect that the function does not have, as its earlier calls show, or else its text.
-unsigned effects_ruled_out_for(Machine *m, const Value *function);
+Purpose summary_purpose(Machine *m, const Value *function, const Arguments *arguments);
+bool summary_calls_unseen(Machine *m, const Value *function);
+// A bit for each effect that the code in sight does not have.
+unsigned summary_rules_out(Machine *m, const Value *function);
+// Forgets the constants that a call may overwrite, among the globals and the fields of `receiver`, which may be NULL.
+void summary_forget_writes(Machine *m, const Value *function, Value *receiver);
 
 // call.c, bind.c
 

@@ -28,6 +28,14 @@ Value *class_hook(Machine *m, Value *class_, const char *name);
 Value *attribute_read(Machine *m, Value *object, Name name);
 // A method or other member of the object's class, bound to it; or NULL.
 Value *attribute_of_class(Machine *m, Value *object, Name name);
+// Notes the class that an annotation in `scope` gives to an opaque value. `annotation` may be NULL.
+void declare(Machine *m, Value *value, Scope *scope, Name annotation);
+// The method, property or inner class that an opaque object has by its annotation; or NULL.
+Value *declared_member(Machine *m, Value *object, Name name);
+// The function that the project puts in this unknown field of one of its classes; or NULL.
+Value *declared_callable(Machine *m, const Value *field);
+// Turns the result of a call of an unknown class into an instance of those few that have this method, if it trains.
+bool class_by_method(Machine *m, Value *object, Name name, const Arguments *arguments);
 Value *index_read(Machine *m, Value *container, Value *index);
 Guard dict_has(Machine *m, Value *dict, Value *key);
 Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments);

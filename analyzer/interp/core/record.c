@@ -46,10 +46,9 @@ Event *record(Machine *m, Event event) {
     m->progress = m->steps;
   if (event.kind != EVENT_ESCAPE && event.kind != EVENT_WATCH && event.kind != EVENT_NORMALIZE)
     m->progress_event = m->trace->events.count;
-  m->milestones += is_milestone(&event) && !m->forward_depth;
-  Event *added = trace_add(m->trace, &event);
-  effects_note_event(m, added);
-  return added;
+  if (is_milestone(&event) && !m->forward_depth) m->milestones++, m->last_milestone = m->steps;
+  if (event.kind == EVENT_BACKWARD) budget_note_backward(m);
+  return trace_add(m->trace, &event);
 }
 
 Origin *origin_of_event(Machine *m, Event *event, Origin *earlier) {

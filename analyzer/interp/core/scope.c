@@ -136,8 +136,7 @@ static Scope *scope_for_writing(Machine *m, Name name) {
   return redirected ? redirected : scope;
 }
 
-Value *name_read(Machine *m, Name name) {
-  Scope *start = scope_for_writing(m, name);
+Value *name_find(Machine *m, Scope *start, Name name) {
   Scope *scope = start;
   for (;; scope = scope->parent) {
     // A class's body is visible to itself alone, not to its methods.
@@ -146,9 +145,14 @@ Value *name_read(Machine *m, Name name) {
     if (!scope->parent) break;
   }
   Slot *builtin = m->builtins ? scope_find(m, m->builtins, name) : NULL;
-  if (builtin) return scope_read(m, m->builtins, builtin);
-  Value *starred = module_star_member(m, scope, name);
-  if (starred) return starred;
+  return builtin ? scope_read(m, m->builtins, builtin) : module_star_member(m, scope, name);
+}
+
+Value *name_read(Machine *m, Name name) {
+  Scope *scope = scope_for_writing(m, name);
+  Value *found = name_find(m, scope, name);
+  if (found) return found;
+  while (scope->parent) scope = scope->parent;
   // A global that some function sets, or that comes from a star import that we cannot see.
   Value *unknown = value_opaque(m, DEPENDS_UNSEEN);
   value_label(m, unknown, name);

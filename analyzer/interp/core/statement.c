@@ -139,7 +139,10 @@ static void execute_by_kind(Machine *m, const Node *node) {
     define(m, node->function->name, function_define(m, node->function), node->function->decorators);
     break;
   case NODE_CLASS: define(m, node->class_.name, class_define(m, node), node->class_.decorators); break;
-  case NODE_DECLARE: break;
+  case NODE_DECLARE:
+    if (node->annotation && !m->frame->scope->lazy_body)
+      slot_in(m, &m->frame->scope->slots, node->name)->annotation = node->annotation;
+    break;
   default:
     m->discarded = node;
     evaluate(m, node);

@@ -8,6 +8,8 @@
 typedef struct Value Value;
 typedef struct Scope Scope;
 typedef struct Machine Machine;
+typedef struct Declared Declared;
+typedef struct Registry Registry;
 
 typedef enum {
   VALUE_ABSENT, // what a failing operation gives; it drops out of every choice
@@ -57,6 +59,7 @@ typedef struct {
   Value *value;
   Guard defined;
   Value *key;          // in a dict
+  Name annotation;     // of a variable
   unsigned long since; // the step at which it was first written
   bool guessed;        // made up because the program read it, so it may not exist
 } Slot;
@@ -80,8 +83,17 @@ struct Native {
   int variant;
 };
 
+// What a call may be for, which decides how many steps it gets.
+typedef enum {
+  PURPOSE_HELP,     // it reaches nothing that a rule looks at
+  PURPOSE_ERRAND,   // it may reach a collective or a checkpoint, or call what it is given
+  PURPOSE_PART,     // it may reach a draw, a forward pass or a step, or make what they work on
+  PURPOSE_TRAINING, // it may reach a backward pass
+} Purpose;
+
 typedef struct {
   Value *function;
+  Purpose purpose;
   Scope *scope; // with the arguments bound
   Value *receiver;
   Guard started;
@@ -117,6 +129,11 @@ struct Value {
   Value *factory; // of a dict: what makes the entries that it lacks; of a property: its setter
   Map fields;     // of Slot
   struct Facts *facts;
+  const Arguments *made_with; // of what a call of an unknown class may have made
+  union {
+    Declared *declared; // of an opaque: the class that an annotation gives it
+    Registry *registry; // of a dict that decorators may fill
+  };
   struct Pointer *pointer; // what it points to, in C
   const Event *escaped;    // the last time
   union {

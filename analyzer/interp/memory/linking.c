@@ -149,7 +149,8 @@ NATIVE(global) {
 
 FOR_EACH_ALTERNATIVE(call_function) {
   Arguments rest = arguments_from(arguments, 2);
-  const char *refusal = first->kind == VALUE_FUNCTION ? budget_refusal(m, first) : "its code is not in sight";
+  const char *refusal =
+      first->kind == VALUE_FUNCTION ? budget_refusal(m, first, NULL, PURPOSE_TRAINING) : "its code is not in sight";
   if (!refusal) return call(m, first, &rest);
   lose_sight(m, refusal, first->kind == VALUE_FUNCTION);
   return linking_unseen(m, arguments, 2, bits_of(arguments), false);

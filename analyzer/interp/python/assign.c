@@ -122,11 +122,27 @@ static void tell_descriptor_its_name(Machine *m, Value *value, const Node *targe
   if (method && target->kind == NODE_NAME) call_with(m, method, m->frame->scope->owner, value_string(m, target->name));
 }
 
+// A variable keeps its annotation for later assignments.
+static Value *with_annotation(Machine *m, const Node *node, Value *value) {
+  const Node *target = node->assign.targets.items[0];
+  Scope *scope = m->frame->scope;
+  Name annotation = node->assign.annotation;
+  if (target->kind == NODE_NAME && !scope->lazy_body) {
+    Slot *slot = annotation ? slot_in(m, &scope->slots, target->name) : map_get(&scope->slots, target->name);
+    if (slot) annotation = slot->annotation = annotation ? annotation : slot->annotation;
+  }
+  declare(m, value, scope, annotation);
+  if (node->assign.value->kind != NODE_CALL || value->kind != VALUE_OPAQUE) return value;
+  return declared_instance(m, value);
+}
+
 void execute_assignment(Machine *m, const Node *node) {
   const Node *source = node->assign.value;
   const Node *first = node->assign.targets.items[0];
   if (first->kind == NODE_NAME && strcmp(first->name, "_") == 0) m->discarded = source;
+  m->frame->assigned = first->kind == NODE_NAME ? first->name : NULL;
   Value *value = evaluate(m, source);
+  if (!machine_in_model(m)) value = with_annotation(m, node, value);
   if (source->kind == NODE_BINARY && (source->op == OP_ADD || source->op == OP_SUBTRACT) &&
       names_same_place(first, source->pair.left))
     value = widen_counter(m, value);
@@ -136,7 +152,10 @@ void execute_assignment(Machine *m, const Node *node) {
     if (value == m->none && first->kind == NODE_NAME && module_declares_global(m->frame->scope->module, first->name))
       value = value_opaque(m, DEPENDS_UNSEEN);
     if (value->kind == VALUE_LIST && !value->items.count) value->open = true;
-    if (value->kind == VALUE_DICT && !value->fields.entries.count) value->inner = value_opaque(m, DEPENDS_UNSEEN);
+    if (value->kind == VALUE_DICT && !value->fields.entries.count) {
+      value->inner = value_opaque(m, DEPENDS_UNSEEN);
+      registry_note(m, value);
+    }
   }
   if (m->frame->scope->kind == SCOPE_CLASS && value->kind == VALUE_INSTANCE) tell_descriptor_its_name(m, value, first);
   if (value->thing.product || value->kind == VALUE_CHOICE) record_products(m, value, node);

@@ -4,6 +4,7 @@
 
 static Value *bind_member(Machine *m, Value *member, Value *receiver) {
   Value *class_ = receiver->kind == VALUE_INSTANCE || value_is_enum_member(receiver) ? receiver->class_ : receiver;
+  if (declared_class(m, receiver)) class_ = declared_class(m, receiver);
   switch (member->kind) {
   case VALUE_FUNCTION: return receiver->kind == VALUE_CLASS ? member : value_method(m, member, receiver);
   case VALUE_PROPERTY: return receiver->kind == VALUE_CLASS ? member : call_with(m, member->inner, receiver, NULL);
@@ -43,6 +44,19 @@ static Value *expose_fields(Machine *m, Value *instance) {
   return dict;
 }
 
+// Of what its own body defines, we know the classes.
+static Value *class_dict(Machine *m, Value *class_) {
+  Value *dict = value_new(m, VALUE_DICT);
+  dict->inner = value_opaque(m, DEPENDS_UNSEEN);
+  Nodes body = class_->type.scope->lazy_body->items;
+  for (unsigned i = 0; i < body.count; i++) {
+    Name name = body.items[i]->kind == NODE_CLASS ? body.items[i]->class_.name : NULL;
+    Value *inner = name ? class_member(m, class_, name, NULL) : NULL;
+    if (inner) dict_write(m, dict, value_string(m, name), inner);
+  }
+  return dict;
+}
+
 static Value *read_instance(Machine *m, Value *instance, Name name) {
   Slot *slot = map_get(&instance->fields, name);
   if (slot && (!slot->value || slot->defined == GUARD_NEVER)) slot = NULL;
@@ -72,7 +86,12 @@ static Value *read_instance(Machine *m, Value *instance, Name name) {
 static Value *read_opaque(Machine *m, Value *object, Name name) {
   const Slot *slot = map_get(&object->fields, name);
   if (name == m->names.dict) return object;
-  if (!slot && m->opaque_class && !object->open) {
+  Value *class_ = declared_class(m, object);
+  Value *declared = class_ && (!slot || slot->guessed) ? declared_member(m, object, name) : NULL;
+  if (declared) return bind_member(m, declared, object);
+  if (class_ && !slot && !class_member(m, class_, m->names.mode_word, NULL))
+    declare_field(m, opaque_member(m, object, name, name), class_, name);
+  if (!map_get(&object->fields, name) && m->opaque_class && !object->open) {
     Value *member = class_member(m, m->opaque_class, name, NULL);
     if (member && member->kind == VALUE_PROPERTY) return bind_member(m, member, object);
   }
@@ -113,6 +132,7 @@ static Value *read_one(Machine *m, Value *object, Name name) {
     member = class_member(m, object, name, NULL);
     if (member) return bind_member(m, member, object);
     if (name == m->names.name) return value_string(m, object->thing.label);
+    if (name == m->names.dict) return class_dict(m, object);
     break;
   case VALUE_PROPERTY:
     if (strcmp(name, "setter") == 0) return value_method(m, native_named(m, name_of("with_setter")), object);
@@ -199,9 +219,9 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
     return;
   }
   if (!machine_in_model(m)) value_label(m, value, name);
+  if (object->kind == VALUE_INSTANCE) declare_field(m, value, object->class_, name);
   value_hold(m, object, value, true);
   rank_slice_keep(m, object, value);
-  effects_note_field(m, name);
   if (value->thing.depends & DEPENDS_LOOP) object->thing.varies = true;
   object->uses_mode_known = false;
   slot_write(m, slot_in(m, slots, name), value);
@@ -219,5 +239,5 @@ void attribute_store(Machine *m, Value *object, Name name, Value *value) { write
 
 void attribute_delete(Machine *m, Value *object, Name name) {
   Slot *slot = object->kind == VALUE_INSTANCE ? map_get(&object->fields, name) : NULL;
-  if (slot) slot->defined = guard_without(m->guards, slot->defined, m->path);
+  if (slot) slot_remove(m, slot);
 }

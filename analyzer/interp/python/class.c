@@ -24,6 +24,17 @@ static void inherit(Machine *m, Value *class_, Value *base) {
   for (unsigned i = 0; i < base->type.order.count; i++) add_to_order(m, &class_->type.order, base->type.order.items[i]);
 }
 
+// A base may register its subclasses, or tie them to their inner classes. Its checks are taken to pass.
+static void tell_bases(Machine *m, Value *class_) {
+  Value *hook = class_member(m, class_, name_of("__init_subclass__"), class_);
+  if (hook && hook->kind == VALUE_CLASSWIDE) hook = hook->inner;
+  if (!hook || hook->kind != VALUE_FUNCTION) return;
+  Guard path = m->path, ended = m->ended;
+  call_with(m, hook, class_, NULL);
+  m->path = path;
+  m->ended = ended;
+}
+
 Value *class_define(Machine *m, const Node *node) {
   Scope *outer = m->frame->scope;
   Value *class_ = value_new(m, VALUE_CLASS);
@@ -37,6 +48,7 @@ Value *class_define(Machine *m, const Node *node) {
   for (unsigned i = 0; i < node->class_.bases.count; i++) inherit(m, class_, evaluate(m, node->class_.bases.items[i]));
   if (class_->type.order.count > 1 && !class_is_model(class_) && class_hook(m, class_, "_class_iter"))
     enumeration_define(m, class_);
+  if (class_->type.order.count > 1 && !class_is_model(class_)) tell_bases(m, class_);
   return class_;
 }
 
@@ -127,12 +139,14 @@ static void fill_declared_fields(Machine *m, Value *instance, const Arguments *a
 
 Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) {
   Value *lookup = class_hook(m, class_, "_class_call");
+  if (!lookup) lookup = class_stand_ins(m, class_, arguments);
   if (lookup) return call(m, lookup, arguments);
   Value *instance = value_new(m, VALUE_INSTANCE);
   instance->class_ = class_;
   instance->open = class_->open;
   instance->thing.constructed = true;
   instance->thing.is_network = class_member(m, class_, m->names.mode_word, NULL);
+  if (!map_get(&m->called, class_->type.scope->lazy_body)) PUSH(m->arena, m->classes_in_use, class_);
   map_put(m->arena, &m->called, class_->type.scope->lazy_body, class_);
   Value *initialiser = attribute_of_class(m, instance, m->names.init);
   if (!initialiser) {

@@ -90,6 +90,8 @@ static Value *read_by_comparison(Machine *m, Value *dict, Value *key, Value *fal
     left = guard_without(m->guards, left, equal);
     if (guard_larger_than(m->guards, left, LARGEST_PATH)) return value_opaque(m, DEPENDS_UNSEEN);
   }
+  // A program asks a registry for what is in it.
+  if (dict->kind == VALUE_DICT && dict->registry && found.count && !value_is_constant(key)) fallback = NULL;
   if (dict->inner && (!found.count || fallback))
     fallback = opaque_member(m, dict->inner, key_of(m, key), key->kind == VALUE_STRING ? key->text : NULL);
   if (fallback)
@@ -102,6 +104,8 @@ static Value *read_by_comparison(Machine *m, Value *dict, Value *key, Value *fal
 }
 
 static Value *read_entry(Machine *m, Value *dict, Value *key, Value *fallback) {
+  if (dict->kind == VALUE_DICT && dict->registry && !map_get(&dict->fields, key_of(m, key)))
+    registry_fill(m, dict, key);
   const Slot *slot = map_get(&dict->fields, key_of(m, key));
   if (!slot || !slot->value || !machine_can(m, slot->defined)) return read_by_comparison(m, dict, key, fallback);
   Value *value = choice_narrow(m, slot->value);
@@ -118,7 +122,7 @@ void dict_remove(Machine *m, Value *dict, Value *key) {
   Split split = split_begin(m, key);
   while (split_next(&split)) {
     Slot *slot = map_get(&dict->fields, key_of(m, split.value));
-    if (slot) slot->defined = guard_without(m->guards, slot->defined, m->path);
+    if (slot) slot_remove(m, slot);
   }
   split_end(&split);
 }

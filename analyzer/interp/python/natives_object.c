@@ -72,6 +72,8 @@ NATIVE(has_attribute) {
 
 static Value *attribute_by_name(Machine *m, Value *object, Value *name, Value *fallback) {
   if (name->kind != VALUE_STRING) {
+    Value *guess = object->kind == VALUE_MODULE ? module_guess(m, object) : NULL;
+    if (guess) return guess;
     Value *unknown = opaque_member(m, object, name, NULL);
     unknown->harmless = false;
     unknown->thing.depends |= DEPENDS_UNSEEN;

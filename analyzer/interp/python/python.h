@@ -39,6 +39,22 @@ bool value_is_enum_member(const Value *value);
 
 // Tells the run's probe what the expression gave, and returns that.
 Value *probe_evaluation(Machine *m, const Node *node, Value *value);
+// declared.c
+
+// The user's class that an annotation gives to the value; or NULL.
+Value *declared_class(Machine *m, const Value *object);
+// Gives the field `name` of an object of this class the annotation that it has there.
+void declare_field(Machine *m, Value *value, const Value *class_, Name name);
+// An instance, on unknown arguments, where the value is declared to be a trainer; else the value.
+Value *declared_instance(Machine *m, Value *value);
+// A few of the subclasses of an abstract class, since a program makes no instance of that; else NULL.
+Value *class_stand_ins(Machine *m, Value *class_, const Arguments *arguments);
+// One of the module's classes that hold a training step, for a name that we do not know; or NULL.
+Value *module_guess(Machine *m, Value *module);
+// Marks an empty dict that a module's statement makes, for itself or in an object.
+void registry_note(Machine *m, Value *dict);
+// Runs the decorated definitions that may put `key` there.
+void registry_fill(Machine *m, Value *dict, const Value *key);
 
 // container.c
 

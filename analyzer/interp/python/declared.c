@@ -1,0 +1,263 @@
+// Finding the class of an object that unseen code made, or that a setting picks: from annotations, from registries,
+// and from the project's subclasses.
+#include "interp/python/python.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+enum { MOST_GUESSES = 3, FEW_REGISTERED = 3 };
+
+struct Declared {
+  Scope *scope;
+  Name annotation;
+  Value *class_;
+  bool is_resolved;
+  const Value *owner; // the class of which it is the field `field`; or NULL
+  Name field;
+};
+
+static Value *user_class(Value *value) {
+  for (unsigned i = 0; value && value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (user_class(value->items.items[i].value)) return value->items.items[i].value;
+  return value && value->kind == VALUE_CLASS && !class_is_model(value) ? value : NULL;
+}
+
+static Value *resolve(Machine *m, Scope *scope, const char *dotted) {
+  Guard path = m->path;
+  m->path = GUARD_ALWAYS;
+  size_t length = strcspn(dotted, ".");
+  Value *value = name_find(m, scope, name_intern(dotted, length));
+  while (value && dotted[length] && (value->kind == VALUE_MODULE || value->kind == VALUE_CLASS)) {
+    dotted += length + 1;
+    value = attribute_read(m, value, name_intern(dotted, length = strcspn(dotted, ".")));
+  }
+  m->path = path;
+  return dotted[length] ? NULL : user_class(value);
+}
+
+Value *declared_class(Machine *m, const Value *object) {
+  Declared *declared = object->kind == VALUE_OPAQUE ? object->declared : NULL;
+  if (declared && !declared->is_resolved) {
+    declared->is_resolved = true;
+    declared->class_ = resolve(m, declared->scope, declared->annotation);
+  }
+  return declared ? declared->class_ : NULL;
+}
+
+static bool may_be_declared(const Value *value) {
+  return value->kind == VALUE_OPAQUE && !value->open && !value->harmless && !value->thing.role &&
+         !value_is_tensor(value);
+}
+
+void declare(Machine *m, Value *value, Scope *scope, Name annotation) {
+  if (!annotation || scope->module->source->is_model) return;
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    declare(m, value->items.items[i].value, scope, annotation);
+  if (!may_be_declared(value) || (value->declared && value->declared->annotation == annotation)) return;
+  Value *known = declared_class(m, value), *class_ = known ? resolve(m, scope, annotation) : NULL;
+  if (known && !(class_ && class_inherits(class_, known))) return;
+  value->declared = arena_copy(m->arena, &(Declared){.scope = scope, .annotation = annotation}, sizeof(Declared));
+}
+
+static Name annotation_of_field(const Node *statement, Name name) {
+  if (statement->kind == NODE_DECLARE) return statement->name == name ? statement->annotation : NULL;
+  if (statement->kind != NODE_ASSIGN) return NULL;
+  const Node *target = statement->assign.targets.items[0];
+  return target->kind == NODE_NAME && target->name == name ? statement->assign.annotation : NULL;
+}
+
+void declare_field(Machine *m, Value *value, const Value *class_, Name name) {
+  for (unsigned i = 0; may_be_declared(value) && !value->declared && i < class_->type.order.count; i++) {
+    const Value *ancestor = class_->type.order.items[i];
+    Nodes body = ancestor->type.scope->lazy_body->items;
+    for (unsigned j = 0; j < body.count && !class_is_model(ancestor) && !value->declared; j++) {
+      declare(m, value, ancestor->type.scope, annotation_of_field(body.items[j], name));
+      if (value->declared) value->declared->owner = ancestor, value->declared->field = name;
+    }
+  }
+}
+
+static bool is_abstract_decorator(const Node *decorator) {
+  return node_name(decorator) && strcmp(node_name(decorator), "abstractmethod") == 0;
+}
+
+static bool is_marked_abstract(const Function *function) {
+  for (unsigned i = 0; i < function->decorators.count; i++)
+    if (is_abstract_decorator(function->decorators.items[i])) return true;
+  return false;
+}
+
+static bool waits_for_an_override(Function *function) {
+  const Node *body = function->code(function)->body;
+  return is_marked_abstract(function) || !body->items.count || (body->items.count == 1 && block_ends_in_raise(body));
+}
+
+Value *declared_member(Machine *m, Value *object, Name name) {
+  Value *class_ = declared_class(m, object);
+  Value *member = class_ ? class_member(m, class_, name, NULL) : NULL;
+  if (!member || member->kind == VALUE_CLASS) return user_class(member);
+  bool wraps = member->kind == VALUE_PROPERTY || member->kind == VALUE_STATIC || member->kind == VALUE_CLASSWIDE;
+  const Value *function = wraps ? member->inner : member;
+  bool is_followed = function->kind == VALUE_FUNCTION && !function->closure.scope->module->source->is_model &&
+                     !waits_for_an_override(function->closure.function);
+  // The forward pass of a network that we did not see built shows no more than an opaque one.
+  if (!is_followed || (value_is_object(object) && class_member(m, class_, m->names.mode_word, NULL))) return NULL;
+  return member;
+}
+
+Value *declared_instance(Machine *m, Value *value) {
+  Value *class_ = value->thing.tracked ? NULL : declared_class(m, value);
+  Value *initialiser = class_ ? class_member(m, class_, m->names.init, NULL) : NULL;
+  if (!initialiser || class_member(m, class_, m->names.mode_word, NULL) || !class_mentions(m, class_, "backward("))
+    return value;
+  Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
+  unknown->may_be_model = true;
+  Guard path = m->path, ended = m->ended;
+  Value *instance = class_instantiate(m, class_, &(Arguments){.spread = unknown});
+  if (m->path != GUARD_NEVER) return instance;
+  m->path = path;
+  m->ended = ended;
+  return value;
+}
+
+static Leads search(Machine *m, const Module *near, Query query) {
+  Program *program = m->options->program;
+  return program->search && !m->forward_depth ? program->search(program, near, query) : (Leads){0};
+}
+
+static Value *follow_lead(Machine *m, Lead lead) {
+  Guard path = m->path;
+  m->path = GUARD_ALWAYS;
+  Value *found = module_member(m, module_value(m, lead.module), lead.name);
+  m->path = path;
+  return found;
+}
+
+static bool is_abstract(Machine *m, Value *class_) {
+  for (unsigned i = 0; i < class_->type.order.count; i++) {
+    const Value *ancestor = class_->type.order.items[i];
+    Nodes body = ancestor->type.scope->lazy_body->items;
+    for (unsigned j = 0; j < body.count && !class_is_model(ancestor); j++) {
+      if (body.items[j]->kind != NODE_FUNCTION || !is_marked_abstract(body.items[j]->function)) continue;
+      const Value *member = class_member(m, class_, body.items[j]->function->name, NULL);
+      if (member && member->kind == VALUE_FUNCTION && member->closure.function == body.items[j]->function) return true;
+    }
+  }
+  return false;
+}
+
+static void add_subclasses(Machine *m, GuardedValues *found, Value *base, unsigned depth) {
+  Leads leads = search(m, base->type.scope->module, (Query){QUERY_SUBCLASS, base->thing.label, .most = ~0U});
+  for (unsigned i = 0; i < leads.count && found->count < MOST_GUESSES - 1; i++) {
+    Value *class_ = user_class(follow_lead(m, leads.items[i]));
+    if (!class_ || class_ == base || !class_inherits(class_, base)) continue;
+    if (!is_abstract(m, class_))
+      PUSH(m->arena, *found, ((Guarded){GUARD_ALWAYS, class_}));
+    else if (depth)
+      add_subclasses(m, found, class_, depth - 1);
+  }
+}
+
+Value *class_stand_ins(Machine *m, Value *class_, const Arguments *arguments) {
+  // The library's runs make an instance of each class of their file in turn.
+  bool is_library_run = !m->frame->function && arguments->spread;
+  if (class_is_model(class_) || is_library_run || class_member(m, class_, m->names.mode_word, NULL)) return NULL;
+  Value *known = map_get(&m->stand_ins, class_);
+  if (!known) {
+    GuardedValues found = {0};
+    if (is_abstract(m, class_)) add_subclasses(m, &found, class_, 1);
+    Guard path = m->path;
+    m->path = GUARD_ALWAYS;
+    map_put(m->arena, &m->stand_ins, class_, known = found.count ? choice_among(m, found) : m->none);
+    m->path = path;
+  }
+  return known == m->none ? NULL : choice_narrow(m, known);
+}
+
+bool class_by_method(Machine *m, Value *object, Name name, const Arguments *arguments) {
+  const Arguments *made_with = object->made_with;
+  if (!made_with || object->thing.tracked || machine_in_model(m)) return false;
+  bool is_common = m->opaque_class && class_member(m, m->opaque_class, name, NULL);
+  if (!thing_named(&object->thing, NAMES_TRAINER) && (is_common || !(inputs_of(m, arguments).depends & DEPENDS_DATA)))
+    return false;
+  Leads leads =
+      search(m, m->frame->scope->module, (Query){QUERY_METHOD, name, .must_train = true, .most = MOST_GUESSES});
+  GuardedValues classes = {0};
+  for (unsigned i = 0; i < leads.count; i++) {
+    Value *class_ = user_class(follow_lead(m, leads.items[i]));
+    Value *method = class_ ? class_member(m, class_, name, NULL) : NULL;
+    if (method && method->kind == VALUE_FUNCTION && summary_purpose(m, method, arguments) == PURPOSE_TRAINING)
+      PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
+  }
+  if (!classes.count) return false;
+  object->made_with = NULL;
+  Guard path = m->path, ended = m->ended;
+  m->path = GUARD_ALWAYS;
+  Value *instance = call(m, choice_among(m, classes), made_with);
+  m->path = path;
+  m->ended = ended;
+  if (instance->kind != VALUE_ABSENT && instance != object) object->current = instance;
+  return object->current;
+}
+
+Value *module_guess(Machine *m, Value *module) {
+  const Module *file = module->scope->module;
+  GuardedValues classes = {0};
+  for (unsigned i = 0; i < file->body->items.count && !file->source->is_model && file != m->entry; i++) {
+    const Node *node = file->body->items.items[i];
+    if (node->kind != NODE_CLASS || !node_mentions(m, file->source, node, "backward(")) continue;
+    Value *class_ = user_class(follow_lead(m, (Lead){file, node->class_.name}));
+    if (class_ && !class_member(m, class_, m->names.mode_word, NULL) && !class_->open && classes.count < MOST_GUESSES)
+      PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
+  }
+  return classes.count ? choice_among(m, classes) : NULL;
+}
+
+Value *declared_callable(Machine *m, const Value *field) {
+  const Declared *declared = field->kind == VALUE_OPAQUE ? field->declared : NULL;
+  if (!declared || !declared->owner || declared_class(m, field)) return NULL;
+  Leads leads = search(m, declared->scope->module, (Query){QUERY_KEYWORD, declared->field, .most = ~0U});
+  Value *function = leads.count ? follow_lead(m, leads.items[0]) : NULL;
+  return function && function->kind == VALUE_FUNCTION ? function : NULL;
+}
+
+struct Registry {
+  Scope *module;
+  Name name;
+  bool is_plain; // a dict that functions fill, and no field of an object
+  Map asked;
+};
+
+void registry_note(Machine *m, Value *dict) {
+  const Frame *frame = m->frame;
+  while (frame->function && frame->caller) frame = frame->caller;
+  if (!frame->assigned || !frame->scope->lazy_body) return;
+  Registry registry = {.module = frame->scope, .name = frame->assigned, .is_plain = frame == m->frame};
+  while (registry.module->parent) registry.module = registry.module->parent;
+  dict->registry = arena_copy(m->arena, &registry, sizeof registry);
+}
+
+static void run_registered(Machine *m, const Module *near, Name decorator, Name key) {
+  Leads leads = key ? search(m, near, (Query){QUERY_DECORATED, decorator, key, .most = ~0U}) : (Leads){0};
+  if (!leads.count) leads = search(m, near, (Query){QUERY_DECORATED, decorator, .most = FEW_REGISTERED});
+  // Of many, only those that hold a training step are worth a guess.
+  bool is_guess = !leads.count && !key;
+  if (is_guess) leads = search(m, near, (Query){QUERY_DECORATED, decorator, .must_train = true, .most = ~0U});
+  for (unsigned i = 0; i < leads.count && i < MOST_GUESSES; i++) follow_lead(m, leads.items[i]);
+}
+
+void registry_fill(Machine *m, Value *dict, const Value *key) {
+  Registry *registry = dict->registry;
+  Name text = key->kind == VALUE_STRING ? key->text : NULL;
+  if (m->definition_depth || map_get(&registry->asked, text ? text : m->names.star)) return;
+  map_put(m->arena, &registry->asked, text ? text : m->names.star, registry);
+  const Module *module = registry->module->module;
+  if (!registry->is_plain) run_registered(m, module, registry->name, text);
+  for (unsigned i = 0; registry->is_plain && i < module->body->items.count; i++) {
+    const Node *node = module->body->items.items[i];
+    Name name = node->kind == NODE_FUNCTION ? node->function->name
+                : node->kind == NODE_CLASS  ? node->class_.name
+                                            : NULL;
+    if (name && node_mentions(m, module->source, node, registry->name)) run_registered(m, module, name, text);
+  }
+}
