@@ -1,5 +1,6 @@
 """What a method probably does when we cannot see its object: a tensor, or a model or an optimizer from unseen code."""
 
+import _backward
 import jax
 import numpy
 import ranklint as rl
@@ -217,7 +218,7 @@ class Opaque:
 
     def backward(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         if rl.is_tensor(self) and not args:
-            rl.backward(None, self, how="accumulates")
+            rl.backward(None, _backward.as_engine_takes(self), how="accumulates")
         elif not args and not kwargs:
             rl.backward(None, rl.as_loss(self), how="accumulates")
             rl.unseen(self)
@@ -265,6 +266,7 @@ class Opaque:
 
     buffers = named_buffers
     children = modules = Module.modules
+    set_gradient_divide_factor = set_reduce_scatter_divide_factor = Module.set_gradient_divide_factor
 
     def named_modules(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         for module in Module.modules(self):

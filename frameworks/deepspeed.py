@@ -1,5 +1,6 @@
 """DeepSpeed's engine averages, divides for accumulation, scales, clips, steps and clears by itself."""
 
+import _backward
 import _ranks
 import ranklint as rl
 from torch import distributed as comm
@@ -11,6 +12,14 @@ def init_distributed(*args: rl.Value, **kwargs: rl.Value) -> None:
     rl.world(None, how="group")
 
 
+def _gathers_to_save(config: rl.Value) -> rl.Value:
+    """Whether the settings, be they a dict or the path of a file, surely have ZeRO shard the weights."""
+    if rl.known(config) and isinstance(config, str):
+        return rl.default_of(rl.loaded(rl.file_at(config), "json")["zero_optimization"]["stage"]) == 3
+    zero = config.get("zero_optimization") if rl.is_seen(config) and isinstance(config, dict) else None
+    return rl.is_seen(zero) and isinstance(zero, dict) and rl.known(zero.get("stage")) and zero.get("stage") == 3
+
+
 class DeepSpeedEngine(DataParallel):
     def __init__(self, model: rl.Value, optimizer: rl.Value, config: rl.Value) -> None:
         rl.wrap(model, other=self, how="engine")
@@ -20,11 +29,24 @@ class DeepSpeedEngine(DataParallel):
         self.local_rank = _ranks.LOCAL
         self.world_size = rl.world_size()
         self._passes = rl.setting()
+        self._is_sharded = _gathers_to_save(config)
         if rl.is_seen(config) and isinstance(config, dict):
             self._passes = config.get("gradient_accumulation_steps", self._passes)
 
     def __getattr__(self, name: str) -> rl.Value:
         return getattr(self.module, name)
+
+    def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.recording():
+            _backward.Hooked.engine = self
+        return self.module(*args, **kwargs)
+
+    def _take(self, loss: rl.Value, scale_wrt_gas: rl.Value = True) -> rl.Value:
+        _backward.Hooked.engine = None
+        rl.collective(None, how="backward")
+        rl.reduce(self.module, how="wrapper")
+        divides = scale_wrt_gas and not (rl.known(self._passes) and self._passes == 1)
+        return rl.per_accumulation(loss, self._passes) if divides else loss
 
     def gradient_accumulation_steps(self) -> rl.Value:
         return self._passes
@@ -32,11 +54,8 @@ class DeepSpeedEngine(DataParallel):
     def backward(
         self, loss: rl.Value, retain_graph: rl.Value = False, scale_wrt_gas: rl.Value = True, **kwargs: rl.Value
     ) -> rl.Value:
-        rl.collective(None, how="backward")
-        rl.reduce(self.module, how="wrapper")
         loss = rl.as_loss(loss)
-        divides = scale_wrt_gas and not (rl.known(self._passes) and self._passes == 1)
-        rl.backward(None, rl.per_accumulation(loss, self._passes) if divides else loss)
+        rl.backward(None, self._take(loss, scale_wrt_gas))
         return loss
 
     def step(self, lr_kwargs: rl.Value = None) -> None:
@@ -54,8 +73,13 @@ class DeepSpeedEngine(DataParallel):
     def is_gradient_accumulation_boundary(self) -> rl.Value:
         return rl.counter()
 
-    # It is collective only under ZeRO stage 3, which a file of settings chooses.
-    save_16bit_model = no_sync = get_lr = get_global_grad_norm = staticmethod(rl.derive)
+    def save_16bit_model(self, save_dir: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if self._is_sharded:
+            rl.collective(None, how="`save_16bit_model`, which gathers the shards")
+        return rl.derive()
+
+    save_fp16_model = save_16bit_model
+    no_sync = get_lr = get_global_grad_norm = staticmethod(rl.derive)
     train_micro_batch_size_per_gpu = train_batch_size = bfloat16_enabled = fp16_enabled = staticmethod(rl.setting)
 
 

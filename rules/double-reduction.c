@@ -41,7 +41,9 @@ static bool check_division(Trace *trace, Findings *out, const Update *update, bo
                             arena_format(out->arena, "each gradient is only %s of its size, for %s", size, legend));
   if (!finding) return false;
   finding->label = by_batch ? "a mean is divided by the batch size" : "divided by the number of ranks";
-  finding->help = "remove the second division";
+  bool is_count = !by_batch && division->amount && division->amount->depends & DEPENDS_DATA;
+  finding->help =
+      is_count ? "this counts over all ranks, so multiply the loss by their number" : "remove the second division";
   if (factor->reduction) findings_note(out, finding, factor->reduction->place, "the batch is reduced here");
   fix_second_division((Repair){trace, out, finding}, update, division);
   if (!by_batch && update->averaged)

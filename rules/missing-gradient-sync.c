@@ -62,8 +62,8 @@ static void report_wrapped(Trace *trace, Findings *out, const Window *window, co
   Finding *finding = claim_report(trace, out, &claim, forward->entered_at, message);
   if (!finding) return;
   if (syncing->skipped) {
-    finding->label = "every forward pass of this step is inside `no_sync`";
-    finding->help = "run the last forward pass before the step outside `no_sync`";
+    finding->label = "the reduction is switched off, as by `no_sync`, in every pass of this step";
+    finding->help = "switch it on for the last forward pass before the step";
     findings_note(out, finding, window->step->place, "the step");
     return;
   }
@@ -131,7 +131,9 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
     wrapped = true;
     if (wrap->how == HOW_RELEASED && !event_precedes(wrap, forward)) continue;
     if (!guard_meets(guards, wrap->guard, guard)) continue;
-    if (wrap->how != HOW_DDP || !thing_within(model, wrap->subject, true)) return;
+    // FSDP's hooks are in the layers, so no call goes around it; but it can be switched off.
+    bool can_fail = wrap->how == HOW_DDP || (wrap->how == HOW_SHARDED && syncing->skipped && !syncing->partial);
+    if (!can_fail || !thing_within(model, wrap->subject, true)) return;
     if (event_precedes(wrap, forward)) bypassed = wrap;
   }
   Claim claim = claim_on(guard);

@@ -2,11 +2,19 @@
 #include "rules/fixes.h"
 #include "trace/update.h"
 
-// The reduction of a step whose gradients no wrapper takes care of; or NULL.
+static bool has_wrapper_without_broadcast(const Trace *trace, const Thing *model) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->subject == model && wrap->when == GUARD_NEVER) return true;
+  }
+  return false;
+}
+
+// The reduction of a step whose weights no wrapper takes care of; or NULL.
 static const Event *reduction_by_hand(const Trace *trace, const Window *window) {
   for (unsigned i = 0; i < window->events.count; i++) {
     const Event *event = window->events.items[i].event;
     if (event->kind == EVENT_REDUCE && (event->how == HOW_SUM || event->how == HOW_MEAN)) return event;
+    if (event->kind == EVENT_REDUCE && has_wrapper_without_broadcast(trace, event->subject)) return event;
   }
   // A step that is handed its gradients has had them reduced as values.
   EACH_EVENT(collective, trace, EVENT_COLLECTIVE) {

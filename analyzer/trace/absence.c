@@ -142,7 +142,8 @@ static bool unscales(Trace *trace, const Event *event, const Question *question)
 }
 
 static bool restores(const Event *event, const Thing *model) {
-  bool sets_weights = event->kind == EVENT_LOAD || (event->kind == EVENT_WRAP && event->how != HOW_LOCAL) ||
+  bool sets_weights = event->kind == EVENT_LOAD ||
+                      (event->kind == EVENT_WRAP && event->how != HOW_LOCAL && event->when != GUARD_NEVER) ||
                       (event->kind == EVENT_REDUCE && event->how == HOW_OTHER);
   return sets_weights && (!event->subject || thing_related(event->subject, model));
 }

@@ -64,6 +64,7 @@ typedef enum {
   HOW_ALL_GATHER,
   HOW_STATE_DICT,
   HOW_BACKWARD,
+  HOW_BUFFERS,
   // loss_scale and hazard
   HOW_SCALE,
   HOW_UNSCALE,

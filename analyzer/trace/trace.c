@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include "trace/buffers.h"
+
 #include "trace/summary.h"
 
 #include <string.h>
@@ -97,6 +99,7 @@ static void presume_origins(Trace *trace, Event *backward) {
 }
 
 void trace_finish(Trace *trace) {
+  trace_settle_buffers(trace);
   for (unsigned i = 0; i < trace->events.count; i++)
     if (trace->events.items[i]->subject) thing_settle(trace->arena, (Thing *)trace->events.items[i]->subject);
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {

@@ -20,7 +20,7 @@ typedef enum {
   EVENT_PARAMETERS,  // the parameters of `subject` are asked for
   EVENT_FORWARD,     // `subject` runs on `origins`; autograd records it where `when` holds
   EVENT_BACKWARD,    // the loss with this `ledger` and these `origins` is differentiated
-  EVENT_WRAP,        // `other` takes charge of synchronising `subject`
+  EVENT_WRAP,        // `other` takes charge of synchronising `subject`; with `amount`, it sums and divides by that
   EVENT_REDUCE,      // the gradients of `subject`, or else those in `origins`, are reduced over ranks
   EVENT_SCALE,       // gradients are multiplied or divided by `amount`
   EVENT_COMBINE,     // the value with this `ledger` is reduced over ranks

@@ -120,10 +120,41 @@ static const Event *sharding_of(Trace *trace, const Window *window, Guard guard)
   return NULL;
 }
 
+// Whether the divisor that `setting` gives holds for all the weights that the step moves.
+static bool divides_all(Trace *trace, const Update *update, const Event *setting) {
+  if (!guard_implies(trace->guards, update->guard, setting->guard) || setting->amount->depends & DEPENDS_UNSEEN)
+    return false;
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->subject != setting->subject && wrap->how == setting->how) return false;
+  }
+  return things_related(update->window->models, setting->subject);
+}
+
+// A communication hook, or FSDP's divide factor, takes the place of the wrapper's division by W.
+static void apply_divisor(Trace *trace, Update *update) {
+  const Event *setting = NULL;
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->amount && wrap->index < update->backward->index && guard_meets(trace->guards, wrap->guard, update->guard))
+      setting = wrap;
+  }
+  if (!setting) return;
+  if (!divides_all(trace, update, setting)) {
+    update->factor.world_known = false;
+    return;
+  }
+  update->factor.world += WHOLE;
+  update->summed = setting;
+  const Entry *own_division = update->factor.world_division;
+  apply_event(trace, update,
+              &(Event){.kind = EVENT_SCALE, .how = HOW_DIVIDE, .place = setting->place, .amount = setting->amount});
+  if (own_division) update->factor.world_division = own_division;
+}
+
 // Follows a term from the backward pass at `at` in the window to the step.
 static void follow_term(Trace *trace, struct Updates *updates, Update first, unsigned at) {
   enum { PER_PARAMETER = DEPENDS_PARAMETERS | DEPENDS_GRADIENT | DEPENDS_LOOP | DEPENDS_DATA };
   const Window *window = first.window;
+  apply_divisor(trace, &first);
   Update cases[MOST_CASES] = {first};
   unsigned count = 1;
   for (unsigned i = 0; i < window->events.count; i++) {

@@ -1,6 +1,7 @@
 """Accelerate synchronises, shards and reshuffles what it has prepared, and divides the loss for accumulation."""
 
 import _ranks
+import _unlisted
 import ranklint as rl
 from torch import amp
 from torch.nn import Module
@@ -10,10 +11,25 @@ from torch.optim.lr_scheduler import LRScheduler
 from torch.utils.data import DataLoader
 
 from . import utils
+from .utils import DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin, _is_a
+
+_HARMLESS = (
+    " clear data_parallel_rank data_parallel_shard_rank deepspeed_plugin device distributed_type"
+    " end_training even_batches fp8_backend free_memory get_tracker gradient_state init_trackers"
+    " is_fsdp2 is_last_process join_uneven_inputs logging_dir mixed_precision native_amp optimizer_step_was_skipped"
+    " parallelism_config profile project_configuration project_dir register_for_checkpointing"
+    " register_load_state_pre_hook register_save_state_pre_hook save_iteration scaler set_trigger split_batches state"
+    " step sync_gradients torch_device_mesh trackers use_distributed verify_device_map "
+)
 
 
 class _Prepared(DistributedDataParallel):
     """Stands for the wrapper of any back end."""
+
+    def __init__(self, module: rl.Value) -> None:
+        rl.world(None)
+        rl.wrap(module, other=self, how="ddp")
+        self.module = module
 
     def __getattr__(self, name: str) -> rl.Value:
         # Some back ends pass other methods on to the model, and reduce its gradients all the same.
@@ -73,6 +89,14 @@ class Accelerator(PartialState):
         self._may_split_batches = split_batches or dataloader_config is not None
         self._precision = mixed_precision
         self._has_unseen_model = False
+        self._back_end: rl.Value = None
+        if _is_a(kwargs.get("fsdp_plugin"), FullyShardedDataParallelPlugin):
+            self._back_end = self.distributed_type = DistributedType.FSDP
+        elif _is_a(kwargs.get("deepspeed_plugin"), DeepSpeedPlugin):
+            self._back_end = self.distributed_type = DistributedType.DEEPSPEED
+        project = kwargs.get("project_config")
+        names = _is_a(project, utils.ProjectConfiguration) and project._given.get("automatic_checkpoint_naming")
+        self._names_checkpoints = rl.known(names) and names
         # A plugin's own settings win.
         has_plugin = "gradient_accumulation_plugin" in kwargs or "deepspeed_plugin" in kwargs
         is_overruled = rl.known(gradient_accumulation_steps) and gradient_accumulation_steps == 1 and has_plugin
@@ -159,11 +183,32 @@ class Accelerator(PartialState):
         return utils.gather(rl.counter())
 
     log = staticmethod(rl.show)
-    # These guard themselves, or are collective only under a back end that the source does not choose.
-    accumulate = no_sync = get_state_dict = save = save_model = save_state = staticmethod(rl.derive)
+    # `save` guards itself.
+    accumulate = no_sync = save = staticmethod(rl.derive)
+
+    def _runs_on(self, back_end: rl.Value) -> rl.Value:
+        return self._back_end == back_end
+
+    def get_state_dict(self, model: rl.Value, unwrap: rl.Value = True) -> rl.Value:
+        if self._runs_on(DistributedType.FSDP):
+            rl.collective(None, how="call, which gathers FSDP's shards")
+        return rl.derive()
+
+    def save_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self.get_state_dict(model)
+
+    def save_state(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if self._names_checkpoints:
+            rl.collective(None, how="`save_state`, which holds a barrier when it names the checkpoint")
+        elif self._runs_on(DistributedType.FSDP) or self._runs_on(DistributedType.DEEPSPEED):
+            rl.collective(None, how="`save_state`, which saves every rank's shards")
+        return rl.derive()
 
     def load_state(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.load(None)
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return _unlisted.member(self, name, _HARMLESS)
 
 
 def notebook_launcher(function: rl.Value, args: rl.Value = (), *others: rl.Value, **options: rl.Value) -> None:

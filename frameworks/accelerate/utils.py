@@ -4,6 +4,35 @@ from _seeds import seed_everything
 from torch.nn.parallel import DataParallel
 
 
+class DistributedType:
+    NO = "NO"
+    MULTI_CPU = "MULTI_CPU"
+    MULTI_GPU = "MULTI_GPU"
+    FSDP = "FSDP"
+    DEEPSPEED = "DEEPSPEED"
+
+
+class _Options:
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._given = kwargs
+
+
+class ProjectConfiguration(_Options):
+    pass
+
+
+class FullyShardedDataParallelPlugin(_Options):
+    pass
+
+
+class DeepSpeedPlugin(_Options):
+    pass
+
+
+def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
+    return rl.is_seen(value) and isinstance(value, kind)
+
+
 def set_seed(seed: rl.Value, device_specific: rl.Value = False, deterministic: rl.Value = False) -> None:
     seed_everything(seed + _ranks.GLOBAL if device_specific else seed)
 

@@ -40,6 +40,10 @@ def _reduced(gradients: rl.Value, kwargs: rl.Value) -> rl.Value:
     return gradients
 
 
+def grouped_allreduce(tensors: rl.Value, average: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return [_common.allreduce(tensor, average, *args, **kwargs) for tensor in tensors]
+
+
 class DistributedGradientTape:
     def __init__(self, gradtape: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         self._tape = gradtape

@@ -115,3 +115,42 @@ def broadcast_(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Valu
 
 def broadcast_optimizer_state(optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
     rl.collective(None, how="broadcast")
+
+
+def grouped_allreduce_(tensors: rl.Value, average: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    for tensor in tensors:
+        allreduce_(tensor, average, *args, **kwargs)
+    return tensors
+
+
+def grouped_allreduce(tensors: rl.Value, average: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return [allreduce(tensor, average, *args, **kwargs) for tensor in tensors]
+
+
+def grouped_allreduce_async_(
+    tensors: rl.Value, average: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
+    return _Handle(grouped_allreduce_(tensors, average, *args, **kwargs))
+
+
+def grouped_allreduce_async(
+    tensors: rl.Value, average: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
+    return _Handle(grouped_allreduce(tensors, average, *args, **kwargs))
+
+
+def allgather_async(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return _Handle(allgather(tensor, *args, **kwargs))
+
+
+def alltoall(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return allgather(tensor, *args, **kwargs)
+
+
+reducescatter = alltoall
+
+
+def __getattr__(name: str) -> rl.Value:
+    # Such as `nccl_built` and `Compression`, which only tell or configure.
+    is_harmless = name.endswith("_built") or name.endswith("_enabled") or name in ("Compression", "is_initialized")
+    return rl.derive() if is_harmless else rl.unseen()

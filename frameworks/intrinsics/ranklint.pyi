@@ -34,6 +34,7 @@ freeze: _Event
 parameters: _Event  # returns them
 backward: _Event  # "accumulates" where the gradients add up until they are cleared
 # "ddp", "sharded", "engine", "spmd"; "local" for a wrapper within one process; "released" once an engine is done.
+# With `amount`, the wrapper sums the gradients and divides by that. Unless `when` holds, it broadcasts no weights.
 wrap: _Event
 # "sum", "mean", "other"; "wrapper" or "skipped" when announced by a forward pass; "expected" where a step needs one.
 reduce: _Event
@@ -211,7 +212,7 @@ def each(value: Value, function: Value) -> Value:
     """Calls the function on each alternative of the value. Tests of its type lose the link where there are many."""
 
 def mentions(instance: Value, words: str) -> bool:
-    """Whether the code of the class, or of its class, holds one of the words. Comments and prose do not count."""
+    """Whether the code of the function, the class, or its class holds one of the words. Prose does not count."""
 
 def holds_text(text: Value, words: str) -> bool:
     """Whether what we know of the text holds one of the words."""
@@ -233,6 +234,7 @@ def is_live(tensor: Value) -> bool:
 
 def is_per_sample(tensor: Value) -> bool: ...
 def is_training(network: Value) -> bool: ...
+def has_batch_norm(network: Value) -> bool: ...
 def has_parameters(value: Value) -> bool: ...
 def has_gradients(value: Value) -> bool: ...
 def has_world_size(value: Value) -> bool: ...

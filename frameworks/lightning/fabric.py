@@ -1,6 +1,7 @@
 """Lightning Fabric: it wraps, shards and sets epochs, and leaves the loop and its accumulation to the user."""
 
 import _ranks
+import _unlisted
 import ranklint as rl
 from _seeds import seed_everything
 from accelerate import _Prepared
@@ -14,12 +15,24 @@ utilities = rank_zero = seed = fabric = _self
 rank_zero_only = _ranks.on_first_rank
 
 
+_HARMLESS = " accelerator device logger loggers node_rank sharded_model strategy "
+
+
+def _is_one(devices: rl.Value) -> rl.Value:
+    """A number of devices, or their indices, as a list or in a text such as "0,"."""
+    if not rl.known(devices):
+        return rl.is_seen(devices) and isinstance(devices, list) and rl.known(len(devices)) and len(devices) == 1
+    if isinstance(devices, str):
+        return devices in ("0", "1", "0,", "1,", "2,", "3,", "4,", "5,", "6,", "7,")
+    return devices in (0, 1)
+
+
 class _Ranks:
     """What a `Fabric` and a `Trainer`'s strategy both offer."""
 
     def _start(self, strategy: rl.Value, devices: rl.Value, num_nodes: rl.Value) -> None:
         # With no word of several devices, a script is taken to be meant for one.
-        is_single = rl.known(devices) and devices in (0, 1) and rl.known(num_nodes) and num_nodes == 1
+        is_single = _is_one(devices) and rl.known(num_nodes) and num_nodes == 1
         is_single = is_single and not rl.holds_text(strategy, "horovod")
         is_unsaid = rl.known(devices) and devices == "auto" and rl.known(strategy) and strategy == "auto"
         self._is_single = is_single
@@ -116,6 +129,12 @@ class Fabric(_Ranks):
         self.barrier()
         rl.load(None)
         return rl.unseen()
+
+    def load_raw(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.load(None)
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return _unlisted.member(self, name, _HARMLESS)
 
     def rank_zero_first(self, local: rl.Value = False) -> rl.Value:
         self.barrier()

@@ -1,6 +1,7 @@
 """PyTorch Lightning. `Trainer.fit` calls the user's hooks in the order of one epoch."""
 
 import _ranks
+import _unlisted
 import ranklint as rl
 from _seeds import seed_everything
 from torch import amp, no_grad
@@ -14,6 +15,13 @@ utilities = rank_zero = distributed = seed = core = module = lightning = trainer
 rank_zero_only = _ranks.on_first_rank
 
 _KEEPS_MODES_SINCE = 202
+_HARMLESS = (
+    " accelerator callback_metrics checkpoint_callback checkpoint_callbacks ckpt_path current_epoch default_root_dir"
+    " device_ids estimated_stepping_batches evaluating fast_dev_run global_step init_module is_last_batch log_dir"
+    " log_every_n_steps logged_metrics logger loggers max_epochs max_steps min_epochs min_steps node_rank num_devices"
+    " num_training_batches num_val_batches precision predicting progress_bar_metrics sanity_checking should_stop state"
+    " testing training validating "
+)
 
 
 def _call(owner: rl.Value, hook: rl.Value, *args: rl.Value) -> rl.Value:
@@ -139,6 +147,7 @@ class Trainer(_Ranks):
         self._shards = use_distributed_sampler and kwargs.get("replace_sampler_ddp", True) and not self._is_single
         self._converts = sync_batchnorm
         self._autocasts = rl.holds_text(precision, "mixed") or (rl.known(precision) and precision == 16)
+        self._scales = rl.known(precision) and precision in (16, "16", "16-mixed")
         self._metrics: rl.Value = {}
         self._scheduler: rl.Value = None
         self._monitor: rl.Value = None
@@ -196,6 +205,31 @@ class Trainer(_Ranks):
                     _call(owner, "prepare_data")
                 _call(owner, "setup", stage)
         _call(model, "configure_model")
+        for callback in self.callbacks:
+            if rl.is_closed(callback):
+                _call(callback, "setup", self, model, stage)
+
+    def _detach(self, stage: rl.Value) -> None:
+        _call(self.datamodule, "teardown", stage)
+        self._tell("teardown", stage)
+
+    def _optimize(self, model: rl.Value, loss: rl.Value) -> None:
+        optimizer = self.optimizers[0]
+        passes = self.accumulate_grad_batches
+        self._tell("on_before_zero_grad", optimizer)
+        optimizer.zero_grad()
+        self._tell("on_before_backward", loss)
+        if not (rl.known(passes) and passes == 1):
+            loss = rl.per_accumulation(loss, passes)
+        if self._scales:
+            loss = rl.mark(rl.own_copy(loss), rl.loss_scale(self, other=self, how="scale"))
+        rl.backward(None, loss)
+        self._tell("on_after_backward")
+        if self._scales:
+            rl.loss_scale(self, how="update")
+        self._tell("on_before_optimizer_step", optimizer)
+        _call(model, "configure_gradient_clipping", optimizer, rl.setting(), rl.setting())
+        optimizer.step()
 
     def _train_batch(self, model: rl.Value, batch: rl.Value) -> None:
         self._tell("on_train_batch_start", batch, rl.counter())
@@ -205,11 +239,7 @@ class Trainer(_Ranks):
             output = model.training_step(batch, rl.counter())
         loss = output["loss"] if _is_dict(output) else output
         if model.automatic_optimization and loss is not None:
-            passes = self.accumulate_grad_batches
-            self.optimizers[0].zero_grad()
-            rl.backward(None, loss if rl.known(passes) and passes == 1 else rl.per_accumulation(loss, passes))
-            _call(model, "on_after_backward")
-            self.optimizers[0].step()
+            self._optimize(model, loss)
         self._tell("on_train_batch_end", output, batch, rl.counter())
 
     def _evaluate(self, model: rl.Value, loader: rl.Value, stage: rl.Value) -> None:
@@ -217,11 +247,15 @@ class Trainer(_Ranks):
             return
         model.eval()
         with no_grad():
+            self._tell("on_" + stage + "_start")
             self._tell("on_" + stage + "_epoch_start")
             outputs = []
             for batch in loader:
+                self._tell("on_" + stage + "_batch_start", batch, rl.counter())
                 with amp.autocast(enabled=self._autocasts):
-                    outputs.append(getattr(model, stage + "_step")(batch, rl.counter()))
+                    output = getattr(model, stage + "_step")(batch, rl.counter())
+                outputs.append(output)
+                self._tell("on_" + stage + "_batch_end", output, batch, rl.counter())
             _call(model, stage + "_epoch_end", outputs)
             self._tell("on_" + stage + "_epoch_end")
             self._tell("on_" + stage + "_end")
@@ -262,24 +296,36 @@ class Trainer(_Ranks):
         self._tell("on_train_epoch_end")
         if rl.known(self._monitor) and self._monitor in self._metrics and rl.is_seen(self._scheduler):
             self._scheduler.step(self._metrics[self._monitor])
+        self._tell("on_save_checkpoint", rl.unseen())
         self._tell("on_train_end")
         self._tell("on_fit_end")
+        self._detach("fit")
+
+    def _run_stage(self, model: rl.Value, loader: rl.Value, stage: rl.Value, hook: rl.Value) -> rl.Value:
+        self._collective("barrier")
+        if rl.is_seen(model) and isinstance(model, LightningModule):
+            self._attach(model, None, "validate" if stage == "validation" else stage)
+            self._evaluate(model, self._loader(loader, None, hook), stage)
+            rl.set_mode(model, when=rl.setting(), how="restored")
+        return rl.derive()
 
     def test(
         self, model: rl.Value = None, dataloaders: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
     ) -> rl.Value:
-        self._collective("barrier")
-        if rl.is_seen(model) and isinstance(model, LightningModule):
-            self._attach(model, None, "test")
-            self._evaluate(model, self._loader(dataloaders, None, "test_dataloader"), "test")
-            rl.set_mode(model, when=rl.setting(), how="restored")
-        return rl.derive()
+        return self._run_stage(model, dataloaders, "test", "test_dataloader")
 
-    def validate(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        self._collective("barrier")
-        return rl.derive()
+    def validate(
+        self, model: rl.Value = None, dataloaders: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        return self._run_stage(model, dataloaders, "validation", "val_dataloader")
 
-    predict = validate
+    def predict(
+        self, model: rl.Value = None, dataloaders: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        return self._run_stage(model, dataloaders, "predict", "predict_dataloader")
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return _unlisted.member(self, name, _HARMLESS)
 
     def save_checkpoint(self, filepath: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         self._collective("`save_checkpoint`, which ends in a barrier")

@@ -32,6 +32,7 @@ class PreTrainedModel(UnseenNetwork):
     save_pretrained = resize_token_embeddings = post_init = init_weights = tie_weights = staticmethod(rl.derive)
     gradient_checkpointing_enable = enable_gradient_checkpointing = staticmethod(rl.derive)
     enable_xformers_memory_efficient_attention = staticmethod(rl.derive)
+    print_trainable_parameters = set_adapter = disable_adapter = enable_input_require_grads = staticmethod(rl.derive)
     device = dtype = rl.derive()
 
 

@@ -1,13 +1,28 @@
 """The `Trainer`, as far as a subclass or a callback can get its work wrong."""
 
 import _ranks
+import _unlisted
 import ranklint as rl
 from accelerate import Accelerator
+from deepspeed import _gathers_to_save
 from torch import no_grad, optim
 from torch.utils.data import DataLoader
 
 _SHARDS_WITH_ACCELERATE_SINCE = 430
 _COUNTS_ITEMS_SINCE = 446
+_SUMS_THE_COUNT_SINCE = 500
+_LEAVES_LOCAL_RANK_SINCE = 500
+_HARMLESS = (
+    " autocast_smart_context_manager compute_loss_context_manager control create_model_card floating_point_ops"
+    " get_decay_parameter_names get_learning_rates get_num_trainable_parameters get_total_train_batch_size"
+    " init_hf_repo is_deepspeed_enabled is_fsdp_enabled label_names label_smoother log_metrics metrics_format"
+    " num_examples pop_callback processing_class remove_callback save_metrics save_state "
+)
+
+
+def _is_before(version: rl.Value) -> rl.Value:
+    known = rl.version("transformers")
+    return known is not None and known < version
 
 
 class TrainingArguments:
@@ -17,6 +32,10 @@ class TrainingArguments:
         self.world_size = rl.world_size()
         self.process_index = _ranks.GLOBAL
         self.local_rank = self.local_process_index = _ranks.LOCAL
+        if rl.version("transformers") is not None and not _is_before(_LEAVES_LOCAL_RANK_SINCE):
+            self.local_rank = kwargs.get("local_rank", -1)
+        if not _is_before(_SUMS_THE_COUNT_SINCE):
+            self.average_tokens_across_devices = kwargs.get("average_tokens_across_devices", True)
         self.should_save = self.should_log = _ranks.GLOBAL == 0
 
     def __getattr__(self, name: str) -> rl.Value:
@@ -38,6 +57,8 @@ class _State:
 
 
 class Trainer:
+    loss_is_scaled_for_ga: rl.Value = None
+
     def __init__(
         self,
         model: rl.Value = None,
@@ -56,6 +77,7 @@ class Trainer:
         self.optimizer: rl.Value = kwargs["optimizers"][0] if "optimizers" in kwargs else None
         self.accelerator = Accelerator()
         self.state = _State()
+        self.compute_loss_func = kwargs.get("compute_loss_func")
         self._callbacks = kwargs.get("callbacks") or []
         self._has_new_words = "processing_class" in list(kwargs) and not rl.has_unseen(kwargs["processing_class"])
 
@@ -98,16 +120,33 @@ class Trainer:
     def compute_loss(
         self, model: rl.Value, inputs: rl.Value, return_outputs: rl.Value = False, num_items_in_batch: rl.Value = None
     ) -> rl.Value:
-        outputs = model(inputs)
-        return (outputs, outputs) if return_outputs else outputs
+        loss = outputs = model(inputs)
+        if rl.is_function(self.compute_loss_func):
+            loss = self.compute_loss_func(outputs, inputs["labels"], num_items_in_batch=num_items_in_batch)
+            if num_items_in_batch is not None and self.args.average_tokens_across_devices:
+                # The count is that of all ranks, and DDP divides by their number once more.
+                loss = rl.multiply(loss, rl.world_size(), implicit=True)
+        return (loss, outputs) if return_outputs else loss
+
+    def _count_items(self, inputs: rl.Value) -> rl.Value:
+        count = rl.agreed(rl.element_count(inputs))
+        if not rl.is_seen(self.args) or not rl.known(self.args.average_tokens_across_devices):
+            return rl.unseen()
+        return count * rl.world_size() if self.args.average_tokens_across_devices else count
 
     def training_step(self, model: rl.Value, inputs: rl.Value, num_items_in_batch: rl.Value = None) -> rl.Value:
         model.train()
-        loss = self.compute_loss(model, inputs)
+        if rl.is_function(self.compute_loss_func) or rl.mentions(self, "num_items_in_batch"):
+            loss = self.compute_loss(model, inputs, num_items_in_batch=num_items_in_batch)
+        else:
+            loss = self.compute_loss(model, inputs)
         # It scales the loss with a scaler of its own, where it has one.
         loss = rl.mark(loss, rl.loss_scale(self.accelerator, other=self.accelerator, when=False, how="scale"))
         # A newer `Trainer` leaves the division to a model that takes the count of items, which we cannot tell.
-        if self._is_at_least(_COUNTS_ITEMS_SINCE, "num_items_in_batch|kwargs"):
+        is_scaled = self.loss_is_scaled_for_ga
+        if is_scaled is None:
+            is_scaled = self._is_at_least(_COUNTS_ITEMS_SINCE, "num_items_in_batch|kwargs")
+        if is_scaled or rl.is_function(self.compute_loss_func):
             self.accelerator.backward(loss)
         else:
             self.accelerator.backward(rl.per_accumulation(loss, self.args.gradient_accumulation_steps))
@@ -119,11 +158,19 @@ class Trainer:
         self.model_wrapped = self.accelerator.prepare(self.model)
         self.create_optimizer()
         self._tell("on_train_begin")
+        self._tell("on_epoch_begin")
         for inputs in loader:
-            self.training_step(self.model_wrapped, inputs)
+            self._tell("on_step_begin")
+            if rl.is_function(self.compute_loss_func) or rl.mentions(self, "num_items_in_batch"):
+                self.training_step(self.model_wrapped, inputs, self._count_items(inputs))
+            else:
+                self.training_step(self.model_wrapped, inputs)
+            self._tell("on_substep_end")
+            self._tell("on_pre_optimizer_step")
             # It steps through a scaler of its own, where it has one.
             rl.loss_scale(None, other=self.optimizer, when=False, how="step")
             self.optimizer.step()
+            self._tell("on_optimizer_step")
             self.model.zero_grad()
             self._tell("on_step_end")
             self._tell("on_log")
@@ -139,6 +186,15 @@ class Trainer:
 
     predict = evaluate
     log = staticmethod(rl.show)
+
+    def save_model(self, output_dir: rl.Value = None, _internal_call: rl.Value = False) -> None:
+        given = self.args._given if rl.is_seen(self.args) and isinstance(self.args, TrainingArguments) else {}
+        fsdp = given.get("fsdp")
+        if (rl.known(fsdp) and fsdp) or _gathers_to_save(given.get("deepspeed")):
+            rl.collective(None, how="`save_model`, which gathers the shards")
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return _unlisted.member(self, name, _HARMLESS)
 
     def _run_hooks(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.train()

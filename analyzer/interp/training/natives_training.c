@@ -175,6 +175,15 @@ FOR_EACH_ALTERNATIVE(depends_on) {
   return value_bool(m, (inputs.depends & (unsigned)variant) != 0);
 }
 
+FOR_EACH_ALTERNATIVE(has_batch_norm) {
+  EACH_EVENT(layer, m->trace, EVENT_NORMALIZE) {
+    if (layer->how != HOW_CONVERTED && machine_must(m, layer->guard) &&
+        thing_within(layer->subject, &first->thing, true))
+      return m->yes;
+  }
+  return value_bool(m, false);
+}
+
 FOR_EACH_ALTERNATIVE(is_counter) { return value_bool(m, first->thing.depends == DEPENDS_LOOP); }
 
 FOR_EACH_ALTERNATIVE(is_tensor) { return value_bool(m, value_is_tensor(first)); }
@@ -293,6 +302,7 @@ const Native training_natives[] = {
     {"has_entropy", depends_on, DEPENDS_ENTROPY},
     {"has_unseen", depends_on, DEPENDS_UNSEEN},
     {"as_array", as_array, 0},
+    {"has_batch_norm", has_batch_norm, 0},
     {"is_counter", is_counter, 0},
     {"is_tensor", is_tensor, 0},
     {"is_tracked", is_tracked, 0},

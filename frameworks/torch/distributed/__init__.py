@@ -219,8 +219,28 @@ def send(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.derive()
 
 
-def all_reduce_coalesced(tensors: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return send(tensors)
+def all_reduce_coalesced(
+    tensors: rl.Value, op: rl.Value = ReduceOp.SUM, group: rl.Value = None, async_op: rl.Value = False
+) -> rl.Value:
+    work = None
+    for tensor in tensors:
+        work = all_reduce(tensor, op, group, async_op)
+    return work
+
+
+def monitored_barrier(group: rl.Value = None, timeout: rl.Value = None, wait_all_ranks: rl.Value = False) -> None:
+    barrier(group)
+
+
+def scatter_object_list(
+    scatter_object_output_list: rl.Value,
+    scatter_object_input_list: rl.Value = None,
+    src: rl.Value = None,
+    group: rl.Value = None,
+    group_src: rl.Value = None,
+) -> None:
+    rl.replace(scatter_object_output_list, rl.unseen())
+    _collective("scatter", None, group, False)
 
 
 isend = recv = irecv = send

@@ -2,13 +2,16 @@
 
 import ranklint as rl
 
+from ..nn.parallel import DistributedDataParallel
 from . import checkpoint as _self
 
 state_dict = state_dict_saver = state_dict_loader = _self
 
 
 def get_model_state_dict(model: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    rl.collective(None, how="state_dict")
+    # A replica holds all the weights.
+    if not (rl.is_seen(model) and type(model) is DistributedDataParallel):
+        rl.collective(None, how="state_dict")
     return rl.derive()
 
 
@@ -34,6 +37,37 @@ def save(
 
 
 async_save = save
+
+
+def load(
+    state_dict: rl.Value, *, process_group: rl.Value = None, no_dist: rl.Value = False, **kwargs: rl.Value
+) -> None:
+    save(state_dict, process_group=process_group, no_dist=no_dist)
+    rl.load(None)
+    # It fills the dict in place, and calls `load_state_dict` on what has one.
+    rl.unseen(state_dict)
+
+
+def save_state_dict(
+    state_dict: rl.Value,
+    storage_writer: rl.Value,
+    process_group: rl.Value = None,
+    coordinator_rank: rl.Value = 0,
+    no_dist: rl.Value = False,
+    planner: rl.Value = None,
+) -> rl.Value:
+    return save(state_dict, process_group=process_group, no_dist=no_dist)
+
+
+def load_state_dict(
+    state_dict: rl.Value,
+    storage_reader: rl.Value,
+    process_group: rl.Value = None,
+    coordinator_rank: rl.Value = 0,
+    no_dist: rl.Value = False,
+    planner: rl.Value = None,
+) -> None:
+    load(state_dict, process_group=process_group, no_dist=no_dist)
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -1,23 +1,43 @@
+import _unlisted
 import ranklint as rl
 
 from ..amp import GradScaler as ShardedGradScaler
 from ..nn.module import Module
-from ..nn.parallel import DataParallel
+from ..nn.parallel import DataParallel, _Averaging
 from ..nn.utils import clip_grad_norm_
 from . import fsdp as _self
 
-fully_sharded_data_parallel = sharded_grad_scaler = _self
+fully_sharded_data_parallel = sharded_grad_scaler = api = wrap = _fully_shard = _self
+_HARMLESS = (
+    " BackwardPrefetch CPUOffload CPUOffloadPolicy FSDPModule FullOptimStateDictConfig FullStateDictConfig"
+    " LocalOptimStateDictConfig LocalStateDictConfig MixedPrecision MixedPrecisionPolicy OffloadPolicy"
+    " OptimStateDictConfig OptimStateKeyType ShardedOptimStateDictConfig ShardedStateDictConfig StateDictConfig"
+    " StateDictSettings StateDictType UnshardHandle register_fsdp_forward_method share_comm_ctx "
+)
+_NAMES = rl.derive()
 
 
-class FullyShardedDataParallel(DataParallel):
+class ShardingStrategy:
+    FULL_SHARD = "full"
+    SHARD_GRAD_OP = "gradients"
+    HYBRID_SHARD = "hybrid"
+    _HYBRID_SHARD_ZERO2 = "hybrid gradients"
+    NO_SHARD = "none"
+
+
+class FullyShardedDataParallel(DataParallel, _Averaging):
+    _kind = "sharded"
+
     def __init__(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.world(None)
         rl.wrap(module, other=self, how="sharded")
         self.module = module
+        self._group = args[0] if args else kwargs.get("process_group", kwargs.get("device_mesh"))
+        strategy = kwargs.get("sharding_strategy")
+        self._gathers = len(args) < 2 and rl.known(strategy) and strategy != "none"
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if rl.recording():
-            rl.reduce(self.module, how="wrapper")
+        self._before_forward(self.module)
         return self.module(*args, **kwargs)
 
     def __getattr__(self, name: str) -> rl.Value:
@@ -27,8 +47,8 @@ class FullyShardedDataParallel(DataParallel):
         rl.collective(None, how="state_dict")
         return self.parameters()
 
-    def no_sync(self) -> rl.Value:
-        return rl.derive()
+    def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
+        self._use_hook(self.module, hook)
 
     def clip_grad_norm_(self, max_norm: rl.Value, norm_type: rl.Value = 2.0, groups: rl.Value = None) -> rl.Value:
         # Only XLA's wrapper takes groups.
@@ -40,14 +60,33 @@ class FullyShardedDataParallel(DataParallel):
         rl.collective(None, how="state_dict")
         return rl.derive()
 
-    full_optim_state_dict = summon_full_params = optim_state_dict
+    full_optim_state_dict = sharded_optim_state_dict = scatter_full_optim_state_dict = optim_state_dict
+    summon_full_params = optim_state_dict
     state_dict_type = set_state_dict_type = optim_state_dict_to_load = staticmethod(rl.derive)
 
 
-def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    """FSDP 2 changes the module in place, so each of its forward passes announces the reduction."""
+class _InPlace(_Averaging):
+    _kind = "sharded"
+
+    def __init__(self, mesh: rl.Value, gathers: rl.Value) -> None:
+        self._group = mesh
+        self._gathers = gathers
+
+
+def _put_into(modules: rl.Value, wrapper: rl.Value) -> rl.Value:
+    """FSDP 2 changes each module in place, so each of its forward passes announces the reduction."""
     rl.world(None)
-    rl.wrap(module, how="sharded")
-    if rl.is_seen(module) and isinstance(module, Module):
-        module._is_sharded = True
-    return module
+    for module in modules if rl.is_seen(modules) and isinstance(modules, list) else [modules]:
+        rl.wrap(module, how="sharded")
+        if rl.is_seen(module) and isinstance(module, Module):
+            module._in_place = wrapper
+    return modules
+
+
+def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    # A module that keeps its weights after a forward pass gathers them only in the first.
+    return _put_into(module, _InPlace(kwargs.get("mesh"), kwargs.get("reshard_after_forward") is not False))
+
+
+def __getattr__(name: str) -> rl.Value:
+    return _unlisted.member(_NAMES, name, _HARMLESS)

@@ -17,3 +17,7 @@ def all_gather(tensor: rl.Value, group: rl.Value = None) -> rl.Value:
     rl.collective(group, how="all_gather")
     tensor = rl.agreed(tensor)
     return rl.derive(tensor, rl.world_size())
+
+
+def __getattr__(name: str) -> rl.Value:
+    return rl.unseen()

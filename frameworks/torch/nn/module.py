@@ -8,14 +8,14 @@ class Weights:
 
 class Module:
     _mode_word = ".training"
-    _is_sharded = False
+    _in_place: rl.Value = None  # the wrapper that `fully_shard` or `replicate` has put into it
 
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.initialize(self, amount=Weights.seed)
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if self._is_sharded and rl.recording() and not rl.in_forward():
-            rl.reduce(self, how="wrapper")
+        if self._in_place is not None and not rl.in_forward():
+            self._in_place._before_forward(self)
         return rl.forward(self, self.forward, *args, **kwargs)
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -61,6 +61,22 @@ class Module:
     def _orig_mod(self) -> rl.Value:
         """`torch.compile` gives back the model itself."""
         return self
+
+    def set_gradient_divide_factor(self, factor: rl.Value) -> None:
+        rl.wrap(self, amount=factor, how="sharded")
+
+    set_reduce_scatter_divide_factor = set_gradient_divide_factor
+
+    def set_requires_gradient_sync(self, requires_gradient_sync: rl.Value, *, recurse: rl.Value = True) -> None:
+        if rl.is_seen(self) and self._in_place is not None:
+            self._in_place.require_backward_grad_sync = requires_gradient_sync or not recurse
+        if requires_gradient_sync:
+            # It may come between the forward and the backward pass, and FSDP reads it in the latter.
+            rl.reduce(self, how="wrapper")
+
+    def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
+        if self._in_place is not None:
+            self._in_place._use_hook(self, hook)
 
     def add_module(self, name: rl.Value, module: rl.Value) -> None:
         setattr(self, name, module)

@@ -5,6 +5,7 @@ from . import parallel as _self
 from .module import Module
 
 distributed = data_parallel = _self
+_MAY_DIVIDE = "/|*|div|mul|AVG|PREMUL|mean|average|scale|size|group|op=op|state."
 
 
 class DataParallel(Module):
@@ -25,26 +26,68 @@ class DataParallel(Module):
         return self.module.training
 
 
-class DistributedDataParallel(DataParallel):
-    def __init__(self, module: rl.Value, device_ids: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
-        if rl.is_seen(device_ids) and device_ids:
-            _ranks.picks_device(device_ids[0])
-        rl.world(None)
-        rl.wrap(module, other=self, how="ddp")
-        self.module = module
-        self.require_backward_grad_sync = True
+class _StockHook:
+    """A communication hook that comes with PyTorch."""
 
-    def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    def __init__(self, effect: rl.Value) -> None:
+        self.effect = effect
+
+    def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.unseen()
+
+
+class _Averaging:
+    """What DDP and FSDP share, be they around a module or inside it."""
+
+    require_backward_grad_sync: rl.Value = True
+    _kind = "ddp"
+    _group: rl.Value = None
+    _is_muted = False
+    _gathers: rl.Value = False
+    _broadcasts: rl.Value = False
+
+    def _before_forward(self, module: rl.Value) -> None:
         # The forward pass decides whether the backward pass reduces.
         if rl.recording():
-            rl.reduce(self.module, how="wrapper" if self.require_backward_grad_sync else "skipped")
-        return self.module(*args, **kwargs)
+            rl.reduce(module, how="wrapper" if self.require_backward_grad_sync and not self._is_muted else "skipped")
+        elif self._gathers:
+            rl.collective(self._group, how="forward pass, which gathers the shards")
+        elif self._broadcasts and rl.has_batch_norm(module):
+            rl.collective(self._group, how="forward pass, which broadcasts the buffers")
+
+    def _use_hook(self, module: rl.Value, hook: rl.Value) -> None:
+        """The hook takes the place of the whole reduction, with its division."""
+        if rl.is_seen(hook) and isinstance(hook, _StockHook):
+            self._is_muted = hook.effect == "nothing"
+            if hook.effect == "other":
+                rl.reduce(module, how="other")
+            return
+        only_sums = rl.is_function(hook) and rl.mentions(hook, "all_reduce(") and not rl.mentions(hook, _MAY_DIVIDE)
+        rl.wrap(module, other=self, amount=1 if only_sums else rl.unseen(), how=self._kind)
 
     def no_sync(self) -> rl.Value:
         return _NoSync(self)
 
+
+class DistributedDataParallel(DataParallel, _Averaging):
+    def __init__(self, module: rl.Value, device_ids: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        if rl.is_seen(device_ids) and device_ids:
+            _ranks.picks_device(device_ids[0])
+        rl.world(None)
+        self._group = kwargs.get("process_group", kwargs.get("device_mesh"))
+        self._broadcasts = not args and kwargs.get("broadcast_buffers", True)
+        syncs = not rl.known(kwargs.get("init_sync")) or kwargs.get("init_sync", True)
+        if syncs:
+            rl.collective(self._group, how="wrapper's constructor, which broadcasts the weights")
+        rl.wrap(module, other=self, when=syncs, how="ddp")
+        self.module = module
+
+    def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        self._before_forward(self.module)
+        return self.module(*args, **kwargs)
+
     def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
-        pass
+        self._use_hook(self.module, hook)
 
     join = _set_static_graph = staticmethod(rl.derive)
 

@@ -20,3 +20,9 @@ def clip_grad_norm_(parameters: rl.Value, max_norm: rl.Value, *args: rl.Value, *
 
 
 clip_grad_norm = clip_grad_norm_
+
+
+def clip_grads_with_norm_(
+    parameters: rl.Value, max_norm: rl.Value, total_norm: rl.Value, foreach: rl.Value = None
+) -> None:
+    clip_grad_value_((parameters, total_norm), max_norm)

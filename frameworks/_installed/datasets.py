@@ -1,0 +1,56 @@
+"""Hugging Face's `datasets`. Every rank loads all of a data set, until the program takes a part."""
+
+import ranklint as rl
+from torch.utils import data
+
+_UNSEEN = rl.unseen()
+
+
+def _is_common(arguments: rl.Value) -> rl.Value:
+    return not (rl.has_rank(arguments) or rl.has_world_size(arguments) or rl.has_unseen(arguments))
+
+
+class _Whole(data.Dataset):
+    """One split, or the dict of all."""
+
+    def __init__(self) -> None:
+        self._rest = rl.unseen()
+
+    def _is_whole(self) -> rl.Value:
+        return True
+
+    def __getitem__(self, key: rl.Value) -> rl.Value:
+        is_split = rl.known(key) and key in ("train", "validation", "test")
+        return self if is_split else self._rest[key]
+
+    def __setitem__(self, key: rl.Value, split: rl.Value) -> None:
+        if split is not self:
+            self._is_whole = lambda: False  # type: ignore[method-assign]
+
+    def _same(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return self
+
+    map = with_format = with_transform = remove_columns = rename_column = select_columns = cast_column = _same
+    set_format = set_transform = _same
+
+    def shard(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return self._rest.shard(*args, **kwargs)
+
+    def shuffle(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return self._rest.shuffle(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.member(self._rest, name)
+
+
+def load_dataset(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    # A stream may be sharded by the loader's workers or by an engine.
+    is_whole = _is_common(rl.derive(args, kwargs)) and "streaming" not in kwargs
+    return _Whole() if is_whole else rl.unseen(args, kwargs)
+
+
+load_from_disk = load_dataset
+
+
+def __getattr__(name: str) -> rl.Value:
+    return rl.member(_UNSEEN, name)

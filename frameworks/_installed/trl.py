@@ -1,0 +1,51 @@
+"""TRL's trainers are subclasses of the `Trainer` of Transformers."""
+
+import ranklint as rl
+import transformers
+
+from . import trl as _self
+
+trainer = sft_trainer = dpo_trainer = grpo_trainer = _self
+SFTConfig = DPOConfig = GRPOConfig = KTOConfig = RewardConfig = RLOOConfig = transformers.TrainingArguments
+_UNSEEN = rl.unseen()
+
+
+def _loaded(model: rl.Value) -> rl.Value:
+    return transformers.PreTrainedModel.from_pretrained(model) if rl.known(model) and model is not None else model
+
+
+class SFTTrainer(transformers.Trainer):
+    def __init__(self, model: rl.Value = None, args: rl.Value = None, *others: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__(_loaded(model), args, *others, **kwargs)
+
+
+RewardTrainer = SFTTrainer
+
+
+class DPOTrainer(transformers.Trainer):
+    """Its second argument is a reference model or a reward, and it counts and scales in ways of its own."""
+
+    loss_is_scaled_for_ga = True
+
+    def __init__(
+        self,
+        model: rl.Value = None,
+        second: rl.Value = None,
+        args: rl.Value = None,
+        *others: rl.Value,
+        **kwargs: rl.Value,
+    ) -> None:
+        super().__init__(_loaded(model), args, **kwargs)
+
+    def _count_items(self, inputs: rl.Value) -> rl.Value:
+        return rl.unseen()
+
+    def _prepare_inputs(self, inputs: rl.Value) -> rl.Value:
+        return rl.unseen(inputs)
+
+
+GRPOTrainer = KTOTrainer = RLOOTrainer = DPOTrainer
+
+
+def __getattr__(name: str) -> rl.Value:
+    return rl.member(_UNSEEN, name)
