@@ -74,7 +74,7 @@ class DeepSpeedEngine(DataParallel):
         return rl.counter()
 
     def save_16bit_model(self, save_dir: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if self._is_sharded:
+        if self._is_sharded or rl.launched_with("ZERO_3"):
             rl.collective(None, how="`save_16bit_model`, which gathers the shards")
         return rl.derive()
 

@@ -1,4 +1,4 @@
-# The library `tree_sitter`: the parser with its Python and TOML grammars, built from the archives in requirements.txt.
+# The library `tree_sitter`: the parser with its Python, TOML and Bash grammars, built from the archives in requirements.txt.
 set(requirements ${CMAKE_CURRENT_SOURCE_DIR}/requirements.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${requirements})
 
@@ -39,9 +39,11 @@ endfunction()
 unpack(tree-sitter runtime)
 unpack(tree-sitter-python python)
 unpack(tree-sitter-toml toml)
+unpack(tree-sitter-bash bash)
 set(runtime ${runtime}/tree_sitter/core/lib)
 
-set(grammar_sources ${python}/src/parser.c ${python}/src/scanner.c ${toml}/src/parser.c ${toml}/src/scanner.c)
+set(grammar_sources ${python}/src/parser.c ${python}/src/scanner.c ${toml}/src/parser.c ${toml}/src/scanner.c
+                    ${bash}/src/parser.c ${bash}/src/scanner.c)
 # The runtime casts an ABI 14 table of lexer modes back to its own type, so the mismatch is harmless.
 set_source_files_properties(${grammar_sources} PROPERTIES COMPILE_OPTIONS -Wno-incompatible-pointer-types)
 add_library(tree_sitter STATIC ${runtime}/src/lib.c ${grammar_sources})

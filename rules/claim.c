@@ -39,8 +39,38 @@ static void note_silence(Trace *trace, const char *rule, Place place) {
   if (place.source) PUSH(trace->arena, trace->silences, ((Silence){rule, place, "its code is not in sight"}));
 }
 
-static Severity severity_of(Trace *trace, const Claim *claim, Severity usual) {
-  if (claim->needs_several_ranks && trace_is_written_for_one_rank(trace)) return SEVERITY_ADVICE;
+// What the launch scripts say to a claim.
+typedef struct {
+  Severity at_most;
+  Note note;
+} Evidence;
+
+static Evidence evidence_for(Trace *trace, const Claim *claim, Place place) {
+  bool needs_back_end = false;
+  for (unsigned i = 0; i < trace->launch_uses.count; i++)
+    needs_back_end |= place_same(trace->launch_uses.items[i], place);
+  if (!needs_back_end && !claim->needs_several_ranks && !claim->needs_several_machines)
+    return (Evidence){.at_most = SEVERITY_ERROR};
+  Launch launch = trace_launch(trace);
+  if (needs_back_end)
+    return (Evidence){SEVERITY_WARNING, {launch.place, "assuming the back end that this launch chooses"}};
+  if (claim->needs_several_machines) {
+    if (launch.machines == 1)
+      return (Evidence){SEVERITY_ADVICE, {launch.place, "no harm as it is launched here, on one machine"}};
+    if (count_is_several(launch.machines))
+      return (Evidence){SEVERITY_ERROR, {launch.place, "it is launched on several machines here"}};
+    return (Evidence){.at_most = SEVERITY_ERROR};
+  }
+  if (launch.ranks == 1)
+    return (Evidence){SEVERITY_ADVICE, {launch.place, "no harm as it is launched here, on one rank"}};
+  if (!trace_is_written_for_one_rank(trace)) return (Evidence){.at_most = SEVERITY_ERROR};
+  if (count_is_several(launch.ranks))
+    return (Evidence){SEVERITY_ERROR, {launch.place, "it is launched on several ranks here"}};
+  return (Evidence){.at_most = SEVERITY_ADVICE};
+}
+
+static Severity severity_of(const Claim *claim, Evidence evidence, Severity usual) {
+  if (evidence.at_most < usual) usual = evidence.at_most;
   Severity limit = claim->assumptions.count && claim->at_most == SEVERITY_ERROR ? SEVERITY_WARNING : claim->at_most;
   return usual < limit ? usual : limit;
 }
@@ -57,7 +87,8 @@ static Finding *earlier_with_cause(const Findings *out, Place cause, Severity se
 Finding *claim_report(Trace *trace, Findings *out, const Claim *claim, Place place, const char *message) {
   if (!trace_is_feasible(trace, claim->paths)) return NULL;
   if (claim->left_out != GUARD_NEVER && !trace_goes_on(trace, claim->left_out, claim->paths)) return NULL;
-  Severity severity = severity_of(trace, claim, out->severity);
+  Evidence evidence = evidence_for(trace, claim, place);
+  Severity severity = severity_of(claim, evidence, out->severity);
   if (claim->unknown_on != GUARD_NEVER &&
       !trace_is_feasible(trace, guard_without(trace->guards, claim->paths, claim->unknown_on))) {
     if (severity > SEVERITY_ADVICE) note_silence(trace, out->rule, claim->unseen);
@@ -75,6 +106,7 @@ Finding *claim_report(Trace *trace, Findings *out, const Claim *claim, Place pla
   finding->is_presumed = claim->is_presumed;
   for (unsigned i = 0; i < claim->assumptions.count; i++)
     findings_note(out, finding, claim->assumptions.items[i].place, claim->assumptions.items[i].message);
+  findings_note(out, finding, evidence.note.place, evidence.note.message);
   return finding;
 }
 

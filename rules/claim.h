@@ -13,8 +13,9 @@ typedef struct {
   Severity at_most;
   Guard left_out;           // of a hang: the ranks that never come. If they raise, the job ends, and that is no hang.
   bool needs_several_ranks; // it does no harm in a program that may well be written for one
-  bool is_presumed;         // it rests on how a function that nothing here calls is launched
-  Place cause;              // findings of one rule with the same cause are one
+  bool needs_several_machines; // it does no harm on one
+  bool is_presumed;            // it rests on how a function that nothing here calls is launched
+  Place cause;                 // findings of one rule with the same cause are one
   VECTOR(Note) assumptions;
   Guard unknown_on; // where code that we cannot see may mend it
   Place unseen;     // that code

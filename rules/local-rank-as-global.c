@@ -56,6 +56,7 @@ static bool shows_the_launch(const Trace *trace, unsigned run) {
 static void report(Trace *trace, Findings *out, const Event *identify) {
   bool picks_device = identify->how == HOW_DEVICE;
   Claim claim = claim_on(identify->guard);
+  claim.needs_several_machines = true;
   claim.is_presumed = identify->run;
   // One rank that is taken for a device's number is one mistake, however often it is used.
   if (picks_device) claim.cause = (Place){identify->place.source, {0, 0}};

@@ -41,8 +41,8 @@ def breaches(files, forbidden):
     return [(path.name, name) for path in files for name in sorted(reached_from(path)) if name.startswith(forbidden)]
 
 
-def test_tree_sitter_stays_in_the_front_end_and_the_toml_reader():
-    allowed = {*files_in("analyzer/python"), REPOSITORY / "analyzer/source/toml.c"}
+def test_tree_sitter_stays_in_the_front_end_and_the_readers_of_toml_and_shell():
+    allowed = {*files_in("analyzer/python"), *(REPOSITORY / "analyzer/source" / name for name in ("toml.c", "shell.c"))}
     assert breaches(allowed, "tree_sitter/")
     assert breaches({*files_in("analyzer"), *files_in("rules")} - allowed, "tree_sitter/") == []
 

@@ -26,6 +26,8 @@ Analysis *analysis_new(const Workspace *workspace) {
                                          .roots = workspace->roots,
                                          .worth_running = prefilter_matches,
                                          .filter_context = analysis->prefilter};
+  if (workspace->launch_folder)
+    analysis->options.launches = launches_new(workspace->launch_folder, workspace->excludes);
   return analysis;
 }
 
@@ -35,6 +37,7 @@ void analysis_free(Analysis *analysis) {
   if (analysis->c_project) c_project_free(analysis->c_project);
   python_project_free(analysis->project);
   survey_free(analysis->survey);
+  launches_free(analysis->options.launches);
   prefilter_free(analysis->prefilter);
   arena_free(analysis->arena);
 }

@@ -156,6 +156,7 @@ static void apply_settings(Workspace *workspace, const WorkspaceFlags *flags) {
   for (unsigned i = 0; (flags->force_exclude || settings->force_exclude) && i < workspace->targets.count; i++)
     workspace->targets.items[i].is_excluded = is_passed_over(workspace, &workspace->targets.items[i]);
   if (!flags->isolated) read_pins(workspace);
+  if (!flags->isolated) workspace->launch_folder = project_of(workspace, workspace->common_folder);
   if (!flags->isolated && !settings->reads_no_packages) find_environment(workspace);
 }
 

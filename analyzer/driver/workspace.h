@@ -28,6 +28,7 @@ typedef struct {
   const char *working_folder;
   const char *common_folder; // the deepest that holds all the targets
   VECTOR(Target) targets;
+  const char *launch_folder; // where launch scripts are looked for; NULL if they are not
   const Globs *excludes;
   Settings settings;
   CompileCommands compile_commands;

@@ -57,6 +57,8 @@ static void load_prelude(Machine *m) {
 
 Trace *interpret(const Module *entry, const InterpretOptions *options) {
   Trace *trace = trace_new(options->settings);
+  trace->launches = options->launches;
+  trace->program = entry->source;
   Machine machine = {.arena = trace->arena,
                      .guards = trace->guards,
                      .trace = trace,

@@ -62,7 +62,9 @@ static int compare_children(const void *a, const void *b) {
   return strcmp(((const Child *)a)->name, ((const Child *)b)->name);
 }
 
-static bool list_folder(Arena *arena, const char *path, Listing *listing) {
+static bool is_code(const char *path) { return is_python_path(path) || is_notebook_path(path) || is_c_path(path); }
+
+static bool list_folder(Arena *arena, const char *path, bool (*is_wanted)(const char *name), Listing *listing) {
   DIR *folder = opendir(path);
   if (!folder) return false;
   for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -72,8 +74,7 @@ static bool list_folder(Arena *arena, const char *path, Listing *listing) {
     listing->is_repository |= strcmp(name, ".git") == 0;
     listing->is_environment |= strcmp(name, "pyvenv.cfg") == 0 || strcmp(name, "conda-meta") == 0;
     bool is_folder = entry_is_folder(folder, entry);
-    if (is_folder ? strings_find(SKIPPED_FOLDERS, COUNT_OF(SKIPPED_FOLDERS), name) < 0
-                  : is_python_path(name) || is_notebook_path(name) || is_c_path(name))
+    if (is_folder ? strings_find(SKIPPED_FOLDERS, COUNT_OF(SKIPPED_FOLDERS), name) < 0 : is_wanted(name))
       PUSH(arena, listing->children, ((Child){arena_string(arena, name, strlen(name)), is_folder}));
   }
   closedir(folder);
@@ -107,6 +108,11 @@ static bool inherit_ignores(Arena *arena, const char *folder, const Globs **igno
 }
 
 bool discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found) {
+  return discover_matching(arena, folder, excludes, most_folders, is_code, found);
+}
+
+bool discover_matching(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders,
+                       bool (*is_wanted)(const char *name), FoundList *found) {
   VECTOR(Folder) queue = {0};
   Folder top = {.path = folder};
   inherit_ignores(arena, folder, &top.ignores);
@@ -115,7 +121,7 @@ bool discover_files(Arena *arena, const char *folder, const Globs *excludes, uns
   for (unsigned next = 0; next < queue.count && next < most_folders; next++) {
     Folder current = queue.items[next];
     Listing listing = {0};
-    if (!list_folder(arena, current.path, &listing)) {
+    if (!list_folder(arena, current.path, is_wanted, &listing)) {
       PUSH(arena, *found, ((Found){current.path, file_problem(arena, errno)}));
       continue;
     }

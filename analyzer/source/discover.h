@@ -19,6 +19,9 @@ bool is_c_header_path(const char *path);
 // what `excludes` or a .gitignore names, virtual environments and tools' folders. Links to folders are not followed.
 // Returns whether it came to the end.
 bool discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found);
+// The same for the files whose names pass a test, in place of source files.
+bool discover_matching(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders,
+                       bool (*is_wanted)(const char *name), FoundList *found);
 
 // Whether a folder between `top` and `path` is an environment or a tool's, which discover_files leaves out.
 bool discover_skips(Arena *arena, const char *top, const char *path);

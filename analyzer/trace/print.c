@@ -185,8 +185,31 @@ static void print_updates(const Printer *printer) {
   }
 }
 
+static void print_count(FILE *out, const char *name, int count) {
+  if (count > 0)
+    fprintf(out, "%s %d, ", name, count);
+  else
+    fprintf(out, "%s %s, ", name, count == COUNT_SEVERAL ? "several" : "unknown");
+}
+
+static void print_launch(const Printer *printer) {
+  static const char *const back_ends[] = {[BACK_END_UNKNOWN] = "unknown",
+                                          [BACK_END_FSDP] = "FSDP",
+                                          [BACK_END_DEEPSPEED] = "DeepSpeed",
+                                          [BACK_END_ZERO_3] = "ZeRO 3"};
+  Launch launch = trace_launch(printer->trace);
+  if (!launch.place.source) return;
+  fputs("launch\n  ", printer->out);
+  print_count(printer->out, "ranks", launch.ranks);
+  print_count(printer->out, "machines", launch.machines);
+  fprintf(printer->out, "back end %s at ", back_ends[launch.back_end]);
+  print_place(printer, launch.place);
+  fputc('\n', printer->out);
+}
+
 void trace_print(Trace *trace, FILE *out, void (*write_place)(void *context, FILE *out, Place place), void *context) {
   const Printer printer = {trace, out, write_place, context};
+  print_launch(&printer);
   print_objects(&printer);
   print_settings(&printer);
   print_events(&printer);

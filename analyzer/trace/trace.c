@@ -98,6 +98,10 @@ static void presume_origins(Trace *trace, Event *backward) {
   }
 }
 
+Launch trace_launch(const Trace *trace) {
+  return trace->program ? launches_of(trace->launches, trace->program->path) : (Launch){0};
+}
+
 void trace_finish(Trace *trace) {
   trace_settle_buffers(trace);
   for (unsigned i = 0; i < trace->events.count; i++)

@@ -2,6 +2,7 @@
 // A loop appears as two passes, or at times three, so that one meets what another left behind.
 #pragma once
 
+#include "source/launch.h"
 #include "source/settings.h"
 #include "trace/how.h"
 #include "trace/ledger.h"
@@ -178,6 +179,9 @@ struct Trace {
   VECTOR(Guard) dead_ends;    // paths that an exception ends, although later events may seem to happen on them
   VECTOR(Branch) branches;    // the user's `if` statements
   VECTOR(Period) periods;
+  const Source *program;     // the entry point
+  Launches *launches;        // ask trace_launch
+  VECTOR(Place) launch_uses; // the calls that do what they do because of the launch's back end
   const char *incomplete;
   unsigned long steps; // the work that the run took
   unsigned visit;
@@ -196,6 +200,9 @@ Event *trace_add(Trace *trace, const Event *event);
 void trace_leave_out(Trace *trace, Place place, const char *reason);
 // Ends the recording, and works out which events feed training.
 void trace_finish(Trace *trace);
+
+// How the project's scripts start this program: the ranks, the machines, and the place of the command.
+Launch trace_launch(const Trace *trace);
 
 const char *event_kind_name(EventKind kind);
 // The word for its manner, which for a collective is the name of the call. Never NULL.

@@ -94,7 +94,7 @@ class Accelerator(PartialState):
             self._back_end = self.distributed_type = DistributedType.FSDP
         elif _is_a(kwargs.get("deepspeed_plugin"), DeepSpeedPlugin):
             self._back_end = self.distributed_type = DistributedType.DEEPSPEED
-        project = kwargs.get("project_config")
+        project: rl.Value = kwargs.get("project_config")
         names = _is_a(project, utils.ProjectConfiguration) and project._given.get("automatic_checkpoint_naming")
         self._names_checkpoints = rl.known(names) and names
         # A plugin's own settings win.
@@ -187,11 +187,11 @@ class Accelerator(PartialState):
     accumulate = no_sync = save = staticmethod(rl.derive)
 
     def _runs_on(self, back_end: rl.Value) -> rl.Value:
-        return self._back_end == back_end
+        return rl.launched_with(back_end) if self._back_end is None else self._back_end == back_end
 
     def get_state_dict(self, model: rl.Value, unwrap: rl.Value = True) -> rl.Value:
-        if self._runs_on(DistributedType.FSDP):
-            rl.collective(None, how="call, which gathers FSDP's shards")
+        if self._runs_on(DistributedType.FSDP) or rl.launched_with("ZERO_3"):
+            rl.collective(None, how="call, which gathers the shards")
         return rl.derive()
 
     def save_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:

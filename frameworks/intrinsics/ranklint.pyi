@@ -332,6 +332,9 @@ def chance_of(seed: Value) -> Value:
 def has_started(starter: str) -> Value:
     """Whether several ranks run by now. They do, unless the script itself calls `starter`, and not on this path."""
 
+def launched_with(back_end: str) -> bool:
+    """Whether every launch script chooses "FSDP", "DEEPSPEED" or "ZERO_3". A finding at this call then says so."""
+
 def world_size() -> Value: ...
 def declare_world(number: Value) -> Value:
     """The number is W from here on."""

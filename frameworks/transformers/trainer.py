@@ -77,7 +77,7 @@ class Trainer:
         self.optimizer: rl.Value = kwargs["optimizers"][0] if "optimizers" in kwargs else None
         self.accelerator = Accelerator()
         self.state = _State()
-        self.compute_loss_func = kwargs.get("compute_loss_func")
+        self.compute_loss_func: rl.Value = kwargs.get("compute_loss_func")
         self._callbacks = kwargs.get("callbacks") or []
         self._has_new_words = "processing_class" in list(kwargs) and not rl.has_unseen(kwargs["processing_class"])
 
@@ -190,7 +190,8 @@ class Trainer:
     def save_model(self, output_dir: rl.Value = None, _internal_call: rl.Value = False) -> None:
         given = self.args._given if rl.is_seen(self.args) and isinstance(self.args, TrainingArguments) else {}
         fsdp = given.get("fsdp")
-        if (rl.known(fsdp) and fsdp) or _gathers_to_save(given.get("deepspeed")):
+        is_sharded = (rl.known(fsdp) and fsdp) or _gathers_to_save(given.get("deepspeed"))
+        if is_sharded or rl.launched_with("ZERO_3"):
             rl.collective(None, how="`save_model`, which gathers the shards")
 
     def __getattr__(self, name: str) -> rl.Value:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/program.h"
+#include "source/launch.h"
 #include "source/settings.h"
 
 #include <stdatomic.h>
@@ -17,4 +18,5 @@ typedef struct {
   const void *filter_context;
   const atomic_bool *stop; // ends the run as a spent budget would; may be NULL
   struct Probe *probe;     // filled in as the run goes, for the trial of a fix; may be NULL
+  Launches *launches;      // may be NULL
 } InterpretOptions;

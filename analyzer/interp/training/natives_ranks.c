@@ -61,6 +61,17 @@ NATIVE(has_started) {
   return starts_itself ? value_bool(m, guard_simplify(m->guards, started, m->path)) : m->yes;
 }
 
+NATIVE(launched_with) {
+  const Value *name = native_argument(m, arguments, 0, NULL);
+  if (name->kind != VALUE_STRING) return value_bool(m, false);
+  BackEnd back_end = trace_launch(m->trace).back_end;
+  bool is_so = name->text == name_of("FSDP")        ? back_end == BACK_END_FSDP
+               : name->text == name_of("DEEPSPEED") ? back_end >= BACK_END_DEEPSPEED
+                                                    : name->text == name_of("ZERO_3") && back_end == BACK_END_ZERO_3;
+  if (is_so) PUSH(m->trace->arena, m->trace->launch_uses, m->place);
+  return value_bool(m, is_so);
+}
+
 NATIVE(world_size) { return m->world; }
 
 // Where W is a product, as in `nodes * gpus`, its factors are no longer W themselves.
@@ -158,6 +169,7 @@ NATIVE(immutable_tensors) {
 const Native ranks_natives[] = {
     {"across_ranks", across_ranks, 0},
     {"has_started", has_started, 0},
+    {"launched_with", launched_with, 0},
     {"world_size", world_size, 0},
     {"declare_world", declare_world, 0},
     {"declare_rank", declare_rank, 0},
