@@ -120,6 +120,12 @@ class Opaque:
 
     all = any
 
+    def full_tensor(self: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.collective(None, how="all_gather")
+        return rl.agreed(self)
+
+    to_local = _same
+
     def copy_(self: rl.Value, source: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if rl.has_gradients(self):
             rl.write_back(source)
@@ -370,7 +376,7 @@ class Opaque:
     def shard(
         self: rl.Value, num_shards: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
     ) -> rl.Value:
-        part = rl.unseen(self, num_shards, index)
+        part = rl.of_same_class(rl.unseen(self, num_shards, index), self)
         return rl.mark(part, data.sharded(self, num_shards, index))
 
     def scope(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

@@ -1,4 +1,5 @@
 #include "rules/claim.h"
+#include "trace/group.h"
 
 enum { BY_RANK = DEPENDS_DIVERGES | DEPENDS_RANK, BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD };
 
@@ -119,6 +120,28 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
                 by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
 }
 
+static void check_in_group(Trace *trace, Findings *out, const Event *call) {
+  Guard others = group_left_out(trace, call->subject, call->guard);
+  if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && may_be_half_of_a_pair(trace, call)) ||
+      is_matched(trace, call, others, BY_RANK))
+    return;
+  Claim claim = {.paths = call->guard, .at_most = SEVERITY_ERROR, .left_out = others};
+  claim.cause = trace_parting(trace, call, others);
+  const char *axis = group_axis(call->subject);
+  // Nothing shows that a group with no axis has more than one rank.
+  if (!axis)
+    claim_assume(trace, &claim, call->subject->made_at.source ? call->subject->made_at : call->place,
+                 "assuming that this group has several ranks");
+  Finding *finding =
+      claim_report(trace, out, &claim, call->place,
+                   arena_format(out->arena, "the job hangs: only some ranks of the %s%sgroup reach this %s",
+                                axis ? axis : "", axis ? "-parallel " : "", event_word(call)));
+  if (!finding) return;
+  finding->label = "it waits for every rank of its group";
+  finding->help = "make this call on every rank of the group";
+  findings_note(out, finding, claim.cause, "the ranks part ways here");
+}
+
 static Guard reducing_paths(Trace *trace, const Event *backward) {
   Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
   for (unsigned i = 0; i < forwards.count; i++)
@@ -130,6 +153,7 @@ static void check(Trace *trace, Findings *out) {
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *call = trace->events.items[i];
     if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) continue;
+    if (call->kind == EVENT_COLLECTIVE && call->subject) check_in_group(trace, out, call);
     bool is_collective = call->kind == EVENT_COLLECTIVE && !call->subject;
     Guard guard = is_collective                  ? call->guard
                   : call->kind == EVENT_BACKWARD ? reducing_paths(trace, call)

@@ -102,6 +102,19 @@ static bool is_between_tapes(const Trace *trace, const Event *forward) {
   return started && started == stopped;
 }
 
+// A helper that puts a part in eval mode and freezes it means both.
+static bool comes_with_freezing(Trace *trace, const Event *eval) {
+  for (unsigned i = eval->index + 1; eval->calls && i < trace->events.count; i++) {
+    const Event *next = trace->events.items[i];
+    if (next->calls != eval->calls || next->kind == EVENT_FORWARD) break;
+    if (next->kind == EVENT_FREEZE && next->when != GUARD_NEVER &&
+        (next->subject ? next->subject == eval->subject
+                       : things_related(trace_models(trace, next->origins), eval->subject)))
+      return true;
+  }
+  return false;
+}
+
 static Finding *report(Trace *trace, Findings *out, const Claim *claim, const Event *forward) {
   // In C, a flag stands for the model.
   const char *name = thing_text(out->arena, forward->how == HOW_FLAG ? NULL : forward->subject, "the model");
@@ -115,7 +128,9 @@ static Finding *report(Trace *trace, Findings *out, const Claim *claim, const Ev
 static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   Guards *guards = trace->guards;
   Cause cause = cause_of(trace, forward);
-  if (!cause.eval || cause.eval->run != forward->run || is_between_tapes(trace, forward)) return;
+  if (!cause.eval || cause.eval->run != forward->run || is_between_tapes(trace, forward) ||
+      comes_with_freezing(trace, cause.eval))
+    return;
   bool loaded = cause.eval->how == HOW_LOADED;
   bool by_default = cause.eval->how == HOW_DEFAULT;
   if (!loaded && (forward->outer || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;

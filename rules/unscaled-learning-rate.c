@@ -13,11 +13,22 @@ static bool some_rate_depends_on_world(Trace *trace, Guard guard, const Event *s
   return false;
 }
 
+// A rate that grows with the batch size has that factor in common with many a count.
+static bool may_be_a_rate(const Thing *number) {
+  Product product = product_of(number);
+  for (unsigned i = 0; i < product.count; i++) {
+    const Thing *base = product.powers[i].base;
+    if (base->is_constant ? base->constant < 1 : base->role != ROLE_WORLD && !thing_named(base, NAMES_BATCH))
+      return true;
+  }
+  return thing_named(number, NAMES_RATE);
+}
+
 // A scaled rate that the program computes and that reaches nothing; or NULL.
 static const Event *lost_scaling(Trace *trace, const Event *rate, Guard guard) {
   EACH_EVENT(product, trace, EVENT_PRODUCT) {
     if (!event_precedes(product, rate) || !guard_meets(trace->guards, guard, product->guard) ||
-        !number_is_scaled_from(product->amount, rate->amount))
+        !number_is_scaled_from(product->amount, rate->amount) || !may_be_a_rate(product->amount))
       continue;
     // The scaled rate may serve until a scheduler writes the old one back.
     const Event *since = rate->how == HOW_SCHEDULED ? rate : NULL;

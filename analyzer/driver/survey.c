@@ -265,6 +265,12 @@ static void spread_training(Survey *survey) {
     record->reaches_training = (record->matches || record->file.wants_importers) && !record->file.is_unit_test;
     if (record->reaches_training) PUSH(survey->pass, pending, record);
   }
+  for (unsigned i = 0, any = pending.count; any && i < records.count; i++) {
+    Record *record = records.items[i];
+    if (!record->imports_by_setting || record->reaches_training || record->file.is_unit_test) continue;
+    record->reaches_training = true;
+    PUSH(survey->pass, pending, record);
+  }
   while (pending.count) {
     const Record *record = pending.items[--pending.count];
     Records importers = hosts_of(survey, record);

@@ -48,6 +48,12 @@ typedef uint64_t Conventions;
 #define NAMES_ALL_RANKS ((Conventions)1 << 37)
 #define NAMES_PLAIN_DECORATOR ((Conventions)1 << 38)
 #define NAMES_FILLER ((Conventions)1 << 39)
+#define NAMES_DATA_AXIS ((Conventions)1 << 40)
+#define NAMES_PART_OF_AN_AXIS ((Conventions)1 << 41)
+#define NAMES_TENSOR_AXIS ((Conventions)1 << 42)
+#define NAMES_CONTEXT_AXIS ((Conventions)1 << 43)
+#define NAMES_PIPELINE_AXIS ((Conventions)1 << 44)
+#define NAMES_EXPERT_AXIS ((Conventions)1 << 45)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

@@ -36,7 +36,8 @@ static int take_batch(Product *product, const Thing *batch) {
 static Reading read_number(const Thing *number, const Thing *batch) {
   Product product = product_of(number);
   // The number of accumulated passes cancels whole, even where it is a global count divided by W.
-  if (number->counts_passes && product_world(&product) < 0) return (Reading){.unknown_above = true};
+  if (number->counts_passes && (product_world(&product) < 0 || product_hides_world(&product)))
+    return (Reading){.unknown_above = true};
   Reading reading = {.batch = take_batch(&product, batch)};
   reading.world = product_world(&product);
   reading.hides_world = product_hides_world(&product);

@@ -65,6 +65,7 @@ struct Thing {
   const Product *product;            // NULL unless it is a product of other things
   const Thing *operands[2];          // what a number was computed from
   const struct Ancestors *ancestors; // once settled: all that may hold it, then all that surely does
+  const Thing *group;                // of a rank that is counted within one
   Holder *holders;                   // the objects and containers that it is a part of
 };
 

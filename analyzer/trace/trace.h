@@ -130,6 +130,7 @@ struct Event {
   const Event *outer;    // the forward pass that this happens in
   Answer uses_mode;      // of a forward pass: whether the model behaves differently in eval mode
   Place entered_at;      // of a forward pass: the call from outside the model, which may be of a method
+  bool is_of_derived;    // a reduction of parameters, or of a function of the gradients such as their norm
   bool has_unseen_input; // of a forward pass: it runs on something just as unseen code gave it
   bool discarded;        // of a forward pass: the program drops its result
   unsigned ruled_out;    // of an escape: a bit for each effect that the code is known not to have
@@ -158,6 +159,7 @@ typedef struct {
   const struct Scope *scope;
   unsigned events; // how many had happened
   const Pass *pass;
+  Guard path;
   bool leaves_loop; // on one of its sides
 } Branch;
 
@@ -166,6 +168,11 @@ typedef struct {
   Guard test;
   const Thing *length;
 } Period;
+
+typedef struct {
+  const Thing *rank;
+  Guard is_not_first;
+} RankTest;
 
 struct Trace {
   Arena *arena;
@@ -182,6 +189,7 @@ struct Trace {
   const Source *program;     // the entry point
   Launches *launches;        // ask trace_launch
   VECTOR(Place) launch_uses; // the calls that do what they do because of the launch's back end
+  VECTOR(RankTest) rank_tests;
   const char *incomplete;
   unsigned long steps; // the work that the run took
   unsigned visit;

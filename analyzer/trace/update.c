@@ -91,6 +91,19 @@ static bool repeats_earlier(const Window *window, unsigned from, unsigned at) {
   return false;
 }
 
+// Whether the two statements are branches of one test, which sends each parameter down one of them.
+static bool are_alternatives(Trace *trace, const Window *window, const Event *a, const Event *b) {
+  if (!a || a->kind != EVENT_REDUCE || b->kind != EVENT_REDUCE || !a->pass || place_same(a->place, b->place))
+    return false;
+  for (unsigned i = 0; i < window->events.count; i++) {
+    const Event *twin = window->events.items[i].event;
+    if (twin->pass == b->pass && place_same(twin->place, a->place) &&
+        !guard_meets(trace->guards, twin->guard, b->guard))
+      return true;
+  }
+  return false;
+}
+
 // Splits the cases by whether the event happens.
 static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const Event *event, Guard happens) {
   for (unsigned i = 0, before = count; i < before; i++) {
@@ -105,6 +118,9 @@ static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const E
       cases[count++].guard = guard_without(trace->guards, cases[i].guard, happens);
     }
     cases[i].guard = with;
+    // Of two such branches, the one that sums stands for both.
+    if (are_alternatives(trace, cases[i].window, cases[i].summed, event)) continue;
+    if (are_alternatives(trace, cases[i].window, cases[i].averaged, event)) cases[i].averaged = NULL;
     apply_event(trace, &cases[i], event);
   }
   return count;
@@ -150,6 +166,15 @@ static void apply_divisor(Trace *trace, Update *update) {
   if (own_division) update->factor.world_division = own_division;
 }
 
+// Clipping by hand multiplies by a function of the gradients' norm, and reduces that norm. Neither sets their scale.
+static bool only_watches(const Event *event, const Update *cases, unsigned count) {
+  if (event->kind == EVENT_SCALE) return event->amount && event->amount->depends & DEPENDS_GRADIENT;
+  if (event->kind != EVENT_REDUCE || !event->is_of_derived) return false;
+  for (unsigned i = 0; i < count; i++)
+    if (cases[i].averaged) return true;
+  return false;
+}
+
 // Follows a term from the backward pass at `at` in the window to the step.
 static void follow_term(Trace *trace, struct Updates *updates, Update first, unsigned at) {
   enum { PER_PARAMETER = DEPENDS_PARAMETERS | DEPENDS_GRADIENT | DEPENDS_LOOP | DEPENDS_DATA };
@@ -161,6 +186,7 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
     const Event *event = window->events.items[i].event;
     // A wrapper announces its reduction in the forward pass, and engines whenever they like.
     bool in_backward = event->how == HOW_WRAPPER;
+    if (only_watches(event, cases, count)) continue;
     if (event->kind == EVENT_BACKWARD || (!in_backward && (i < at || repeats_earlier(window, at, i)))) continue;
     count = split_cases(trace, cases, count, event, guard_forget(trace->guards, event->guard, PER_PARAMETER));
   }

@@ -32,12 +32,12 @@ MPI_Abort = rl.end_program
 
 def MPI_Comm_rank(comm: rl.Value, rank: rl.Value) -> None:
     whole = not rl.is_seen(comm) or isinstance(comm, _collectives.Everyone)
-    rl.c_write(rank, _collectives.RANK if whole else rl.derive(_collectives.RANK))
+    rl.c_write(rank, _collectives.RANK if whole else rl.coordinate(comm))
 
 
 def MPI_Comm_size(comm: rl.Value, size: rl.Value) -> None:
     whole = not rl.is_seen(comm) or isinstance(comm, _collectives.Everyone)
-    rl.c_write(size, rl.world_size() if whole else rl.derive(rl.world_size()))
+    rl.c_write(size, rl.world_size() if whole else rl.group_size(comm))
 
 
 def MPI_Comm_dup(comm: rl.Value, copy: rl.Value) -> None:

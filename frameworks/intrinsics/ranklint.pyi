@@ -344,6 +344,21 @@ def new_world_size(*, within: str = ...) -> Value: ...
 def new_rank(*, within: str = ...) -> Value:
     """`within` is "machine" or "job", where that is known."""
 
+def steps_within(function: Value) -> bool:
+    """Calls it, and says whether an optimizer stepped. Arithmetic on the parameters does not count there."""
+
+def of_same_class(result: Value, source: Value) -> Value:
+    """Gives `result` the answers that tests of `source` have had."""
+
+def coordinate(group: Value) -> Value:
+    """This rank's place in a group of ranks."""
+
+def group_size(group: Value) -> Value:
+    """The size of a group that is not known to have W ranks."""
+
+def name(value: Value, text: Value) -> Value:
+    """Gives an object the name by which conventions know it."""
+
 def first_axis(tensor: Value) -> Value: ...
 def last_axis(tensor: Value) -> Value: ...
 def element_count(tensor: Value) -> Value: ...

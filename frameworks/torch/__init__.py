@@ -120,7 +120,7 @@ def load(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
 
 
 def compile(model: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
-    return rl.first if model is None else model
+    return rl.first if rl.known(model) and model is None else model
 
 
 class jit:

@@ -89,6 +89,18 @@ static bool shares_names(const Machine *m, const Value *function) {
   return scope->kind == SCOPE_FUNCTION || (scope->kind == SCOPE_MODULE && scope->module == m->entry);
 }
 
+// A generator that is given a loader most likely passes its batches on.
+static Value *source_of_items(Machine *m, const Value *function, const Arguments *arguments) {
+  Function *definition = function->closure.function;
+  for (unsigned i = 0; i < arguments->positional.count && definition->code(definition)->is_generator; i++) {
+    Value *given = choice_narrow(m, arguments->positional.items[i]);
+    bool is_loader = given->kind == VALUE_INSTANCE && class_is_model(given->class_) &&
+                     class_member(m, given->class_, m->names.iter, NULL);
+    if (is_loader || given->kind == VALUE_GENERATOR) return given;
+  }
+  return NULL;
+}
+
 // The call counts as unseen code, but we know more of it than of a library's.
 static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Arguments *arguments, const char *reason,
                           Purpose purpose) {
@@ -111,7 +123,8 @@ static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Ar
   Value *result = unseen_result(m, arguments);
   m->ruled_out = 0;
   m->is_watched = was_watched;
-  return result;
+  Value *source = source_of_items(m, function, arguments);
+  return source ? source : result;
 }
 
 static void pass_through_decorator(Machine *m, const Value *decorator, const Arguments *arguments) {
@@ -195,6 +208,8 @@ static Value *call_one(Machine *m, Value *callee, const Arguments *arguments) {
     return method ? call(m, method, arguments) : opaque_call(m, callee, arguments);
   }
   case VALUE_OPAQUE: {
+    Value *owner = owner_of_method(m, callee);
+    if (owner) return opaque_method_call(m, owner, callee->thing.label, arguments, m->result_dropped);
     Value *guess = declared_callable(m, callee);
     if (guess) return call(m, guess, arguments);
     Value *result = opaque_call(m, callee, arguments);

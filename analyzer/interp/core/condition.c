@@ -52,8 +52,11 @@ Guard open_question(Machine *m, Value *value, const void *topic) {
   if (value->kind == VALUE_ABSENT) return guard_atom(m->guards, DEPENDS_UNSEEN);
   const Guard *known = map_get(&facts_of(m, value)->answers, topic);
   bool is_setting = value->kind == VALUE_OPAQUE && value->thing.depends;
-  return known ? *known
-               : answer(m, value, topic, new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN, topic == topic_truth));
+  if (known) return *known;
+  Guard atom = new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN, topic == topic_truth);
+  if (topic == topic_truth && value->thing.role == ROLE_RANK)
+    PUSH(m->arena, m->trace->rank_tests, ((RankTest){&value->thing, atom}));
+  return answer(m, value, topic, atom);
 }
 
 static Guard over_alternatives(Machine *m, Value *choice, Guard (*ask)(Machine *, Value *, Value *, int), Value *other,

@@ -100,6 +100,7 @@ struct Machine {
   Values classes_in_use; // of which an instance has been made
   unsigned searches;
   bool is_summarising;
+  bool is_in_a_step; // of an optimizer that the user wrote, whose arithmetic is no step of its own
   struct Memos *memos;
   struct Memory *memory; // made when storage is first used
   Values definitions;    // the functions and classes of the entry file
@@ -283,6 +284,8 @@ Value **memo_slot(Machine *m, int operation, const Value *a, const Value *b);
 
 // A member of an opaque object, the same each time. `name` may be NULL where `key` is no name.
 Value *opaque_member(Machine *m, Value *object, const void *key, Name name);
+// `optimizer.zero_grad` is a bound method, even where we cannot see the optimizer. NULL for any other attribute.
+Value *owner_of_method(Machine *m, const Value *member);
 // The result of code that we do not follow, which gets the arguments.
 Value *unseen_result(Machine *m, const Arguments *arguments);
 // The same, where the result is computed from `inputs`.

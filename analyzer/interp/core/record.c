@@ -39,6 +39,8 @@ Event *record(Machine *m, Event event) {
   event.pass = m->pass;
   event.outer = m->forward;
   event.ruled_out = m->ruled_out;
+  // The kernels that an optimizer calls do its arithmetic.
+  if (m->is_in_a_step) event.ruled_out |= ALL_EFFECTS & ~(1U << EFFECT_SYNC | 1U << EFFECT_WAIT);
   bool concerns_object = makes_subject_tracked(&event);
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
   bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;

@@ -26,6 +26,7 @@ static void note_branch(Machine *m, const Node *node, Guard test) {
                    .scope = m->frame->scope,
                    .events = m->trace->events.count,
                    .pass = m->pass,
+                   .path = m->path,
                    .leaves_loop =
                        m->frame->loop && (ends_loop(node->branch.then) || ends_loop(node->branch.otherwise))};
   PUSH(m->arena, m->trace->branches, branch);

@@ -97,8 +97,7 @@ static void escape_closure(Machine *m, Value *function, Value *keeper, unsigned 
   escape_captures(definition->code(definition)->body, &(Closure){m, function, keeper, depth, {{0}, NULL, 0}});
 }
 
-// `optimizer.zero_grad` is a bound method, even where we cannot see the optimizer. NULL for any other attribute.
-static Value *owner_of_method(Machine *m, const Value *member) {
+Value *owner_of_method(Machine *m, const Value *member) {
   for (const Holder *holder = member->thing.holders; holder && member->thing.label && m->opaque_class;
        holder = holder->next) {
     Value *owner = (Value *)holder->thing;

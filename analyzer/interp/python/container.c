@@ -2,6 +2,7 @@
 #include "interp/python/python.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_KEYS_TO_TRY = 12 };
 
@@ -128,6 +129,14 @@ void dict_remove(Machine *m, Value *dict, Value *key) {
 }
 
 static void fill_missing_entry(Machine *m, Value *dict, Value *key) {
+  // Things that are sorted into lists by some property of theirs stay in sight.
+  bool sorts = key->kind == VALUE_OPAQUE && dict->factory->kind == VALUE_NATIVE && dict->factory->native &&
+               dict->fields.entries.count < 2 && strcmp(dict->factory->native->name, "to_list") == 0;
+  if (sorts && !dict->inner && !map_get(&dict->fields, key)) {
+    *slot_in(m, &dict->fields, key) = (Slot){.value = list_new(m), .defined = m->path, .key = key};
+    return;
+  }
+  if (sorts && !dict->inner) return;
   if (!value_is_constant(key) && !dict->inner) dict->inner = value_opaque(m, DEPENDS_UNSEEN);
   if (dict->inner) return;
   Guard path = m->path;

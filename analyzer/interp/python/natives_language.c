@@ -73,6 +73,8 @@ NATIVE(range) {
   Value *count = arithmetic(m, OP_SUBTRACT, stop, start);
   if (count->kind != VALUE_NUMBER || count->thing.constant > 1 || arguments->positional.count > 2) {
     count->thing.counts_passes = true;
+    for (unsigned i = 0; count->kind == VALUE_CHOICE && i < count->items.count; i++)
+      count->items.items[i].value->thing.counts_passes = true;
     Value *range = value_wrapping(m, VALUE_RANGE, count);
     rank_slice_of_slice(m, range, NULL, start, stop, native_argument(m, arguments, 2, NULL));
     return range;

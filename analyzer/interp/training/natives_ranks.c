@@ -13,6 +13,7 @@ static Value *reduce_one(Machine *m, Value *value, How how) {
   if (depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) && !(depends & DEPENDS_OUTPUT)) {
     Event reduce = {.kind = EVENT_REDUCE, .origins = value->origins, .how = value->is_gradient ? how : HOW_OTHER};
     if (value->unwritten) return gradient_copy(m, value, &reduce);
+    reduce.is_of_derived = !value->is_gradient;
     record(m, reduce);
     return value;
   }
@@ -73,6 +74,26 @@ NATIVE(launched_with) {
 }
 
 NATIVE(world_size) { return m->world; }
+
+// The same for each question about one group.
+FOR_EACH_ALTERNATIVE(of_group) {
+  enum { FIRST_OPERATION = 1000 };
+  Value **known = memo_slot(m, FIRST_OPERATION + variant, first, first);
+  if (*known) return *known;
+  Value *number = *known = value_opaque(m, variant == ROLE_RANK ? DEPENDS_RANK : DEPENDS_WORLD);
+  number->harmless = true;
+  number->thing.role = (Role)variant;
+  number->thing.group = &first->thing;
+  // Or a variable that is called `world_size` would make W of it.
+  number->thing.label = name_of(variant == ROLE_RANK ? "coordinate" : "members");
+  return number;
+}
+
+NATIVE(name) {
+  Value *object = native_argument(m, arguments, 0, NULL), *text = native_argument(m, arguments, 1, NULL);
+  if (text->kind == VALUE_STRING) object->thing.label = text->text;
+  return object;
+}
 
 // Where W is a product, as in `nodes * gpus`, its factors are no longer W themselves.
 FOR_EACH_ALTERNATIVE(declare_world) {
@@ -171,6 +192,9 @@ const Native ranks_natives[] = {
     {"has_started", has_started, 0},
     {"launched_with", launched_with, 0},
     {"world_size", world_size, 0},
+    {"coordinate", of_group, ROLE_RANK},
+    {"group_size", of_group, ROLE_NONE},
+    {"name", name, 0},
     {"declare_world", declare_world, 0},
     {"declare_rank", declare_rank, 0},
     {"chance_of", chance_of, 0},

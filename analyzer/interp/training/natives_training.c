@@ -225,6 +225,21 @@ FOR_EACH_ALTERNATIVE(as_array) {
   return first;
 }
 
+NATIVE(steps_within) {
+  unsigned steps = m->trace->of_kind[EVENT_STEP].count;
+  bool was_in_a_step = m->is_in_a_step;
+  m->is_in_a_step = true;
+  call_with(m, native_argument(m, arguments, 0, NULL), NULL, NULL);
+  m->is_in_a_step = was_in_a_step;
+  return value_bool(m, m->trace->of_kind[EVENT_STEP].count != steps);
+}
+
+FOR_EACH_ALTERNATIVE(of_same_class) {
+  const Value *source = native_argument(m, arguments, 1, NULL);
+  if (first->kind == VALUE_OPAQUE && source->kind == VALUE_OPAQUE && !first->facts) first->facts = source->facts;
+  return first;
+}
+
 NATIVE(recording) { return value_bool(m, guard_simplify(m->guards, m->recording, m->path)); }
 
 NATIVE(set_recording) {
@@ -314,6 +329,8 @@ const Native training_natives[] = {
     {"last_axis", number_with_role, ROLE_LAST_AXIS},
     {"step_count", number_with_role, ROLE_STEPS},
     {"first_axis", first_axis, 0},
+    {"steps_within", steps_within, 0},
+    {"of_same_class", of_same_class, 0},
     {"recording", recording, 0},
     {"set_recording", set_recording, 0},
     {"in_forward", in_forward, 0},

@@ -259,6 +259,9 @@ static Value *tensor_sum(Machine *m, Value *a, Value *b) {
 }
 
 static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount) {
+  // An optimizer's moments and rates are no part of the gradient's scale.
+  if (tensor->is_gradient && m->is_in_a_step && !(amount->thing.depends & DEPENDS_WORLD))
+    return gradient_copy(m, tensor, NULL);
   if (tensor->is_gradient)
     return gradient_copy(m, tensor,
                          &(Event){.kind = EVENT_SCALE,

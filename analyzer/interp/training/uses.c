@@ -29,6 +29,7 @@ bool record_descent(Machine *m, Value *parameters, Value *change) {
       (parameters->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_OUTPUT)) != DEPENDS_PARAMETERS || !m->place.source)
     return false;
   gradient_write_back(m, change);
+  if (m->is_in_a_step) return true;
   // The statement stands for the optimizer.
   const char *site = m->place.source->text + m->place.span.start;
   Value *optimizer = map_get(&m->descents, site);

@@ -1,7 +1,10 @@
+import _groups
 import _ranks
 import ranklint as rl
 
-_RANK_IN_GROUP = rl.new_rank()
+from .device_mesh import DeviceMesh, init_device_mesh
+
+ProcessGroup = _groups.Group
 
 
 class ReduceOp:
@@ -14,7 +17,10 @@ reduce_op = ReduceOp
 
 
 class group:
-    WORLD = None
+    WORLD = _groups.WORLD
+
+
+GroupMember = group
 
 
 class _Started:
@@ -40,7 +46,7 @@ def init_process_group(
 
 
 def destroy_process_group(group: rl.Value = None) -> None:
-    if group is None:
+    if _groups.is_world(group):
         rl.disband(None)
 
 
@@ -53,11 +59,19 @@ def is_initialized() -> rl.Value:
 
 
 def get_world_size(group: rl.Value = None) -> rl.Value:
-    return rl.world_size() if group is None else rl.derive(rl.world_size())
+    return _groups.size_of(group)
 
 
 def get_rank(group: rl.Value = None) -> rl.Value:
-    return _ranks.GLOBAL if group is None else _RANK_IN_GROUP
+    return _groups.rank_in(group)
+
+
+class _Future:
+    def wait(self) -> rl.Value:
+        return rl.derive()
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.unseen()
 
 
 class Work:
@@ -66,13 +80,15 @@ class Work:
 
     def get_future(self) -> rl.Value:
         self.wait()
-        return rl.unseen()
+        return _Future()
 
-    is_completed = get_future
+    def is_completed(self) -> rl.Value:
+        self.wait()
+        return rl.unseen()
 
 
 def _collective(name: rl.Value, output: rl.Value, group: rl.Value, async_op: rl.Value) -> rl.Value:
-    rl.collective(group, how=name)
+    _groups.meet(group, name)
     if not async_op:
         # A back end runs its collectives in order.
         rl.wait(None)
@@ -87,10 +103,10 @@ def all_reduce(
 ) -> rl.Value:
     if op == ReduceOp.AVG and rl.is_live(tensor) and rl.known(_Started.backend) and _Started.backend == "gloo":
         # Gloo sums and then divides in place, and autograd sees the division alone.
-        reduced = rl.across_ranks(tensor, "sum" if group is None else "other") / get_world_size(group)
+        reduced = _groups.reduced(tensor, "sum", group) / get_world_size(group)
     else:
-        reduced = rl.across_ranks(tensor, op if group is None else "other")
-    rl.replace(tensor, rl.agreed(reduced))
+        reduced = _groups.reduced(tensor, op, group)
+    rl.replace(tensor, reduced)
     return _collective("all_reduce", tensor, group, async_op)
 
 
@@ -102,7 +118,7 @@ def reduce(
     async_op: rl.Value = False,
     group_dst: rl.Value = None,
 ) -> rl.Value:
-    rl.replace(tensor, rl.agreed(rl.across_ranks(tensor, op if group is None else "other")))
+    rl.replace(tensor, _groups.reduced(tensor, op, group))
     return _collective("reduce", tensor, group, async_op)
 
 
@@ -127,7 +143,11 @@ def all_gather_object(object_list: rl.Value, obj: rl.Value, group: rl.Value = No
 def reduce_scatter_tensor(
     output: rl.Value, input: rl.Value, op: rl.Value = ReduceOp.SUM, group: rl.Value = None, async_op: rl.Value = False
 ) -> rl.Value:
-    return all_gather(output, input, group, async_op)
+    if not rl.has_gradients(input):
+        return all_gather(output, input, group, async_op)
+    # Each rank goes on with its own part of the reduced gradient.
+    rl.replace(output, _groups.reduced(input, op, group))
+    return _collective("reduce_scatter", output, group, async_op)
 
 
 def reduce_scatter(
@@ -244,7 +264,21 @@ def scatter_object_list(
 
 
 isend = recv = irecv = send
-new_group = get_backend = rl.derive
+get_backend = rl.derive
+
+
+def new_group(ranks: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    # Members and others alike must call it.
+    if not kwargs.get("use_local_synchronization"):
+        rl.collective(None, how="new_group")
+    return _groups.WORLD if rl.known(ranks) and ranks is None else _groups.Group()
+
+
+def new_subgroups(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return new_group(rl.derive()), rl.derive()
+
+
+new_subgroups_by_enumeration = new_subgroups
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -2,7 +2,9 @@ import ranklint as rl
 
 # Signs that a subclass also reduces, scales or clears the gradients, or steps another optimizer.
 _OTHER_WORK = ".step(|dist.|distributed|all_reduce|world|hvd.|xm.|scale"
-_WORK_ON_GRADIENTS = "zero_grad|.zero_(|.grad =|.grad=|grad.div_|grad.mul_|grad /=|grad *=|grad.data.div_"
+_WORK_ON_GRADIENTS = (
+    "zero_grad|grad.zero_(|data.zero_(|.grad =|.grad=|grad.div_|grad.mul_|grad /=|grad *=|grad.data.div_"
+)
 
 
 class Optimizer:
@@ -12,12 +14,14 @@ class Optimizer:
         self.defaults = defaults
         self.param_groups: list[rl.Value] = []
         self.state = rl.derive()
-        if rl.mentions(self, "def step(") and not (
-            rl.mentions(self, _OTHER_WORK) or rl.mentions(self, _WORK_ON_GRADIENTS)
-        ):
-            # The arithmetic of a user's own rule would tell us nothing.
-            own: rl.Value = self
-            own.step = lambda closure=None, *args, **kwargs: Optimizer.step(self, closure)
+        own: rl.Value = self
+        if rl.mentions(self, "def step(") and not rl.mentions(self, _WORK_ON_GRADIENTS):
+            if rl.mentions(self, _OTHER_WORK):
+                users_step = self.step
+                own.step = lambda *args, **kwargs: self._step_after(lambda: users_step(*args, **kwargs))
+            else:
+                # The arithmetic of a user's own rule would tell us nothing.
+                own.step = lambda closure=None, *args, **kwargs: Optimizer.step(self, closure)
         params = list(params)
         if rl.is_seen(params) and params and rl.is_seen(params[0]) and isinstance(params[0], dict):
             for group in params:
@@ -36,6 +40,12 @@ class Optimizer:
             rl.rate(self, amount=group["lr"], how="scheduled" if group["_scheduled"] else "")
         rl.step(self, how=self._family)
         return loss
+
+    def _step_after(self, users_step: rl.Value) -> rl.Value:
+        # Its reductions count, and its arithmetic is one step, unless it leaves that to another optimizer.
+        if not rl.steps_within(users_step):
+            Optimizer.step(self)
+        return rl.derive()
 
     def zero_grad(self, set_to_none: rl.Value = True) -> None:
         rl.clear(self)
