@@ -192,7 +192,7 @@ bool type_is_aggregate(Lowering *l, CXType type) {
 
 static bool derives_from_module(Lowering *l, CXCursor class_, unsigned depth) {
   enum { DEEPEST_BASE = 8 };
-  if (!is_users(l, class_)) return text_is_any(spelling_of(l, class_), "Module|Cloneable");
+  if (!is_users(l, class_)) return text_is_any(spelling_of(l, class_), "Module|Cloneable|SequentialImpl");
   Cursors members = members_of(l, class_);
   for (unsigned i = 0; i < members.count && depth < DEEPEST_BASE; i++)
     if (members.items[i].kind == CXCursor_CXXBaseSpecifier &&

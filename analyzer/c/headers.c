@@ -30,6 +30,13 @@ static const char *forwarding_text(const char *include) {
       {"omp.h", ""},
       {"mpi-ext.h", ""},
       {"cblas.h", ""},
+      // Images, options and plots have no say in training, and stand-ins do for their names.
+      {"opencv2/", "#include <ranklint/opencv.h>"},
+      {"png++/", "namespace png {}"},
+      {"boost/program_options", "namespace boost { namespace program_options {} }"},
+      {"argparse/", "namespace argparse {}"},
+      {"cxxopts", "namespace cxxopts {}"},
+      {"matplotlibcpp", "namespace matplotlibcpp {}"},
   };
   for (size_t i = 0; i < COUNT_OF(families); i++)
     if (starts_with(include, families[i][0])) return families[i][1];

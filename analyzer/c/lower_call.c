@@ -1,6 +1,8 @@
 // Calls of functions, methods, operators and constructors: the user's own, and those of libraries, which have models.
 #include "c/lower.h"
 
+#include "c/headers.h"
+
 #include <string.h>
 
 enum { MOST_ARGUMENTS = 40 };
@@ -33,14 +35,26 @@ static Tree *with_values(Lowering *l, Tree *call, Cursors arguments) {
   return call;
 }
 
+// A default argument is a cursor with no text and no children.
+static bool is_default_argument(Lowering *l, CXCursor argument) {
+  return argument.kind == CXCursor_UnexposedExpr && !operands_of(l, argument).count;
+}
+
+// The models of LibTorch have their own defaults, where its real headers would fill in theirs.
+static Cursors as_written(Lowering *l, Cursors arguments) {
+  while (arguments.count && is_default_argument(l, arguments.items[arguments.count - 1]) &&
+         !is_users(l, arguments.items[arguments.count - 1]) && headers_include_libtorch(l->parse))
+    arguments.count--;
+  return arguments;
+}
+
 static Tree *library_call(Lowering *l, const char *name, Cursors arguments) {
+  arguments = as_written(l, arguments);
   return with_values(l, INTRINSIC(l, "c_library", build_string(l, name), writable(l, arguments, 0, 0)), arguments);
 }
 
-// A default argument is a cursor with no text and no children.
 static Tree *lower_argument(Lowering *l, CXCursor argument, CXCursor parameter, CXType type) {
-  if (argument.kind == CXCursor_UnexposedExpr && !operands_of(l, argument).count &&
-      parameter.kind == CXCursor_ParmDecl) {
+  if (is_default_argument(l, argument) && parameter.kind == CXCursor_ParmDecl) {
     CXCursor fallback = clang.Cursor_getVarDeclInitializer(parameter);
     if (clang.isExpression(fallback.kind)) argument = fallback;
   }
@@ -183,6 +197,7 @@ static Tree *user_method_call(Lowering *l, CXCursor method, Tree *object, Cursor
 }
 
 static Tree *library_method_call(Lowering *l, const char *name, Tree *object, Cursors arguments) {
+  arguments = as_written(l, arguments);
   return with_values(l, INTRINSIC(l, "c_method", build_string(l, name), writable(l, arguments, 1, 0), object),
                      arguments);
 }
@@ -217,7 +232,11 @@ static Tree *lower_library_operator(Lowering *l, const char *op, CXCursor call, 
   if (strcmp(op, "()") == 0)
     return lower_object_call(l, first, clang.getCursorReferenced(call), without_first(operands));
   if (strcmp(op, "->") == 0) return lower_value(l, first);
-  if (strcmp(op, "*") == 0 && operands.count == 1) return *is_address = !is_stand_in(l, type), lower_value(l, first);
+  if (strcmp(op, "*") == 0 && operands.count == 1) {
+    // The model of `make_data_loader` gives the loader itself, and not a pointer to it.
+    *is_address = !is_stand_in(l, type) && !ends_with(type_name(l, type_of(call)), "DataLoader");
+    return lower_value(l, first);
+  }
   if (strcmp(op, "[]") == 0 && operands.count == 2) {
     if (is_stand_in(l, type)) return library_method_call(l, "indexed", lower_value(l, first), without_first(operands));
     *is_address = true;

@@ -1,5 +1,6 @@
 #include "c/parse.h"
 
+#include "c/erase.h"
 #include "c/headers.h"
 #include "c/precompile.h"
 #include "c/standins.h"
@@ -10,7 +11,7 @@
 #define STANDINS_PATH OWN_FOLDER "/standins.h"
 
 // Each round declares the names that the one before found missing.
-enum { MOST_ROUNDS = 4 };
+enum { MOST_ROUNDS = 6 };
 
 // What the errors of one round come to.
 typedef struct {
@@ -18,6 +19,12 @@ typedef struct {
   bool has_clash;   // perhaps with a guess
   bool blames_library;
 } Verdict;
+
+typedef struct {
+  ParsedFile *file;
+  const char *message;
+  uint32_t offset;
+} Error;
 
 // To libclang, all files that are not on the disk are equal.
 static bool is_same_file(const Parse *parse, CXFile a, CXFile b) {
@@ -106,6 +113,7 @@ static bool blames_library(const Parse *parse, CXDiagnostic diagnostic, const ch
 
 static Verdict read_errors(Parse *parse, Standins *standins) {
   Verdict verdict = {0};
+  VECTOR(Error) unmended = {0};
   parse->gap = NULL;
   parse->standins = clang.getFile(parse->unit, STANDINS_PATH);
   for (unsigned i = 0; i < parse->files.count; i++) {
@@ -121,11 +129,21 @@ static Verdict read_errors(Parse *parse, Standins *standins) {
     verdict.blames_library |= parse->has_own_library && blames_library(parse, diagnostic, message, file);
     // Our stand-ins have other sizes than the real types.
     if (!file || starts_with(message, "static_assert") || starts_with(message, "static assertion")) continue;
+    // libclang has found the header all the same.
+    if (strstr(message, "file not found with <angled> include")) continue;
     verdict.has_clash |= strstr(message, "redefinition") || strstr(message, "is ambiguous");
     PUSH(parse->arena, file->errors, offset);
     if (!parse->gap) parse->gap = parse_gap_text(parse, file, offset, message);
-    verdict.may_improve |= standins_learn(standins, parse, message, file->code + offset);
+    if (standins_learn(standins, parse, message, file->code + offset))
+      verdict.may_improve = true;
+    else if (parse->is_cpp)
+      PUSH(parse->arena, unmended, ((Error){file, message, offset}));
   }
+  // The smaller library gives way to the real one first, and a new stand-in may yet mend the others.
+  bool is_last_resort = !verdict.may_improve && !verdict.blames_library && !verdict.has_clash;
+  for (unsigned i = 0; is_last_resort && i < unmended.count; i++)
+    verdict.may_improve |=
+        erase_type(parse->arena, unmended.items[i].file, unmended.items[i].message, unmended.items[i].offset);
   return verdict;
 }
 
@@ -168,6 +186,7 @@ static bool parse_in_rounds(Parse *parse, CXIndex index, Strings given_flags) {
   for (unsigned round = 1;; round++) {
     unsaved.items[0].Contents = standins_header(&standins, parse);
     unsaved.items[0].Length = strlen(unsaved.items[0].Contents);
+    for (unsigned i = 0; i < parse->files.count; i++) unsaved.items[i + 1].Contents = parse->files.items[i].text;
     if (clang.parseTranslationUnit2(
             index, parse->files.items[0].path, flags.items, (int)flags.count, unsaved.items, unsaved.count,
             CXTranslationUnit_KeepGoing | CXTranslationUnit_DetailedPreprocessingRecord, &parse->unit))
@@ -190,9 +209,20 @@ static bool may_use_own_library(const Parse *parse, Strings flags) {
          headers_include_libtorch(parse) && !has_outside_folder(parse, flags) && headers_cover_library(parse);
 }
 
+// LibTorch's own macro would derive a class from the holder, which we would take for one of the user's.
+static const char *with_plain_holders(Arena *arena, const char *text) {
+  static const char theirs[] = "TORCH_MODULE(", ours[sizeof theirs] = "__ANY_MODULE(";
+  if (!strstr(text, theirs)) return text;
+  char *copy = arena_string(arena, text, strlen(text));
+  for (char *at = copy; (at = strstr(at, theirs)); at++)
+    if (at == copy || !is_word_byte(at[-1])) memcpy(at, ours, sizeof ours - 1);
+  return copy;
+}
+
 static void add_file(Parse *parse, const char *path, const char *text) {
   Arena *arena = parse->arena;
   ParsedFile file = {.path = path, .text = text, .code = text_code(arena, text), .length = (uint32_t)strlen(text)};
+  file.text = with_plain_holders(arena, text);
   file.outline = text_outline(arena, file.code);
   PUSH(arena, parse->files, file);
   Strings includes = file.outline.includes;

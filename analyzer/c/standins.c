@@ -27,6 +27,13 @@ static bool has_template_arguments(const char *text) {
   return *text == '>' && text[-1] != '-';
 }
 
+// Whether `text` goes on like the rest of a parameter, as after the `SGD` of `SGD &optimizer)`.
+static bool is_declarator(const char *text) {
+  size_t marks = strspn(text, "*& ");
+  return marks && islower((unsigned char)text[marks]) &&
+         strchr(",)=;", *skip_blanks(text + marks + word_length(text + marks)));
+}
+
 static Use use_of(const char *message, const char *name, const char *at, bool in_scope) {
   const char *next = skip_blanks(at + word_length(at));
   bool is_capital = isupper((unsigned char)*name) && strpbrk(name, LOWER_CASE);
@@ -37,8 +44,10 @@ static Use use_of(const char *message, const char *name, const char *at, bool in
     return USE_ATTRIBUTE;
   if (strstr(message, "template named") || strstr(message, "template name")) return USE_TEMPLATE;
   if (has_template_arguments(next)) return is_capital || ends_with(name, "_ptr") ? USE_TEMPLATE : USE_FUNCTION;
+  // libclang takes `torch::manual_seed(std::rand());` for a declaration.
+  if (in_scope && islower((unsigned char)*name) && *next == '(' && !ends_with(name, "_t")) return USE_FUNCTION;
   if (strstr(message, "type name") || ends_with(name, "_t") ||
-      (isupper((unsigned char)*name) && in_scope && (is_capital || *next == '(')))
+      (isupper((unsigned char)*name) && in_scope && (is_capital || *next == '(' || is_declarator(next))))
     return USE_TYPE;
   if (*next == '(') return USE_FUNCTION;
   // A name may also end a line, as in a macro's definition.
@@ -82,7 +91,11 @@ static bool may_be_standard(const Parse *parse, const char *scope, const char *n
 static bool declare(Standins *standins, const Parse *parse, const char *scope, const char *name, Use use) {
   Arena *arena = parse->arena;
   Name key = name_of(arena_format(arena, "%s::%s", scope ? scope : "", name));
-  if (map_get(&standins->declarations, key)) return false;
+  // What one use made seem a value, another may show to be a type.
+  const char *earlier = map_get(&standins->declarations, key);
+  bool is_corrected =
+      earlier && use == USE_TYPE && parse->is_cpp && (strstr(earlier, "const int ") || strstr(earlier, "extern "));
+  if (earlier && !is_corrected) return false;
   standins->may_be_standard |= may_be_standard(parse, scope, name, use);
   const char *text = declaration_of(arena, parse, name, use, standins->declarations.entries.count);
   if (scope && use != USE_ATTRIBUTE) text = arena_format(arena, "namespace %s { %s }", scope, text);
@@ -192,7 +205,7 @@ void standins_guess(Standins *standins, const Parse *parse) {
 
 // A value of an unknown type may have any member, so it is given all that the program asks of anything.
 static void write_members(const Parse *parse, FILE *out) {
-  static const char taken[] = "template|operator|begin|end|linux|unix|new|delete|__any|const|typename";
+  static const char taken[] = "template|operator|as|begin|end|linux|unix|new|delete|__any|const|typename";
   Map members = {0};
   for (unsigned i = 0; i < parse->files.count; i++) {
     const char *code = parse->files.items[i].code;
@@ -205,10 +218,8 @@ static void write_members(const Parse *parse, FILE *out) {
       Name name = name_intern(at, length);
       bool is_type = is_scoped && isupper((unsigned char)*at) && length > 1 && islower((unsigned char)at[1]);
       const char *form = is_type ? "typedef __any %s;" : "static __any %s;";
-      if (!is_scoped && has_template_arguments(at + length))
-        form = "template <class T = __any, class... A> static T %s(A &&...);";
-      if (!map_get(&members, name) || starts_with(form, "template"))
-        map_put(parse->arena, &members, name, (void *)form);
+      if (!is_scoped && has_template_arguments(at + length)) form = "__ANY_TEMPLATE_MEMBER(%s)";
+      if (!map_get(&members, name) || starts_with(form, "__ANY")) map_put(parse->arena, &members, name, (void *)form);
     }
   }
   fputs("#define __ANY_MEMBERS", out);

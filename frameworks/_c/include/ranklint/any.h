@@ -9,6 +9,17 @@
   template <class... T, class... A> __any name(A &&...);                                                               \
   __any name(__ANY_LISTS);
 
+// As in `item<float>()`, `accessor<float, 2>()` and `scan<'i', int>()`.
+#define __ANY_TEMPLATE_MEMBER(name)                                                                                    \
+  template <class T = __any, class... A> static T name(A &&...);                                                       \
+  template <class T, auto N, class... A> static __any name(A &&...);                                                   \
+  template <auto N, class... T, class... A> static __any name(A &&...);
+
+// `as<Linear>()` gives a pointer to a layer, and `as<int>()` the value of an option.
+struct __any;
+template <class T> struct __as { typedef T type; };
+template <> struct __as<__any> { typedef __any *type; };
+
 struct __any {
   __any();
   template <class... A> __any(const A &...);
@@ -24,6 +35,7 @@ struct __any {
   __any *begin() const;
   __any *end() const;
   __any operator()(__ANY_LISTS) const;
+  template <class T> static typename __as<T>::type as();
   __ANY_MEMBERS
 };
 
@@ -55,6 +67,9 @@ __ANY_OPERATOR(__any, <=)
 __ANY_OPERATOR(__any, >)
 __ANY_OPERATOR(__any, >=)
 template <class S, class B> typename __only_if<__is_any<B>::value, S>::type &operator<<(S &, const B &);
+
+// What TORCH_MODULE has been rewritten to.
+#define __ANY_MODULE(name) typedef torch::nn::ModuleHolder<name##Impl> name
 
 // What a kernel launch has been rewritten to.
 template <class... A> void $(const A &...);

@@ -34,6 +34,7 @@ typedef __any Tensor;
 namespace torch {
 using namespace at;
 typedef __any NoGradGuard, Device;
+template <size_t, class = __any> using ExpandingArray = __any;
 
 namespace nn {
 class Module : public __any {
@@ -46,6 +47,7 @@ public:
 };
 
 template <class T> class Cloneable : public Module {};
+typedef Module SequentialImpl;
 
 template <class T> struct ModuleHolder {
   template <class... A> ModuleHolder(const A &...);
@@ -54,7 +56,10 @@ template <class T> struct ModuleHolder {
   T &operator*() const;
   T *get() const;
   std::shared_ptr<T> ptr() const;
+  bool is_empty() const;
+  explicit operator bool() const;
 };
+template <class S, class T> S &operator<<(S &, const ModuleHolder<T> &);
 
 namespace functional {}
 namespace init {}
@@ -75,7 +80,9 @@ template <class = __any, class = __any> using Example = __any;
 namespace datasets {
 template <class Self, class = __any> struct Dataset {
   template <class T> __any map(const T &);
+  typedef __any ExampleType;
   virtual __any get(size_t);
+  virtual std::vector<__any> get_batch(__any);
   virtual __any size() const;
 };
 } // namespace datasets
@@ -90,7 +97,7 @@ namespace samplers {}
 template <class...> using optional = __any;
 } // namespace torch
 
-#define TORCH_MODULE(name) typedef torch::nn::ModuleHolder<name##Impl> name
+#define TORCH_MODULE(name) __ANY_MODULE(name)
 #define TORCH_CHECK(...) ((void)0)
 #define AT_ASSERT(...) ((void)0)
 #ifndef assert
