@@ -154,7 +154,10 @@ static const Module *model(Program *program, Name name) {
 CProject *c_project_new(Program *models, const CompileCommands *commands) {
   Arena *arena = arena_new();
   CProject *project = NEW(arena, CProject);
-  *project = (CProject){.program = {{.spells_out_training = true, .exits_by_calling = true}, import, submodule, model},
+  *project = (CProject){.program = {.dialect = {.spells_out_training = true, .exits_by_calling = true},
+                                    .import = import,
+                                    .submodule = submodule,
+                                    .model = model},
                         .models = models,
                         .commands = commands,
                         .files.arena = arena};
