@@ -9,6 +9,10 @@ class Group:
         self._size = size
         rl.name(self, name)
 
+    @property
+    def _as_group(self) -> rl.Value:
+        return None if is_world(self) else self
+
     def size(self) -> rl.Value:
         return size_of(self)
 
@@ -46,7 +50,7 @@ def rank_in(group: rl.Value) -> rl.Value:
 
 def meet(group: rl.Value, name: rl.Value) -> None:
     if not is_alone(group):
-        rl.collective(None if is_world(group) else group, how=name)
+        rl.collective(group, how=name)
 
 
 def reduced(tensor: rl.Value, op: rl.Value, group: rl.Value) -> rl.Value:

@@ -50,6 +50,16 @@ static const Module *model(Program *program, Name name) {
   return rehearsal->original->model(rehearsal->original, name);
 }
 
+static Leads search(Program *program, const Module *near, Query query) {
+  const Rehearsal *rehearsal = (Rehearsal *)program;
+  const RevisedFile *file = revision_file(&rehearsal->revision, near->source);
+  if (file) near = python_project_entry(rehearsal->stage->analysis->project, file->sources[BEFORE]);
+  Program *original = rehearsal->original;
+  Leads leads = original->search ? original->search(original, near, query) : (Leads){0};
+  for (unsigned i = 0; i < leads.count; i++) leads.items[i].module = revised(rehearsal, leads.items[i].module);
+  return leads;
+}
+
 static const Module *installed(Program *program, Name name) {
   Program *original = ((Rehearsal *)program)->original;
   return original->installed ? original->installed(original, name) : NULL;
@@ -226,7 +236,7 @@ static bool is_any_wrong(const Review *reviews, unsigned count) {
 Objection *rehearse(Stage *stage, FindingList findings, Fixes fixes) {
   Arena *arena = arena_new();
   Program *original = stage->analysis->options.program;
-  Rehearsal rehearsal = {.program = {original->dialect, import, submodule, model, installed, data},
+  Rehearsal rehearsal = {.program = {original->dialect, import, submodule, model, installed, data, search},
                          .original = original,
                          .stage = stage,
                          .arena = arena,

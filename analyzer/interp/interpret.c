@@ -2,7 +2,7 @@
 
 #include "interp/python/python.h"
 
-enum { STEPS_FOR_THE_SCRIPT = 400 * 1000, STEPS_WITHOUT_A_FRAMEWORK = 2500 * 1000 };
+enum { STEPS_FOR_THE_SCRIPT = 600 * 1000, STEPS_WITHOUT_A_FRAMEWORK = 2500 * 1000 };
 
 static SpecialNames special_names(void) {
   return (SpecialNames){

@@ -124,12 +124,18 @@ const char *thing_text(Arena *arena, const Thing *thing, const char *fallback) {
 }
 
 Guard trace_announced(Trace *trace, const Event *forward) {
+  enum { LARGEST_UNION = 300 };
+  const Guard *known = map_get(&trace->announced, forward);
+  if (known) return *known;
   Guard announced = GUARD_NEVER;
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
-    if (reduce->how == HOW_WRAPPER && event_same_site(reduce, forward) &&
+    if (reduce->how == HOW_WRAPPER && reduce->pass == forward->pass && event_same_site(reduce, forward) &&
         thing_related(reduce->subject, forward->subject))
       announced = guard_or(trace->guards, announced, reduce->guard);
+    // Among so many ways to the statement, we take it that each is covered.
+    if (guard_larger_than(trace->guards, announced, LARGEST_UNION)) announced = GUARD_ALWAYS;
   }
+  map_put(trace->arena, &trace->announced, forward, arena_copy(trace->arena, &announced, sizeof announced));
   return announced;
 }
 

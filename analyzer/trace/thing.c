@@ -1,14 +1,23 @@
 #include "trace/thing.h"
 
+#include <stdlib.h>
+
 enum { MOST_HOLDERS = 1024 };
 
 typedef struct Ancestors {
   const Thing **items;
   unsigned count;
-  bool overflowed;
+  bool overflowed, is_sorted;
 } Ancestors;
 
+static int by_address(const void *a, const void *b) {
+  uintptr_t first = (uintptr_t) * (const Thing *const *)a, second = (uintptr_t) * (const Thing *const *)b;
+  return (first > second) - (first < second);
+}
+
 static bool is_among(const Ancestors *ancestors, const Thing *thing) {
+  if (ancestors->is_sorted)
+    return bsearch(&thing, ancestors->items, ancestors->count, sizeof(const Thing *), by_address);
   for (unsigned i = 0; i < ancestors->count; i++)
     if (ancestors->items[i] == thing) return true;
   return false;
@@ -37,6 +46,9 @@ void thing_settle(Arena *arena, Thing *thing) {
   Ancestors *both = NEW_ARRAY(arena, Ancestors, 2);
   for (int surely = 0; surely < 2; surely++) {
     both[surely] = ancestors_of(thing, surely, room);
+    enum { FEW = 16 };
+    both[surely].is_sorted = both[surely].count > FEW;
+    if (both[surely].is_sorted) qsort(room, both[surely].count, sizeof *room, by_address);
     both[surely].items = arena_copy(arena, room, both[surely].count * sizeof *room);
   }
   thing->ancestors = both;

@@ -2,6 +2,7 @@
 // A loop appears as two passes, or at times three, so that one meets what another left behind.
 #pragma once
 
+#include "base/map.h"
 #include "source/launch.h"
 #include "source/settings.h"
 #include "trace/how.h"
@@ -198,6 +199,7 @@ struct Trace {
   // A variable, or a field of one, that holds the job's size (ROLE_WORLD) or its rank (ROLE_RANK) there; or NULL.
   const char *(*find_number)(Trace *trace, const Statement *statement, Role role);
   const struct Updates *updates; // worked out on first use
+  Map announced;                 // likewise, by forward pass
   const struct Cycles *cycles;   // likewise
 };
 

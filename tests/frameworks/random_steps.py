@@ -42,6 +42,7 @@ class Writer:
 
     def __init__(self, seed):
         self.random = random.Random(seed)
+        self.has_own_optimizer = seed % 4 == 0
         self.helpers = []
         self.flags = set()
         self.oracles = {}
@@ -278,6 +279,17 @@ class PyTorchWriter(Writer):
             lines = ["if p.grad is not None:", *indented(lines)]
         return [self.pick("for p in net.parameters():", "for _, p in net.named_parameters():"), *indented(lines)]
 
+    def own_optimizer(self):
+        """One that reduces the gradients in its step."""
+        reduction = self.pick("dist.all_reduce(p.grad)", "dist.all_reduce(p.grad, op=dist.ReduceOp.AVG)")
+        gradient = self.pick("p.grad", "p.grad / world_size")
+        step = ["for p in self.param_groups[0]['params']:", *indented([reduction, f"p.sub_({gradient})"])]
+        return [
+            "class Own(torch.optim.Optimizer):",
+            *indented(["@torch.no_grad()", "def step(self):", *indented(step)]),
+            "optimizer = Own(model.parameters(), {'lr': args.lr})",
+        ]
+
     def gradient_operation(self):
         roll = self.random.random()
         if roll < 0.7:
@@ -298,12 +310,15 @@ class PyTorchWriter(Writer):
         if not is_wrapped and self.chance(0.95):
             after.append(self.over_gradients([self.pick(*self.GRADIENT_COLLECTIVES)]))
         self.random.shuffle(after)
+        optimizer = ["optimizer = torch.optim.SGD(model.parameters(), lr=args.lr)"]
+        if self.has_own_optimizer and not is_wrapped:
+            optimizer, after = self.own_optimizer(), []
         return [
             "world_size = dist.get_world_size()",
             f"net = nn.Linear({FEATURES}, {OUTPUTS}, bias=False)",
             "net.load_state_dict(weights)",
             "model = nn.parallel.DistributedDataParallel(net)" if is_wrapped else "model = net",
-            "optimizer = torch.optim.SGD(model.parameters(), lr=args.lr)",
+            *optimizer,
             "loader = DataLoader(dataset, args.batch_size, sampler=DistributedSampler(dataset, shuffle=False))",
             "for x, y, labels, mask in loader:",
             *indented(

@@ -31,7 +31,8 @@ static bool is_overdrawn(const Machine *m, const Account *account, Purpose purpo
   if (m->dialect.spells_out_training)
     return account->calls >= CALLS_FOR_ANY_FUNCTION && account->steps > STEPS_FOR_A_C_FUNCTION;
   if (purpose == PURPOSE_HELP) return account->steps > STEPS_FOR_A_HELPER_IN_ALL;
-  if (account->reaches_milestones || account->calls < CALLS_FOR_ANY_FUNCTION) return false;
+  if (purpose == PURPOSE_TRAINING || account->reaches_milestones || account->calls < CALLS_FOR_ANY_FUNCTION)
+    return false;
   return account->steps > (account->makes_progress ? 3 : 1) * (unsigned long)STEPS_FOR_AN_IDLE_FUNCTION;
 }
 
@@ -125,7 +126,7 @@ void budget_grant(Machine *m, Frame *frame, Purpose purpose) {
 }
 
 void budget_note_backward(Machine *m) {
-  enum { STEPS_FOR_TRAINING = 700000 };
+  enum { STEPS_FOR_TRAINING = 500000 };
   bool is_first = !m->last_backward && !m->run && !m->dialect.spells_out_training;
   for (Frame *frame = m->frame; frame && is_first; frame = frame->caller)
     frame->step_limit += STEPS_FOR_TRAINING / (frame->depth + 2) * 2;

@@ -49,6 +49,7 @@ Event *record(Machine *m, Event event) {
   if (event.kind != EVENT_ESCAPE && event.kind != EVENT_WATCH && event.kind != EVENT_NORMALIZE)
     m->progress_event = m->trace->events.count;
   if (is_milestone(&event) && !m->forward_depth) m->milestones++, m->last_milestone = m->steps;
+  if (event.kind == EVENT_FORWARD && !event.how && !m->forward_depth) m->last_milestone = m->steps;
   if (event.kind == EVENT_BACKWARD) budget_note_backward(m);
   return trace_add(m->trace, &event);
 }

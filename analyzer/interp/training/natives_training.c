@@ -49,10 +49,22 @@ static void record_each(Machine *m, Event event, Value **parts, unsigned from, O
   parts[from] = whole;
 }
 
+// A model may hand over the group of all ranks, or a mesh, where a group is meant.
+static Value *group_meant_by(Machine *m, Value *given) {
+  Split split = split_begin(m, given);
+  while (split_next(&split)) {
+    Value *meant =
+        split.value->kind == VALUE_INSTANCE ? attribute_of_class(m, split.value, name_of("_as_group")) : NULL;
+    split_give(&split, meant ? meant : split.value);
+  }
+  return split_end(&split);
+}
+
 Value *native_event(Machine *m, const Arguments *arguments, int variant) {
   Value *parts[PART_COUNT] = {
       native_argument(m, arguments, 0, "subject"), native_argument(m, arguments, NO_POSITION, "other"),
       native_argument(m, arguments, NO_POSITION, "amount"), native_argument(m, arguments, NO_POSITION, "how")};
+  if (variant == EVENT_COLLECTIVE) parts[PART_SUBJECT] = group_meant_by(m, parts[PART_SUBJECT]);
   Value *value = native_argument(m, arguments, 1, "value");
   Value *when = argument(arguments, NO_POSITION, "when");
   Inputs inputs = {0};

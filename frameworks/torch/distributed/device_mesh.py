@@ -10,6 +10,10 @@ class DeviceMesh:
         self._parts: rl.Value = {}
         self._group = _groups.Group()
 
+    @property
+    def _as_group(self) -> rl.Value:
+        return self._group._as_group
+
     def _along(self, group: rl.Value) -> rl.Value:
         part = DeviceMesh(self.device_type)
         part._group = group

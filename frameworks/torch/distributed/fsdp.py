@@ -1,3 +1,4 @@
+import _groups
 import _unlisted
 import ranklint as rl
 
@@ -6,6 +7,7 @@ from ..nn.module import Module
 from ..nn.parallel import DataParallel, _Averaging
 from ..nn.utils import clip_grad_norm_
 from . import fsdp as _self
+from .device_mesh import DeviceMesh
 
 fully_sharded_data_parallel = sharded_grad_scaler = api = wrap = _fully_shard = _self
 _HARMLESS = (
@@ -84,8 +86,11 @@ def _put_into(modules: rl.Value, wrapper: rl.Value) -> rl.Value:
 
 
 def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    mesh = kwargs.get("mesh")
+    if rl.is_seen(mesh) and isinstance(mesh, DeviceMesh) and _groups.is_alone(mesh._group):
+        return module
     # A module that keeps its weights after a forward pass gathers them only in the first.
-    return _put_into(module, _InPlace(kwargs.get("mesh"), kwargs.get("reshard_after_forward") is not False))
+    return _put_into(module, _InPlace(mesh, kwargs.get("reshard_after_forward") is not False))
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -6,8 +6,18 @@ class Weights:
     seed = None  # that new weights are drawn with
 
 
+class _Handle:
+    def __init__(self, module: rl.Value) -> None:
+        self._module = lambda: module
+
+    def remove(self) -> None:
+        self._module()._hooks_before = self._module()._hooks_after = ()
+
+
 class Module:
     _mode_word = ".training"
+    _hooks_before: rl.Value = ()
+    _hooks_after: rl.Value = ()
     _in_place: rl.Value = None  # the wrapper that `fully_shard` or `replicate` has put into it
 
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
@@ -16,7 +26,21 @@ class Module:
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if self._in_place is not None and not rl.in_forward():
             self._in_place._before_forward(self)
-        return rl.forward(self, self.forward, *args, **kwargs)
+        for hook in self._hooks_before:
+            hook(self, args)
+        output = rl.forward(self, self.forward, *args, **kwargs)
+        for hook in self._hooks_after:
+            changed = hook(self, args, output)
+            output = output if changed is None else changed
+        return output
+
+    def register_forward_pre_hook(self, hook: rl.Value, **options: rl.Value) -> rl.Value:
+        self._hooks_before = (*self._hooks_before, hook)
+        return _Handle(self)
+
+    def register_forward_hook(self, hook: rl.Value, **options: rl.Value) -> rl.Value:
+        self._hooks_after = (*self._hooks_after, hook)
+        return _Handle(self)
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.opaque_output(args, kwargs)
