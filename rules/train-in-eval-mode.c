@@ -105,7 +105,8 @@ static bool is_between_tapes(const Trace *trace, const Event *forward) {
 // A helper that puts a part in eval mode and freezes it means both.
 static bool comes_with_freezing(Trace *trace, const Event *eval) {
   enum { NEAR = 6 };
-  for (unsigned i = eval->index + 1; eval->calls && !eval->how && i < trace->events.count && i < eval->index + NEAR; i++) {
+  for (unsigned i = eval->index + 1; eval->calls && !eval->how && i < trace->events.count && i < eval->index + NEAR;
+       i++) {
     const Event *next = trace->events.items[i];
     if (next->calls != eval->calls || next->kind == EVENT_FORWARD) break;
     if (next->kind == EVENT_FREEZE && next->when != GUARD_NEVER &&

@@ -51,6 +51,13 @@ static bool may_divide(const Thing *amount, int sign, const Thing *passes) {
   return shrinks && (!passes || passes->is_constant || amount->label);
 }
 
+// As in `(loss * mask).sum() / mask.sum()`. A total from anywhere else may be that of all the passes.
+static bool counts_its_own_terms(const Entry *division) {
+  Place total = division->amount->made_at, place = division->place;
+  return division->kind == ENTRY_DIVIDE && division->amount->is_total && division->previous->kind == ENTRY_SUM &&
+         total.source == place.source && total.span.start >= place.span.start && total.span.end <= place.span.end;
+}
+
 static bool is_undivided_mean(const Term *term, const Thing *passes) {
   Factor factor = factor_of(term, NULL);
   // An unseen result is taken for a mean, unless it may be a divided loss that went through unseen code.
@@ -58,7 +65,7 @@ static bool is_undivided_mean(const Term *term, const Thing *passes) {
   if (factor.accumulation || !(factor.is_mean || is_unseen)) return false;
   for (const Entry *entry = term->last; entry; entry = entry->previous) {
     bool scales = entry->kind == ENTRY_MULTIPLY || entry->kind == ENTRY_DIVIDE;
-    if (scales && entry->form != FORM_SAMPLES &&
+    if (scales && entry->form != FORM_SAMPLES && !counts_its_own_terms(entry) &&
         may_divide(entry->amount, entry->kind == ENTRY_MULTIPLY ? 1 : -1, passes))
       return false;
   }

@@ -239,7 +239,8 @@ static const char *name_bound_by(Arena *arena, const char *line, const char *mod
 static bool is_ever_assigned(const Source *source, const char *name) {
   for (Place rest = {source, {0, source->length}}, found; (found = place_find(rest, name)).source;) {
     rest.span.start = found.span.end;
-    if (starts_with(source->text + found.span.end, " = ") && (!found.span.start || source->text[found.span.start - 1] == ' '))
+    if (starts_with(source->text + found.span.end, " = ") &&
+        (!found.span.start || source->text[found.span.start - 1] == ' '))
       return true;
   }
   return false;

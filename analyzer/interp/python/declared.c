@@ -22,7 +22,7 @@ static Value *user_class(Value *value) {
   return value && value->kind == VALUE_CLASS && !class_is_model(value) ? value : NULL;
 }
 
-static Value *resolve(Machine *m, Scope *scope, const char *dotted) {
+static Value *look_up(Machine *m, Scope *scope, const char *dotted) {
   Guard path = m->path;
   m->path = GUARD_ALWAYS;
   size_t length = strcspn(dotted, ".");
@@ -32,8 +32,10 @@ static Value *resolve(Machine *m, Scope *scope, const char *dotted) {
     value = attribute_read(m, value, name_intern(dotted, length = strcspn(dotted, ".")));
   }
   m->path = path;
-  return dotted[length] ? NULL : user_class(value);
+  return dotted[length] ? NULL : value;
 }
+
+static Value *resolve(Machine *m, Scope *scope, const char *dotted) { return user_class(look_up(m, scope, dotted)); }
 
 Value *declared_class(Machine *m, const Value *object) {
   Declared *declared = object->kind == VALUE_OPAQUE ? object->declared : NULL;
@@ -105,11 +107,17 @@ Value *declared_member(Machine *m, Value *object, Name name) {
   return member;
 }
 
+static bool is_trainer(Machine *m, Value *class_) {
+  if (!class_ || class_->kind != VALUE_CLASS || !class_member(m, class_, m->names.init, NULL)) return false;
+  if (class_is_model(class_)) return thing_named(&class_->thing, NAMES_TRAINER);
+  return !class_member(m, class_, m->names.mode_word, NULL) && class_mentions(m, class_, "backward(");
+}
+
 Value *declared_instance(Machine *m, Value *value) {
-  Value *class_ = value->thing.tracked ? NULL : declared_class(m, value);
-  Value *initialiser = class_ ? class_member(m, class_, m->names.init, NULL) : NULL;
-  if (!initialiser || class_member(m, class_, m->names.mode_word, NULL) || !class_mentions(m, class_, "backward("))
-    return value;
+  if (value->thing.tracked || !value->declared) return value;
+  Value *class_ = declared_class(m, value);
+  if (!class_) class_ = look_up(m, value->declared->scope, value->declared->annotation);
+  if (!is_trainer(m, class_)) return value;
   Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
   unknown->may_be_model = true;
   Guard path = m->path, ended = m->ended;

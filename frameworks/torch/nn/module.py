@@ -8,7 +8,7 @@ class Weights:
 
 class _Handle:
     def __init__(self, module: rl.Value) -> None:
-        self._module = lambda: module
+        self._module: rl.Value = lambda: module
 
     def remove(self) -> None:
         self._module()._hooks_before = self._module()._hooks_after = ()
