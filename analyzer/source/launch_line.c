@@ -21,6 +21,7 @@ typedef struct {
 
 // Launchers take "-" and "_" for the same. Returns what follows the name, or NULL.
 static const char *after_name(const char *word, const char *name, size_t length) {
+  if (!word) return NULL;
   for (size_t i = 0; i < length; i++)
     if (word[i] != name[i] && !(word[i] == '_' && name[i] == '-')) return NULL;
   return word + length;

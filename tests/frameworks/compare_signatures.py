@@ -20,6 +20,13 @@ ALSO_STANDS_FOR = {
     "jax.Mesh.": "jax.sharding.Mesh.",
     "jax.tree_map": "jax.tree_util.tree_map",
     "tensorflow.train.": "tensorflow.compat.v1.train.",
+    "torch.distributed.algorithms.Periodic": "torch.distributed.algorithms.model_averaging.averagers.Periodic",
+    "torch.distributed.algorithms.Hierarchical": (
+        "torch.distributed.algorithms.model_averaging.hierarchical_model_averager.Hierarchical"
+    ),
+    "torch.distributed.algorithms.average_": "torch.distributed.algorithms.model_averaging.utils.average_",
+    "torch.nn.Module.set_": "torch.distributed.fsdp.FSDPModule.set_",
+    "torch.nn.Module.register_comm_hook": "torch.nn.parallel.DistributedDataParallel.register_comm_hook",
     "torch.distributed.checkpoint.": "torch.distributed.checkpoint.state_dict.",
     "transformers.PreTrainedModel.": "transformers.GenerationMixin.",
 }
