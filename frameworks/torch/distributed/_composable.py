@@ -3,14 +3,15 @@
 import ranklint as rl
 
 from . import fsdp
-from .fsdp import _InPlace, _put_into, fully_shard
+from .fsdp import fully_shard
 
 
 class _Replicate:
     """Both a function and the module that holds it go by this name."""
 
     def __call__(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return _put_into(module, _InPlace(kwargs.get("mesh", kwargs.get("device_mesh")), False))
+        # It averages as FSDP 2 does, and has nothing to gather.
+        return fully_shard(module, mesh=kwargs.get("mesh", kwargs.get("device_mesh")), reshard_after_forward=False)
 
     @property
     def replicate(self) -> rl.Value:

@@ -3,7 +3,6 @@ import _unlisted
 import ranklint as rl
 
 from ..amp import GradScaler as ShardedGradScaler
-from ..nn.module import Module
 from ..nn.parallel import DataParallel, _Averaging
 from ..nn.utils import clip_grad_norm_
 from . import fsdp as _self
@@ -67,30 +66,26 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
     state_dict_type = set_state_dict_type = optim_state_dict_to_load = staticmethod(rl.derive)
 
 
-class _InPlace(_Averaging):
-    _kind = "sharded"
-
-    def __init__(self, mesh: rl.Value, gathers: rl.Value) -> None:
-        self._group = mesh
-        self._gathers = gathers
-
-
-def _put_into(modules: rl.Value, wrapper: rl.Value) -> rl.Value:
-    """FSDP 2 changes each module in place, so each of its forward passes announces the reduction."""
-    rl.world(None)
-    for module in modules if rl.is_seen(modules) and isinstance(modules, list) else [modules]:
-        rl.wrap(module, how="sharded")
-        if rl.is_seen(module) and isinstance(module, Module):
-            module._in_place = wrapper
-    return modules
-
-
 def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    """FSDP 2 changes the module in place, so each of its forward passes announces the reduction."""
     mesh = kwargs.get("mesh")
     if rl.is_seen(mesh) and isinstance(mesh, DeviceMesh) and _groups.is_alone(mesh._group):
         return module
-    # A module that keeps its weights after a forward pass gathers them only in the first.
-    return _put_into(module, _InPlace(mesh, kwargs.get("reshard_after_forward") is not False))
+    # A program calls this for each layer, most of which we do not see, so that case must take few steps.
+    if not rl.is_seen(module):
+        rl.world(None)
+        rl.wrap(module, how="sharded")
+    elif isinstance(module, list):
+        for one in module:
+            fully_shard(one, **kwargs)
+    else:
+        rl.world(None)
+        rl.wrap(module, how="sharded")
+        module._is_sharded = True
+        module._shard_mesh = mesh
+        # A module that keeps its weights after a forward pass gathers them only in the first.
+        module._gathers_shards = kwargs.get("reshard_after_forward") is not False
+    return module
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -18,14 +18,21 @@ class Module:
     _mode_word = ".training"
     _hooks_before: rl.Value = ()
     _hooks_after: rl.Value = ()
-    _in_place: rl.Value = None  # the wrapper that `fully_shard` or `replicate` has put into it
+    # What `fully_shard` or `replicate` has made of it. Plain flags, since objects would not merge where paths meet.
+    _is_sharded: rl.Value = False
+    _skips_sync: rl.Value = False
+    _gathers_shards: rl.Value = False
+    _shard_mesh: rl.Value = None
 
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.initialize(self, amount=Weights.seed)
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if self._in_place is not None and not rl.in_forward():
-            self._in_place._before_forward(self)
+        if self._is_sharded and not rl.in_forward():
+            if rl.recording():
+                rl.reduce(self, how="skipped" if self._skips_sync else "wrapper")
+            elif self._gathers_shards:
+                rl.collective(self._shard_mesh, how="forward pass, which gathers the shards")
         for hook in self._hooks_before:
             hook(self, args)
         output = rl.forward(self, self.forward, *args, **kwargs)
@@ -92,15 +99,13 @@ class Module:
     set_reduce_scatter_divide_factor = set_gradient_divide_factor
 
     def set_requires_gradient_sync(self, requires_gradient_sync: rl.Value, *, recurse: rl.Value = True) -> None:
-        if rl.is_seen(self) and self._in_place is not None:
-            self._in_place.require_backward_grad_sync = requires_gradient_sync or not recurse
+        self._skips_sync = recurse and not requires_gradient_sync
         if requires_gradient_sync:
             # It may come between the forward and the backward pass, and FSDP reads it in the latter.
             rl.reduce(self, how="wrapper")
 
     def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
-        if self._in_place is not None:
-            self._in_place._use_hook(self, hook)
+        rl.wrap(self, amount=rl.unseen(), how="sharded")
 
     def add_module(self, name: rl.Value, module: rl.Value) -> None:
         setattr(self, name, module)

@@ -37,7 +37,7 @@ class _StockHook:
 
 
 class _Averaging:
-    """What DDP and FSDP share, be they around a module or inside it."""
+    """What the wrappers of DDP and FSDP 1 share."""
 
     require_backward_grad_sync: rl.Value = True
     _kind = "ddp"
