@@ -25,7 +25,9 @@ static bool others_meet_first(Trace *trace, const Event *broadcast) {
 
 void trace_settle_buffers(Trace *trace) {
   EACH_EVENT(event, trace, EVENT_COLLECTIVE) {
-    if (is_broadcast(event) && !(follows_training(trace, event) && others_meet_first(trace, event)))
+    if (!is_broadcast(event)) continue;
+    // In a subgroup, the ranks that meet first may be others than those that owe the answer.
+    if (event->subject || !follows_training(trace, event) || !others_meet_first(trace, event))
       trace->events.items[event->index]->guard = GUARD_NEVER;
   }
 }
