@@ -121,7 +121,9 @@ class Opaque:
     all = any
 
     def full_tensor(self: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        rl.collective(None, how="all_gather")
+        # Whether an activation is sharded at all, and over which ranks, is beyond us.
+        if rl.has_parameters(self) or rl.has_gradients(self):
+            rl.collective(None, how="all_gather")
         return rl.agreed(self)
 
     to_local = _same

@@ -97,7 +97,7 @@ Finding *claim_report(Trace *trace, Findings *out, const Claim *claim, Place pla
   Finding *earlier = earlier_with_cause(out, claim->cause, severity);
   if (earlier) {
     // A note also keeps a comment at that place at work.
-    findings_note(out, earlier, place, "this has the same cause");
+    findings_note(out, earlier, place, SAME_CAUSE);
     return NULL;
   }
   Finding *finding = findings_add(out, place, message);

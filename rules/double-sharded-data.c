@@ -19,8 +19,11 @@ static void check(Trace *trace, Findings *out) {
     // A slice of a slice may split a machine's part over its devices, or a rank's over its workers.
     const Event *first = again->how == HOW_SLICE ? NULL : earlier_sharding(trace, again);
     if (!first) continue;
-    Finding *finding = report_on(trace, out, guard_and(trace->guards, first->guard, again->guard), again->place,
-                                 "the data is sharded twice, so each epoch sees only 1/W of it, for W ranks");
+    Claim claim = claim_on(guard_and(trace->guards, first->guard, again->guard));
+    if (first->depends & DEPENDS_UNSEEN && !guard_implies(trace->guards, again->guard, first->guard))
+      claim_assume(trace, &claim, first->place, "assuming that one kind of data goes through both");
+    Finding *finding = claim_report(trace, out, &claim, again->place,
+                                    "the data is sharded twice, so each epoch sees only 1/W of it, for W ranks");
     if (!finding) continue;
     finding->label = "this splits it over the ranks";
     finding->help = "remove one of the two";

@@ -158,8 +158,8 @@ static void scan_words(Search *search, Span span, bool in_string) {
       Quote quote = lexical_quote(text, at);
       int64_t end = lexical_string_end(source, quote);
       at = end == NOT_CLOSED ? lexical_line_end(source, at) : (uint32_t)end;
-      bool may_be_annotation =
-          quote.content > 2 && memchr(":>[", text[quote.content - 2 - (text[quote.content - 2] == ' ')], 3);
+      const char *before = quote.content > 2 ? text + quote.content - 2 - (text[quote.content - 2] == ' ') : "";
+      bool may_be_annotation = *before == ':' || *before == '>' || *before == '[';
       if (quote.is_format || may_be_annotation) scan_words(search, (Span){quote.content, at}, true);
     } else {
       at++;

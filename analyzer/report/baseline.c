@@ -88,6 +88,20 @@ static void pair_up(Arena *arena, Baseline entries, Baseline findings, Match mat
   }
 }
 
+// An entry may be for a place that is now a note of a finding with the same cause.
+static bool is_known_by_a_note(Arena *arena, Baseline entries, const Finding *finding) {
+  Baseline merged = {0};
+  for (unsigned i = 0; i < finding->notes.count; i++) {
+    if (strcmp(finding->notes.items[i].message, SAME_CAUSE) != 0) continue;
+    PUSH(arena, merged,
+         known_finding(arena, &(Finding){.rule = finding->rule, .place = finding->notes.items[i].place}));
+  }
+  for (Match match = 0; match < MATCH_COUNT && merged.count; match++) pair_up(arena, entries, merged, match);
+  for (unsigned i = 0; i < merged.count; i++)
+    if (!merged.items[i].rule) return true;
+  return false;
+}
+
 Baseline baseline_apply(const Baseline *baseline, Report *report) {
   Arena *arena = report->arena;
   Baseline entries = *baseline, findings = {0}, left = {0};
@@ -96,6 +110,8 @@ Baseline baseline_apply(const Baseline *baseline, Report *report) {
   for (unsigned i = 0; i < report->findings.count; i++)
     PUSH(arena, findings, known_finding(arena, report->findings.items[i]));
   for (Match match = 0; match < MATCH_COUNT; match++) pair_up(arena, entries, findings, match);
+  for (unsigned i = 0; i < findings.count; i++)
+    if (is_known_by_a_note(arena, entries, report->findings.items[i])) findings.items[i].rule = NULL;
 
   const Finding **all = report->findings.items;
   memset(&report->findings, 0, sizeof report->findings); // a copy of the report keeps its own list

@@ -10,6 +10,9 @@ typedef struct {
   const char *message;
 } Note;
 
+// The message of a note that stands for a finding of its own, which was merged into another.
+#define SAME_CAUSE "this has the same cause"
+
 typedef struct {
   Place place;
   const char *text; // replaces what stands there

@@ -108,6 +108,7 @@ static bool is_regular(Trace *trace, const Event *event, const Question *questio
   const Event *step = question->before;
   const Thing *period = guard_period(trace, event->guard);
   if (event_is_rare(trace, event, question->paths)) return false;
+  if (!step || !question->after) return true;
   if (event->kind == EVENT_ESCAPE || event->kind == EVENT_WATCH)
     return (shares_round(event, step, question->after) || shares_round(event, question->after, step)) &&
            (!period || number_same(period, guard_period(trace, step->guard)));

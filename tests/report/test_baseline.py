@@ -88,3 +88,13 @@ def test_other_file_is_refused_and_left_whole(ranklint, text, complaint):
 
 def test_missing_baseline(ranklint):
     assert ranklint("check", "--baseline", "b.json").stderr == "ranklint: b.json: no such file or directory\n"
+
+
+def test_an_entry_covers_the_finding_that_its_place_is_merged_into(ranklint):
+    script = "import torch\nimport torch.distributed as dist\ndist.init_process_group()\nif dist.get_rank() == 0:\n"
+    ranklint.write({"train.py": script + "    dist.all_reduce(torch.ones(1))\n"})
+    assert ranklint("check", "--write-baseline", "known.json").returncode == 0
+    ranklint.write({"train.py": script + "    dist.barrier()\n    dist.all_reduce(torch.ones(1))\n"})
+    assert "this has the same cause" in ranklint("check").stdout
+    done = ranklint("check", "--baseline", "known.json")
+    assert (done.returncode, done.stderr) == (0, "")

@@ -14,8 +14,7 @@ static Answer meaning_of(const Region *region) {
   size_t length = strlen(label);
   length -= length && label[length - 1] == '_';
   if (length >= LONGEST_FLAG) return ANSWER_UNKNOWN;
-  char plain[LONGEST_FLAG] = "";
-  Conventions named = conventions_of(memcpy(plain, label, length));
+  Conventions named = conventions_of(name_intern(label, length));
   return named & NAMES_TRAINING_FLAG ? ANSWER_YES : named & NAMES_VALIDATION_FLAG ? ANSWER_NO : ANSWER_UNKNOWN;
 }
 
