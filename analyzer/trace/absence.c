@@ -103,6 +103,20 @@ static bool shares_round(const Event *event, const Event *step, const Event *oth
   return pass_within(event->pass, round);
 }
 
+// Whether some passes that make a backward pass may go without a step.
+static bool may_skip(Trace *trace, const Event *step) {
+  Guard guard = step->guard;
+  for (unsigned i = trace->of_kind[EVENT_BACKWARD].count; i--;) {
+    const Event *backward = trace->of_kind[EVENT_BACKWARD].items[i];
+    if (backward->index > step->index || !pass_within(backward->pass, step->pass)) continue;
+    if (!guard_meets(trace->guards, guard, backward->guard)) continue;
+    if (guard_period(trace, guard) == guard_period(trace, backward->guard))
+      guard = guard_simplify(trace->guards, guard, backward->guard);
+    break;
+  }
+  return guard_depends(trace->guards, guard) & (DEPENDS_LOOP | DEPENDS_UNSEEN);
+}
+
 // What is done outside the loop, or only now and then, cannot clear the gradients for each step.
 static bool is_regular(Trace *trace, const Event *event, const Question *question) {
   const Event *step = question->before;
@@ -112,7 +126,7 @@ static bool is_regular(Trace *trace, const Event *event, const Question *questio
   if (event->kind == EVENT_ESCAPE || event->kind == EVENT_WATCH)
     return (shares_round(event, step, question->after) || shares_round(event, question->after, step)) &&
            (!period || number_same(period, guard_period(trace, step->guard)));
-  return !period || guard_depends(trace->guards, step->guard) & (DEPENDS_LOOP | DEPENDS_UNSEEN);
+  return !period || may_skip(trace, step);
 }
 
 // What the program does in sight.

@@ -131,7 +131,7 @@ struct Event {
   const Event *outer;    // the forward pass that this happens in
   Answer uses_mode;      // of a forward pass: whether the model behaves differently in eval mode
   Place entered_at;      // of a forward pass: the call from outside the model, which may be of a method
-  bool is_of_derived;    // a reduction of parameters, or of a function of the gradients such as their norm
+  bool is_of_derived;    // a reduction or a scaling of parameters, or of a function of the gradients such as their norm
   bool has_unseen_input; // of a forward pass: it runs on something just as unseen code gave it
   bool discarded;        // of a forward pass: the program drops its result
   unsigned ruled_out;    // of an escape: a bit for each effect that the code is known not to have

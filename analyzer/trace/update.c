@@ -167,9 +167,11 @@ static void apply_divisor(Trace *trace, Update *update) {
 }
 
 // Clipping by hand multiplies by a function of the gradients' norm, and reduces that norm. Neither sets their scale.
-static bool only_watches(const Event *event, const Update *cases, unsigned count) {
-  if (event->kind == EVENT_SCALE) return event->amount && event->amount->depends & DEPENDS_GRADIENT;
-  if (event->kind != EVENT_REDUCE || !event->is_of_derived) return false;
+static bool only_watches(const Event *event, const Update *cases, unsigned count, bool is_wrapped) {
+  if (event->kind == EVENT_SCALE && event->amount) return event->amount->depends & DEPENDS_GRADIENT;
+  if (!event->is_of_derived || (event->kind == EVENT_SCALE && event->depends & (DEPENDS_WORLD | DEPENDS_DATA)))
+    return false;
+  if (is_wrapped) return true;
   for (unsigned i = 0; i < count; i++)
     if (cases[i].averaged) return true;
   return false;
@@ -182,11 +184,16 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
   apply_divisor(trace, &first);
   Update cases[MOST_CASES] = {first};
   unsigned count = 1;
+  bool is_wrapped = false;
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    is_wrapped |=
+        (wrap->how == HOW_DDP || wrap->how == HOW_SHARDED) && guard_meets(trace->guards, wrap->guard, first.guard);
+  }
   for (unsigned i = 0; i < window->events.count; i++) {
     const Event *event = window->events.items[i].event;
     // A wrapper announces its reduction in the forward pass, and engines whenever they like.
     bool in_backward = event->how == HOW_WRAPPER;
-    if (only_watches(event, cases, count)) continue;
+    if (only_watches(event, cases, count, is_wrapped)) continue;
     if (event->kind == EVENT_BACKWARD || (!in_backward && (i < at || repeats_earlier(window, at, i)))) continue;
     count = split_cases(trace, cases, count, event, guard_forget(trace->guards, event->guard, PER_PARAMETER));
   }

@@ -151,7 +151,7 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   // A piece or a copy of the gradients is scaled, and may be written back.
   if ((op == OP_MULTIPLY || op == OP_DIVIDE) && a->thing.depends & DEPENDS_GRADIENT && !carries_terms(a) &&
       !value_is_tensor(b))
-    record(m, (Event){.kind = EVENT_SCALE, .origins = a->origins});
+    record(m, (Event){.kind = EVENT_SCALE, .origins = a->origins, .depends = b->thing.depends, .is_of_derived = true});
   bool has_terms = carries_terms(a) || carries_terms(b);
   Value *result = has_terms ? tensor_arithmetic(m, op, a, b) : number_arithmetic(m, op, a, b);
   if (has_terms) result->computed_at = m->trace->events.count;
