@@ -126,7 +126,10 @@ static bool is_regular(Trace *trace, const Event *event, const Question *questio
   if (event->kind == EVENT_ESCAPE || event->kind == EVENT_WATCH)
     return (shares_round(event, step, question->after) || shares_round(event, question->after, step)) &&
            (!period || number_same(period, guard_period(trace, step->guard)));
-  return !period || may_skip(trace, step);
+  // A periodic `break` leaves its mark on all that follows.
+  bool comes_with_a_step = guard_implies(trace->guards, step->guard, event->guard) ||
+                           guard_implies(trace->guards, question->after->guard, event->guard);
+  return !period || comes_with_a_step || may_skip(trace, step);
 }
 
 // What the program does in sight.

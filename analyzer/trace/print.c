@@ -155,7 +155,9 @@ static bool differs_by_rank(Trace *trace, const Ledger *ledger) {
 static const char *scale_text(Trace *trace, const Update *update) {
   const Factor *factor = &update->factor;
   if (!factor->world_known || differs_by_rank(trace, update->backward->ledger)) return "unknown";
-  if (!factor->batch_known)
+  // An unseen result that is divided by a count may well have been a sum.
+  bool may_be_a_sum = !factor->reduction && factor->start->form == FORM_OPAQUE && factor->counted < 0;
+  if (!factor->batch_known || may_be_a_sum)
     return arena_format(trace->arena, "%s, times an unknown power of b,", factor_text(trace->arena, factor->world, 0));
   return arena_format(trace->arena, "%s%s", factor_text(trace->arena, factor->world, factor_batch(factor)),
                       factor->divisor != DIVISOR_NONE || factor->multiplied_by_unknown || factor->counted

@@ -66,9 +66,16 @@ Things trace_optimizer_models(Trace *trace, const Thing *optimizer) {
   return all;
 }
 
+// The layers of a wrapper are those of the model in it.
+static bool is_any_layer_of(const Thing *layer, const Thing *model) {
+  for (const Holder *holder = layer->holders; holder && layer->is_any_part; holder = holder->next)
+    if (holder->sure && holder->thing->is_network && thing_within(model, holder->thing, true)) return true;
+  return false;
+}
+
 bool things_related(Things things, const Thing *thing) {
   for (unsigned i = 0; i < things.count; i++)
-    if (thing_related(things.items[i], thing)) return true;
+    if (thing_related(things.items[i], thing) || is_any_layer_of(things.items[i], thing)) return true;
   return false;
 }
 
