@@ -16,8 +16,12 @@ BUILD_PACKAGES := gcc libc6-dev cmake python3-pip libpcre2-dev libjansson-dev li
 RUNTIME_PACKAGES := libopenmpi-dev openmpi-bin iproute2
 TEST_PACKAGES := $(BUILD_PACKAGES) $(RUNTIME_PACKAGES) g++ libclang-dev libcmocka-dev patch git zsh fish groff-base
 PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS)
+MPI_TESTS := tests/runtime tests/verify tests/fix/test_closed_loop_in_c.py
+# A file stays with one worker, since its tests may share a costly fixture. Ranks and builds fill the cores by themselves.
+PYTEST_BY_FILE := $(PYTEST) --dist loadfile $(addprefix --ignore ,$(MPI_TESTS) tests/packaging)
+STANDARD_LIBRARY_TEST := tests/python/test_against_ast.py::test_standard_library
 QUICK_TESTS := $(addprefix tests/,test_fixtures.py test_rule_pages.py test_walls.py test_framework_table.py \
-  fix/test_fixture_fixes.py trace python) --deselect tests/python/test_against_ast.py::test_standard_library
+  fix/test_fixture_fixes.py trace python) --deselect $(STANDARD_LIBRARY_TEST)
 C_FILES = $(shell find analyzer cmake grammars rules runtime tests -name '*.[ch]' -o -name '*.cu')
 
 export RANKLINT_FRAMEWORKS := $(abspath $(ENVIRONMENTS))/frameworks
@@ -58,9 +62,11 @@ test: $(TOOLS) install-frameworks install-packaging-tools install-neovim configu
 	cmake --build $(SANITIZED) -j $(JOBS)
 	ctest --test-dir $(SANITIZED) -j $(JOBS) --output-on-failure --no-tests=error
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest --ignore tests/frameworks --ignore tests/packaging \
-	  --ignore tests/lsp/test_same_as_check.py --ignore tests/test_properties.py
-	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest
+	RANKLINT=$(SANITIZED)/ranklint $(PYTEST_BY_FILE) --ignore tests/frameworks --ignore tests/lsp/test_same_as_check.py \
+	  --ignore tests/test_properties.py --deselect $(STANDARD_LIBRARY_TEST)
+	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest $(MPI_TESTS)
+	RANKLINT=$(BUILD)/ranklint $(PYTEST_BY_FILE)
+	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest $(MPI_TESTS) tests/packaging
 
 # The long form of what `make test` runs in the real frameworks, and those that need environments of their own.
 test-frameworks: runtime $(TOOLS) install-frameworks
