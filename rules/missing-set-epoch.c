@@ -90,10 +90,12 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (epoch->loop->is_eager && again->subject->varies) return;
   if (is_driven_by_engine(trace, again->subject) || trace_starts_afresh(trace, NULL, first, again)) return;
   // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
-  if (again->amount->depends & DEPENDS_LOOP && guard_deny(guards, again->guard, DEPENDS_RAISED) == GUARD_NEVER) return;
+  bool is_fallback = guard_deny(guards, again->guard, DEPENDS_RAISED) == GUARD_NEVER;
+  if (again->amount->depends & DEPENDS_LOOP && is_fallback) return;
   Claim claim = claim_on(guard);
   claim_lacks(trace, &claim,
-              (Question){EFFECT_RESEED, again->subject, .after = first, .before = again, .paths = again->guard});
+              (Question){EFFECT_RESEED, again->subject, .after = is_fallback && epoch->outer ? NULL : first,
+                         .before = again, .paths = again->guard});
   Guard reseeded = reseeded_paths(trace, first, again);
   bool by_rank = reseeded != GUARD_NEVER;
   if (by_rank && guard_implies(guards, guard, guard_keep(guards, reseeded, DEPENDS_DIVERGES | DEPENDS_RANK))) return;

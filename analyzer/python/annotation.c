@@ -2,8 +2,6 @@
 
 #include "python/lexical.h"
 
-#include <ctype.h>
-
 static bool is_one_of(const char *text, Span word, const char *const *names) {
   while (*names && !lexical_equals(text, word, *names)) names++;
   return *names;
@@ -11,6 +9,7 @@ static bool is_one_of(const char *text, Span word, const char *const *names) {
 
 Name annotation_class(const char *text, Span span) {
   static const char *const wrappers[] = {"Optional", "Union", "Annotated", "Final", "Required", "Suppress", NULL};
+  static const char *const plain[] = {"int", "float", "bool", "str", "list", "dict", "tuple", "set", "type", NULL};
   Span found = {0, 0};
   bool has_metadata = false;
   for (uint32_t at = span.start; at < span.end && !(has_metadata && found.end); at++) {
@@ -24,8 +23,7 @@ Name annotation_class(const char *text, Span span) {
       has_metadata |= lexical_equals(text, last, "Annotated");
       continue;
     }
-    bool is_class = isupper((unsigned char)text[last.start + (text[last.start] == '_')]);
-    if (found.end || !is_class) return NULL;
+    if (found.end || is_one_of(text, last, plain)) return NULL;
     found = dotted;
     // The arguments of a generic class say nothing about its own methods.
     if (text[at] == '[') break;

@@ -25,6 +25,12 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   if (name && object->kind == VALUE_OPAQUE) member->thing.preset = preset_of_member(m, object->thing.preset, name);
   if (name) value_label(m, member, name);
   if (object->kind == VALUE_OPAQUE || object->kind == VALUE_INSTANCE) value_hold(m, object, member, true);
+  // A method of a loop's item leads back to the unseen list, as the item does.
+  const Value *method = name && m->opaque_class && object->kind == VALUE_OPAQUE &&
+                                object->thing.depends & DEPENDS_BATCH && !member->thing.holders
+                            ? class_member(m, m->opaque_class, name, NULL)
+                            : NULL;
+  if (method && method->kind == VALUE_FUNCTION) member->thing.holders = object->thing.holders;
   *slot = (Slot){.value = member, .defined = GUARD_ALWAYS, .guessed = true};
   return member;
 }

@@ -1,7 +1,7 @@
 import ranklint as rl
 
 # Signs that a subclass also reduces, scales or clears the gradients, or steps another optimizer.
-_OTHER_WORK = ".step(|dist.|distributed|all_reduce|world|hvd.|xm.|scale"
+_OTHER_WORK = ".step(|dist.|distributed|reduce|all_gather|broadcast|world|hvd.|xm.|scale"
 _WORK_ON_GRADIENTS = (
     "zero_grad|grad.zero_(|data.zero_(|.grad =|.grad=|grad.div_|grad.mul_|grad /=|grad *=|grad.data.div_"
 )
