@@ -60,4 +60,4 @@ def test_system_hook_reports_once_what_a_helper_causes(project, ranklint, buggy)
     ranklint.write({"train.py": TRAINER + "\n", **{f"m{number}.py": "" for number in range(40)}})
     blocked = project.commit()
     assert blocked.returncode == 1
-    assert blocked.stdout.count("warning[missing-set-epoch]") == blocked.stdout.count("Checked") == 1
+    assert blocked.stdout.count("warning[missing-set-epoch]") == blocked.stdout.count("Found 1 warning.") == 1
