@@ -146,6 +146,8 @@ static void gather_outcome(const Check *check, const Outcome *outcome, bool is_o
     PUSH(report->arena, report->skipped, outcome->own_gaps.items[i]);
   for (unsigned i = 0; i < outcome->other_gaps.count; i++)
     PUSH(report->arena, report->skipped, outcome->other_gaps.items[i]);
+  for (unsigned i = 0; is_own && i < outcome->assumptions.count; i++)
+    PUSH(report->arena, report->assumptions, outcome->assumptions.items[i]);
   for (unsigned i = 0; i < outcome->lost_calls.count; i++)
     PUSH(report->arena, report->lost_calls, outcome->lost_calls.items[i]);
 }

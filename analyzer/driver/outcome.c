@@ -1,7 +1,7 @@
 #include "driver/outcome.h"
 
 #include "trace/hints.h"
-#include "trace/summary.h"
+#include "trace/trace.h"
 
 #include <string.h>
 
@@ -97,6 +97,30 @@ static void note_hint(void *context, Place place, const char *text) {
   PUSH(outcome->arena, outcome->hints, hint);
 }
 
+static const char *assumption_text(Arena *arena, const Assumption *assumption) {
+  if (*assumption->name == '<') return arena_format(arena, "the method belongs to a %s", assumption->meaning);
+  return arena_format(arena, "`%s` is %s", assumption->name, assumption->meaning);
+}
+
+// A guess from a name is never an error.
+static void add_assumptions(Outcome *outcome, const Trace *trace) {
+  Strings said = {0};
+  const char *all = "";
+  for (unsigned i = 0; i < trace->given.assumptions.count; i++) {
+    const Assumption *assumption = &trace->given.assumptions.items[i];
+    const char *text = assumption_text(outcome->arena, assumption);
+    if (strings_contain(&said, text)) continue;
+    PUSH(outcome->arena, said, text);
+    PUSH(outcome->arena, outcome->assumptions, ((Note){assumption->place, text}));
+    all = arena_format(outcome->arena, "%s%s%s", all, *all ? ", " : "assuming that ", text);
+  }
+  for (unsigned i = 0; said.count && i < outcome->findings.list.count; i++) {
+    Finding *finding = outcome->findings.list.items[i];
+    if (finding->severity == SEVERITY_ERROR) finding->severity = SEVERITY_WARNING;
+    PUSH(outcome->arena, finding->notes, ((Note){outcome->assumptions.items[0].place, all}));
+  }
+}
+
 void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings) {
   for (unsigned i = 0; i < selection.count; i++) {
     const Rule *rule = selection.items[i];
@@ -118,6 +142,7 @@ void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options
   options.program = &witness.program;
   Trace *trace = interpret(entry, &options);
   outcome_apply_rules(trace, selection, &outcome->findings);
+  add_assumptions(outcome, trace);
   outcome->entry = entry->source;
   outcome_note_use(outcome, entry->source);
   outcome->coverage = trace_coverage(trace, entry->source, outcome->arena);

@@ -16,6 +16,7 @@ typedef struct {
   Findings findings;
   VECTOR(Place) training_places;
   VECTOR(Note) lost_calls;
+  VECTOR(Note) assumptions;   // about the names that nothing binds
   VECTOR(Skipped) own_gaps;   // of the entry point's file, which count only if that is among the checked ones
   VECTOR(Skipped) other_gaps; // of the C files that it uses
   Coverage coverage;

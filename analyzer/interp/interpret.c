@@ -77,7 +77,10 @@ Trace *interpret(const Module *entry, const InterpretOptions *options) {
                  .step_limit = m->dialect.spells_out_training ? STEPS_WITHOUT_A_FRAMEWORK : STEPS_FOR_THE_SCRIPT};
   m->frame = &frame;
   load_prelude(m);
-  execute(m, entry->body);
+  if (entry->is_snippet)
+    execute_snippet(m);
+  else
+    execute(m, entry->body);
   run_unreached(m);
   trace->steps = m->steps;
   trace_finish(trace);

@@ -196,4 +196,5 @@ struct Function {
 typedef struct {
   const Source *source;
   const Node *body; // a NODE_BLOCK
+  bool is_snippet;  // it looks cut out of a program
 } Module;

@@ -19,6 +19,7 @@ typedef struct {
   unsigned depth;      // at least that of the node being made
   unsigned chains;     // how many chained comparisons have been lowered
   bool has_yield;      //
+  bool is_stub;        // the function has one statement, so a `...` there is all that it does
   const Syntax *alias; // the last `value as target`
 } Lowering;
 

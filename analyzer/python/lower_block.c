@@ -1,6 +1,7 @@
 // Lowers blocks and the statements that have them, by walking the outline.
 // A header that did not parse leaves unknown parts, and its block is lowered all the same.
 #include "python/lower.h"
+#include "python/snippet.h"
 
 // The lines of one block that are still to be lowered.
 typedef struct {
@@ -296,7 +297,9 @@ static Lowering begin(PythonModule *module, const ParsedScope *scope) {
 const Node *lower_module(PythonModule *module, const ParsedScope *scope) {
   Lowering lowering = begin(module, scope);
   const Outline *outline = &module->outline;
-  return lower_lines(&lowering, (Lines){0, outline->count}, (Span){0, outline->source->length}, (NodeList){0});
+  const Node *body =
+      lower_lines(&lowering, (Lines){0, outline->count}, (Span){0, outline->source->length}, (NodeList){0});
+  return module->module.is_snippet ? snippet_with_class(&lowering, body) : body;
 }
 
 void lower_lone_statement(PythonModule *module, const ParsedScope *scope, NodeList *out) {
@@ -318,6 +321,10 @@ const Code *lower_function(PythonModule *module, const ParsedScope *scope) {
     code->parameters = arena_copy(lowering.arena, any, sizeof any);
     code->parameter_count = COUNT_OF(any);
   }
+  unsigned statements = 0;
+  for (uint32_t i = scope->first + 1; module->module.is_snippet && i < line_at(&lowering, scope->first)->next; i++)
+    statements += line_at(&lowering, i)->kind != LINE_EMPTY;
+  lowering.is_stub = statements == 1;
   code->body = lower_block(&lowering, scope->first);
   code->is_generator = lowering.has_yield;
   return code;

@@ -1,5 +1,6 @@
 // Lowers the statements that have no block.
 #include "python/lower.h"
+#include "python/snippet.h"
 
 #include <string.h>
 
@@ -36,7 +37,8 @@ static const Node *lower_expression_statement(Lowering *lowering, const Syntax *
   if (statement->has_comma) return lower_expression(lowering, statement);
   if (only->kind == SYNTAX_ASSIGNMENT) return lower_assignment(lowering, only);
   if (only->kind == SYNTAX_UPDATE) return lower_update(lowering, only);
-  if (only->kind == SYNTAX_ELLIPSIS) return NULL;
+  if (only->kind == SYNTAX_ELLIPSIS)
+    return lowering->module->module.is_snippet && !lowering->is_stub ? snippet_left_out(lowering, only->span) : NULL;
   const Node *node = lower_expression(lowering, only);
   return node->kind == NODE_STRING ? NULL : node;
 }

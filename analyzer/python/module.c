@@ -2,6 +2,7 @@
 
 #include "python/lower.h"
 #include "python/project.h"
+#include "python/snippet.h"
 
 #include <stdatomic.h>
 
@@ -55,6 +56,7 @@ PythonModule *python_module_new(const Source *source) {
   module->first_error = module->outline.first_error;
   module->excess = module->outline.excess;
   module->module.source = source;
+  module->module.is_snippet = snippet_is(&module->outline);
 
   ParsedScope scope = syntax_parse_module(&module->outline);
   note_gaps(module, &scope);

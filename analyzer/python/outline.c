@@ -19,6 +19,7 @@ typedef struct {
   Arena *scratch;
   VECTOR(OpenBlock) blocks;
   uint32_t indent;         // of the statement being read
+  uint32_t top_indent;     // of the last one that is in no block
   uint32_t unclosed_until; // brackets that open before here are suspect; remembering it keeps the scan linear
   uint32_t reckless_strings;
 } Scan;
@@ -300,7 +301,14 @@ static void enter_line(Scan *scan, uint32_t at) {
     header->next = scan->outline.count;
     if (!block->body_indent) note_error(scan, header->span.start);
   }
-  if (scan->indent) note_error(scan, at);
+  if (!scan->outline.count) {
+    scan->top_indent = scan->indent;
+    scan->outline.starts_indented = scan->indent;
+  }
+  if (scan->indent > scan->top_indent)
+    note_error(scan, at);
+  else
+    scan->top_indent = scan->indent;
 }
 
 Outline outline_scan(const Source *source) {

@@ -54,6 +54,7 @@ typedef struct {
   uint32_t count;
   uint32_t first_error; // an offset, or NO_ERROR
   Excess excess;
+  bool starts_indented; // as a block does that was cut out of a file; its top level may then step further out
 } Outline;
 
 Outline outline_scan(const Source *source);

@@ -42,7 +42,19 @@ static void write_losses(const Report *report, const TrainingProgram *program, F
   }
 }
 
+static void write_assumptions(const Report *report, FILE *out) {
+  const char *text = "";
+  for (unsigned i = 0; i < report->assumptions.count; i++) {
+    const Note *note = &report->assumptions.items[i];
+    text = arena_format(report->arena, "%s%s%s", text, *text ? ", " : "", note->message);
+    if (i + 1 < report->assumptions.count && note[1].place.source == note->place.source) continue;
+    terminal_line(out, "%s: assumed that %s", report_path(report, source_file(note->place.source)), text);
+    text = "";
+  }
+}
+
 void write_coverage(const Report *report, bool in_full, FILE *out) {
+  write_assumptions(report, out);
   Strings helps = {0};
   unsigned listed = 0, unlisted = 0;
   for (unsigned i = 0; i < report->programs.count; i++) {

@@ -87,6 +87,16 @@ static json_t *elsewhere_json(const Report *report) {
   return list;
 }
 
+static json_t *assumed_json(const Report *report) {
+  json_t *list = json_array();
+  for (unsigned i = 0; i < report->assumptions.count; i++) {
+    json_t *object = json_pack("{ss}", "message", report->assumptions.items[i].message);
+    add_place(report, object, report->assumptions.items[i].place, false);
+    json_array_append_new(list, object);
+  }
+  return list;
+}
+
 void write_json(const Report *report, FILE *out) {
   json_t *findings = json_array(), *skipped = json_array();
   EditedFile edited = {0};
@@ -97,7 +107,8 @@ void write_json(const Report *report, FILE *out) {
     json_array_append_new(skipped, json_pack("{ss ss}", "path", shown_path(report, file->path), "reason",
                                              well_formed(report->arena, file->reason)));
   }
-  write_document(json_pack("{si so so so so}", "version", FORMAT_VERSION, "findings", findings, "skipped", skipped,
-                           "programs", programs_json(report), "elsewhere", elsewhere_json(report)),
+  write_document(json_pack("{si so so so so so}", "version", FORMAT_VERSION, "findings", findings, "skipped", skipped,
+                           "programs", programs_json(report), "elsewhere", elsewhere_json(report), "assumed",
+                           assumed_json(report)),
                  out);
 }

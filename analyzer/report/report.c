@@ -87,6 +87,7 @@ void report_settle(Report *report) {
   sort_unique(report->training_places.items, &report->training_places.count, sizeof(Place), compare_places,
               compare_places);
   sort_unique(report->lost_calls.items, &report->lost_calls.count, sizeof(Note), compare_notes, compare_notes);
+  sort_unique(report->assumptions.items, &report->assumptions.count, sizeof(Note), compare_notes, compare_notes);
   sort_unique(report->programs.items, &report->programs.count, sizeof(TrainingProgram), compare_programs,
               compare_programs);
   add_fingerprints(report);

@@ -32,6 +32,7 @@ typedef struct Report {
   VECTOR(Skipped) skipped;
   VECTOR(Place) training_places;
   VECTOR(Note) lost_calls;
+  VECTOR(Note) assumptions; // what the names that nothing binds were taken for
   VECTOR(TrainingProgram) programs;
   struct Report *elsewhere; // holds the findings that lie outside the checked files; may be NULL
   unsigned file_count;      // those that were checked, at least in part

@@ -98,6 +98,8 @@ static void add_chosen(Composer *composer, const Parent *parent, const char *key
     return;
   }
   if (override) option = override;
+  const Datum *chosen = composer->finder.chosen ? composer->finder.chosen(composer->finder.context, group) : NULL;
+  if (chosen) option = chosen;
   for (unsigned i = option->kind == DATUM_LIST ? option->members.entries.count : 1; i--;) {
     const Datum *one = option->kind == DATUM_LIST ? option->members.entries.items[i].value : option;
     if (one->kind == DATUM_TEXT || one->kind == DATUM_NUMBER)

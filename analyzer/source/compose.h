@@ -7,6 +7,8 @@ typedef struct {
   // The config with this name, such as "model/small", or NULL.
   const Datum *(*find)(void *context, const char *name);
   void *context;
+  // The option that the command line gives a group, or NULL. The function may be NULL.
+  const Datum *(*chosen)(void *context, const char *group);
 } ConfigFinder;
 
 // Returns NULL if there is no such config. One that it names and that is missing is left out.

@@ -344,4 +344,12 @@ Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit) {
   return *atom ^ (guard & 1U);
 }
 
+void guards_abbreviations(const Guards *guards, void (*visit)(void *context, Guard atom, Guard formula),
+                          void *context) {
+  for (unsigned i = 0; i < guards->abbreviations.entries.count; i++) {
+    MapEntry entry = guards->abbreviations.entries.items[i];
+    visit(context, *(const Guard *)entry.value, (Guard)(uintptr_t)entry.key << 1);
+  }
+}
+
 unsigned guards_work(const Guards *guards) { return guards->work; }

@@ -61,6 +61,9 @@ bool guard_larger_than(Guards *guards, Guard guard, unsigned limit);
 // A formula of more than `limit` nodes becomes an atom, the same one each time, that depends on unseen code.
 Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit);
 
+// Calls `visit` with each atom that guard_abbreviate has made and the formula that it stands for, oldest first.
+void guards_abbreviations(const Guards *guards, void (*visit)(void *context, Guard atom, Guard formula), void *context);
+
 // A guard that is no constant, taken apart at its newest atom. Atoms are numbered from 1 as they are made.
 typedef struct {
   unsigned atom;

@@ -49,6 +49,7 @@ struct Thing {
   Extent extent;
   bool divides_a_loss, counts_passes;
   char operation;   // "*", "/" or "%", where that made it of its operands
+  char arithmetic;  // the same for "+", "-", "^" and, for floor division, "f" as well
   bool is_constant; // a number that stands in the source, or is computed from such alone
   bool tracked;     // the subject of some event
   bool constructed; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen

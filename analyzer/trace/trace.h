@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "source/launch.h"
 #include "source/settings.h"
+#include "trace/given.h"
 #include "trace/how.h"
 #include "trace/ledger.h"
 #include "trace/statement.h"
@@ -191,6 +192,7 @@ struct Trace {
   Launches *launches;        // ask trace_launch
   VECTOR(Place) launch_uses; // the calls that do what they do because of the launch's back end
   VECTOR(RankTest) rank_tests;
+  Given given;
   const char *incomplete;
   unsigned long steps; // the work that the run took
   unsigned visit;

@@ -61,9 +61,13 @@ save: _Event
 tape: _Event  # "start", "stop", "ask"
 hazard: _Event  # "autocast"
 disband: _Event
+escape: _Event  # with no subject: "anything", "gradients"
 
 def mark(value: Value, origin: Value) -> Value:
     """Makes the events behind `origin` origins of the value too, and returns the value."""
+
+def state(topic: str, value: Value, of: Value = ...) -> None:
+    """States what the framework was told to do, for `ranklint explain`. analyzer/recipe/facts.h lists the topics."""
 
 # Python's built-in functions.
 
@@ -213,6 +217,9 @@ def each(value: Value, function: Value) -> Value:
 
 def mentions(instance: Value, words: str) -> bool:
     """Whether the code of the function, the class, or its class holds one of the words. Prose does not count."""
+
+def uses_name(name: str) -> bool:
+    """Whether the entry point's own file reads a variable of this name."""
 
 def holds_text(text: Value, words: str) -> bool:
     """Whether what we know of the text holds one of the words."""

@@ -27,7 +27,7 @@ def test_json_has_the_promised_fields(ranklint, buggy):
     report = ranklint.report()
     (finding,) = report.pop("findings")
     assert [" ".join(program) for program in report.pop("programs")] == ["path whole seen lost"]
-    assert report == {"version": 1, "skipped": [], "elsewhere": []}
+    assert report == {"version": 1, "skipped": [], "elsewhere": [], "assumed": []}
     assert " ".join(finding) == "rule severity message path line column end_line end_column cell notes fix fingerprint"
     assert (finding["rule"], finding["severity"], finding["line"]) == ("missing-set-epoch", "warning", 13)
     assert (finding["end_line"], finding["end_column"]) > (finding["line"], finding["column"])

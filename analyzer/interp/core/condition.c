@@ -39,6 +39,18 @@ static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool dif
   return atom;
 }
 
+// `right` may be NULL.
+static Guard noted(Machine *m, Guard atom, TestKind kind, const Value *left, const Value *right) {
+  if (left->thing.depends & (DEPENDS_LOOP | DEPENDS_DATA | DEPENDS_OUTPUT)) return atom;
+  Test test = {.atom = atom, .kind = kind, .left = &left->thing};
+  if (right && value_is_constant(right))
+    test.constant = preset_of(m, right);
+  else if (right)
+    test.right = &right->thing;
+  PUSH(m->arena, m->trace->given.tests, test);
+  return atom;
+}
+
 // `i % n == n - 1`, and a counter that is compared with the number of passes to accumulate.
 static void note_period(Machine *m, Guard test, const Value *counter, const Value *other) {
   if (!(counter->thing.depends & DEPENDS_LOOP)) return;
@@ -56,7 +68,15 @@ Guard open_question(Machine *m, Value *value, const void *topic) {
   Guard atom = new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN, topic == topic_truth);
   if (topic == topic_truth && value->thing.role == ROLE_RANK)
     PUSH(m->arena, m->trace->rank_tests, ((RankTest){&value->thing, atom}));
+  if (topic == topic_truth || topic == topic_none)
+    noted(m, atom, topic == topic_truth ? TEST_TRUTH : TEST_NONE, value, NULL);
   return answer(m, value, topic, atom);
+}
+
+static Guard open_test(Machine *m, Value *value, const void *topic, TestKind kind, const Value *constant) {
+  bool is_new = !map_get(&facts_of(m, value)->answers, topic);
+  Guard atom = open_question(m, value, topic);
+  return is_new ? noted(m, atom, kind, value, constant) : atom;
 }
 
 static Guard over_alternatives(Machine *m, Value *choice, Guard (*ask)(Machine *, Value *, Value *, int), Value *other,
@@ -148,7 +168,8 @@ static Guard equals_constant(Machine *m, Value *symbol, Value *constant) {
   struct Facts *facts = facts_of(m, symbol);
   const Guard *known = map_get(&facts->answers, topic);
   if (known) return *known;
-  Guard matches = guard_and(m->guards, facts->unmatched, new_atom(m, symbol, 0, true));
+  Guard matches =
+      guard_and(m->guards, facts->unmatched, noted(m, new_atom(m, symbol, 0, true), TEST_EQUAL, symbol, constant));
   if (symbol->previous_item && !is_number)
     matches = guard_without(m->guards, matches, equals_constant(m, symbol->previous_item, constant));
   facts->unmatched = guard_without(m->guards, facts->unmatched, matches);
@@ -162,6 +183,7 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
     inputs_add(m, &inputs, a);
     inputs_add(m, &inputs, b);
     *known = value_bool(m, new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
+    if (op != OP_IN) noted(m, (*known)->truth, op == OP_LESS ? TEST_LESS : TEST_EQUAL, a, b);
     note_period(m, (*known)->truth, a, b);
     note_period(m, (*known)->truth, b, a);
   }
@@ -196,8 +218,9 @@ static Guard less_than_constant(Machine *m, Value *symbol, Value *constant, bool
   if (symbol->thing.role == ROLE_RANK && (reversed ? bound < 0 : bound <= 0)) return reversed;
   if (symbol->thing.role == ROLE_RANK && !reversed && bound == 1) return guard_not(truth_of(m, symbol));
   // Settings are rarely negative, and `if x > 0` here is often `if x` there.
-  if (reversed && bound == 0) return truth_of(m, symbol);
-  return open_question(m, symbol, topic_of(m, reversed ? ">" : "<", constant));
+  if (reversed && bound == 0) return noted(m, truth_of(m, symbol), TEST_GREATER, symbol, constant);
+  return open_test(m, symbol, topic_of(m, reversed ? ">" : "<", constant), reversed ? TEST_GREATER : TEST_LESS,
+                   constant);
 }
 
 static Guard less(Machine *m, Value *a, Value *b, int reversed) {
@@ -230,7 +253,7 @@ static Guard contains(Machine *m, Value *a, Value *b, int reversed) {
   }
   Value *method = container->kind == VALUE_INSTANCE ? attribute_of_class(m, container, name_of("__contains__")) : NULL;
   if (method) return truth_of(m, call_with(m, method, item, NULL));
-  if (item->kind == VALUE_STRING) return open_question(m, container, topic_of(m, "has", item));
+  if (item->kind == VALUE_STRING) return open_test(m, container, topic_of(m, "has", item), TEST_HOLDS, item);
   return relation_of_symbols(m, OP_IN, item, container);
 }
 

@@ -275,6 +275,16 @@ const Datum *preset_of_member(Machine *m, const Datum *whole, Name name);
 // What the pieces make by default when they are joined, as a text or as a path; or NULL.
 const Datum *preset_of_pieces(Machine *m, Values pieces, bool as_path);
 
+// override.c: the values of `--set`.
+
+void override_note_use(Machine *m, const Override *override);
+// The tree of defaults, with those that name a place in it. `preset` may be NULL.
+const Datum *override_settings(Machine *m, const Datum *preset);
+// Gives a new member of some settings its default, if one names it.
+void override_member(Machine *m, const Value *owner, Name name, Value *member);
+// What a variable gets in place of a constant that stands in the source; any other value as it is.
+Value *override_constant(Machine *m, Name name, Value *constant);
+
 // memo.c
 
 // Where the result of an operation on these two is kept, so that equal expressions give one value.

@@ -16,6 +16,8 @@ void execute_update(Machine *m, const Node *node);
 void import_bind(Machine *m, const Node *node);
 Value *import_resolve(Machine *m, Value *import);
 Value *module_star_member(Machine *m, Scope *scope, Name name);
+// What a name that nothing binds in this module conventionally stands for, or NULL.
+Value *name_assume(Machine *m, const Scope *scope, Name name);
 
 // Objects and containers.
 

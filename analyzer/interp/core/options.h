@@ -3,6 +3,7 @@
 
 #include "ir/program.h"
 #include "source/launch.h"
+#include "source/override.h"
 #include "source/settings.h"
 
 #include <stdatomic.h>
@@ -19,4 +20,5 @@ typedef struct {
   const atomic_bool *stop; // ends the run as a spent budget would; may be NULL
   struct Probe *probe;     // filled in as the run goes, for the trial of a fix; may be NULL
   Launches *launches;      // may be NULL
+  Overrides overrides;
 } InterpretOptions;

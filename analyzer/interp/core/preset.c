@@ -42,6 +42,6 @@ const Datum *preset_of_pieces(Machine *m, Values pieces, bool as_path) {
 
 Value *setting_new(Machine *m, const Datum *preset) {
   Value *setting = value_opaque(m, DEPENDS_CONFIG);
-  setting->thing.preset = preset;
+  setting->thing.preset = override_settings(m, preset);
   return setting;
 }

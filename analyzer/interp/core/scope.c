@@ -154,7 +154,8 @@ Value *name_read(Machine *m, Name name) {
   if (found) return found;
   while (scope->parent) scope = scope->parent;
   // A global that some function sets, or that comes from a star import that we cannot see.
-  Value *unknown = value_opaque(m, DEPENDS_UNSEEN);
+  Value *unknown = name_assume(m, scope, name);
+  if (!unknown) unknown = value_opaque(m, DEPENDS_UNSEEN);
   value_label(m, unknown, name);
   *slot_in(m, &scope->slots, name) = (Slot){.value = unknown, .defined = GUARD_ALWAYS};
   return unknown;
@@ -163,6 +164,7 @@ Value *name_read(Machine *m, Name name) {
 void name_write(Machine *m, Name name, Value *value) {
   Scope *scope = scope_for_writing(m, name);
   if (scope != m->frame->scope) scope_find(m, scope, name);
+  value = override_constant(m, name, value);
   if (!machine_in_model(m)) value_label(m, value, name);
   slot_write(m, slot_in(m, &scope->slots, name), value);
 }

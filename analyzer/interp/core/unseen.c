@@ -23,6 +23,7 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   member->ledger = object->ledger;
   member->is_gradient = object->is_gradient;
   if (name && object->kind == VALUE_OPAQUE) member->thing.preset = preset_of_member(m, object->thing.preset, name);
+  if (name) override_member(m, object, name, member);
   if (name) value_label(m, member, name);
   if (object->kind == VALUE_OPAQUE || object->kind == VALUE_INSTANCE) value_hold(m, object, member, true);
   // A method of a loop's item leads back to the unseen list, as the item does.

@@ -68,6 +68,9 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if (op == OP_MODULO && a->thing.depends & DEPENDS_RANK) result->thing.depends &= ~(unsigned)DEPENDS_WORLD;
   result->thing.product = product_for(m, op, a, b);
   result->thing.operation = (char)(op == OP_MULTIPLY ? '*' : op == OP_DIVIDE ? '/' : op == OP_MODULO ? '%' : 0);
+  static const char signs[] = {[OP_ADD] = '+',          [OP_SUBTRACT] = '-', [OP_MULTIPLY] = '*', [OP_DIVIDE] = '/',
+                               [OP_FLOOR_DIVIDE] = 'f', [OP_MODULO] = '%',   [OP_POWER] = '^'};
+  if (op < COUNT_OF(signs)) result->thing.arithmetic = signs[op];
   b->thing.counts_passes |= op == OP_MODULO && a->thing.depends & DEPENDS_LOOP;
   if (!constant) result->thing.preset = preset_of_result(m, op, a, b);
   result->thing.operands[0] = &a->thing;

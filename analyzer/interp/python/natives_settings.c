@@ -242,11 +242,25 @@ static const Datum *find_config(void *context, const char *name) {
   return stored ? preset_of_tree(m, stored) : config;
 }
 
+static const Datum *chosen_option(void *context, const char *group) {
+  Machine *m = ((const Configs *)context)->machine;
+  for (unsigned i = m->options->overrides.count; i--;) {
+    const Override *override = &m->options->overrides.items[i];
+    if (strcmp(override->typed, group) != 0) continue;
+    const char *option = datum_spelling(m->arena, override->value);
+    if (!option || !find_config(context, arena_format(m->arena, "%s/%s", group, option))) continue;
+    override_note_use(m, override);
+    return override->value;
+  }
+  return NULL;
+}
+
 NATIVE(composed) {
   const Datum *folder = native_argument(m, arguments, 0, NULL)->thing.preset;
   Name name = preset_text(native_argument(m, arguments, 1, NULL));
   Configs configs = {m, folder ? folder->text : NULL, native_argument(m, arguments, 2, NULL)};
-  return setting_new(m, name ? compose_config(m->arena, name, (ConfigFinder){find_config, &configs}) : NULL);
+  return setting_new(m, name ? compose_config(m->arena, name, (ConfigFinder){find_config, &configs, chosen_option})
+                             : NULL);
 }
 
 const Native settings_natives[] = {

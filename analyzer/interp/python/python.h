@@ -88,10 +88,15 @@ const Datum *preset_of_tree(Machine *m, Value *value);
 // A field of `Class(**settings)`. Where the settings have no default for it, the class may.
 Value *field_from_settings(Machine *m, Value *class_, Name name, Value *settings);
 
+// snippet.c
+
+// Runs an entry file that is pasted code.
+void execute_snippet(Machine *m);
+
 // library.c
 
 // Runs the functions and classes of the entry file that may train and that nothing has called.
 void run_unreached(Machine *m);
 
 extern const Native language_natives[], object_natives[], library_natives[], text_natives[], import_natives[],
-    settings_natives[];
+    settings_natives[], fact_natives[], snippet_natives[];

@@ -1,0 +1,36 @@
+// The intrinsic with which a model states what its framework was told to do.
+#include "interp/python/python.h"
+
+static void add_fact(Machine *m, Name topic, Value *value, const Value *subject, Guard guard) {
+  Fact fact = {.topic = topic,
+               .subject = subject->kind > VALUE_NONE ? &subject->thing : NULL,
+               .value = &value->thing,
+               .constant = value_is_constant(value) ? preset_of(m, value) : NULL,
+               .guard = guard,
+               .place = m->place,
+               .run = m->run,
+               .events = m->trace->events.count};
+  if (guard != GUARD_NEVER) PUSH(m->arena, m->trace->given.facts, fact);
+}
+
+NATIVE(state) {
+  const Value *topic = native_argument(m, arguments, 0, NULL);
+  if (topic->kind != VALUE_STRING) return m->none;
+  Split subjects = split_begin(m, native_argument(m, arguments, 2, "of"));
+  while (split_next(&subjects)) {
+    Split values = split_begin(m, native_argument(m, arguments, 1, NULL));
+    while (split_next(&values)) {
+      if (values.value->kind == VALUE_BOOL) {
+        add_fact(m, topic->text, m->yes, subjects.value, guard_and(m->guards, m->path, values.value->truth));
+        add_fact(m, topic->text, m->no, subjects.value, guard_without(m->guards, m->path, values.value->truth));
+      } else {
+        add_fact(m, topic->text, values.value, subjects.value, m->path);
+      }
+    }
+    split_end(&values);
+  }
+  split_end(&subjects);
+  return m->none;
+}
+
+const Native fact_natives[] = {{"state", state, 0}, {NULL, NULL, 0}};

@@ -1,0 +1,39 @@
+// What a trace keeps beside its events, for those who describe a program. No rule reads it.
+#pragma once
+
+#include "trace/thing.h"
+
+typedef enum { TEST_TRUTH, TEST_NONE, TEST_EQUAL, TEST_LESS, TEST_GREATER, TEST_HOLDS } TestKind;
+
+// What an atom asks of a setting, so that its default can answer.
+typedef struct {
+  Guard atom; // a test of `x > 0` has the formula for the truth of `x`
+  TestKind kind;
+  const Thing *left, *right; // `right` is NULL where a constant stands there, or nothing
+  const Datum *constant;
+} Test;
+
+// What a framework was told to do, as its model states it; ranklint.pyi lists the topics.
+typedef struct {
+  Name topic;
+  const Thing *subject;  // may be NULL
+  const Thing *value;    //
+  const Datum *constant; // the value, if it is one
+  Guard guard;
+  Place place;
+  unsigned run, events; // `events`: how many had happened
+} Fact;
+
+// A name that nothing binds, and what it was taken for.
+typedef struct {
+  Name name, meaning;
+  Place place;
+} Assumption;
+
+typedef struct {
+  VECTOR(Test) tests;
+  VECTOR(Fact) facts;
+  VECTOR(Assumption) assumptions;
+  Map overridden; // a set of the run's overrides: those that met their setting
+  Map settings;   // a set of the names that an override could have had; filled only if there is one
+} Given;
