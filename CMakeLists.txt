@@ -9,8 +9,7 @@ option(RANKLINT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanit
 option(RANKLINT_FUZZ "With RANKLINT_SANITIZE and clang, build the libFuzzer program `fuzzer`" OFF)
 option(RANKLINT_LTO "Optimise a Release build at link time; OFF relinks much faster" ON)
 option(RANKLINT_TESTS "Build the unit tests, which need cmocka" OFF)
-set(RANKLINT_BACKENDS auto CACHE STRING
-    "The reference runtime's back ends: none, or a list of cpu, cuda and auto (each whose toolchain is found)")
+option(RANKLINT_RUNTIME_TESTS "Build only the runtime's test programs, which do not" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)

@@ -2,11 +2,13 @@
 # conda-forge's into $(ENVIRONMENTS), which all checkouts share since it takes gigabytes.
 BUILD ?= build
 VENV ?= .venv
+PYTHON ?= python3
 ENVIRONMENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ranklint
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 QUICK := $(BUILD)-quick
 SANITIZED := $(BUILD)-sanitized
+GPU := $(BUILD)-gpu
 TOOLS := $(VENV)/installed
 CONFIGURE := cmake --log-level=NOTICE -DRANKLINT_GRAMMAR_ARCHIVES=$(abspath $(BUILD))/archives
 BOTH_BACKENDS := -DRANKLINT_BACKENDS='cpu;cuda'
@@ -30,7 +32,7 @@ export RANKLINT_ARCHIVES := $(abspath $(BUILD))/archives
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build runtime demo quick test test-frameworks gpu-test format lint lint-c lint-python bench configure-sanitized \
+.PHONY: build runtime demo quick test test-frameworks gpu-files gpu-test format lint lint-c lint-python bench configure-sanitized \
   install-frameworks install-packaging-tools install-neovim test-editors bench-server fuzz test-threads test-libraries
 
 build:
@@ -84,14 +86,23 @@ test-editors: build $(TOOLS) install-neovim
 	@scripts/install-environment environments/editors.txt $(ENVIRONMENTS)/editors
 	RANKLINT=$(BUILD)/ranklint RANKLINT_ALL_EDITORS=1 $(VENV)/bin/pytest tests/lsp/test_editors.py
 
-# Installs nothing, so that it runs with no network. docs/verify.md lists what it needs.
+# What gpu-test would need a network for.
+gpu-files:
+	scripts/gather-gpu-files $(RANKLINT_ARCHIVES)
+
+# Installs nothing, and needs no MPI. The linter is not optimised, since it only starts the runs and judges them.
 gpu-test:
-	$(CONFIGURE) -B $(BUILD) -DRANKLINT_TESTS=ON $(BOTH_BACKENDS)
-	cmake --build $(BUILD) -j $(JOBS) --target ranklint runtime check_library_cuda simulated_gpu
-	$(BUILD)/ranklint verify --backend cuda --timeout 30 --report $(BUILD)/verify-cuda.html
-	$(BUILD)/ranklint-mpirun 2 $(BUILD)/tests/check_library_cuda
-	RANKLINT=$(BUILD)/ranklint RANKLINT_TEST_BACKEND=cuda \
-	  $(or $(wildcard $(VENV)/bin/python),python3) -m pytest -rs tests/runtime tests/verify
+	@test -d $(RANKLINT_ARCHIVES)/wheels || { echo "Run 'make gpu-files' first, where there is a network." >&2; exit 2; }
+	$(CONFIGURE) -B $(GPU) -DRANKLINT_BACKENDS=cuda -DRANKLINT_RUNTIME_TESTS=ON -DRANKLINT_RUNTIME_PYTHON=$(PYTHON) \
+	  -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DRANKLINT_LTO=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 -DCMAKE_RULE_MESSAGES=OFF
+	cmake --build $(GPU) -j $(JOBS) --target ranklint runtime check_library_cuda
+	$(GPU)/ranklint verify --backend cuda --timeout 30 missing-global-average
+	$(GPU)/ranklint verify --backend cuda --timeout 10 --report $(GPU)/verify.html
+	mkdir -p $(GPU)/wheels && cd $(GPU)/wheels && for wheel in $(RANKLINT_ARCHIVES)/wheels/*.whl; do \
+	  cmake -E tar xf "$$wheel" || exit; done
+	RANKLINT=$(GPU)/ranklint RANKLINT_TEST_BACKEND=cuda PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+	  PYTHONPATH=$(abspath $(GPU))/wheels$${PYTHONPATH:+:$$PYTHONPATH} $(PYTHON) -m pytest -rsP \
+	  -W ignore::pytest.PytestConfigWarning tests/runtime --ignore tests/runtime/test_start.py -k 'not simulated'
 
 install-frameworks:
 	@scripts/install-environment environments/frameworks.txt $(RANKLINT_FRAMEWORKS)

@@ -1,4 +1,4 @@
-# A script: writes the files named in the file LIST to OUTPUT, as a C table.
+# A script: writes the files named in the file LIST to OUTPUT, as the C table NAME_files, with a digest of them all.
 file(READ ${LIST} paths)
 string(STRIP "${paths}" paths)
 set(rows "")
@@ -9,5 +9,6 @@ foreach(path ${paths})
   string(APPEND rows "  {\"${path}\", \"${escaped}\", ${size}},\n")
 endforeach()
 list(LENGTH paths count)
-file(WRITE ${OUTPUT} "#include \"base/embedded.h\"\nconst EmbeddedFile embedded_files[] = {\n${rows}};\n"
-                     "const size_t embedded_file_count = ${count};\n")
+string(SHA256 digest "${rows}")
+file(WRITE ${OUTPUT} "#include \"base/embedded.h\"\nconst EmbeddedFile ${NAME}_files[] = {\n${rows}};\n"
+                     "const size_t ${NAME}_file_count = ${count};\nconst char ${NAME}_digest[] = \"${digest}\";\n")

@@ -1,104 +1,115 @@
 # For each back end, the library `ranklint_runtime_BACKEND` and the trainer `ranklint-runtime-BACKEND`.
-# The target `runtime` builds them all.
+# The target `runtime` builds them all. This folder also builds on its own: cmake -S runtime -B FOLDER
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.20)
+  project(ranklint_runtime LANGUAGES C)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
+  endif()
+  set(CMAKE_C_STANDARD 17)
+  set(CMAKE_C_EXTENSIONS OFF)
+  add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra>")
+endif()
+set(RANKLINT_BACKENDS auto CACHE STRING
+    "The reference runtime's back ends: none, or a list of cpu, cuda and auto (each whose toolchain is found)")
+
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # so that any compiler can link the libraries
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}) # `ranklint verify` looks beside itself
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_custom_target(runtime)
-file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)
-file(GLOB trainer_sources CONFIGURE_DEPENDS trainer/*.c)
 
 foreach(backend ${RANKLINT_BACKENDS})
   if(NOT backend MATCHES "^(auto|none|cpu|cuda)$")
     message(FATAL_ERROR "RANKLINT_BACKENDS takes none, or a list of auto, cpu and cuda, not \"${backend}\"")
   endif()
 endforeach()
+if(RANKLINT_BACKENDS STREQUAL "none")
+  return()
+endif()
 
 function(leave_out backend reason)
   if(backend IN_LIST RANKLINT_BACKENDS)
+    file(WRITE ${PROJECT_BINARY_DIR}/missing.txt "It ${reason}") # for `ranklint verify` to show
     message(FATAL_ERROR "The ${backend} back end ${reason}")
   endif()
   message(STATUS "Leaving out the ${backend} back end, which ${reason}")
 endfunction()
 
+# Compiled once, for all back ends.
+foreach(part library trainer)
+  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.c)
+  add_library(runtime_${part} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(runtime_${part} PRIVATE .)
+endforeach()
+
 function(add_backend backend)
-  file(GLOB backend_sources CONFIGURE_DEPENDS ${backend}/*.c ${backend}/*.cu)
   set(library ranklint_runtime_${backend})
   set(trainer ranklint-runtime-${backend})
-  add_library(${library} STATIC ${library_sources} ${backend_sources})
+  add_library(${library} STATIC $<TARGET_OBJECTS:runtime_library> ${ARGN})
   target_include_directories(${library} PUBLIC .)
-  target_link_libraries(${library} PUBLIC MPI::MPI_C m ${ARGN})
-  add_executable(${trainer} ${trainer_sources})
-  target_link_libraries(${trainer} PRIVATE ${library} jansson)
-  # `ranklint verify` looks beside itself.
-  set_target_properties(${library} ${trainer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+  target_link_libraries(${library} PUBLIC m)
+  if(has_mpi)
+    target_sources(${library} PRIVATE mpi/session.c)
+    target_compile_definitions(${library} PRIVATE RANKLINT_HAS_MPI)
+    target_link_libraries(${library} PUBLIC MPI::MPI_C)
+  endif()
+  add_executable(${trainer} $<TARGET_OBJECTS:runtime_trainer>)
+  target_link_libraries(${trainer} PRIVATE ${library})
   add_dependencies(runtime ${trainer})
   install(TARGETS ${trainer} OPTIONAL)
-
-  # pytest starts this one, since it needs mpirun.
-  if(RANKLINT_TESTS)
-    add_executable(check_library_${backend} ${PROJECT_SOURCE_DIR}/tests/runtime/check_library.c)
-    set_target_properties(check_library_${backend} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    target_link_libraries(check_library_${backend} PRIVATE ${library} cmocka)
-  endif()
 endfunction()
 
-if(RANKLINT_BACKENDS STREQUAL "none")
-  return()
-endif()
+# A macro, since enable_language does not work in a function.
+macro(add_cuda_backend)
+  include(cmake/Toolkit.cmake)
+  find_wheel_folders(wheel_folders)
+  find_nvcc("${wheel_folders}" problem)
+  if(NOT problem)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS} AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.23)
+      set(CMAKE_CUDA_ARCHITECTURES all-major)
+    endif()
+    enable_language(CUDA)
+    find_nccl("${wheel_folders}" problem)
+  endif()
+  if(problem)
+    leave_out(cuda "${problem}")
+  else()
+    file(GLOB cuda_host_sources CONFIGURE_DEPENDS cuda/*.c)
+    add_backend(cuda ${cuda_host_sources} cuda/launch.cu)
+    target_link_libraries(ranklint_runtime_cuda PUBLIC ${NCCL_LIBRARY})
+    # conda-forge's NCCL needs the newer C++ library that lies beside it.
+    cmake_path(GET NCCL_LIBRARY PARENT_PATH nccl_folder)
+    target_link_directories(ranklint_runtime_cuda INTERFACE ${nccl_folder})
+    set(cuda_headers ${NCCL_INCLUDE_DIR} ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+    target_include_directories(ranklint_runtime_cuda SYSTEM PRIVATE ${cuda_headers})
+    # With the lines, compute-sanitizer names the place of an error.
+    target_compile_options(ranklint_runtime_cuda PRIVATE
+                           "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>"
+                           $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${RANKLINT_WERROR}>>:--Werror=all-warnings>)
+    add_executable(ranklint-launch launcher/main.c)
+    add_dependencies(runtime ranklint-launch)
+    install(TARGETS ranklint-launch OPTIONAL)
+  endif()
+endmacro()
+
 find_package(MPI QUIET COMPONENTS C)
-if(NOT MPI_C_FOUND OR NOT MPIEXEC_EXECUTABLE)
-  foreach(backend cpu cuda)
-    leave_out(${backend} "needs MPI. On Debian or Ubuntu: apt-get install libopenmpi-dev openmpi-bin")
-  endforeach()
-  return()
+if(MPI_C_FOUND AND MPIEXEC_EXECUTABLE)
+  set(has_mpi ON)
+  configure_file(ranklint-mpirun.in ${PROJECT_BINARY_DIR}/ranklint-mpirun @ONLY)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/ranklint-mpirun TYPE BIN)
 endif()
 
-configure_file(ranklint-mpirun.in ${PROJECT_BINARY_DIR}/ranklint-mpirun @ONLY)
-install(PROGRAMS ${PROJECT_BINARY_DIR}/ranklint-mpirun TYPE BIN)
-
-if(RANKLINT_BACKENDS MATCHES "auto|cpu")
-  add_backend(cpu)
+if(RANKLINT_BACKENDS MATCHES "auto|cpu" AND has_mpi)
+  add_backend(cpu cpu/backend.c)
+elseif(RANKLINT_BACKENDS MATCHES "auto|cpu")
+  leave_out(cpu "needs MPI. On Debian or Ubuntu: apt-get install libopenmpi-dev openmpi-bin")
 endif()
-
 if(RANKLINT_BACKENDS MATCHES "auto|cuda")
-  include(CheckLanguage)
-  check_language(CUDA)
-  if(NOT CMAKE_CUDA_COMPILER)
-    unset(CMAKE_CUDA_COMPILER CACHE) # to look again next time
-    leave_out(cuda "needs a working nvcc, on the PATH or in CMAKE_CUDA_COMPILER")
-    return()
-  endif()
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS} AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.23)
-    set(CMAKE_CUDA_ARCHITECTURES all-major)
-  endif()
-  enable_language(CUDA)
+  add_cuda_backend()
+endif()
 
-  cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH nvcc_folder)
-  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nvcc_folder}/../include)
-  find_library(NCCL_LIBRARY nccl HINTS ${nvcc_folder}/../lib ${nvcc_folder}/../lib64)
-  if(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
-    leave_out(cuda "needs NCCL; NCCL_INCLUDE_DIR and NCCL_LIBRARY can say where it is")
-    return()
-  endif()
-  add_backend(cuda ${NCCL_LIBRARY})
-  # conda-forge's NCCL needs the newer C++ library that lies beside it.
-  cmake_path(GET NCCL_LIBRARY PARENT_PATH nccl_folder)
-  target_link_directories(ranklint_runtime_cuda INTERFACE ${nccl_folder})
-  set(cuda_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ${NCCL_INCLUDE_DIR})
-  target_include_directories(ranklint_runtime_cuda SYSTEM PRIVATE ${cuda_headers})
-  target_compile_options(ranklint_runtime_cuda PRIVATE
-                         $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>
-                         $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${RANKLINT_WERROR}>>:--Werror=all-warnings>)
-
-  # The back end's host code on a stand-in for CUDA and NCCL, which needs no GPU.
-  if(RANKLINT_TESTS)
-    set(simulated ${PROJECT_BINARY_DIR}/tests/simulated-gpu)
-    add_executable(simulated_gpu ${trainer_sources} ${library_sources} cuda/backend.c
-                                 ${PROJECT_SOURCE_DIR}/tests/runtime/simulated_gpu.c)
-    target_include_directories(simulated_gpu PRIVATE .)
-    target_include_directories(simulated_gpu SYSTEM PRIVATE ${cuda_headers})
-    target_link_libraries(simulated_gpu PRIVATE MPI::MPI_C jansson m)
-    set_target_properties(simulated_gpu PROPERTIES OUTPUT_NAME ranklint-runtime-cuda
-                                                   RUNTIME_OUTPUT_DIRECTORY ${simulated})
-    configure_file(ranklint-mpirun.in ${simulated}/ranklint-mpirun @ONLY)
-  endif()
+if(RANKLINT_TESTS OR RANKLINT_RUNTIME_TESTS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/runtime tests)
 endif()

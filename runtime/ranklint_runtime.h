@@ -1,5 +1,6 @@
 // The reference runtime: the parts of a data-parallel trainer, on the CPU with MPI or on GPUs with NCCL. A program
-// chooses by the library that it links, and mpirun starts it. A call that fails prints why and ends every rank.
+// chooses by the library that it links. mpirun starts either kind; on GPUs so do ranklint-launch, torchrun and srun.
+// A call that fails prints why and ends its rank, and the launcher then ends the others.
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +8,8 @@
 
 // The world
 
-// Call rt_start before all else, and rt_stop last. They start and stop MPI, which the program may use in between.
+// Call rt_start before all else, and rt_stop last. They start and stop MPI, which the program may use in between,
+// unless the CUDA back end was built without it, or one of the other launchers started the job.
 void rt_start(void);
 void rt_stop(void);
 int rt_rank(void);
@@ -33,6 +35,25 @@ RtRequest *rt_all_reduce_start(float *buffer, int count, RtReduction reduction);
 void rt_wait(RtRequest *request);
 void rt_broadcast(float *buffer, int count, int root);
 void rt_barrier(void);
+
+// Groups: some of the ranks, with collectives of their own. The rows and the columns of a mesh are groups.
+
+typedef struct RtGroup RtGroup;
+
+// All ranks. It lasts until rt_stop.
+RtGroup *rt_world(void);
+// Every rank of `parent` calls this, and gets the group of those that pass the same color, in their order in `parent`.
+RtGroup *rt_group_split(RtGroup *parent, int color);
+// Every rank of the group calls this, before rt_stop.
+void rt_group_free(RtGroup *group);
+int rt_group_rank(const RtGroup *group);
+int rt_group_size(const RtGroup *group);
+
+// As above, among the group's ranks alone. `root` is a rank within the group.
+void rt_group_all_reduce(RtGroup *group, float *buffer, int count, RtReduction reduction);
+RtRequest *rt_group_all_reduce_start(RtGroup *group, float *buffer, int count, RtReduction reduction);
+void rt_group_broadcast(RtGroup *group, float *buffer, int count, int root);
+void rt_group_barrier(RtGroup *group);
 
 // Data: an endless synthetic classification task. A sample is known by its number, and is the same on every rank.
 

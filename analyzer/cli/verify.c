@@ -147,7 +147,7 @@ ExitCode command_verify(Arena *arena, Strings words) {
 
   Verification verification = {.ranks = plan.ranks, .elsewhere = plan.elsewhere};
   if (plan.scenarios.count) {
-    problem = runtime_find(arena, backend, &plan.runtime);
+    problem = runtime_find(arena, backend, plan.is_quiet, &plan.runtime);
     if (!problem) problem = run_plan(arena, &plan, &verification);
     if (problem) return complain_at_length(arena, problem);
   }

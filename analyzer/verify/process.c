@@ -111,7 +111,7 @@ static double grace_period(const char *output, const void *context) {
   return GRACE_SECONDS;
 }
 
-// Asks first, since mpirun then takes its ranks with it.
+// Asks first, since a launcher then takes its ranks with it.
 static void stop(Child *child) {
   kill(child->id, SIGTERM);
   if (follow(child, grace_period, NULL)) return;

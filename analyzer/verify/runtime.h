@@ -11,9 +11,9 @@ typedef struct {
   const char *folder;
 } Runtime;
 
-// BACKEND_AUTO takes CUDA if that is built and there is a GPU. Both functions return the problem, or NULL; it may have
-// several lines.
-const char *runtime_find(Arena *arena, Backend wanted, Runtime *runtime);
+// Builds a back end that is not installed. BACKEND_AUTO takes CUDA if there is a GPU and that works. Both functions
+// return the problem, or NULL; it may have several lines.
+const char *runtime_find(Arena *arena, Backend wanted, bool is_quiet, Runtime *runtime);
 
 // `flags` are separated by spaces. A run that finishes no step for `timeout` seconds is stopped: it hung, which is a
 // result and no problem.

@@ -7,8 +7,5 @@ enum { EXIT_RUNTIME_TROUBLE = 2 };
 
 _Noreturn void runtime_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-#define CHECK_MPI(call) runtime_check_mpi(call, #call)
-void runtime_check_mpi(int result, const char *call);
-
 // Zeroed memory on the host, to be freed with `free`. Never returns NULL.
 void *runtime_alloc(size_t size);

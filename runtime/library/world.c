@@ -1,36 +1,38 @@
-// Starting and stopping the ranks.
-#include "library/backend.h"
+// Starting and stopping the ranks, and the collectives over all of them.
 #include "library/failure.h"
+#include "library/group.h"
 
-#include <mpi.h>
-
-static int rank, world_size;
-
-#ifdef __SANITIZE_ADDRESS__
-// Open MPI leaks from plug-ins that it has unloaded by the exit, so no suppression can name them.
-int __lsan_is_turned_off(void) { return 1; }
-#endif
+static Placement placement;
+static RtGroup *world;
 
 void rt_start(void) {
   const char *problem = backend_problem();
   if (problem) runtime_fail("%s", problem);
-  CHECK_MPI(MPI_Init(NULL, NULL));
-  CHECK_MPI(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
-  CHECK_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
-  CHECK_MPI(MPI_Comm_size(MPI_COMM_WORLD, &world_size));
-  backend_start();
+  placement = backend_join();
+  world = group_new(backend_start(placement));
 }
 
 void rt_stop(void) {
+  RtGroup *last = world;
+  world = NULL;
+  rt_group_free(last);
   backend_stop();
-  CHECK_MPI(MPI_Finalize());
 }
 
-int rt_rank(void) { return rank; }
+int rt_rank(void) { return placement.rank; }
 
-int rt_world_size(void) { return world_size; }
+int rt_world_size(void) { return placement.size; }
 
-void rt_barrier(void) {
-  backend_synchronize();
-  CHECK_MPI(MPI_Barrier(MPI_COMM_WORLD));
+RtGroup *rt_world(void) { return world; }
+
+void rt_all_reduce(float *buffer, int count, RtReduction reduction) {
+  rt_group_all_reduce(world, buffer, count, reduction);
 }
+
+RtRequest *rt_all_reduce_start(float *buffer, int count, RtReduction reduction) {
+  return rt_group_all_reduce_start(world, buffer, count, reduction);
+}
+
+void rt_broadcast(float *buffer, int count, int root) { rt_group_broadcast(world, buffer, count, root); }
+
+void rt_barrier(void) { rt_group_barrier(world); }

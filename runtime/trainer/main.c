@@ -150,7 +150,6 @@ static void train(const Recipe *recipe) {
 
   Trainer trainer = {.recipe = recipe, .model = model, .sampler = sampler, .optimizer = optimizer};
   trainer.drawn.samples = runtime_alloc(sizeof(int) * rt_sampler_batch_count(sampler) * recipe->batch);
-  rt_barrier(); // so that the first record means that all ranks are ready
   record_start(recipe, model);
   for (int epoch = 0; epoch < recipe->epochs; epoch++) train_epoch(&trainer, epoch);
   record_end(model);

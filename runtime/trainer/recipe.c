@@ -20,7 +20,8 @@ typedef struct {
 
 static void print_help(const Flag *flags, int flag_count) {
   puts("Trains a small network on all ranks, and prints what it measures as lines of JSON.\n\n"
-       "Usage: mpirun -n RANKS ranklint-runtime-BACKEND [OPTIONS]\n\nOptions:");
+       "Usage: mpirun -n RANKS ranklint-runtime-BACKEND [OPTIONS]\n"
+       "       ranklint-launch RANKS ranklint-runtime-cuda [OPTIONS]\n\nOptions:");
   for (const Flag *flag = flags; flag < flags + flag_count; flag++) {
     printf("  --%s %s\n      %s", flag->name, flag->placeholder ? flag->placeholder : "", flag->help);
     if (flag->count && *flag->count) printf(" (%d)", *flag->count);

@@ -1,5 +1,5 @@
-// The trainer's measurements, which rank 0 prints as lines of JSON. They travel between the ranks by plain MPI, apart
-// from the collectives that they judge.
+// The trainer's measurements, which rank 0 prints as lines of JSON. They travel between the ranks on a communicator of
+// their own, apart from the collectives that they judge. Every rank must make each call.
 #pragma once
 
 #include "ranklint_runtime.h"
@@ -18,11 +18,11 @@ typedef struct {
 
 Snapshot snapshot_of(const RtModel *model);
 
+// It waits for all ranks, so the first record means that they are ready.
 void record_start(const Recipe *recipe, const RtModel *model);
 // Prints only for --dump.
 void record_batch(const Recipe *recipe, const int *samples, unsigned dropout_seed);
-// Every rank must call these two. `before` is from just before the step's first forward pass; `loss` is the rank's own
-// mean.
+// `before` is from just before the step's first forward pass; `loss` is the rank's own mean.
 void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss, Drawn drawn);
 void record_epoch(const Recipe *recipe, const RtModel *model, const Snapshot *before_validation, double validation_loss,
                   Drawn drawn);

@@ -58,6 +58,12 @@ def test_wheel(installed, finds_and_fixes):
     assert has_shared_files(installed)
 
 
+def test_verify_builds_the_runtime_that_the_wheel_carries(shell, installed, tmp_path):
+    words = [installed / "bin/ranklint", "verify", "--backend", "cpu", "missing-global-average"]
+    output = shell(*words, cwd=tmp_path, XDG_CACHE_HOME=tmp_path / "cache").stdout
+    assert "Building the cpu back end" in output and "1 of 1 rule verified" in output
+
+
 def test_program_is_native_and_needs_only_the_c_library(shell, installed):
     needed = re.findall(r"NEEDED +lib(\w+)", shell("objdump", "-p", "bin/ranklint", cwd=installed).stdout)
     assert "c" in needed and set(needed) <= {"c", "m", "dl", "pthread"}

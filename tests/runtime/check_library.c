@@ -1,13 +1,10 @@
-// The runtime's library, on any number of ranks. test_library.py starts it with mpirun.
+// The runtime's library, on any number of ranks. test_library.py starts it. It uses no test library, since a
+// machine with a GPU may have none.
 #include "ranklint_runtime.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
-
-#include <cmocka.h>
+#include <stdlib.h>
 
 enum { BATCH = 6, SAMPLES = 101 };
 
@@ -15,13 +12,20 @@ enum { BATCH = 6, SAMPLES = 101 };
 #define STEP 0.005F
 #define TOLERANCE 1e-4
 
-static double mean_over_ranks(double value) {
-  float *buffer = rt_buffer_new(1), host = (float)value;
-  rt_upload(buffer, &host, 1);
-  rt_all_reduce(buffer, 1, RT_AVERAGE);
-  rt_download(&host, buffer, 1);
+#define REQUIRE(condition) require(condition, #condition, __LINE__)
+
+static void require(bool holds, const char *condition, int line) {
+  if (holds) return;
+  fprintf(stderr, "rank %d: line %d: FAILED: %s\n", rt_rank(), line, condition);
+  exit(EXIT_FAILURE);
+}
+
+static void average_over_ranks(float *values, int count) {
+  float *buffer = rt_buffer_new(count);
+  rt_upload(buffer, values, count);
+  rt_all_reduce(buffer, count, RT_AVERAGE);
+  rt_download(values, buffer, count);
   rt_buffer_free(buffer);
-  return host;
 }
 
 static double central_difference(RtModel *model, const int *samples, int parameter, float value, float step) {
@@ -57,39 +61,30 @@ static void compare_with_finite_differences(bool training, bool sync_batch_norm)
   rt_download(gradients, rt_gradients(model), RT_PARAMETERS);
   rt_download(parameters, rt_parameters(model), RT_PARAMETERS);
 
-  double worst = 0, largest = 0;
+  float differences[RT_PARAMETERS];
   for (int i = 0; i < RT_PARAMETERS; i++) {
     double near = central_difference(model, samples, i, parameters[i], STEP);
     double far = central_difference(model, samples, i, parameters[i], 2 * STEP);
-    double error = fabs(mean_over_ranks((4 * near - far) / 3) - gradients[i]);
-    if (!(error < TOLERANCE)) fail_msg("the gradient of parameter %d, %g, is off by %g", i, gradients[i], error);
+    differences[i] = (float)((4 * near - far) / 3);
+  }
+  average_over_ranks(differences, RT_PARAMETERS);
+
+  double worst = 0, largest = 0;
+  for (int i = 0; i < RT_PARAMETERS; i++) {
+    double error = fabsf(differences[i] - gradients[i]);
+    if (!(error < TOLERANCE)) printf("the gradient of parameter %d, %g, is off by %g\n", i, gradients[i], error);
+    REQUIRE(error < TOLERANCE);
     worst = fmax(worst, error);
     largest = fmax(largest, fabsf(gradients[i]));
   }
-  assert_true(largest > 100 * TOLERANCE);
+  REQUIRE(largest > 100 * TOLERANCE);
   if (rt_rank() == 0) printf("largest gradient %.2g, largest error %.2g\n", largest, worst);
   rt_optimizer_free(optimizer);
   rt_sampler_free(sampler);
   rt_model_free(model);
 }
 
-static void gradients_in_train_mode(void **state) {
-  (void)state;
-  compare_with_finite_differences(true, true);
-}
-
-static void gradients_with_local_batch_norm(void **state) {
-  (void)state;
-  compare_with_finite_differences(true, false);
-}
-
-static void gradients_in_eval_mode(void **state) {
-  (void)state;
-  compare_with_finite_differences(false, true);
-}
-
-static void shards_never_overlap(void **state) {
-  (void)state;
+static void shards_never_overlap(void) {
   RtSampler *sampler = rt_sampler_new(SAMPLES, BATCH);
   rt_sampler_set_epoch(sampler, 3);
   float draws[SAMPLES] = {0}, *buffer = rt_buffer_new(SAMPLES);
@@ -101,16 +96,15 @@ static void shards_never_overlap(void **state) {
 
   int drawn = 0;
   for (int i = 0; i < SAMPLES; i++) {
-    assert_in_range((int)draws[i], 0, 1);
+    REQUIRE(draws[i] == 0 || draws[i] == 1);
     drawn += (int)draws[i];
   }
-  assert_int_equal(drawn, SAMPLES - SAMPLES % (BATCH * rt_world_size()));
+  REQUIRE(drawn == SAMPLES - SAMPLES % (BATCH * rt_world_size()));
   rt_buffer_free(buffer);
   rt_sampler_free(sampler);
 }
 
-static void collectives_combine_the_ranks(void **state) {
-  (void)state;
+static void collectives_combine_the_ranks(void) {
   float own = (float)rt_rank() + 1, size = (float)rt_world_size(), values[] = {own, own, own, own};
   float *buffer = rt_buffer_new(4);
   rt_upload(buffer, values, 4);
@@ -118,20 +112,42 @@ static void collectives_combine_the_ranks(void **state) {
   rt_all_reduce(buffer + 1, 1, RT_AVERAGE);
   rt_wait(rt_all_reduce_start(buffer + 2, 1, RT_AVERAGE));
   rt_broadcast(buffer + 3, 1, rt_world_size() - 1);
+  rt_barrier();
   rt_download(values, buffer, 4);
   const float expected[] = {size * (size + 1) / 2, (size + 1) / 2, (size + 1) / 2, size};
-  for (int i = 0; i < 4; i++) assert_true(fabsf(values[i] - expected[i]) < 1e-5F);
+  for (int i = 0; i < 4; i++) REQUIRE(fabsf(values[i] - expected[i]) < 1e-5F);
   rt_buffer_free(buffer);
 }
 
+// The even ranks and the odd ones. Only the even ones enter a barrier, which must not wait for the others.
+static void groups_keep_to_themselves(void) {
+  int parity = rt_rank() % 2, size = (rt_world_size() + 1 - parity) / 2, last = parity + 2 * (size - 1);
+  RtGroup *group = rt_group_split(rt_world(), parity);
+  REQUIRE(rt_group_rank(group) == rt_rank() / 2 && rt_group_size(group) == size);
+  float own = (float)rt_rank(), mean = (float)(parity + last) / 2, values[] = {own, own, own, own};
+  float *buffer = rt_buffer_new(4);
+  rt_upload(buffer, values, 4);
+  if (parity == 0) rt_group_barrier(group);
+  rt_group_all_reduce(group, buffer, 1, RT_SUM);
+  rt_group_all_reduce(group, buffer + 1, 1, RT_AVERAGE);
+  rt_wait(rt_group_all_reduce_start(group, buffer + 2, 1, RT_AVERAGE));
+  rt_group_broadcast(group, buffer + 3, 1, size - 1);
+  rt_download(values, buffer, 4);
+  const float expected[] = {mean * (float)size, mean, mean, (float)last};
+  for (int i = 0; i < 4; i++) REQUIRE(fabsf(values[i] - expected[i]) < 1e-5F);
+  rt_buffer_free(buffer);
+  rt_group_free(group);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(gradients_in_train_mode),       cmocka_unit_test(gradients_with_local_batch_norm),
-      cmocka_unit_test(gradients_in_eval_mode),        cmocka_unit_test(shards_never_overlap),
-      cmocka_unit_test(collectives_combine_the_ranks),
-  };
   rt_start();
-  int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  compare_with_finite_differences(true, true);
+  compare_with_finite_differences(true, false);
+  compare_with_finite_differences(false, true);
+  shards_never_overlap();
+  collectives_combine_the_ranks();
+  groups_keep_to_themselves();
   rt_stop();
-  return failures;
+  puts("PASSED");
+  return 0;
 }

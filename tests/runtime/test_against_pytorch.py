@@ -16,12 +16,12 @@ SETTINGS = {
 
 
 @pytest.fixture(scope="module")
-def comparisons(runtime, frameworks):
+def comparisons(runtime, pytorch):
     runs = []
     for settings in SETTINGS.values():
         flags = " ".join(f"--{name} {value}" for name, value in settings.items())
         runs.append({"settings": settings, "records": runtime.train(1, f"--dump --samples 96 --epochs 3 {flags}")})
-    replays = json.loads(frameworks(Path(__file__).with_name("replay_in_pytorch.py"), stdin=json.dumps(runs)))
+    replays = json.loads(pytorch(Path(__file__).with_name("replay_in_pytorch.py"), stdin=json.dumps(runs)))
     return {name: (run["records"], replay) for name, run, replay in zip(SETTINGS, runs, replays, strict=True)}
 
 

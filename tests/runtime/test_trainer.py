@@ -93,6 +93,8 @@ def test_impossible_recipe_ends_every_rank(runtime, flags, cause):
 
 
 def test_ranks_see_only_loopback(runtime):
+    if runtime.backend == "cuda":
+        pytest.skip("this is about mpirun; test_start.py checks NCCL's interface")
     probe = "unshare -n ip link set lo up || unshare -rn ip link set lo up"
     if subprocess.run(["sh", "-c", probe], capture_output=True).returncode:
         pytest.skip("this system gives out no network namespaces")

@@ -1,6 +1,15 @@
-"""The CUDA back end's host code, on tests/runtime/simulated_gpu.c in place of CUDA and NCCL."""
+"""The CUDA back end's host code, on the stand-in for CUDA and NCCL of tests/runtime/simulated.h."""
+
+import contextlib
+from pathlib import Path
 
 import pytest
+
+
+def running_commands():
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):  # it has just ended
+            yield path.read_bytes()
 
 
 @pytest.fixture
@@ -8,7 +17,11 @@ def with_gpus(runtime, tmp_path):
     simulated = runtime.folder / "tests/simulated-gpu"
     if not (simulated / "ranklint-runtime-cuda").exists():
         pytest.skip("this build has no CUDA back end, so the simulated GPU is not built")
-    for program in (*simulated.iterdir(), runtime.folder / "ranklint-runtime-cpu"):
+    for program in (
+        *simulated.iterdir(),
+        *runtime.folder.glob("ranklint-runtime-cpu"),
+        *runtime.folder.glob("*-mpirun"),
+    ):
         (tmp_path / program.name).symlink_to(program)
     return lambda count: {"RANKLINT_RUNTIME": str(tmp_path), "SIMULATED_GPUS": str(count)}
 
@@ -17,6 +30,18 @@ def test_with_a_gpu_cuda_is_chosen_and_verifies_every_rule(ranklint, with_gpus):
     done = ranklint("verify", "--ranks", "3", "--timeout", "3", env=with_gpus(2))
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.endswith("with the cuda back end (simulated GPU)\n")
+
+
+def test_a_failure_reaches_the_user(ranklint, with_gpus):
+    done = ranklint("verify", "missing-set-epoch", env={**with_gpus(1), "SIMULATED_FAULT": "refused"})
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "rank 0: ncclAllReduce: simulated error\n  NCCL's last error: the simulated fault" in done.stderr
+
+
+def test_a_hang_leaves_no_rank_behind(ranklint, with_gpus, tmp_path):
+    done = ranklint("verify", "rank-divergent-collective", "--timeout", "2", env=with_gpus(1))
+    assert done.returncode == 0 and "hung" in done.stdout, done.stdout + done.stderr
+    assert not [command for command in running_commands() if command.startswith(bytes(tmp_path))]
 
 
 def test_with_no_gpu_the_cpu_is_chosen(ranklint, with_gpus):

@@ -26,7 +26,7 @@ def tampered(runtime, tmp_path):
     def make(code):
         folder = tmp_path / "tampered runtime"
         folder.mkdir()
-        shutil.copy(runtime.folder / "ranklint-mpirun", folder)
+        shutil.copy(runtime.folder / ("ranklint-launch" if runtime.backend == "cuda" else "ranklint-mpirun"), folder)
         trainer = folder / runtime.trainer.name
         real = shlex.quote(str(runtime.trainer))
         trainer.write_text(f'#!/bin/sh\nreal={real}\n[ "$1" = --probe ] && exit\n{code}\nexec "$real" "$@"\n')
@@ -199,13 +199,6 @@ def test_unwritable_report(verify, path, cause):
     done = verify("missing-set-epoch", "--report", path)
     assert done.returncode == 2
     assert f"cannot write the report {path}: {cause}" in done.stderr
-
-
-def test_without_the_runtime_it_says_how_to_build_it(ranklint, tmp_path):
-    alone = shutil.copy(ranklint.binary, tmp_path)
-    done = subprocess.run([alone, "verify"], env={"PATH": str(tmp_path)}, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "not installed" in done.stderr and "make runtime" in done.stderr
 
 
 def test_the_linter_links_neither_mpi_nor_cuda(ranklint):

@@ -1,10 +1,7 @@
-// A stand-in for the CUDA and NCCL calls of runtime/cuda/backend.c. It proves nothing about a real GPU, but is strict
-// where a CPU is forgiving: the host faults if it touches device memory, and a stream does its work as late as it may.
-#include "cuda/launch.h"
+// The stand-in's device: the host faults if it touches its memory, and a stream does its work as late as it may.
 #include "library/failure.h"
+#include "simulated.h"
 
-#include <mpi.h>
-#include <nccl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,13 +15,14 @@ struct CUevent_st {
 };
 
 typedef struct {
-  enum { RUN, COPY, SET, WAIT, ALL_REDUCE, BROADCAST } kind;
+  enum { RUN, COPY, SET, WAIT, COLLECTIVE } kind;
   Kernel kernel;
+  Collective collective;
   struct CUevent_st awaited;
   void *to;
   const void *from;
   size_t size;
-  int argument; // the byte to set, the reduction, or the root
+  int byte;
 } Operation;
 
 struct CUstream_st {
@@ -34,37 +32,43 @@ struct CUstream_st {
 
 static char *memory;
 static size_t memory_used;
+static int chosen_device;
+static bool is_stuck; // in a collective that will never end
 
-static bool is_on_device(const void *pointer) { return (uintptr_t)pointer - (uintptr_t)memory < memory_used; }
+int simulated_device(void) { return chosen_device; }
 
-static void all_reduce(float *values, int count, ncclRedOp_t reduction) {
-  CHECK_MPI(MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD));
-  for (int i = 0; reduction == ncclAvg && i < count; i++) values[i] /= (float)rt_world_size();
-}
+bool simulated_is_on_device(const void *pointer) { return (uintptr_t)pointer - (uintptr_t)memory < memory_used; }
 
-static void advance(cudaStream_t stream, size_t position) {
-  while (stream->done < position) {
+static void run_until(cudaStream_t stream, size_t position) {
+  while (!is_stuck && stream->done < position) {
     const Operation *next = &stream->queue[stream->done++ % QUEUE_SIZE];
-    if (next->kind == WAIT) advance(next->awaited.stream, next->awaited.position);
-    mprotect(memory, MEMORY_SIZE, PROT_READ | PROT_WRITE);
     switch (next->kind) {
     case RUN: // backwards, since no element may count on the order of a loop
       for (int i = next->kernel.count - 1; i >= 0; i--) kernel_element(&next->kernel, i);
       break;
     case COPY: memcpy(next->to, next->from, next->size); break;
-    case SET: memset(next->to, next->argument, next->size); break;
-    case ALL_REDUCE: all_reduce(next->to, (int)next->size, next->argument); break;
-    case BROADCAST: CHECK_MPI(MPI_Bcast(next->to, (int)next->size, MPI_FLOAT, next->argument, MPI_COMM_WORLD)); break;
-    case WAIT: break;
+    case SET: memset(next->to, next->byte, next->size); break;
+    case COLLECTIVE: is_stuck = !simulated_perform(&next->collective); break;
+    case WAIT: run_until(next->awaited.stream, next->awaited.position); break;
     }
-    mprotect(memory, MEMORY_SIZE, PROT_NONE);
   }
+}
+
+static void advance(cudaStream_t stream, size_t position) {
+  if (stream->done == position) return;
+  mprotect(memory, MEMORY_SIZE, PROT_READ | PROT_WRITE);
+  run_until(stream, position);
+  mprotect(memory, MEMORY_SIZE, PROT_NONE);
 }
 
 static cudaError_t enqueue(cudaStream_t stream, Operation operation) {
   if (stream->queued - stream->done == QUEUE_SIZE) advance(stream, stream->done + 1);
   stream->queue[stream->queued++ % QUEUE_SIZE] = operation;
   return cudaSuccess;
+}
+
+void simulated_enqueue(cudaStream_t stream, Collective collective) {
+  enqueue(stream, (Operation){COLLECTIVE, .collective = collective});
 }
 
 cudaError_t launch_kernel(const Kernel *kernel, cudaStream_t stream) {
@@ -81,9 +85,17 @@ cudaError_t cudaGetDeviceCount(int *count) {
   return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
+cudaError_t cudaDriverGetVersion(int *driverVersion) {
+  *driverVersion = CUDART_VERSION;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError(void) { return cudaSuccess; }
+
 cudaError_t cudaSetDevice(int device) {
   int count;
   cudaGetDeviceCount(&count);
+  chosen_device = device;
   return device < count ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
@@ -109,14 +121,15 @@ cudaError_t cudaMalloc(void **devPtr, size_t size) {
   return cudaSuccess;
 }
 
-cudaError_t cudaFree(void *devPtr) { return is_on_device(devPtr) ? cudaSuccess : cudaErrorInvalidValue; }
+cudaError_t cudaFree(void *devPtr) { return simulated_is_on_device(devPtr) ? cudaSuccess : cudaErrorInvalidValue; }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
-  return enqueue(stream, (Operation){SET, .to = devPtr, .size = count, .argument = value});
+  return enqueue(stream, (Operation){SET, .to = devPtr, .size = count, .byte = value});
 }
 
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind, cudaStream_t stream) {
-  if (is_on_device(dst) != (kind == cudaMemcpyHostToDevice) || is_on_device(src) != (kind == cudaMemcpyDeviceToHost))
+  if (simulated_is_on_device(dst) != (kind == cudaMemcpyHostToDevice) ||
+      simulated_is_on_device(src) != (kind == cudaMemcpyDeviceToHost))
     return cudaErrorInvalidValue;
   return enqueue(stream, (Operation){COPY, .to = dst, .from = src, .size = count});
 }
@@ -131,9 +144,9 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
   advance(stream, stream->queued);
-  return cudaSuccess;
+  return is_stuck ? cudaErrorNotReady : cudaSuccess;
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
@@ -153,36 +166,5 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
   free(event);
   return cudaSuccess;
-}
-
-static const ncclUniqueId THE_ID = {"made on rank 0"};
-
-ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId) {
-  *uniqueId = THE_ID;
-  return ncclSuccess;
-}
-
-ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank) {
-  return strcmp(commId.internal, THE_ID.internal) == 0 ? ncclSuccess : ncclInvalidArgument;
-}
-
-ncclResult_t ncclCommDestroy(ncclComm_t comm) { return ncclSuccess; }
-
-ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *asyncError) { return *asyncError = ncclSuccess; }
-
-const char *ncclGetErrorString(ncclResult_t result) { return "simulated error"; }
-
-ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count, ncclDataType_t datatype, ncclRedOp_t op,
-                           ncclComm_t comm, cudaStream_t stream) {
-  if (sendbuff != recvbuff || !is_on_device(recvbuff) || datatype != ncclFloat) return ncclInvalidArgument;
-  enqueue(stream, (Operation){ALL_REDUCE, .to = recvbuff, .size = count, .argument = op});
-  return ncclSuccess;
-}
-
-ncclResult_t ncclBroadcast(const void *sendbuff, void *recvbuff, size_t count, ncclDataType_t datatype, int root,
-                           ncclComm_t comm, cudaStream_t stream) {
-  if (sendbuff != recvbuff || !is_on_device(recvbuff) || datatype != ncclFloat) return ncclInvalidArgument;
-  enqueue(stream, (Operation){BROADCAST, .to = recvbuff, .size = count, .argument = root});
-  return ncclSuccess;
 }
 // NOLINTEND(misc-unused-parameters)
