@@ -97,7 +97,8 @@ endmacro()
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND AND MPIEXEC_EXECUTABLE)
   set(has_mpi ON)
-  configure_file(ranklint-mpirun.in ${PROJECT_BINARY_DIR}/ranklint-mpirun @ONLY)
+  configure_file(ranklint-mpirun.in ${PROJECT_BINARY_DIR}/ranklint-mpirun @ONLY FILE_PERMISSIONS OWNER_READ
+                 OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/ranklint-mpirun TYPE BIN)
 endif()
 
