@@ -98,6 +98,7 @@ gpu-test:
 	cmake --build $(GPU) -j $(JOBS) --target ranklint runtime check_library_cuda
 	$(GPU)/ranklint verify --backend cuda --timeout 30 missing-global-average
 	$(GPU)/ranklint verify --backend cuda --timeout 10 --report $(GPU)/verify.html
+	$(GPU)/ranklint verify --backend cuda --timeout 10 --mesh 2x2 missing-global-average rank-divergent-collective
 	mkdir -p $(GPU)/wheels && cd $(GPU)/wheels && for wheel in $(RANKLINT_ARCHIVES)/wheels/*.whl; do \
 	  cmake -E tar xf "$$wheel" || exit; done
 	RANKLINT=$(GPU)/ranklint RANKLINT_TEST_BACKEND=cuda PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \

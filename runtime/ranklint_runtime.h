@@ -67,6 +67,8 @@ int rt_sample(int number, float features[RT_FEATURES]);
 typedef struct RtSampler RtSampler;
 
 RtSampler *rt_sampler_new(int sample_count, int batch_per_rank);
+// The same among the ranks of a group, such as the data axis of a mesh.
+RtSampler *rt_group_sampler_new(const RtGroup *group, int sample_count, int batch_per_rank);
 void rt_sampler_free(RtSampler *sampler);
 // Takes part `shard` of `shard_count`, in place of this rank's part of the world size.
 void rt_sampler_set_shard(RtSampler *sampler, int shard, int shard_count);
@@ -102,6 +104,13 @@ void rt_model_free(RtModel *model);
 float *rt_parameters(const RtModel *model);
 float *rt_gradients(const RtModel *model);
 float *rt_statistics(const RtModel *model);
+
+// The ranks over which batch norm is synchronised, in place of all. The group must outlast the model.
+void rt_set_data_group(RtModel *model, RtGroup *group);
+// Tensor parallelism: the group's ranks share one model, and must be given the same batches. Its rank r holds the
+// hidden units whose number is r modulo its size. The other units' weights stay as they are there, with gradients of 0.
+// The forward pass and clipping are then collectives over the group, which must outlast the model.
+void rt_set_tensor_group(RtModel *model, RtGroup *group);
 
 void rt_set_training(RtModel *model, bool training);
 // Dropout depends on this seed and on the sample, never on the rank, so any number of ranks can compute one result.

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEWEST_RANKS = 2, MOST_RANKS = 256, LONGEST_TIMEOUT = 3600 };
+enum { FEWEST_RANKS = 2, MOST_RANKS = 256, LONGEST_TENSOR_AXIS = 16, LONGEST_TIMEOUT = 3600 };
 enum { FORMAT_TEXT, FORMAT_JSON };
 static const char *const FORMATS[] = {"text", "json"};
 
@@ -23,7 +23,8 @@ typedef struct {
   Runtime runtime;
   Scenarios scenarios;
   OtherProofs elsewhere;
-  int ranks, timeout;
+  MeshShape mesh;
+  int timeout;
   bool is_quiet;
   VECTOR(FinishedRun) finished;
 } Plan;
@@ -47,8 +48,22 @@ static const char *read_count(Arena *arena, const char *flag, const char *text, 
   return arena_format(arena, "%s takes a whole number from %d to %d, not \"%s\"", flag, least, most, text);
 }
 
+// Either text may be NULL.
+static const char *read_mesh(Arena *arena, const char *ranks, const char *shape, MeshShape *mesh) {
+  *mesh = (MeshShape){FEWEST_RANKS, 1};
+  if (!shape) return ranks ? read_count(arena, "--ranks", ranks, FEWEST_RANKS, MOST_RANKS, &mesh->data) : NULL;
+  if (ranks) return "--mesh gives the number of ranks, so leave out --ranks";
+  const char *cross = strchr(shape, 'x');
+  if (!cross) return arena_format(arena, "--mesh takes the sizes of two axes, as in 2x2, not \"%s\"", shape);
+  const char *problem =
+      read_count(arena, "the tensor axis of --mesh", cross + 1, 1, LONGEST_TENSOR_AXIS, &mesh->tensor);
+  if (problem) return problem;
+  return read_count(arena, "the data axis of --mesh", arena_string(arena, shape, cross - shape), FEWEST_RANKS,
+                    MOST_RANKS / mesh->tensor, &mesh->data);
+}
+
 static const char *choose_scenarios(Arena *arena, Strings names, Plan *plan) {
-  Scenarios all = scenarios_for(arena, plan->ranks);
+  Scenarios all = scenarios_for(arena, plan->mesh);
   Strings known = {0};
   for (unsigned i = 0; i < all.count; i++) {
     PUSH(arena, known, all.items[i].rule);
@@ -67,11 +82,12 @@ static const char *choose_scenarios(Arena *arena, Strings names, Plan *plan) {
 
 // Many rules share their oracle, and some their fix, so equal runs are made once.
 static const char *train(Arena *arena, Plan *plan, const Scenario *scenario, Variant variant, Run *run) {
-  int running = variant == VARIANT_ORACLE ? 1 : plan->ranks;
+  MeshShape mesh = variant == VARIANT_ORACLE ? (MeshShape){1, 1} : plan->mesh;
+  int running = mesh.data * mesh.tensor;
   const char *own_flags = variant == VARIANT_BUG   ? scenario->bug_flags
                           : variant == VARIANT_FIX ? scenario->fix_flags
                                                    : "";
-  const char *flags = scenario_common_flags(arena, plan->ranks, running);
+  const char *flags = scenario_common_flags(arena, plan->mesh, mesh);
   if (scenario->shared_flags) flags = arena_format(arena, "%s %s", flags, scenario->shared_flags);
   if (*own_flags) flags = arena_format(arena, "%s %s", flags, own_flags);
   for (unsigned i = 0; i < plan->finished.count; i++) {
@@ -88,8 +104,8 @@ static const char *train(Arena *arena, Plan *plan, const Scenario *scenario, Var
 
 static const char *run_plan(Arena *arena, Plan *plan, Verification *verification) {
   if (!plan->is_quiet)
-    terminal_line(stderr, "Running the oracle, then each bug and fix on %d ranks, with the %s back end", plan->ranks,
-                  backend_names[plan->runtime.backend]);
+    terminal_line(stderr, "Running the oracle, then each bug and fix on %s, with the %s back end",
+                  mesh_text(arena, plan->mesh), backend_names[plan->runtime.backend]);
   for (unsigned i = 0; i < plan->scenarios.count; i++) {
     const Scenario *scenario = &plan->scenarios.items[i];
     if (!plan->is_quiet)
@@ -121,10 +137,11 @@ static const char *write_report(Arena *arena, const Verification *verification, 
 
 ExitCode command_verify(Arena *arena, Strings words) {
   Plan plan = {0};
-  const char *ranks = "2", *timeout = "5", *report = NULL;
+  const char *ranks = NULL, *mesh = NULL, *timeout = "5", *report = NULL;
   int backend = BACKEND_AUTO, format = FORMAT_TEXT;
   const Flag flags[] = {
       {"--ranks", NULL, "N", "Run the bugs and fixes on this many ranks (2)", .text = &ranks},
+      {"--mesh", NULL, "DxT", "Run them on D replicas of the model, each split among T ranks", .text = &mesh},
       {"--backend", NULL, "NAME", "cuda, cpu, or auto: cuda if there is a GPU (auto)", .choice = &backend,
        backend_names, BACKEND_COUNT},
       {"--output-format", NULL, "FORMAT", "text or json (text)", .choice = &format, FORMATS, COUNT_OF(FORMATS)},
@@ -140,12 +157,12 @@ ExitCode command_verify(Arena *arena, Strings words) {
   Strings names = {0};
   ExitCode code;
   if (!arguments_read(arena, &usage, words, &names, &code)) return code;
-  const char *problem = read_count(arena, "--ranks", ranks, FEWEST_RANKS, MOST_RANKS, &plan.ranks);
+  const char *problem = read_mesh(arena, ranks, mesh, &plan.mesh);
   if (!problem) problem = read_count(arena, "--timeout", timeout, 1, LONGEST_TIMEOUT, &plan.timeout);
   if (!problem) problem = choose_scenarios(arena, names, &plan);
   if (problem) return complain(problem);
 
-  Verification verification = {.ranks = plan.ranks, .elsewhere = plan.elsewhere};
+  Verification verification = {.mesh = plan.mesh, .elsewhere = plan.elsewhere};
   if (plan.scenarios.count) {
     problem = runtime_find(arena, backend, plan.is_quiet, &plan.runtime);
     if (!problem) problem = run_plan(arena, &plan, &verification);

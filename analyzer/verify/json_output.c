@@ -51,10 +51,12 @@ void verification_write_json(const Verification *verification, FILE *out) {
   json_t *verdicts = json_array();
   for (unsigned i = 0; i < verification->verdicts.count; i++)
     json_array_append_new(verdicts, verdict_json(&verification->verdicts.items[i]));
+  MeshShape mesh = verification->mesh;
   json_t *document =
-      json_pack("{si ss? ss? si sb so so}", "version", FORMAT_VERSION, "backend", verification->backend, "device",
-                verification->device, "ranks", verification->ranks, "passed", !verification_failures(verification),
-                "rules", verdicts, "proved_elsewhere", other_proofs_json(verification->elsewhere));
+      json_pack("{si ss? ss? si s{si si} sb so so}", "version", FORMAT_VERSION, "backend", verification->backend,
+                "device", verification->device, "ranks", mesh.data * mesh.tensor, "mesh", "data", mesh.data, "tensor",
+                mesh.tensor, "passed", !verification_failures(verification), "rules", verdicts, "proved_elsewhere",
+                other_proofs_json(verification->elsewhere));
   json_dumpf(document, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
   fputc('\n', out);
   json_decref(document);

@@ -21,4 +21,6 @@ typedef struct {
 } TableRow;
 
 void verdict_table(Arena *arena, const Verdict *verdict, TableRow rows[TABLE_ROWS]);
+// "4 ranks", or "4 ranks as a 2 x 2 mesh".
+const char *mesh_text(Arena *arena, MeshShape mesh);
 const char *verification_summary(Arena *arena, const Verification *verification);

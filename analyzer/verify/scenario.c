@@ -13,20 +13,24 @@
 // The scale is the one that PyTorch's `GradScaler` starts with.
 enum { ACCUMULATED = 5, LOSS_SCALE = 65536 };
 
-const char *scenario_common_flags(Arena *arena, int ranks, int running) {
-  int global_batch = ranks * BATCH_PER_RANK;
-  return arena_format(arena, "--epochs %d --samples %d --batch %d --rate %g", EPOCHS, STEPS_PER_EPOCH * global_batch,
-                      global_batch / running, RATE);
+const char *scenario_common_flags(Arena *arena, MeshShape mesh, MeshShape running) {
+  int global_batch = mesh.data * BATCH_PER_RANK;
+  return arena_format(arena, "--epochs %d --samples %d --batch %d --rate %g%s", EPOCHS, STEPS_PER_EPOCH * global_batch,
+                      global_batch / running.data, RATE,
+                      running.tensor > 1 ? arena_format(arena, " --tensor-parallel %d", running.tensor) : "");
 }
 
-Scenarios scenarios_for(Arena *arena, int ranks) {
+Scenarios scenarios_for(Arena *arena, MeshShape mesh) {
+  int ranks = mesh.data; // every claim is about the data axis
+  bool has_groups = mesh.tensor > 1;
   int global_batch = ranks * BATCH_PER_RANK;
   const char *summed_global_mean = arena_format(arena, "--reduce sum --loss-divisor %d", global_batch);
   int samples = STEPS_PER_EPOCH * global_batch, machine_size = (ranks + 1) / 2;
   int steps_in_a_shard = (STEPS_PER_EPOCH + ranks - 1) / ranks;
   double missed_by_all = pow(1 - 1.0 / ranks, ranks), on_second_machine = 1 - (double)machine_size / ranks;
   const Scenario table[] = {
-      {"missing-global-average", "gradients of each rank's mean loss are summed",
+      {"missing-global-average",
+       arena_format(arena, "gradients of each rank's mean loss are summed%s", has_groups ? " over the data axis" : ""),
        arena_format(arena, "the gradient is %d times too large", ranks), &GRADIENT_RATIO, ranks,
        .bug_flags = "--reduce sum", .fix_flags = summed_global_mean},
       {"batch-size-as-sample-weight", "the global batch size is passed as the samples' weight",
@@ -83,9 +87,12 @@ Scenarios scenarios_for(Arena *arena, int ranks) {
        arena_format(arena, "the gradient is %d times too large", LOSS_SCALE), &GRADIENT_RATIO, LOSS_SCALE,
        .bug_flags = arena_format(arena, "--loss-scale %d --unscale never", LOSS_SCALE),
        .fix_flags = arena_format(arena, "--loss-scale %d", LOSS_SCALE)},
-      {"rank-divergent-collective", "only rank 0 enters the barrier after each epoch",
+      {"rank-divergent-collective",
+       has_groups ? "a tensor group's barrier is under a test of the tensor axis, not the data axis"
+                  : "only rank 0 enters the barrier after each epoch",
        "the job hangs after the first epoch", &STEPS_FINISHED, STEPS_PER_EPOCH, .hangs = true,
-       .bug_flags = "--barrier rank-0", .fix_flags = "--barrier all-ranks"},
+       .bug_flags = has_groups ? "--barrier first-part" : "--barrier rank-0",
+       .fix_flags = has_groups ? "--barrier first-replica" : "--barrier all-ranks"},
       // With one rank late, the all-reduce cannot win the race by luck.
       {"unawaited-collective", "the optimizer steps before the all-reduce is awaited", "the replicas drift apart",
        &REPLICA_DRIFT, NOTICEABLE, .is_minimum = true, .bug_flags = "--straggle 5 --wait after-step",

@@ -5,6 +5,11 @@
 
 enum { BATCH_PER_RANK = 8, STEPS_PER_EPOCH = 10, EPOCHS = 4 };
 
+// The ranks along each axis. Those along the tensor axis share one replica's hidden units, and its batches.
+typedef struct {
+  int data, tensor;
+} MeshShape;
+
 typedef struct {
   const char *rule;
   const char *mistake, *claim; // what the bug does, and what the rule says will come of it
@@ -19,6 +24,6 @@ typedef struct {
 
 typedef VECTOR(Scenario) Scenarios;
 
-Scenarios scenarios_for(Arena *arena, int ranks);
-// The flags with which `running` ranks train correctly on the global batch of `ranks` ranks.
-const char *scenario_common_flags(Arena *arena, int ranks, int running);
+Scenarios scenarios_for(Arena *arena, MeshShape mesh);
+// The flags with which the ranks of `running` train correctly on the global batch of `mesh`.
+const char *scenario_common_flags(Arena *arena, MeshShape mesh, MeshShape running);

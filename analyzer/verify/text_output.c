@@ -29,12 +29,17 @@ void verdict_table(Arena *arena, const Verdict *verdict, TableRow rows[TABLE_ROW
   }
 }
 
+const char *mesh_text(Arena *arena, MeshShape mesh) {
+  if (mesh.tensor == 1) return arena_format(arena, "%d ranks", mesh.data);
+  return arena_format(arena, "%d ranks as a %d x %d mesh", mesh.data * mesh.tensor, mesh.data, mesh.tensor);
+}
+
 const char *verification_summary(Arena *arena, const Verification *verification) {
   unsigned count = verification->verdicts.count;
   if (!count) return "Nothing ran on the reference runtime";
-  return arena_format(arena, "%u of %u %s verified on %d ranks with the %s back end (%s)",
+  return arena_format(arena, "%u of %u %s verified on %s with the %s back end (%s)",
                       count - verification_failures(verification), count, count == 1 ? "rule" : "rules",
-                      verification->ranks, verification->backend, verification->device);
+                      mesh_text(arena, verification->mesh), verification->backend, verification->device);
 }
 
 static void write_row(const TableRow *row, FILE *out) {

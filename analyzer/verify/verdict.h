@@ -16,7 +16,7 @@ typedef struct {
 // All that one `ranklint verify` found.
 typedef struct {
   const char *backend, *device; // NULL if there are no verdicts, since nothing ran
-  int ranks;
+  MeshShape mesh;
   VECTOR(Verdict) verdicts;
   OtherProofs elsewhere;
 } Verification;

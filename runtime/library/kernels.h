@@ -69,7 +69,10 @@ typedef struct {
   const int *samples;
   unsigned dropout_seed;
   float dropout;
+  int part, parts; // of a model that several ranks share
 } Hidden;
+
+ON_ANY_DEVICE bool holds_unit(const Hidden *k, int unit) { return unit % k->parts == k->part; }
 
 ON_ANY_DEVICE float dropout_factor(float dropout, unsigned seed, int sample, int unit) {
   bool is_dropped = random_uniform(STREAM_DROPOUT, seed, (uint64_t)sample * RT_HIDDEN + unit) < dropout;
@@ -83,11 +86,12 @@ ON_ANY_DEVICE void activate(const Hidden *k, int i) {
   k->normalized[i] /= sqrtf(k->variance[unit] + BATCH_NORM_EPSILON);
   k->activation[i] = tanhf(k->gain[unit] * k->normalized[i] + k->bias[unit]);
   k->kept[i] = dropout_factor(k->dropout, k->dropout_seed, k->samples[i / RT_HIDDEN], unit);
-  k->output[i] = k->kept[i] * k->activation[i];
+  k->output[i] = holds_unit(k, unit) ? k->kept[i] * k->activation[i] : 0;
 }
 
 ON_ANY_DEVICE void activate_backward(const Hidden *k, int i) {
-  k->gradient[i] *= k->kept[i] * (1 - k->activation[i] * k->activation[i]);
+  float slope = k->kept[i] * (1 - k->activation[i] * k->activation[i]);
+  k->gradient[i] = holds_unit(k, i % RT_HIDDEN) ? k->gradient[i] * slope : 0;
 }
 
 // The mean and the slope are what flows back through the batch's statistics.

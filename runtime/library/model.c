@@ -1,23 +1,17 @@
 // The network's two passes, as sequences of kernels.
 #include "library/backend.h"
 #include "library/failure.h"
+#include "library/layout.h"
 
 #include <stdlib.h>
 
 #define STATISTICS_MOMENTUM 0.1F
 
-// Where each part starts, among the parameters and among the gradients.
-enum {
-  FIRST_WEIGHTS = 0,
-  NORM_GAIN = FIRST_WEIGHTS + RT_HIDDEN * RT_FEATURES,
-  NORM_BIAS = NORM_GAIN + RT_HIDDEN,
-  LAST_WEIGHTS = NORM_BIAS + RT_HIDDEN,
-  LAST_BIAS = LAST_WEIGHTS + RT_CLASSES * RT_HIDDEN,
-};
 enum { LARGEST_BATCH = 1 << 20 };
 
 struct RtModel {
   RtModelOptions options;
+  RtGroup *data_group, *tensor_group; // the second is NULL if this rank holds all of the model
   bool is_training;
   unsigned dropout_seed;
   float *parameters, *gradients, *statistics;
@@ -53,6 +47,7 @@ RtModel *rt_model_new(RtModelOptions options) {
   RtModel *model = runtime_alloc(sizeof(RtModel));
   *model = (RtModel){
       .options = options,
+      .data_group = rt_world(),
       .is_training = true,
       .parameters = rt_buffer_new(RT_PARAMETERS),
       .gradients = rt_buffer_new(RT_PARAMETERS),
@@ -61,7 +56,8 @@ RtModel *rt_model_new(RtModelOptions options) {
                  .activation = rt_buffer_new(rows * RT_HIDDEN),
                  .kept = rt_buffer_new(rows * RT_HIDDEN),
                  .output = rt_buffer_new(rows * RT_HIDDEN),
-                 .gradient = rt_buffer_new(rows * RT_HIDDEN)},
+                 .gradient = rt_buffer_new(rows * RT_HIDDEN),
+                 .parts = 1},
       .samples = backend_alloc(rows * sizeof(int)),
       .labels = backend_alloc(rows * sizeof(int)),
       .features = rt_buffer_new(rows * RT_FEATURES),
@@ -99,6 +95,16 @@ float *rt_gradients(const RtModel *model) { return model->gradients; }
 
 float *rt_statistics(const RtModel *model) { return model->statistics; }
 
+void rt_set_data_group(RtModel *model, RtGroup *group) { model->data_group = group; }
+
+void rt_set_tensor_group(RtModel *model, RtGroup *group) {
+  if (rt_group_size(group) > RT_HIDDEN)
+    runtime_fail("%d ranks cannot share a model of %d hidden units", rt_group_size(group), RT_HIDDEN);
+  model->tensor_group = group;
+  model->hidden.part = rt_group_rank(group);
+  model->hidden.parts = rt_group_size(group);
+}
+
 void rt_set_training(RtModel *model, bool training) { model->is_training = training; }
 
 void rt_seed_dropout(RtModel *model, unsigned seed) { model->dropout_seed = seed; }
@@ -113,10 +119,16 @@ static void run_multiply(int rows, Multiply product) {
   backend_run((Kernel){KERNEL_MULTIPLY, rows * product.columns, .multiply = product});
 }
 
+static void sum_over_parts(const RtModel *model, float *values, int count) {
+  if (model->tensor_group) rt_group_all_reduce(model->tensor_group, values, count, RT_SUM);
+}
+
 void rt_clip_gradients(RtModel *model, float longest) {
   float square;
+  int counted = model->hidden.part == 0 ? RT_PARAMETERS : LAST_BIAS; // every part has the last bias
   run_multiply(1, (Multiply){model->column_means, matrix(model->gradients, RT_PARAMETERS), matrix(model->gradients, 1),
-                             .columns = 1, .depth = RT_PARAMETERS, .factor = 1});
+                             .columns = 1, .depth = counted, .factor = 1});
+  sum_over_parts(model, model->column_means, 1);
   rt_download(&square, model->column_means, 1);
   if (sqrtf(square) > longest) rt_scale(model->gradients, RT_PARAMETERS, longest / sqrtf(square));
 }
@@ -132,7 +144,7 @@ static void run_hidden(const RtModel *model, KernelKind kind) {
 }
 
 static void share_means(const RtModel *model, float *means, int count) {
-  if (model->options.sync_batch_norm) rt_all_reduce(means, count, RT_AVERAGE);
+  if (model->options.sync_batch_norm) rt_group_all_reduce(model->data_group, means, count, RT_AVERAGE);
 }
 
 static void load_batch(RtModel *model, const int *samples) {
@@ -145,7 +157,7 @@ static void load_batch(RtModel *model, const int *samples) {
 
 // Measures the batch, centres it, and moves the running statistics towards it.
 static void center_on_batch(RtModel *model) {
-  int population = model->rows * (model->options.sync_batch_norm ? rt_world_size() : 1);
+  int population = model->rows * (model->options.sync_batch_norm ? rt_group_size(model->data_group) : 1);
   if (population < 2) runtime_fail("batch norm needs at least 2 samples in train mode");
   float *mean = model->batch_statistics, *variance = mean + RT_HIDDEN, *values = model->hidden.normalized;
   run_column_mean(model, mean, values, NULL, RT_HIDDEN);
@@ -186,9 +198,11 @@ double rt_forward(RtModel *model, const int *samples, int count) {
   else
     run_hidden(model, KERNEL_CENTER);
   run_hidden(model, KERNEL_ACTIVATE);
+  const float *bias = hidden->part == 0 ? model->parameters + LAST_BIAS : NULL; // once in the parts' sum
   run_multiply(count, (Multiply){model->logits, matrix(hidden->output, RT_HIDDEN),
-                                 transposed(model->parameters + LAST_WEIGHTS, RT_HIDDEN), model->parameters + LAST_BIAS,
-                                 .columns = RT_CLASSES, .depth = RT_HIDDEN, .factor = 1});
+                                 transposed(model->parameters + LAST_WEIGHTS, RT_HIDDEN), bias, .columns = RT_CLASSES,
+                                 .depth = RT_HIDDEN, .factor = 1});
+  sum_over_parts(model, model->logits, count * RT_CLASSES);
   backend_run((Kernel){KERNEL_CROSS_ENTROPY, count, .cross_entropy = {model->logits, model->losses, model->labels}});
   return mean_loss(model);
 }

@@ -9,16 +9,20 @@ struct RtSampler {
   int order[];
 };
 
-RtSampler *rt_sampler_new(int sample_count, int batch_per_rank) {
-  if (batch_per_rank < 1 || sample_count / rt_world_size() < batch_per_rank)
-    runtime_fail("%d samples do not fill a batch of %d on each of %d ranks", sample_count, batch_per_rank,
-                 rt_world_size());
+RtSampler *rt_group_sampler_new(const RtGroup *group, int sample_count, int batch_per_rank) {
+  int ranks = rt_group_size(group);
+  if (batch_per_rank < 1 || sample_count / ranks < batch_per_rank)
+    runtime_fail("%d samples do not fill a batch of %d on each of %d ranks", sample_count, batch_per_rank, ranks);
   RtSampler *sampler = runtime_alloc(sizeof(RtSampler) + sample_count * sizeof(int));
   sampler->sample_count = sample_count;
   sampler->batch_per_rank = batch_per_rank;
-  rt_sampler_set_shard(sampler, rt_rank(), rt_world_size());
+  rt_sampler_set_shard(sampler, rt_group_rank(group), ranks);
   rt_sampler_set_epoch(sampler, 0);
   return sampler;
+}
+
+RtSampler *rt_sampler_new(int sample_count, int batch_per_rank) {
+  return rt_group_sampler_new(rt_world(), sample_count, batch_per_rank);
 }
 
 void rt_sampler_free(RtSampler *sampler) { free(sampler); }

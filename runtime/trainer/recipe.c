@@ -64,6 +64,7 @@ Recipe recipe_read(int argc, char **argv) {
                    .samples = 256,
                    .batch = 8,
                    .accumulate = 1,
+                   .tensor_parallel = 1,
                    .rate = 0.1,
                    .dropout = 0.2,
                    .loss_scale = 1,
@@ -74,6 +75,7 @@ Recipe recipe_read(int argc, char **argv) {
       {"samples", "N", "Training samples of all ranks together", .count = &recipe.samples},
       {"batch", "N", "Samples per rank and forward pass", .count = &recipe.batch},
       {"accumulate", "N", "Batches per step", .count = &recipe.accumulate},
+      {"tensor-parallel", "N", "Ranks that share one replica's hidden units", .count = &recipe.tensor_parallel},
       {"optimizer", "sgd|adam", "The optimizer", .choice = &recipe.optimizer},
       {"rate", "X", "The learning rate", .number = &recipe.rate},
       {"momentum", "X", "SGD's momentum", .number = &recipe.momentum},
@@ -89,7 +91,8 @@ Recipe recipe_read(int argc, char **argv) {
       {"reduce", "average|sum|none", "How the ranks' gradients are combined", .choice = &recipe.reduce},
       {"wait", "at-once|before-step|after-step", "When that all-reduce is awaited", .choice = &recipe.wait},
       {"straggle", "MILLISECONDS", "The last rank joins it this late", .count = &recipe.straggle_milliseconds},
-      {"barrier", "none|all-ranks|rank-0", "Who enters a barrier after each epoch", .choice = &recipe.barrier},
+      {"barrier", "none|all-ranks|rank-0|first-replica|first-part",
+       "Who enters a barrier after each epoch; for the last two it is their tensor group's", .choice = &recipe.barrier},
       {"local-batch-norm", NULL, "Normalise each rank's batch apart", .is_set = &recipe.local_batch_norm},
       {"shuffle-by-rank", NULL, "Shuffle with another seed on each rank", .is_set = &recipe.shuffle_by_rank},
       {"sum-accumulated", NULL, "Do not divide the loss by --accumulate", .is_set = &recipe.sum_accumulated},
@@ -121,6 +124,8 @@ Recipe recipe_read(int argc, char **argv) {
   if (recipe.momentum != 0 && recipe.optimizer != OPTIMIZER_SGD) runtime_fail("--momentum is only for SGD");
   if (recipe.shard == SHARD_BY_LOCAL_RANK && !recipe.machine_size)
     runtime_fail("--shard by-local-rank needs --machine-size");
+  if (recipe.barrier >= BARRIER_FIRST_REPLICA && recipe.tensor_parallel == 1)
+    runtime_fail("that --barrier needs a --tensor-parallel of 2 or more");
   if (!recipe.loss_divisor) recipe.loss_divisor = recipe.batch;
   return recipe;
 }

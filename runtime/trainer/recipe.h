@@ -6,13 +6,13 @@
 enum { OPTIMIZER_SGD, OPTIMIZER_ADAM };
 enum { REDUCE_AVERAGE, REDUCE_SUM, REDUCE_NONE };
 enum { WAIT_AT_ONCE, WAIT_BEFORE_STEP, WAIT_AFTER_STEP };
-enum { BARRIER_NONE, BARRIER_ALL_RANKS, BARRIER_RANK_0 };
+enum { BARRIER_NONE, BARRIER_ALL_RANKS, BARRIER_RANK_0, BARRIER_FIRST_REPLICA, BARRIER_FIRST_PART };
 enum { SHARD_BY_RANK, SHARD_BY_LOCAL_RANK, SHARD_TWICE, SHARD_NONE };
 enum { UNSCALE_BEFORE_CLIP, UNSCALE_AFTER_CLIP, UNSCALE_NEVER };
 enum { PLATEAU_NONE, PLATEAU_AVERAGE_LOSS, PLATEAU_OWN_LOSS };
 
 typedef struct {
-  int epochs, samples, batch, accumulate, loss_divisor, straggle_milliseconds, machine_size;
+  int epochs, samples, batch, accumulate, loss_divisor, straggle_milliseconds, machine_size, tensor_parallel;
   int optimizer, reduce, wait, barrier, shard, unscale, plateau;
   double rate, momentum, dropout, loss_scale, sample_weight, clip;
   bool local_batch_norm, no_broadcast, no_set_epoch, no_eval_mode, no_train_mode;

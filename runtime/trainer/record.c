@@ -2,6 +2,7 @@
 
 #include "library/failure.h"
 #include "library/group.h"
+#include "library/layout.h"
 #include "trainer/json_line.h"
 
 #include <inttypes.h>
@@ -33,11 +34,29 @@ static void *gather(const void *own, size_t size) {
   return all;
 }
 
-// One for each rank. `before` may be NULL.
-static Account *gather_accounts(const RtModel *model, const Snapshot *before, double loss) {
+static void take_part(Snapshot *whole, const Snapshot *own, int part, int parts) {
+  for (int i = 0; i < RT_PARAMETERS; i++) {
+    if (parameter_holder(i, parts) != part) continue;
+    whole->parameters[i] = own->parameters[i];
+    whole->gradients[i] = own->gradients[i];
+  }
+  for (int i = 0; i < RT_STATISTICS; i++)
+    if (statistic_holder(i, parts) == part) whole->statistics[i] = own->statistics[i];
+}
+
+// Rank 0 gets one for each replica, with its parts put together. `before` may be NULL.
+static Account *gather_accounts(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss) {
   Account own = {.now = snapshot_of(model), .loss = loss};
   if (before) own.before = *before;
-  return gather(&own, sizeof own);
+  Account *accounts = gather(&own, sizeof own);
+  int parts = recipe->tensor_parallel;
+  for (int rank = 0; rt_rank() == 0 && rank < rt_world_size(); rank++) {
+    Account *whole = &accounts[rank / parts]; // its first owner has been read by now
+    if (rank % parts == 0) *whole = accounts[rank];
+    take_part(&whole->before, &accounts[rank].before, rank % parts, parts);
+    take_part(&whole->now, &accounts[rank].now, rank % parts, parts);
+  }
+  return accounts;
 }
 
 // From the origin, where `from` is NULL.
@@ -64,7 +83,7 @@ static int count_distinct(const int *own, int own_count) {
 
 void record_start(const Recipe *recipe, const RtModel *model) {
   measurements = communicator_split(rt_world()->values, 0);
-  Account *accounts = gather_accounts(model, NULL, 0);
+  Account *accounts = gather_accounts(recipe, model, NULL, 0);
   if (rt_rank() == 0) {
     line_start("start");
     line_integer("version", RECORD_VERSION);
@@ -99,7 +118,7 @@ void record_batch(const Recipe *recipe, const int *samples, unsigned dropout_see
 
 static void print_step(const Recipe *recipe, const Account *accounts, int distinct_samples) {
   const Snapshot *before = &accounts->before, *now = &accounts->now;
-  int replicas = rt_world_size();
+  int replicas = rt_world_size() / recipe->tensor_parallel;
   double loss = 0, replica_drift = 0, statistics_drift = 0;
   for (const Account *other = accounts; other < accounts + replicas; other++) {
     loss += other->loss;
@@ -120,7 +139,7 @@ static void print_step(const Recipe *recipe, const Account *accounts, int distin
 }
 
 void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss, Drawn drawn) {
-  Account *accounts = gather_accounts(model, before, loss);
+  Account *accounts = gather_accounts(recipe, model, before, loss);
   int distinct_samples = count_distinct(drawn.samples, drawn.count);
   if (rt_rank() == 0) print_step(recipe, accounts, distinct_samples);
   free(accounts);
@@ -128,7 +147,7 @@ void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *bef
 
 void record_epoch(const Recipe *recipe, const RtModel *model, const Snapshot *before_validation, double validation_loss,
                   Drawn drawn) {
-  Account *accounts = gather_accounts(model, before_validation, validation_loss);
+  Account *accounts = gather_accounts(recipe, model, before_validation, validation_loss);
   int distinct_samples = count_distinct(drawn.samples, drawn.count);
   uint64_t order = 0;
   for (int i = 0; i < drawn.count; i++) order = random_mix(order ^ drawn.samples[i]);
@@ -145,8 +164,8 @@ void record_epoch(const Recipe *recipe, const RtModel *model, const Snapshot *be
   free(accounts);
 }
 
-void record_end(const RtModel *model) {
-  Account *accounts = gather_accounts(model, NULL, 0);
+void record_end(const Recipe *recipe, const RtModel *model) {
+  Account *accounts = gather_accounts(recipe, model, NULL, 0);
   if (rt_rank() == 0) {
     line_start("end");
     line_numbers("parameters", accounts->now.parameters, RT_PARAMETERS);

@@ -26,4 +26,4 @@ void record_batch(const Recipe *recipe, const int *samples, unsigned dropout_see
 void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss, Drawn drawn);
 void record_epoch(const Recipe *recipe, const RtModel *model, const Snapshot *before_validation, double validation_loss,
                   Drawn drawn);
-void record_end(const RtModel *model);
+void record_end(const Recipe *recipe, const RtModel *model);

@@ -21,6 +21,16 @@ def test_ranks_train_the_model_that_one_rank_trains(runtime, ranks, flags):
     assert last["validation_loss"] < first["validation_loss"]
 
 
+@pytest.mark.parametrize(
+    ("replicas", "parts", "flags"), [(1, 3, "--optimizer adam --rate 0.01"), (2, 2, "--clip 0.5 --momentum 0.9")]
+)
+def test_a_mesh_trains_the_model_that_one_rank_trains(runtime, replicas, parts, flags):
+    alone = runtime.train(1, f"--batch 24 {flags}")
+    together = runtime.train(replicas * parts, f"--batch {24 // replicas} --tensor-parallel {parts} {flags}")
+    for part in ("parameters", "statistics"):
+        assert together[-1][part] == pytest.approx(alone[-1][part], abs=1e-5)
+
+
 def test_local_batch_norm_is_accumulation_spread_over_ranks(runtime):
     local = runtime.train(2, "--local-batch-norm")[-1]["parameters"]
     assert local == pytest.approx(runtime.train(1, "--accumulate 2")[-1]["parameters"], abs=1e-5)
@@ -67,6 +77,7 @@ def test_a_diverged_run_is_still_json(runtime):
         ("--loss-scale 0", "--loss-scale must be more than 0"),
         ("--optimizer adam --momentum 0.9", "--momentum is only for SGD"),
         ("--shard by-local-rank", "needs --machine-size"),
+        ("--barrier first-part", "needs a --tensor-parallel of 2 or more"),
         ("--colour", "--colour"),
         ("train.py", "takes only flags"),
     ],
@@ -82,6 +93,7 @@ def test_bad_flag(runtime, flags, cause):
     [
         ("--samples 15", "15 samples do not fill a batch of 8 on each of 2 ranks"),
         ("--accumulate 17", "an epoch has 16 batches, too few to accumulate 17"),
+        ("--tensor-parallel 3", "2 ranks cannot be arranged with --tensor-parallel 3"),
         ("--dropout 1", "dropout must be at least 0 and less than 1"),
         ("--batch 1 --local-batch-norm", "batch norm needs at least 2 samples"),
     ],

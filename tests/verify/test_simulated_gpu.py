@@ -26,10 +26,10 @@ def with_gpus(runtime, tmp_path):
     return lambda count: {"RANKLINT_RUNTIME": str(tmp_path), "SIMULATED_GPUS": str(count)}
 
 
-def test_with_a_gpu_cuda_is_chosen_and_verifies_every_rule(ranklint, with_gpus):
-    done = ranklint("verify", "--ranks", "3", "--timeout", "3", env=with_gpus(2))
+def test_with_a_gpu_cuda_is_chosen_and_verifies_every_rule_on_a_mesh(ranklint, with_gpus):
+    done = ranklint("verify", "--mesh", "2x2", "--timeout", "3", env=with_gpus(2))
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.endswith("with the cuda back end (simulated GPU)\n")
+    assert done.stdout.endswith("on 4 ranks as a 2 x 2 mesh with the cuda back end (simulated GPU)\n")
 
 
 def test_a_failure_reaches_the_user(ranklint, with_gpus):

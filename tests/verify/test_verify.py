@@ -92,6 +92,17 @@ def test_every_rule_is_verified(verify, ranklint, runtime, ranks):
         assert rule["fix"]["validation_losses"] == pytest.approx(rule["oracle"]["validation_losses"], abs=1e-4)
 
 
+def test_a_mesh_shows_a_wrong_scale_and_a_hang(verify):
+    done = verify("--mesh", "2x2", "missing-global-average", "rank-divergent-collective", "--output-format=json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    result = json.loads(done.stdout)
+    assert (result["ranks"], result["mesh"]) == (4, {"data": 2, "tensor": 2})
+    scale, hang = result["rules"]
+    assert scale["bug"]["measured"] == pytest.approx(2)  # the data axis's size, and not the job's
+    assert (hang["bug"]["hung"], hang["fix"]["hung"]) == (True, False)
+    assert hang["fix"]["command"].endswith("--tensor-parallel 2 --barrier first-replica")
+
+
 def test_text_puts_the_claim_beside_the_measurement(verify, runtime):
     done = verify("double-reduction", "--ranks=4", "--quiet")
     assert (done.returncode, done.stderr) == (0, "")
@@ -213,6 +224,10 @@ def test_the_linter_links_neither_mpi_nor_cuda(ranklint):
         ("missing-set-epoc", 'did you mean "missing-set-epoch"'),
         ("--ranks 1", '--ranks takes a whole number from 2 to 256, not "1"'),
         ("--ranks 2x", "--ranks takes a whole number"),
+        ("--mesh 4", "--mesh takes the sizes of two axes"),
+        ("--mesh 1x2", 'the data axis of --mesh takes a whole number from 2 to 128, not "1"'),
+        ("--mesh 2x", "the tensor axis of --mesh takes a whole number from 1 to 16"),
+        ("--mesh 2x2 --ranks 4", "leave out --ranks"),
         ("--timeout 0", "--timeout takes a whole number"),
         ("--backend gpu", "--backend value"),
         ("--report", "--report needs a value"),
