@@ -66,7 +66,7 @@ test: $(TOOLS) install-frameworks install-packaging-tools install-neovim configu
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	RANKLINT=$(SANITIZED)/ranklint $(PYTEST_BY_FILE) --ignore tests/frameworks --ignore tests/lsp/test_same_as_check.py \
 	  --ignore tests/test_properties.py --deselect $(STANDARD_LIBRARY_TEST)
-	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest $(MPI_TESTS)
+	RANKLINT=$(SANITIZED)/ranklint $(VENV)/bin/pytest $(MPI_TESTS) -k 'not (pytorch or autocast or builds_once)'
 	RANKLINT=$(BUILD)/ranklint $(PYTEST_BY_FILE)
 	RANKLINT=$(BUILD)/ranklint $(VENV)/bin/pytest $(MPI_TESTS) tests/packaging
 
@@ -118,7 +118,8 @@ install-neovim:
 
 configure-sanitized:
 	@scripts/install-packages $(TEST_PACKAGES)
-	$(CONFIGURE) -B $(SANITIZED) $(STRICT) -DRANKLINT_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
+	$(CONFIGURE) -B $(SANITIZED) $(STRICT) -DRANKLINT_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug \
+	  -DCMAKE_CUDA_ARCHITECTURES=80-virtual
 
 format: $(TOOLS)
 	@scripts/install-packages clang-format

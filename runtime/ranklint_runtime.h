@@ -72,6 +72,8 @@ RtSampler *rt_group_sampler_new(const RtGroup *group, int sample_count, int batc
 void rt_sampler_free(RtSampler *sampler);
 // Takes part `shard` of `shard_count`, in place of this rank's part of the world size.
 void rt_sampler_set_shard(RtSampler *sampler, int shard, int shard_count);
+// Deals out the batches that are left over, too. The first shards then have one batch more than the others.
+void rt_sampler_keep_remainder(RtSampler *sampler);
 void rt_sampler_set_epoch(RtSampler *sampler, int epoch);
 int rt_sampler_batch_count(const RtSampler *sampler);
 // The numbers of this rank's samples in a batch. They last until the epoch is set again.
@@ -109,7 +111,7 @@ float *rt_statistics(const RtModel *model);
 void rt_set_data_group(RtModel *model, RtGroup *group);
 // Tensor parallelism: the group's ranks share one model, and must be given the same batches. Its rank r holds the
 // hidden units whose number is r modulo its size. The other units' weights stay as they are there, with gradients of 0.
-// The forward pass and clipping are then collectives over the group, which must outlast the model.
+// The forward pass, the norm and clipping are then collectives over the group, which must outlast the model.
 void rt_set_tensor_group(RtModel *model, RtGroup *group);
 
 void rt_set_training(RtModel *model, bool training);
@@ -117,10 +119,24 @@ void rt_set_training(RtModel *model, bool training);
 void rt_seed_dropout(RtModel *model, unsigned seed);
 // Returns the mean loss of the samples.
 double rt_forward(RtModel *model, const int *samples, int count);
+
+// Either of the last two may be NULL.
+typedef struct {
+  const int *samples;
+  int count;
+  const int *dropout_keys; // what each row's dropout depends on, in place of its sample
+  const bool *is_padding;  // such a row has a loss of 0, but still counts in the mean and for batch norm
+} RtBatch;
+
+double rt_forward_batch(RtModel *model, RtBatch batch);
+// A buffer of the model's: what dropout multiplied each hidden unit by in the last forward pass, row after row.
+const float *rt_dropout_factors(const RtModel *model);
 // Adds to the gradients those of `factor` times the last forward pass's mean loss.
 void rt_backward(RtModel *model, float factor);
 void rt_zero_gradients(RtModel *model);
-// Shrinks the gradients to this Euclidean length, if they are longer.
+// The gradients' Euclidean length.
+float rt_gradient_norm(RtModel *model);
+// Shrinks the gradients to this length, if they are longer.
 void rt_clip_gradients(RtModel *model, float longest);
 
 // Optimizers
@@ -130,6 +146,16 @@ typedef struct RtOptimizer RtOptimizer;
 RtOptimizer *rt_sgd_new(RtModel *model, float rate, float momentum);
 RtOptimizer *rt_adam_new(RtModel *model, float rate);
 void rt_optimizer_free(RtOptimizer *optimizer);
+void rt_set_rate(RtOptimizer *optimizer, float rate);
 void rt_scale_rate(RtOptimizer *optimizer, float factor);
 // Applies the model's gradients as they are: it neither reduces nor clears them.
 void rt_step(RtOptimizer *optimizer);
+
+// All that an optimizer has learnt, on the host. SGD keeps its momentum in `mean`.
+typedef struct {
+  float mean[RT_PARAMETERS], square[RT_PARAMETERS], rate;
+  int steps;
+} RtOptimizerState;
+
+void rt_optimizer_save(const RtOptimizer *optimizer, RtOptimizerState *state);
+void rt_optimizer_load(RtOptimizer *optimizer, const RtOptimizerState *state);

@@ -69,6 +69,28 @@ static double leftover_gradient(const Run *run, const Run *oracle) {
   return run->steps.count > 1 ? run->steps.items[1].leftover_norm / run->steps.items[0].gradient_norm : NAN;
 }
 
+static double gradient_error(const Run *run, const Run *oracle) {
+  return relative_distance(run->first_gradient, oracle->first_gradient);
+}
+
+static double resumed_step_ratio(const Run *run, const Run *oracle) {
+  unsigned step = EPOCHS_BEFORE_RESUME * STEPS_PER_EPOCH;
+  if (run->steps.count <= step || oracle->steps.count <= step) return NAN;
+  return run->steps.items[step].update_norm / oracle->steps.items[step].update_norm;
+}
+
+static double moving_steps(const Run *run, const Run *oracle) {
+  (void)oracle;
+  unsigned count = 0;
+  for (unsigned i = 0; i < run->steps.count; i++) count += run->steps.items[i].update_norm > 0;
+  return count;
+}
+
+static double mask_ratio(const Run *run, const Run *oracle) {
+  if (!run->steps.count || !oracle->steps.count) return NAN;
+  return run->steps.items[0].distinct_masks / oracle->steps.items[0].distinct_masks;
+}
+
 const Measure GRADIENT_RATIO = {"gradient_ratio", "first gradient / the oracle's", gradient_ratio};
 const Measure STEP_RATIO = {"step_ratio", "first step / the oracle's", step_ratio};
 const Measure REPLICA_DRIFT = {"replica_drift", "final distance between replicas", replica_drift};
@@ -80,3 +102,7 @@ const Measure STATISTICS_DRIFT = {"statistics_drift", "final gap between statist
 const Measure BATCH_RATIO = {"batch_ratio", "samples in a step / the oracle's", batch_ratio};
 const Measure SAMPLES_LEFT_OUT = {"samples_left_out", "share left out of an epoch", samples_left_out};
 const Measure LEFTOVER_GRADIENT = {"leftover_gradient", "first gradient kept for step 2", leftover_gradient};
+const Measure GRADIENT_ERROR = {"gradient_error", "first gradient's relative error", gradient_error};
+const Measure RESUMED_STEP_RATIO = {"resumed_step_ratio", "resumed step / the oracle's", resumed_step_ratio};
+const Measure MOVING_STEPS = {"moving_steps", "steps that moved the weights", moving_steps};
+const Measure MASK_RATIO = {"mask_ratio", "masks in a step / the oracle's", mask_ratio};

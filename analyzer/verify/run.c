@@ -30,7 +30,9 @@ static const char *read_record(Arena *arena, const json_t *record, Run *run) {
     Step step = {number_at(record, "loss"),          number_at(record, "gradient_norm"),
                  number_at(record, "update_norm"),   number_at(record, "statistics_shift"),
                  number_at(record, "replica_drift"), number_at(record, "statistics_drift"),
-                 number_at(record, "leftover_norm"), number_at(record, "distinct_samples")};
+                 number_at(record, "leftover_norm"), number_at(record, "distinct_samples"),
+                 number_at(record, "distinct_masks")};
+    if (!run->steps.count) append_numbers(arena, &run->first_gradient, json_object_get(record, "gradients"));
     PUSH(arena, run->steps, step);
   } else if (strcmp(event, "epoch") == 0) {
     Epoch epoch = {number_at(record, "validation_loss"), number_at(record, "statistics_shift"),
@@ -61,12 +63,16 @@ double run_validation_loss(const Run *run) {
   return run->final_state.count && run->epochs.count ? run->epochs.items[run->epochs.count - 1].validation_loss : NAN;
 }
 
-double run_distance(const Run *run, const Run *oracle) {
-  if (!oracle->final_state.count || run->final_state.count != oracle->final_state.count) return NAN;
+double relative_distance(Numbers own, Numbers oracle) {
+  if (!oracle.count || own.count != oracle.count) return NAN;
   double apart = 0, size = 0;
-  for (unsigned i = 0; i < oracle->final_state.count; i++) {
-    apart += pow(run->final_state.items[i] - oracle->final_state.items[i], 2);
-    size += pow(oracle->final_state.items[i], 2);
+  for (unsigned i = 0; i < oracle.count; i++) {
+    apart += pow(own.items[i] - oracle.items[i], 2);
+    size += pow(oracle.items[i], 2);
   }
   return sqrt(apart / size);
+}
+
+double run_distance(const Run *run, const Run *oracle) {
+  return relative_distance(run->final_state, oracle->final_state);
 }

@@ -9,6 +9,7 @@ typedef struct {
   double loss, gradient_norm, update_norm, statistics_shift, replica_drift, statistics_drift;
   double leftover_norm;    // of the gradients that were there before its backward pass
   double distinct_samples; // among all ranks
+  double distinct_masks;   // of dropout, likewise
 } Step;
 
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
   bool hung;
   VECTOR(Step) steps;
   VECTOR(Epoch) epochs;
-  Numbers final_state; // rank 0's weights and batch norm statistics; empty if the run never ended
+  Numbers first_gradient; // as the optimizer got it
+  Numbers final_state;    // rank 0's weights and batch norm statistics; empty if the run never ended
 } Run;
 
 // Reads the trainer's output into `run`. Returns the problem, or NULL.
@@ -32,5 +34,7 @@ const char *run_read(Arena *arena, const char *output, Run *run);
 
 // NaN if the run did not get that far.
 double run_validation_loss(const Run *run);
-// The distance between the final states, relative to the size of the oracle's. NaN unless both runs ended.
+// The Euclidean distance, over the length of the oracle's numbers. NaN unless there are as many of each.
+double relative_distance(Numbers own, Numbers oracle);
+// That of the final states. NaN unless both runs ended.
 double run_distance(const Run *run, const Run *oracle);

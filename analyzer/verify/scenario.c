@@ -9,9 +9,12 @@
 #define NOTICEABLE 0.01
 // Shorter than the first gradient, so that the oracle clips it too.
 #define CLIP 0.1
+// Adam's steps shrink as the gradients disagree with each other. By how much depends on the data.
+#define LONGER_STEP 1.1
 
 // The scale is the one that PyTorch's `GradScaler` starts with.
 enum { ACCUMULATED = 5, LOSS_SCALE = 65536 };
+enum { MOST_LONG_SHARDS = 32 };
 
 const char *scenario_common_flags(Arena *arena, MeshShape mesh, MeshShape running) {
   int global_batch = mesh.data * BATCH_PER_RANK;
@@ -26,7 +29,7 @@ Scenarios scenarios_for(Arena *arena, MeshShape mesh) {
   int global_batch = ranks * BATCH_PER_RANK;
   const char *summed_global_mean = arena_format(arena, "--reduce sum --loss-divisor %d", global_batch);
   int samples = STEPS_PER_EPOCH * global_batch, machine_size = (ranks + 1) / 2;
-  int steps_in_a_shard = (STEPS_PER_EPOCH + ranks - 1) / ranks;
+  int steps = EPOCHS * STEPS_PER_EPOCH, steps_in_a_shard = (STEPS_PER_EPOCH + ranks - 1) / ranks;
   double missed_by_all = pow(1 - 1.0 / ranks, ranks), on_second_machine = 1 - (double)machine_size / ranks;
   const Scenario table[] = {
       {"missing-global-average",
@@ -102,6 +105,35 @@ Scenarios scenarios_for(Arena *arena, MeshShape mesh) {
        .shared_flags = "--plateau average-loss"},
       {"missing-zero-grad", "the gradients are never cleared", "each step applies all of the last one's again",
        &LEFTOVER_GRADIENT, 1, .bug_flags = "--no-zero-gradients", .fix_flags = ""},
+      {"mean-of-token-means",
+       "each rank divides by its own count of tokens, and every second one has a quarter as many",
+       "the gradient leans towards the short batches", &GRADIENT_ERROR, NOTICEABLE, .is_minimum = true,
+       .bug_flags = "--token-count pass", .fix_flags = "--token-count step",
+       .shared_flags = arena_format(arena, "--sequence %d", BATCH_PER_RANK)},
+      {"uneven-rank-batches", "the first rank has one batch more, and each rank trains until its own data ends",
+       "the job hangs at the end of the first epoch", &STEPS_FINISHED, STEPS_PER_EPOCH, .hangs = true,
+       .bug_flags = "--remainder until-own-end", .fix_flags = "--remainder until-any-ends",
+       .shared_flags = arena_format(arena, "--samples %d", samples + BATCH_PER_RANK)},
+      {"incomplete-resume", "a resumed job restores the weights and the step, but not Adam's state",
+       "its first step moves every weight by the full rate", &RESUMED_STEP_RATIO, LONGER_STEP, .is_minimum = true,
+       .bug_flags = arena_format(arena, "--resume-after %d --restore weights", EPOCHS_BEFORE_RESUME),
+       .fix_flags = arena_format(arena, "--resume-after %d --restore all", EPOCHS_BEFORE_RESUME),
+       .shared_flags = "--optimizer adam --rate 0.03"},
+      {"schedule-length-mismatch",
+       arena_format(arena, "a schedule as long as the training advances %d times a step", ranks),
+       arena_format(arena, "the rate is 0 after 1/%d of the steps", ranks), &MOVING_STEPS, ceil((double)steps / ranks),
+       .bug_flags = arena_format(arena, "--advances %d", ranks),
+       .fix_flags = arena_format(arena, "--advances %d --schedule %d", ranks, steps * ranks),
+       .shared_flags = arena_format(arena, "--schedule %d", steps)},
+      // Two samples may get one mask by chance, and least often where half of the units are dropped.
+      {"same-seed-every-rank", "every rank draws its dropout masks from one seed",
+       arena_format(arena, "a step has 1/%d as many different masks", ranks), &MASK_RATIO, 1.0 / ranks, .spread = 0.15,
+       .bug_flags = "--noise shared", .fix_flags = "", .shared_flags = "--dropout 0.5 --noise by-rank"},
+      // More ranks have shorter shards, and each must be long enough to be clipped. One of a few numbers may not be.
+      {"shard-local-grad-norm", "each rank clips its shard of the gradient by that shard's norm",
+       arena_format(arena, "the gradient is the square root of %d times the limit", ranks), &GRADIENT_RATIO,
+       sqrt(ranks), .spread = ranks > MOST_LONG_SHARDS ? 0.15 : 0, .bug_flags = "--clip-norm own-shard",
+       .fix_flags = "--clip-norm all-shards", .shared_flags = arena_format(arena, "--clip %.9g", CLIP / ranks)},
   };
   Scenarios scenarios = {0};
   for (size_t i = 0; i < COUNT_OF(table); i++) PUSH(arena, scenarios, table[i]);

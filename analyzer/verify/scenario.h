@@ -3,8 +3,6 @@
 
 #include "verify/measure.h"
 
-enum { BATCH_PER_RANK = 8, STEPS_PER_EPOCH = 10, EPOCHS = 4 };
-
 // The ranks along each axis. Those along the tensor axis share one replica's hidden units, and its batches.
 typedef struct {
   int data, tensor;

@@ -66,7 +66,7 @@ ON_ANY_DEVICE void column_mean(const ColumnMean *k, int column) {
 typedef struct {
   float *normalized, *activation, *kept, *output, *gradient;
   const float *mean, *variance, *gain, *bias, *gradient_mean, *gradient_slope;
-  const int *samples;
+  const int *dropout_keys;
   unsigned dropout_seed;
   float dropout;
   int part, parts; // of a model that several ranks share
@@ -74,8 +74,8 @@ typedef struct {
 
 ON_ANY_DEVICE bool holds_unit(const Hidden *k, int unit) { return unit % k->parts == k->part; }
 
-ON_ANY_DEVICE float dropout_factor(float dropout, unsigned seed, int sample, int unit) {
-  bool is_dropped = random_uniform(STREAM_DROPOUT, seed, (uint64_t)sample * RT_HIDDEN + unit) < dropout;
+ON_ANY_DEVICE float dropout_factor(float dropout, unsigned seed, int key, int unit) {
+  bool is_dropped = random_uniform(STREAM_DROPOUT, seed, (uint64_t)key * RT_HIDDEN + unit) < dropout;
   return is_dropped ? 0 : 1 / (1 - dropout);
 }
 
@@ -85,7 +85,7 @@ ON_ANY_DEVICE void activate(const Hidden *k, int i) {
   int unit = i % RT_HIDDEN;
   k->normalized[i] /= sqrtf(k->variance[unit] + BATCH_NORM_EPSILON);
   k->activation[i] = tanhf(k->gain[unit] * k->normalized[i] + k->bias[unit]);
-  k->kept[i] = dropout_factor(k->dropout, k->dropout_seed, k->samples[i / RT_HIDDEN], unit);
+  k->kept[i] = dropout_factor(k->dropout, k->dropout_seed, k->dropout_keys[i / RT_HIDDEN], unit);
   k->output[i] = holds_unit(k, unit) ? k->kept[i] * k->activation[i] : 0;
 }
 
@@ -101,6 +101,8 @@ ON_ANY_DEVICE void normalize_backward(const Hidden *k, int i) {
   k->gradient[i] = direct * k->gain[unit] / sqrtf(k->variance[unit] + BATCH_NORM_EPSILON);
 }
 
+enum { NO_LABEL = -1 }; // of padding
+
 // One sample's loss. Its logits are replaced by the loss's gradient.
 typedef struct {
   float *logits, *losses;
@@ -109,6 +111,11 @@ typedef struct {
 
 ON_ANY_DEVICE void cross_entropy(const CrossEntropy *k, int row) {
   float *logits = k->logits + row * RT_CLASSES, largest = logits[0], sum = 0;
+  if (k->labels[row] == NO_LABEL) {
+    k->losses[row] = 0;
+    for (int c = 0; c < RT_CLASSES; c++) logits[c] = 0;
+    return;
+  }
   for (int c = 1; c < RT_CLASSES; c++) largest = fmaxf(largest, logits[c]);
   for (int c = 0; c < RT_CLASSES; c++) sum += expf(logits[c] - largest);
   k->losses[row] = logf(sum) + (largest - logits[k->labels[row]]);

@@ -20,7 +20,7 @@ struct RtModel {
   int rows;
   bool used_batch_statistics;
   Hidden hidden;
-  int *samples, *labels;
+  int *dropout_keys, *labels;
   float *features, *logits, *losses, *batch_statistics;
   float *column_means; // scratch: two rows of RT_HIDDEN
 
@@ -58,7 +58,7 @@ RtModel *rt_model_new(RtModelOptions options) {
                  .output = rt_buffer_new(rows * RT_HIDDEN),
                  .gradient = rt_buffer_new(rows * RT_HIDDEN),
                  .parts = 1},
-      .samples = backend_alloc(rows * sizeof(int)),
+      .dropout_keys = backend_alloc(rows * sizeof(int)),
       .labels = backend_alloc(rows * sizeof(int)),
       .features = rt_buffer_new(rows * RT_FEATURES),
       .logits = rt_buffer_new(rows * RT_CLASSES),
@@ -68,7 +68,7 @@ RtModel *rt_model_new(RtModelOptions options) {
       .host_floats = runtime_alloc(sizeof(float) * rows * RT_FEATURES),
       .host_labels = runtime_alloc(sizeof(int) * rows),
   };
-  model->hidden.samples = model->samples;
+  model->hidden.dropout_keys = model->dropout_keys;
   model->hidden.gain = model->parameters + NORM_GAIN;
   model->hidden.bias = model->parameters + NORM_BIAS;
   model->hidden.gradient_mean = model->column_means;
@@ -81,7 +81,7 @@ void rt_model_free(RtModel *model) {
   const Hidden *hidden = &model->hidden;
   void *on_device[] = {
       model->parameters, model->gradients, model->statistics, hidden->normalized,      hidden->activation,
-      hidden->kept,      hidden->output,   hidden->gradient,  model->samples,          model->labels,
+      hidden->kept,      hidden->output,   hidden->gradient,  model->dropout_keys,     model->labels,
       model->features,   model->logits,    model->losses,     model->batch_statistics, model->column_means};
   for (size_t i = 0; i < sizeof on_device / sizeof *on_device; i++) backend_free(on_device[i]);
   free(model->host_floats);
@@ -123,14 +123,19 @@ static void sum_over_parts(const RtModel *model, float *values, int count) {
   if (model->tensor_group) rt_group_all_reduce(model->tensor_group, values, count, RT_SUM);
 }
 
-void rt_clip_gradients(RtModel *model, float longest) {
+float rt_gradient_norm(RtModel *model) {
   float square;
   int counted = model->hidden.part == 0 ? RT_PARAMETERS : LAST_BIAS; // every part has the last bias
   run_multiply(1, (Multiply){model->column_means, matrix(model->gradients, RT_PARAMETERS), matrix(model->gradients, 1),
                              .columns = 1, .depth = counted, .factor = 1});
   sum_over_parts(model, model->column_means, 1);
   rt_download(&square, model->column_means, 1);
-  if (sqrtf(square) > longest) rt_scale(model->gradients, RT_PARAMETERS, longest / sqrtf(square));
+  return sqrtf(square);
+}
+
+void rt_clip_gradients(RtModel *model, float longest) {
+  float norm = rt_gradient_norm(model);
+  if (norm > longest) rt_scale(model->gradients, RT_PARAMETERS, longest / norm);
 }
 
 static void run_combine(int count, Combine sum) { backend_run((Kernel){KERNEL_COMBINE, count, .combine = sum}); }
@@ -147,12 +152,15 @@ static void share_means(const RtModel *model, float *means, int count) {
   if (model->options.sync_batch_norm) rt_group_all_reduce(model->data_group, means, count, RT_AVERAGE);
 }
 
-static void load_batch(RtModel *model, const int *samples) {
-  for (int row = 0; row < model->rows; row++)
-    model->host_labels[row] = rt_sample(samples[row], model->host_floats + row * RT_FEATURES);
-  rt_upload(model->features, model->host_floats, model->rows * RT_FEATURES);
-  backend_upload(model->labels, model->host_labels, model->rows * sizeof(int));
-  backend_upload(model->samples, samples, model->rows * sizeof(int));
+static void load_batch(RtModel *model, RtBatch batch) {
+  for (int row = 0; row < batch.count; row++) {
+    int label = rt_sample(batch.samples[row], model->host_floats + row * RT_FEATURES);
+    model->host_labels[row] = batch.is_padding && batch.is_padding[row] ? NO_LABEL : label;
+  }
+  rt_upload(model->features, model->host_floats, batch.count * RT_FEATURES);
+  backend_upload(model->labels, model->host_labels, batch.count * sizeof(int));
+  backend_upload(model->dropout_keys, batch.dropout_keys ? batch.dropout_keys : batch.samples,
+                 batch.count * sizeof(int));
 }
 
 // Measures the batch, centres it, and moves the running statistics towards it.
@@ -178,7 +186,8 @@ static double mean_loss(RtModel *model) {
   return sum / model->rows;
 }
 
-double rt_forward(RtModel *model, const int *samples, int count) {
+double rt_forward_batch(RtModel *model, RtBatch batch) {
+  int count = batch.count;
   if (count < 1 || count > model->options.largest_batch)
     runtime_fail("this model takes batches of 1 to %d samples, not %d", model->options.largest_batch, count);
   Hidden *hidden = &model->hidden;
@@ -188,7 +197,7 @@ double rt_forward(RtModel *model, const int *samples, int count) {
   hidden->variance = hidden->mean + RT_HIDDEN;
   hidden->dropout = model->is_training ? model->options.dropout : 0;
   hidden->dropout_seed = model->dropout_seed;
-  load_batch(model, samples);
+  load_batch(model, batch);
 
   run_multiply(count, (Multiply){hidden->normalized, matrix(model->features, RT_FEATURES),
                                  transposed(model->parameters + FIRST_WEIGHTS, RT_FEATURES), .columns = RT_HIDDEN,
@@ -206,6 +215,12 @@ double rt_forward(RtModel *model, const int *samples, int count) {
   backend_run((Kernel){KERNEL_CROSS_ENTROPY, count, .cross_entropy = {model->logits, model->losses, model->labels}});
   return mean_loss(model);
 }
+
+double rt_forward(RtModel *model, const int *samples, int count) {
+  return rt_forward_batch(model, (RtBatch){.samples = samples, .count = count});
+}
+
+const float *rt_dropout_factors(const RtModel *model) { return model->hidden.kept; }
 
 static void batch_norm_backward(RtModel *model) {
   const Hidden *hidden = &model->hidden;

@@ -32,6 +32,8 @@ void rt_optimizer_free(RtOptimizer *optimizer) {
   free(optimizer);
 }
 
+void rt_set_rate(RtOptimizer *optimizer, float rate) { optimizer->kernel.update.rate = rate; }
+
 void rt_scale_rate(RtOptimizer *optimizer, float factor) { optimizer->kernel.update.rate *= factor; }
 
 void rt_step(RtOptimizer *optimizer) {
@@ -39,4 +41,18 @@ void rt_step(RtOptimizer *optimizer) {
   optimizer->kernel.update.mean_correction = (float)(1 - pow(ADAM_MEAN_DECAY, optimizer->steps));
   optimizer->kernel.update.square_correction = (float)(1 - pow(ADAM_SQUARE_DECAY, optimizer->steps));
   backend_run(optimizer->kernel);
+}
+
+void rt_optimizer_save(const RtOptimizer *optimizer, RtOptimizerState *state) {
+  rt_download(state->mean, optimizer->kernel.update.mean, RT_PARAMETERS);
+  rt_download(state->square, optimizer->kernel.update.square, RT_PARAMETERS);
+  state->rate = optimizer->kernel.update.rate;
+  state->steps = optimizer->steps;
+}
+
+void rt_optimizer_load(RtOptimizer *optimizer, const RtOptimizerState *state) {
+  rt_upload(optimizer->kernel.update.mean, state->mean, RT_PARAMETERS);
+  rt_upload(optimizer->kernel.update.square, state->square, RT_PARAMETERS);
+  optimizer->kernel.update.rate = state->rate;
+  optimizer->steps = state->steps;
 }

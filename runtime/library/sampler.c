@@ -6,6 +6,7 @@
 
 struct RtSampler {
   int sample_count, batch_per_rank, shard, shard_count;
+  bool keeps_remainder;
   int order[];
 };
 
@@ -33,6 +34,8 @@ void rt_sampler_set_shard(RtSampler *sampler, int shard, int shard_count) {
   sampler->shard_count = shard_count;
 }
 
+void rt_sampler_keep_remainder(RtSampler *sampler) { sampler->keeps_remainder = true; }
+
 void rt_sampler_set_epoch(RtSampler *sampler, int epoch) {
   for (int i = 0; i < sampler->sample_count; i++) {
     int other = (int)(random_bits(STREAM_ORDER, epoch, i) % (i + 1));
@@ -42,7 +45,8 @@ void rt_sampler_set_epoch(RtSampler *sampler, int epoch) {
 }
 
 int rt_sampler_batch_count(const RtSampler *sampler) {
-  return sampler->sample_count / sampler->shard_count / sampler->batch_per_rank;
+  int batches = sampler->sample_count / sampler->batch_per_rank;
+  return batches / sampler->shard_count + (sampler->keeps_remainder && sampler->shard < batches % sampler->shard_count);
 }
 
 const int *rt_sampler_batch(const RtSampler *sampler, int batch) {

@@ -1,96 +1,23 @@
 // The training loop of `ranklint-runtime-cpu` and `ranklint-runtime-cuda`.
 #include "library/backend.h"
 #include "library/failure.h"
-#include "trainer/mesh.h"
-#include "trainer/record.h"
+#include "trainer/trainer.h"
 
 #include <stdlib.h>
-#include <time.h>
-
-#define PLATEAU_FACTOR 0.9F
 
 // Validation samples have numbers that no training set reaches.
 enum { VALIDATION_SAMPLES = 256, FIRST_VALIDATION_SAMPLE = 1 << 30 };
 
-typedef struct {
-  const Recipe *recipe;
-  const Mesh *mesh;
-  RtModel *model;
-  RtSampler *sampler;
-  RtOptimizer *optimizer;
-  unsigned steps_taken;
-  Drawn drawn; // in this epoch
-  double last_loss;
-} Trainer;
-
-static const int *draw_batch(Trainer *trainer, int batch) {
-  const int *positions = rt_sampler_batch(trainer->sampler, batch);
-  int *samples = trainer->drawn.samples + trainer->drawn.count;
-  bool is_subset = trainer->recipe->shard == SHARD_TWICE;
-  for (int row = 0; row < trainer->recipe->batch; row++)
-    samples[row] = is_subset ? positions[row] * trainer->mesh->replicas + trainer->mesh->replica : positions[row];
-  trainer->drawn.count += trainer->recipe->batch;
-  return samples;
-}
-
-// Returns the rank's mean loss.
-static double accumulate_gradients(Trainer *trainer, int step) {
-  const Recipe *recipe = trainer->recipe;
-  double factor = recipe->loss_scale * recipe->sample_weight * recipe->batch / recipe->loss_divisor, loss = 0;
-  if (!recipe->sum_accumulated) factor /= recipe->accumulate;
-  rt_seed_dropout(trainer->model, trainer->steps_taken);
-  for (int i = 0; i < recipe->accumulate; i++) {
-    const int *samples = draw_batch(trainer, step * recipe->accumulate + i);
-    record_batch(recipe, samples, trainer->steps_taken);
-    loss += rt_forward(trainer->model, samples, recipe->batch);
-    rt_backward(trainer->model, (float)factor);
-  }
-  return loss / recipe->accumulate;
-}
-
-// Returns the all-reduce that is still to be awaited, or NULL.
-static RtRequest *reduce_gradients(const Recipe *recipe, const Mesh *mesh, float *gradients) {
-  if (recipe->reduce == REDUCE_NONE) return NULL;
-  if (recipe->straggle_milliseconds && mesh->replica == mesh->replicas - 1) {
-    backend_synchronize();
-    nanosleep(&(struct timespec){recipe->straggle_milliseconds / 1000, recipe->straggle_milliseconds % 1000 * 1000000L},
-              NULL);
-  }
-  RtReduction reduction = recipe->reduce == REDUCE_SUM ? RT_SUM : RT_AVERAGE;
-  if (recipe->wait != WAIT_AT_ONCE) return rt_group_all_reduce_start(mesh->data, gradients, RT_PARAMETERS, reduction);
-  rt_group_all_reduce(mesh->data, gradients, RT_PARAMETERS, reduction);
-  return NULL;
-}
-
-static void unscale_and_clip(const Recipe *recipe, RtModel *model) {
-  if (recipe->clip != 0 && recipe->unscale == UNSCALE_AFTER_CLIP) rt_clip_gradients(model, (float)recipe->clip);
-  if (recipe->loss_scale != 1 && recipe->unscale != UNSCALE_NEVER)
-    rt_scale(rt_gradients(model), RT_PARAMETERS, (float)(1 / recipe->loss_scale));
-  if (recipe->clip != 0 && recipe->unscale != UNSCALE_AFTER_CLIP) rt_clip_gradients(model, (float)recipe->clip);
-}
-
-static void lower_rate_on_plateau(Trainer *trainer, double loss) {
-  if (trainer->recipe->plateau == PLATEAU_NONE) return;
-  if (trainer->recipe->plateau == PLATEAU_AVERAGE_LOSS) loss = mesh_reduce(trainer->mesh, (float)loss, RT_AVERAGE);
-  if (trainer->steps_taken && loss > trainer->last_loss) rt_scale_rate(trainer->optimizer, PLATEAU_FACTOR);
-  trainer->last_loss = loss;
-}
-
 static void train_step(Trainer *trainer, int step) {
   const Recipe *recipe = trainer->recipe;
-  float *gradients = rt_gradients(trainer->model);
   if (!recipe->no_zero_gradients) rt_zero_gradients(trainer->model);
   Snapshot before = snapshot_of(trainer->model);
-  Drawn in_step = {trainer->drawn.samples + trainer->drawn.count, recipe->batch * recipe->accumulate};
+  const Drawn *drawn = &trainer->drawn;
+  Drawn in_step = {drawn->samples + drawn->count, drawn->masks + drawn->count, recipe->batch * recipe->accumulate};
   double loss = accumulate_gradients(trainer, step);
-  RtRequest *request = reduce_gradients(recipe, trainer->mesh, gradients);
-  if (request && recipe->wait == WAIT_BEFORE_STEP) rt_wait(request);
-  unscale_and_clip(recipe, trainer->model);
-  rt_step(trainer->optimizer);
-  if (request && recipe->wait == WAIT_AFTER_STEP) rt_wait(request);
-  lower_rate_on_plateau(trainer, loss);
+  update_weights(trainer, loss);
+  record_step(recipe, trainer->model, &before, loss, in_step, trainer->steps_taken);
   trainer->steps_taken++;
-  record_step(recipe, trainer->model, &before, loss, in_step);
 }
 
 // Every rank evaluates all of the validation data.
@@ -109,14 +36,19 @@ static void enter_barrier(int who, const Mesh *mesh) {
     rt_group_barrier(mesh->tensor);
 }
 
+static bool goes_on(const Trainer *trainer, int step) {
+  bool has_data = step < rt_sampler_batch_count(trainer->sampler) / trainer->recipe->accumulate;
+  if (trainer->recipe->remainder != REMAINDER_UNTIL_ANY_ENDS) return has_data;
+  return mesh_reduce(trainer->mesh, has_data ? 0 : 1, RT_SUM) == 0;
+}
+
 static void train_epoch(Trainer *trainer, int epoch) {
   const Recipe *recipe = trainer->recipe;
   if (!recipe->no_train_mode) rt_set_training(trainer->model, true);
   int seed = recipe->shuffle_by_rank ? trainer->mesh->replica : 0;
   rt_sampler_set_epoch(trainer->sampler, seed + (recipe->no_set_epoch ? 0 : epoch));
   trainer->drawn.count = 0;
-  int steps = rt_sampler_batch_count(trainer->sampler) / recipe->accumulate;
-  for (int step = 0; step < steps; step++) train_step(trainer, step);
+  for (int step = 0; goes_on(trainer, step); step++) train_step(trainer, step);
   validate(trainer);
   enter_barrier(recipe->barrier, trainer->mesh);
 }
@@ -127,16 +59,15 @@ static RtSampler *sampler_for(const Recipe *recipe, const Mesh *mesh) {
   if (recipe->shard == SHARD_NONE) rt_sampler_set_shard(sampler, 0, 1);
   if (recipe->shard == SHARD_BY_LOCAL_RANK)
     rt_sampler_set_shard(sampler, mesh->replica % recipe->machine_size, mesh->replicas);
+  if (recipe->remainder != REMAINDER_DROPPED) rt_sampler_keep_remainder(sampler);
   return sampler;
 }
 
-static void train(const Recipe *recipe, const Mesh *mesh) {
-  RtSampler *sampler = sampler_for(recipe, mesh);
-  if (rt_sampler_batch_count(sampler) < recipe->accumulate)
-    runtime_fail("an epoch has %d batches, too few to accumulate %d", rt_sampler_batch_count(sampler),
-                 recipe->accumulate);
+static void set_up_model(Trainer *trainer) {
+  const Recipe *recipe = trainer->recipe;
+  const Mesh *mesh = trainer->mesh;
   // A seed per replica stands for processes that nobody seeded.
-  RtModel *model = rt_model_new((RtModelOptions){
+  RtModel *model = trainer->model = rt_model_new((RtModelOptions){
       .seed = mesh->replica,
       .largest_batch = recipe->batch > VALIDATION_SAMPLES ? recipe->batch : VALIDATION_SAMPLES,
       .dropout = (float)recipe->dropout,
@@ -145,20 +76,49 @@ static void train(const Recipe *recipe, const Mesh *mesh) {
   rt_set_data_group(model, mesh->data);
   if (mesh->tensor) rt_set_tensor_group(model, mesh->tensor);
   if (!recipe->no_broadcast) rt_group_broadcast(mesh->data, rt_parameters(model), RT_PARAMETERS, 0);
-  RtOptimizer *optimizer = recipe->optimizer == OPTIMIZER_ADAM
-                               ? rt_adam_new(model, (float)recipe->rate)
-                               : rt_sgd_new(model, (float)recipe->rate, (float)recipe->momentum);
+  trainer->optimizer = recipe->optimizer == OPTIMIZER_ADAM
+                           ? rt_adam_new(model, (float)recipe->rate)
+                           : rt_sgd_new(model, (float)recipe->rate, (float)recipe->momentum);
+}
 
-  Trainer trainer = {.recipe = recipe, .mesh = mesh, .model = model, .sampler = sampler, .optimizer = optimizer};
-  trainer.drawn.samples = runtime_alloc(sizeof(int) * rt_sampler_batch_count(sampler) * recipe->batch);
-  record_start(recipe, model);
-  for (int epoch = 0; epoch < recipe->epochs; epoch++) train_epoch(&trainer, epoch);
-  record_end(recipe, model);
+static void tear_down_model(Trainer *trainer) {
+  rt_optimizer_free(trainer->optimizer);
+  rt_model_free(trainer->model);
+}
 
+// Makes the model and the optimizer anew, as a restarted job would, and fills them from a checkpoint in memory.
+static void stop_and_resume(Trainer *trainer) {
+  Snapshot weights = snapshot_of(trainer->model);
+  RtOptimizerState state;
+  rt_optimizer_save(trainer->optimizer, &state);
+  tear_down_model(trainer);
+
+  set_up_model(trainer);
+  rt_upload(rt_parameters(trainer->model), weights.parameters, RT_PARAMETERS);
+  rt_upload(rt_statistics(trainer->model), weights.statistics, RT_STATISTICS);
+  if (trainer->recipe->restore == RESTORE_ALL) rt_optimizer_load(trainer->optimizer, &state);
+}
+
+static void train(const Recipe *recipe, const Mesh *mesh) {
+  Trainer trainer = {recipe, mesh, .sampler = sampler_for(recipe, mesh)};
+  int batches = rt_sampler_batch_count(trainer.sampler);
+  if (batches < recipe->accumulate)
+    runtime_fail("an epoch has %d batches, too few to accumulate %d", batches, recipe->accumulate);
+  set_up_model(&trainer);
+  trainer.drawn.samples = runtime_alloc(sizeof(int) * batches * recipe->batch);
+  trainer.drawn.masks = runtime_alloc(sizeof(int) * batches * recipe->batch);
+
+  record_start(recipe, trainer.model);
+  for (int epoch = 0; epoch < recipe->epochs; epoch++) {
+    train_epoch(&trainer, epoch);
+    if (epoch + 1 == recipe->resume_after) stop_and_resume(&trainer);
+  }
+  record_end(recipe, trainer.model);
+
+  free(trainer.drawn.masks);
   free(trainer.drawn.samples);
-  rt_optimizer_free(optimizer);
-  rt_model_free(model);
-  rt_sampler_free(sampler);
+  tear_down_model(&trainer);
+  rt_sampler_free(trainer.sampler);
 }
 
 int main(int argc, char **argv) {

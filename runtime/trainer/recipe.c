@@ -59,12 +59,31 @@ static void store(const Flag *flag, const char *value) {
   }
 }
 
+static void check_combinations(const Recipe *recipe) {
+  if (recipe->loss_scale == 0) runtime_fail("--loss-scale must be more than 0");
+  if (recipe->momentum != 0 && recipe->optimizer != OPTIMIZER_SGD) runtime_fail("--momentum is only for SGD");
+  if (recipe->shard == SHARD_BY_LOCAL_RANK && !recipe->machine_size)
+    runtime_fail("--shard by-local-rank needs --machine-size");
+  if (recipe->barrier >= BARRIER_FIRST_REPLICA && recipe->tensor_parallel == 1)
+    runtime_fail("that --barrier needs a --tensor-parallel of 2 or more");
+  if (recipe->clip_norm != NORM_OF_WHOLE && recipe->clip == 0) runtime_fail("--clip-norm needs --clip");
+  if (recipe->advances != 1 && !recipe->schedule) runtime_fail("--advances needs --schedule");
+  if (recipe->schedule && recipe->plateau != PLATEAU_NONE) runtime_fail("--schedule and --plateau both set the rate");
+  if (recipe->restore != RESTORE_ALL && !recipe->resume_after) runtime_fail("--restore needs --resume-after");
+  if (recipe->resume_after >= recipe->epochs) runtime_fail("--resume-after must be less than --epochs");
+  if (recipe->token_count != TOKENS_OF_STEP && !recipe->sequence) runtime_fail("--token-count needs --sequence");
+  // One rank's step would be measured together with another's validation.
+  if (recipe->remainder == REMAINDER_UNTIL_OWN_END && recipe->reduce == REDUCE_NONE)
+    runtime_fail("--remainder until-own-end needs gradients that are reduced");
+}
+
 Recipe recipe_read(int argc, char **argv) {
   Recipe recipe = {.epochs = 4,
                    .samples = 256,
                    .batch = 8,
                    .accumulate = 1,
                    .tensor_parallel = 1,
+                   .advances = 1,
                    .rate = 0.1,
                    .dropout = 0.2,
                    .loss_scale = 1,
@@ -82,6 +101,20 @@ Recipe recipe_read(int argc, char **argv) {
       {"dropout", "X", "The share of hidden units dropped", .number = &recipe.dropout},
       {"loss-scale", "X", "Multiplies the loss, and divides the reduced gradients", .number = &recipe.loss_scale},
       {"clip", "X", "Shrinks the gradients to this length", .number = &recipe.clip},
+      {"clip-norm", "whole|all-shards|own-shard", "With the last two, each replica clips one shard, by this norm",
+       .choice = &recipe.clip_norm},
+      {"schedule", "N", "The rate falls to 0 in a straight line, over this many advances", .count = &recipe.schedule},
+      {"advances", "N", "Of that schedule, per step", .count = &recipe.advances},
+      {"resume-after", "EPOCHS", "Starts anew from a checkpoint at this point", .count = &recipe.resume_after},
+      {"restore", "all|weights", "Whether that restores the optimizer too", .choice = &recipe.restore},
+      {"sequence", "N", "Samples are the tokens of sequences of N; every second one is 3/4 padding",
+       .count = &recipe.sequence},
+      {"token-count", "step|pass", "Whose tokens divide a summed loss: all ranks' in the step, or the pass's own",
+       .choice = &recipe.token_count},
+      {"noise", "by-sample|by-rank|shared", "What dropout follows: the sample, each rank's stream, or one stream",
+       .choice = &recipe.noise},
+      {"remainder", "dropped|until-any-ends|until-own-end",
+       "The batches that not every rank has, and so when a rank ends its epoch", .choice = &recipe.remainder},
       {"unscale", "before-clip|after-clip|never", "When the loss scale is divided out", .choice = &recipe.unscale},
       {"plateau", "none|average-loss|own-loss", "Lowers the rate whenever this loss rises", .choice = &recipe.plateau},
       {"shard", "by-rank|by-local-rank|twice|none", "How the samples are shared out", .choice = &recipe.shard},
@@ -120,12 +153,7 @@ Recipe recipe_read(int argc, char **argv) {
     exit(EXIT_SUCCESS);
   }
   if (optind < argc) runtime_fail("the trainer takes only flags; see --help");
-  if (recipe.loss_scale == 0) runtime_fail("--loss-scale must be more than 0");
-  if (recipe.momentum != 0 && recipe.optimizer != OPTIMIZER_SGD) runtime_fail("--momentum is only for SGD");
-  if (recipe.shard == SHARD_BY_LOCAL_RANK && !recipe.machine_size)
-    runtime_fail("--shard by-local-rank needs --machine-size");
-  if (recipe.barrier >= BARRIER_FIRST_REPLICA && recipe.tensor_parallel == 1)
-    runtime_fail("that --barrier needs a --tensor-parallel of 2 or more");
+  check_combinations(&recipe);
   if (!recipe.loss_divisor) recipe.loss_divisor = recipe.batch;
   return recipe;
 }

@@ -27,6 +27,16 @@ Snapshot snapshot_of(const RtModel *model) {
   return snapshot;
 }
 
+void read_masks(const RtModel *model, int *masks, int count) {
+  float *factors = runtime_alloc(sizeof(float) * count * RT_HIDDEN);
+  rt_download(factors, rt_dropout_factors(model), count * RT_HIDDEN);
+  for (int row = 0; row < count; row++) {
+    masks[row] = 0;
+    for (int unit = 0; unit < RT_HIDDEN; unit++) masks[row] |= (factors[row * RT_HIDDEN + unit] != 0) << unit;
+  }
+  free(factors);
+}
+
 // The caller frees the result.
 static void *gather(const void *own, size_t size) {
   void *all = runtime_alloc(size * rt_world_size());
@@ -96,19 +106,20 @@ void record_start(const Recipe *recipe, const RtModel *model) {
   free(accounts);
 }
 
-void record_batch(const Recipe *recipe, const int *samples, unsigned dropout_seed) {
+void record_batch(const Recipe *recipe, RtBatch batch, unsigned dropout_seed) {
   if (!recipe->dump || rt_rank() != 0) return;
   line_start("batch");
   line_open("samples", '[');
   for (int row = 0; row < recipe->batch; row++) {
     float features[RT_FEATURES], kept[RT_HIDDEN];
-    int label = rt_sample(samples[row], features);
+    int label = rt_sample(batch.samples[row], features);
     for (int unit = 0; unit < RT_HIDDEN; unit++)
-      kept[unit] = dropout_factor((float)recipe->dropout, dropout_seed, samples[row], unit);
+      kept[unit] = dropout_factor((float)recipe->dropout, dropout_seed, batch.dropout_keys[row], unit);
     line_open(NULL, '{');
-    line_integer("number", samples[row]);
+    line_integer("number", batch.samples[row]);
     line_numbers("features", features, RT_FEATURES);
     line_integer("label", label);
+    line_integer("weight", !batch.is_padding[row]);
     line_numbers("dropout_factors", kept, RT_HIDDEN);
     line_close('}');
   }
@@ -116,7 +127,8 @@ void record_batch(const Recipe *recipe, const int *samples, unsigned dropout_see
   line_end();
 }
 
-static void print_step(const Recipe *recipe, const Account *accounts, int distinct_samples) {
+static void print_step(const Recipe *recipe, const Account *accounts, int distinct_samples, int distinct_masks,
+                       unsigned step) {
   const Snapshot *before = &accounts->before, *now = &accounts->now;
   int replicas = rt_world_size() / recipe->tensor_parallel;
   double loss = 0, replica_drift = 0, statistics_drift = 0;
@@ -134,14 +146,17 @@ static void print_step(const Recipe *recipe, const Account *accounts, int distin
   line_number("replica_drift", replica_drift);
   line_number("statistics_drift", statistics_drift);
   line_integer("distinct_samples", distinct_samples);
-  if (recipe->dump) line_numbers("gradients", now->gradients, RT_PARAMETERS);
+  line_integer("distinct_masks", distinct_masks);
+  if (recipe->dump || step == 0) line_numbers("gradients", now->gradients, RT_PARAMETERS);
   line_end();
 }
 
-void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss, Drawn drawn) {
+void record_step(const Recipe *recipe, const RtModel *model, const Snapshot *before, double loss, Drawn drawn,
+                 unsigned step) {
   Account *accounts = gather_accounts(recipe, model, before, loss);
-  int distinct_samples = count_distinct(drawn.samples, drawn.count);
-  if (rt_rank() == 0) print_step(recipe, accounts, distinct_samples);
+  int distinct_samples = count_distinct(drawn.samples, drawn.count),
+      distinct_masks = count_distinct(drawn.masks, drawn.count);
+  if (rt_rank() == 0) print_step(recipe, accounts, distinct_samples, distinct_masks, step);
   free(accounts);
 }
 

@@ -12,6 +12,10 @@ SETTINGS = {
     "adam": {"rate": 0.01, "optimizer": "adam"},
     "accumulation-and-loss-scale": {"rate": 0.1, "accumulate": 4, "loss-scale": 1000},
     "eval-mode": {"rate": 0.1, "no-train-mode": ""},
+    "token-mean": {"rate": 0.1, "accumulate": 2, "sequence": 8, "noise": "shared"},
+    "mean-of-token-means": {"rate": 0.1, "accumulate": 2, "sequence": 8, "token-count": "pass"},
+    "short-schedule": {"rate": 0.1, "schedule": 36, "advances": 2},
+    "incomplete-resume": {"rate": 0.01, "optimizer": "adam", "resume-after": 1, "restore": "weights"},
 }
 
 

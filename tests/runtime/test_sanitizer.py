@@ -26,7 +26,9 @@ def sanitizer(runtime):
 
 
 # Between them they run every kernel, and with a batch that fills no whole block of threads.
-@pytest.mark.parametrize("flags", ["--momentum 0.9 --clip 0.1", "--optimizer adam --rate 0.01 --no-train-mode"])
+@pytest.mark.parametrize(
+    "flags", ["--momentum 0.9 --clip 0.1 --sequence 8", "--optimizer adam --rate 0.01 --no-train-mode"]
+)
 def test_kernels_stay_within_their_buffers(runtime, sanitizer, flags):
     words = f"--epochs 2 --samples 600 --batch 299 {flags}".split()
     done = runtime.launch(1, sanitizer, *OPTIONS.split(), runtime.trainer, *words)

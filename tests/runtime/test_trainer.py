@@ -63,6 +63,25 @@ def test_clipping_shrinks_only_the_gradients_that_are_too_long(runtime):
     assert min(norms) < 0.9
 
 
+@pytest.mark.parametrize(
+    ("shared", "bug", "fix"),
+    [
+        ("--sequence 8 --accumulate 2", "--token-count pass", "--token-count step"),
+        ("--momentum 0.9", "--resume-after 2 --restore weights", "--resume-after 2"),
+        ("--noise by-rank --accumulate 2", "--noise shared", ""),
+        ("--clip 0.1", "--clip-norm own-shard", "--clip-norm all-shards"),
+    ],
+)
+def test_only_the_fix_trains_the_model_of_one_rank(runtime, shared, bug, fix):
+    alone = pytest.approx(runtime.train(1, f"--batch 16 {shared}")[-1]["parameters"], abs=1e-5)
+    assert runtime.train(2, f"{shared} {fix}")[-1]["parameters"] == alone
+    assert runtime.train(2, f"{shared} {bug}")[-1]["parameters"] != alone
+
+
+def test_ranks_of_uneven_length_stop_together_at_the_shortest(runtime):
+    assert len(of_kind(runtime.train(3, "--samples 64 --epochs 1 --remainder until-any-ends"), "step")) == 2
+
+
 def test_a_diverged_run_is_still_json(runtime):
     assert of_kind(runtime.train(2, "--rate 1e38 --sample-weight 1e30"), "step")[-1]["loss"] is None
 
@@ -78,6 +97,13 @@ def test_a_diverged_run_is_still_json(runtime):
         ("--optimizer adam --momentum 0.9", "--momentum is only for SGD"),
         ("--shard by-local-rank", "needs --machine-size"),
         ("--barrier first-part", "needs a --tensor-parallel of 2 or more"),
+        ("--clip-norm own-shard", "--clip-norm needs --clip"),
+        ("--advances 2", "--advances needs --schedule"),
+        ("--schedule 9 --plateau own-loss", "both set the rate"),
+        ("--restore weights", "--restore needs --resume-after"),
+        ("--resume-after 4", "must be less than --epochs"),
+        ("--token-count pass", "--token-count needs --sequence"),
+        ("--remainder until-own-end --reduce none", "needs gradients that are reduced"),
         ("--colour", "--colour"),
         ("train.py", "takes only flags"),
     ],

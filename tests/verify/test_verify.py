@@ -54,8 +54,8 @@ class Page(HTMLParser):
         self.text += data
 
 
-@pytest.mark.parametrize("ranks", [2, 3])
-def test_every_rule_is_verified(verify, ranklint, runtime, ranks):
+def test_every_rule_is_verified(verify, ranklint, runtime):
+    ranks = 3  # test_simulated_gpu.py has two replicas
     done = verify("--ranks", str(ranks), "--output-format", "json")
     assert done.returncode == 0, done.stdout + done.stderr
     result = json.loads(done.stdout)
@@ -82,10 +82,15 @@ def test_every_rule_is_verified(verify, ranklint, runtime, ranks):
         "clip-before-unscale": 2**-16,
         "scaler-protocol": 2**16,
         "missing-zero-grad": 1,
+        "schedule-length-mismatch": 14,  # of 40 steps
+        "same-seed-every-rank": 1 / ranks,
+        "shard-local-grad-norm": ranks**0.5,
     }
-    assert {name: rules[name]["bug"]["measured"] for name in factors} == pytest.approx(factors, rel=1e-4)
+    for name in factors.keys() & listed:
+        assert rules[name]["bug"]["measured"] == pytest.approx(factors[name], rel=1e-4), name
     assert all(Path(__file__).parents[2].joinpath(proof["test"]).exists() for proof in result["proved_elsewhere"])
-    assert [name for name, rule in rules.items() if rule["bug"]["hung"]] == ["rank-divergent-collective"]
+    hangs = {"rank-divergent-collective", "uneven-rank-batches"}
+    assert {name for name, rule in rules.items() if rule["bug"]["hung"]} == hangs.intersection(listed)
     for name, rule in rules.items():
         assert name in done.stderr
         assert rule["fix"]["losses"] == pytest.approx(rule["oracle"]["losses"], abs=1e-4)
