@@ -10,7 +10,11 @@
 
 ExitCode command_server(Arena *arena, Strings words) {
   bool is_stdio = false;
-  const Flag flags[] = {{"--stdio", NULL, NULL, "Accepted, since many editors pass it", .is_set = &is_stdio}};
+  const char *editor_process = NULL;
+  const Flag flags[] = {
+      {"--stdio", NULL, NULL, "Accepted, since many editors pass it", .is_set = &is_stdio},
+      {"--clientProcessId", NULL, "N", "Likewise; the server ends when its input does", .text = &editor_process},
+  };
   const Usage usage = {"Speak the Language Server Protocol on standard input and output.\n\n"
                        "Usage: ranklint server\n",
                        flags, COUNT_OF(flags)};

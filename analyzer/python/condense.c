@@ -266,7 +266,17 @@ static bool drop_stars_of_indices(Condensed *out) {
   return has_star;
 }
 
-bool condense_mend_stars(Condensed *out, const Line *line) {
+// Python 3.14 needs no brackets around several exceptions, unless they get a name.
+static bool enclose_exceptions(Condensed *out) {
+  uint32_t start = (uint32_t)strlen("try:0\nexcept "), end = out->length - (uint32_t)strlen(":0\n");
+  if (memmem(out->text, out->length, " as ", strlen(" as "))) return false;
+  insert(out, end, ')', out->origins[end - 1]);
+  insert(out, start, '(', out->origins[start]);
+  return true;
+}
+
+bool condense_mend(Condensed *out, const Line *line) {
+  if (line->kind == LINE_EXCEPT) return enclose_exceptions(out);
   bool is_mended = drop_stars_of_indices(out);
   return enclose_starred_values(out, line) || is_mended;
 }

@@ -21,6 +21,6 @@ typedef struct {
 
 // Replaces the text of `out`, which starts as all zeroes. Returns false if the line holds nothing for the parser.
 bool condense_line(Condensed *out, const Outline *outline, const Line *line);
-// The grammar refuses `x = a, *[b]` and `a[*(b)]`. Makes them `x = (a, *[b])` and `a[(b)]`, or returns false.
-bool condense_mend_stars(Condensed *out, const Line *line);
+// The grammar refuses `x = a, *[b]`, `a[*(b)]` and `except A, B, C`. Adds brackets or drops a star, or returns false.
+bool condense_mend(Condensed *out, const Line *line);
 void condense_free(Condensed *condensed);

@@ -173,7 +173,7 @@ static const char *read_document(Reader *reader) {
   if (!reader->has_cells) return "not a notebook of format 4: it has no list of cells";
   const char *language = reader->language;
   if (language && *language && strncasecmp(language, "python", strlen("python")) != 0 &&
-      !starts_with(language, "ipython"))
+      !starts_with(language, "ipython") && !text_holds_any(language, "pyspark"))
     return arena_format(reader->arena, "a notebook in %s, not Python", language);
   return reader->problem;
 }

@@ -110,11 +110,25 @@ static void read_file_name(Arena *arena, const char *words, CellMagic *magic) {
   }
 }
 
+// Databricks gives a cell its language with one percent sign. Elsewhere `%sql` with a query is a line magic.
+static bool is_in_another_language(const char *text) {
+  static const char *const always[] = {"md", "scala", "r", "sh", "fs"}, *const if_alone[] = {"sql"};
+  uint32_t at = (uint32_t)strspn(text, " \t\n");
+  if (text[at++] != '%') return false;
+  return is_one_of(text, at, always, COUNT_OF(always)) || (is_one_of(text, at, if_alone, COUNT_OF(if_alone)) &&
+                                                           text[skip_spaces(text, lexical_word_end(text, at))] == '\n');
+}
+
 CellMagic magics_blank(Arena *arena, const char *text, char *code) {
-  static const char *const running[] = {"capture", "debug", "prun", "px", "time", "timeit", "wandb"};
+  static const char *const running[] = {"capture", "debug", "local",  "prun", "px",
+                                        "pyspark", "time",  "timeit", "wandb"};
   static const char *const writing[] = {"writefile", "file"};
   const Blanker blanker = {{.text = text, .length = (uint32_t)strlen(text)}, code};
   CellMagic magic = {0};
+  if (is_in_another_language(text)) {
+    blank(&blanker, (Span){0, blanker.cell.length}, "");
+    return (CellMagic){.hides_code = true};
+  }
   // The body of a magic may start with another.
   for (uint32_t at; starts_with(text + (at = magic.body + (uint32_t)strspn(text + magic.body, " \t\n")), "%%");) {
     uint32_t name = at + 2, end = lexical_line_end(&blanker.cell, at);

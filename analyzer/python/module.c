@@ -1,6 +1,7 @@
 #include "python/module.h"
 
 #include "python/lower.h"
+#include "python/marimo.h"
 #include "python/project.h"
 #include "python/snippet.h"
 
@@ -62,6 +63,7 @@ PythonModule *python_module_new(const Source *source) {
   note_gaps(module, &scope);
   module->module.body = lower_module(module, &scope);
   syntax_free(&scope);
+  module->module.body = marimo_flatten(arena, module->module.body);
   return module;
 }
 

@@ -1,5 +1,6 @@
 #include "python/outline.h"
 
+#include "base/text.h"
 #include "python/lexical.h"
 
 #include <stdlib.h>
@@ -311,13 +312,22 @@ static void enter_line(Scan *scan, uint32_t at) {
     scan->top_indent = scan->indent;
 }
 
+// An exported notebook keeps some magics and shell commands as they were typed.
+static uint32_t read_magic(Scan *scan, uint32_t at) {
+  uint32_t end = lexical_line_end(scan->outline.source, at);
+  add_line(scan, (Line){.span = {at, end}, .rest = at, .kind = LINE_EMPTY});
+  return end;
+}
+
 Outline outline_scan(const Source *source) {
+  bool has_magics = starts_with(source->text, "# Databricks notebook source");
   Scan scan = {.outline = {.source = source, .first_error = NO_ERROR}, .text = source->text, .scratch = arena_new()};
   for (uint32_t at = 0; at < source->length; at++) {
     scan.indent = read_indent(scan.text, &at);
     if (!ends_line(&scan, lexical_skip_blanks(scan.text, at))) {
       enter_line(&scan, at);
-      at = read_statements(&scan, at);
+      at = has_magics && (scan.text[at] == '%' || scan.text[at] == '!') ? read_magic(&scan, at)
+                                                                        : read_statements(&scan, at);
     }
     if (scan.text[at] != '\n') at = lexical_line_end(source, at);
   }

@@ -36,7 +36,7 @@ static void parse_line(ParsedScope *scope, const Outline *outline, uint32_t inde
     return;
   }
   Shape shape = shape_cache_parse(scope->arena, condensed->text, condensed->length);
-  if (!shape.count && condense_mend_stars(condensed, &outline->lines[index]))
+  if (!shape.count && condense_mend(condensed, &outline->lines[index]))
     shape = shape_cache_parse(scope->arena, condensed->text, condensed->length);
   if (shape.count)
     scope->statements[index - scope->first] = place_shape(scope->arena, shape, condensed);

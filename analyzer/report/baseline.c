@@ -11,6 +11,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FILE_VERSION = 1, LONGEST_CODE = 120 };
 
@@ -145,6 +146,7 @@ static const char *read_entries(Arena *arena, const json_t *document, const char
     if (!known.path || !known.rule || !known.hash)
       return arena_format(arena, "entry %zu lacks \"path\", \"rule\" or \"hash\"", i + 1);
     known.path = path_join(arena, folder, known.path);
+    known.may_have_moved = access(known.path, F_OK) != 0;
     PUSH(arena, *baseline, known);
   }
   return NULL;

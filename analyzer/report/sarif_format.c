@@ -6,6 +6,8 @@
 #include "base/version.h"
 #include "report/json_text.h"
 #include "report/location.h"
+#include "source/git.h"
+#include "source/path.h"
 
 #include <string.h>
 
@@ -19,12 +21,14 @@ typedef struct {
   const Rule *const *rules;
   unsigned rule_count;
   Arena *arena;
+  const char *root; // of the repository, from which code scanning expects the paths; may be NULL
   EditedFile edited;
   json_t *encodings; // by URI, of the edited files that are not UTF-8
 } Writer;
 
 static const char *uri_of(const Writer *writer, const char *path) {
-  return percent_encoded(writer->arena, report_path(writer->report, path));
+  const char *below = writer->root ? path_below(writer->root, path) : NULL;
+  return percent_encoded(writer->arena, below ? below : report_path(writer->report, path));
 }
 
 // In a message, `[text](target)` would be a link and `{0}` a placeholder.
@@ -155,6 +159,7 @@ static json_t *invocation_json(const Writer *writer) {
 void write_sarif(const Report *report, const Rule *const *rules, unsigned rule_count, FILE *out) {
   Writer writer = {
       .report = report, .rules = rules, .rule_count = rule_count, .arena = report->arena, .encodings = json_object()};
+  writer.root = git_root(report->arena, report->working_folder);
   json_t *descriptors = json_array(), *results = json_array(), *artifacts = json_array(), *encoding;
   for (unsigned i = 0; i < rule_count; i++) json_array_append_new(descriptors, rule_json(&writer, rules[i]));
   for (unsigned i = 0; i < report->findings.count; i++)

@@ -1,6 +1,7 @@
 #include "source/source.h"
 
 // From a file's bytes to a Source, by Python's rules (PEP 263).
+#include "base/text.h"
 #include "base/utf8.h"
 #include "source/discover.h"
 #include "source/file.h"
@@ -132,4 +133,14 @@ Source *source_decode(Arena *arena, const char *path, const char *bytes, size_t 
 
 Source *source_read(Arena *arena, const char *path, const char **problem) {
   return source_of(arena, path, file_read(arena, path), problem);
+}
+
+const char *text_by_its_mark(Arena *arena, const char *bytes, size_t size) {
+  char *text = arena_string(arena, bytes, size);
+  if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF")) {
+    Source source = {.text = text, .length = (uint32_t)size};
+    return convert_to_utf8(arena, &source, "UTF-16") ? "" : source.text;
+  }
+  normalise_line_ends(text, size);
+  return starts_with(text, BOM) ? text + strlen(BOM) : text;
 }

@@ -1,9 +1,13 @@
 #include "source/discover.h"
 
+#include "base/map.h"
+#include "base/name.h"
 #include "base/text.h"
 #include "source/file.h"
+#include "source/git.h"
 #include "source/notebook.h"
 #include "source/path.h"
+#include "source/source.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -86,13 +90,13 @@ static const Globs *with_ignore_file(Arena *arena, const Globs *outer, const cha
   FileContents contents = file_read(arena, path_join(arena, folder, name));
   if (!contents.data) return outer;
   Globs *globs = globs_new(arena, folder, outer);
-  globs_add(arena, globs, contents.data);
+  globs_add(arena, globs, text_by_its_mark(arena, contents.data, contents.size));
   return globs;
 }
 
 // A repository inside another inherits nothing from it.
 static const Globs *repository_ignores(Arena *arena, const char *folder) {
-  return with_ignore_file(arena, NULL, folder, ".git/info/exclude");
+  return with_ignore_file(arena, NULL, folder, path_join(arena, git_common_folder(arena, folder), "info/exclude"));
 }
 
 // Collects what the folders above `folder` ignore. Returns false, and collects nothing, outside a repository.
@@ -107,6 +111,29 @@ static bool inherit_ignores(Arena *arena, const char *folder, const Globs **igno
   return true;
 }
 
+// Git's patterns leave out only the files that it does not track.
+static void add_tracked(Arena *arena, const char *top, Strings ignored, const Globs *excludes,
+                        bool (*is_wanted)(const char *name), FoundList *found) {
+  Map by_repository = {0};
+  for (unsigned i = 0; i < ignored.count; i++) {
+    const char *root = git_root(arena, path_parent(arena, ignored.items[i]));
+    if (!root) continue;
+    Strings *paths = map_get(&by_repository, name_of(root));
+    if (!paths) map_put(arena, &by_repository, name_of(root), paths = NEW(arena, Strings));
+    PUSH(arena, *paths, ignored.items[i]);
+  }
+  for (unsigned i = 0; i < by_repository.entries.count; i++) {
+    MapEntry entry = by_repository.entries.items[i];
+    Strings tracked = git_tracked(arena, entry.key, *(Strings *)entry.value);
+    for (unsigned j = 0; j < tracked.count; j++) {
+      const char *path = tracked.items[j];
+      if (is_wanted(path_name(path)) && !globs_cover(excludes, top, path) && !discover_skips(arena, top, path) &&
+          path_holds(arena, path_parent(arena, path), path_name(path)))
+        PUSH(arena, *found, ((Found){.path = path}));
+    }
+  }
+}
+
 bool discover_files(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders, FoundList *found) {
   return discover_matching(arena, folder, excludes, most_folders, is_code, found);
 }
@@ -114,6 +141,7 @@ bool discover_files(Arena *arena, const char *folder, const Globs *excludes, uns
 bool discover_matching(Arena *arena, const char *folder, const Globs *excludes, unsigned most_folders,
                        bool (*is_wanted)(const char *name), FoundList *found) {
   VECTOR(Folder) queue = {0};
+  Strings ignored = {0};
   Folder top = {.path = folder};
   inherit_ignores(arena, folder, &top.ignores);
   PUSH(arena, queue, top);
@@ -132,14 +160,16 @@ bool discover_matching(Arena *arena, const char *folder, const Globs *excludes, 
     for (unsigned i = 0; i < listing.children.count; i++) {
       Child child = listing.children.items[i];
       const char *path = path_join(arena, current.path, child.name);
-      if (globs_exclude(excludes, path, child.is_folder) || globs_exclude(current.ignores, path, child.is_folder))
-        continue;
-      if (child.is_folder)
+      if (globs_exclude(excludes, path, child.is_folder)) continue;
+      if (globs_exclude(current.ignores, path, child.is_folder))
+        PUSH(arena, ignored, path);
+      else if (child.is_folder)
         PUSH(arena, queue, ((Folder){path, current.ignores}));
       else
         PUSH(arena, *found, ((Found){.path = path}));
     }
   }
+  add_tracked(arena, folder, ignored, excludes, is_wanted, found);
   return queue.count <= most_folders;
 }
 

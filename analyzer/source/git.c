@@ -1,5 +1,7 @@
 #include "source/git.h"
 
+#include "base/map.h"
+#include "base/name.h"
 #include "base/system.h"
 #include "source/discover.h"
 #include "source/file.h"
@@ -29,6 +31,21 @@ typedef VECTOR(Blob) Blobs;
 const char *git_root(Arena *arena, const char *folder) {
   while (folder && !path_holds(arena, folder, ".git")) folder = path_parent(arena, folder);
   return folder;
+}
+
+// The folder that the first line of the file names after `prefix`; or NULL.
+static const char *folder_named_in(Arena *arena, const char *folder, const char *name, const char *prefix) {
+  FileContents contents = file_read_up_to(arena, path_join(arena, folder, name), PATH_MAX);
+  if (!contents.data || !starts_with(contents.data, prefix)) return NULL;
+  const char *named = contents.data + strlen(prefix);
+  return path_join(arena, folder, arena_string(arena, named, strcspn(named, "\r\n")));
+}
+
+const char *git_common_folder(Arena *arena, const char *root) {
+  const char *own = folder_named_in(arena, root, ".git", "gitdir: ");
+  if (!own) return path_join(arena, root, ".git");
+  const char *common = folder_named_in(arena, own, "commondir", "");
+  return common ? common : own;
 }
 
 // `words` ends with NULL, and `in` may be NULL. Returns the problem, or NULL.
@@ -89,6 +106,36 @@ static const char *git_ask(Arena *arena, const char *root, const char *const *wo
   *problem = git_finish(arena, &git);
   if (!answer && !*problem) *problem = "";
   return *problem ? NULL : answer;
+}
+
+// Whether the path, or a folder above it, is in the set.
+static bool is_among(const Map *set, const char *path) {
+  for (const char *end = path; *end;) {
+    end += 1 + strcspn(end + 1, "/");
+    if (map_get(set, name_intern(path, (size_t)(end - path)))) return true;
+  }
+  return false;
+}
+
+Strings git_tracked(Arena *arena, const char *root, Strings paths) {
+  enum { MOST_ARGUMENTS = 32 }; // Git compares each file with each
+  Strings words = {0}, tracked = {0};
+  Map wanted = {0};
+  if (!path_holds(arena, git_common_folder(arena, root), "HEAD")) return tracked;
+  const char *const first[] = {"--literal-pathspecs", "ls-files", "-z", "--"};
+  for (size_t i = 0; i < COUNT_OF(first); i++) PUSH(arena, words, first[i]);
+  for (unsigned i = 0; i < paths.count; i++) {
+    map_put(arena, &wanted, name_of(path_below(root, paths.items[i])), &wanted);
+    if (paths.count <= MOST_ARGUMENTS) PUSH(arena, words, path_below(root, paths.items[i]));
+  }
+  PUSH(arena, words, NULL);
+  Git git;
+  if (git_start(arena, root, words.items, NULL, &git)) return tracked;
+  // A file with a conflict is listed once for each side.
+  for (const char *path, *previous = ""; (path = read_record(arena, git.out, '\0')); previous = path)
+    if (is_among(&wanted, path) && strcmp(path, previous) != 0) PUSH(arena, tracked, path_join(arena, root, path));
+  git_finish(arena, &git);
+  return tracked;
 }
 
 static const char *what_to_fetch(Arena *arena, const char *ref, bool is_known, bool is_shallow) {

@@ -1,11 +1,16 @@
-// Reading an older commit. Only Git's object store is asked, so none of a repository's hooks, filters or monitors run,
-// and nothing is fetched.
+// Reading an older commit, and what is tracked. Only Git's object store and index are asked, so none of a repository's
+// hooks, filters or monitors run, and nothing is fetched.
 #pragma once
 
 #include "base/text.h"
 
 // The nearest folder from `folder` upwards that has a `.git`, or NULL.
 const char *git_root(Arena *arena, const char *folder);
+
+// Where the repository at `root` keeps what its worktrees share, such as `info/exclude`.
+const char *git_common_folder(Arena *arena, const char *root);
+// The files in the index that are among these files and folders, all as absolute paths. None where Git cannot tell.
+Strings git_tracked(Arena *arena, const char *root, Strings paths);
 
 // Both of these return the problem, or NULL.
 

@@ -27,13 +27,15 @@ bool override_parse(Arena *arena, const char *text, Override *override) {
   return true;
 }
 
-static const Datum *replaced(Arena *arena, const Datum *table, const char *path, const Datum *value) {
+static const Datum *replaced(Arena *arena, const Datum *table, const char *path, const Datum *value,
+                             const Datum **old) {
   size_t length = strcspn(path, ".");
   Name key = name_intern(path, length);
   const Datum *member = table->kind == DATUM_TABLE ? datum_member(table, key) : NULL;
+  *old = member;
   // A whole section is no value.
   if (member)
-    member = path[length]                  ? replaced(arena, member, path + length + 1, value)
+    member = path[length]                  ? replaced(arena, member, path + length + 1, value, old)
              : member->kind == DATUM_TABLE ? NULL
                                            : value;
   if (!member) return NULL;
@@ -42,7 +44,7 @@ static const Datum *replaced(Arena *arena, const Datum *table, const char *path,
   return datum_merge(arena, table, change);
 }
 
-const Datum *override_tree(Arena *arena, const Datum *root, const Override *override) {
-  const Datum *changed = replaced(arena, root->written ? root->written : root, override->name, override->value);
+const Datum *override_tree(Arena *arena, const Datum *root, const Override *override, const Datum **old) {
+  const Datum *changed = replaced(arena, root->written ? root->written : root, override->name, override->value, old);
   return changed && root->written ? datum_interpolate(arena, changed) : changed;
 }

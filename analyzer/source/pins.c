@@ -12,12 +12,14 @@
 #include <string.h>
 
 enum { LONGEST_NAME = 64, LARGEST_NUMBER = 9999, FIRST_TENSORFLOW_WITH_KERAS_3 = 16, DISPUTED = -1 };
+enum { MOST_INCLUDED = 256 };
 
 typedef struct {
   Arena *arena;
   const Strings *frameworks;
   VECTOR(FrameworkVersion) found; // a major of DISPUTED stands for several versions
   unsigned settled;               // how many of them come from something that wins over the files being read
+  Strings requirement_files;      // that have been read
 } Pins;
 
 static FrameworkVersion *pin_of(const Pins *pins, const char *framework) {
@@ -142,13 +144,33 @@ static void read_pipfile_lock(Pins *pins, const char *path, FileContents content
   json_stream_free(stream);
 }
 
+// The file that `-r FILE`, `--requirement=FILE` or the same for constraints names; or NULL.
+static const char *included_file(Arena *arena, const char *line) {
+  static const char *const options[] = {"--requirement", "--constraint", "-r", "-c"};
+  for (size_t i = 0; i < COUNT_OF(options); i++) {
+    if (!starts_with(line, options[i])) continue;
+    line += strlen(options[i]);
+    line += strspn(line, " \t=");
+    return arena_string(arena, line, strcspn(line, " \t\n\"'"));
+  }
+  return NULL;
+}
+
 // Also takes the items of conda's lists, as in `- conda-forge::pytorch=2.1`.
 static void read_requirements(Pins *pins, const char *path, FileContents contents) {
-  (void)path;
-  for (const char *line = contents.data; *(line += strspn(line, " \t\r\n\xEF\xBB\xBF")); line += strcspn(line, "\n")) {
-    if (starts_with(line, "- ")) line += strspn(line, "- \"'");
-    const char *colon = line + strcspn(line, ": #\n");
-    note_requirement(pins, starts_with(colon, "::") ? colon + 2 : line);
+  if (pins->requirement_files.count == MOST_INCLUDED || strings_contain(&pins->requirement_files, path)) return;
+  PUSH(pins->arena, pins->requirement_files, path);
+  for (const char *line = text_by_its_mark(pins->arena, contents.data, contents.size); *(line += strspn(line, " \t\n"));
+       line += strcspn(line, "\n")) {
+    if (starts_with(line, "- ")) line += 2 + strspn(line + 2, " \"'");
+    const char *included = included_file(pins->arena, line), *colon = line + strcspn(line, ": #\n");
+    if (!included) {
+      note_requirement(pins, starts_with(colon, "::") ? colon + 2 : line);
+      continue;
+    }
+    included = path_join(pins->arena, path_parent(pins->arena, path), included);
+    FileContents more = file_read(pins->arena, included);
+    if (more.data) read_requirements(pins, included, more);
   }
 }
 

@@ -43,6 +43,10 @@ Source *source_read(Arena *arena, const char *path, const char **problem);
 // The same for bytes that are already in memory.
 Source *source_decode(Arena *arena, const char *path, const char *bytes, size_t size, const char **problem);
 
+// The text of a file that is no program, as pip reads one: UTF-16 if it starts with that mark, and else UTF-8. It has
+// "\n" line ends and no mark, and is empty if its UTF-16 is malformed.
+const char *text_by_its_mark(Arena *arena, const char *bytes, size_t size);
+
 // The path of the file that holds the source, and the text as its author sees it. They differ from `path` and `text`
 // only in a notebook.
 const char *source_file(const Source *source);

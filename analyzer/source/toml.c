@@ -1,6 +1,7 @@
 #include "source/toml.h"
 
 #include "base/utf8.h"
+#include "source/toml_newer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,14 +40,14 @@ static char *text_of(const Reader *reader, TSNode node) {
 
 // Works in place, since no escape is shorter than what it stands for. The parser has checked their form.
 static void replace_escapes(char *text) {
-  static const char letters[] = "btnfr\"\\", meanings[] = "\b\t\n\f\r\"\\";
+  static const char letters[] = "btnfre\"\\", meanings[] = "\b\t\n\f\r\033\"\\";
   char *out = text;
   for (const char *in = text, *letter; *in;) {
     if (*in != '\\' || !in[1]) {
       *out++ = *in++;
-    } else if (in[1] == 'u' || in[1] == 'U') {
+    } else if (in[1] == 'u' || in[1] == 'U' || in[1] == 'x') {
       char digits[9] = {0};
-      size_t count = strnlen(in + 2, in[1] == 'u' ? 4 : 8);
+      size_t count = strnlen(in + 2, in[1] == 'x' ? 2 : in[1] == 'u' ? 4 : 8);
       out += utf8_encode((uint32_t)strtoul(memcpy(digits, in + 2, count), NULL, 16), out);
       in += 2 + count;
     } else if ((letter = strchr(letters, in[1]))) {
@@ -135,7 +136,7 @@ static uint32_t first_error(TSNode root) {
 bool toml_read(Arena *arena, const Source *source, TomlEntries *entries, uint32_t *error_offset) {
   TSParser *parser = ts_parser_new();
   ts_parser_set_language(parser, tree_sitter_toml());
-  TSTree *tree = ts_parser_parse_string(parser, NULL, source->text, source->length);
+  TSTree *tree = ts_parser_parse_string(parser, NULL, toml_as_older(arena, source), source->length);
   TSNode root = ts_tree_root_node(tree);
   bool is_valid = !ts_node_has_error(root);
   if (is_valid)

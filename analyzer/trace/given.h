@@ -34,6 +34,6 @@ typedef struct {
   VECTOR(Test) tests;
   VECTOR(Fact) facts;
   VECTOR(Assumption) assumptions;
-  Map overridden; // a set of the run's overrides: those that met their setting
+  Map overridden; // by override: "" for each that met its setting, or a literal that says why its value will not do
   Map settings;   // a set of the names that an override could have had; filled only if there is one
 } Given;

@@ -12,7 +12,9 @@ static void assignments(void **state) {
 static void statements_that_leave_nothing(void **state) {
   (void)state;
   assert_lowers("", "");
-  assert_lowers("'''doc'''\npass\ndel a\nassert b, c\n...\nu'doc'", "");
+  assert_lowers("'''doc'''\npass\ndel a\nassert b, c\nu'doc'", "");
+  // In code that imports nothing, dots stand for what was left out.
+  assert_lowers("...", "(call <left out>)");
 }
 
 static void imports(void **state) {

@@ -4,7 +4,14 @@
 #include <string.h>
 
 void override_note_use(Machine *m, const Override *override) {
-  map_put(m->arena, &m->trace->given.overridden, override, m);
+  if (!map_get(&m->trace->given.overridden, override)) map_put(m->arena, &m->trace->given.overridden, override, "");
+}
+
+// `replaced` may be NULL.
+static void note_replacement(Machine *m, const Override *override, const Datum *replaced) {
+  override_note_use(m, override);
+  if (replaced && replaced->kind == DATUM_NUMBER && override->value->kind == DATUM_TEXT)
+    map_put(m->arena, &m->trace->given.overridden, override, "it takes a number");
 }
 
 static void note_name(Machine *m, Name name) { map_put(m->arena, &m->trace->given.settings, name, m); }
@@ -20,13 +27,13 @@ static bool ends_in(const char *dotted, const char *end, Name name, const Thing 
   return owner && ends_in(dotted, start - 1, owner->label, first ? first->thing : NULL);
 }
 
-static const Datum *override_for(Machine *m, const Thing *owner, Name name) {
+static const Datum *override_for(Machine *m, const Thing *owner, Name name, const Datum *replaced) {
   note_name(m, name);
   const Datum *value = NULL;
   for (unsigned i = 0; i < m->options->overrides.count; i++) {
     const Override *override = &m->options->overrides.items[i];
     if (!ends_in(override->name, override->name + strlen(override->name), name, owner)) continue;
-    override_note_use(m, override);
+    note_replacement(m, override, replaced);
     value = override->value;
   }
   return value;
@@ -34,8 +41,8 @@ static const Datum *override_for(Machine *m, const Thing *owner, Name name) {
 
 const Datum *override_settings(Machine *m, const Datum *preset) {
   for (unsigned i = 0; preset && preset->kind == DATUM_TABLE && i < m->options->overrides.count; i++) {
-    const Datum *changed = override_tree(m->arena, preset, &m->options->overrides.items[i]);
-    if (changed) override_note_use(m, &m->options->overrides.items[i]);
+    const Datum *replaced, *changed = override_tree(m->arena, preset, &m->options->overrides.items[i], &replaced);
+    if (changed) note_replacement(m, &m->options->overrides.items[i], replaced);
     if (changed) preset = changed;
   }
   return preset;
@@ -46,7 +53,7 @@ void override_member(Machine *m, const Value *owner, Name name, Value *member) {
   if (!m->options->overrides.count || owner->kind != VALUE_OPAQUE || value_is_tensor(owner) ||
       !(owner->thing.depends & (DEPENDS_CONFIG | DEPENDS_UNSEEN)) || (preset && preset->kind == DATUM_TABLE))
     return;
-  const Datum *value = override_for(m, &owner->thing, name);
+  const Datum *value = override_for(m, &owner->thing, name, preset);
   if (value) member->thing.preset = value;
 }
 
@@ -55,7 +62,7 @@ Value *override_constant(Machine *m, Name name, Value *constant) {
       constant->thing.operands[0] ||
       (constant->thing.label && constant->kind >= VALUE_NUMBER && constant->thing.label != name))
     return constant;
-  const Datum *value = override_for(m, NULL, name);
+  const Datum *value = override_for(m, NULL, name, preset_of(m, constant));
   switch (value ? value->kind : DATUM_UNKNOWN) {
   case DATUM_NONE: return m->none;
   case DATUM_BOOL: return value_bool(m, value->number != 0);
