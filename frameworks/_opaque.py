@@ -1,6 +1,9 @@
 """What a method probably does when we cannot see its object: a tensor, or a model or an optimizer from unseen code."""
 
+import time
+
 import _backward
+import _types
 import jax
 import numpy
 import ranklint as rl
@@ -41,16 +44,21 @@ class Opaque:
 
     @staticmethod
     def split_dataset_by_node(dataset: rl.Value, rank: rl.Value, world_size: rl.Value) -> rl.Value:
-        return Opaque.shard(dataset, world_size, rank)
+        return rl.mark(Opaque.shard(dataset, world_size, rank), rl.uneven(far=not rl.is_seen(dataset)))
 
     def _assigned(self: rl.Value, name: rl.Value, value: rl.Value) -> rl.Value:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""
         if name == "requires_grad" and rl.has_parameters(self):
             rl.freeze(None, self, when=not value)
-        if name == "grad":
+        # A cast or a copy of the gradients keeps what has added up in them.
+        if name == "grad" and not rl.is_held_gradient(value):
             rl.clear(None, self, how="" if value is None else "assigned")
         if name == "grad" or (name == "data" and rl.has_gradients(self)):
             rl.write_back(value, shared=True)
+        if name == "data" and rl.is_buffer(self):
+            rl.replace(self, value)
+        elif name == "data" and rl.has_parameters(self):
+            rl.cast(None, self, how="unknown")
         return name in ("data", "grad", "requires_grad")
 
     def __getattr__(self: rl.Value, name: rl.Value) -> rl.Value:
@@ -63,10 +71,25 @@ class Opaque:
         return self
 
     def _moved(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.may_be_model(self):
+            _types.move(self, args, kwargs)
         return rl.as_array(self)
 
     to = cuda = cpu = _moved
-    float = half = double = bfloat16 = long = type = type_as = astype = contiguous = _same
+    long = type = type_as = astype = contiguous = _same
+
+    def float(self: rl.Value) -> rl.Value:
+        return Module.float(self) if rl.may_be_model(self) else self
+
+    double = float
+
+    def half(self: rl.Value) -> rl.Value:
+        return Module.half(self) if rl.may_be_model(self) else self
+
+    def bfloat16(self: rl.Value) -> rl.Value:
+        return Module.bfloat16(self) if rl.may_be_model(self) else self
+
+    to_empty = Module.to_empty
     clamp = clip = neg = _same
 
     def view(self: rl.Value, *sizes: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -88,9 +111,13 @@ class Opaque:
     def gather(
         self: rl.Value, dim: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
     ) -> rl.Value:
-        if not rl.is_tensor(self):
+        if not rl.is_tensor(self) and not (rl.known(dim) and rl.is_tensor(index)):
             return rl.unseen(self, dim, index, *args, **kwargs)
-        return rl.sized(rl.derive(self, index), (2, 1) if rl.is_column(index) else None)
+        return (
+            rl.sized(rl.derive(self, index), (2, 1))
+            if rl.is_column(index)
+            else rl.shaped_like(rl.derive(self, index), index)
+        )
 
     def zero_(self: rl.Value) -> rl.Value:
         if rl.has_gradients(self):
@@ -105,6 +132,9 @@ class Opaque:
 
     detach = _detached
 
+    def detach_(self: rl.Value) -> rl.Value:
+        return rl.replace(self, rl.detach(self))
+
     def item(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.detach(rl.read(self))
 
@@ -116,14 +146,14 @@ class Opaque:
     isinf = isfinite = isnan
 
     def any(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.detach(self) if rl.is_tensor(self) else rl.derive(self)
+        return rl.quantified(self) if rl.is_tensor(self) else rl.derive(self)
 
     all = any
 
     def full_tensor(self: rl.Value, **kwargs: rl.Value) -> rl.Value:
         # Whether an activation is sharded at all, and over which ranks, is beyond us.
         if rl.has_parameters(self) or rl.has_gradients(self):
-            rl.collective(None, how="all_gather")
+            return rl.mark(rl.agreed(self), rl.collective(None, how="all_gather"))
         return rl.agreed(self)
 
     to_local = _same
@@ -131,6 +161,8 @@ class Opaque:
     def copy_(self: rl.Value, source: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if rl.has_gradients(self):
             rl.write_back(source)
+        elif rl.has_parameters(self):
+            rl.cast(None, self, how="filled")
         return self if rl.has_parameters(self) or rl.has_gradients(self) else rl.replace(self, rl.derive(source))
 
     def wait(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -171,6 +203,9 @@ class Opaque:
         keeps = args or kwargs.get("keepdim", kwargs.get("keepdims", False))
         return rl.reduced_from(rl.total(self, axis), self, axis, keeps)
 
+    def ne(self: rl.Value, other: rl.Value) -> rl.Value:
+        return self != other if rl.is_tensor(self) else rl.derive(self, other)
+
     def mul(self: rl.Value, other: rl.Value) -> rl.Value:
         return self * other
 
@@ -193,6 +228,13 @@ class Opaque:
 
     sub_ = add_
 
+    def lerp_(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.is_buffer(self):
+            return rl.replace(self, rl.derive(self, args))
+        return rl.derive(self, args, kwargs)
+
+    index_add_ = scatter_add_ = addcmul_ = addmm_ = lerp_
+
     def size(self: rl.Value, dim: rl.Value = None) -> rl.Value:
         if not rl.is_tensor(self):
             return rl.derive(self)
@@ -212,6 +254,8 @@ class Opaque:
 
     @property
     def data(self: rl.Value) -> rl.Value:
+        if rl.is_buffer(self):
+            return self
         return rl.detach(self) if rl.is_tensor(self) else rl.member(self, "data")
 
     @property
@@ -269,10 +313,7 @@ class Opaque:
 
     named_parameters = parameters
 
-    def named_buffers(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.derive()
-
-    buffers = named_buffers
+    buffers = named_buffers = Module.buffers
     children = modules = Module.modules
     set_gradient_divide_factor = set_reduce_scatter_divide_factor = Module.set_gradient_divide_factor
 
@@ -295,10 +336,10 @@ class Opaque:
     trainable_weights = trainable_variables
 
     def state_dict(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.parameters(self) if rl.is_tracked(self) else rl.derive()
+        return rl.mark(rl.parameters(self) if rl.is_tracked(self) else rl.derive(), rl.store(self))
 
     def load_state_dict(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        rl.load(self)
+        rl.load(self, args)
 
     def requires_grad_(self: rl.Value, requires_grad: rl.Value = True) -> rl.Value:
         if rl.has_parameters(self):
@@ -379,7 +420,9 @@ class Opaque:
         self: rl.Value, num_shards: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
     ) -> rl.Value:
         part = rl.of_same_class(rl.unseen(self, num_shards, index), self)
-        return rl.mark(part, data.sharded(self, num_shards, index))
+        return rl.mark(
+            rl.mark(part, rl.uneven() if rl.has_rank(index) else None), data.sharded(self, num_shards, index)
+        )
 
     def scope(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return distribute._Scope(self) if rl.follows(self, "strategy") else rl.unseen(self, *args, **kwargs)
@@ -413,6 +456,12 @@ class Opaque:
 
     def with_name_of_a_library(self: rl.Value, name: rl.Value) -> rl.Value:
         return rl.file_at(self, "..", name)
+
+    def strftime_of_a_library(self: rl.Value, layout: rl.Value) -> rl.Value:
+        return time.strftime(layout) if rl.has_clock(self) else rl.derive(self)
+
+    def date_of_a_library(self: rl.Value) -> rl.Value:
+        return rl.derive()
 
     def info(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.show(args)

@@ -5,10 +5,10 @@ import ranklint as rl
 # Libraries that neither set a model's mode, nor reseed a sampler, nor touch gradients.
 _HARMLESS_LIBRARIES = (
     "PIL", "abc", "albumentations", "atexit", "base64", "bisect", "codecs", "colorama", "csv", "cv2",
-    "datetime", "einops", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect",
+    "einops", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect",
     "librosa", "loguru", "matplotlib", "mlflow", "numbers", "packaging", "pandas", "platform", "pprint",
     "psutil", "re", "scipy", "shutil", "signal", "skimage", "sklearn", "socket", "soundfile", "statistics", "string",
-    "struct", "subprocess", "tabulate", "tensorboard", "tensorboardX", "termcolor", "textwrap", "time",
+    "struct", "subprocess", "tabulate", "tensorboard", "tensorboardX", "termcolor", "textwrap",
     "timeit", "torchaudio", "traceback", "warnings",
 )  # fmt: skip
 

@@ -30,6 +30,8 @@ class DeepSpeedEngine(DataParallel):
         self.world_size = rl.world_size()
         self._passes = rl.setting()
         self._is_sharded = _gathers_to_save(config)
+        if self._is_sharded and rl.is_seen(model):
+            model._gathers_in_forward = True
         if rl.is_seen(config) and isinstance(config, dict):
             self._passes = config.get("gradient_accumulation_steps", self._passes)
 
@@ -64,10 +66,13 @@ class DeepSpeedEngine(DataParallel):
 
     def save_checkpoint(self, save_dir: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.collective(None, how="`save_checkpoint`, which holds a barrier")
+        rl.save(None, amount=rl.text(save_dir, args[0] if args else kwargs.get("tag")), how="sharded")
+        rl.store(None)
         return rl.derive()
 
     def load_checkpoint(self, load_dir: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.load(self.module)
+        rl.restore(None)
         return rl.derive(), rl.setting()
 
     def is_gradient_accumulation_boundary(self) -> rl.Value:

@@ -1,7 +1,18 @@
 """The models of Hugging Face's `diffusers`, as far as `from_pretrained` goes."""
 
+import _warmup
 import ranklint as rl
 from transformers import PreTrainedModel
+
+
+class optimization:
+    get_scheduler = staticmethod(_warmup.get_scheduler)
+    get_cosine_schedule_with_warmup = staticmethod(_warmup.named("cosine"))
+    get_linear_schedule_with_warmup = staticmethod(_warmup.named("linear"))
+    get_constant_schedule_with_warmup = staticmethod(_warmup.named("constant"))
+
+
+get_scheduler = _warmup.get_scheduler
 
 
 def __getattr__(name: str) -> rl.Value:

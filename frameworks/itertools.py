@@ -19,12 +19,20 @@ def count(start: rl.Value = 0, step: rl.Value = 1) -> rl.Value:
     return range(rl.setting())
 
 
+def _bounded(iterable: rl.Value) -> None:
+    """Its own length no longer decides when a loop over it ends."""
+    if rl.is_uneven(rl.contents(iterable)):
+        rl.join(None)
+
+
 def cycle(iterable: rl.Value) -> rl.Value:
+    _bounded(iterable)
     # It iterates once and then repeats what it stored.
     yield from iterable
 
 
 def islice(iterable: rl.Value, *bounds: rl.Value) -> rl.Value:
+    _bounded(iterable)
     yield from iterable
 
 

@@ -31,6 +31,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule autocast_unsafe_loss = {
     .name = "autocast-unsafe-loss",
+    .family = "precision",
     .summary = "Binary cross-entropy on probabilities runs under CUDA autocast",
     .severity = SEVERITY_ERROR,
     .check = check,

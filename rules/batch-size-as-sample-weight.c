@@ -24,6 +24,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule batch_size_as_sample_weight = {
     .name = "batch-size-as-sample-weight",
+    .family = "gradient",
     .summary = "The batch size is passed where the samples' weights belong",
     .severity = SEVERITY_ERROR,
     .check = check,

@@ -43,6 +43,7 @@ static void check(Trace *trace, Findings *out) { EACH_EVENT(clip, trace, EVENT_C
 
 const Rule clip_before_unscale = {
     .name = "clip-before-unscale",
+    .family = "precision",
     .summary = "Gradients are clipped while the loss scale still multiplies them",
     .severity = SEVERITY_ERROR,
     .check = check,

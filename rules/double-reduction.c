@@ -171,6 +171,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule double_reduction = {
     .name = "double-reduction",
+    .family = "gradient",
     .summary = "A mean is divided again",
     .severity = SEVERITY_ERROR,
     .check = check,

@@ -57,6 +57,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule double_scaled_learning_rate = {
     .name = "double-scaled-learning-rate",
+    .family = "rate",
     .summary = "The learning rate is scaled for the number of ranks twice",
     .severity = SEVERITY_WARNING,
     .check = check,

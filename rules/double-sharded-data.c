@@ -33,6 +33,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule double_sharded_data = {
     .name = "double-sharded-data",
+    .family = "data",
     .summary = "Data is split over the ranks twice",
     .severity = SEVERITY_ERROR,
     .check = check,

@@ -29,6 +29,21 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
   return draw;
 }
 
+// One batch is taken with `next` from a loader that never feeds training, and runs with autograd off.
+static bool runs_on_held_out_batch(Trace *trace, const Event *forward) {
+  if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->uses_mode != ANSWER_YES ||
+      guard_meets(trace->guards, forward->guard, forward->when))
+    return false;
+  Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
+  for (unsigned i = 0; i < draws.count; i++) {
+    if (!draws.items[i]->pass || !draws.items[i]->pass->loop->is_eager || draws.items[i]->how) return false;
+    EACH_EVENT(other, trace, EVENT_DRAW) {
+      if (other->subject == draws.items[i]->subject && other->used_in_training != GUARD_NEVER) return false;
+    }
+  }
+  return draws.count > 0;
+}
+
 // With no loader in sight, a function that is named for validation and trains nothing will do.
 static bool is_in_validation_call(Trace *trace, const Event *forward) {
   if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->uses_mode != ANSWER_YES ||
@@ -98,15 +113,22 @@ static Cause cause_of(Trace *trace, const Event *forward) {
   Guards *guards = trace->guards;
   ModeHistory history = mode_history(trace, forward->subject, forward->index, forward->run);
   const Event *train = NULL;
+  Guard paths = forward->guard;
   const Event *trained = trained_between(trace, forward->subject, NULL, forward);
   while (!train && mode_history_next(&history)) {
     Guard here = guard_and(guards, forward->guard, history.event->guard);
     if (here == GUARD_NEVER || event_is_rare(trace, history.event, forward->guard)) continue;
+    // A part that an option keeps in eval mode for training too says nothing of the runs without that option.
+    if (!history.whole && trained && history.event->index < trained->index && history.event->when == GUARD_NEVER) {
+      paths = guard_without(guards, paths,
+                            trace_possibly(trace, guard_forget(guards, history.event->guard, DEPENDS_UNSEEN)));
+      if (paths != GUARD_NEVER) continue;
+    }
     if (!history.whole || !sets_train_mode(trace, history.event, here, trained)) return (Cause){0};
     if (here == forward->guard) train = history.event;
   }
   if (guard_meets(guards, forward->guard, mode_set_on_stranger(trace, false, train, forward))) return (Cause){0};
-  Cause cause = {train || trained || forward->subject->constructed, train, claim_on(forward->guard)};
+  Cause cause = {train || trained || forward->subject->constructed, train, claim_on(paths)};
   // Whatever unseen code did before a training pass, it left the model fit for that pass.
   const Event *since = trained && (!train || trained->index > train->index) ? trained : train;
   claim_lacks(trace, &cause.claim, (Question){EFFECT_MODE, forward->subject, .after = since, .before = forward});
@@ -209,7 +231,8 @@ static void check(Trace *trace, Findings *out) {
   if (trace->incomplete) return;
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (!mode_matters(forward) || !forward->pass) continue;
-    bool validates = !forward->outer && (validation_draw(trace, forward) || is_in_validation_call(trace, forward));
+    bool validates = !forward->outer && (validation_draw(trace, forward) || is_in_validation_call(trace, forward) ||
+                                         runs_on_held_out_batch(trace, forward));
     bool teaches = forward->uses_mode == ANSWER_YES && forward->used_in_training != GUARD_NEVER;
     if (!validates && !(teaches && loaded_for_good(trace, forward))) continue;
     Cause cause = cause_of(trace, forward);
@@ -235,6 +258,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule eval_in_train_mode = {
     .name = "eval-in-train-mode",
+    .family = "model",
     .summary = "Validation or a frozen teacher runs with dropout on",
     .severity = SEVERITY_WARNING,
     .check = check,

@@ -42,6 +42,8 @@ void fix_logits(Repair repair, const Event *hazard);
 void fix_guarded_save(Repair repair, const Event *save);
 void fix_missing_clear(Repair repair, const Cycle *cycle, const Event *backward);
 void fix_early_clear(Repair repair, const Event *clear, const Event *step);
+void fix_shard_norm(Repair repair, const Event *clip, const Event *partition);
+void fix_idle_clip(Repair repair, const Event *clip, const Event *step);
 
 void fix_sum_in_c(Repair repair, const Update *update);
 void fix_seed_in_c(Repair repair, const Event *first, const Event *again);

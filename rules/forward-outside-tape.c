@@ -16,19 +16,36 @@ static bool is_recording(const Trace *trace, const Event *ask, unsigned index) {
   return state && state->how == HOW_START;
 }
 
+static bool runs_inside(const Trace *trace, const Event *ask, Events forwards, const Thing *model) {
+  for (unsigned i = 0; i < forwards.count; i++) {
+    const Thing *other = forwards.items[i]->subject;
+    if (is_recording(trace, ask, forwards.items[i]->index) && (thing_related(other, model) || !other->constructed))
+      return true;
+  }
+  return false;
+}
+
 static const char message[] = "the gradients are None: the tape did not record how the loss came from the weights";
 
 static bool check_forwards(Trace *trace, Findings *out, Claim claim, const Event *ask, const Event *last) {
   Things models = trace_optimizer_models(trace, ask->subject);
+  const Event *sources = ask->index ? trace->events.items[ask->index - 1] : ask;
+  Things asked = sources->kind == EVENT_OPTIMIZE ? trace_models(trace, sources->origins) : (Things){0};
+  bool has_another_inside = false;
   Events forwards = trace_origins(trace, ask->origins, EVENT_FORWARD, true);
   const Event *outside = NULL;
   for (unsigned i = 0; i < forwards.count; i++) {
     const Event *forward = forwards.items[i];
     bool is_trained = things_related(models, forward->subject);
     // An unseen function that we call on the tape may run the model.
-    if (is_recording(trace, ask, forward->index) && (is_trained || forward->how)) return false;
-    if (is_trained && !forward->outer && guard_meets(trace->guards, forward->guard, ask->guard)) outside = forward;
+    bool is_inside = is_recording(trace, ask, forward->index);
+    if (is_inside && forward->how && !is_trained) return false;
+    has_another_inside |= is_inside && is_trained;
+    if (!is_inside && is_trained && !forward->outer && guard_meets(trace->guards, forward->guard, ask->guard) &&
+        !runs_inside(trace, ask, forwards, forward->subject))
+      outside = forward;
   }
+  if (outside && has_another_inside && !things_related(asked, outside->subject)) return false;
   // A model's own `call` may hold the tape.
   if (!outside || ask->outer || trace_origins(trace, ask->origins, EVENT_PARAMETERS, true).count) return false;
   claim.paths = guard_and(trace->guards, outside->guard, ask->guard);
@@ -59,6 +76,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule forward_outside_tape = {
     .name = "forward-outside-tape",
+    .family = "gradient",
     .summary = "A tape is asked for a gradient that it did not record",
     .severity = SEVERITY_ERROR,
     .check = check,

@@ -93,6 +93,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule local_rank_as_global = {
     .name = "local-rank-as-global",
+    .family = "data",
     .summary = "The local and the global rank are mixed up",
     .severity = SEVERITY_WARNING,
     .check = check,

@@ -14,6 +14,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule loss_broadcast = {
     .name = "loss-broadcast",
+    .family = "gradient",
     .summary = "A loss broadcasts shapes [N] and [N, 1] into [N, N]",
     .severity = SEVERITY_WARNING,
     .check = check,

@@ -115,6 +115,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule missing_global_average = {
     .name = "missing-global-average",
+    .family = "gradient",
     .summary = "Means are summed over ranks and never divided",
     .severity = SEVERITY_ERROR,
     .check = check,

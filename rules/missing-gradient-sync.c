@@ -1,5 +1,6 @@
 #include "rules/claim.h"
 #include "rules/fixes.h"
+#include "trace/cycle.h"
 #include "trace/update.h"
 
 static const char message[] = "each rank steps on its own gradients, so the replicas drift apart";
@@ -11,12 +12,25 @@ typedef struct {
   const Event *expected;                      // the framework's word that the replicas are meant to agree
 } Syncing;
 
-static Syncing syncing_of(Trace *trace, const Window *window) {
+// One wrapper reduces its own model alone. Two objects that were made apart are two models.
+static bool is_for_another(Trace *trace, const Event *reduce, const Thing *model) {
+  if (!model || !reduce->subject || thing_related(reduce->subject, model)) return false;
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->how == HOW_DDP && thing_within(model, wrap->subject, true) &&
+        !thing_related(wrap->subject, reduce->subject))
+      return wrap->subject->constructed && reduce->subject->constructed &&
+             !place_same(wrap->subject->made_at, reduce->subject->made_at);
+  }
+  return false;
+}
+
+// `model` may be NULL for any.
+static Syncing syncing_of(Trace *trace, const Window *window, const Thing *model) {
   Syncing syncing = {0};
   for (unsigned i = window->events.count; i--;) {
     const Event *event = window->events.items[i].event;
     if (event->kind == EVENT_BACKWARD && !syncing.last_backward) syncing.last_backward = event;
-    if (event->kind != EVENT_REDUCE) continue;
+    if (event->kind != EVENT_REDUCE || is_for_another(trace, event, model)) continue;
     if (event->how == HOW_EXPECTED) {
       syncing.expected = event;
     } else if (event->how == HOW_SKIPPED) {
@@ -101,7 +115,7 @@ static void check_expected(Trace *trace, Findings *out, const Window *window, co
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->windows.count; i++)
     if (place_same(updates->windows.items[i]->step->place, window->step->place) &&
-        syncing_of(trace, updates->windows.items[i]).partial)
+        syncing_of(trace, updates->windows.items[i], NULL).partial)
       return;
   if (is_reduced_by_hand(trace, NULL)) return;
   Claim claim = claim_on(guard_and(trace->guards, window->guard, syncing->expected->guard));
@@ -152,28 +166,56 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
     report_unwrapped(trace, out, window, syncing, &claim, model);
 }
 
+// The test that leads to the step is the very one that switches the reduction off.
+static bool check_last_pass(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
+                            const Event *forward) {
+  const Event *step = window->step;
+  if (!syncing->skipped || !syncing->partial || forward->pass != step->pass || !guard_period(trace, step->guard))
+    return false;
+  Guard skipped = GUARD_NEVER;
+  for (unsigned i = 0; i < window->events.count; i++) {
+    const Event *event = window->events.items[i].event;
+    if (event->kind != EVENT_REDUCE || event->pass != step->pass) continue;
+    if (event->how != HOW_SKIPPED) return false;
+    skipped = guard_or(trace->guards, skipped, event->guard);
+  }
+  Claim claim = claim_on(guard_and(trace->guards, guard_and(trace->guards, skipped, window->guard), forward->guard));
+  claim.cause = step->place;
+  claim_lacks(trace, &claim, question_about(window, EFFECT_SYNC));
+  Finding *finding = claim_report(trace, out, &claim, forward->entered_at,
+                                  "the last pass of each step is never reduced, so the replicas drift apart");
+  if (!finding) return false;
+  finding->label = "the reduction is switched off, as by `no_sync`, just when a step follows";
+  finding->help = "turn the condition round";
+  findings_note(out, finding, step->place, "the step");
+  return true;
+}
+
 static void check_window(Trace *trace, Findings *out, const Window *window) {
   Guards *guards = trace->guards;
-  Syncing syncing = syncing_of(trace, window);
+  Syncing syncing = syncing_of(trace, window, NULL);
   if (!syncing.last_backward) return;
   if (syncing.expected) {
     check_expected(trace, out, window, &syncing);
     return;
   }
-  // A forward pass from before the previous step has had its reduction announced outside the window.
   Events forwards = trace_origins(trace, syncing.last_backward->origins, EVENT_FORWARD, true);
-  for (unsigned i = 0; i < forwards.count; i++)
-    if (things_related(window->models, forwards.items[i]->subject))
-      syncing.synchronised =
-          guard_or(guards, syncing.synchronised, trace_possibly(trace, trace_announced(trace, forwards.items[i])));
-  Guard alone =
-      guard_without(guards, guard_and(guards, window->guard, syncing.last_backward->guard), syncing.synchronised);
-  for (unsigned i = 0; i < forwards.count && alone != GUARD_NEVER; i++) {
+  for (unsigned i = 0; i < forwards.count; i++) {
     const Event *forward = forwards.items[i];
     if (forward->outer || !things_related(window->models, forward->subject)) continue;
-    Guard guard = guard_and(guards, guard_and(guards, alone, forward->guard), forward->when);
+    Syncing own = syncing_of(trace, window, forward->subject);
+    if (check_last_pass(trace, out, window, &own, forward)) return;
+    // A forward pass from before the previous step has had its reduction announced outside the window.
+    for (unsigned j = 0; j < forwards.count; j++)
+      if (things_related(window->models, forwards.items[j]->subject) &&
+          !is_for_another(trace, forwards.items[j], forward->subject))
+        own.synchronised =
+            guard_or(guards, own.synchronised, trace_possibly(trace, trace_announced(trace, forwards.items[j])));
+    Guard guard = guard_without(guards, guard_and(guards, window->guard, own.last_backward->guard), own.synchronised);
+    if (guard == GUARD_NEVER) continue;
+    guard = guard_and(guards, guard_and(guards, guard, forward->guard), forward->when);
     guard = guard_and(guards, guard, trace_optimised(trace, forward).partly);
-    if (guard != GUARD_NEVER) check_forward(trace, out, window, &syncing, forward, guard);
+    if (guard != GUARD_NEVER) check_forward(trace, out, window, &own, forward, guard);
   }
 }
 
@@ -184,6 +226,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule missing_gradient_sync = {
     .name = "missing-gradient-sync",
+    .family = "gradient",
     .summary = "Ranks step on their own gradients",
     .severity = SEVERITY_ERROR,
     .check = check,

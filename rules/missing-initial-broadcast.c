@@ -91,6 +91,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule missing_initial_broadcast = {
     .name = "missing-initial-broadcast",
+    .family = "model",
     .summary = "Gradients are synchronised, but the replicas start apart",
     .severity = SEVERITY_WARNING,
     .check = check,

@@ -38,6 +38,7 @@ static bool is_used(const Trace *trace, const Event *draw) {
 
 static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
   // The step itself may be out of sight.
+  if (first->goes_to_training) return true;
   if (is_used(trace, first) && thing_named(first->subject, NAMES_TRAINING) &&
       !thing_named(first->subject, NAMES_VALIDATION))
     return true;
@@ -83,9 +84,9 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   const Pass *epoch = repeating_pass(first, again);
   Guard guard = guard_and(guards, first->guard, again->guard);
   if (!epoch || guard == GUARD_NEVER || !gives_same_order(first, again)) return;
-  if (!epoch->loop->is_eager && !pass_works_after(trace, epoch, again)) return;
   const Event *draw = first_draw(trace, again);
-  if (!draw || !feeds_training(trace, draw, guard)) return;
+  if (!draw || (!epoch->loop->is_eager && !draw->goes_to_training && !pass_works_after(trace, epoch, again))) return;
+  if (!feeds_training(trace, draw, guard)) return;
   // We ran the whole generator at once; the program sets the epoch between its items.
   if (epoch->loop->is_eager && again->subject->varies) return;
   if (is_driven_by_engine(trace, again->subject) || trace_starts_afresh(trace, NULL, first, again)) return;
@@ -131,6 +132,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule missing_set_epoch = {
     .name = "missing-set-epoch",
+    .family = "data",
     .summary = "A distributed sampler gives every epoch the same order",
     .severity = SEVERITY_WARNING,
     .check = check,

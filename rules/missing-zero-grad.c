@@ -83,17 +83,92 @@ static void check_cleared_too_early(Trace *trace, Findings *out, const Cycle *cy
   }
 }
 
+static bool is_meant_to_accumulate(Trace *trace, const Cycle *cycle, const Event *backward, const Thing *passes) {
+  for (unsigned i = 0; i < cycle->events.count; i++)
+    if (cycle->events.items[i]->kind == EVENT_BACKWARD && !event_same_site(cycle->events.items[i], backward) &&
+        guard_meets(trace->guards, cycle->events.items[i]->guard, backward->guard))
+      return false;
+  for (unsigned i = 0; backward->ledger && i < backward->ledger->count; i++)
+    if (factor_of(&backward->ledger->terms[i], NULL).accumulation) return true;
+  return passes && (passes->divides_a_loss || thing_named(passes, NAMES_ACCUMULATION));
+}
+
+static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
+  Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
+  if (!accumulation.pass || !is_meant_to_accumulate(trace, cycle, backward, accumulation.passes)) return;
+  Guard last = guard_and(trace->guards, backward->guard, cycle->step->guard);
+  EACH_EVENT(clear, trace, EVENT_CLEAR) {
+    if (clear->pass != backward->pass || clear->how || !clears_all(cycle, clear) || last == GUARD_NEVER) continue;
+    bool precedes = clear->index < backward->index;
+    if (!guard_implies(trace->guards, precedes ? last : backward->guard, clear->guard) ||
+        (!precedes && clear->index < cycle->step->index))
+      continue;
+    Claim claim = claim_on(last);
+    const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
+    if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)
+      claim_assume(trace, &claim, preset->place, "assuming that this is set to more than 1");
+    Finding *finding = claim_report(trace, out, &claim, clear->place,
+                                    "only the last of A accumulated passes reaches the step: the others are cleared");
+    if (!finding) return;
+    finding->label = "this throws away what has added up";
+    finding->help = "clear the gradients right after the step, under the same condition";
+    findings_note(out, finding, cycle->step->place, "one step for several passes");
+    return;
+  }
+}
+
+// The other optimizer's step that follows `theirs`, before the backward pass `own`; or NULL.
+static const Event *step_between(Trace *trace, const Cycle *cycle, const Event *theirs, const Event *own) {
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->index < theirs->index || step->index > own->index || step->subject == cycle->step->subject) continue;
+    Things models = trace_optimizer_models(trace, step->subject);
+    if (models.count && event_concerns(trace, theirs, step->subject, models) &&
+        !things_related(cycle->models, models.items[0]) && !event_concerns(trace, own, step->subject, models))
+      return step;
+  }
+  return NULL;
+}
+
+// A generator's loss runs through its critic, and leaves gradients there.
+static void check_left_by_another(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *theirs = backward_for_step(trace, cycle);
+  if (!theirs || !accumulates(theirs) || !cycle->models.count || trace->of_kind[EVENT_FREEZE].count) return;
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *own = cycle->events.items[i];
+    const Event *step =
+        own->kind == EVENT_BACKWARD && own->index > theirs->index ? step_between(trace, cycle, theirs, own) : NULL;
+    if (!step) continue;
+    Claim claim = claim_on(guard_and(trace->guards, theirs->guard, cycle->step->guard));
+    claim.at_most = SEVERITY_WARNING;
+    if (!claim_lacks(trace, &claim,
+                     (Question){EFFECT_CLEAR, cycle->step->subject, cycle->models, .after = theirs, .before = own}))
+      return;
+    Finding *finding = claim_report(trace, out, &claim, cycle->step->place,
+                                    "this step also applies the gradients of another model's loss");
+    if (!finding) return;
+    finding->label = "nothing has cleared them in between";
+    finding->help = "call this optimizer's `zero_grad()` right before its own backward pass";
+    findings_note(out, finding, theirs->place, "this runs through both models");
+    findings_note(out, finding, step->place, "the step that it is meant for");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];
     if (cycle->previous) check_never_cleared(trace, out, cycle);
     check_cleared_too_early(trace, out, cycle);
+    if (cycle->previous) check_left_by_another(trace, out, cycle);
+    for (unsigned j = 0; j < cycle->events.count; j++)
+      if (accumulates(cycle->events.items[j])) check_cleared_in_each_pass(trace, out, cycle, cycle->events.items[j]);
   }
 }
 
 const Rule missing_zero_grad = {
     .name = "missing-zero-grad",
+    .family = "gradient",
     .summary = "An optimizer steps on gradients that nobody cleared, or on none",
     .severity = SEVERITY_ERROR,
     .check = check,

@@ -29,8 +29,11 @@ static void check_order(Trace *trace, Findings *out, const Event *shard, const E
   Claim claim = claim_on(guard_and(trace->guards, shard->guard, permute->guard));
   if (is_unseeded(permute))
     claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = permute, .paths = GUARD_ALWAYS});
-  Finding *finding = claim_report(trace, out, &claim, permute->subject ? permute->subject->made_at : permute->place,
-                                  "the ranks' shards overlap, and up to 37% of the samples are in none of them");
+  Finding *finding = claim_report(
+      trace, out, &claim, permute->subject ? permute->subject->made_at : permute->place,
+      permute->how == HOW_SLICE
+          ? "each rank splits the data in its own way, so one rank's held-out samples are trained on by the others"
+          : "the ranks' shards overlap, and up to 37% of the samples are in none of them");
   if (!finding) return;
   finding->label =
       is_unseeded(permute) ? "shuffled with no common seed" : "shuffled with a seed that depends on the rank";
@@ -52,6 +55,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule rank_dependent_shuffle = {
     .name = "rank-dependent-shuffle",
+    .family = "data",
     .summary = "Ranks shuffle differently before they take their shards",
     .severity = SEVERITY_WARNING,
     .check = check,

@@ -1,12 +1,6 @@
 #include "rules/claim.h"
 #include "trace/group.h"
-
-enum { BY_RANK = DEPENDS_DIVERGES | DEPENDS_RANK, BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD };
-
-// The ranks that never get to the event, however the program is configured.
-static Guard left_out(Trace *trace, Guard guard, unsigned by) {
-  return guard_not(guard_keep(trace->guards, guard, by));
-}
+#include "trace/parting.h"
 
 // Two calls cannot be each other's match if all the ranks meet in between.
 static bool all_meet_between(Trace *trace, const Event *a, const Event *b) {
@@ -34,7 +28,7 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
   bool may_hide_it = other->kind == EVENT_UNSEEN_CALL && runs_beside(trace, call, other) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
   // Behind a wrapper with several back ends, one half of a pair may seem to reach all ranks under some of them.
-  bool is_for_some = left_out(trace, other->guard, by) != GUARD_NEVER ||
+  bool is_for_some = ranks_left_out(trace, other->guard, by) != GUARD_NEVER ||
                      (place_same(other->place, call->place) && !event_same_site(other, call) &&
                       guard_depends(trace->guards, other->guard) & by & DEPENDS_RANK);
   bool same_kind = may_hide_it || is_same_call(other, call);
@@ -45,7 +39,7 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
 static bool is_matched(Trace *trace, const Event *call, Guard others, unsigned by) {
   EACH_EVENT(other, trace, call->kind) {
     // A later pass of the same statement answers to this rank's later pass, not to this one.
-    bool is_own_repeat = by == BY_DATA && other->pass != call->pass && event_same_site(other, call);
+    bool is_own_repeat = by != BY_RANK && other->pass != call->pass && event_same_site(other, call);
     if (!is_own_repeat && is_matched_by(trace, call, other, others, by)) return true;
   }
   EACH_EVENT(unseen, trace, EVENT_UNSEEN_CALL) {
@@ -95,24 +89,47 @@ static bool may_be_another_engine(const Trace *trace, const Event *call) {
   return false;
 }
 
+static const char *name_of_call(const Event *call) {
+  return call->kind == EVENT_BACKWARD || call->how == HOW_BACKWARD ? "backward pass, which reduces the gradients"
+                                                                   : event_word(call);
+}
+
+// Each call of the other ranks answers one of these ranks', so the last of too many has no match.
+static bool is_one_too_many(Trace *trace, const Event *call, Guard others) {
+  unsigned own = 0, theirs = 0;
+  EACH_EVENT(other, trace, EVENT_COLLECTIVE) {
+    if (!is_same_call(other, call) || other->run != call->run || other->subject) continue;
+    bool is_theirs = guard_meets(trace->guards, other->guard, others);
+    bool is_own = other->pass == call->pass && guard_implies(trace->guards, call->guard, other->guard);
+    if (is_own && !is_theirs && other->index > call->index) return false;
+    if (is_theirs && ranks_left_out(trace, other->guard, BY_RANK) == GUARD_NEVER &&
+        !(guard_depends(trace->guards, other->guard) & DEPENDS_DIVERGES))
+      continue;
+    own += is_own;
+    theirs += is_theirs;
+  }
+  EACH_EVENT(unseen, trace, EVENT_UNSEEN_CALL) theirs += is_matched_by(trace, call, unseen, others, BY_RANK);
+  return theirs < own;
+}
+
 static void check_call(Trace *trace, Findings *out, const Event *call, Guard guard) {
-  unsigned by = left_out(trace, guard, BY_RANK) != GUARD_NEVER ? BY_RANK : BY_DATA;
-  Guard others = left_out(trace, guard, by);
+  unsigned by = parting_reason(trace, guard);
+  Guard others = by ? ranks_left_out(trace, guard, by) : GUARD_NEVER;
   if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && may_be_half_of_a_pair(trace, call))) return;
-  if (needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) || is_matched(trace, call, others, by))
+  if (needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) ||
+      (is_matched(trace, call, others, by) &&
+       !(by == BY_RANK && call->kind == EVENT_COLLECTIVE && is_one_too_many(trace, call, others))))
     return;
   Claim claim = {.paths = guard, .at_most = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING, .left_out = others};
   // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
   claim.cause = trace_parting(trace, call, others);
-  const char *name = call->kind == EVENT_BACKWARD || call->how == HOW_BACKWARD
-                         ? "backward pass, which reduces the gradients"
-                         : event_word(call);
   Finding *finding = claim_report(
       trace, out, &claim, call->place,
       arena_format(out->arena,
-                   by == BY_RANK ? "the job hangs: only some ranks reach this %s"
-                                 : "the job can hang: each rank's own data decides whether it reaches this %s",
-                   name));
+                   by == BY_RANK   ? "the job hangs: only some ranks reach this %s"
+                   : by == BY_DATA ? "the job can hang: each rank's own data decides whether it reaches this %s"
+                                   : "the job can hang: each rank's own clock decides whether it reaches this %s",
+                   name_of_call(call)));
   if (!finding) return;
   finding->label = "it waits for every rank";
   finding->help = by == BY_RANK ? "make this call on every rank" : "reduce the value over ranks before testing it";
@@ -143,11 +160,42 @@ static void check_in_group(Trace *trace, Findings *out, const Event *call) {
   findings_note(out, finding, claim.cause, "the ranks part ways here");
 }
 
-static Guard reducing_paths(Trace *trace, const Event *backward) {
-  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
-  for (unsigned i = 0; i < forwards.count; i++)
-    if (guard_meets(trace->guards, backward->guard, trace_announced(trace, forwards.items[i]))) return backward->guard;
-  return GUARD_NEVER;
+static void check_exit(Trace *trace, Findings *out, const Exit *exit) {
+  const Event *call = call_missed_after(trace, exit);
+  if (!call || parting_reason(trace, call->guard) || needs_absent_back_end(trace, call->guard)) return;
+  unsigned by = parting_reason(trace, guard_simplify(trace->guards, exit->guard, exit->pass->path));
+  Claim claim = {.paths = guard_and(trace->guards, exit->guard, trace_world(trace, exit->run)),
+                 .at_most = SEVERITY_WARNING,
+                 .cause = exit->place,
+                 .needs_several_ranks = true};
+  Finding *finding =
+      claim_report(trace, out, &claim, call->place,
+                   arena_format(out->arena, "the job hangs once a rank leaves alone: the others wait in this %s",
+                                name_of_call(call)));
+  if (!finding) return;
+  finding->label = "it waits for every rank";
+  finding->help = "let one rank decide and broadcast its answer, or reduce the flag over ranks";
+  findings_note(out, finding, exit->place,
+                by == BY_RANK   ? "only some ranks leave here"
+                : by == BY_DATA ? "each rank's own data decides whether it leaves here"
+                                : "each rank's own clock decides whether it leaves here");
+}
+
+static void check_handler(Trace *trace, Findings *out, const Handler *handler) {
+  const Event *call = call_missed_in(trace, handler);
+  if (!call) return;
+  Guard together = guard_forget(trace->guards, call->guard, DEPENDS_RAISED);
+  Claim claim = {.paths = guard_and(trace->guards, together, trace_world(trace, call->run)),
+                 .at_most = SEVERITY_WARNING,
+                 .cause = handler->place,
+                 .needs_several_ranks = true};
+  Finding *finding = claim_report(
+      trace, out, &claim, call->place,
+      "the job hangs once one rank alone has an exception: it skips this backward pass, which reduces the gradients");
+  if (!finding) return;
+  finding->label = "it waits for every rank";
+  finding->help = "let the exception end the job, or reduce a flag so that all ranks skip the batch";
+  findings_note(out, finding, handler->place, "the rank goes on from here");
 }
 
 static void check(Trace *trace, Findings *out) {
@@ -155,16 +203,15 @@ static void check(Trace *trace, Findings *out) {
     const Event *call = trace->events.items[i];
     if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) continue;
     if (call->kind == EVENT_COLLECTIVE && call->subject) check_in_group(trace, out, call);
-    bool is_collective = call->kind == EVENT_COLLECTIVE && !call->subject;
-    Guard guard = is_collective                  ? call->guard
-                  : call->kind == EVENT_BACKWARD ? reducing_paths(trace, call)
-                                                 : GUARD_NEVER;
-    if (guard != GUARD_NEVER) check_call(trace, out, call, guard);
+    if (waits_for_all_ranks(trace, call)) check_call(trace, out, call, call->guard);
   }
+  for (unsigned i = 0; i < trace->exits.count; i++) check_exit(trace, out, &trace->exits.items[i]);
+  for (unsigned i = 0; i < trace->handlers.count; i++) check_handler(trace, out, &trace->handlers.items[i]);
 }
 
 const Rule rank_divergent_collective = {
     .name = "rank-divergent-collective",
+    .family = "collective",
     .summary = "Only some ranks reach a collective, so the job hangs",
     .severity = SEVERITY_ERROR,
     .check = check,

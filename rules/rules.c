@@ -7,7 +7,11 @@ extern const Rule missing_global_average, batch_size_as_sample_weight, missing_g
     unsharded_data, double_sharded_data, rank_dependent_shuffle, local_rank_as_global, train_in_eval_mode,
     eval_in_train_mode, unsynced_batchnorm, clip_before_unscale, scaler_protocol, autocast_unsafe_loss,
     zero_weight_loss, rank_divergent_collective, unawaited_collective, unreduced_metric, unguarded_checkpoint,
-    missing_zero_grad, variable_outside_scope, forward_outside_tape, loss_broadcast;
+    missing_zero_grad, variable_outside_scope, forward_outside_tape, loss_broadcast, mean_of_token_means,
+    uneven_rank_batches, incomplete_resume, schedule_length_mismatch, unsynced_buffer_update, same_seed_every_rank,
+    duplicated_worker_data, shard_local_grad_norm, misplaced_clip, optimizer_before_sharding,
+    uninitialized_after_to_empty, low_precision_update, prng_key_reuse, model_parallel_data_mismatch,
+    inconsistent_checkpoint;
 
 const Rule *const rules[] = {
     &missing_global_average,
@@ -38,9 +42,28 @@ const Rule *const rules[] = {
     &variable_outside_scope,
     &forward_outside_tape,
     &loss_broadcast,
+    &mean_of_token_means,
+    &uneven_rank_batches,
+    &incomplete_resume,
+    &schedule_length_mismatch,
+    &unsynced_buffer_update,
+    &same_seed_every_rank,
+    &duplicated_worker_data,
+    &shard_local_grad_norm,
+    &misplaced_clip,
+    &optimizer_before_sharding,
+    &uninitialized_after_to_empty,
+    &low_precision_update,
+    &prng_key_reuse,
+    &model_parallel_data_mismatch,
+    &inconsistent_checkpoint,
     &unused_ignore,
 };
 const unsigned rule_count = COUNT_OF(rules);
+
+const char *const rule_families[] = {"gradient",  "rate",       "data",       "randomness", "model",
+                                     "precision", "collective", "checkpoint", "comment"};
+const unsigned rule_family_count = COUNT_OF(rule_families);
 
 unsigned rule_needs(const Rule *rule) {
   enum {
@@ -72,6 +95,11 @@ unsigned rule_needs(const Rule *rule) {
       {&eval_in_train_mode, MODEL},
       {&unsynced_batchnorm, MODEL},
       {&zero_weight_loss, BACKWARD},
+      {&mean_of_token_means, STEP},
+      {&misplaced_clip, STEP},
+      {&schedule_length_mismatch, STEP},
+      {&incomplete_resume, STEP},
+      {&uneven_rank_batches, DATA | 1 << PART_SYNC},
   };
   for (size_t i = 0; i < COUNT_OF(needs); i++)
     if (needs[i].rule == rule) return needs[i].parts;

@@ -6,6 +6,8 @@
 
 extern const Rule *const rules[];
 extern const unsigned rule_count;
+extern const char *const rule_families[];
+extern const unsigned rule_family_count;
 
 // A bit for each Part of a program without which the rule has nothing to judge.
 unsigned rule_needs(const Rule *rule);

@@ -124,7 +124,20 @@ static bool check_repeat(Trace *trace, Findings *out, const Event *first, const 
   return true;
 }
 
+static void check_never_scaled(Trace *trace, Findings *out, const Event *step) {
+  Claim claim = {.paths = step->guard, .at_most = SEVERITY_WARNING};
+  claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, step->subject, .before = step});
+  Finding *finding = claim_report(trace, out, &claim, step->place,
+                                  "in float16, every gradient below 3e-8 becomes 0: nothing scales the loss");
+  if (!finding) return;
+  finding->label = "a step of the program's own, under the policy `mixed_float16`";
+  finding->help = "use a `LossScaleOptimizer`, and take the gradients of its `scale_loss(loss)`";
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(hazard, trace, EVENT_HAZARD) {
+    if (hazard->how == HOW_SCALE) check_never_scaled(trace, out, hazard);
+  }
   if (!trace->of_kind[EVENT_LOSS_SCALE].count) return;
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) check_cycle(trace, out, &cycles->list.items[i]);
@@ -138,6 +151,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule scaler_protocol = {
     .name = "scaler-protocol",
+    .family = "precision",
     .summary = "A loss scaler's calls are missing or out of order",
     .severity = SEVERITY_ERROR,
     .check = check,

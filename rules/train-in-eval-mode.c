@@ -135,7 +135,11 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     return;
   bool loaded = cause.eval->how == HOW_LOADED;
   bool by_default = cause.eval->how == HOW_DEFAULT;
-  if (!loaded && (forward->outer || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;
+  // A part is often kept in eval mode on purpose, but not one that holds the trained weights and began in train mode.
+  bool is_kept_part =
+      forward->outer && (cause.eval->outer || cause.eval->subject != forward->subject ||
+                         !follows_a_step(trace, cause.eval) || began_in_train_mode(trace, forward) != ANSWER_YES);
+  if (!loaded && (is_kept_part || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;
   if (guard_meets(guards, cause.claim.paths, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
   Optimised optimised = trace_optimised(trace, forward);
   bool surely_optimised = guard_meets(guards, cause.claim.paths, optimised.surely);
@@ -179,6 +183,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule train_in_eval_mode = {
     .name = "train-in-eval-mode",
+    .family = "model",
     .summary = "A model is trained with dropout off and batch norm frozen",
     .severity = SEVERITY_ERROR,
     .check = check,

@@ -65,6 +65,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule unawaited_collective = {
     .name = "unawaited-collective",
+    .family = "collective",
     .summary = "The result of an asynchronous collective is used before its wait",
     .severity = SEVERITY_ERROR,
     .check = check,

@@ -10,13 +10,46 @@ static bool may_be_own_file(const Trace *trace, const Event *save) {
   return false;
 }
 
+// The test of a rank within its machine, if no other rank's keeps anyone from the save; or NULL.
+static const RankTest *local_test_of(Trace *trace, const Event *save) {
+  const RankTest *found = NULL;
+  for (unsigned i = 0; i < trace->rank_tests.count; i++) {
+    const RankTest *test = &trace->rank_tests.items[i];
+    if (guard_simplify(trace->guards, save->guard, test->is_not_first) == save->guard) continue;
+    if (test->rank->extent != EXTENT_MACHINE) return NULL;
+    if (!guard_meets(trace->guards, save->guard, test->is_not_first)) found = test;
+  }
+  EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
+    if (identify->how == HOW_ONE_MACHINE || identify->how == HOW_SPAWN) return NULL;
+    if (found && identify->how == HOW_GROUP && identify->amount == found->rank) return NULL;
+  }
+  return found;
+}
+
+static void check_each_machine(Trace *trace, Findings *out, const Event *save, Guard guard) {
+  const RankTest *test = local_test_of(trace, save);
+  Launch launch = test ? trace_launch(trace) : (Launch){0};
+  if (!test || launch.machines == 1) return;
+  Claim claim = {.paths = guard,
+                 .at_most = count_is_several(launch.machines) ? SEVERITY_WARNING : SEVERITY_ADVICE,
+                 .needs_several_machines = true,
+                 .cause = trace_parting(trace, save, test->is_not_first)};
+  Finding *finding = claim_report(trace, out, &claim, save->place,
+                                  "one rank of each machine writes this file, which can corrupt it on a shared disk");
+  if (!finding) return;
+  finding->label = "only the local rank is tested";
+  finding->help = "test the global rank";
+  findings_note(out, finding, claim.cause, "this holds once on each machine");
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(save, trace, EVENT_SAVE) {
     Guard training = trace_trains_together(trace, save->run);
     Guard guard = guard_and(trace->guards, save->guard, training);
-    if (guard == GUARD_NEVER || trace->of_kind[EVENT_WORLD].items[0]->index > save->index ||
+    if (guard == GUARD_NEVER || save->how == HOW_SHARDED || trace->of_kind[EVENT_WORLD].items[0]->index > save->index ||
         may_be_own_file(trace, save))
       continue;
+    check_each_machine(trace, out, save, guard);
     Claim claim = claim_on(guard);
     claim.needs_several_ranks = true;
     if (!claim_lacks(trace, &claim, (Question){EFFECT_RANK_TEST, .before = save, .paths = training})) continue;
@@ -31,6 +64,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule unguarded_checkpoint = {
     .name = "unguarded-checkpoint",
+    .family = "checkpoint",
     .summary = "Every rank writes the same file",
     .severity = SEVERITY_WARNING,
     .check = check,

@@ -1,4 +1,7 @@
 #include "rules/claim.h"
+#include "trace/parting.h"
+
+static const char BEST_OF_A_SHARD[] = "the best checkpoint is chosen by a metric of 1/W of the validation data";
 
 static bool is_own(Trace *trace, const Event *steer) {
   return steer->amount && steer->amount->depends & DEPENDS_SHARD &&
@@ -18,8 +21,11 @@ static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
   if (!is_own(trace, steer) || is_ever_agreed(trace, steer)) return;
   Claim claim = claim_on(guard_and(trace->guards, steer->guard, trace_trains_together(trace, steer->run)));
   claim.needs_several_ranks = true;
-  Finding *finding = claim_report(trace, out, &claim, steer->place,
-                                  "each rank lowers its learning rate at its own time, so the replicas drift apart");
+  Finding *finding = claim_report(
+      trace, out, &claim, steer->place,
+      steer->how == HOW_STOP   ? "training stops by a metric of 1/W of the validation data"
+      : steer->how == HOW_BEST ? BEST_OF_A_SHARD
+                               : "each rank lowers its learning rate at its own time, so the replicas drift apart");
   if (!finding) return;
   finding->label = "this metric comes from one rank's shard";
   finding->help = "average the metric over ranks first";
@@ -38,7 +44,6 @@ static const Event *validation_before(const Trace *trace, const Branch *branch) 
 }
 
 static void check_stop(Trace *trace, Findings *out, const Branch *branch) {
-  enum { BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD };
   if ((guard_depends(trace->guards, branch->test) & (BY_DATA | DEPENDS_RANK)) != BY_DATA) return;
   const Event *validation = validation_before(trace, branch);
   if (!validation || guard_depends(trace->guards, validation->guard) & DEPENDS_RANK) return;
@@ -57,8 +62,32 @@ static void check_stop(Trace *trace, Findings *out, const Branch *branch) {
   }
 }
 
+static void check_best(Trace *trace, Findings *out, const Event *save) {
+  if (ranks_left_out(trace, save->guard, BY_DATA) == GUARD_NEVER) return;
+  for (unsigned i = trace->branches.count; i--;) {
+    const Branch *branch = &trace->branches.items[i];
+    if (branch->events > save->index || !branch->pass ||
+        (guard_depends(trace->guards, branch->test) & (BY_DATA | DEPENDS_FINITE)) != BY_DATA ||
+        !guard_implies(trace->guards, save->guard, branch->test))
+      continue;
+    const Event *validation = validation_before(trace, branch);
+    if (!validation) return;
+    Claim claim = claim_on(guard_and(trace->guards, save->guard, trace_trains_together(trace, save->run)));
+    claim.needs_several_ranks = true;
+    claim.cause = branch->place;
+    Finding *finding = claim_report(trace, out, &claim, branch->place, BEST_OF_A_SHARD);
+    if (!finding) return;
+    finding->label = "this comes from one rank's shard";
+    finding->help = "average the metric over ranks first";
+    findings_note(out, finding, validation->entered_at, "the validation");
+    findings_note(out, finding, save->place, "the checkpoint");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(steer, trace, EVENT_STEER) check_schedule(trace, out, steer);
+  EACH_EVENT(save, trace, EVENT_SAVE) check_best(trace, out, save);
   for (unsigned i = 0; i < trace->branches.count; i++)
     if (trace->branches.items[i].leaves_loop && trace->branches.items[i].pass)
       check_stop(trace, out, &trace->branches.items[i]);
@@ -66,6 +95,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule unreduced_metric = {
     .name = "unreduced-metric",
+    .family = "collective",
     .summary = "A metric from one rank's shard steers training",
     .severity = SEVERITY_WARNING,
     .check = check,

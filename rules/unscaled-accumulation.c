@@ -2,42 +2,6 @@
 #include "rules/fixes.h"
 #include "trace/cycle.h"
 
-typedef struct {
-  const Thing *passes; // A; NULL where we do not know it
-  const Pass *pass;    // of the loop that accumulates; NULL where none does
-} Accumulation;
-
-static bool draws_within(Trace *trace, const Event *backward, const Pass *pass) {
-  Events draws = trace_origins(trace, backward->origins, EVENT_DRAW, false);
-  for (unsigned i = 0; i < draws.count; i++)
-    if (pass_within(draws.items[i]->pass, pass)) return true;
-  return false;
-}
-
-static bool ever_steps_in(const Trace *trace, const Loop *loop, const Event *step) {
-  EACH_EVENT(other, trace, EVENT_STEP) {
-    bool is_alike = other->subject == step->subject || place_same(other->place, step->place);
-    for (const Pass *pass = other->pass; pass && is_alike; pass = pass->outer)
-      if (pass->loop == loop) return true;
-  }
-  return false;
-}
-
-static Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *step) {
-  const Thing *period = guard_period(trace, step->guard);
-  if (backward->pass && pass_within(step->pass, backward->pass))
-    return period && !guard_period(trace, backward->guard) ? (Accumulation){period, backward->pass} : (Accumulation){0};
-  for (const Pass *pass = backward->pass; pass && !pass_within(step->pass, pass); pass = pass->outer) {
-    const Loop *loop = pass->loop;
-    if (ever_steps_in(trace, loop, step)) break;
-    // Any other loop may go over tasks, views or losses, which are meant to add up.
-    if (conventions_in(loop->node) & (NAMES_ACCUMULATION | NAMES_MICRO_BATCH) ||
-        (loop->counted && draws_within(trace, backward, pass)))
-      return (Accumulation){loop->count, pass};
-  }
-  return (Accumulation){0};
-}
-
 static bool may_divide(const Thing *amount, int sign, const Thing *passes) {
   const Thing *divisor = sign > 0 && amount->operation == '/' ? amount->operands[1] : amount;
   if ((sign < 0 || divisor != amount) && (divisor == passes || thing_named(divisor, NAMES_ACCUMULATION))) return true;
@@ -121,6 +85,11 @@ static bool is_cleared_before_step(Trace *trace, const Cycle *cycle, const Event
 
 static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
+  // Whoever divides the loss of each piece of a batch afterwards meant the pieces to be averaged.
+  bool is_late = backward->amount && !backward->amount->role && !(backward->amount->depends & DEPENDS_WORLD);
+  if (!accumulation.pass && is_late && backward->depends & DEPENDS_PIECE &&
+      !pass_within(cycle->step->pass, backward->pass))
+    accumulation = (Accumulation){backward->amount, backward->pass};
   if (!accumulation.pass || !sums_means(trace, backward, accumulation) || is_made_up_for(trace, cycle, accumulation) ||
       is_cleared_before_step(trace, cycle, backward))
     return;
@@ -138,6 +107,10 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
   finding->label = "nothing divides this loss by the number of passes";
   finding->help = "divide the loss by the number of passes for each step";
   findings_note(out, finding, cycle->step->place, "one step for several passes");
+  // An engine makes the backward pass far from the user's loss.
+  const Entry *mean = factor_of(&backward->ledger->terms[0], NULL).reduction;
+  if (mean && place_same(backward->place, cycle->step->place)) findings_note(out, finding, mean->place, "the mean");
+  if (is_late && backward->amount == passes) finding->label = "the loss is divided only after this backward pass";
   fix_accumulation((Repair){trace, out, finding}, backward, passes);
 }
 
@@ -156,6 +129,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule unscaled_accumulation = {
     .name = "unscaled-accumulation",
+    .family = "gradient",
     .summary = "Mean losses are accumulated for one step, and nothing divides by their number",
     .severity = SEVERITY_WARNING,
     .check = check,

@@ -101,6 +101,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule unscaled_learning_rate = {
     .name = "unscaled-learning-rate",
+    .family = "rate",
     .summary = "The learning rate ignores a global batch that grows with the ranks",
     .severity = SEVERITY_WARNING,
     .check = check,

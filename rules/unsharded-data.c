@@ -48,10 +48,12 @@ static bool is_sharded_on_some_path(Trace *trace, const Event *draw) {
 
 static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   Guard guard = guard_and(trace->guards, sweep->guard, trace_trains_together(trace, sweep->run));
+  bool ignores_index = sweep->how == HOW_OTHER;
   const Event *draw = guard == GUARD_NEVER ? NULL : training_draw(trace, sweep, guard);
-  if (!draw || is_split_later(trace, draw) || is_sharded_on_some_path(trace, draw)) return;
-  bool is_shuffled = sweep->how == HOW_SHUFFLED;
+  if (!draw || is_split_later(trace, draw) || (!ignores_index && is_sharded_on_some_path(trace, draw))) return;
+  bool is_shuffled = sweep->how == HOW_SHUFFLED || ignores_index;
   bool is_unseeded = is_shuffled && (!sweep->amount || sweep->amount->depends & DEPENDS_ENTROPY);
+  if (ignores_index && is_unseeded) return;
   EACH_EVENT(other, trace, EVENT_SWEEP) {
     if (other->subject != sweep->subject || !other->amount) continue;
     // A seed that only some ranks set is no common one.
@@ -67,6 +69,10 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   if (!finding) return;
   finding->label = is_shuffled && !is_unseeded ? "not sharded, and shuffled with one seed on all ranks" : "not sharded";
   finding->help = "give each rank its own part, as with a `DistributedSampler`";
+  if (ignores_index) {
+    finding->label = "its data set ignores the index, and draws with one seed on all ranks";
+    finding->help = "add the rank to the seed";
+  }
   findings_note(out, finding, draw->place, "the training loop");
 }
 
@@ -74,6 +80,7 @@ static void check(Trace *trace, Findings *out) { EACH_EVENT(sweep, trace, EVENT_
 
 const Rule unsharded_data = {
     .name = "unsharded-data",
+    .family = "data",
     .summary = "Every rank trains on the same samples",
     .severity = SEVERITY_WARNING,
     .check = check,

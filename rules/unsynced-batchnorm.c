@@ -64,6 +64,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule unsynced_batchnorm = {
     .name = "unsynced-batchnorm",
+    .family = "model",
     .summary = "Batch norm sees only one rank's few samples",
     .severity = SEVERITY_ADVICE,
     .check = check,

@@ -50,6 +50,7 @@ void check_ignores(Suppressions *suppressions, const Source *source, const Strin
 
 const Rule unused_ignore = {
     .name = "unused-ignore",
+    .family = "comment",
     .summary = "An ignore comment silences nothing",
     .severity = SEVERITY_ADVICE,
 };

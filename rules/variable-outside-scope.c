@@ -40,6 +40,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule variable_outside_scope = {
     .name = "variable-outside-scope",
+    .family = "model",
     .summary = "A model that a strategy trains is made outside the strategy's scope",
     .severity = SEVERITY_ERROR,
     .check = check,

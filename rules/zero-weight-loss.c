@@ -45,6 +45,7 @@ static void check(Trace *trace, Findings *out) {
 
 const Rule zero_weight_loss = {
     .name = "zero-weight-loss",
+    .family = "gradient",
     .summary = "A loss term is switched off by a weight of zero",
     .severity = SEVERITY_ADVICE,
     .check = check,

@@ -9,12 +9,19 @@ static const char ALL[] = "ALL";
 Strings selectable_names(Arena *arena) {
   Strings names = {0};
   for (unsigned i = 0; i < rule_count; i++) PUSH(arena, names, rules[i]->name);
+  for (unsigned i = 0; i < rule_family_count; i++) PUSH(arena, names, rule_families[i]);
   PUSH(arena, names, ALL);
   return names;
 }
 
+static const char *family_of(const char *rule) {
+  for (unsigned i = 0; i < rule_count; i++)
+    if (strcmp(rules[i]->name, rule) == 0) return rules[i]->family;
+  return rule;
+}
+
 static bool names_rule(const Strings *list, const char *rule) {
-  return strings_contain(list, rule) || strings_contain(list, ALL);
+  return strings_contain(list, rule) || strings_contain(list, family_of(rule)) || strings_contain(list, ALL);
 }
 
 static bool is_selected(const char *rule, const Settings *settings, const SelectionFlags *flags) {
@@ -50,10 +57,13 @@ bool selection_has(Selection selection, const char *rule) {
 }
 
 bool selection_adjust(const Settings *settings, Finding *finding) {
-  for (unsigned i = 0; i < settings->severities.count; i++) {
-    const RuleSeverity *chosen = &settings->severities.items[i];
-    if (strcmp(chosen->rule, finding->rule) == 0) finding->severity = severity_named(chosen->severity);
-  }
+  // A rule's own setting overrules its family's.
+  const char *const names[] = {family_of(finding->rule), finding->rule};
+  for (size_t name = 0; name < COUNT_OF(names); name++)
+    for (unsigned i = 0; i < settings->severities.count; i++) {
+      const RuleSeverity *chosen = &settings->severities.items[i];
+      if (strcmp(chosen->rule, names[name]) == 0) finding->severity = severity_named(chosen->severity);
+    }
   for (unsigned i = 0; i < settings->per_file_ignores.count; i++) {
     const FileIgnores *ignores = &settings->per_file_ignores.items[i];
     if (names_rule(&ignores->rules, finding->rule) &&

@@ -7,6 +7,7 @@ typedef struct Trace Trace;
 
 typedef struct {
   const char *name;    // its page is rules/NAME.md
+  const char *family;  // one of `rule_families`
   const char *summary; // one line, for `ranklint rule`
   Severity severity;
   void (*check)(Trace *trace, Findings *out); // NULL for `unused_ignore`, which reads comments

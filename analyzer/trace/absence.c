@@ -245,7 +245,7 @@ Reply trace_ask(Trace *trace, Question question) {
   Place place;
   if (is_done_in_sight(trace, &question, &place)) return (Reply){.happened = HAPPENED_YES, .place = place};
   // The caller of a function that we run on its own may have set the seed.
-  if (question.effect == EFFECT_SEED && question.before->run)
+  if (question.effect == EFFECT_SEED && question.before->run && !question.after)
     return (Reply){.happened = HAPPENED_UNKNOWN, .unknown_on = GUARD_ALWAYS};
   Reply reply = {0};
   weigh_unseen(trace, &question, trace->of_kind[EVENT_ESCAPE], &reply);

@@ -54,6 +54,11 @@ typedef uint64_t Conventions;
 #define NAMES_CONTEXT_AXIS ((Conventions)1 << 43)
 #define NAMES_PIPELINE_AXIS ((Conventions)1 << 44)
 #define NAMES_EXPERT_AXIS ((Conventions)1 << 45)
+#define NAMES_PROGRESS ((Conventions)1 << 46)
+#define NAMES_AVERAGE ((Conventions)1 << 47)
+#define NAMES_SCHEDULE ((Conventions)1 << 48)
+#define NAMES_TOKEN_MASK ((Conventions)1 << 49)
+#define NAMES_FILES ((Conventions)1 << 50)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

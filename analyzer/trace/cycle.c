@@ -105,3 +105,34 @@ const Thing *guard_period(Trace *trace, Guard guard) {
   }
   return NULL;
 }
+
+static bool draws_within(Trace *trace, const Event *backward, const Pass *pass) {
+  Events draws = trace_origins(trace, backward->origins, EVENT_DRAW, false);
+  for (unsigned i = 0; i < draws.count; i++)
+    if (pass_within(draws.items[i]->pass, pass)) return true;
+  return false;
+}
+
+static bool ever_steps_in(const Trace *trace, const Loop *loop, const Event *step) {
+  EACH_EVENT(other, trace, EVENT_STEP) {
+    bool is_alike = other->subject == step->subject || place_same(other->place, step->place);
+    for (const Pass *pass = other->pass; pass && is_alike; pass = pass->outer)
+      if (pass->loop == loop) return true;
+  }
+  return false;
+}
+
+Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *step) {
+  const Thing *period = guard_period(trace, guard_simplify(trace->guards, step->guard, backward->guard));
+  if (backward->pass && pass_within(step->pass, backward->pass))
+    return period && !guard_period(trace, backward->guard) ? (Accumulation){period, backward->pass} : (Accumulation){0};
+  for (const Pass *pass = backward->pass; pass && !pass_within(step->pass, pass); pass = pass->outer) {
+    const Loop *loop = pass->loop;
+    if (ever_steps_in(trace, loop, step)) break;
+    // Any other loop may go over tasks, views or losses, which are meant to add up.
+    if (conventions_in(loop->node) & (NAMES_ACCUMULATION | NAMES_MICRO_BATCH) ||
+        (loop->counted && draws_within(trace, backward, pass)))
+      return (Accumulation){loop->count, pass};
+  }
+  return (Accumulation){0};
+}

@@ -22,6 +22,14 @@ const struct Cycles *trace_cycles(Trace *trace);
 bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Things models);
 bool clear_concerns(Trace *trace, const Event *clear, const Thing *optimizer, Things models);
 
+// The passes whose gradients add up for one step.
+typedef struct {
+  const Thing *passes; // A; NULL where we do not know it
+  const Pass *pass;    // of the loop that accumulates; NULL where none does
+} Accumulation;
+
+Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *step);
+
 // The call that multiplied the loss of this backward pass by a loss scale; or NULL.
 const Event *backward_scaling(Trace *trace, const Event *backward);
 // Where the event of a loss scaler happens with the scaler switched on.

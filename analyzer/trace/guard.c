@@ -321,7 +321,8 @@ static bool spends_all(Guards *guards, Guard guard, unsigned *left) {
 }
 
 bool guard_larger_than(Guards *guards, Guard guard, unsigned limit) {
-  if (guards->nodes[guard >> 1].spread <= limit) return false;
+  unsigned spread = guards->nodes[guard >> 1].spread;
+  if (spread <= limit && spread < WIDEST_SPREAD) return false;
   guards->visit++;
   return spends_all(guards, guard, &limit);
 }

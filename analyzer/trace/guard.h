@@ -28,8 +28,14 @@ enum {
   DEPENDS_ENTROPY = 1 << 18,       // chance that no seed governs, so each process has its own
   DEPENDS_FINITE = 1 << 19,        // a test for NaN or infinity
   DEPENDS_RAISED = 1 << 20,        // of a condition alone: it is true where an exception was caught
+  DEPENDS_CLOCK = 1 << 21,         // this process's clock
+  DEPENDS_RESUMED = 1 << 22,       // the step or the epoch that a checkpoint holds
+  // No condition keeps those below.
+  DEPENDS_STORED = 1 << 23, // the content of a checkpoint
+  DEPENDS_UNEVEN = 1 << 24, // a collection whose length differs from rank to rank
+  DEPENDS_DEALT = 1 << 25,  // with that, by whole files or the rest of a stream, and not just by one sample
 };
-enum { DEPENDS_BITS = 21 };
+enum { DEPENDS_BITS = 23 };
 
 typedef uint32_t Guard;
 enum { GUARD_NEVER = 0, GUARD_ALWAYS = 1 };

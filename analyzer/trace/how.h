@@ -84,6 +84,31 @@ typedef enum {
   HOW_START,
   HOW_STOP,
   HOW_ASK,
+  // advance
+  HOW_SET,
+  HOW_IN_ALL,
+  // schedule
+  HOW_CONSTANT,
+  HOW_CYCLIC,
+  HOW_PLATEAU,
+  HOW_EXPONENTIAL,
+  // cast and autocast
+  HOW_FLOAT16,
+  HOW_BFLOAT16,
+  HOW_FLOAT32,
+  HOW_EMPTY,
+  HOW_FILLED,
+  // partition
+  HOW_FLAT,
+  HOW_TENSOR,
+  HOW_CONTEXT,
+  // buffer, clip, optimize and identify
+  HOW_TRANSIENT,
+  HOW_BY_VALUE,
+  HOW_STATELESS,
+  HOW_WORKER,
+  // steer
+  HOW_BEST,
   // escape
   HOW_ANYTHING,
   HOW_OUTPUT,

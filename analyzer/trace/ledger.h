@@ -29,6 +29,7 @@ typedef struct Entry {
   Form form;       // after this entry
   bool unsure;     // a reduction whose input may not have been the whole batch
   bool names_axis; // a reduction that was told its axis, so its input was no scalar
+  bool of_tokens;  // a mean that leaves out the labels of padding
   bool implicit;   // the framework does it unasked
   Place place;
   const Thing *amount;

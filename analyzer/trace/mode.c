@@ -21,6 +21,15 @@ ModeHistory mode_history(Trace *trace, const Thing *model, unsigned before_index
       .trace = trace, .model = model, .run = run, .modes_left = count_before(trace->of_kind[EVENT_MODE], before_index)};
 }
 
+// A wrapper hands its mode on to its model, which may be a part of another.
+static bool concerns(const Trace *trace, const Event *mode, const Thing *model) {
+  if (thing_related(mode->subject, model)) return true;
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->other == mode->subject && thing_within(wrap->subject, model, false)) return true;
+  }
+  return false;
+}
+
 bool mode_history_next(ModeHistory *history) {
   const Events *of_kind = history->trace->of_kind;
   while (history->modes_left || history->escapes_left) {
@@ -29,7 +38,7 @@ bool mode_history_next(ModeHistory *history) {
     const Event *event = !escape || (mode && mode->index > escape->index) ? mode : escape;
     --*(event == mode ? &history->modes_left : &history->escapes_left);
     if (!event || (event->run && event->run != history->run)) continue;
-    if (event == mode ? !thing_related(event->subject, history->model) : !escape_may_set_mode(event, history->model))
+    if (event == mode ? !concerns(history->trace, event, history->model) : !escape_may_set_mode(event, history->model))
       continue;
     history->event = event;
     history->whole = event == mode && thing_within(history->model, event->subject, true);

@@ -158,7 +158,8 @@ Place trace_parting(Trace *trace, const Event *event, Guard others) {
   for (unsigned i = trace->branches.count; i--;) {
     const Branch *branch = &trace->branches.items[i];
     if (branch->events <= event->index && guard_depends(trace->guards, branch->test) & DEPENDS_DIVERGES &&
-        guard_depends(trace->guards, branch->test) & guard_depends(trace->guards, others) & DEPENDS_SHARD)
+        guard_depends(trace->guards, branch->test) & guard_depends(trace->guards, others) &
+            (DEPENDS_SHARD | DEPENDS_CLOCK))
       return branch->place;
   }
   return (Place){0};
@@ -222,5 +223,24 @@ bool pass_works_after(const Trace *trace, const Pass *pass, const Event *event) 
     EventKind kind = trace->events.items[i]->kind;
     if (kind == EVENT_FORWARD || kind == EVENT_BACKWARD || kind == EVENT_STEP || kind == EVENT_ESCAPE) return true;
   }
+  return false;
+}
+
+const Event *trace_step_of(Trace *trace, const Thing *model, const Event *event) {
+  const Thing *other_optimizer = NULL;
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (!event_precedes(event, step) || step->subject == other_optimizer ||
+        !guard_meets(trace->guards, step->guard, event->guard))
+      continue;
+    if (things_related(trace_optimizer_models(trace, step->subject), model)) return step;
+    other_optimizer = step->subject;
+  }
+  return NULL;
+}
+
+bool trace_backward_reduces(Trace *trace, const Event *backward) {
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (guard_meets(trace->guards, backward->guard, trace_announced(trace, forwards.items[i]))) return true;
   return false;
 }

@@ -47,6 +47,10 @@ typedef struct {
 // Whether an optimizer updates the model that makes this forward pass.
 Optimised trace_optimised(Trace *trace, const Event *forward);
 
+// The first step of an optimizer that has the model, or a part of it, after `event` and on its paths; or NULL.
+const Event *trace_step_of(Trace *trace, const Thing *model, const Event *event);
+// Whether the backward pass reduces gradients over ranks.
+bool trace_backward_reduces(Trace *trace, const Event *backward);
 // Where the run trains a model on several processes that reduce their gradients.
 Guard trace_trains_together(Trace *trace, unsigned run);
 // Whether the event is among the origins.

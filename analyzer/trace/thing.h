@@ -17,7 +17,7 @@ typedef enum {
   ROLE_RANK_TEST, // whether this is the first rank
   ROLE_BATCH,     // b, read from a tensor's shape
   ROLE_LAST_AXIS, // a size that includes the last axis of the tensor `operands[0]`
-  ROLE_STEPS,     // the number of batches in a loader
+  ROLE_STEPS,     // the number of batches in a loader, which comes to `operands[0]`
 } Role;
 
 // What a rank, or a number of ranks, is counted over.
@@ -43,6 +43,12 @@ typedef struct Holder {
   struct Holder *next;
 } Holder;
 
+// When a counter goes up by one, or a total is taken.
+typedef struct {
+  const struct Pass *pass;
+  Guard guard;
+} Tick;
+
 struct Thing {
   unsigned id, depends;
   Role role;
@@ -56,6 +62,7 @@ struct Thing {
   bool is_network;  // a layer or a model
   bool is_any_part; // of a network: it stands for each layer, and for the whole
   bool is_total;    // a sum over this rank's batch, so it grows with b
+  bool of_tokens;   // a mask that tells tokens from padding, or its total
   bool varies;      // one of its fields is given a value that changes from pass to pass
   bool is_passed;   // the user's code has given it to some call
   bool is_met;      // by the walk over holders that is under way
@@ -67,6 +74,7 @@ struct Thing {
   const Thing *operands[2];          // what a number was computed from
   const struct Ancestors *ancestors; // once settled: all that may hold it, then all that surely does
   const Thing *group;                // of a rank that is counted within one
+  const Tick *tick;                  // of a counter or a total; or NULL
   Holder *holders;                   // the objects and containers that it is a part of
 };
 

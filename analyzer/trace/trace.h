@@ -22,7 +22,8 @@ typedef enum {
   EVENT_FREEZE,      // the parameters of `subject`, or those in `origins`, stop taking gradients
   EVENT_PARAMETERS,  // the parameters of `subject` are asked for
   EVENT_FORWARD,     // `subject` runs on `origins`; autograd records it where `when` holds
-  EVENT_BACKWARD,    // the loss with this `ledger` and these `origins` is differentiated
+  EVENT_BACKWARD,    // the loss with this `ledger` and these `origins` is differentiated, and only later divided by
+                     // `amount`
   EVENT_WRAP,        // `other` takes charge of synchronising `subject`; with `amount`, it sums and divides by that
   EVENT_REDUCE,      // the gradients of `subject`, or else those in `origins`, are reduced over ranks
   EVENT_SCALE,       // gradients are multiplied or divided by `amount`
@@ -40,18 +41,30 @@ typedef enum {
   EVENT_WAIT,        // the host, or else the stream `other`, waits for the handle or stream `subject` (NULL: for all)
   EVENT_USE,         // `subject`, which some collective has written, is read on the host, or else on the stream `other`
   EVENT_CLEAR,       // the gradients of `subject`, or else those in `origins`, are thrown away
-  EVENT_CLIP,        // the gradients in `origins` are clipped
+  EVENT_CLIP,        // the gradients in `origins` are clipped at `amount`; `subject` is the engine that does it
   EVENT_LOSS_SCALE,  // the loss scaler `subject`, which is on where `when` holds, works for the optimizer `other`
   EVENT_SWEEP,       // `subject` goes through all of its data, in the order that the seed `amount` decides
   EVENT_PERMUTE,     // something is put in the order that the seed `amount` decides
   EVENT_IDENTIFY,    // the rank `amount` names this process, as one of `other`
   EVENT_NORMALIZE,   // `subject` normalises over its batch
   EVENT_STEER,       // the number `amount` decides how training goes on
-  EVENT_SAVE,        // the file `amount` is written
+  EVENT_SAVE,        // the file `amount` is written, with `origins` in it
   EVENT_TAPE,        // the gradient tape `subject` starts, stops or is asked
   EVENT_EXPAND,      // a vector and a column are broadcast into a square
   EVENT_HAZARD,      // an operation that the framework refuses where `when` holds
   EVENT_DISBAND,     // the process group is destroyed
+  EVENT_SCHEDULE,    // `subject` sets the rate of the optimizer `other` over `amount` advances; `word` is its shape
+  EVENT_ADVANCE,     // the schedule `subject` advances `amount` times, or else once
+  EVENT_STORE,       // the state of `subject` is taken for a checkpoint
+  EVENT_RESTORE,     // `subject`, which is no model, gets stored state; NULL for all that an engine holds
+  EVENT_RESUME,      // the step or the epoch `subject` is read from a checkpoint
+  EVENT_CAST,        // the weights of `subject` get the type `word`, or new memory with nothing in it
+  EVENT_AUTOCAST,    // what follows computes in the type `word`, where `when` holds
+  EVENT_PARTITION,   // `subject` is cut into shards over the group `other`; where `when` holds, as new parameters
+  EVENT_BUFFER,      // the network `subject` registers the buffer `other`, or writes `origins` into it
+  EVENT_SAMPLE,      // random numbers are drawn from the seed `amount`, or with the key `subject`
+  EVENT_FORK,        // each of the `amount` workers of the loader `subject` gets a copy of the data set `other`
+  EVENT_JOIN,        // no rank's own number of batches ends a loop any more
   EVENT_UNSEEN_CALL, // code that we cannot see runs on some ranks, and may hold the collective that the others are in
   EVENT_WATCH,       // a bystander gets `subject`, and may set its learning rate or weights
   EVENT_ESCAPE,      // code that we cannot see gets `subject`
@@ -73,6 +86,9 @@ typedef struct {
   bool counted;            // over a range of numbers
   const struct Node *node; // that stands at `place`
   const Thing *count;      // how many of them
+  const Thing *end;        // the number at which they stop
+  Guard test;              // of a `while`, in its last pass
+  unsigned depends;        // of what decides its length
   bool is_eager; // in a generator that was run to its end at once, although the program takes items one by one
 } Loop;
 
@@ -80,6 +96,7 @@ typedef struct Pass {
   const Loop *loop;
   unsigned number;
   const struct Pass *outer;
+  Guard path; // at its start
 } Pass;
 
 // The calls in the user's code that lead to an event, innermost first.
@@ -106,6 +123,8 @@ typedef enum {
   EFFECT_REBUILD,   // swaps a model's layers, wraps it, or shards a loader
   EFFECT_RATE,      // sets an optimizer's learning rate, or takes a number for one
   EFFECT_BACKWARD,  // differentiates a result
+  EFFECT_ADVANCE,   // advances a schedule
+  EFFECT_RESUME,    // gives stored state to what is no model
   EFFECT_RANK_TEST, // lets only some ranks go on
   EFFECT_COUNT
 } Effect;
@@ -135,6 +154,7 @@ struct Event {
   bool is_of_derived;    // a reduction or a scaling of parameters, or of a function of the gradients such as their norm
   bool has_unseen_input; // of a forward pass: it runs on something just as unseen code gave it
   bool discarded;        // of a forward pass: the program drops its result
+  bool goes_to_training; // of a draw: unseen code that is named for training gets the batch
   unsigned ruled_out;    // of an escape: a bit for each effect that the code is known not to have
   // Filled by trace_finish: where a backward pass differentiates this event's result, and where it uses it at all.
   Guard differentiated, used_in_training;
@@ -171,6 +191,28 @@ typedef struct {
   const Thing *length;
 } Period;
 
+// A condition that compares a counter with a number.
+typedef struct {
+  Guard test;
+  const Thing *counter, *bound;
+} Limit;
+
+// A `break`, a `continue`, or a `return` of the user's.
+typedef struct {
+  Guard guard, before; // its paths, and those of the `if` around it
+  Place place;
+  unsigned events, run; // how many events had happened
+  const Pass *pass;
+} Exit;
+
+// A handler in the user's `try` statement, after which the program goes on.
+typedef struct {
+  Guard caught;
+  Place place;
+  unsigned first, last, end; // the events of the body are those from `first` to `last`; the handlers' end at `end`
+  const Pass *pass;
+} Handler;
+
 typedef struct {
   const Thing *rank;
   Guard is_not_first;
@@ -188,6 +230,9 @@ struct Trace {
   VECTOR(Guard) dead_ends;    // paths that an exception ends, although later events may seem to happen on them
   VECTOR(Branch) branches;    // the user's `if` statements
   VECTOR(Period) periods;
+  VECTOR(Limit) limits;
+  VECTOR(Exit) exits; // those that only some ranks take
+  VECTOR(Handler) handlers;
   const Source *program;     // the entry point
   Launches *launches;        // ask trace_launch
   VECTOR(Place) launch_uses; // the calls that do what they do because of the launch's back end

@@ -6,9 +6,10 @@ import ranklint as rl
 from torch import amp
 from torch.nn import Module
 from torch.nn.parallel import DistributedDataParallel
+from torch.nn.utils import _clip
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, _own_order
 
 from . import utils
 from .utils import DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin, _is_a
@@ -16,10 +17,10 @@ from .utils import DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlu
 _HARMLESS = (
     " clear data_parallel_rank data_parallel_shard_rank deepspeed_plugin device distributed_type"
     " end_training even_batches fp8_backend free_memory get_tracker gradient_state init_trackers"
-    " is_fsdp2 is_last_process join_uneven_inputs logging_dir mixed_precision native_amp optimizer_step_was_skipped"
+    " is_fsdp2 is_last_process logging_dir mixed_precision native_amp optimizer_step_was_skipped"
     " parallelism_config profile project_configuration project_dir register_for_checkpointing"
     " register_load_state_pre_hook register_save_state_pre_hook save_iteration scaler set_trigger split_batches state"
-    " step sync_gradients torch_device_mesh trackers use_distributed verify_device_map "
+    " step torch_device_mesh trackers use_distributed verify_device_map "
 )
 
 
@@ -38,6 +39,18 @@ class _Prepared(DistributedDataParallel):
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self.forward(*args, **kwargs)
+
+
+class _Accumulating:
+    def __init__(self, accelerator: rl.Value) -> None:
+        self._accelerator = accelerator
+
+    def __enter__(self) -> None:
+        passes = self._accelerator.gradient_accumulation_steps
+        self._accelerator.sync_gradients = (rl.known(passes) and passes == 1) or rl.counter() % passes == 0
+
+    def __exit__(self, *exception: rl.Value) -> None:
+        pass
 
 
 class PartialState:
@@ -89,6 +102,9 @@ class Accelerator(PartialState):
         self._may_split_batches = split_batches or dataloader_config is not None
         self._precision = mixed_precision
         self._has_unseen_model = False
+        self._unseen_models: rl.Value = []
+        self.sync_gradients: rl.Value = True
+        self._drives_schedules = kwargs.get("step_scheduler_with_optimizer", True)
         self._back_end: rl.Value = None
         if _is_a(kwargs.get("fsdp_plugin"), FullyShardedDataParallelPlugin):
             self._back_end = self.distributed_type = DistributedType.FSDP
@@ -107,14 +123,33 @@ class Accelerator(PartialState):
 
     def _prepared_one(self, thing: rl.Value) -> rl.Value:
         if not rl.is_seen(thing):
-            self._has_unseen_model = True
+            is_other = rl.follows(thing, "optimizer") or rl.follows(thing, "schedule") or rl.follows(thing, "loader")
+            if rl.is_tracked(thing) and not is_other:
+                self._unseen_models = [*self._unseen_models, lambda: thing]
+                return _Prepared(thing)
+            self._has_unseen_model = self._has_unseen_model or not is_other
         elif isinstance(thing, Module):
+            if self._back_end is not None:
+                rl.cast(thing, how="unknown")
             return thing if isinstance(thing, _Prepared) else _Prepared(thing)
         elif isinstance(thing, DataLoader):
-            rl.shard(thing, thing.dataset, other=thing)
+            rl.shard(thing, (thing.dataset, _own_order(thing)), other=thing)
+            thing._steps = rl.step_count(
+                None if self._may_split_batches or rl.is_uneven(thing._steps) else thing._steps / rl.world_size()
+            )
             if self._may_split_batches:
                 thing.batch_sampler.batch_size = None
-        elif thing is None or isinstance(thing, (Optimizer, LRScheduler)):
+        elif isinstance(thing, Optimizer):
+            # It binds the optimizer to the parameters that sharding makes.
+            rl.partition(thing, when=False, how="engine")
+            thing._skips = lambda: not self.sync_gradients
+            return thing
+        elif isinstance(thing, LRScheduler):
+            if self._drives_schedules:
+                thing._skips = lambda: not self.sync_gradients
+                thing._advances = rl.unseen() if self._may_split_batches else rl.world_size()
+            return thing
+        elif thing is None:
             return thing
         else:
             self._has_unseen_model = True
@@ -136,14 +171,22 @@ class Accelerator(PartialState):
     def skip_first_batches(self, dataloader: rl.Value, num_batches: rl.Value = 0) -> rl.Value:
         return dataloader
 
-    prepare_scheduler = staticmethod(rl.first)
+    def prepare_scheduler(self, scheduler: rl.Value) -> rl.Value:
+        return self._prepared(scheduler) if rl.is_seen(scheduler) else scheduler
+
+    def accumulate(self, *models: rl.Value) -> rl.Value:
+        return _Accumulating(self)
+
+    def join_uneven_inputs(self, joinables: rl.Value, even_batches: rl.Value = None) -> rl.Value:
+        return rl.join(None)
 
     def unwrap_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return utils.extract_model_from_parallel(model)
 
     def backward(self, loss: rl.Value, **kwargs: rl.Value) -> None:
         rl.collective(None, how="backward")
-        if self._has_unseen_model:
+        # What never runs by itself is a set of layers in some other model.
+        if self._has_unseen_model or any(not rl.has_run(model()) for model in self._unseen_models):
             rl.reduce(None, how="wrapper")
         loss = rl.as_loss(loss)
         passes = self.gradient_accumulation_steps
@@ -158,14 +201,17 @@ class Accelerator(PartialState):
 
     def clip_grad_norm_(self, parameters: rl.Value, max_norm: rl.Value, norm_type: rl.Value = 2) -> rl.Value:
         self.unscale_gradients()
-        return rl.derive()
+        return _clip(parameters, max_norm, self)
 
     def clip_grad_value_(self, parameters: rl.Value, clip_value: rl.Value) -> None:
         self.unscale_gradients()
+        _clip(parameters, clip_value, self, "by value")
 
     def autocast(self, autocast_handler: rl.Value = None) -> rl.Value:
         is_mixed = rl.known(self._precision) and self._precision in ("fp16", "bf16")
-        return amp.autocast(enabled=is_mixed and autocast_handler is None)
+        return amp.autocast(
+            dtype="bfloat16" if self._precision == "bf16" else None, enabled=is_mixed and autocast_handler is None
+        )
 
     def gather(self, tensor: rl.Value) -> rl.Value:
         return utils.gather(tensor)
@@ -184,7 +230,10 @@ class Accelerator(PartialState):
 
     log = staticmethod(rl.show)
     # `save` guards itself.
-    accumulate = no_sync = save = staticmethod(rl.derive)
+    save = staticmethod(rl.derive)
+
+    def no_sync(self, model: rl.Value) -> rl.Value:
+        return model.no_sync() if _is_a(model, _Prepared) else rl.derive()
 
     def _runs_on(self, back_end: rl.Value) -> rl.Value:
         return rl.launched_with(back_end) if self._back_end is None else self._back_end == back_end
@@ -202,10 +251,13 @@ class Accelerator(PartialState):
             rl.collective(None, how="`save_state`, which holds a barrier when it names the checkpoint")
         elif self._runs_on(DistributedType.FSDP) or self._runs_on(DistributedType.DEEPSPEED):
             rl.collective(None, how="`save_state`, which saves every rank's shards")
+            rl.save(None, amount=args[0] if args else kwargs.get("output_dir"), how="sharded")
+        rl.store(None)
         return rl.derive()
 
     def load_state(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.load(None)
+        rl.restore(None)
 
     def __getattr__(self, name: str) -> rl.Value:
         return _unlisted.member(self, name, _HARMLESS)

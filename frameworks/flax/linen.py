@@ -9,6 +9,9 @@ class Module:
         return rl.derive(rngs)
 
     def apply(self, variables: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        keys: rl.Value = kwargs.get("rngs")
+        if rl.is_seen(keys) and isinstance(keys, dict) and "dropout" in keys:
+            args = (*args, rl.sample(keys["dropout"], keys["dropout"]))
         return rl.opaque_output(variables, args) if rl.is_live(rl.derive(variables)) else rl.derive(variables, args)
 
 

@@ -38,7 +38,7 @@ backward: _Event  # "accumulates" where the gradients add up until they are clea
 wrap: _Event
 # "sum", "mean", "other"; "wrapper" or "skipped" when announced by a forward pass; "expected" where a step needs one.
 reduce: _Event
-optimize: _Event
+optimize: _Event  # "stateless"
 rate: _Event  # "scheduled"
 step: _Event  # "sgd", "adaptive"; `other` is the strategy that runs it
 weigh: _Event
@@ -50,18 +50,32 @@ launch: _Event
 wait: _Event
 use: _Event
 clear: _Event  # "assigned" where they get new values
-clip: _Event
+clip: _Event  # "by value"
 loss_scale: _Event  # "scale" (with `other` where an engine does it), "unscale", "step", "update", "read"
-sweep: _Event  # "shuffled"
+sweep: _Event  # "shuffled"; "other" where the data set picks its samples at random
 permute: _Event
-identify: _Event  # "shard", "group", "device"; with no rank, "one machine" and "spawn"
+identify: _Event  # "shard", "group", "device"; with no rank, "one machine", "spawn" and "worker"
 normalize: _Event  # "synchronised", "converted"
-steer: _Event
-save: _Event
+steer: _Event  # "stop" for when to stop, "best" for which checkpoint to keep
+save: _Event  # "sharded" where each rank writes its part into that folder
 tape: _Event  # "start", "stop", "ask"
-hazard: _Event  # "autocast"
+hazard: _Event  # "autocast"; "scale" for a step in float16 with no loss scale
 disband: _Event
+<<<<<<< HEAD
 escape: _Event  # with no subject: "anything", "gradients"
+=======
+schedule: _Event  # its shape; "constant", "cyclic", "plateau" and "exponential" have no length
+advance: _Event  # "set" where it is told its position; "in all" where `amount` counts those of the whole run
+store: _Event  # "sharded" where the state is this rank's shards
+restore: _Event
+cast: _Event  # "float16", "bfloat16", "float32", "unknown"; "empty", and "filled" where something initialises them
+autocast: _Event  # "float16", "bfloat16"
+partition: _Event  # "flat" for FSDP 1, "in place" for DTensors; "tensor" and "context" where peers share a batch
+buffer: _Event  # "transient" where no checkpoint holds it; "read" where all are asked for
+sample: _Event  # "seed" where the key is made
+fork: _Event  # "copied" where each yields all of it, "seeded" where each inherits one generator
+join: _Event
+>>>>>>> d7bffb5 (Add fifteen rules, widen eleven, and group them by family)
 
 def mark(value: Value, origin: Value) -> Value:
     """Makes the events behind `origin` origins of the value too, and returns the value."""
@@ -128,6 +142,9 @@ first: _Function  # its first argument
 setting: _Function  # a new symbol that the user configures
 counter: _Function  # a new symbol that changes from pass to pass
 entropy: _Function  # a new symbol that each process draws for itself
+clock: _Function  # a new symbol that each process reads from its own clock
+stored: _Function  # the content of a checkpoint
+uneven: _Function  # marks a collection whose length differs by rank; with `far`, by more than one sample
 derive: _Function  # some function of the arguments, which changes none of them
 unseen: _Function  # the result of unseen code, to which the arguments escape
 unseen_method: _Function  # the same for a method of the first argument, which may be a bystander
@@ -248,6 +265,26 @@ def has_world_size(value: Value) -> bool: ...
 def has_rank(value: Value) -> bool: ...
 def has_entropy(value: Value) -> bool: ...
 def has_unseen(value: Value) -> bool: ...
+def has_clock(value: Value) -> bool: ...
+def is_uneven(value: Value) -> bool: ...
+def is_buffer(tensor: Value) -> bool: ...
+def has_run(network: Value) -> bool: ...
+def may_be_model(value: Value) -> bool: ...
+def is_held_gradient(tensor: Value) -> bool:
+    """Whether it is some parameters' gradient, at most cast or moved."""
+
+def is_resumed(value: Value) -> bool:
+    """Whether it is computed from the step or the epoch in a checkpoint."""
+
+def ignores_argument(method: Value, name: str = ...) -> bool:
+    """Whether it is the user's, and never reads this parameter, or else its first after `self`."""
+
+def may_identify(function: Value) -> bool:
+    """Whether it, or what it calls, may record an `identify`."""
+
+def ends_unevenly(stream: Value) -> bool:
+    """Whether its items are dealt out by rank, and then end. It is run aside."""
+
 def in_forward() -> bool: ...
 def recording() -> bool:
     """Whether autograd is on."""
@@ -266,10 +303,14 @@ as_loss: _Function  # an unseen value is a loss, with the scalings that the prog
 unknown_reduction: _Function
 gather: _Function  # one tensor with the terms of all those in a list
 detach: _Function
+quantified: _Function  # `any` or `all` of a mask
 verdict: _Function  # a test of the tensor's numbers, such as `isnan`
 
 def mean(tensor: Value, axis: Value = ..., *, remark: str = ...) -> Value: ...
 def total(tensor: Value, axis: Value = ...) -> Value: ...
+def of_tokens(losses: Value) -> Value:
+    """Their mean leaves out those of padding."""
+
 def last_axis_mean(tensor: Value, shaped_like: Value) -> Value: ...
 def multiply(tensor: Value, amount: Value, *, implicit: bool = ...) -> Value: ...
 def divide(tensor: Value, amount: Value, *, implicit: bool = ...) -> Value:
@@ -369,7 +410,7 @@ def name(value: Value, text: Value) -> Value:
 def first_axis(tensor: Value) -> Value: ...
 def last_axis(tensor: Value) -> Value: ...
 def element_count(tensor: Value) -> Value: ...
-def step_count() -> Value: ...
+def step_count(comes_to: Value = ...) -> Value: ...
 
 # Storage in C, for the models in frameworks/_c. A pointer to a struct or a container is that object.
 

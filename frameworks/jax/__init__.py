@@ -16,6 +16,7 @@ _LOCAL_DEVICES = rl.new_world_size(within="machine")
 
 class _Program:
     mapped: rl.Value = None  # how the running function is mapped over devices: "apart", "summed" or "unknown"
+    inner_axis: rl.Value = None  # of a `vmap` within that
     differentiating = False
     is_ensemble = False  # each device has drawn weights of its own
     has_hosts = False
@@ -36,20 +37,32 @@ def _key(key: rl.Value) -> rl.Value:
     return key
 
 
+_KEYS = rl.derive()
+
+
+def _draw(key: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.derive(key, args, kwargs, rl.sample(key, key))
+
+
 class random:
+    """Equal keys have equal successors, so each is a member of the key that it comes from."""
+
+    normal = uniform = bernoulli = randint = categorical = truncated_normal = gumbel = choice = staticmethod(_draw)
+
     @staticmethod
     def PRNGKey(seed: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return _key(rl.derive(rl.chance_of(seed)))
+        key = rl.member(_KEYS, rl.call_key(seed)) if rl.known(seed) else rl.derive(rl.chance_of(seed))
+        return _key(rl.mark(key, rl.sample(key, how="seed")))
 
     key = PRNGKey
 
     @staticmethod
     def fold_in(key: rl.Value, data: rl.Value) -> rl.Value:
-        return _key(rl.derive(key, data))
+        return _key(rl.member(key, rl.call_key(data)) if rl.known(data) else rl.derive(key, data))
 
     @staticmethod
     def split(key: rl.Value, num: rl.Value = 2) -> rl.Value:
-        return rl.derive(key)
+        return rl.member(key, "split") if not rl.is_seen(key) else rl.derive(key)
 
     @staticmethod
     def permutation(key: rl.Value, x: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -87,7 +100,15 @@ checkpoint = remat = named_call = jit
 
 
 def vmap(fun: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    axis = kwargs.get("axis_name")
+
     def mapped(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if axis is not None and rl.known(axis) and _Program.mapped == "apart" and not _Program.differentiating:
+            # Each slice along a named axis has gradients of its own, as a device has.
+            _Program.inner_axis = axis
+            result = fun(*args, **kwargs)
+            _Program.inner_axis = None
+            return result
         # What is a mean over one sample inside is one value for each sample outside.
         return rl.unknown_reduction(fun(*args, **kwargs)) if _Program.differentiating else rl.unseen(args, kwargs)
 

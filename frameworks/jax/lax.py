@@ -21,6 +21,8 @@ def _reduced(x: rl.Value, axis_name: rl.Value, how: rl.Value) -> rl.Value:
     if rl.is_seen(x) and isinstance(x, list):
         return [_reduced(item, axis_name, how) for item in x]
     rl.collective(None, how="all_reduce")
+    if _Program.inner_axis is not None and rl.has_gradients(x) and rl.known(axis_name):
+        return rl.across_ranks(x, "other") if axis_name == _Program.inner_axis else x
     how = how if _is_only_axis(axis_name) else "other"
     if rl.known(x):
         return x * rl.world_size() if how == "sum" else rl.derive(rl.world_size())

@@ -3,7 +3,7 @@
 import ranklint as rl
 from _seeds import seed_everything
 
-from .layers import Input, Layer, Weights
+from .layers import Input, Layer, Precision, Weights
 from .models import Model, Sequential
 
 
@@ -34,7 +34,15 @@ class mixed_precision:
     """Scaling and unscaling cancel, so the optimizer stays as it is."""
 
     experimental: rl.Value
-    LossScaleOptimizer = staticmethod(rl.first)
+    LossScaleOptimizer = Policy = staticmethod(rl.first)
+
+    @staticmethod
+    def set_global_policy(policy: rl.Value) -> None:
+        Precision.is_float16 = rl.known(policy) and policy == "mixed_float16"
+        if rl.known(policy) and policy in ("mixed_float16", "mixed_bfloat16"):
+            rl.autocast(None, how="float16" if Precision.is_float16 else "bfloat16")
+
+    set_policy = set_global_policy
 
 
 mixed_precision.experimental = mixed_precision

@@ -8,6 +8,11 @@ class Weights:
     seed = None  # TensorFlow's global one
 
 
+class Precision:
+    is_float16: rl.Value = False  # by the global policy
+    is_scaled = False  # some loss has been multiplied by a loss scale
+
+
 def Input(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.samples()
 

@@ -3,7 +3,7 @@ from tensorflow import GradientTape, distribute
 from tensorflow.data import Dataset
 
 from . import losses
-from .layers import Layer
+from .layers import Layer, Precision
 
 load_model = clone_model = rl.unseen
 
@@ -54,6 +54,7 @@ class Model(Layer):
         with GradientTape() as tape:
             loss = self.compute_loss(data[0], data[1], self(data[0], training=True))
         variables = self.trainable_variables
+        Precision.is_scaled = True
         self.optimizer.apply_gradients([(tape.gradient(loss, variables), variables)])
 
     def test_step(self, data: rl.Value) -> None:
@@ -88,7 +89,7 @@ class Model(Layer):
     def evaluate(
         self, x: rl.Value = None, y: rl.Value = None, batch_size: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
     ) -> rl.Value:
-        self._each_batch(self.test_step, x, batch_size)
+        self._each_batch(lambda data: rl.score(None, self.test_step(data)), x, batch_size)
         return rl.derive()
 
     predict = staticmethod(rl.derive)

@@ -2,8 +2,10 @@ import ranklint as rl
 from tensorflow import distribute
 
 from . import optimizers as _self
+from .layers import Precision
 
 legacy = experimental = _self
+LossScaleOptimizer = rl.first
 
 
 class _Rate:
@@ -41,6 +43,8 @@ class Optimizer:
         skip_gradients_aggregation: rl.Value = False,
     ) -> None:
         rl.rate(self, amount=_number(self.learning_rate if self.lr is self._first else self.lr))
+        if Precision.is_float16 and not Precision.is_scaled:
+            rl.hazard(self, how="scale")
         summed = experimental_aggregate_gradients and not skip_gradients_aggregation
         distribute.apply_gradients(self, grads_and_vars, summed, self._family)
 
@@ -48,12 +52,18 @@ class Optimizer:
         self.apply_gradients([(gradient, None) for gradient in grads])
 
     def minimize(self, loss: rl.Value, var_list: rl.Value = None, tape: rl.Value = None, **kwargs: rl.Value) -> None:
+        Precision.is_scaled = True
         if tape is None:
             rl.backward(None, rl.opaque_output(loss() if rl.is_seen(loss) else loss))
         else:
             self.apply(tape.gradient(loss, var_list))
 
-    get_scaled_loss = get_unscaled_gradients = scale_loss = staticmethod(rl.first)
+    def scale_loss(self, loss: rl.Value) -> rl.Value:
+        Precision.is_scaled = True
+        return loss
+
+    get_scaled_loss = scale_loss
+    get_unscaled_gradients = staticmethod(rl.first)
 
 
 class SGD(Optimizer):

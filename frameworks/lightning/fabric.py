@@ -128,6 +128,8 @@ class Fabric(_Ranks):
     def load(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         self.barrier()
         rl.load(None)
+        if len(args) > 1 or "state" in kwargs:
+            rl.restore(None)
         return rl.unseen()
 
     def load_raw(self, *args: rl.Value, **kwargs: rl.Value) -> None:
@@ -143,7 +145,10 @@ class Fabric(_Ranks):
     seed_everything = staticmethod(seed_everything)
     to_device = staticmethod(rl.first)
     log = log_dict = staticmethod(rl.show)
-    no_backward_sync = init_module = init_tensor = staticmethod(rl.derive)
+    init_module = init_tensor = staticmethod(rl.derive)
+
+    def no_backward_sync(self, module: rl.Value, enabled: rl.Value = True) -> rl.Value:
+        return module.no_sync() if rl.is_seen(module) and isinstance(module, _Prepared) and enabled else rl.derive()
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -12,13 +12,14 @@ from . import pytorch as _self
 from .fabric import _Ranks
 
 utilities = rank_zero = distributed = seed = core = module = lightning = trainer = callbacks = _self
+early_stopping = model_checkpoint = _self
 rank_zero_only = _ranks.on_first_rank
 
 _KEEPS_MODES_SINCE = 202
 _HARMLESS = (
     " accelerator callback_metrics checkpoint_callback checkpoint_callbacks ckpt_path current_epoch default_root_dir"
-    " device_ids estimated_stepping_batches evaluating fast_dev_run global_step init_module is_last_batch log_dir"
-    " log_every_n_steps logged_metrics logger loggers max_epochs max_steps min_epochs min_steps node_rank num_devices"
+    " device_ids evaluating fast_dev_run global_step init_module is_last_batch log_dir"
+    " log_every_n_steps logged_metrics logger loggers max_steps min_epochs min_steps node_rank num_devices"
     " num_training_batches num_val_batches precision predicting progress_bar_metrics sanity_checking should_stop state"
     " testing training validating "
 )
@@ -38,6 +39,32 @@ def _is_dict(value: rl.Value) -> rl.Value:
 
 class Callback:
     pass
+
+
+class EarlyStopping:
+    _how = "stop"
+
+    def __init__(self, monitor: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self.monitor = monitor
+
+    def on_train_epoch_end(self, trainer: rl.Value, pl_module: rl.Value) -> None:
+        if rl.known(self.monitor) and self.monitor in trainer._metrics:
+            metric = trainer._metrics[self.monitor]
+            rl.steer(None, metric, amount=metric, how=self._how)
+
+
+class ModelCheckpoint(EarlyStopping):
+    _how = "best"
+
+    def __init__(
+        self,
+        dirpath: rl.Value = None,
+        filename: rl.Value = None,
+        monitor: rl.Value = None,
+        *args: rl.Value,
+        **kwargs: rl.Value,
+    ) -> None:
+        self.monitor = monitor
 
 
 class _Hyperparameters:
@@ -148,6 +175,10 @@ class Trainer(_Ranks):
         self._converts = sync_batchnorm
         self._autocasts = rl.holds_text(precision, "mixed") or (rl.known(precision) and precision == 16)
         self._scales = rl.known(precision) and precision in (16, "16", "16-mixed")
+        if "max_steps" in kwargs or "limit_train_batches" in kwargs:
+            rl.join(None)
+        self.max_epochs = kwargs.get("max_epochs", rl.setting())
+        self.estimated_stepping_batches = self.max_epochs * rl.step_count()
         self._metrics: rl.Value = {}
         self._scheduler: rl.Value = None
         self._monitor: rl.Value = None
@@ -183,6 +214,12 @@ class Trainer(_Ranks):
     def _schedule(self, scheduler: rl.Value, monitor: rl.Value) -> None:
         self._scheduler = scheduler["scheduler"] if _is_dict(scheduler) else scheduler
         self._monitor = scheduler.get("monitor", monitor) if _is_dict(scheduler) else monitor
+        interval = scheduler.get("interval", "epoch") if _is_dict(scheduler) else "epoch"
+        is_plain = rl.known(interval) and not (_is_dict(scheduler) and "frequency" in scheduler)
+        model = self.lightning_module
+        if is_plain and model.automatic_optimization and not hasattr(model, "lr_scheduler_step"):
+            count = self.estimated_stepping_batches if interval == "step" else self.max_epochs
+            rl.advance(self._scheduler, amount=count, how="in all")
 
     def _loader(self, given: rl.Value, datamodule: rl.Value, hook: rl.Value) -> rl.Value:
         if given is None:
@@ -280,6 +317,7 @@ class Trainer(_Ranks):
         if self._is_distributed:
             rl.wrap(model, other=self.strategy, how="ddp")
         self._configure(model)
+        rl.restore(None)
         # Older releases put the whole model in train mode, and newer ones leave each part as it is.
         version = rl.version("lightning") or rl.version("pytorch_lightning")
         if version is None:

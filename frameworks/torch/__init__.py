@@ -45,17 +45,22 @@ def zeros(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
 ones = zeros
 
 
+def _sample(kwargs: rl.Value) -> rl.Value:
+    if "generator" in kwargs or Weights.device_seed is None:
+        return None
+    return rl.sample(None, Weights.seeding, amount=Weights.device_seed)
+
+
 def randn(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.sized(rl.derive(size, kwargs, rl.chance_of(default_generator._source)), size)
+    return rl.sized(rl.derive(size, kwargs, rl.chance_of(default_generator._source), _sample(kwargs)), size)
 
 
 rand = randn
 
 
 def randint(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.sized(
-        rl.derive(args, kwargs, rl.chance_of(default_generator._source)), kwargs.get("size", args[-1] if args else None)
-    )
+    numbers = rl.derive(args, kwargs, rl.chance_of(default_generator._source), _sample(kwargs))
+    return rl.sized(numbers, kwargs.get("size", args[-1] if args else None))
 
 
 def linspace(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -72,7 +77,7 @@ def device(type: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwa
 
 
 def save(obj: rl.Value, f: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-    rl.save(None, amount=f)
+    rl.save(None, obj, amount=f)
 
 
 def mean(input: rl.Value, dim: rl.Value = None, *args: rl.Value, axis: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
@@ -112,11 +117,18 @@ def zeros_like(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value
     return rl.derive(rl.detach(input))
 
 
-ones_like = empty_like = randn_like = rand_like = full_like = zeros_like
+ones_like = empty_like = full_like = zeros_like
+
+
+def randn_like(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.derive(rl.detach(input), _sample(kwargs))
+
+
+rand_like = bernoulli = randn_like
 
 
 def load(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.unseen(args[0] if args and rl.has_rank(args[0]) else None)
+    return rl.unseen(args[0] if args and rl.has_rank(args[0]) else None, rl.stored())
 
 
 def compile(model: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
@@ -151,6 +163,7 @@ default_generator: rl.Value = Generator().manual_seed(None)
 
 def manual_seed(seed: rl.Value) -> rl.Value:
     Weights.seed = seed
+    Weights.seed_devices(seed)
     return default_generator.manual_seed(seed)
 
 

@@ -1,3 +1,4 @@
+import _types
 import ranklint as rl
 
 from . import amp as _self
@@ -19,8 +20,10 @@ class autocast:
     ) -> None:
         self._is_cuda = not rl.known(device_type) or device_type == "cuda"
         self._enabled = enabled
+        self._type = "float16" if dtype is None and self._is_cuda else _types.word(dtype)
 
     def __enter__(self) -> None:
+        rl.autocast(None, when=self._enabled, how=self._type)
         self._outer = _Cuda.autocast
         if self._is_cuda:
             _Cuda.autocast = self if self._enabled else None
@@ -75,6 +78,12 @@ class GradScaler:
 
     def get_scale(self) -> rl.Value:
         return rl.derive(rl.loss_scale(self, when=False, how="read"), rl.setting())
+
+    def state_dict(self) -> rl.Value:
+        return rl.mark(rl.derive(), rl.store(self))
+
+    def load_state_dict(self, state_dict: rl.Value) -> None:
+        rl.restore(self)
 
     def is_enabled(self) -> rl.Value:
         return self._enabled

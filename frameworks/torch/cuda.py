@@ -2,6 +2,7 @@ import _ranks
 import ranklint as rl
 
 from . import amp as _amp
+from .nn.module import Weights
 
 _DEVICES = rl.new_world_size(within="machine")
 
@@ -13,7 +14,7 @@ class amp:
 
     class autocast(_amp.autocast):
         def __init__(self, enabled: rl.Value = True, dtype: rl.Value = None, cache_enabled: rl.Value = None) -> None:
-            super().__init__(enabled=enabled)
+            super().__init__(dtype=dtype, enabled=enabled)
 
     class GradScaler(_amp.GradScaler):
         def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
@@ -40,3 +41,10 @@ def device_count() -> rl.Value:
 
 def set_device(device: rl.Value) -> None:
     _ranks.picks_device(device)
+
+
+def manual_seed(seed: rl.Value) -> None:
+    Weights.seed_devices(seed)
+
+
+manual_seed_all = manual_seed

@@ -1,24 +1,44 @@
 """Hugging Face's `transformers`: its models as far as `from_pretrained` goes, and its `Trainer`."""
 
+import _types
+import _warmup
 import ranklint as rl
 from _seeds import seed_everything
 from torch import optim
 from torch.nn.module import UnseenNetwork
 
+import transformers as _self
+
 from .trainer import Seq2SeqTrainer, Seq2SeqTrainingArguments, Trainer, TrainerCallback, TrainingArguments
 
 AdamW = optim.AdamW
 set_seed = seed_everything
+get_scheduler = _warmup.get_scheduler
+optimization = integrations = deepspeed = _self
+# These compute their rotary frequencies into a buffer that no checkpoint holds.
+_ROTARY = "Llama|Mistral|Mixtral|Qwen2|Qwen3|Gemma|Phi3|Olmo|GPTNeoX"
+
+
+class HfDeepSpeedConfig:
+    """While one exists, `generate` keeps the ranks in step under ZeRO 3."""
+
+    _exists = False
+
+    def __init__(self, config_file_or_dict: rl.Value) -> None:
+        HfDeepSpeedConfig._exists = True
 
 
 class PreTrainedModel(UnseenNetwork):
+    _gathers_in_forward = False
+
     def __init__(self, config: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.config = rl.setting()
 
     @classmethod
     def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         model = cls(rl.setting())
-        rl.load(model)
+        rl.load(model, how="loaded")
+        _types.cast(model, kwargs.get("torch_dtype", kwargs.get("dtype")))
         rl.set_mode(model, when=False, how="loaded")
         return model
 
@@ -27,23 +47,35 @@ class PreTrainedModel(UnseenNetwork):
         return cls(rl.setting())
 
     def generate(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.detach(self(*args, **kwargs))
+        tokens = rl.detach(self(*args, **kwargs))
+        is_left_to_each = self._gathers_in_forward and "synced_gpus" not in kwargs and not HfDeepSpeedConfig._exists
+        if is_left_to_each and rl.quantified(tokens > 0):
+            rl.collective(None, how="next round of `generate`, which gathers the shards")
+        return tokens
 
-    save_pretrained = resize_token_embeddings = post_init = init_weights = tie_weights = staticmethod(rl.derive)
+    def init_weights(self) -> None:
+        rl.cast(self, how="filled")
+
+    post_init = init_weights
+    save_pretrained = resize_token_embeddings = tie_weights = staticmethod(rl.derive)
     gradient_checkpointing_enable = enable_gradient_checkpointing = staticmethod(rl.derive)
     enable_xformers_memory_efficient_attention = staticmethod(rl.derive)
     print_trainable_parameters = set_adapter = disable_adapter = enable_input_require_grads = staticmethod(rl.derive)
     device = dtype = rl.derive()
 
 
-def get_scheduler(name: rl.Value, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return optim.lr_scheduler.LRScheduler(optimizer)
+class _RotaryModel(PreTrainedModel):
+    def __init__(self, config: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__()
+        rl.buffer(self, other=rl.name(rl.derive(), "inv_freq"), how="transient")
 
 
 def __getattr__(name: str) -> rl.Value:
     if name.endswith("_with_warmup"):
-        return optim.lr_scheduler.LRScheduler
+        return _warmup.named(name)
     if "Tokenizer" in name or "Processor" in name or "Collator" in name:
         return rl.derive()
     is_model = name.endswith("Model") or "ModelWith" in name or "For" in name
-    return PreTrainedModel if is_model and not name.startswith("TF") and not name.startswith("Flax") else rl.unseen()
+    if not is_model or name.startswith("TF") or name.startswith("Flax"):
+        return rl.unseen()
+    return _RotaryModel if rl.holds_text(name, _ROTARY) else PreTrainedModel

@@ -75,6 +75,8 @@ class Trainer:
         self.train_dataset = train_dataset
         self.eval_dataset = eval_dataset
         self.optimizer: rl.Value = kwargs["optimizers"][0] if "optimizers" in kwargs else None
+        if "optimizers" in kwargs:
+            rl.advance(kwargs["optimizers"][1], how="set")
         self.accelerator = Accelerator()
         self.state = _State()
         self.compute_loss_func: rl.Value = kwargs.get("compute_loss_func")
@@ -152,6 +154,16 @@ class Trainer:
             self.accelerator.backward(rl.per_accumulation(loss, self.args.gradient_accumulation_steps))
         return loss.detach()
 
+    def _adds_up_means(self) -> rl.Value:
+        """An override drops the count of items, which a newer `Trainer` relies on in place of its own division."""
+        given = self.args._given if rl.is_seen(self.args) and isinstance(self.args, TrainingArguments) else {}
+        return (
+            "gradient_accumulation_steps" in given
+            and not _is_before(_COUNTS_ITEMS_SINCE)
+            and rl.ignores_argument(self.compute_loss, "num_items_in_batch")
+            and not rl.mentions(self, "accepts_loss_kwargs|loss_is_scaled_for_ga|def training_step(")
+        )
+
     def train(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         loader = self.get_train_dataloader()
         rl.wrap(loader, other=self.accelerator, how="engine")
@@ -166,6 +178,8 @@ class Trainer:
             else:
                 self.training_step(self.model_wrapped, inputs)
             self._tell("on_substep_end")
+            if self._adds_up_means() and rl.counter() % self.args.gradient_accumulation_steps != 0:
+                continue
             self._tell("on_pre_optimizer_step")
             # It steps through a scaler of its own, where it has one.
             rl.loss_scale(None, other=self.optimizer, when=False, how="step")

@@ -232,6 +232,7 @@ void value_replace(Machine *m, Value *tensor, Value *replacement) {
   Value *before = tensor_copy(m, tensor);
   replacement = choice_narrow(m, replacement);
   if (replacement == tensor) return;
+  record_overwrite(m, tensor, replacement);
   Slot slot = {.value = before, .defined = GUARD_ALWAYS};
   slot_write(m, &slot, replacement);
   if (slot.value->kind == VALUE_CHOICE)

@@ -51,6 +51,12 @@ static Guard noted(Machine *m, Guard atom, TestKind kind, const Value *left, con
   return atom;
 }
 
+static void note_limit(Machine *m, Guard test, const Value *counter, const Value *bound) {
+  const Thing *count = counter->thing.arithmetic == '+' ? counter->thing.operands[0] : &counter->thing;
+  if (count->tick && !count->is_total && !(bound->thing.depends & DEPENDS_LOOP) && !machine_in_model(m))
+    PUSH(m->arena, m->trace->limits, ((Limit){test, count, &bound->thing}));
+}
+
 // `i % n == n - 1`, and a counter that is compared with the number of passes to accumulate.
 static void note_period(Machine *m, Guard test, const Value *counter, const Value *other) {
   if (!(counter->thing.depends & DEPENDS_LOOP)) return;
@@ -182,7 +188,11 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
     Inputs inputs = {0};
     inputs_add(m, &inputs, a);
     inputs_add(m, &inputs, b);
-    *known = value_bool(m, new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
+    bool is_timed = op == OP_LESS && inputs.depends & DEPENDS_CLOCK;
+    *known = value_bool(m, is_timed ? guard_atom(m->guards, inputs.depends | DEPENDS_DIVERGES)
+                                    : new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
+    note_limit(m, (*known)->truth, a, b);
+    note_limit(m, (*known)->truth, b, a);
     if (op != OP_IN) noted(m, (*known)->truth, op == OP_LESS ? TEST_LESS : TEST_EQUAL, a, b);
     note_period(m, (*known)->truth, a, b);
     note_period(m, (*known)->truth, b, a);
@@ -219,8 +229,13 @@ static Guard less_than_constant(Machine *m, Value *symbol, Value *constant, bool
   if (symbol->thing.role == ROLE_RANK && !reversed && bound == 1) return guard_not(truth_of(m, symbol));
   // Settings are rarely negative, and `if x > 0` here is often `if x` there.
   if (reversed && bound == 0) return noted(m, truth_of(m, symbol), TEST_GREATER, symbol, constant);
-  return open_test(m, symbol, topic_of(m, reversed ? ">" : "<", constant), reversed ? TEST_GREATER : TEST_LESS,
-                   constant);
+  if (symbol->thing.depends & DEPENDS_CLOCK && bound > 1)
+    return reversed ? relation_of_symbols(m, OP_LESS, constant, symbol)
+                    : relation_of_symbols(m, OP_LESS, symbol, constant);
+  Guard test =
+      open_test(m, symbol, topic_of(m, reversed ? ">" : "<", constant), reversed ? TEST_GREATER : TEST_LESS, constant);
+  note_limit(m, test, symbol, constant);
+  return test;
 }
 
 static Guard less(Machine *m, Value *a, Value *b, int reversed) {

@@ -121,12 +121,22 @@ void execute_try(Machine *m, const Node *node) {
     unfailing = guard_without(m->guards, unfailing, caught[i]);
   }
   m->path = unfailing;
+  unsigned first = m->trace->events.count;
   execute(m, node->attempt.body);
+  unsigned last = m->trace->events.count;
   if (node->attempt.otherwise) execute(m, node->attempt.otherwise);
   Guard exit = m->path;
   for (unsigned i = 0; i < handlers.count; i++) {
     m->path = caught[i];
+    Guard continued = m->frame->loop ? m->frame->loop->continued : GUARD_NEVER;
+    unsigned returns = m->frame->results.count;
     execute(m, handlers.items[i]);
+    bool goes_on = m->path != GUARD_NEVER ||
+                   (m->frame->loop ? m->frame->loop->continued != continued : m->frame->results.count != returns);
+    if (goes_on && last > first && m->pass && !machine_in_model(m)) {
+      Place place = {m->frame->scope->module->source, handlers.items[i]->span};
+      PUSH(m->arena, m->trace->handlers, ((Handler){caught[i], place, first, last, m->trace->events.count, m->pass}));
+    }
     exit = guard_or(m->guards, exit, m->path);
   }
   m->path = exit;

@@ -194,6 +194,9 @@ Value *iterator_next(Machine *m, Value *iterator);
 // All the items, as a new list.
 Value *iterable_to_list(Machine *m, Value *iterable);
 
+// Makes the value a counter that goes up by one here.
+void counter_ticks(Machine *m, Value *counter);
+
 // budget.c
 
 bool budget_is_too_deep(const Machine *m);
@@ -218,6 +221,7 @@ void budget_charge_inference(Machine *m, const Value *function, unsigned long fr
 // summary.c: what a function may do, without running it.
 
 Purpose summary_purpose(Machine *m, const Value *function, const Arguments *arguments);
+bool summary_may_record(Machine *m, const Value *function, EventKind kind);
 bool summary_calls_unseen(Machine *m, const Value *function);
 // A bit for each effect that the code in sight does not have.
 unsigned summary_rules_out(Machine *m, const Value *function);
@@ -317,6 +321,8 @@ Event *record(Machine *m, Event event);
 Origin *origin_of_event(Machine *m, Event *event, Origin *earlier);
 // A value that stands for the event's result.
 Value *record_result(Machine *m, Event *event, unsigned depends);
+// `old` is about to be overwritten with `written`, in place or by name, which matters if it is a network's buffer.
+void record_overwrite(Machine *m, const Value *old, Value *written);
 // Code that we cannot see runs here, and may hold the collective that other ranks are waiting in.
 void record_unseen_call(Machine *m);
 

@@ -36,10 +36,14 @@ static bool repetition_next(Repetition *repetition) {
   if (repetition->next == repetition->passes || m->path == GUARD_NEVER) return false;
   if (repetition->next && m->milestones == repetition->milestones) return false;
   Pass *pass = NEW(m->arena, Pass);
-  *pass = (Pass){repetition->loop, repetition->next++, repetition->outer};
+  *pass = (Pass){repetition->loop, repetition->next++, repetition->outer, m->path};
   m->pass = pass;
   m->place = repetition->loop->place;
   return true;
+}
+
+void counter_ticks(Machine *m, Value *counter) {
+  counter->thing.tick = arena_copy(m->arena, &(Tick){m->pass, m->path}, sizeof(Tick));
 }
 
 static Value *opaque_item(Machine *m, Value *iterable) {
@@ -53,7 +57,7 @@ static Value *opaque_item(Machine *m, Value *iterable) {
   }
   if (iterable->harmless || !(depends & DEPENDS_UNSEEN)) {
     Value *item = value_derive_from(m, iterable, NULL);
-    item->thing.depends |= DEPENDS_LOOP;
+    item->thing.depends = (item->thing.depends | DEPENDS_LOOP) & ~(unsigned)DEPENDS_UNEVEN;
     return item;
   }
   Event *draw = record(m, (Event){.kind = EVENT_DRAW, .subject = &iterable->thing, .how = HOW_UNSEEN});
@@ -81,10 +85,17 @@ static void repeat(Machine *m, Value *iterable, const Visitor *visitor) {
   bool once = iterable->kind == VALUE_OPAQUE && iterable->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT);
   Repetition repetition = repetition_begin(m, once ? 1 : 2);
   repetition.loop->counted = iterable->kind == VALUE_RANGE;
-  if (iterable->kind == VALUE_RANGE) repetition.loop->count = &iterable->inner->thing;
+  Inputs length = {.depends = iterable->thing.depends};
+  if (iterable->kind == VALUE_RANGE) {
+    repetition.loop->count = &iterable->inner->thing;
+    repetition.loop->end = iterable->factory ? &iterable->factory->thing : NULL;
+    inputs_add(m, &length, iterable->inner);
+  }
+  repetition.loop->depends = length.depends;
   for (Value *previous = NULL; repetition_next(&repetition);) {
     Value *item = unknown_item(m, iterable);
     if (iterable->kind == VALUE_OPAQUE && item->kind == VALUE_OPAQUE) item->previous_item = previous;
+    if (iterable->kind == VALUE_RANGE) counter_ticks(m, item);
     previous = item;
     visitor->visit(m, item, visitor->context);
   }
@@ -113,6 +124,7 @@ static void iterate_list(Machine *m, Value *list, const Visitor *visitor) {
     repeat(m, list, visitor);
   } else if (list->open) {
     Repetition repetition = repetition_begin(m, 1);
+    repetition.loop->depends = list->thing.depends;
     while (repetition_next(&repetition)) unroll(m, list, visitor);
   } else {
     unroll(m, list, visitor);
@@ -306,6 +318,8 @@ void execute_while(Machine *m, const Node *node) {
   Repetition repetition = repetition_begin(m, 2);
   while (repetition_next(&repetition)) {
     Guard test = truth_of(m, evaluate(m, node->loop.source));
+    repetition.loop->test = test;
+    repetition.loop->depends |= guard_depends(m->guards, test);
     if (!machine_can(m, test)) {
       done = m->path;
       m->path = GUARD_NEVER;

@@ -22,6 +22,16 @@ static bool makes_subject_tracked(const Event *event) {
   case EVENT_NORMALIZE:
   case EVENT_TAPE:
   case EVENT_INITIALIZE:
+  case EVENT_STORE:
+  case EVENT_RESTORE:
+  case EVENT_RESUME:
+  case EVENT_CAST:
+  case EVENT_AUTOCAST:
+  case EVENT_PARTITION:
+  case EVENT_BUFFER:
+  case EVENT_SAMPLE:
+  case EVENT_CLIP:
+  case EVENT_FORK:
   case EVENT_LAUNCH:
   case EVENT_USE:
   case EVENT_WATCH:
@@ -70,4 +80,26 @@ Value *record_result(Machine *m, Event *event, unsigned depends) {
 void record_unseen_call(Machine *m) {
   if (!m->is_watched && !m->construction_depth && guard_depends(m->guards, m->path) & DEPENDS_DIVERGES)
     record(m, (Event){.kind = EVENT_UNSEEN_CALL});
+}
+
+static const Event *buffer_of(const Value *value) {
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (value->items.items[i].value->buffer) return value->items.items[i].value->buffer;
+  return value->buffer;
+}
+
+void record_overwrite(Machine *m, const Value *old, Value *written) {
+  const Event *buffer = buffer_of(old);
+  if (!buffer) return;
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, written);
+  record(m, (Event){.kind = EVENT_BUFFER,
+                    .subject = buffer->subject,
+                    .other = buffer->other,
+                    .origins = inputs.origins,
+                    .depends = inputs.depends,
+                    .how = HOW_ASSIGNED});
+  if (written->kind != VALUE_OPAQUE || written->buffer) return;
+  written->buffer = buffer;
+  written->origins = origin_of_event(m, (Event *)buffer, written->origins);
 }

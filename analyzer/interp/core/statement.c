@@ -66,6 +66,18 @@ static void execute_if(Machine *m, const Node *node) {
   m->path = then_exit == then_entry && m->path == otherwise_entry ? entry : branch_join(m, entry, then_exit, m->path);
 }
 
+static void note_exit(Machine *m, const Node *node) {
+  const Guard entry = m->frame->loop ? m->frame->loop->entry : m->frame->entry;
+  if (!(guard_depends(m->guards, m->path) & DEPENDS_DIVERGES) || machine_in_model(m) || m->path == entry) return;
+  Exit exit = {.guard = m->path,
+               .before = m->statement && m->statement->outer ? m->statement->outer->path : entry,
+               .place = {m->frame->scope->module->source, node->span},
+               .events = m->trace->events.count,
+               .run = m->run,
+               .pass = m->pass};
+  PUSH(m->arena, m->trace->exits, exit);
+}
+
 static void leave_with(Machine *m, Value *result) {
   if (m->path == GUARD_NEVER) return;
   PUSH(m->arena, m->frame->results, ((Guarded){m->path, result}));
@@ -129,10 +141,18 @@ static void execute_by_kind(Machine *m, const Node *node) {
   case NODE_WHILE: execute_while(m, node); break;
   case NODE_WITH: execute_with(m, node); break;
   case NODE_TRY: execute_try(m, node); break;
-  case NODE_RETURN: leave_with(m, evaluate(m, node->operand)); break;
+  case NODE_RETURN: {
+    Value *result = evaluate(m, node->operand);
+    note_exit(m, node);
+    leave_with(m, result);
+    break;
+  }
   case NODE_RAISE: execute_raise(m, node->operand); break;
   case NODE_BREAK:
-  case NODE_CONTINUE: leave_loop(m, node->kind == NODE_BREAK); break;
+  case NODE_CONTINUE:
+    note_exit(m, node);
+    leave_loop(m, node->kind == NODE_BREAK);
+    break;
   case NODE_GLOBAL:
   case NODE_NONLOCAL: name_redirect(m, node->name, node->kind == NODE_GLOBAL); break;
   case NODE_IMPORT: import_bind(m, node); break;

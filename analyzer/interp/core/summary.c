@@ -17,7 +17,8 @@ _Static_assert(DEED_COUNT <= 64, "a deed is a bit");
    DEED(EVENT_BACKWARD) | DEED(EVENT_WRAP) | DEED(EVENT_OPTIMIZE) | DEED(EVENT_STEP) | DEED(EVENT_CLEAR) |             \
    DEED(EVENT_CLIP) | DEED(BUILDS_NETWORK))
 #define TRAINING                                                                                                       \
-  (STEP_DEEDS | DEED(EVENT_REDUCE) | DEED(EVENT_COLLECTIVE) | DEED(EVENT_WAIT) | DEED(EVENT_LOAD) | DEED(EVENT_SAVE))
+  (STEP_DEEDS | DEED(EVENT_REDUCE) | DEED(EVENT_COLLECTIVE) | DEED(EVENT_WAIT) | DEED(EVENT_LOAD) | DEED(EVENT_SAVE) | \
+   DEED(EVENT_SCHEDULE) | DEED(EVENT_ADVANCE) | DEED(EVENT_RESTORE))
 
 // A search that meets more of the user's functions than this takes it that they may do anything.
 enum { MOST_SEARCHED = 150 };
@@ -330,6 +331,8 @@ unsigned summary_rules_out(Machine *m, const Value *function) {
       ruled_out |= (unsigned)!may_do(m, function, signs[effect] ? signs[effect] : TRAINING) << effect;
   return ruled_out;
 }
+
+bool summary_may_record(Machine *m, const Value *function, EventKind kind) { return may_do(m, function, DEED(kind)); }
 
 bool summary_calls_unseen(Machine *m, const Value *function) { return may_do(m, function, DEED(CALLS_UNSEEN)); }
 

@@ -25,6 +25,11 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   if (name && object->kind == VALUE_OPAQUE) member->thing.preset = preset_of_member(m, object->thing.preset, name);
   if (name) override_member(m, object, name, member);
   if (name) value_label(m, member, name);
+  if (name && object->thing.depends & DEPENDS_STORED && !value_is_tensor(object) &&
+      conventions_of(name) & NAMES_PROGRESS) {
+    member->thing.depends |= DEPENDS_RESUMED;
+    record(m, (Event){.kind = EVENT_RESUME, .subject = &member->thing, .word = name});
+  }
   if (object->kind == VALUE_OPAQUE || object->kind == VALUE_INSTANCE) value_hold(m, object, member, true);
   // A method of a loop's item leads back to the unseen list, as the item does.
   const Value *method = name && m->opaque_class && object->kind == VALUE_OPAQUE &&
@@ -204,7 +209,8 @@ void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper) {
 }
 
 Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments) {
-  inputs.depends = (inputs.depends | DEPENDS_UNSEEN) & ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_SHARD);
+  inputs.depends = (inputs.depends | DEPENDS_UNSEEN) &
+                   ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_SHARD | DEPENDS_CLOCK | DEPENDS_UNEVEN);
   inputs.opaque = true;
   Value *result = value_derive(m, inputs);
   result->may_be_model = !value_is_tensor(result);

@@ -106,6 +106,8 @@ void value_label(Machine *m, Value *value, Name label) {
   // A front end's own names start with "$".
   if (value->thing.label || *label == '$' || strcmp(label, "self") == 0) return;
   value->thing.label = label;
+  if (value->kind == VALUE_OPAQUE && value->thing.depends & DEPENDS_BATCH)
+    value->thing.of_tokens |= (conventions_of(label) & NAMES_TOKEN_MASK) != 0;
   if (value->kind == VALUE_OPAQUE && !value->thing.role && !value->thing.product && !value_is_tensor(value))
     presume_meaning(&value->thing);
 }

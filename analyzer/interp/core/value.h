@@ -22,7 +22,7 @@ typedef enum {
   VALUE_CHOICE,    // items: alternatives that exclude each other
   VALUE_LIST,      // items; tuples and sets too
   VALUE_DICT,      // fields; inner: an opaque that holds its unknown entries, or NULL
-  VALUE_RANGE,     // inner: the number of passes
+  VALUE_RANGE,     // inner: the number of passes; factory: where they stop
   VALUE_FUNCTION,  // closure
   VALUE_METHOD,    // bound
   VALUE_NATIVE,    // native
@@ -107,6 +107,9 @@ struct Value {
   bool harmless;        // from a library that changes nothing that we track
   bool may_be_model;    // an opaque object that is more than a setting
   bool is_verdict;      // a test of numbers that are this rank's own
+  bool lacks_zero;      // numbers that count up from 1 or more
+  bool is_mask;         // a test of each number in a tensor
+  bool is_selection;    // the numbers that such a test picks, or how many they are
   bool is_handed_over;  // a function that a script gives to a launcher that we cannot see
   bool keeps_callbacks; // an unseen object or library that has been given some
   bool launched;        // an asynchronous collective has written it
@@ -135,6 +138,8 @@ struct Value {
     Registry *registry; // of a dict that decorators may fill
   };
   struct Pointer *pointer; // what it points to, in C
+  Event *backward;         // that has differentiated it; or NULL
+  const Event *buffer;     // that registered it as a network's buffer; or NULL
   const Event *escaped;    // the last time
   union {
     Guard truth;

@@ -51,13 +51,22 @@ static const Datum *preset_of_result(Machine *m, Operator op, Value *a, Value *b
   return fold(op, left->number, right->number, &result->number) ? result : NULL;
 }
 
+// `(i + 1) % 4` is one number wherever it is written, although each of its literals is a value of its own.
+static Value *offset_key(Machine *m, Operator op, const Value *a, Value *b) {
+  if ((op != OP_ADD && op != OP_MODULO) || !(a->thing.depends & DEPENDS_LOOP) || !is_constant(b, b->thing.constant))
+    return b;
+  Name key = name_of(arena_format(m->arena, "%g", b->thing.constant));
+  if (!map_get(&m->literals, key)) map_put(m->arena, &m->literals, key, b);
+  return map_get(&m->literals, key);
+}
+
 static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if ((op == OP_ADD || op == OP_SUBTRACT) && is_constant(b, 0)) return a;
   if (op == OP_ADD && is_constant(a, 0)) return b;
   if (op == OP_SUBTRACT && a->thing.operands[0] && number_same(a->thing.operands[1], &b->thing) &&
       *memo_slot(m, OP_ADD, (Value *)a->thing.operands[0], (Value *)a->thing.operands[1]) == a)
     return (Value *)a->thing.operands[0];
-  Value **known = memo_slot(m, (int)op, a, b);
+  Value **known = memo_slot(m, (int)op, a, offset_key(m, op, a, b));
   if (*known) return *known;
   double folded = 0;
   bool constant =

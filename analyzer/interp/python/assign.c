@@ -85,14 +85,14 @@ static bool is_number(const Value *value) {
 }
 
 // A counter takes more values than two passes would give it, or `step % 2000 == 0` would never be true.
-static Value *widen_counter(Machine *m, Value *value) {
-  if (!m->pass) return value;
-  if (value->kind != VALUE_CHOICE)
-    return is_number(value) ? value_opaque(m, value->thing.depends | DEPENDS_LOOP) : value;
-  for (unsigned i = 0; i < value->items.count; i++)
+static Value *widen_counter(Machine *m, Value *value, const Node *increment) {
+  bool is_choice = value->kind == VALUE_CHOICE;
+  if (!m->pass || (!is_choice && !is_number(value))) return value;
+  for (unsigned i = 0; is_choice && i < value->items.count; i++)
     if (!is_number(value->items.items[i].value)) return value;
-  Value *counter = value_derive_from(m, value, NULL);
+  Value *counter = is_choice ? value_derive_from(m, value, NULL) : value_opaque(m, value->thing.depends);
   counter->thing.depends |= DEPENDS_LOOP;
+  if (increment->kind == NODE_NUMBER && increment->number == 1) counter_ticks(m, counter);
   return counter;
 }
 
@@ -145,7 +145,7 @@ void execute_assignment(Machine *m, const Node *node) {
   if (!machine_in_model(m)) value = with_annotation(m, node, value);
   if (source->kind == NODE_BINARY && (source->op == OP_ADD || source->op == OP_SUBTRACT) &&
       names_same_place(first, source->pair.left))
-    value = widen_counter(m, value);
+    value = widen_counter(m, value, source->pair.right);
   // A module's empty container or global is there to be filled, by functions that we may never run. So is that of an
   // object which the module makes, such as a registry.
   if ((m->frame->scope->lazy_body || (m->definition_depth && first->kind == NODE_ATTRIBUTE)) && !machine_in_model(m)) {
@@ -187,7 +187,7 @@ void execute_update(Machine *m, const Node *node) {
   Split split = split_begin(m, old);
   while (split_next(&split)) split_give(&split, updated(m, node->op, split.value, operand));
   Value *value = split_end(&split);
-  if (node->op == OP_ADD || node->op == OP_SUBTRACT) value = widen_counter(m, value);
+  if (node->op == OP_ADD || node->op == OP_SUBTRACT) value = widen_counter(m, value, node->pair.right);
   record_products(m, value, node);
   assign(m, node->pair.left, value);
 }

@@ -188,7 +188,8 @@ Guard attribute_exists(Machine *m, Value *object, Name name) {
 
 // Returns whether the class has a property or a descriptor that takes the value.
 static bool write_through_class(Machine *m, Value *instance, Name name, Value *value) {
-  Value *member = class_is_model(instance->class_) ? NULL : class_member(m, instance->class_, name, NULL);
+  Value *member =
+      machine_in_model(m) && class_is_model(instance->class_) ? NULL : class_member(m, instance->class_, name, NULL);
   if (!member) return false;
   Value *setter = member->kind == VALUE_PROPERTY   ? member->factory
                   : member->kind == VALUE_INSTANCE ? attribute_of_class(m, member, m->names.set)
@@ -210,7 +211,7 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
     return;
   } else if (object->kind == VALUE_OPAQUE) {
     Value *hook = m->opaque_class ? class_member(m, m->opaque_class, name_of("_assigned"), NULL) : NULL;
-    if (hook && value_is_tensor(object) && !machine_in_model(m)) {
+    if (hook && (value_is_tensor(object) || object->buffer) && !machine_in_model(m)) {
       Value *all[] = {object, value_string(m, name), value};
       if (machine_must(m, truth_of(m, call(m, hook, &(Arguments){.positional = {all, 3, 3}})))) return;
     }
@@ -224,7 +225,9 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
   rank_slice_keep(m, object, value);
   if (value->thing.depends & DEPENDS_LOOP) object->thing.varies = true;
   object->uses_mode_known = false;
-  slot_write(m, slot_in(m, slots, name), value);
+  Slot *slot = slot_in(m, slots, name);
+  if (slot->value && slot->value != value && object->thing.is_network) record_overwrite(m, slot->value, value);
+  slot_write(m, slot, value);
 }
 
 void attribute_write(Machine *m, Value *object, Name name, Value *value) {

@@ -220,6 +220,10 @@ static Value *opaque_item_at(Machine *m, Value *container, Value *index) {
   Value *item = opaque_member(m, container, index, NULL);
   item->thing.depends |= by.depends & (DEPENDS_LOOP | DEPENDS_RANK | DEPENDS_DATA | DEPENDS_UNSEEN);
   item->origins = origin_join(m, item->origins, origin_detach(m, by.origins));
+  item->thing.of_tokens = container->thing.of_tokens;
+  item->is_selection = index->is_mask && value_is_tensor(container);
+  if (!value_is_slice(m, index) || by.depends & ~(unsigned)DEPENDS_LOOP)
+    item->thing.depends &= ~(unsigned)DEPENDS_UNEVEN;
   if (value_is_tensor(container) && by.depends & DEPENDS_LOOP && !(by.depends & DEPENDS_DATA))
     item->thing.depends = (item->thing.depends & ~(unsigned)DEPENDS_BATCH) | DEPENDS_PIECE;
   return item;

@@ -46,6 +46,11 @@ static bool mentions(Machine *m, Candidate *user, const Candidate *used) {
 static bool holds_training_code(Machine *m, Candidate *candidate) {
   const InterpretOptions *options = m->options;
   Span span = candidate->node.span;
+  Nodes decorators = candidate->node.kind == NODE_FUNCTION ? candidate->node.function->decorators : (Nodes){0};
+  for (unsigned i = 0; i < decorators.count; i++) {
+    const char *decorator = spelling_of_node(m->arena, decorators.items[i]);
+    if (options->worth_running(options->filter_context, decorator, strlen(decorator))) return true;
+  }
   return options->worth_running(options->filter_context, m->entry->source->text + span.start, span.end - span.start) &&
          options->worth_running(options->filter_context, spelling_of(m, candidate), strlen(spelling_of(m, candidate)));
 }

@@ -42,7 +42,9 @@ NATIVE(extreme) {
     return (a->thing.constant > b->thing.constant) == (variant > 0) ? a : b;
   if (arguments->positional.count == 2 && variant > 0 && plain_a != plain_b && (plain_a ? a : b)->thing.constant <= 1)
     return plain_a ? b : a;
-  return value_derive(m, inputs_of(m, arguments));
+  Inputs inputs = inputs_of(m, arguments);
+  inputs.depends &= ~(unsigned)DEPENDS_UNEVEN;
+  return value_derive(m, inputs);
 }
 
 static Value *unknown_length(Machine *m, Value *value) {
@@ -50,7 +52,8 @@ static Value *unknown_length(Machine *m, Value *value) {
   if (*length) return *length;
   Inputs inputs = {0};
   inputs_add(m, &inputs, value);
-  unsigned depends = inputs.depends & (DEPENDS_CONFIG | DEPENDS_UNSEEN | DEPENDS_WORLD | DEPENDS_DATA);
+  unsigned depends = inputs.depends &
+                     (DEPENDS_CONFIG | DEPENDS_UNSEEN | DEPENDS_WORLD | DEPENDS_DATA | DEPENDS_UNEVEN | DEPENDS_DEALT);
   // A list that a loop filled may have an item for each rank.
   Value *unknown = value_opaque(m, depends ? depends : DEPENDS_UNSEEN);
   unknown->thing.operands[0] = &value->thing;
@@ -60,7 +63,7 @@ static Value *unknown_length(Machine *m, Value *value) {
 
 FOR_EACH_ALTERNATIVE(length) {
   if (first->kind == VALUE_LIST && list_is_exact(m, first)) return value_number(m, first->items.count);
-  if (first->is_array) return tensor_first_axis(m, first);
+  if (first->is_array || first->is_selection) return tensor_first_axis(m, first);
   if (first->kind == VALUE_RANGE) return first->inner;
   Value *method = first->kind == VALUE_INSTANCE ? attribute_of_class(m, first, m->names.len) : NULL;
   if (method && class_is_model(first->class_)) return call_with(m, method, NULL, NULL);
@@ -76,6 +79,8 @@ NATIVE(range) {
     for (unsigned i = 0; count->kind == VALUE_CHOICE && i < count->items.count; i++)
       count->items.items[i].value->thing.counts_passes = true;
     Value *range = value_wrapping(m, VALUE_RANGE, count);
+    range->lacks_zero = start->kind == VALUE_NUMBER && start->thing.constant >= 1;
+    if (arguments->positional.count <= 2) range->factory = stop;
     rank_slice_of_slice(m, range, NULL, start, stop, native_argument(m, arguments, 2, NULL));
     return range;
   }
@@ -93,7 +98,8 @@ FOR_EACH_ALTERNATIVE(to_list) {
   if (first->kind == VALUE_OPAQUE) return first;
   Value *list = iterable_to_list(m, first);
   list->origins = first->origins;
-  list->thing.depends = first->thing.depends & (DEPENDS_RANK_SLICE | DEPENDS_RANK);
+  list->thing.depends = first->thing.depends & (DEPENDS_RANK_SLICE | DEPENDS_RANK | DEPENDS_UNEVEN | DEPENDS_DEALT);
+  list->lacks_zero = first->lacks_zero;
   return list;
 }
 
@@ -225,6 +231,8 @@ const Native language_natives[] = {
     {"setting", symbol, DEPENDS_CONFIG},
     {"counter", symbol, DEPENDS_LOOP},
     {"entropy", symbol, DEPENDS_ENTROPY},
+    {"clock", symbol, DEPENDS_CLOCK},
+    {"stored", symbol, DEPENDS_STORED | DEPENDS_UNSEEN},
     {"derive", derive, 0},
     {"unseen", unseen, 0},
     {"unseen_method", unseen_method, 0},

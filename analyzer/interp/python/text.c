@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-enum { TEXT_DEPENDS = DEPENDS_CONFIG | DEPENDS_UNSEEN | DEPENDS_RANK | DEPENDS_LOOP | DEPENDS_ENTROPY };
+enum {
+  TEXT_DEPENDS =
+      DEPENDS_CONFIG | DEPENDS_UNSEEN | DEPENDS_RANK | DEPENDS_LOOP | DEPENDS_ENTROPY | DEPENDS_CLOCK | DEPENDS_SHARD
+};
 
 static unsigned depends_of_piece(Machine *m, Value *piece) {
   Inputs inputs = {0};

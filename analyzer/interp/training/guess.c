@@ -41,13 +41,29 @@ static bool is_inference(Machine *m, const Arguments *arguments) {
   return !machine_can(m, m->recording) && inputs_of(m, arguments).depends & DEPENDS_BATCH;
 }
 
+// Whoever is given a wrapped model along with a batch runs it. Returns the wrapper's method for that; or NULL.
+static Value *runner_among(Machine *m, const Arguments *arguments) {
+  for (unsigned i = 0; i < arguments->positional.count; i++) {
+    Value *given = arguments->positional.items[i];
+    Value *runner = given->kind == VALUE_INSTANCE ? attribute_of_class(m, given, name_of("_run_unseen")) : NULL;
+    if (runner) return runner;
+  }
+  return NULL;
+}
+
 static Value *opaque_forward(Machine *m, Value *model, const Arguments *arguments, How how) {
   Value *output = record_forward(m, model, NULL, arguments, how);
+  Value *runner = m->forward_depth ? NULL : runner_among(m, arguments);
   output->thing.depends |= DEPENDS_UNSEEN;
   // Anything but a known model may be a reduction over ranks.
   if (!model->thing.tracked) {
     output->thing.depends &= ~(unsigned)DEPENDS_SHARD;
     record_unseen_call(m);
+  }
+  if (runner && machine_can(m, m->recording)) {
+    Inputs through = {0};
+    inputs_add(m, &through, call_with(m, runner, output, NULL));
+    output->origins = through.origins;
   }
   // Whoever is given a loss and an optimizer trains with them.
   Value *first = argument(arguments, 0, NULL);
@@ -142,6 +158,11 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
     return call(m, guess, &all);
   }
   if (is_library && value_is_object(receiver)) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
+  if ((conventions_of(name) & (NAMES_TRAINING | NAMES_VALIDATION)) == NAMES_TRAINING &&
+      !is_bystander(m, receiver, name)) {
+    Events draws = trace_origins(m->trace, inputs_of(m, arguments).origins, EVENT_DRAW, false);
+    for (unsigned i = 0; i < draws.count; i++) m->trace->events.items[draws.items[i]->index]->goes_to_training = true;
+  }
   bool was_watched = m->is_watched;
   m->is_watched = is_bystander(m, receiver, name);
   Value *owner = m->unseen_owner;

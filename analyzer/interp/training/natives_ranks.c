@@ -133,8 +133,9 @@ static Value *agreed_value(Machine *m, Value *value) {
     return split_end(&split);
   }
   Value *same = value->kind == VALUE_OPAQUE ? tensor_copy(m, value) : value_derive_from(m, value, NULL);
-  same->thing.depends &= ~(unsigned)(DEPENDS_SHARD | DEPENDS_RANK | DEPENDS_RANK_SLICE | DEPENDS_ENTROPY);
-  same->is_verdict = false;
+  same->thing.depends &=
+      ~(unsigned)(DEPENDS_SHARD | DEPENDS_RANK | DEPENDS_RANK_SLICE | DEPENDS_ENTROPY | DEPENDS_CLOCK | DEPENDS_UNEVEN);
+  same->is_verdict = same->is_mask = same->is_selection = false;
   return same;
 }
 
@@ -153,6 +154,13 @@ FOR_EACH_ALTERNATIVE(verdict) {
   Value *result = tensor_detach(m, value_derive_from(m, first, NULL));
   result->thing.depends |= DEPENDS_FINITE | (result->thing.depends ? 0 : DEPENDS_UNSEEN);
   result->is_verdict = result->thing.depends & DEPENDS_SHARD && result->origins;
+  return result;
+}
+
+// Whether any number of a mask is set, or all are.
+FOR_EACH_ALTERNATIVE(quantified) {
+  Value *result = tensor_detach(m, first);
+  result->is_verdict |= first->is_mask && first->thing.depends & DEPENDS_SHARD;
   return result;
 }
 
@@ -177,6 +185,7 @@ FOR_EACH_ALTERNATIVE(summarize) {
 }
 
 FOR_EACH_ALTERNATIVE(element_count) {
+  if (first->is_selection) return tensor_first_axis(m, first);
   Value *count = value_derive_from(m, tensor_first_axis(m, first), NULL);
   count->thing.is_total = tensor_first_axis(m, first) == m->batch;
   return count;
@@ -201,6 +210,7 @@ const Native ranks_natives[] = {
     {"agreed", agreed, 0},
     {"as_one", as_one, 0},
     {"verdict", verdict, 0},
+    {"quantified", quantified, 0},
     {"read", read, 0},
     {"is_live", is_live, 0},
     {"own_copy", own_copy, 0},

@@ -88,6 +88,9 @@ Value *native_event(Machine *m, const Arguments *arguments, int variant) {
   result->form = FORM_SAMPLES;
   result->harmless = true;
   record_each(m, event, parts, 0, &result->origins);
+  if (event.kind == EVENT_BACKWARD && result->origins) value->backward = result->origins->event;
+  if (event.kind == EVENT_BUFFER && parts[PART_OTHER]->kind == VALUE_OPAQUE && result->origins)
+    parts[PART_OTHER]->buffer = result->origins->event;
   return result;
 }
 
@@ -159,7 +162,7 @@ FOR_EACH_ALTERNATIVE(mark) {
   Inputs inputs = {0};
   inputs_add(m, &inputs, result);
   first->origins = origin_join(m, first->origins, inputs.origins);
-  first->thing.depends |= inputs.depends & DEPENDS_RANK_SLICE;
+  first->thing.depends |= inputs.depends & (DEPENDS_RANK_SLICE | DEPENDS_UNEVEN | DEPENDS_DEALT);
   return first;
 }
 
@@ -200,6 +203,26 @@ FOR_EACH_ALTERNATIVE(is_counter) { return value_bool(m, first->thing.depends == 
 
 FOR_EACH_ALTERNATIVE(is_tensor) { return value_bool(m, value_is_tensor(first)); }
 
+FOR_EACH_ALTERNATIVE(is_buffer) { return value_bool(m, first->buffer != NULL); }
+
+FOR_EACH_ALTERNATIVE(may_be_model) {
+  return value_bool(m, !value_is_tensor(first) && (first->may_be_model || first->thing.tracked));
+}
+
+FOR_EACH_ALTERNATIVE(is_held_gradient) { return value_bool(m, first->is_gradient && !first->unwritten); }
+
+FOR_EACH_ALTERNATIVE(of_tokens) {
+  first->thing.of_tokens = first->kind == VALUE_OPAQUE;
+  return first;
+}
+
+FOR_EACH_ALTERNATIVE(has_run) {
+  EACH_EVENT(forward, m->trace, EVENT_FORWARD) {
+    if (forward->subject == &first->thing) return m->yes;
+  }
+  return m->no;
+}
+
 FOR_EACH_ALTERNATIVE(is_tracked) { return value_bool(m, first->thing.tracked); }
 
 FOR_EACH_ALTERNATIVE(is_per_sample) {
@@ -226,6 +249,8 @@ NATIVE(number_with_role) {
   number->thing.operands[0] = thing_of(native_argument(m, arguments, 0, NULL));
   const char *extent = text_of(native_argument(m, arguments, NO_POSITION, "within"));
   if (extent) number->thing.extent = strcmp(extent, "job") == 0 ? EXTENT_JOB : EXTENT_MACHINE;
+  if (variant == ROLE_STEPS)
+    number->thing.depends |= inputs_of(m, arguments).depends & (DEPENDS_UNEVEN | DEPENDS_DEALT);
   number->harmless = true;
   return number;
 }
@@ -328,6 +353,14 @@ const Native training_natives[] = {
     {"has_rank", depends_on, DEPENDS_RANK | DEPENDS_RANK_SLICE},
     {"has_entropy", depends_on, DEPENDS_ENTROPY},
     {"has_unseen", depends_on, DEPENDS_UNSEEN},
+    {"has_clock", depends_on, DEPENDS_CLOCK},
+    {"is_uneven", depends_on, DEPENDS_UNEVEN},
+    {"is_resumed", depends_on, DEPENDS_RESUMED},
+    {"is_buffer", is_buffer, 0},
+    {"has_run", has_run, 0},
+    {"of_tokens", of_tokens, 0},
+    {"may_be_model", may_be_model, 0},
+    {"is_held_gradient", is_held_gradient, 0},
     {"as_array", as_array, 0},
     {"has_batch_norm", has_batch_norm, 0},
     {"is_counter", is_counter, 0},

@@ -28,7 +28,13 @@ static void mark(Machine *m, Value *result, Value *whole) {
 
 void rank_slice_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step) {
   if (!is_made_of_rank(&start->thing, 0)) return;
-  if (depends_of(m, step) & DEPENDS_WORLD || depends_of(m, stop) & DEPENDS_RANK) mark(m, result, whole);
+  bool is_strided = depends_of(m, step) & DEPENDS_WORLD;
+  if (is_strided || depends_of(m, stop) & DEPENDS_RANK) mark(m, result, whole);
+  // Whatever has been padded or trimmed depends on W.
+  unsigned length = depends_of(m, whole) | depends_of(m, stop);
+  if (is_strided && result->thing.depends & DEPENDS_RANK_SLICE && !(length & (DEPENDS_WORLD | DEPENDS_BATCH)) &&
+      (!whole || stop == m->none))
+    result->thing.depends |= DEPENDS_UNEVEN | (whole && thing_named(&whole->thing, NAMES_FILES) ? DEPENDS_DEALT : 0);
 }
 
 void rank_slice_of_index(Machine *m, Value *result, Value *whole, Value *index) {

@@ -27,7 +27,8 @@ static Value *record_square(Machine *m, const Value *a, const Value *b) {
 // Differences of all pairs, as in a ranking loss, are written with a new axis or from one tensor twice.
 static bool looks_unintended(Operator op, const Value *a, const Value *b) {
   if (a->shape == SHAPE_RAISED || b->shape == SHAPE_RAISED || (a->origins && a->origins == b->origins)) return false;
-  return op == OP_SUBTRACT || (op == OP_ADD && a->thing.depends & b->thing.depends & DEPENDS_DATA);
+  bool weighs = op == OP_MULTIPLY && tensor_is_live(a) != tensor_is_live(b);
+  return op == OP_SUBTRACT || ((op == OP_ADD || weighs) && a->thing.depends & b->thing.depends & DEPENDS_DATA);
 }
 
 Value *shape_of_arithmetic(Machine *m, Operator op, Value *a, Value *b, Value *result) {

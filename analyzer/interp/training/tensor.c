@@ -51,6 +51,7 @@ Value *tensor_copy(Machine *m, Value *tensor) {
   Value *copy = value_opaque(m, tensor->thing.depends);
   copy->thing.made_at = tensor->thing.made_at;
   copy->thing.label = tensor->thing.label;
+  copy->thing.of_tokens = tensor->thing.of_tokens;
   copy->origins = tensor->origins;
   copy->form = tensor->form;
   copy->shape = tensor->shape;
@@ -58,6 +59,9 @@ Value *tensor_copy(Machine *m, Value *tensor) {
   copy->ledger = tensor->ledger;
   copy->harmless = tensor->harmless;
   copy->is_verdict = tensor->is_verdict;
+  copy->is_mask = tensor->is_mask;
+  copy->is_selection = tensor->is_selection;
+  copy->buffer = tensor->buffer;
   copy->is_gradient = tensor->is_gradient;
   copy->unwritten = tensor->unwritten;
   if (!tensor->ledger && !tensor_is_live(tensor) && !tensor->is_gradient) {
@@ -179,6 +183,7 @@ Value *tensor_enter(Machine *m, Value *tensor, Entry entry) {
 static Answer reduces_batch(Machine *m, Value *axis) {
   if (!axis || axis == m->none) return ANSWER_YES;
   if (axis->kind == VALUE_NUMBER) return axis->thing.constant == 0 ? ANSWER_YES : ANSWER_NO;
+  if (axis->lacks_zero) return ANSWER_NO;
   if (axis->kind != VALUE_LIST || axis->open) return ANSWER_UNKNOWN;
   Answer answer = ANSWER_NO;
   for (unsigned i = 0; i < axis->items.count && answer != ANSWER_YES; i++) {
@@ -215,6 +220,9 @@ Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, con
   Value *result = same_kind_as(m, tensor);
   result->thing.is_total = !ledger && kind == ENTRY_SUM && whole == ANSWER_YES && depends & DEPENDS_BATCH &&
                            !(depends & DEPENDS_WORLD) && !is_from_total(&tensor->thing);
+  result->thing.of_tokens = result->thing.is_total && tensor->thing.of_tokens;
+  if (result->thing.is_total) counter_ticks(m, result);
+  result->is_selection = tensor->is_mask && kind == ENTRY_SUM && whole == ANSWER_YES;
   if (!ledger || tensor->is_gradient) return result;
   Terms terms = {0};
   for (unsigned i = 0; i < ledger->count; i++) {
@@ -224,7 +232,11 @@ Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, con
     if (reducible && whole == ANSWER_UNKNOWN) continue;
     if (reducible && whole == ANSWER_YES) {
       bool unsure = form == FORM_OPAQUE || (depends & DEPENDS_PIECE && !(depends & DEPENDS_BATCH));
-      Entry entry = {.kind = kind, .form = FORM_REDUCED, .unsure = unsure, .remark = remark};
+      Entry entry = {.kind = kind,
+                     .form = FORM_REDUCED,
+                     .unsure = unsure,
+                     .remark = remark,
+                     .of_tokens = tensor->thing.of_tokens && kind == ENTRY_MEAN};
       entry.names_axis = axis && axis != m->none;
       term = entered(m, term, entry);
     } else if (reducible && counts_from_end(axis)) {
@@ -269,7 +281,8 @@ static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount
                                   .origins = tensor->origins,
                                   .how = op == OP_MULTIPLY ? HOW_MULTIPLY : HOW_DIVIDE});
   Entry entry = {.kind = op == OP_MULTIPLY ? ENTRY_MULTIPLY : ENTRY_DIVIDE, .amount = &amount->thing};
-  amount->thing.divides_a_loss |= op == OP_DIVIDE && tensor_is_live(tensor);
+  if (op == OP_DIVIDE && tensor->backward) tensor->backward->amount = &amount->thing;
+  amount->thing.divides_a_loss |= op == OP_DIVIDE && tensor_is_live(tensor) && !tensor->backward;
   Value *scaled = tensor_enter(m, tensor, entry);
   scaled->thing.depends |= amount->thing.depends & DEPENDS_BATCH;
   scaled->origins = origin_join(m, scaled->origins, origin_detach(m, amount->origins));
@@ -345,6 +358,13 @@ Value *tensor_gather(Machine *m, Value *container) {
 // The first axis is the batch only while a tensor has one.
 Value *tensor_first_axis(Machine *m, const Value *tensor) {
   unsigned depends = tensor->thing.depends;
+  if (tensor->is_selection) {
+    Value *count = value_opaque(m, DEPENDS_DATA | (depends & DEPENDS_SHARD));
+    count->is_selection = count->thing.is_total = true;
+    count->is_verdict = depends & DEPENDS_SHARD;
+    count->origins = origin_detach(m, tensor->origins);
+    return count;
+  }
   bool is_batch = depends & DEPENDS_DATA && tensor->form != FORM_REDUCED && !(depends & DEPENDS_WORLD) &&
                   (depends & DEPENDS_BATCH || !(depends & DEPENDS_PIECE));
   return is_batch ? m->batch : value_opaque(m, (depends & DEPENDS_WORLD) | DEPENDS_DATA);

@@ -29,4 +29,4 @@ Answer mode_use_of(Machine *m, Value *model);
 // Records the event whose kind is `variant`.
 Value *native_event(Machine *m, const Arguments *arguments, int variant);
 
-extern const Native training_natives[], ranks_natives[], shape_natives[];
+extern const Native training_natives[], ranks_natives[], data_natives[], shape_natives[];

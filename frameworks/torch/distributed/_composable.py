@@ -11,7 +11,9 @@ class _Replicate:
 
     def __call__(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         # It averages as FSDP 2 does, and has nothing to gather.
-        return fully_shard(module, mesh=kwargs.get("mesh", kwargs.get("device_mesh")), reshard_after_forward=False)
+        return fsdp._averaged(
+            module, {"mesh": kwargs.get("mesh", kwargs.get("device_mesh")), "reshard_after_forward": False}, None
+        )
 
     @property
     def replicate(self) -> rl.Value:

@@ -5,7 +5,7 @@ import ranklint as rl
 from ..nn.parallel import _StockHook
 from . import algorithms as _self
 
-ddp_comm_hooks = default_hooks = debugging_hooks = _comm_hooks = _self
+join = ddp_comm_hooks = default_hooks = debugging_hooks = _comm_hooks = _self
 model_averaging = averagers = hierarchical_model_averager = utils = _self
 
 allreduce_hook = fp16_compress_hook = bf16_compress_hook = _StockHook("mean")
@@ -21,6 +21,10 @@ class powerSGD_hook:
 class post_localSGD_hook:
     post_localSGD_hook = _StockHook("other")
     PostLocalSGDState = staticmethod(rl.derive)
+
+
+def Join(joinables: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return rl.join(None)
 
 
 def average_parameters(params: rl.Value, process_group: rl.Value) -> None:

@@ -12,19 +12,20 @@ def get_model_state_dict(model: rl.Value, **kwargs: rl.Value) -> rl.Value:
     # A replica holds all the weights.
     if not (rl.is_seen(model) and type(model) is DistributedDataParallel):
         rl.collective(None, how="state_dict")
-    return rl.derive()
+    return rl.mark(rl.derive(), rl.store(model, how="other" if "options" in kwargs else ""))
 
 
 def get_optimizer_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return get_model_state_dict(model)
+    get_model_state_dict(model, options=None)
+    return rl.mark(rl.derive(), rl.store(optimizers))
 
 
 def get_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return get_model_state_dict(model), rl.derive()
+    return get_model_state_dict(model, **kwargs), rl.mark(rl.derive(), rl.store(optimizers))
 
 
 def set_model_state_dict(model: rl.Value, model_state_dict: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    rl.load(model)
+    rl.load(model, model_state_dict)
     return rl.derive()
 
 
@@ -33,6 +34,7 @@ def save(
 ) -> rl.Value:
     if not no_dist:
         rl.collective(process_group, how="distributed checkpoint")
+        rl.save(None, amount=kwargs.get("checkpoint_id", kwargs.get("storage_writer")), how="sharded")
     return rl.derive()
 
 
@@ -42,7 +44,8 @@ async_save = save
 def load(
     state_dict: rl.Value, *, process_group: rl.Value = None, no_dist: rl.Value = False, **kwargs: rl.Value
 ) -> None:
-    save(state_dict, process_group=process_group, no_dist=no_dist)
+    if not no_dist:
+        rl.collective(process_group, how="distributed checkpoint")
     rl.load(None)
     # It fills the dict in place, and calls `load_state_dict` on what has one.
     rl.unseen(state_dict)
@@ -56,7 +59,7 @@ def save_state_dict(
     no_dist: rl.Value = False,
     planner: rl.Value = None,
 ) -> rl.Value:
-    return save(state_dict, process_group=process_group, no_dist=no_dist)
+    return save(state_dict, process_group=process_group, no_dist=no_dist, storage_writer=storage_writer)
 
 
 def load_state_dict(

@@ -4,7 +4,7 @@ import ranklint as rl
 
 from ..amp import GradScaler as ShardedGradScaler
 from ..nn.parallel import DataParallel, _Averaging
-from ..nn.utils import clip_grad_norm_
+from ..nn.utils import _clip
 from . import fsdp as _self
 from .device_mesh import DeviceMesh
 
@@ -36,6 +36,11 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
         self._group = args[0] if args else kwargs.get("process_group", kwargs.get("device_mesh"))
         strategy = kwargs.get("sharding_strategy")
         self._gathers = len(args) < 2 and rl.known(strategy) and strategy != "none"
+        if self._gathers:
+            keeps_parameters = kwargs.get("use_orig_params", False)
+            rl.partition(module, when=rl.known(keeps_parameters) and not keeps_parameters, how="flat")
+        if "param_init_fn" in kwargs or "sync_module_states" in kwargs:
+            rl.cast(module, how="filled")
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         self._before_forward(self.module)
@@ -46,7 +51,7 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
 
     def state_dict(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.collective(None, how="state_dict")
-        return self.parameters()
+        return rl.mark(self.parameters(), rl.store(self, how="other"))
 
     def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
         self._use_hook(self.module, hook)
@@ -54,7 +59,7 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
     def clip_grad_norm_(self, max_norm: rl.Value, norm_type: rl.Value = 2.0, groups: rl.Value = None) -> rl.Value:
         # Only XLA's wrapper takes groups.
         rl.collective(groups, how="all_reduce")
-        return clip_grad_norm_(self.parameters(), max_norm)
+        return _clip(self.parameters(), max_norm, self)
 
     @staticmethod
     def optim_state_dict(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -68,6 +73,10 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
 
 def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
     """FSDP 2 changes the module in place, so each of its forward passes announces the reduction."""
+    return _averaged(module, kwargs, "in place")
+
+
+def _averaged(module: rl.Value, kwargs: rl.Value, partition: rl.Value) -> rl.Value:
     mesh = kwargs.get("mesh")
     if rl.is_seen(mesh) and isinstance(mesh, DeviceMesh) and _groups.is_alone(mesh._group):
         return module
@@ -77,7 +86,8 @@ def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.wrap(module, how="sharded")
     elif isinstance(module, list):
         for one in module:
-            fully_shard(one, **kwargs)
+            _averaged(one, kwargs, partition)
+        return module
     else:
         rl.world(None)
         rl.wrap(module, how="sharded")
@@ -85,6 +95,8 @@ def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
         module._shard_mesh = mesh
         # A module that keeps its weights after a forward pass gathers them only in the first.
         module._gathers_shards = kwargs.get("reshard_after_forward") is not False
+    if partition:
+        rl.partition(module, how=partition)
     return module
 
 

@@ -23,12 +23,15 @@ class _Loss(Module):
     ) -> None:
         legacy = size_average is not None or reduce is not None or len(args) > 1 or _sets_reduction(args)
         self.reduction = rl.setting() if legacy else reduction
+        self._ignored = kwargs.get("ignore_index")
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self.forward(*args, **kwargs)
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return _reduce(args, kwargs, self.reduction, _check_operands(self._name, args, self))
+        return _reduce(
+            args, {**kwargs, "ignore_index": self._ignored}, self.reduction, _check_operands(self._name, args, self)
+        )
 
 
 class SyncBatchNorm(Module):
@@ -46,6 +49,16 @@ class SyncBatchNorm(Module):
 
 def Parameter(data: rl.Value = None, requires_grad: rl.Value = True) -> rl.Value:
     return rl.derive()
+
+
+class init:
+    @staticmethod
+    def normal_(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.cast(None, how="filled")
+        return tensor
+
+    uniform_ = trunc_normal_ = constant_ = zeros_ = ones_ = orthogonal_ = normal_
+    xavier_uniform_ = xavier_normal_ = kaiming_uniform_ = kaiming_normal_ = normal_
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -23,8 +23,15 @@ def _reduce(args: rl.Value, kwargs: rl.Value, reduction: rl.Value, remark: rl.Va
     if not rl.known(reduction):
         return rl.unknown_reduction(losses)
     if reduction == "none":
-        return losses
-    return rl.total(losses) if reduction == "sum" else rl.mean(losses)
+        return rl.shaped_like(losses, args[0]) if args and remark is None and rl.is_column(args[0]) else losses
+    if reduction == "sum":
+        return rl.total(losses)
+    return rl.mean(rl.of_tokens(losses) if _ignores_padding(kwargs.get("ignore_index")) else losses)
+
+
+def _ignores_padding(index: rl.Value) -> rl.Value:
+    """Packed text is often given -1, which it never holds, and segmentation has 255."""
+    return (index in (-100, 0)) if rl.known(index) else rl.is_named(index, "pad|PAD|IGNORE_INDEX|IGNORE_TOKEN")
 
 
 def _sets_reduction(args: rl.Value) -> rl.Value:

@@ -1,9 +1,17 @@
 import _ranks
+import _types
 import ranklint as rl
 
 
 class Weights:
     seed = None  # that new weights are drawn with
+    device_seed: rl.Value = None  # of the devices' generators
+    seeding: rl.Value = None  # the event that set it
+
+    @staticmethod
+    def seed_devices(seed: rl.Value) -> None:
+        Weights.device_seed = seed
+        Weights.seeding = rl.sample(None, how="seed")
 
 
 class _Handle:
@@ -67,10 +75,13 @@ class Module:
     def parameters(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.parameters(self)
 
-    named_parameters = state_dict = parameters
+    named_parameters = parameters
+
+    def state_dict(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.mark(rl.parameters(self), rl.store(self))
 
     def load_state_dict(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        rl.load(self)
+        rl.load(self, args)
         return rl.derive()
 
     def requires_grad_(self, requires_grad: rl.Value = True) -> rl.Value:
@@ -83,10 +94,38 @@ class Module:
     def to(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if args:
             _ranks.picks_device(args[0])
+        _types.move(self, args, kwargs)
         return self
 
-    cuda = cpu = float = half = double = bfloat16 = type = to_empty = share_memory = to
-    buffers = named_buffers = compile = staticmethod(rl.derive)
+    cuda = cpu = type = share_memory = to
+    compile = staticmethod(rl.derive)
+
+    def float(self) -> rl.Value:
+        rl.cast(self, how="float32")
+        return self
+
+    double = float
+
+    def half(self) -> rl.Value:
+        rl.cast(self, how="float16")
+        return self
+
+    def bfloat16(self) -> rl.Value:
+        rl.cast(self, how="bfloat16")
+        return self
+
+    def to_empty(self, *, device: rl.Value, recurse: rl.Value = True) -> rl.Value:
+        rl.cast(self, how="empty")
+        return self
+
+    def reset_parameters(self) -> None:
+        rl.cast(self, how="filled")
+
+    def buffers(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.buffer(self, how="read")
+        return rl.derive()
+
+    named_buffers = buffers
 
     @property
     def _orig_mod(self) -> rl.Value:
@@ -111,11 +150,14 @@ class Module:
         setattr(self, name, module)
 
     def register_buffer(self, name: rl.Value, tensor: rl.Value, persistent: rl.Value = True) -> None:
-        if rl.known(name):
-            setattr(self, name, tensor)
+        if rl.known(name) and not rl.is_seen(tensor):
+            tensor = rl.name(rl.own_copy(tensor), name)
+            rl.mark(tensor, rl.buffer(self, other=tensor, how="" if persistent else "transient"))
+        self.register_parameter(name, tensor)
 
     def register_parameter(self, name: rl.Value, param: rl.Value) -> None:
-        self.register_buffer(name, param)
+        if rl.known(name):
+            setattr(self, name, param)
 
     def modules(self) -> rl.Value:
         for _ in range(rl.setting()):

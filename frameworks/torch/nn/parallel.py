@@ -65,6 +65,10 @@ class _Averaging:
         only_sums = rl.is_function(hook) and rl.mentions(hook, "all_reduce(") and not rl.mentions(hook, _MAY_DIVIDE)
         rl.wrap(module, other=self, amount=1 if only_sums else rl.unseen(), how=self._kind)
 
+    def _run_unseen(self: rl.Value, inputs: rl.Value) -> rl.Value:
+        self._before_forward(self.module)
+        return rl.forward(self.module, None, inputs)
+
     def no_sync(self) -> rl.Value:
         return _NoSync(self)
 
@@ -89,7 +93,10 @@ class DistributedDataParallel(DataParallel, _Averaging):
     def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
         self._use_hook(self.module, hook)
 
-    join = _set_static_graph = staticmethod(rl.derive)
+    def join(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.join(None)
+
+    _set_static_graph = staticmethod(rl.derive)
 
     @property
     def reducer(self) -> rl.Value:

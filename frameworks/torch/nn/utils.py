@@ -7,16 +7,20 @@ weight_norm = spectral_norm = rl.first
 parameters_to_vector = rl.gather
 
 
-def clip_grad_value_(parameters: rl.Value, clip_value: rl.Value, foreach: rl.Value = None) -> None:
+def _clip(parameters: rl.Value, limit: rl.Value, engine: rl.Value = None, how: rl.Value = "") -> rl.Value:
     # With no limit, the call only measures the norm.
-    is_measurement = clip_value > 1e6 if rl.known(clip_value) else rl.follows(clip_value, "unlimited")
+    is_measurement = limit > 1e6 if rl.known(limit) else rl.follows(limit, "unlimited")
     if not is_measurement:
-        rl.clip(None, (parameters, clip_value))
+        rl.clip(engine, (parameters, limit), amount=limit, how=how)
+    return rl.derive()
+
+
+def clip_grad_value_(parameters: rl.Value, clip_value: rl.Value, foreach: rl.Value = None) -> None:
+    _clip(parameters, clip_value, how="by value")
 
 
 def clip_grad_norm_(parameters: rl.Value, max_norm: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    clip_grad_value_(parameters, max_norm)
-    return rl.derive()
+    return _clip(parameters, max_norm)
 
 
 clip_grad_norm = clip_grad_norm_
@@ -25,4 +29,4 @@ clip_grad_norm = clip_grad_norm_
 def clip_grads_with_norm_(
     parameters: rl.Value, max_norm: rl.Value, total_norm: rl.Value, foreach: rl.Value = None
 ) -> None:
-    clip_grad_value_((parameters, total_norm), max_norm)
+    _clip((parameters, total_norm), max_norm, how="other")

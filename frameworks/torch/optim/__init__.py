@@ -11,6 +11,11 @@ class _Builtin(Optimizer):
 class SGD(_Builtin):
     _family = "sgd"
 
+    def __init__(
+        self, params: rl.Value, lr: rl.Value = 0.001, momentum: rl.Value = 0, *args: rl.Value, **kwargs: rl.Value
+    ) -> None:
+        super().__init__(params, lr, momentum=momentum, **kwargs)
+
 
 class _Adaptive(_Builtin):
     _family = "adaptive"

@@ -1,68 +1,179 @@
-"""Only a rate's dependence on the world size matters to us, so a schedule is its starting rate."""
+"""A schedule is its starting rate, which may depend on the world size, and its length."""
 
 import ranklint as rl
 
 
 class LRScheduler:
+    _shape = ""
+    # What an engine has made of a call of `step`.
+    _advances: rl.Value = None
+    _skips: rl.Value = None
+
     def __init__(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._start(optimizer, None, args, kwargs)
+
+    def _start(self, optimizer: rl.Value, length: rl.Value, args: rl.Value, kwargs: rl.Value) -> None:
         self.optimizer = optimizer
         self.base_lrs = [group["lr"] for group in optimizer.param_groups] if rl.is_seen(optimizer) else rl.unseen()
-        self.last_epoch = rl.counter()
+        self._position = rl.counter()
+        if not rl.mentions(self, "def step("):
+            rl.schedule(self, other=optimizer, amount=length, how=self._shape)
+        if rl.is_resumed((length, args, kwargs)) or not rl.known(kwargs.get("last_epoch")):
+            rl.restore(self)
+
+    @property
+    def last_epoch(self) -> rl.Value:
+        return self._position
+
+    @last_epoch.setter
+    def last_epoch(self, position: rl.Value) -> None:
+        rl.restore(self)
 
     def get_lr(self) -> rl.Value:
         return self.base_lrs
 
-    def step(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+    def _set_rates(self) -> None:
         if rl.is_seen(self.optimizer):
-            self.last_epoch = rl.counter()
+            self._position = rl.counter()
             for group, rate in zip(self.optimizer.param_groups, self.get_lr(), strict=False):
                 group["lr"] = rate
                 group["_scheduled"] = True
 
+    def step(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        if self._skips is None or not self._skips():
+            rl.advance(self, amount=self._advances, how="set" if args or kwargs else "")
+        self._set_rates()
 
-_LRScheduler = CosineAnnealingWarmRestarts = LRScheduler
+    def state_dict(self) -> rl.Value:
+        return rl.mark(rl.derive(), rl.store(self))
+
+    def load_state_dict(self, state_dict: rl.Value) -> None:
+        rl.restore(self)
+
+
+_LRScheduler = LRScheduler
+
+
+class CosineAnnealingWarmRestarts(LRScheduler):
+    _shape = "cyclic"
 
 
 class _Relative(LRScheduler):
     """Multiplies whatever rate it finds."""
 
-    def step(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+    def _set_rates(self) -> None:
         pass
 
 
-StepLR = MultiStepLR = ExponentialLR = CosineAnnealingLR = PolynomialLR = MultiplicativeLR = _Relative
-ConstantLR = LinearLR = _Relative
+class MultiStepLR(_Relative):
+    _shape = "stepwise"
+
+
+class StepLR(MultiStepLR):
+    def __init__(self, optimizer: rl.Value, step_size: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        if rl.known(step_size) and step_size == 1:
+            self._shape = "exponential"
+        self._start(optimizer, None, args, kwargs)
+
+
+class ExponentialLR(_Relative):
+    _shape = "exponential"
+
+
+MultiplicativeLR = ExponentialLR
+
+
+class ConstantLR(_Relative):
+    _shape = "constant"
+
+
+class CosineAnnealingLR(_Relative):
+    _shape = "cosine"
+
+    def __init__(self, optimizer: rl.Value, T_max: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._start(optimizer, T_max, args, kwargs)
+
+
+class PolynomialLR(_Relative):
+    _shape = "polynomial"
+
+    def __init__(self, optimizer: rl.Value, total_iters: rl.Value = 5, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._start(optimizer, total_iters, args, kwargs)
+
+
+class LinearLR(_Relative):
+    _shape = "linear"
+
+    def __init__(
+        self,
+        optimizer: rl.Value,
+        start_factor: rl.Value = None,
+        end_factor: rl.Value = None,
+        total_iters: rl.Value = None,
+        *args: rl.Value,
+        **kwargs: rl.Value,
+    ) -> None:
+        self._start(optimizer, total_iters, args, kwargs)
 
 
 class ReduceLROnPlateau(_Relative):
+    _shape = "plateau"
+
     def step(self, metrics: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.steer(None, metrics, amount=metrics)
+        rl.advance(self)
 
 
 class SequentialLR(_Relative):
-    pass
+    _shape = "sequential"
+
+    def __init__(self, optimizer: rl.Value, schedulers: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._start(optimizer, None, args, kwargs)
+        for part in schedulers:
+            rl.advance(part, how="set")
+
+
+class ChainedScheduler(SequentialLR):
+    def __init__(self, schedulers: rl.Value, optimizer: rl.Value = None) -> None:
+        super().__init__(schedulers[0].optimizer, schedulers)
 
 
 class LambdaLR(LRScheduler):
     def __init__(self, optimizer: rl.Value, lr_lambda: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        super().__init__(optimizer)
         factor = lr_lambda(rl.counter()) if rl.is_seen(lr_lambda) and callable(lr_lambda) else rl.world_size()
+        if rl.known(factor):
+            self._shape = "constant"
+        self._start(optimizer, None, (args, factor), kwargs)
         if rl.has_world_size(factor):
             self.base_lrs = [rl.derive(rate, factor) for rate in self.base_lrs]
-        self.step()
+        self._set_rates()
 
 
 class OneCycleLR(LRScheduler):
-    def __init__(self, optimizer: rl.Value, max_lr: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        super().__init__(optimizer)
+    _shape = "one-cycle"
+
+    def __init__(
+        self,
+        optimizer: rl.Value,
+        max_lr: rl.Value,
+        total_steps: rl.Value = None,
+        epochs: rl.Value = None,
+        steps_per_epoch: rl.Value = None,
+        *args: rl.Value,
+        **kwargs: rl.Value,
+    ) -> None:
+        is_in_epochs = rl.known(total_steps) and total_steps is None and epochs is not None
+        self._start(optimizer, epochs * steps_per_epoch if is_in_epochs else total_steps, args, kwargs)
         self.base_lrs = [
             rl.derive(max_lr) if rl.is_seen(max_lr) and isinstance(max_lr, list) else max_lr for _ in self.base_lrs
         ]
-        self.step()
+        self._set_rates()
 
 
 class CyclicLR(OneCycleLR):
+    _shape = "cyclic"
+
     def __init__(
         self, optimizer: rl.Value, base_lr: rl.Value, max_lr: rl.Value, *args: rl.Value, **kwargs: rl.Value
     ) -> None:
-        super().__init__(optimizer, rl.derive(base_lr, max_lr))
+        super().__init__(optimizer, rl.derive(base_lr, max_lr), **kwargs)

@@ -9,6 +9,7 @@ _WORK_ON_GRADIENTS = (
 
 class Optimizer:
     _family = ""
+    _skips: rl.Value = None  # says whether an engine makes its calls do nothing
 
     def __init__(self, params: rl.Value, defaults: rl.Value) -> None:
         self.defaults = defaults
@@ -32,10 +33,14 @@ class Optimizer:
     def add_param_group(self, param_group: rl.Value) -> None:
         group = {"lr": rl.unseen(), "_scheduled": False, **self.defaults, **param_group}
         self.param_groups.append(group)
-        rl.optimize(self, group["params"])
+        momentum = group.get("momentum", 0)
+        is_stateless = self._family == "sgd" and rl.known(momentum) and not momentum
+        rl.optimize(self, group["params"], how="stateless" if is_stateless else "")
 
     def step(self, closure: rl.Value = None) -> rl.Value:
         loss = None if closure is None else closure()
+        if self._skips is not None and self._skips():
+            return loss
         for group in self.param_groups:
             rl.rate(self, amount=group["lr"], how="scheduled" if group["_scheduled"] else "")
         rl.step(self, how=self._family)
@@ -48,6 +53,11 @@ class Optimizer:
         return rl.derive()
 
     def zero_grad(self, set_to_none: rl.Value = True) -> None:
-        rl.clear(self)
+        if self._skips is None or not self._skips():
+            rl.clear(self)
 
-    state_dict = load_state_dict = staticmethod(rl.derive)
+    def state_dict(self) -> rl.Value:
+        return rl.mark(rl.derive(), rl.store(self))
+
+    def load_state_dict(self, state_dict: rl.Value) -> None:
+        rl.restore(self)

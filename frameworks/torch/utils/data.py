@@ -1,3 +1,6 @@
+import random
+
+import numpy
 import ranklint as rl
 
 from .. import default_generator
@@ -50,11 +53,81 @@ class Subset(Dataset):
 def random_split(dataset: rl.Value, lengths: rl.Value, generator: rl.Value = None) -> rl.Value:
     source = (default_generator if generator is None else generator)._source
     part = Subset(dataset, rl.derive(source if rl.has_rank(source) else None))
+    if rl.has_rank(source):
+        rl.mark(part, rl.permute(None, amount=source, how="slice"))
     return [part for _ in range(rl.setting())]
 
 
 def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
     return rl.is_seen(value) and isinstance(value, kind)
+
+
+def get_worker_info() -> rl.Value:
+    rl.identify(None, how="worker")
+    return rl.derive()
+
+
+def _is_own(dataset: rl.Value) -> rl.Value:
+    return rl.is_closed(dataset) and isinstance(dataset, Dataset) and rl.mentions(dataset, "def __")
+
+
+def _batches_in(dataset: rl.Value, batch_size: rl.Value, sampler: rl.Value) -> rl.Value:
+    """What a loader's length comes to, or a mark that it differs by rank."""
+    if sampler is not None:
+        is_plain = rl.is_closed(sampler) and type(sampler) is DistributedSampler
+        return len(dataset) / batch_size / sampler.num_replicas if is_plain else None
+    if _is_a(dataset, IterableDataset):
+        is_dealt = _is_own(dataset) and (rl.mentions(dataset, "rank") or rl.is_uneven(rl.contents(dataset)))
+        return (
+            rl.uneven(far=True)
+            if is_dealt and not rl.mentions(dataset, "cycle|repeat") and rl.ends_unevenly(dataset)
+            else None
+        )
+    if _is_own(dataset) and rl.is_uneven(rl.contents(dataset)) and hasattr(dataset, "__len__"):
+        return dataset.__len__()
+    return len(dataset.indices if _is_a(dataset, Subset) else dataset) / batch_size
+
+
+def _ignores_index(dataset: rl.Value) -> rl.Value:
+    if not hasattr(dataset, "__getitem__") or not rl.ignores_argument(dataset.__getitem__):
+        return False
+    return rl.mentions(type(dataset).__getitem__, "random.|torch.rand") and dataset._is_whole()
+
+
+def _generator_of(dataset: rl.Value) -> rl.Value:
+    if rl.mentions(dataset, "np.random.|numpy.random."):
+        return numpy.random._shared
+    return random._shared if rl.mentions(dataset, "random.") else default_generator  # type: ignore[attr-defined]
+
+
+def _own_order(loader: rl.Value) -> rl.Value:
+    """The indices of a sampler that the user wrote for several ranks; or None."""
+    batches = loader.batch_sampler
+    sampler = batches.sampler if rl.is_closed(batches) and type(batches) is BatchSampler else batches
+    is_own = rl.is_closed(sampler) and not isinstance(sampler, DistributedSampler) and rl.mentions(sampler, "rank")
+    return iter(sampler) if is_own else None
+
+
+_OWN_GENERATORS = "RandomState(|default_rng(|random.Random(|Generator("
+
+
+def _fork(loader: rl.Value, workers: rl.Value) -> None:
+    dataset = loader.dataset
+    reads = "__iter__" if isinstance(dataset, IterableDataset) else "__getitem__"
+    if not hasattr(dataset, reads) or rl.mentions(dataset, "worker|getpid") or rl.may_identify(getattr(dataset, reads)):
+        return
+    if reads == "__iter__":
+        # A stream of a library splits itself, and each worker has global generators of its own.
+        is_plain = not rl.mentions(dataset, "rand|shuffle|choice|load_dataset|stream|wds.|queue")
+        if is_plain and not rl.has_unseen(rl.contents(dataset)):
+            rl.fork(loader, other=dataset, amount=workers, how="copied")
+            return
+    if rl.mentions(dataset, _OWN_GENERATORS) and not rl.mentions(
+        getattr(type(dataset), reads), "seed|" + _OWN_GENERATORS
+    ):
+        for name, field in vars(dataset).items():
+            if _is_a(field, random.Random) and rl.mentions(getattr(type(dataset), reads), name):
+                rl.fork(loader, other=field, amount=workers, how="seeded")
 
 
 def _is_whole(dataset: rl.Value) -> rl.Value:
@@ -149,7 +222,14 @@ class DataLoader:
         self.sampler = Sampler() if sampler is None else sampler
         self.batch_size = batch_size
         self.batch_sampler = BatchSampler(self.sampler, batch_size) if batch_sampler is None else batch_sampler
-        self._steps = rl.step_count()
+        is_plain = (
+            rl.known(batch_sampler) and batch_sampler is None and not (rl.known(batch_size) and batch_size is None)
+        )
+        self._steps = rl.step_count(_batches_in(dataset, batch_size, sampler) if is_plain else None)
+        self._draws_at_random = _is_own(dataset) and _ignores_index(dataset)
+        workers = args[0] if args else kwargs.get("num_workers", 0)
+        if not (rl.known(workers) and workers <= 1) and "worker_init_fn" not in kwargs and _is_own(dataset):
+            _fork(self, workers)
         self._generator = kwargs.get("generator")
         self._shuffles = shuffle
         self._takes_all = rl.known(sampler) and sampler is None and rl.known(batch_sampler) and batch_sampler is None
@@ -174,7 +254,9 @@ class DataLoader:
             next(iter(self.batch_sampler))
             if isinstance(self.batch_sampler, BatchSampler):
                 size = self.batch_sampler.batch_size
-        if self._takes_all and _is_whole(self.dataset):
+        if self._draws_at_random:
+            rl.sweep(self, amount=_generator_of(self.dataset)._source, how="other")
+        elif self._takes_all and _is_whole(self.dataset):
             self._sweep()
         for _ in range(self._steps):
             batch = rl.draw(self, amount=size)

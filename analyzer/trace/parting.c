@@ -1,0 +1,66 @@
+#include "trace/parting.h"
+
+Guard ranks_left_out(Trace *trace, Guard guard, unsigned by) { return guard_not(guard_keep(trace->guards, guard, by)); }
+
+unsigned parting_reason(Trace *trace, Guard guard) {
+  static const unsigned reasons[] = {BY_RANK, BY_DATA, BY_CLOCK};
+  for (unsigned i = 0; i < COUNT_OF(reasons); i++)
+    if (ranks_left_out(trace, guard, reasons[i]) != GUARD_NEVER) return reasons[i];
+  return 0;
+}
+
+bool waits_for_all_ranks(Trace *trace, const Event *event) {
+  return event->kind == EVENT_BACKWARD ? trace_backward_reduces(trace, event)
+                                       : event->kind == EVENT_COLLECTIVE && !event->subject;
+}
+
+// Whoever leaves may tell the others first, with a call that they do not make at this point.
+static bool says_goodbye(Trace *trace, const Exit *exit, Guard others) {
+  for (unsigned i = exit->events; i-- && pass_within(trace->events.items[i]->pass, exit->pass);) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_COLLECTIVE && guard_meets(trace->guards, event->guard, exit->guard) &&
+        !guard_meets(trace->guards, event->guard, others))
+      return true;
+  }
+  return false;
+}
+
+const Event *call_missed_after(Trace *trace, const Exit *exit) {
+  Guards *guards = trace->guards;
+  if (!exit->pass) return NULL;
+  Guard own = guard_simplify(guards, exit->guard, exit->pass->path);
+  unsigned by = parting_reason(trace, own);
+  // A setting beside a test of the rank may well be one that is given to a single process.
+  if (!by || (by == BY_RANK && !(guard_depends(guards, own) & (DEPENDS_LOOP | DEPENDS_DATA)))) return NULL;
+  Guard others = guard_and(guards, guard_forget(guards, exit->guard, DEPENDS_DIVERGES), ranks_left_out(trace, own, by));
+  Guard leavers = guard_and(guards, exit->before, guard_keep(guards, exit->guard, BY_RANK));
+  for (unsigned i = exit->events; i < trace->events.count && trace->events.items[i]->run == exit->run; i++) {
+    const Event *event = trace->events.items[i];
+    if ((event->kind != EVENT_COLLECTIVE && event->kind != EVENT_BACKWARD) ||
+        !guard_meets(guards, event->guard, others) || !waits_for_all_ranks(trace, event))
+      continue;
+    bool is_missed = !guard_meets(guards, event->guard, exit->guard) && guard_meets(guards, event->guard, leavers);
+    return is_missed && !says_goodbye(trace, exit, others) ? event : NULL;
+  }
+  return NULL;
+}
+
+const Event *call_missed_in(Trace *trace, const Handler *handler) {
+  const Event *missed = NULL;
+  bool trains = false;
+  for (unsigned i = handler->first; i < handler->last; i++) {
+    const Event *event = trace->events.items[i];
+    // The end of the data raises on all ranks alike.
+    if (event->kind == EVENT_DRAW || event->kind == EVENT_SHUFFLE) return NULL;
+    trains |= event->kind == EVENT_BACKWARD && event->pass == handler->pass;
+    if (!missed && event->kind == EVENT_BACKWARD && waits_for_all_ranks(trace, event)) missed = event;
+    if (!missed && event->kind == EVENT_COLLECTIVE && event->how == HOW_BACKWARD) missed = event;
+  }
+  // The handler may run a spare batch.
+  for (unsigned i = handler->last; i < handler->end; i++) {
+    const Event *event = trace->events.items[i];
+    bool may_answer = event->kind == EVENT_BACKWARD || event->kind == EVENT_COLLECTIVE || event->kind == EVENT_ESCAPE;
+    if (may_answer && guard_meets(trace->guards, event->guard, handler->caught)) return NULL;
+  }
+  return trains ? missed : NULL;
+}

@@ -1,0 +1,23 @@
+// Ranks that part ways: which of them a condition leaves out, and what they miss.
+#pragma once
+
+#include "trace/query.h"
+
+// What a condition that differs by rank may come from.
+enum {
+  BY_RANK = DEPENDS_DIVERGES | DEPENDS_RANK,
+  BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD,
+  BY_CLOCK = DEPENDS_DIVERGES | DEPENDS_CLOCK,
+};
+
+// The ranks that never get to the guard's paths for this reason, however the program is configured.
+Guard ranks_left_out(Trace *trace, Guard guard, unsigned by);
+// The first of those reasons that leaves some out; or 0.
+unsigned parting_reason(Trace *trace, Guard guard);
+// Whether every rank of the job has to take part in the event.
+bool waits_for_all_ranks(Trace *trace, const Event *event);
+
+// The first call that the others wait in after some ranks have taken this exit; or NULL.
+const Event *call_missed_after(Trace *trace, const Exit *exit);
+// The call that a rank skips if it comes to this handler, where nothing makes up for it; or NULL.
+const Event *call_missed_in(Trace *trace, const Handler *handler);

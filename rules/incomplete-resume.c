@@ -1,0 +1,128 @@
+#include "rules/claim.h"
+
+// A run that goes on from a checkpoint.
+typedef struct {
+  const Event *load, *resume, *step;
+  Guard paths;
+} Resumption;
+
+// A step that is only printed belongs to a warm start.
+static bool steers_training(const Trace *trace, const Event *step) {
+  for (const Pass *pass = step->pass; pass; pass = pass->outer)
+    if (pass->loop->depends & DEPENDS_RESUMED) return true;
+  for (unsigned i = 0; i < trace->branches.count; i++) {
+    const Branch *branch = &trace->branches.items[i];
+    if (branch->leaves_loop && pass_within(step->pass, branch->pass) && branch->pass &&
+        guard_depends(trace->guards, branch->test) & DEPENDS_RESUMED)
+      return true;
+  }
+  return false;
+}
+
+static bool is_restored(const Trace *trace, const Thing *thing) {
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_RESTORE && !event->subject) return true;
+    // So it is with whatever is made by the same statement under another setting.
+    if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && event->subject &&
+        (event->subject == thing || place_same(event->subject->made_at, thing->made_at) ||
+         (event->kind == EVENT_LOAD && thing_within(thing, event->subject, false) &&
+          !thing_named(event->subject, NAMES_SCHEDULE))))
+      return true;
+  }
+  return false;
+}
+
+static void report(Trace *trace, Findings *out, const Resumption *run, const Event *made, const Thing *state,
+                   Severity at_most, const char *harm) {
+  if (is_restored(trace, state)) return;
+  Claim claim = {
+      .paths = guard_and(trace->guards, run->paths, made->guard), .at_most = at_most, .cause = run->load->place};
+  claim_lacks(trace, &claim, (Question){EFFECT_RESUME, state, .before = run->step});
+  Finding *finding = claim_report(trace, out, &claim, run->load->place, harm);
+  if (!finding) return;
+  finding->label = "the weights are restored here";
+  finding->help = arena_format(out->arena, "save the `state_dict()` of %s too, and load it here",
+                               thing_text(out->arena, state, "it"));
+  findings_note(out, finding, run->resume->place, "training goes on from this point");
+  findings_note(out, finding, state->made_at, "nothing restores this");
+}
+
+static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
+    if (made->subject != run->step->subject || made->how || !run->step->how) continue;
+    report(trace, out, run, made, made->subject, SEVERITY_WARNING,
+           run->step->how == HOW_SGD
+               ? "a resumed run starts with no momentum, so its first steps are up to 10 times too small"
+               : "a resumed run starts with the optimizer's moments at 0, so its first step moves every weight by the "
+                 "full rate");
+    return;
+  }
+}
+
+// A schedule that is told its position, or is advanced to it before training, needs no state.
+static bool counts_by_itself(const Trace *trace, const Event *schedule, const Event *step) {
+  const Pass *outermost = step->pass;
+  while (outermost->outer != schedule->pass && outermost->outer) outermost = outermost->outer;
+  bool advances = false;
+  EACH_EVENT(advance, trace, EVENT_ADVANCE) {
+    if (advance->subject != schedule->subject) continue;
+    if (advance->how || (advance->index < step->index && !pass_within(advance->pass, outermost))) return false;
+    advances = true;
+  }
+  return advances;
+}
+
+static void check_schedules(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
+    // An exponential decay goes on from the rate that the optimizer has stored.
+    bool has_no_position =
+        schedule->how == HOW_CONSTANT || schedule->how == HOW_PLATEAU || schedule->how == HOW_EXPONENTIAL;
+    if (schedule->other == run->step->subject && !has_no_position && counts_by_itself(trace, schedule, run->step))
+      report(trace, out, run, schedule, schedule->subject, SEVERITY_WARNING,
+             "a resumed run starts its schedule again from step 0");
+  }
+}
+
+static void check_others(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(store, trace, EVENT_STORE) {
+    if (thing_named(store->subject, NAMES_AVERAGE) && !thing_related(store->subject, run->load->subject) &&
+        store->subject->id < run->resume->subject->id)
+      report(trace, out, run, store, store->subject, SEVERITY_WARNING,
+             "a resumed run starts its moving average again, from weights that were never trained");
+  }
+  EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    if (call->how != HOW_STEP || call->other != run->step->subject || !call->subject || !call->subject->constructed)
+      continue;
+    Resumption scaled = *run;
+    scaled.paths = guard_and(trace->guards, run->paths, call->when);
+    report(trace, out, &scaled, call, call->subject, SEVERITY_ADVICE,
+           "a resumed run starts with a loss scale of 65,536, and skips steps until it has come down again");
+    return;
+  }
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(resume, trace, EVENT_RESUME) {
+    EACH_EVENT(load, trace, EVENT_LOAD) {
+      if (!(load->depends & DEPENDS_STORED) || load->run != resume->run || !load->subject) continue;
+      // Weights that another option loads are a warm start.
+      if (!guard_implies(trace->guards, resume->guard, guard_forget(trace->guards, load->guard, DEPENDS_UNSEEN)))
+        continue;
+      const Event *step = trace_step_of(trace, load->subject, load);
+      if (!step || !step->pass || step->index < resume->index || !steers_training(trace, step)) continue;
+      Resumption run = {load, resume, step, guard_and(trace->guards, load->guard, resume->guard)};
+      check_optimizer(trace, out, &run);
+      check_schedules(trace, out, &run);
+      check_others(trace, out, &run);
+    }
+  }
+}
+
+const Rule incomplete_resume = {
+    .name = "incomplete-resume",
+    .family = "checkpoint",
+    .summary = "A run resumes with its weights and its step, but without other state",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

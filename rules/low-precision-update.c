@@ -1,0 +1,52 @@
+#include "rules/claim.h"
+
+static bool is_narrow(const Event *cast) { return cast->how == HOW_BFLOAT16 || cast->how == HOW_FLOAT16; }
+
+// Any later cast may be that of the weights which train, and an engine may keep master weights.
+static bool may_be_widened(Trace *trace, const Event *cast, const Event *step) {
+  for (unsigned i = cast->index + 1; i < step->index; i++) {
+    const Event *event = trace->events.items[i];
+    bool changes =
+        (event->kind == EVENT_CAST && !is_narrow(event) && event->how != HOW_EMPTY && event->how != HOW_FILLED) ||
+        (event->kind == EVENT_WRAP && event->how == HOW_ENGINE) || event->kind == EVENT_FREEZE;
+    if (changes && (!event->subject || thing_related(event->subject, cast->subject)) &&
+        guard_meets(trace->guards, event->guard, cast->guard))
+      return true;
+  }
+  return false;
+}
+
+static bool is_frozen(const Trace *trace, const Event *cast) {
+  EACH_EVENT(freeze, trace, EVENT_FREEZE) {
+    if (!freeze->subject || thing_related(freeze->subject, cast->subject)) return true;
+  }
+  return false;
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(cast, trace, EVENT_CAST) {
+    const Event *step = cast->subject && is_narrow(cast) ? trace_step_of(trace, cast->subject, cast) : NULL;
+    if (!step || (step->how != HOW_SGD && step->how != HOW_ADAPTIVE) || is_frozen(trace, cast) ||
+        may_be_widened(trace, cast, step))
+      continue;
+    Claim claim = claim_on(guard_and(trace->guards, cast->guard, step->guard));
+    claim.cause = cast->place;
+    claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, cast->subject, .after = cast, .before = step});
+    Finding *finding =
+        claim_report(trace, out, &claim, cast->place,
+                     arena_format(out->arena, "in %s, an update of less than 1/%s of its weight is rounded away",
+                                  event_word(cast), cast->how == HOW_BFLOAT16 ? "512" : "4,096"));
+    if (!finding) continue;
+    finding->label = "these are the only weights that the optimizer has";
+    finding->help = "keep the weights in float32, and compute in 16 bits with autocast or a mixed-precision policy";
+    findings_note(out, finding, step->place, "the step");
+  }
+}
+
+const Rule low_precision_update = {
+    .name = "low-precision-update",
+    .family = "precision",
+    .summary = "The optimizer updates 16-bit weights in place, so small steps round away",
+    .severity = SEVERITY_ADVICE,
+    .check = check,
+};

@@ -1,0 +1,94 @@
+#include "rules/claim.h"
+#include "rules/fixes.h"
+#include "trace/cycle.h"
+
+static bool follows_backward(Trace *trace, const Cycle *cycle, unsigned at) {
+  const Event *clip = cycle->events.items[at];
+  for (unsigned i = 0; i < at; i++) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind == EVENT_BACKWARD && guard_meets(trace->guards, event->guard, clip->guard)) return true;
+  }
+  return false;
+}
+
+static const Event *backward_in(Trace *trace, const Cycle *cycle, const Event *clip) {
+  for (unsigned i = cycle->events.count; i--;) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind == EVENT_BACKWARD && guard_meets(trace->guards, event->guard, clip->guard)) return event;
+  }
+  return NULL;
+}
+
+static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Event *clip) {
+  const Event *backward = backward_in(trace, cycle, clip);
+  if (!backward || !guard_meets(trace->guards, clip->guard, cycle->previous->guard)) return;
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind == EVENT_CLIP && follows_backward(trace, cycle, i)) return;
+  }
+  // Another optimizer may have these gradients too, from a backward pass that we could not assign to this one.
+  Claim claim = claim_on(guard_and(trace->guards, clip->guard, cycle->step->guard));
+  if (!claim_lacks(
+          trace, &claim,
+          (Question){EFFECT_FILL, cycle->step->subject, cycle->models, .after = cycle->previous, .before = clip}))
+    return;
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->index > clip->index && step->index < backward->index) return;
+  }
+  bool follows_step = clip->pass == cycle->previous->pass;
+  Finding *finding =
+      claim_report(trace, out, &claim, clip->place, "no step is ever clipped, however large its gradient");
+  if (!finding) return;
+  finding->label =
+      follows_step ? "the step has used these gradients already" : "the backward pass has not computed them yet";
+  finding->help = "clip between the backward pass and the step";
+  findings_note(out, finding, follows_step ? cycle->step->place : backward->place,
+                follows_step ? "the step" : "the backward pass");
+  fix_idle_clip((Repair){trace, out, finding}, clip, follows_step ? cycle->previous : cycle->step);
+}
+
+static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, const Event *clip) {
+  const Event *backward = backward_in(trace, cycle, clip);
+  if (!backward || backward->how != HOW_ACCUMULATES || backward->pass != clip->pass) return;
+  Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
+  Guard own = guard_simplify(trace->guards, clip->guard, backward->guard);
+  if (!accumulation.pass || guard_depends(trace->guards, own) & (DEPENDS_LOOP | DEPENDS_UNSEEN | DEPENDS_DATA)) return;
+  // Whoever clears in each pass takes each clipped gradient away, as for privacy.
+  EACH_EVENT(clear, trace, EVENT_CLEAR) {
+    if (clear->pass == clip->pass && !guard_period(trace, clear->guard)) return;
+  }
+  const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
+  Claim claim = claim_on(clip->guard);
+  if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)
+    claim_assume(trace, &claim, preset->place, "assuming that this is set to more than 1");
+  Finding *finding = claim_report(
+      trace, out, &claim, clip->place,
+      "the sum is clipped after each pass, so the first of A passes is cut up to A times and the last once");
+  if (!finding) return;
+  finding->label = "this runs in every pass of the accumulation";
+  finding->help = "clip once, just before the step";
+  findings_note(out, finding, cycle->step->place, "one step for several passes");
+}
+
+static void check(Trace *trace, Findings *out) {
+  const struct Cycles *cycles = trace_cycles(trace);
+  for (unsigned i = 0; i < cycles->list.count; i++) {
+    const Cycle *cycle = &cycles->list.items[i];
+    for (unsigned j = 0; cycle->previous && j < cycle->events.count; j++) {
+      const Event *clip = cycle->events.items[j];
+      if (clip->kind != EVENT_CLIP) continue;
+      if (follows_backward(trace, cycle, j))
+        check_each_pass(trace, out, cycle, clip);
+      else if (cycle->models.count && trace_models(trace, clip->origins).count)
+        check_idle(trace, out, cycle, clip);
+    }
+  }
+}
+
+const Rule misplaced_clip = {
+    .name = "misplaced-clip",
+    .family = "gradient",
+    .summary = "Gradients are clipped where that does not bound the step",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

@@ -1,0 +1,54 @@
+#include "rules/claim.h"
+
+static bool is_a_draw(const Event *sample) {
+  return sample->subject && !sample->how && sample->used_in_training != GUARD_NEVER;
+}
+
+// What is drawn before the loop initialises, or makes data.
+static bool is_in_a_step(const Trace *trace, const Event *sample) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->run == sample->run && backward->index > sample->index && pass_within(sample->pass, backward->pass) &&
+        (backward->pass || backward->run))
+      return true;
+  }
+  return false;
+}
+
+static void check_pair(Trace *trace, Findings *out, const Event *first, const Event *again) {
+  bool is_next_step = event_same_site(first, again);
+  // A key that we did not see being made may be a field that unseen code moves on.
+  if (first->pass != again->pass && (!is_next_step || again->depends & DEPENDS_UNSEEN ||
+                                     !trace_origins(trace, again->origins, EVENT_SAMPLE, false).count))
+    return;
+  if (is_next_step && first->pass == again->pass) return;
+  Claim claim = claim_on(guard_and(trace->guards, first->guard, again->guard));
+  claim.cause = again->place;
+  Finding *finding = claim_report(trace, out, &claim, again->place,
+                                  is_next_step ? "every step draws the same numbers here"
+                                               : "two draws get the same random bits, so they are not independent");
+  if (!finding) return;
+  finding->label = is_next_step ? "this key never changes" : "this key has been used already";
+  finding->help = is_next_step ? "split the key in each step and keep the other half, or fold the step into it"
+                               : "give each draw a key of its own, from `jax.random.split`";
+  if (!is_next_step) findings_note(out, finding, first->place, "the first draw");
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(again, trace, EVENT_SAMPLE) {
+    if (!is_a_draw(again) || !is_in_a_step(trace, again)) continue;
+    EACH_EVENT(first, trace, EVENT_SAMPLE) {
+      if (first == again) break;
+      if (first->subject == again->subject && first->run == again->run && is_a_draw(first) &&
+          is_in_a_step(trace, first))
+        check_pair(trace, out, first, again);
+    }
+  }
+}
+
+const Rule prng_key_reuse = {
+    .name = "prng-key-reuse",
+    .family = "randomness",
+    .summary = "One JAX key gives the numbers of two draws, or of every step",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};

@@ -1,0 +1,48 @@
+#include "rules/claim.h"
+
+// An optional seed by rank is there to be given.
+static bool is_ever_own(const Trace *trace, const Event *sample) {
+  EACH_EVENT(other, trace, EVENT_SAMPLE) {
+    if (other->amount && event_same_site(other, sample) &&
+        other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN | DEPENDS_ENTROPY | DEPENDS_CLOCK))
+      return true;
+  }
+  return false;
+}
+
+// Peers along a model-parallel axis have to draw alike.
+static bool has_peers(const Trace *trace) {
+  EACH_EVENT(partition, trace, EVENT_PARTITION) {
+    if (partition->other) return true;
+  }
+  return false;
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(sample, trace, EVENT_SAMPLE) {
+    if (sample->subject || !sample->amount || !sample->pass || sample->used_in_training == GUARD_NEVER ||
+        is_ever_own(trace, sample) || has_peers(trace))
+      continue;
+    Claim claim =
+        claim_on(guard_and(trace->guards, sample->used_in_training, trace_trains_together(trace, sample->run)));
+    claim.cause = trace->of_kind[EVENT_WORLD].count ? trace->of_kind[EVENT_WORLD].items[0]->place : sample->place;
+    if (claim.paths == GUARD_NEVER || trace_is_written_for_one_rank(trace)) continue;
+    Events seedings = trace_origins(trace, sample->origins, EVENT_SAMPLE, false);
+    if (!seedings.count) continue;
+    claim_lacks(trace, &claim, (Question){EFFECT_SEED, .after = seedings.items[0], .before = sample});
+    Finding *finding = claim_report(trace, out, &claim, sample->place,
+                                    "all ranks draw the same numbers here, so a step has W times fewer different ones");
+    if (!finding) continue;
+    finding->label = "from a seed that does not hold the rank";
+    finding->help = "add the rank to the seed, once the model is made";
+    findings_note(out, finding, seedings.items[0]->place, "the seed is set here");
+  }
+}
+
+const Rule same_seed_every_rank = {
+    .name = "same-seed-every-rank",
+    .family = "randomness",
+    .summary = "Every rank draws the same noise for its samples",
+    .severity = SEVERITY_ADVICE,
+    .check = check,
+};

@@ -1,0 +1,149 @@
+#include "rules/claim.h"
+#include "trace/cycle.h"
+#include "trace/schedule.h"
+
+// Advances over length, as powers of W, of A, and of the steps in an epoch.
+typedef struct {
+  bool known;
+  int world, passes, epoch;
+  Quantity accumulated; // A
+} Mismatch;
+
+static const Thing *steps_around(const Event *step) {
+  for (const Pass *pass = step->pass; pass; pass = pass->outer)
+    if (pass->loop->count && pass->loop->count->role == ROLE_STEPS) return pass->loop->count;
+  return NULL;
+}
+
+static const Thing *passes_before(Trace *trace, const Event *step) {
+  for (unsigned i = trace->of_kind[EVENT_BACKWARD].count; i--;) {
+    const Event *backward = trace->of_kind[EVENT_BACKWARD].items[i];
+    if (backward->index < step->index) return accumulation_of(trace, backward, step).passes;
+  }
+  return NULL;
+}
+
+static int take_world(Quantity *ratio) {
+  Product rest = {0};
+  int halves = product_world(&ratio->symbols);
+  for (unsigned i = 0; i < ratio->symbols.count; i++)
+    if (ratio->symbols.powers[i].base->role != ROLE_WORLD) rest.powers[rest.count++] = ratio->symbols.powers[i];
+  ratio->symbols = rest;
+  return halves / WHOLE;
+}
+
+// A framework that runs the epochs has one symbol for their steps.
+static Quantity steps_in(Quantity ratio) {
+  for (unsigned i = 0; i < ratio.symbols.count; i++)
+    if (ratio.symbols.powers[i].base->role == ROLE_STEPS) return quantity_of(ratio.symbols.powers[i].base);
+  return (Quantity){0};
+}
+
+static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *schedule, const Event *step) {
+  static const int exponents[] = {0, 1, -1};
+  Quantity ratio = quantity_times(course->advances, quantity_of(schedule->amount), -1);
+  Quantity passes = quantity_of(passes_before(trace, step));
+  Quantity epoch = course->advance->how == HOW_IN_ALL ? steps_in(ratio) : quantity_of(steps_around(step));
+  for (unsigned i = 0; i < COUNT_OF(exponents); i++)
+    for (unsigned j = 0; j < COUNT_OF(exponents); j++) {
+      Quantity rest = i ? quantity_times(ratio, epoch, -exponents[i]) : ratio;
+      if (j) rest = quantity_times(rest, passes, -exponents[j]);
+      int world = take_world(&rest);
+      if (quantity_is_one(rest)) return (Mismatch){true, world, exponents[j], exponents[i], passes};
+    }
+  return (Mismatch){0};
+}
+
+static const char *factor_of_side(Arena *arena, Mismatch mismatch, int side) {
+  const char *passes =
+      mismatch.accumulated.symbols.count ? "A" : arena_format(arena, "%g", mismatch.accumulated.constant);
+  bool has_world = mismatch.world * side > 0, has_passes = mismatch.passes * side > 0;
+  return has_world && has_passes ? arena_format(arena, "W*%s", passes) : has_world ? "W" : has_passes ? passes : NULL;
+}
+
+static const char *harm_of(Arena *arena, Mismatch mismatch) {
+  if (mismatch.epoch > 0)
+    return "the schedule counts epochs but advances with each step, so it ends N times too early, for N steps in an "
+           "epoch";
+  if (mismatch.epoch < 0)
+    return "the schedule counts steps but advances once an epoch, so the rate stays in its first 1/N, for N steps in "
+           "an epoch";
+  const char *above = factor_of_side(arena, mismatch, 1), *below = factor_of_side(arena, mismatch, -1);
+  if (above && below)
+    return arena_format(arena, "the schedule advances %s/%s times as often as its length allows for", above, below);
+  return above ? arena_format(arena, "the schedule ends %s times too early, and the rest of the run is past its end",
+                              above)
+               : arena_format(arena, "the run ends after 1/%s of the schedule, so the rate never comes down", below);
+}
+
+static bool is_wrong(Mismatch mismatch) {
+  return mismatch.known && (mismatch.world || mismatch.passes || mismatch.epoch);
+}
+
+// Another way to count may be the one that holds, if it fits or is beyond us.
+static Guard excused_paths(Trace *trace, Courses courses, const Course *course, const Event *schedule,
+                           const Event *step) {
+  Guard excused = GUARD_NEVER;
+  for (unsigned i = 0; i < courses.count; i++) {
+    const Course *other = &courses.items[i];
+    Mismatch mismatch = mismatch_of(trace, other, schedule, step);
+    if (!event_same_site(other->advance, course->advance) || (mismatch.known && !is_wrong(mismatch)))
+      excused =
+          guard_or(trace->guards, excused, guard_forget(trace->guards, other->guard, DEPENDS_LOOP | DEPENDS_DATA));
+  }
+  return excused;
+}
+
+static void check_length(Trace *trace, Findings *out, const Event *schedule, const Event *step, Courses courses) {
+  for (unsigned i = 0; i < courses.count; i++) {
+    const Course *course = &courses.items[i];
+    Mismatch mismatch = mismatch_of(trace, course, schedule, step);
+    if (!is_wrong(mismatch)) continue;
+    Guard paths = guard_and(trace->guards, schedule->guard, course->guard);
+    Claim claim = claim_on(guard_without(trace->guards, paths, excused_paths(trace, courses, course, schedule, step)));
+    claim.needs_several_ranks = !mismatch.passes && !mismatch.epoch;
+    claim.cause = schedule->place;
+    if (claim.paths == GUARD_NEVER) continue;
+    Finding *finding = claim_report(trace, out, &claim, schedule->place, harm_of(out->arena, mismatch));
+    if (!finding) continue;
+    finding->label = "its length is set here";
+    finding->help = "give it the number of times that it advances";
+    findings_note(out, finding, course->advance->place,
+                  course->advance->amount && course->advance->amount->role == ROLE_WORLD
+                      ? "once it is prepared, each of these calls advances it W times"
+                      : "it advances here");
+    return;
+  }
+}
+
+static void check_advanced(Trace *trace, Findings *out, const Event *schedule, const Event *step) {
+  if (schedule_may_advance_by_another_name(trace, schedule)) return;
+  Claim claim = claim_on(guard_and(trace->guards, schedule->guard, step->guard));
+  claim_lacks(trace, &claim, (Question){EFFECT_ADVANCE, schedule->subject, .after = schedule});
+  Finding *finding = claim_report(trace, out, &claim, schedule->place,
+                                  "the schedule never advances, so the rate stays where it starts");
+  if (!finding) return;
+  finding->label = "nothing calls its `step()`";
+  finding->help = "advance it after each step of the optimizer, or after each epoch";
+  findings_note(out, finding, step->place, "the optimizer steps here");
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
+    const Event *step = schedule->how == HOW_CONSTANT ? NULL : schedule_step(trace, schedule);
+    if (!step) continue;
+    Courses courses = schedule_courses(trace, schedule);
+    if (!courses.count)
+      check_advanced(trace, out, schedule, step);
+    else if (schedule->amount && schedule->how != HOW_CYCLIC)
+      check_length(trace, out, schedule, step, courses);
+  }
+}
+
+const Rule schedule_length_mismatch = {
+    .name = "schedule-length-mismatch",
+    .family = "rate",
+    .summary = "A schedule's length and the number of its advances differ",
+    .severity = SEVERITY_WARNING,
+    .check = check,
+};
