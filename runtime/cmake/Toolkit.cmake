@@ -1,5 +1,5 @@
 # Finding nvcc and NCCL: in a CUDA toolkit, the system, conda, or pip's wheels.
-set(RANKLINT_RUNTIME_PYTHON "" CACHE FILEPATH "A Python whose packages may hold nvcc and NCCL, besides the PATH's")
+set(RANKLINT_RUNTIME_PYTHON "" CACHE STRING "A Python whose packages may hold nvcc and NCCL, besides the PATH's")
 
 # The folders `nvidia/*` of each Python's packages, into which NVIDIA's wheels unpack.
 function(find_wheel_folders result)
