@@ -2,7 +2,6 @@
 #include "base/suggest.h"
 #include "cli/arguments.h"
 #include "report/terminal.h"
-#include "rules/rules.h"
 #include "source/file.h"
 #include "verify/output.h"
 #include "verify/runtime.h"
@@ -63,17 +62,10 @@ static const char *read_mesh(Arena *arena, const char *ranks, const char *shape,
                     MOST_RANKS / mesh->tensor, &mesh->data);
 }
 
-static bool is_rule(const char *name) {
-  for (unsigned i = 0; i < rule_count; i++)
-    if (strcmp(rules[i]->name, name) == 0) return true;
-  return false;
-}
-
 static const char *choose_scenarios(Arena *arena, Strings names, Plan *plan) {
   Scenarios all = scenarios_for(arena, plan->mesh);
   Strings known = {0};
   for (unsigned i = 0; i < all.count; i++) {
-    if (!is_rule(all.items[i].rule)) continue; // a harm may be measured before its rule is written
     PUSH(arena, known, all.items[i].rule);
     if (!names.count || strings_contain(&names, all.items[i].rule)) PUSH(arena, plan->scenarios, all.items[i]);
   }

@@ -86,11 +86,10 @@ def test_every_rule_is_verified(verify, ranklint, runtime):
         "same-seed-every-rank": 1 / ranks,
         "shard-local-grad-norm": ranks**0.5,
     }
-    for name in factors.keys() & listed:
-        assert rules[name]["bug"]["measured"] == pytest.approx(factors[name], rel=1e-4), name
+    assert {name: rules[name]["bug"]["measured"] for name in factors} == pytest.approx(factors, rel=1e-4)
     assert all(Path(__file__).parents[2].joinpath(proof["test"]).exists() for proof in result["proved_elsewhere"])
     hangs = {"rank-divergent-collective", "uneven-rank-batches"}
-    assert {name for name, rule in rules.items() if rule["bug"]["hung"]} == hangs.intersection(listed)
+    assert {name for name, rule in rules.items() if rule["bug"]["hung"]} == hangs
     for name, rule in rules.items():
         assert name in done.stderr
         assert rule["fix"]["losses"] == pytest.approx(rule["oracle"]["losses"], abs=1e-4)
