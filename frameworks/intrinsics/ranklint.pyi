@@ -61,9 +61,7 @@ save: _Event  # "sharded" where each rank writes its part into that folder
 tape: _Event  # "start", "stop", "ask"
 hazard: _Event  # "autocast"; "scale" for a step in float16 with no loss scale
 disband: _Event
-<<<<<<< HEAD
 escape: _Event  # with no subject: "anything", "gradients"
-=======
 schedule: _Event  # its shape; "constant", "cyclic", "plateau" and "exponential" have no length
 advance: _Event  # "set" where it is told its position; "in all" where `amount` counts those of the whole run
 store: _Event  # "sharded" where the state is this rank's shards
@@ -75,7 +73,6 @@ buffer: _Event  # "transient" where no checkpoint holds it; "read" where all are
 sample: _Event  # "seed" where the key is made
 fork: _Event  # "copied" where each yields all of it, "seeded" where each inherits one generator
 join: _Event
->>>>>>> d7bffb5 (Add fifteen rules, widen eleven, and group them by family)
 
 def mark(value: Value, origin: Value) -> Value:
     """Makes the events behind `origin` origins of the value too, and returns the value."""
