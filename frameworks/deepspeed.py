@@ -34,6 +34,9 @@ class DeepSpeedEngine(DataParallel):
             model._gathers_in_forward = True
         if rl.is_seen(config) and isinstance(config, dict):
             self._passes = config.get("gradient_accumulation_steps", self._passes)
+        rl.state("engine", "DeepSpeed")
+        rl.state("passes", self._passes)
+        rl.state("precision", rl.derive())
 
     def __getattr__(self, name: str) -> rl.Value:
         return getattr(self.module, name)

@@ -11,6 +11,7 @@ class GradientTransformation:
     def __init__(self, learning_rate: rl.Value = None, family: rl.Value = "") -> None:
         self._rate = learning_rate
         self._family = family
+        rl.state("rate", learning_rate, of=self)
 
     def init(self, params: rl.Value) -> rl.Value:
         return rl.derive()
@@ -29,15 +30,65 @@ def constant_schedule(value: rl.Value) -> rl.Value:
     return lambda count: value
 
 
-def sgd(learning_rate: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return GradientTransformation(learning_rate, "sgd")
+def _schedule(shape: rl.Value, rate: rl.Value, length: rl.Value, *others: rl.Value) -> rl.Value:
+    schedule = rl.derive(rate, length, others)
+    rl.state("schedule", shape, of=schedule)
+    rl.state("schedule rate", rate, of=schedule)
+    rl.state("schedule steps", length, of=schedule)
+    return schedule
 
 
-def adam(learning_rate: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return GradientTransformation(learning_rate, "adaptive")
+def cosine_decay_schedule(init_value: rl.Value, decay_steps: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return _schedule("cosine", init_value, decay_steps, args, kwargs)
 
 
-adamw = adamax = adagrad = adadelta = adafactor = rmsprop = lamb = lars = lion = radam = nadam = adam
+def warmup_cosine_decay_schedule(
+    init_value: rl.Value,
+    peak_value: rl.Value,
+    warmup_steps: rl.Value,
+    decay_steps: rl.Value,
+    *args: rl.Value,
+    **kwargs: rl.Value,
+) -> rl.Value:
+    return _schedule("warm-up and cosine", peak_value, decay_steps, init_value, warmup_steps, args, kwargs)
+
+
+def clip_by_global_norm(max_norm: rl.Value) -> rl.Value:
+    rl.state("clip", max_norm)
+    return rl.derive(max_norm)
+
+
+def _named(name: str, family: str) -> rl.Value:
+    def make(learning_rate: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        optimizer = GradientTransformation(learning_rate, family)
+        rl.state("optimizer", name, of=optimizer)
+        return optimizer
+
+    return make
+
+
+sgd = _named("SGD", "sgd")
+adam = _named("Adam", "adaptive")
+adamw = _named("AdamW", "adaptive")
+adamax = _named("Adamax", "adaptive")
+adagrad = _named("Adagrad", "adaptive")
+adadelta = _named("Adadelta", "adaptive")
+adafactor = _named("Adafactor", "adaptive")
+rmsprop = _named("RMSprop", "adaptive")
+lamb = _named("LAMB", "adaptive")
+lars = _named("LARS", "adaptive")
+lion = _named("Lion", "adaptive")
+radam = _named("RAdam", "adaptive")
+nadam = _named("NAdam", "adaptive")
+
+
+def scale_by_schedule(step_size_fn: rl.Value) -> rl.Value:
+    rl.state("rescales", True)
+    return rl.derive(step_size_fn)
+
+
+def scale(step_size: rl.Value) -> rl.Value:
+    return scale_by_schedule(step_size)
 
 
 def chain(*args: rl.Value) -> rl.Value:
@@ -51,6 +102,8 @@ def chain(*args: rl.Value) -> rl.Value:
 
 
 def MultiSteps(opt: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    rl.state("passes", args[0] if args else kwargs.get("every_k_schedule"))
+    rl.state("divides", kwargs.get("use_grad_mean", True))
     return chain(opt)
 
 

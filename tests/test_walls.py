@@ -8,7 +8,7 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 LAYERS = [
-    *(f"analyzer/{name}" for name in ("base", "source", "ir", "python", "c", "trace")),
+    *(f"analyzer/{name}" for name in ("base", "source", "ir", "python", "c", "trace", "recipe")),
     *(f"analyzer/interp/{name}" for name in ("core", "python", "training", "memory")),
     *(f"analyzer/{name}" for name in ("interp", "report", "fix")),
     "rules",

@@ -63,6 +63,7 @@ static const char *store(Arena *arena, const Flag *flag, const char *value) {
   if (!value || !value[strspn(value, ", ")]) return arena_format(arena, "%s needs a value", flag->name);
   if (flag->text) *flag->text = value;
   if (flag->list) strings_split(arena, flag->list, value, strlen(value));
+  if (flag->repeated) PUSH(arena, *flag->repeated, value);
   if (!flag->choice) return NULL;
   *flag->choice = strings_find(flag->choices, flag->choice_count, value);
   if (*flag->choice >= 0) return NULL;

@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 
-// Exactly one of `is_set`, `text`, `list` and `choice` says where the flag's value goes.
+// Exactly one of `is_set`, `text`, `list`, `repeated` and `choice` says where the flag's value goes.
 typedef struct {
   const char *name;
   const char *short_name;  // may be NULL
@@ -11,8 +11,9 @@ typedef struct {
   const char *help;
   bool *is_set;
   const char **text;
-  Strings *list; // from commas, and from repeats of the flag
-  int *choice;   // the value's position in `choices`
+  Strings *list;     // from commas, and from repeats of the flag
+  Strings *repeated; // from repeats alone
+  int *choice;       // the value's position in `choices`
   const char *const *choices;
   unsigned choice_count;
 } Flag;

@@ -12,6 +12,7 @@ typedef struct {
 
 // Each takes the words that follow its name. What it puts in `arena` is freed for it.
 ExitCode command_check(Arena *arena, Strings words);
+ExitCode command_explain(Arena *arena, Strings words);
 ExitCode command_rule(Arena *arena, Strings words);
 ExitCode command_server(Arena *arena, Strings words);
 ExitCode command_trace(Arena *arena, Strings words);

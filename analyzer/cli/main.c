@@ -16,16 +16,17 @@ static const char HELP[] = "ranklint finds bugs in distributed training code, wi
                            "Usage: ranklint COMMAND [OPTIONS]\n"
                            "\n"
                            "Commands:\n"
-                           "  check [PATH...]   Check files and folders\n"
-                           "  rule [RULE]       List the rules, or explain one\n"
-                           "  trace FILE        Show what was understood of a script\n"
-                           "  verify [RULE...]  Run each rule's bug and its fix, and measure the harm\n"
-                           "  server            Speak the Language Server Protocol, for editors\n"
-                           "  generate KIND     Print the manual page, a shell's completions or the settings' schema\n"
+                           "  check [PATH...]    Check files and folders\n"
+                           "  explain [PATH...]  Print what each training program will do\n"
+                           "  rule [RULE]        List the rules, or explain one\n"
+                           "  trace FILE         Show what was understood of a script\n"
+                           "  verify [RULE...]   Run each rule's bug and its fix, and measure the harm\n"
+                           "  server             Speak the Language Server Protocol, for editors\n"
+                           "  generate KIND      Print the manual page, a shell's completions or the settings' schema\n"
                            "\n"
                            "Options:\n"
-                           "  -h, --help        Show this help; after a command, that command's\n"
-                           "  -V, --version     Show the version\n";
+                           "  -h, --help         Show this help; after a command, that command's\n"
+                           "  -V, --version      Show the version\n";
 
 static ExitCode command_help(Arena *arena, Strings words);
 static ExitCode run_generate(Arena *arena, Strings words);
@@ -38,10 +39,11 @@ static ExitCode command_version(Arena *arena, Strings words) {
 }
 
 static const Command COMMANDS[] = {
-    {"check", command_check},   {"rule", command_rule},         {"trace", command_trace},
-    {"verify", command_verify}, {"server", command_server},     {"generate", run_generate},
-    {"help", command_help},     {"version", command_version},   {"--help", command_help},
-    {"-h", command_help},       {"--version", command_version}, {"-V", command_version},
+    {"check", command_check},   {"explain", command_explain}, {"rule", command_rule},
+    {"trace", command_trace},   {"verify", command_verify},   {"server", command_server},
+    {"generate", run_generate}, {"help", command_help},       {"version", command_version},
+    {"--help", command_help},   {"-h", command_help},         {"--version", command_version},
+    {"-V", command_version},
 };
 
 static ExitCode run_generate(Arena *arena, Strings words) {

@@ -82,7 +82,9 @@ static void check_entry(void *context, unsigned number) {
   const Module *module = analysis_entry_module(check->analysis, file->source, &options);
   options.stop = check->stop;
   if (module && !is_needless(check, file, module))
-    outcome_run(outcome, module, options, check->selection, check->stop != NULL);
+    outcome_run(outcome, module, options,
+                (Wanted){check->selection, check->stop, check->stop || check->what_if,
+                         check->what_if ? check->what_if->ranks : 0});
   if (outcome->incomplete && check->stop && atomic_load(check->stop)) {
     outcome_free(outcome);
     check->outcomes[check->due.items[number]] = NULL;
@@ -323,13 +325,38 @@ void check_report(const Check *check) {
   report_settle(check->report);
 }
 
-void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report) {
+static void run_once(Check *check, const WorkspaceFlags *flags) {
+  Analysis *analysis = check->analysis;
   const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
-  Check check = {.analysis = analysis, .report = report, .selection = selection};
-  check_find_entries(&check);
-  check.reach = reach_new(analysis->options.program, leads_to_checked_source, analysis);
-  check_run_due_entries(&check);
-  reach_free(check.reach);
-  check_report(&check);
+  check_find_entries(check);
+  check->reach = reach_new(analysis->options.program, leads_to_checked_source, analysis);
+  check_run_due_entries(check);
+  reach_free(check->reach);
+  check_report(check);
+}
+
+void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report) {
+  run_once(&(Check){.analysis = analysis, .report = report, .selection = selection}, flags);
+}
+
+SettingsMet analysis_explain(Analysis *analysis, const WorkspaceFlags *flags, const WhatIf *what_if, Report *report) {
+  Check check = {.analysis = analysis, .report = report, .what_if = what_if};
+  analysis->options.overrides = what_if->overrides;
+  // A script that leaves its loop to an engine has nothing for a rule, but it has a recipe.
+  static const char *const calls[] = {"TrainingArguments\\(", "trainer\\.(?:train|fit)\\(", "model\\.compile\\(",
+                                      "value_and_grad\\("};
+  for (size_t i = 0; i < COUNT_OF(calls); i++) prefilter_add_pattern(analysis->prefilter, calls[i]);
+  run_once(&check, flags);
+  SettingsMet met = {0};
+  for (unsigned i = 0; i < check.entries.count; i++) {
+    const Outcome *outcome = check.outcomes[i];
+    for (unsigned j = 0; j < outcome->overridden.entries.count; j++) {
+      MapEntry entry = outcome->overridden.entries.items[j];
+      const char *earlier = map_get(&met.overridden, entry.key);
+      if (!earlier || *earlier) map_put(report->arena, &met.overridden, entry.key, entry.value);
+    }
+    for (unsigned j = 0; j < outcome->settings.count; j++) PUSH(report->arena, met.names, outcome->settings.items[j]);
+  }
+  return met;
 }

@@ -17,6 +17,20 @@ void analysis_free(Analysis *analysis);
 // Checks the workspace's targets, and fills and settles `report`. Call it once.
 void analysis_check(Analysis *analysis, const WorkspaceFlags *flags, Selection selection, Report *report);
 
+// What `ranklint explain` is to assume.
+typedef struct {
+  int ranks; // 0 to ask the launch scripts
+  Overrides overrides;
+} WhatIf;
+
+typedef struct {
+  Map overridden; // by override: "" for each that met a setting of some program, or why its value will not do
+  Strings names;  // of the programs' settings, if there is an override
+} SettingsMet;
+
+// In place of analysis_check: runs no rule, and gives each of the report's programs its recipe.
+SettingsMet analysis_explain(Analysis *analysis, const WorkspaceFlags *flags, const WhatIf *what_if, Report *report);
+
 // Prints what the interpreter understands of `source`. A syntax error goes into `report->skipped`.
 void analysis_trace(Analysis *analysis, const Source *source, Report *report, FILE *out);
 

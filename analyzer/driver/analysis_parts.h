@@ -23,6 +23,7 @@ typedef struct {
   Analysis *analysis;
   Report *report;
   Selection selection;
+  const WhatIf *what_if;   // NULL unless recipes are all that is wanted
   const atomic_bool *stop; // NULL unless the analysis is kept
   Reach *reach;            // NULL if it is
   SurveyFiles entries;

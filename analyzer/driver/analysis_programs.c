@@ -32,10 +32,10 @@ static void add_rules_that_need(Arena *arena, Selection selection, Loss *loss) {
   loss->rules = all;
 }
 
-static void add_program(const Check *check, const Source *source, Coverage coverage) {
+static void add_program(const Check *check, const Source *source, Coverage coverage, const Recipe *recipe) {
   Arena *arena = check->report->arena;
   const Settings *settings = &check->analysis->workspace->settings;
-  TrainingProgram program = {.source = source, .coverage = coverage};
+  TrainingProgram program = {.source = source, .coverage = coverage, .recipe = recipe};
   program.must_be_whole = settings->requires_all_whole ||
                           (settings->whole && globs_cover(settings->whole, settings->folder, source_file(source)));
   // The outcome may be kept, so its list stays as it is.
@@ -61,7 +61,7 @@ static void add_required_files(const Check *check) {
   for (unsigned i = 0; i < paths.count; i++) {
     if (!survey_checks(check->analysis->survey, paths.items[i]) || is_listed(check->report, paths.items[i])) continue;
     const Source *source = arena_copy(arena, &(Source){.path = paths.items[i], .text = ""}, sizeof(Source));
-    add_program(check, source, coverage_of_nothing(source, arena));
+    add_program(check, source, coverage_of_nothing(source, arena), NULL);
   }
 }
 
@@ -73,12 +73,19 @@ void check_add_programs(const Check *check) {
     bool means_to_train = outcome->coverage.purpose != PURPOSE_NONE || file->is_named_for_training;
     scripts[i] = outcome->entry && means_to_train && is_script(file, &outcome->coverage);
   }
+  bool *listed = NEW_ARRAY(check->report->arena, bool, check->entries.count);
+  // A named program is explained for its own sake, and a named library through the scripts that use it.
+  bool wants_nearby = !check->what_if;
   for (unsigned i = 0; i < check->entries.count; i++) {
     const SurveyFile *file = check->entries.items[i];
-    const Coverage *coverage = &check->outcomes[i]->coverage;
-    if (scripts[i] || (coverage->purpose == PURPOSE_TRAINS && file->origin != FILE_NEARBY &&
-                       !is_used_by_a_script(check, scripts, file)))
-      add_program(check, file->source, *coverage);
+    listed[i] = scripts[i] || (check->outcomes[i]->coverage.purpose == PURPOSE_TRAINS && file->origin != FILE_NEARBY &&
+                               !is_used_by_a_script(check, scripts, file));
+    wants_nearby |= file->origin == FILE_NAMED && !listed[i];
   }
-  add_required_files(check);
+  for (unsigned i = 0; i < check->entries.count; i++) {
+    const SurveyFile *file = check->entries.items[i];
+    if (listed[i] && (wants_nearby || file->origin != FILE_NEARBY))
+      add_program(check, file->source, check->outcomes[i]->coverage, check->outcomes[i]->recipe);
+  }
+  if (!check->what_if) add_required_files(check);
 }

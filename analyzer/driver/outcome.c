@@ -102,22 +102,27 @@ static const char *assumption_text(Arena *arena, const Assumption *assumption) {
   return arena_format(arena, "`%s` is %s", assumption->name, assumption->meaning);
 }
 
+static const char *all_assumptions(const Outcome *outcome) {
+  const char *all = "assuming that ";
+  for (unsigned i = 0; i < outcome->assumptions.count; i++)
+    all = arena_format(outcome->arena, "%s%s%s", all, i ? ", " : "", outcome->assumptions.items[i].message);
+  return all;
+}
+
 // A guess from a name is never an error.
 static void add_assumptions(Outcome *outcome, const Trace *trace) {
   Strings said = {0};
-  const char *all = "";
   for (unsigned i = 0; i < trace->given.assumptions.count; i++) {
     const Assumption *assumption = &trace->given.assumptions.items[i];
     const char *text = assumption_text(outcome->arena, assumption);
     if (strings_contain(&said, text)) continue;
     PUSH(outcome->arena, said, text);
     PUSH(outcome->arena, outcome->assumptions, ((Note){assumption->place, text}));
-    all = arena_format(outcome->arena, "%s%s%s", all, *all ? ", " : "assuming that ", text);
   }
   for (unsigned i = 0; said.count && i < outcome->findings.list.count; i++) {
     Finding *finding = outcome->findings.list.items[i];
     if (finding->severity == SEVERITY_ERROR) finding->severity = SEVERITY_WARNING;
-    PUSH(outcome->arena, finding->notes, ((Note){outcome->assumptions.items[0].place, all}));
+    PUSH(outcome->arena, finding->notes, ((Note){outcome->assumptions.items[0].place, all_assumptions(outcome)}));
   }
 }
 
@@ -133,15 +138,26 @@ void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings) 
   findings_leave_packages(findings);
 }
 
-void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection,
-                 bool for_editor) {
+static void add_recipe(Outcome *outcome, Trace *trace, int ranks) {
+  Recipe *recipe = trace_recipe(trace, &outcome->coverage, ranks, outcome->arena);
+  if (outcome->assumptions.count) PUSH(outcome->arena, recipe->notes, all_assumptions(outcome));
+  outcome->recipe = recipe;
+  const Given *given = &trace->given;
+  for (unsigned i = 0; i < given->overridden.entries.count; i++)
+    map_put(outcome->arena, &outcome->overridden, given->overridden.entries.items[i].key,
+            given->overridden.entries.items[i].value);
+  for (unsigned i = 0; i < given->settings.entries.count; i++)
+    PUSH(outcome->arena, outcome->settings, given->settings.entries.items[i].key);
+}
+
+void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Wanted wanted) {
   Witness witness = {{options.program->dialect, import, submodule, model, installed, data, search},
                      options.program,
                      outcome,
-                     for_editor};
+                     wanted.for_editor};
   options.program = &witness.program;
   Trace *trace = interpret(entry, &options);
-  outcome_apply_rules(trace, selection, &outcome->findings);
+  outcome_apply_rules(trace, wanted.selection, &outcome->findings);
   add_assumptions(outcome, trace);
   outcome->entry = entry->source;
   outcome_note_use(outcome, entry->source);
@@ -152,7 +168,8 @@ void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options
     outcome->coverage = trace_coverage(trace, entry->source, outcome->arena);
   trace_training_places(trace, note_training_place, outcome);
   trace_lost_calls(trace, note_lost_call, outcome);
-  if (for_editor) trace_hints(trace, note_hint, outcome);
+  if (wanted.for_editor) trace_hints(trace, note_hint, outcome);
   outcome->incomplete = trace_incomplete(trace);
+  if (wanted.has_recipe) add_recipe(outcome, trace, wanted.ranks);
   trace_free(trace);
 }

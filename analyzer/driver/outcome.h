@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "driver/selection.h"
 #include "interp/interpret.h"
+#include "recipe/recipe.h"
 #include "report/report.h"
 
 typedef VECTOR(Note) Hints;
@@ -20,6 +21,9 @@ typedef struct {
   VECTOR(Skipped) own_gaps;   // of the entry point's file, which count only if that is among the checked ones
   VECTOR(Skipped) other_gaps; // of the C files that it uses
   Coverage coverage;
+  const Recipe *recipe; // NULL unless it was asked for
+  Map overridden;       // by override: "" for each that met its setting, or why its value will not do
+  Strings settings;     // the names that an override could have had
   Hints hints;
   Map used_files; // a set of interned paths
   Map imported;   // a set of modules; empty if the outcome is kept
@@ -29,8 +33,15 @@ typedef struct {
 Outcome *outcome_new(void);
 void outcome_free(Outcome *outcome);
 
-// Interprets `entry` and applies the rules. `for_editor` also fills in the hints.
-void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Selection selection, bool for_editor);
+// What is wanted of a run.
+typedef struct {
+  Selection selection;
+  bool for_editor; // the hints, and the files that it used
+  bool has_recipe;
+  int ranks; // for the recipe; 0 to ask the launch scripts
+} Wanted;
+
+void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options, Wanted wanted);
 // The part of that which asks the rules.
 void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings);
 void outcome_note_use(Outcome *outcome, const Source *source);

@@ -45,6 +45,7 @@ static Workspace workspace_moved(Move move, const Workspace *workspace) {
   Workspace old = *workspace;
   old.working_folder = moved(move, old.working_folder);
   old.settings.folder = moved(move, old.settings.folder);
+  old.launch_folder = moved(move, old.launch_folder);
   old.roots = all_moved(move, old.roots);
   old.compile_commands = commands_moved(move, &old.compile_commands);
   memset(&old.targets, 0, sizeof old.targets);
@@ -64,14 +65,19 @@ static Workspace workspace_moved(Move move, const Workspace *workspace) {
   return old;
 }
 
-static void check_copy(Move move, const Workspace *workspace, const WorkspaceFlags *flags, Selection selection,
-                       Baseline *known) {
+// What is asked of the older commit: its findings, or else its recipes.
+typedef struct {
+  const Workspace *workspace;
+  const WorkspaceFlags *flags;
+  Selection selection;
+  Baseline *known;
+  const WhatIf *what_if;
+  Recipes *recipes;
+} Errand;
+
+static void check_copy(Move move, Analysis *analysis, const Errand *errand, Report report) {
   Arena *arena = move.arena;
-  mkdir(path_join(arena, move.to, ".git"), S_IRWXU); // marks the top of the project
-  Workspace old = workspace_moved(move, workspace);
-  Analysis *analysis = analysis_new(&old);
-  Report report = {.arena = arena, .working_folder = old.working_folder};
-  analysis_check(analysis, flags, selection, &report);
+  analysis_check(analysis, errand->flags, errand->selection, &report);
   for (unsigned i = 0; i < report.elsewhere->findings.count; i++)
     PUSH(arena, report.findings, report.elsewhere->findings.items[i]);
   for (unsigned i = 0; i < report.findings.count; i++) {
@@ -80,8 +86,33 @@ static void check_copy(Move move, const Workspace *workspace, const WorkspaceFla
     const char *path = moved((Move){arena, move.to, move.from}, source_file(finding->place.source));
     entry.may_have_moved = access(path, F_OK) != 0;
     entry.path = well_formed(arena, arena_format(arena, "%s", path));
-    PUSH(arena, *known, entry);
+    PUSH(arena, *errand->known, entry);
   }
+}
+
+static void explain_copy(Move move, Analysis *analysis, const Errand *errand, Report report) {
+  Recipes *recipes = errand->recipes;
+  analysis_explain(analysis, errand->flags, errand->what_if, &report);
+  for (unsigned i = 0; i < report.programs.count; i++) {
+    const TrainingProgram *program = &report.programs.items[i];
+    const char *path = moved((Move){move.arena, move.to, move.from}, source_file(program->source));
+    RecipeEntry gone = {arena_format(move.arena, "%s", path),
+                        .before = recipe_without_places(move.arena, program->recipe)};
+    unsigned at = 0;
+    while (at < recipes->entries.count && strcmp(recipes->entries.items[at].path, path) != 0) at++;
+    if (at < recipes->entries.count)
+      recipes->entries.items[at].before = gone.before;
+    else if (workspace_covers(errand->workspace, path))
+      PUSH(move.arena, recipes->entries, gone);
+  }
+}
+
+static void look_at_copy(Move move, const Errand *errand) {
+  mkdir(path_join(move.arena, move.to, ".git"), S_IRWXU); // marks the top of the project
+  Workspace old = workspace_moved(move, errand->workspace);
+  Analysis *analysis = analysis_new(&old);
+  Report report = {.arena = move.arena, .working_folder = old.working_folder};
+  (errand->recipes ? explain_copy : check_copy)(move, analysis, errand, report);
   analysis_free(analysis);
 }
 
@@ -91,9 +122,9 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
   return 0;
 }
 
-const char *since_findings(const Workspace *workspace, const WorkspaceFlags *flags, Selection selection,
-                           const char *ref, Baseline *known) {
+static const char *look_at_commit(const char *ref, const Errand *errand) {
   enum { MOST_OPEN_FOLDERS = 16 };
+  const Workspace *workspace = errand->workspace;
   Arena *arena = workspace->arena;
   const char *root = git_root(arena, workspace->common_folder), *commit;
   if (!root) return "the paths are not in one Git repository";
@@ -111,7 +142,17 @@ const char *since_findings(const Workspace *workspace, const WorkspaceFlags *fla
     if (below && !strchr(path_name(below), '.')) PUSH(arena, scripts, below);
   }
   problem = git_export(arena, root, commit, &scripts, folder);
-  if (!problem) check_copy((Move){arena, root, folder}, workspace, flags, selection, known);
+  if (!problem) look_at_copy((Move){arena, root, folder}, errand);
   nftw(folder, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
   return problem;
+}
+
+const char *since_findings(const Workspace *workspace, const WorkspaceFlags *flags, Selection selection,
+                           const char *ref, Baseline *known) {
+  return look_at_commit(ref, &(Errand){workspace, flags, selection, .known = known});
+}
+
+const char *since_recipes(const Workspace *workspace, const WorkspaceFlags *flags, const WhatIf *what_if,
+                          const char *ref, Recipes *recipes) {
+  return look_at_commit(ref, &(Errand){workspace, flags, .what_if = what_if, .recipes = recipes});
 }

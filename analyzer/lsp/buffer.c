@@ -32,6 +32,7 @@ Buffer *buffer_copy(const Buffer *buffer) {
 void buffer_free(Buffer *buffer) {
   json_decref(buffer->diagnostics);
   json_decref(buffer->hints);
+  json_decref(buffer->lenses);
   free(buffer->uri);
   free(buffer->text);
   free(buffer->moves);

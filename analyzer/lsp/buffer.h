@@ -13,7 +13,7 @@ typedef struct {
   bool is_code, is_foreign; // of a cell: its kind, and whether its language is another than Python
   Move *moves;              // the edits since the text was last handed to the analysis
   unsigned move_count;
-  json_t *diagnostics, *hints; // what the editor has been told; NULL since an edit
+  json_t *diagnostics, *hints, *lenses; // what the editor has been told; NULL since an edit
 } Buffer;
 
 // The smallest stretch in which two texts differ: it starts at `start` in both.

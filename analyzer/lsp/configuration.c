@@ -113,6 +113,7 @@ static void read_settings(Server *server, Project *project, json_t *object, cons
       {"ignore", .list = &rules->ignore},
       {"exclude", .list = &project->flags.exclude},
       {"inlayHints", .is_on = &project->shows_hints},
+      {"codeLens", .is_on = &project->shows_lenses},
       {.name = "path"}, // these two are an editor's own
       {.name = "trace"},
   };
@@ -139,7 +140,7 @@ void configuration_apply(Server *server, Project *project, const char *folder) {
   Arena *arena = project->arena;
   const char *base = folder ? arena_string(arena, folder, strlen(folder)) : project->root;
   SelectionFlags rules = {0};
-  project->shows_hints = true;
+  project->shows_hints = project->shows_lenses = true;
   json_t *layers[] = {server->first_settings, server->sent_settings,
                       json_object_get(server->folder_settings, folder ? folder : "")};
   for (size_t i = 0; i < COUNT_OF(layers); i++) read_settings(server, project, layers[i], base, &rules);

@@ -98,12 +98,13 @@ static void tell_if_unchecked(Server *server, const Document *document) {
 void diagnostics_tell(Server *server, Document *document) {
   tell_if_unchecked(server, document);
   Question question = {.server = server, .arena = arena_new(), .document = document};
-  bool must_pull = false, has_new_hints = false;
+  bool must_pull = false, has_new_hints = false, has_new_lenses = false;
   for (unsigned i = 0; i < document->buffers.count; i++) {
     Buffer *buffer = question.buffer = document->buffers.items[i];
     bool is_edited = !buffer->hints; // then the editor asks again by itself
     bool was_pulled = buffer->diagnostics;
     has_new_hints |= remember(&buffer->hints, hints_json(&question)) && !is_edited;
+    has_new_lenses |= remember(&buffer->lenses, lenses_json(&question)) && !is_edited;
     if (!remember(&buffer->diagnostics, diagnostics_json(&question))) continue;
     if (document->is_pulled)
       must_pull |= was_pulled;
@@ -114,6 +115,8 @@ void diagnostics_tell(Server *server, Document *document) {
   if (must_pull) channel_request(server->channel, "workspace/diagnostic/refresh", NULL);
   if (has_new_hints && server->editor.refreshes_hints)
     channel_request(server->channel, "workspace/inlayHint/refresh", NULL);
+  if (has_new_lenses && server->editor.refreshes_lenses)
+    channel_request(server->channel, "workspace/codeLens/refresh", NULL);
   document->is_told = true;
   arena_free(question.arena);
 }

@@ -19,6 +19,7 @@ static Editor editor_of(json_t *all) {
       // An editor that cannot be asked to pull again would miss what an edit does to the other files.
       .pulls_diagnostics = refreshes && json_is_object(rpc_get(all, "textDocument.diagnostic")),
       .refreshes_hints = can(all, "workspace.inlayHint.refreshSupport"),
+      .refreshes_lenses = can(all, "workspace.codeLens.refreshSupport"),
       .resolves_edits = can(all, "textDocument.codeAction.dataSupport") &&
                         rpc_lists(rpc_get(all, "textDocument.codeAction.resolveSupport.properties"), "edit"),
       .takes_versioned_edits = can(all, "workspace.workspaceEdit.documentChanges"),
@@ -40,10 +41,10 @@ static json_t *capabilities_json(const Editor *editor, bool offers_pulling) {
   json_t *pulling = offers_pulling ? json_pack("{ss sb sb}", "identifier", "ranklint", "interFileDependencies", true,
                                                "workspaceDiagnostics", false)
                                    : NULL;
-  return json_pack("{ss so so so so so* sb sb}", "positionEncoding",
+  return json_pack("{ss so so so so so* sb sb s{}}", "positionEncoding",
                    editor->encoding == ENCODING_UTF8 ? "utf-8" : "utf-16", "textDocumentSync", sync,
                    "notebookDocumentSync", notebooks, "codeActionProvider", actions, "workspace", workspace,
-                   "diagnosticProvider", pulling, "hoverProvider", true, "inlayHintProvider", true);
+                   "diagnosticProvider", pulling, "hoverProvider", true, "inlayHintProvider", true, "codeLensProvider");
 }
 
 json_t *handshake_initialize(Server *server, json_t *params) {

@@ -1,4 +1,4 @@
-// Hovering over a finding: what it says, what to type, and its rule's page.
+// Hovering over a finding: what it says, what to type, and its rule's page. Over a training loop: the recipe.
 #include "base/embedded.h"
 #include "lsp/state.h"
 
@@ -51,6 +51,9 @@ Answer hover_answer(const Question *question) {
     text = text ? arena_format(question->arena, "%s\n---\n\n%s", text, own) : own;
     shown = range;
   }
+  const char *recipe = lenses_hover(question, point, &range);
+  if (recipe && !text) shown = range;
+  if (recipe) text = text ? arena_format(question->arena, "%s\n---\n\n%s", text, recipe) : recipe;
   if (!text) return (Answer){0};
   const char *kind = question->server->editor.shows_markdown ? "markdown" : "plaintext";
   return (Answer){.result = json_pack("{s{ss so} so}", "contents", "kind", kind, "value", rpc_text(text), "range",

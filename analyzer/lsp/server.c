@@ -21,6 +21,7 @@ static const RequestKind REQUESTS[] = {
     {"textDocument/diagnostic", "textDocument.uri", .answer = diagnostics_answer},
     {"textDocument/hover", "textDocument.uri", .is_of_a_version = true, .answer = hover_answer},
     {"textDocument/inlayHint", "textDocument.uri", .is_of_a_version = true, .answer = hints_answer},
+    {"textDocument/codeLens", "textDocument.uri", .is_of_a_version = true, .answer = lenses_answer},
     {"textDocument/codeAction", "textDocument.uri", .is_of_a_version = true, .needs_exact_text = true, actions_answer},
     {"codeAction/resolve", "data.uri", .is_of_a_version = true, .needs_exact_text = true, actions_resolve},
 };

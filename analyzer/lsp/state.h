@@ -10,7 +10,7 @@
 // What the editor said that it can do.
 typedef struct {
   Encoding encoding;
-  bool pulls_diagnostics, refreshes_hints, resolves_edits, takes_versioned_edits;
+  bool pulls_diagnostics, refreshes_hints, refreshes_lenses, resolves_edits, takes_versioned_edits;
   bool shows_markdown, has_configuration, watches_files, announces_configuration;
 } Editor;
 
@@ -23,7 +23,7 @@ struct Project {
   Workspace workspace;
   Selection selection;
   Baseline baseline;
-  bool shows_hints;
+  bool shows_hints, shows_lenses;
   Stamp settings_stamp;
   Live *live;
   struct Project *next;
@@ -168,3 +168,9 @@ const char *hover_markdown(Arena *arena, const char *text);
 Answer hints_answer(const Question *question);
 // All the inlay hints of the question's buffer.
 json_t *hints_json(const Question *question);
+
+// lenses.c
+Answer lenses_answer(const Question *question);
+json_t *lenses_json(const Question *question);
+// The recipes whose lenses stand at the point, or NULL.
+const char *lenses_hover(const Question *question, Point point, Range *range);

@@ -162,7 +162,8 @@ static void change_buffer(Server *server, json_t *identifier, json_t *changes) {
   buffer->version = json_integer_value(json_object_get(identifier, "version"));
   json_decref(buffer->diagnostics);
   json_decref(buffer->hints);
-  buffer->diagnostics = buffer->hints = NULL;
+  json_decref(buffer->lenses);
+  buffer->diagnostics = buffer->hints = buffer->lenses = NULL;
   server_outdate_requests(server, buffer->uri);
   note_edit(server, document, LAG_EDITED);
 }

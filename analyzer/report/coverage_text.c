@@ -4,13 +4,6 @@
 
 enum { MOST_LISTED = 10 };
 
-static const char *line_text(const Report *report, Place place) {
-  Position position = source_position(place.source, place.span.start);
-  const char *path = report_path(report, source_file(place.source));
-  return position.cell ? arena_format(report->arena, "%s:cell %u:%u", path, position.cell, position.line)
-                       : arena_format(report->arena, "%s:%u", path, position.line);
-}
-
 const Loss *program_main_loss(const TrainingProgram *program) {
   for (unsigned i = 0; i < program->coverage.losses.count; i++)
     if (!program->coverage.is_whole || program->coverage.losses.items[i].is_limit)
@@ -24,7 +17,7 @@ const char *program_text(const Report *report, const TrainingProgram *program) {
       program->coverage.is_whole
           ? "check all of it"
           : arena_format(report->arena, "see %s", coverage_missing_text(&program->coverage, report->arena));
-  return arena_format(report->arena, "did not %s (%s: %s)", what, line_text(report, loss->place), loss->reason);
+  return arena_format(report->arena, "did not %s (%s: %s)", what, report_line(report, loss->place), loss->reason);
 }
 
 const char *elsewhere_text(const Report *report, const Elsewhere *file) {
@@ -38,7 +31,7 @@ static void write_losses(const Report *report, const TrainingProgram *program, F
     const char *silent = "";
     for (unsigned j = 0; j < loss->rules.count; j++)
       silent = arena_format(report->arena, "%s%s%s", silent, j ? ", " : "; silences ", loss->rules.items[j]);
-    terminal_line(out, "  %s: %s%s", line_text(report, loss->place), loss->reason, silent);
+    terminal_line(out, "  %s: %s%s", report_line(report, loss->place), loss->reason, silent);
   }
 }
 

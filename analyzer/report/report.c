@@ -130,6 +130,13 @@ const char *report_place(const Report *report, Place place) {
                       position_text(report->arena, source_position(place.source, place.span.start)));
 }
 
+const char *report_line(const Report *report, Place place) {
+  Position position = source_position(place.source, place.span.start);
+  const char *path = report_path(report, source_file(place.source));
+  return position.cell ? arena_format(report->arena, "%s:cell %u:%u", path, position.cell, position.line)
+                       : arena_format(report->arena, "%s:%u", path, position.line);
+}
+
 const char *skipped_text(const Report *report, const Skipped *skipped) {
   return arena_format(report->arena, "%s checked: %s", skipped->partly ? "partly" : "not", skipped->reason);
 }

@@ -14,6 +14,7 @@ typedef struct {
   const Source *source;
   Coverage coverage; // each loss names all the rules that it silenced; one that is not whole has a loss
   bool must_be_whole;
+  const struct Recipe *recipe; // NULL unless it was asked for
 } TrainingProgram;
 
 // A file that was not named, and how many findings of the checked programs lie in it.
@@ -59,5 +60,7 @@ unsigned report_count(const Report *report, Severity severity);
 const char *report_path(const Report *report, const char *path);
 // "train.py:12:5", or "train.ipynb:cell 3:12:5".
 const char *report_place(const Report *report, Place place);
+// The same without the column.
+const char *report_line(const Report *report, Place place);
 // "not checked: REASON", or "partly checked: REASON".
 const char *skipped_text(const Report *report, const Skipped *skipped);

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "source/discover.h"
 #include "source/file.h"
+#include "source/launch.h"
 #include "source/notebook.h"
 #include "source/path.h"
 
@@ -163,10 +164,16 @@ const char *git_fork_point(Arena *arena, const char *root, const char *ref, cons
                       what_to_fetch(arena, ref, tip, is_shallow));
 }
 
+static bool holds_settings(const char *path) {
+  static const char *const endings[] = {".yaml", ".yml", ".toml", ".json"};
+  for (size_t i = 0; i < COUNT_OF(endings); i++)
+    if (ends_with(path, endings[i])) return true;
+  return is_launch_script(path);
+}
+
 static bool matters(const char *path) {
   const char *name = path_name(path);
-  return is_python_path(name) || is_notebook_path(name) || is_c_path(name) || strcmp(name, "pyproject.toml") == 0 ||
-         strcmp(name, "ranklint.toml") == 0;
+  return is_python_path(name) || is_notebook_path(name) || is_c_path(name) || holds_settings(name);
 }
 
 static void link_submodule(Arena *arena, const char *root, const char *path, const char *folder) {
@@ -215,6 +222,8 @@ static const char *write_blob(Arena *arena, FILE *answers, const Blob *blob) {
   if (blob->is_link && size < PATH_MAX) {
     char target[PATH_MAX] = "";
     is_written = fread(target, 1, size, answers) == size && (!symlink(target, blob->path) || errno == EEXIST);
+  } else if (holds_settings(blob->path) && size > SOURCE_SIZE_LIMIT) {
+    is_written = copy_bytes(answers, size, NULL); // data, which no program is read with
   } else {
     FILE *file = fopen(blob->path, "wx");
     // A file system may take two names for one, if they differ only in case.

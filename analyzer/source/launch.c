@@ -33,7 +33,7 @@ void launches_free(Launches *launches) {
   arena_free(launches->arena);
 }
 
-static bool is_script(const char *path) {
+bool is_launch_script(const char *path) {
   return ends_with(path, ".sh") || ends_with(path, ".bash") || ends_with(path, ".sbatch") || ends_with(path, ".slurm");
 }
 
@@ -70,7 +70,7 @@ static void read_scripts(Launches *launches) {
   Arena *arena = launches->arena;
   FoundList found = {0};
   // A script that we do not see might disagree.
-  if (!discover_matching(arena, launches->project, launches->excludes, MOST_FOLDERS, is_script, &found)) return;
+  if (!discover_matching(arena, launches->project, launches->excludes, MOST_FOLDERS, is_launch_script, &found)) return;
   for (unsigned i = 0; i < found.count; i++) {
     const char *path = found.items[i].path, *problem;
     FileContents file = found.items[i].problem ? (FileContents){0} : file_read_up_to(arena, path, LARGEST_SCRIPT);

@@ -17,6 +17,8 @@ typedef struct {
 
 static inline bool count_is_several(int count) { return count == COUNT_SEVERAL || count > 1; }
 
+bool is_launch_script(const char *path);
+
 typedef struct Launches Launches;
 
 // Reads nothing until it is first asked. The arguments must outlive it.

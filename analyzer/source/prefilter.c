@@ -85,6 +85,8 @@ Prefilter *prefilter_new(const char *path) {
   return prefilter;
 }
 
+void prefilter_add_pattern(Prefilter *prefilter, const char *pattern) { add_trigger(prefilter, pattern, NULL); }
+
 void prefilter_add_import(Prefilter *prefilter, const char *package) {
   const char *pattern = arena_format(prefilter->arena, "(?:import|from) +%s\\b", package);
   PUSH(prefilter->arena, prefilter->others, (Trigger){.regex = regex_new(pattern)});

@@ -10,6 +10,8 @@ typedef struct Prefilter Prefilter;
 Prefilter *prefilter_new(const char *path);
 // Also matches a file that imports this package, whose name is made of letters, digits and "_".
 void prefilter_add_import(Prefilter *prefilter, const char *package);
+// The pattern must outlive the prefilter.
+void prefilter_add_pattern(Prefilter *prefilter, const char *pattern);
 void prefilter_free(Prefilter *prefilter);
 
 // Takes a Prefilter, untyped so that it can serve as a callback. Safe to call from any thread.

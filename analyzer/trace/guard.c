@@ -162,6 +162,8 @@ Guard guard_atom(Guards *guards, unsigned depends) {
   return decide(guards, guards->atoms.count - 1, GUARD_NEVER, GUARD_ALWAYS);
 }
 
+Guard guard_of_atom(Guards *guards, unsigned atom) { return decide(guards, atom, GUARD_NEVER, GUARD_ALWAYS); }
+
 unsigned guard_depends(const Guards *guards, Guard guard) { return guards->nodes[guard >> 1].depends; }
 
 static uint32_t top_of(const Guards *guards, Guard a, Guard b) {

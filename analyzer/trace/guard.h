@@ -77,6 +77,8 @@ typedef struct {
 } GuardCases;
 
 GuardCases guard_cases(const Guards *guards, Guard guard);
+// The condition that is the atom with this number.
+Guard guard_of_atom(Guards *guards, unsigned atom);
 
 static inline Guard guard_not(Guard guard) { return guard ^ 1U; }
 

@@ -15,6 +15,8 @@ def _loaded(model: rl.Value) -> rl.Value:
 
 
 class SFTTrainer(transformers.Trainer):
+    _has_plain_defaults = False
+
     def __init__(self, model: rl.Value = None, args: rl.Value = None, *others: rl.Value, **kwargs: rl.Value) -> None:
         super().__init__(_loaded(model), args, *others, **kwargs)
 
@@ -26,6 +28,7 @@ class DPOTrainer(transformers.Trainer):
     """Its second argument is a reference model or a reward, and it counts and scales in ways of its own."""
 
     loss_is_scaled_for_ga = True
+    _has_plain_defaults = False
 
     def __init__(
         self,
@@ -36,6 +39,10 @@ class DPOTrainer(transformers.Trainer):
         **kwargs: rl.Value,
     ) -> None:
         super().__init__(_loaded(model), args, **kwargs)
+
+    def _describe(self) -> None:
+        super()._describe()
+        rl.state("divides", rl.derive())
 
     def _count_items(self, inputs: rl.Value) -> rl.Value:
         return rl.unseen()

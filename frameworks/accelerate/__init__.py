@@ -12,7 +12,7 @@ from torch.optim.lr_scheduler import LRScheduler
 from torch.utils.data import DataLoader, _own_order
 
 from . import utils
-from .utils import DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin, _is_a
+from .utils import DataLoaderConfiguration, DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin, _is_a
 
 _HARMLESS = (
     " clear data_parallel_rank data_parallel_shard_rank deepspeed_plugin device distributed_type"
@@ -100,7 +100,13 @@ class Accelerator(PartialState):
     ) -> None:
         super().__init__()
         self._may_split_batches = split_batches or dataloader_config is not None
+        self._splits_batches = split_batches if dataloader_config is None else rl.derive()
+        if _is_a(dataloader_config, DataLoaderConfiguration):
+            self._splits_batches = dataloader_config._given.get("split_batches", False)
         self._precision = mixed_precision
+        rl.state("engine", "Accelerate")
+        is_unsaid = rl.known(mixed_precision) and mixed_precision is None
+        rl.state("precision", "as the launcher's configuration says" if is_unsaid else mixed_precision)
         self._has_unseen_model = False
         self._unseen_models: rl.Value = []
         self.sync_gradients: rl.Value = True
@@ -138,6 +144,10 @@ class Accelerator(PartialState):
                 None if self._may_split_batches or rl.is_uneven(thing._steps) else thing._steps / rl.world_size()
             )
             if self._may_split_batches:
+                if self._splits_batches:
+                    rl.state("global batch", thing.batch_sampler.batch_size, of=thing)
+                else:
+                    rl.state("batch", thing.batch_sampler.batch_size, of=thing)
                 thing.batch_sampler.batch_size = None
         elif isinstance(thing, Optimizer):
             # It binds the optimizer to the parameters that sharding makes.
@@ -175,6 +185,7 @@ class Accelerator(PartialState):
         return self._prepared(scheduler) if rl.is_seen(scheduler) else scheduler
 
     def accumulate(self, *models: rl.Value) -> rl.Value:
+        rl.state("passes", self.gradient_accumulation_steps)
         return _Accumulating(self)
 
     def join_uneven_inputs(self, joinables: rl.Value, even_batches: rl.Value = None) -> rl.Value:
@@ -244,6 +255,7 @@ class Accelerator(PartialState):
         return rl.derive()
 
     def save_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.state("saves", model)
         self.get_state_dict(model)
 
     def save_state(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

@@ -21,6 +21,10 @@ class ProjectConfiguration(_Options):
     pass
 
 
+class DataLoaderConfiguration(_Options):
+    pass
+
+
 class FullyShardedDataParallelPlugin(_Options):
     pass
 

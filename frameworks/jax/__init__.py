@@ -80,11 +80,13 @@ def local_device_count(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
 
 def process_count(backend: rl.Value = None) -> rl.Value:
     _Program.has_hosts = True
+    rl.state("hosts", True)
     return rl.derive(rl.world_size())
 
 
 def process_index(backend: rl.Value = None) -> rl.Value:
     _Program.has_hosts = True
+    rl.state("hosts", True)
     return _ranks.GLOBAL
 
 
@@ -188,6 +190,7 @@ def value_and_grad(
         _Program.parameters = args[0]
         result = fun(rl.samples(), *args[1:], **kwargs)
         _Program.differentiating = False
+        rl.state("framework", "JAX")
         rl.backward(None, result[0] if has_aux else result)
         if _Program.mapped == "summed":
             rl.reduce(None, how="sum")

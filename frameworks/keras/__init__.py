@@ -38,6 +38,7 @@ class mixed_precision:
 
     @staticmethod
     def set_global_policy(policy: rl.Value) -> None:
+        rl.state("precision", policy)
         Precision.is_float16 = rl.known(policy) and policy == "mixed_float16"
         if rl.known(policy) and policy in ("mixed_float16", "mixed_bfloat16"):
             rl.autocast(None, how="float16" if Precision.is_float16 else "bfloat16")

@@ -28,6 +28,7 @@ class Model(Layer):
         self._make_variables()
 
     def save(self, filepath: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.state("saves", self)
         rl.save(None, amount=filepath)
 
     save_weights = save
@@ -81,6 +82,7 @@ class Model(Layer):
         if callbacks is not None:
             # A callback may set the learning rate.
             rl.unseen(self.optimizer)
+        rl.state("engine", "Keras")
         self._each_batch(self.train_step, x, batch_size)
         if validation_data is not None:
             self.evaluate(validation_data)
@@ -89,6 +91,7 @@ class Model(Layer):
     def evaluate(
         self, x: rl.Value = None, y: rl.Value = None, batch_size: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
     ) -> rl.Value:
+        rl.state("validates", True)
         self._each_batch(lambda data: rl.score(None, self.test_step(data)), x, batch_size)
         return rl.derive()
 

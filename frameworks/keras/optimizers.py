@@ -29,11 +29,19 @@ def _number(rate: rl.Value) -> rl.Value:
 
 class Optimizer:
     _family = "other"
+    _usual_rate = 0.001
 
     def __init__(
-        self, learning_rate: rl.Value = 0.001, *args: rl.Value, lr: rl.Value = None, **kwargs: rl.Value
+        self, learning_rate: rl.Value = None, *args: rl.Value, lr: rl.Value = None, **kwargs: rl.Value
     ) -> None:
+        if rl.known(learning_rate) and learning_rate is None:
+            learning_rate = self._usual_rate
         self._first = self.lr = self.learning_rate = _Rate(learning_rate if lr is None else lr)
+        rl.state("optimizer", type(self), of=self)
+        rl.state("rate", self._first._value, of=self)
+        rl.state("clip", kwargs.get("global_clipnorm"))
+        rl.state("passes", kwargs.get("gradient_accumulation_steps", 1))
+        rl.state("divides", "gradient_accumulation_steps" in kwargs)
 
     def apply_gradients(
         self,
@@ -68,13 +76,57 @@ class Optimizer:
 
 class SGD(Optimizer):
     _family = "sgd"
+    _usual_rate = 0.01
 
 
 class _Adaptive(Optimizer):
     _family = "adaptive"
 
 
-Adam = AdamW = Adamax = Nadam = Adagrad = Adadelta = Adafactor = RMSprop = Lion = Lamb = _Adaptive
+class Adam(_Adaptive):
+    pass
+
+
+class AdamW(_Adaptive):
+    pass
+
+
+class Adamax(_Adaptive):
+    pass
+
+
+class Nadam(_Adaptive):
+    pass
+
+
+class Adagrad(_Adaptive):
+    pass
+
+
+class Adadelta(_Adaptive):
+    pass
+
+
+class Adafactor(_Adaptive):
+    pass
+
+
+class RMSprop(_Adaptive):
+    pass
+
+
+class Lion(_Adaptive):
+    pass
+
+
+class Lamb(_Adaptive):
+    pass
+
+
+def _scheduled(shape: rl.Value, rate: rl.Value, length: rl.Value = None) -> rl.Value:
+    rl.state("schedule", shape, of=rate)
+    rl.state("schedule steps", length, of=rate)
+    return rate
 
 
 class schedules:
@@ -85,7 +137,7 @@ class schedules:
 
     @staticmethod
     def ExponentialDecay(initial_learning_rate: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return initial_learning_rate
+        return _scheduled("a decay", initial_learning_rate)
 
     PolynomialDecay = InverseTimeDecay = CosineDecayRestarts = ExponentialDecay
 
@@ -98,4 +150,6 @@ class schedules:
         warmup_target: rl.Value = None,
         warmup_steps: rl.Value = 0,
     ) -> rl.Value:
-        return initial_learning_rate if warmup_target is None else warmup_target
+        if warmup_target is None:
+            return _scheduled("cosine", initial_learning_rate, decay_steps)
+        return _scheduled("warm-up, then cosine", warmup_target, decay_steps)

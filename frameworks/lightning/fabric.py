@@ -39,6 +39,9 @@ class _Ranks:
         self._is_distributed = not is_single and not is_unsaid
         if self._is_distributed:
             rl.world(None)
+        rl.state("averages", not is_single and is_unsaid)
+        if not rl.is_seen(devices) or (rl.known(devices) and isinstance(devices, int)):
+            rl.state("ranks", devices * num_nodes)
         self.world_size = 1 if is_single else rl.world_size()
         self.global_rank = 0 if is_single else _ranks.GLOBAL
         self.local_rank = 0 if is_single else _ranks.LOCAL
@@ -77,6 +80,8 @@ class Fabric(_Ranks):
         **kwargs: rl.Value,
     ) -> None:
         self._start(strategy, devices, num_nodes)
+        rl.state("engine", "Lightning Fabric")
+        rl.state("precision", precision)
         self._precision = precision
         self._has_unseen_model = False
 
@@ -116,6 +121,7 @@ class Fabric(_Ranks):
         rl.backward(None, rl.opaque_output(tensor) if args else tensor, how="accumulates")
 
     def clip_gradients(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.state("clip", kwargs.get("max_norm"))
         rl.loss_scale(self, how="update")
         return rl.derive()
 
@@ -124,6 +130,8 @@ class Fabric(_Ranks):
 
     def save(self, path: rl.Value, state: rl.Value, filter: rl.Value = None) -> None:
         self._collective("save, which ends in a barrier")
+        for part in state.values() if rl.is_seen(state) and isinstance(state, dict) else [state]:
+            rl.state("saves", part)
 
     def load(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         self.barrier()

@@ -6,7 +6,7 @@ import ranklint as rl
 from _seeds import seed_everything
 from torch import amp, no_grad
 from torch.nn import Module
-from torch.utils.data import DataLoader, _shard_for_engine
+from torch.utils.data import DataLoader, _lacks_distributed_sampler, _shard_for_engine
 
 from . import pytorch as _self
 from .fabric import _Ranks
@@ -65,6 +65,7 @@ class ModelCheckpoint(EarlyStopping):
         **kwargs: rl.Value,
     ) -> None:
         self.monitor = monitor
+        rl.state("weights only", kwargs.get("save_weights_only"))
 
 
 class _Hyperparameters:
@@ -160,6 +161,8 @@ class Trainer(_Ranks):
         accumulate_grad_batches: rl.Value = 1,
         use_distributed_sampler: rl.Value = True,
         sync_batchnorm: rl.Value = False,
+        enable_checkpointing: rl.Value = True,
+        gradient_clip_val: rl.Value = None,
         **kwargs: rl.Value,
     ) -> None:
         # Older releases had other names for both.
@@ -173,6 +176,10 @@ class Trainer(_Ranks):
         self.callbacks = callbacks if rl.is_seen(callbacks) and isinstance(callbacks, list) else [callbacks]
         self._shards = use_distributed_sampler and kwargs.get("replace_sampler_ddp", True) and not self._is_single
         self._converts = sync_batchnorm
+        self._precision = precision
+        self._clip = gradient_clip_val
+        self._keeps_state = enable_checkpointing
+        self._may_stop = not rl.known(callbacks) or "max_steps" in kwargs or "max_time" in kwargs
         self._autocasts = rl.holds_text(precision, "mixed") or (rl.known(precision) and precision == 16)
         self._scales = rl.known(precision) and precision in (16, "16", "16-mixed")
         if "max_steps" in kwargs or "limit_train_batches" in kwargs:
@@ -268,6 +275,17 @@ class Trainer(_Ranks):
         _call(model, "configure_gradient_clipping", optimizer, rl.setting(), rl.setting())
         optimizer.step()
 
+    def _describe(self, loader: rl.Value) -> None:
+        rl.state("engine", "Lightning")
+        rl.state("passes", self.accumulate_grad_batches)
+        rl.state("clip", self._clip)
+        rl.state("precision", self._precision)
+        rl.state("keeps state", self._keeps_state)
+        rl.state("stops early", self._may_stop)
+        # The sampler that it adds for training shuffles, whatever the loader was told.
+        if self._shards and _lacks_distributed_sampler(loader):
+            rl.state("shuffled on ranks", True, of=loader)
+
     def _train_batch(self, model: rl.Value, batch: rl.Value) -> None:
         self._tell("on_train_batch_start", batch, rl.counter())
         if not self._is_single:
@@ -326,7 +344,9 @@ class Trainer(_Ranks):
             model.train()
         for hook in ("on_fit_start", "on_train_start", "on_train_epoch_start"):
             self._tell(hook)
-        for batch in self._loader(train_dataloaders, datamodule, "train_dataloader"):
+        loader = self._loader(train_dataloaders, datamodule, "train_dataloader")
+        self._describe(loader)
+        for batch in loader:
             self._train_batch(model, batch)
         self._evaluate(model, self._loader(val_dataloaders, datamodule, "val_dataloader"), "validation")
         # It restores the mode of each part.
@@ -366,6 +386,7 @@ class Trainer(_Ranks):
         return _unlisted.member(self, name, _HARMLESS)
 
     def save_checkpoint(self, filepath: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.state("saves", self.lightning_module)
         self._collective("`save_checkpoint`, which ends in a barrier")
 
 

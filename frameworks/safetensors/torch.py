@@ -3,7 +3,7 @@ from torch import load as load_file
 
 
 def save_file(tensors: rl.Value, filename: rl.Value, metadata: rl.Value = None) -> None:
-    rl.save(None, amount=filename)
+    rl.save(None, tensors, amount=filename)
 
 
 def load_model(model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

@@ -20,6 +20,7 @@ class Dataset:
     _seed = None
     _shuffles = False
     _shards_itself = True
+    _reshuffles: rl.Value = rl.derive()  # whether each epoch has a new order; False only if it is never shuffled
 
     def __init__(self, batch_size: rl.Value = None) -> None:
         self._batch_size = batch_size
@@ -30,12 +31,14 @@ class Dataset:
         dataset._takes_all = self._takes_all
         dataset._seed = self._seed
         dataset._shuffles = self._shuffles
+        dataset._reshuffles = self._reshuffles
         dataset._shards_itself = self._shards_itself
         return dataset
 
     @staticmethod
     def from_tensor_slices(tensors: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         dataset = rl.mark(Dataset(), rl.derive(tensors))
+        dataset._reshuffles = False
         dataset._takes_all = not (rl.has_rank(tensors) or rl.has_unseen(tensors) or rl.has_entropy(tensors))
         if rl.is_seen(tensors) and isinstance(tensors, tuple) and rl.known(len(tensors)) and len(tensors) == 2:
             dataset._parts = tensors
@@ -61,6 +64,7 @@ class Dataset:
     def shuffle(self, buffer_size: rl.Value, seed: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         dataset = rl.mark(self._like(self._batch_size), permuted(seed))
         dataset._shuffles = True
+        dataset._reshuffles = (not args and kwargs.get("reshuffle_each_iteration", True)) or rl.derive()
         dataset._seed = Weights.seed if seed is None else seed
         return dataset
 
@@ -90,9 +94,14 @@ class Dataset:
     def _transformed(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self
 
-    repeat = prefetch = cache = take = as_numpy_iterator = _transformed
+    def cache(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        self._reshuffles = self._reshuffles and rl.derive()
+        return self
+
+    repeat = prefetch = take = as_numpy_iterator = _transformed
 
     def __iter__(self) -> rl.Value:
+        rl.state("shuffled", self._reshuffles, of=self)
         if self._takes_all:
             rl.sweep(self, amount=self._seed, how="shuffled" if self._shuffles else "")
         for _ in range(rl.step_count()):

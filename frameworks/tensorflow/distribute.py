@@ -66,7 +66,11 @@ class OneDeviceStrategy:
             return Dataset()
         if rl.known(dataset._batch_size) and dataset._batch_size is None:
             return Dataset()
-        return Dataset(dataset._batch_size / self.num_replicas_in_sync)
+        distributed = Dataset(dataset._batch_size / self.num_replicas_in_sync)
+        distributed._reshuffles = dataset._reshuffles
+        if dataset._shards_itself:
+            rl.state("split", True, of=distributed)
+        return distributed
 
     def distribute_datasets_from_function(self, dataset_fn: rl.Value, options: rl.Value = None) -> rl.Value:
         dataset = dataset_fn(InputContext())
@@ -153,6 +157,7 @@ def apply_gradients(
     optimizer: rl.Value, grads_and_vars: rl.Value, summed: rl.Value = True, family: rl.Value = ""
 ) -> None:
     """What every optimizer does in a replica's step: it sums the replicas' gradients."""
+    rl.state("framework", "TensorFlow")
     if not _Current.replicated:
         if _Current.expects_reduction:
             for gradient, _ in grads_and_vars:

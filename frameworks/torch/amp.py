@@ -20,7 +20,7 @@ class autocast:
     ) -> None:
         self._is_cuda = not rl.known(device_type) or device_type == "cuda"
         self._enabled = enabled
-        self._type = "float16" if dtype is None and self._is_cuda else _types.word(dtype)
+        self._type = "float16" if rl.known(dtype) and dtype is None and self._is_cuda else _types.word(dtype)
 
     def __enter__(self) -> None:
         rl.autocast(None, when=self._enabled, how=self._type)

@@ -57,7 +57,11 @@ class PreTrainedModel(UnseenNetwork):
         rl.cast(self, how="filled")
 
     post_init = init_weights
-    save_pretrained = resize_token_embeddings = tie_weights = staticmethod(rl.derive)
+
+    def save_pretrained(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.state("saves", self)
+
+    resize_token_embeddings = tie_weights = staticmethod(rl.derive)
     gradient_checkpointing_enable = enable_gradient_checkpointing = staticmethod(rl.derive)
     enable_xformers_memory_efficient_attention = staticmethod(rl.derive)
     print_trainable_parameters = set_adapter = disable_adapter = enable_input_require_grads = staticmethod(rl.derive)

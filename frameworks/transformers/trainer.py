@@ -58,6 +58,7 @@ class _State:
 
 class Trainer:
     loss_is_scaled_for_ga: rl.Value = None
+    _has_plain_defaults = True
 
     def __init__(
         self,
@@ -77,6 +78,8 @@ class Trainer:
         self.optimizer: rl.Value = kwargs["optimizers"][0] if "optimizers" in kwargs else None
         if "optimizers" in kwargs:
             rl.advance(kwargs["optimizers"][1], how="set")
+        self._brings_schedule = "optimizers" in kwargs
+        rl.state("engine", "Transformers")
         self.accelerator = Accelerator()
         self.state = _State()
         self.compute_loss_func: rl.Value = kwargs.get("compute_loss_func")
@@ -87,6 +90,31 @@ class Trainer:
         """With no version in sight, the words that the program uses have to tell."""
         known = rl.version("transformers")
         return self._has_new_words or rl.mentions(self, words) if known is None else known >= version
+
+    def _argument(self, name: rl.Value, default: rl.Value) -> rl.Value:
+        value = getattr(self.args, name)
+        is_plain = self._has_plain_defaults and rl.is_seen(self.args) and type(self.args) is TrainingArguments
+        is_unset = is_plain and rl.is_same(value, rl.member(self.args._others, name))
+        return rl.with_defaults(default) if is_unset else value
+
+    def _describe(self) -> None:
+        rl.state("passes", self._argument("gradient_accumulation_steps", 1))
+        # Where the program takes the count of items, who divides depends on the model.
+        counts = rl.is_function(self.compute_loss_func) or rl.mentions(self, "num_items_in_batch|def training_step(")
+        rl.state("divides", rl.derive() if counts else True)
+        rl.state("clip", self._argument("max_grad_norm", 1.0))
+        is_own = self._brings_schedule or rl.mentions(self, "def create_scheduler(|def create_optimizer_and_scheduler(")
+        if not self._brings_schedule:
+            shape = rl.derive() if is_own else self._argument("lr_scheduler_type", "linear")
+            rl.state("schedule", shape, of=self.optimizer)
+            rl.state("schedule steps", self._argument("max_steps", -1), of=self.optimizer)
+        rl.state("precision", None)
+        rl.state("bf16", self._argument("bf16", False))
+        rl.state("fp16", self._argument("fp16", False))
+        rl.state("keeps state", self._argument("save_strategy", "steps"))
+        rl.state("weights only", self._argument("save_only_model", False))
+        older = self._argument("evaluation_strategy", None)
+        rl.state("validates", older if rl.known(older) else self._argument("eval_strategy", "no"))
 
     def add_callback(self, callback: rl.Value) -> None:
         self._callbacks = [*self._callbacks, callback]
@@ -108,12 +136,23 @@ class Trainer:
     def get_train_dataloader(self) -> rl.Value:
         loader = DataLoader(self.train_dataset, rl.unseen(), sampler=self._get_train_sampler())
         if self._is_at_least(_SHARDS_WITH_ACCELERATE_SINCE, "accelerator|num_items_in_batch"):
-            return self.accelerator.prepare(loader)
-        return rl.unseen(loader)
+            return self._described(self.accelerator.prepare(loader))
+        return self._described(rl.unseen(loader))
+
+    def _described(self, loader: rl.Value) -> rl.Value:
+        rl.state("batch", self._argument("per_device_train_batch_size", 8), of=loader)
+        data = self.train_dataset
+        has_length = rl.is_seen(data) and (isinstance(data, list) or (rl.is_closed(data) and hasattr(data, "__len__")))
+        is_plain = not rl.mentions(self, "_get_train_sampler")
+        rl.state("split", is_plain or rl.derive(), of=loader)
+        rl.state("shuffled", (is_plain and has_length) or rl.derive(), of=loader)
+        return loader
 
     def create_optimizer(self, model: rl.Value = None) -> rl.Value:
         if self.optimizer is None:
             self.optimizer = optim.AdamW(self.model.parameters(), rl.unseen())
+            rl.state("engine rate", self._argument("learning_rate", 5e-5))
+            rl.state("optimizer", self._argument("optim", "AdamW"), of=self.optimizer)
         return self.optimizer
 
     def _prepare_inputs(self, inputs: rl.Value) -> rl.Value:
@@ -169,6 +208,7 @@ class Trainer:
         rl.wrap(loader, other=self.accelerator, how="engine")
         self.model_wrapped = self.accelerator.prepare(self.model)
         self.create_optimizer()
+        self._describe()
         self._tell("on_train_begin")
         self._tell("on_epoch_begin")
         for inputs in loader:
@@ -194,6 +234,7 @@ class Trainer:
         return rl.derive()
 
     def evaluate(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.state("validates", True)
         self.model.eval()
         with no_grad():
             return self.accelerator.gather(rl.derive())
@@ -203,6 +244,7 @@ class Trainer:
 
     def save_model(self, output_dir: rl.Value = None, _internal_call: rl.Value = False) -> None:
         given = self.args._given if rl.is_seen(self.args) and isinstance(self.args, TrainingArguments) else {}
+        rl.state("saves", self.model)
         fsdp = given.get("fsdp")
         is_sharded = (rl.known(fsdp) and fsdp) or _gathers_to_save(given.get("deepspeed"))
         if is_sharded or rl.launched_with("ZERO_3"):

@@ -71,7 +71,7 @@ static void run_rules(Arena *arena, PythonProject *project, const Prefilter *pre
                               .filter_context = prefilter};
   const Module *module = python_project_entry(project, source);
   Outcome *outcome = outcome_new();
-  outcome_run(outcome, module, options, selection, true);
+  outcome_run(outcome, module, options, (Wanted){selection, .for_editor = true, .has_recipe = true});
   uint32_t offset;
   require(!python_syntax_error(module, &offset) || offset <= source->length, "a syntax error lies in its source");
 

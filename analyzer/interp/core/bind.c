@@ -12,9 +12,27 @@ static Value *default_of(Machine *m, Value *function, const Parameter *parameter
   return choice_narrow(m, slot->value);
 }
 
+// Where the settings that fill a call are known and lack a parameter, its own default holds.
+static Value *from_settings(Machine *m, const Value *function, const Parameter *parameter, Value *settings) {
+  static const DatumKind kinds[] = {[NODE_NONE] = DATUM_NONE, [NODE_BOOL] = DATUM_BOOL, [NODE_NUMBER] = DATUM_NUMBER};
+  bool is_new = settings->kind == VALUE_OPAQUE && !map_get(&settings->fields, parameter->name);
+  Value *setting = opaque_member(m, settings, parameter->name, parameter->name);
+  const Node *fallback = parameter->fallback;
+  const Datum *table = settings->thing.preset;
+  if (!is_new || setting->thing.preset || !table || table->kind != DATUM_TABLE || !fallback ||
+      fallback->kind >= COUNT_OF(kinds) || fallback->kind == NODE_UNKNOWN)
+    return setting;
+  const Source *source = function->closure.scope->module->source;
+  Datum *preset =
+      datum_new(m->arena, kinds[fallback->kind], source->is_model ? table->place : (Place){source, fallback->span});
+  if (fallback->kind != NODE_NONE) preset->number = fallback->number;
+  setting->thing.preset = preset;
+  return setting;
+}
+
 // A parameter that the call leaves unfilled is given by a launcher, a decorator or a caller that we cannot see.
 static Value *unfilled(Machine *m, Value *function, const Parameter *parameter, const Arguments *arguments) {
-  if (arguments->spread) return opaque_member(m, arguments->spread, parameter->name, parameter->name);
+  if (arguments->spread) return from_settings(m, function, parameter, arguments->spread);
   if (parameter->fallback) return default_of(m, function, parameter);
   Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
   unknown->may_be_model = true;

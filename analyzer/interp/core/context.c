@@ -67,9 +67,20 @@ static void with_generator(Machine *m, const Node *node, Value *generator) {
   m->path = guard_without(m->guards, m->path, block.left_early);
 }
 
+// It may be an autocast.
+static void note_if_unseen(Machine *m, const Value *manager, Guard guard) {
+  for (unsigned i = 0; manager->kind == VALUE_CHOICE && i < manager->items.count; i++)
+    note_if_unseen(m, manager->items.items[i].value, manager->items.items[i].guard);
+  if (manager->kind != VALUE_OPAQUE || manager->harmless || !m->statement || m->forward_depth) return;
+  Fact fact = {name_of("unseen context"), .value = &manager->thing, .guard = guard, .place = m->statement->place,
+               .run = m->run};
+  PUSH(m->arena, m->trace->given.facts, fact);
+}
+
 void execute_with(Machine *m, const Node *node) {
   Value *manager = evaluate(m, node->loop.source);
   machine_at(m, node->loop.source);
+  note_if_unseen(m, manager, m->path);
   bool has_generator = manager->kind == VALUE_GENERATOR;
   for (unsigned i = 0; manager->kind == VALUE_CHOICE && i < manager->items.count; i++)
     has_generator |= manager->items.items[i].value->kind == VALUE_GENERATOR;

@@ -34,7 +34,7 @@ def save(
 ) -> rl.Value:
     if not no_dist:
         rl.collective(process_group, how="distributed checkpoint")
-        rl.save(None, amount=kwargs.get("checkpoint_id", kwargs.get("storage_writer")), how="sharded")
+        rl.save(None, state_dict, amount=kwargs.get("checkpoint_id", kwargs.get("storage_writer")), how="sharded")
     return rl.derive()
 
 

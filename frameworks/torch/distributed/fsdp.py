@@ -32,6 +32,7 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
     def __init__(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.world(None)
         rl.wrap(module, other=self, how="sharded")
+        rl.state("policy", kwargs.get("mixed_precision"))
         self.module = module
         self._group = args[0] if args else kwargs.get("process_group", kwargs.get("device_mesh"))
         strategy = kwargs.get("sharding_strategy")
@@ -73,6 +74,7 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
 
 def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
     """FSDP 2 changes the module in place, so each of its forward passes announces the reduction."""
+    rl.state("policy", kwargs.get("mp_policy"))
     return _averaged(module, kwargs, "in place")
 
 

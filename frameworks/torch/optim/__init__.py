@@ -4,8 +4,10 @@ from .optimizer import Optimizer
 
 
 class _Builtin(Optimizer):
-    def __init__(self, params: rl.Value, lr: rl.Value = 0.001, *args: rl.Value, **kwargs: rl.Value) -> None:
-        super().__init__(params, {"lr": lr, **kwargs})
+    _usual_rate = 0.001
+
+    def __init__(self, params: rl.Value, lr: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__(params, {"lr": self._usual_rate if rl.known(lr) and lr is None else lr, **kwargs})
 
 
 class SGD(_Builtin):
@@ -21,8 +23,62 @@ class _Adaptive(_Builtin):
     _family = "adaptive"
 
 
-Adam = AdamW = Adamax = NAdam = RAdam = SparseAdam = Adagrad = Adadelta = Adafactor = RMSprop = _Adaptive
-ASGD = LBFGS = Rprop = Muon = _Builtin
+class Adam(_Adaptive):
+    pass
+
+
+class AdamW(Adam):
+    pass
+
+
+class Adamax(_Adaptive):
+    _usual_rate = 0.002
+
+
+class NAdam(_Adaptive):
+    _usual_rate = 0.002
+
+
+class RAdam(_Adaptive):
+    pass
+
+
+class SparseAdam(_Adaptive):
+    pass
+
+
+class Adagrad(_Adaptive):
+    _usual_rate = 0.01
+
+
+class Adadelta(_Adaptive):
+    _usual_rate = 1.0
+
+
+class Adafactor(_Adaptive):
+    _usual_rate = 0.01
+
+
+class RMSprop(_Adaptive):
+    _usual_rate = 0.01
+
+
+class ASGD(_Builtin):
+    _usual_rate = 0.01
+
+
+class LBFGS(_Builtin):
+    _usual_rate = 1
+
+
+class Rprop(_Builtin):
+    _usual_rate = 0.01
+
+
+class Muon(_Builtin):
+    pass
+
+
 swa_utils = rl.unseen()
 
 

@@ -12,6 +12,8 @@ class Optimizer:
     _skips: rl.Value = None  # says whether an engine makes its calls do nothing
 
     def __init__(self, params: rl.Value, defaults: rl.Value) -> None:
+        rl.state("framework", "PyTorch")
+        rl.state("optimizer", type(self), of=self)
         self.defaults = defaults
         self.param_groups: list[rl.Value] = []
         self.state = rl.derive()
@@ -33,6 +35,7 @@ class Optimizer:
     def add_param_group(self, param_group: rl.Value) -> None:
         group = {"lr": rl.unseen(), "_scheduled": False, **self.defaults, **param_group}
         self.param_groups.append(group)
+        rl.state("rate", group["lr"], of=self)
         momentum = group.get("momentum", 0)
         is_stateless = self._family == "sgd" and rl.known(momentum) and not momentum
         rl.optimize(self, group["params"], how="stateless" if is_stateless else "")

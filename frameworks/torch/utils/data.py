@@ -180,6 +180,7 @@ class DistributedSampler(Sampler):
         self.num_replicas = rl.world_size() if num_replicas is None else rl.declare_world(num_replicas)
         self.rank = rl.new_rank()
         self.shuffle = shuffle
+        rl.state("shuffled", shuffle, of=self)
         self.seed = seed
         self.epoch = 0
         if not (rl.known(num_replicas) and num_replicas == 1):
@@ -237,6 +238,10 @@ class DataLoader:
             self._takes_all = True
             self._shuffles = isinstance(sampler, RandomSampler)
             self._generator = sampler.generator if self._shuffles else None
+        if self._takes_all:
+            # A stream may shuffle by itself.
+            is_indexed = _is_a(dataset, Dataset) and not isinstance(dataset, IterableDataset)
+            rl.state("shuffled", self._shuffles or (not is_indexed and rl.derive()), of=self)
 
     def _sweep(self) -> None:
         generator = default_generator if self._generator is None else self._generator

@@ -1,0 +1,279 @@
+// The line "gradient": what reaches the optimizer, as a multiple of the mean, and where it is clipped.
+#include "recipe/facts.h"
+#include "trace/cycle.h"
+#include "trace/update.h"
+
+typedef struct {
+  Number factor;    // with W a symbol
+  bool is_of_mean;  // over samples; else over the ranks' losses, whatever those are
+  bool world_known; // where the factor is lost, its exponent of W may still be known
+  int world;
+} Scale;
+
+static Sizes symbolic_sizes(const Study *study) {
+  Sizes sizes = study->sizes;
+  sizes.ranks = study->is_alone;
+  return sizes;
+}
+
+static bool holds_entry(const Term *term, const Entry *wanted) {
+  for (const Entry *entry = term->last; entry; entry = entry->previous)
+    if (entry->kind == wanted->kind && entry->amount == wanted->amount && place_same(entry->place, wanted->place))
+      return true;
+  return false;
+}
+
+// What only some terms are multiplied by, or each sample's value, belongs to the definition of the loss.
+static bool is_a_weight(Study *study, const Update *update, const Entry *entry) {
+  const Thing *amount = entry->amount;
+  if (entry->kind == ENTRY_GLOBAL_BATCH || entry->kind == ENTRY_ACCUMULATE || amount == study->accumulation.count ||
+      amount->depends & DEPENDS_WORLD || amount->is_total || thing_named(amount, NAMES_ACCUMULATION) ||
+      number_is_batch(amount, update->batch))
+    return false;
+  const Ledger *ledger = update->backward->ledger;
+  for (unsigned i = 0; ledger && i < ledger->count; i++) {
+    const Term *other = &ledger->terms[i];
+    if (!other->detached && study_meets(study, other->guard, update->guard) && !holds_entry(other, entry)) return true;
+  }
+  if (entry->form == FORM_SAMPLES) return true;
+  for (const Entry *later = update->term->last; later != entry; later = later->previous)
+    if (later == update->factor.reduction) return true;
+  return false;
+}
+
+// As in `(loss * mask).sum() / mask.sum()`, which is a mean of the rank's own.
+static bool ends_a_masked_mean(const Entry *entry) {
+  return entry->kind == ENTRY_DIVIDE && entry->amount->is_total && !entry->amount->operands[1] &&
+         entry->previous->kind == ENTRY_SUM;
+}
+
+// The factor of one pass's loss, relative to the mean over its batch.
+static Scale scale_of_term(Study *study, const Update *update) {
+  const Factor *factor = &update->factor;
+  Sizes sizes = symbolic_sizes(study);
+  Number batch = batch_per_pass(study, sizes);
+  bool knows_batch = !batch.is_lost && numbers_equal(study->accumulation.passes, study->accumulation.batches);
+  if (!knows_batch) batch = number_symbol("b");
+  sizes.batch = &batch;
+  Scale scale = {number_constant(1), .is_of_mean = factor->reduction && factor->batch_sure};
+  for (const Entry *entry = update->term->last; entry; entry = entry->previous) {
+    if (ends_a_masked_mean(entry) &&
+        (number_is(study->accumulation.passes, 1) || place_within(entry->amount->made_at, entry->place))) {
+      scale.is_of_mean = false;
+      return scale;
+    }
+    if (entry->kind == ENTRY_SUM)
+      scale.factor = number_times(scale.factor, entry->unsure ? number_lost() : batch, WHOLE);
+    if (entry->kind < ENTRY_MULTIPLY || entry->kind > ENTRY_ACCUMULATE || is_a_weight(study, update, entry)) continue;
+    Number amount = number_of(sizes, entry->amount);
+    if (entry->kind == ENTRY_GLOBAL_BATCH && !knows_batch && !entry->amount->is_constant)
+      amount = number_times(batch, number_world(sizes), WHOLE);
+    scale.factor = number_times(scale.factor, amount, entry->kind == ENTRY_MULTIPLY ? WHOLE : -WHOLE);
+  }
+  // With no reduction in sight, the loss is one already, unless it is a value for each sample.
+  if (!factor->batch_known || (!factor->reduction && factor->start->form == FORM_SAMPLES)) scale.factor = number_lost();
+  return scale;
+}
+
+static Number without_world(Number number) {
+  return number_times(number, number_world((Sizes){0}), -number_world_halves(number));
+}
+
+// What is done to the gradients after the backward pass. The update has counted its powers of W.
+static Number later_scalings(Study *study, const Update *update) {
+  Sizes sizes = symbolic_sizes(study);
+  Number all = number_constant(1);
+  Events met = {0};
+  for (unsigned i = 0; update->window && i < update->window->events.count; i++) {
+    const Contribution *part = &update->window->events.items[i];
+    const Event *event = part->event;
+    if (event->kind != EVENT_SCALE || event->index < update->backward->index ||
+        !study_meets(study, part->guard, update->guard))
+      continue;
+    // Clipping by hand sets no scale.
+    if (event->amount ? event->amount->depends & DEPENDS_GRADIENT : event->is_of_derived) continue;
+    bool repeats = false;
+    for (unsigned j = 0; j < met.count; j++) repeats |= place_same(met.items[j]->place, event->place);
+    PUSH(study->arena, met, event);
+    if (!repeats)
+      all = number_times(all, without_world(number_of(sizes, event->amount)),
+                         event->how == HOW_MULTIPLY ? WHOLE : -WHOLE);
+  }
+  if (update->summed && update->summed->kind == EVENT_WRAP)
+    all = number_times(all, without_world(number_of(sizes, update->summed->amount)), -WHOLE);
+  return all;
+}
+
+static Scale scale_of(Study *study, const Update *update) {
+  Scale scale = scale_of_term(study, update);
+  int later = update->factor.world - factor_of(update->term, update->batch).world;
+  scale.factor = number_times(scale.factor, number_world(symbolic_sizes(study)), later);
+  scale.factor = number_times(scale.factor, later_scalings(study, update), WHOLE);
+  Answer divides = update->factor.accumulation ? ANSWER_NO : facts_switch(study, "divides");
+  if (divides == ANSWER_UNKNOWN && !number_is(study->accumulation.passes, 1)) scale.factor = number_lost();
+  if (divides == ANSWER_NO)
+    scale.factor =
+        number_times(scale.factor, study->is_alone ? study->accumulation.passes : study->accumulation.symbolic, WHOLE);
+  scale.world = update->factor.world;
+  scale.world_known =
+      update->factor.world_known && !(guard_depends(study->trace->guards, update->term->guard) & DEPENDS_DIVERGES);
+  if (!scale.world_known || scale.factor.depends & (DEPENDS_DATA | DEPENDS_OUTPUT)) scale.factor = number_lost();
+  return scale;
+}
+
+static bool is_described(Study *study, const Update *update) {
+  if (update->factor.start->form == FORM_PENALTY || !study_meets(study, update->guard, GUARD_ALWAYS) ||
+      !guard_meets(study->trace->guards, study->paths, study_launches(study, update->guard)))
+    return false;
+  for (unsigned i = 0; i < study->steps.count; i++)
+    if (update->window->step == study->steps.items[i]) return true;
+  return false;
+}
+
+typedef VECTOR(Update) Terms;
+
+// Where nothing is reduced over ranks, the trace has no updates.
+static Terms terms_on_one_rank(Study *study) {
+  Terms terms = {0};
+  for (unsigned i = 0; i < study->backwards.count; i++) {
+    const Event *backward = study->backwards.items[i];
+    const Thing *batch = trace_batch(study->trace, backward->origins);
+    for (unsigned j = 0; backward->ledger && j < backward->ledger->count; j++) {
+      const Term *term = &backward->ledger->terms[j];
+      Update update = {.backward = backward,
+                       .term = term,
+                       .batch = batch,
+                       .factor = factor_of(term, batch),
+                       .guard = guard_and(study->trace->guards, backward->guard, term->guard)};
+      if (!term->detached && update.factor.start->form != FORM_PENALTY &&
+          study_meets(study, update.guard, GUARD_ALWAYS))
+        PUSH(study->arena, terms, update);
+    }
+  }
+  EACH_EVENT(scale, study->trace, EVENT_SCALE) {
+    if (study_may(study, scale)) terms.count = 0;
+  }
+  return terms;
+}
+
+static Terms terms_of(Study *study, Guard *reduced) {
+  *reduced = study->is_alone || study->is_averaged_unseen;
+  if (*reduced) return terms_on_one_rank(study);
+  const struct Updates *updates = trace_updates(study->trace);
+  Terms terms = {0};
+  for (unsigned i = 0; i < updates->list.count; i++) {
+    if (!is_described(study, &updates->list.items[i])) continue;
+    PUSH(study->arena, terms, updates->list.items[i]);
+    *reduced = guard_or(study->trace->guards, *reduced, study_launches(study, updates->list.items[i].guard));
+  }
+  return terms;
+}
+
+static bool is_never_reduced(Study *study) {
+  if (!study->has_ranks || !study->coverage->seen[PART_SYNC] || !study->steps.count || study_model_escape(study))
+    return false;
+  for (unsigned i = 0; i < study->trace->events.count; i++) {
+    const Event *event = study->trace->events.items[i];
+    bool may_reduce = (event->kind == EVENT_REDUCE && event->how != HOW_EXPECTED && event->how != HOW_SKIPPED) ||
+                      (event->kind == EVENT_WRAP && event->how != HOW_LOCAL) ||
+                      (event->kind == EVENT_STEP && event->ledger) ||
+                      (event->kind == EVENT_ESCAPE && event->how == HOW_GRADIENTS);
+    if (may_reduce && study_may(study, event)) return false;
+  }
+  return !trace_has_world(study->trace, HOW_DEVICES);
+}
+
+static bool may_be_scaled_unseen(Study *study, const Event *step) {
+  EACH_EVENT(escape, study->trace, EVENT_ESCAPE) {
+    if (escape->how == HOW_GRADIENTS && escape_may_have(escape, EFFECT_SCALE) && step->pass &&
+        pass_within(escape->pass, step->pass) && escape->index < step->index && study_may(study, escape))
+      return true;
+  }
+  return false;
+}
+
+static const char *factor_words(const Study *study, Number factor) {
+  Number here = number_on_ranks(study->sizes, factor);
+  const char *text = number_text(study->arena, factor);
+  if (!study->sizes.ranks || !number_world_halves(factor)) return text;
+  return arena_format(study->arena, "%s = %s", text, number_text(study->arena, here));
+}
+
+static void say_scale(Study *study, RecipeLine *line) {
+  Guard reduced;
+  Terms terms = terms_of(study, &reduced);
+  if (!terms.count) {
+    line->is_known = is_never_reduced(study);
+    line_say(study, line, "%s",
+             line->is_known ? "not synchronised: each rank steps on its own"
+                            : "unknown: its way to the optimizer was not seen");
+    return;
+  }
+  Scale scale = scale_of(study, &terms.items[0]);
+  for (unsigned i = 1; i < terms.count; i++) {
+    Scale other = scale_of(study, &terms.items[i]);
+    if (!numbers_equal(scale.factor, other.factor)) scale.factor = number_lost();
+    scale.is_of_mean &= other.is_of_mean;
+    scale.world_known &= other.world_known && other.world == scale.world;
+  }
+  if (may_be_scaled_unseen(study, study->steps.items[0])) scale = (Scale){.factor = number_lost()};
+  if (study->splits_model && number_world_halves(scale.factor)) scale = (Scale){.factor = number_lost()};
+  line->is_known = !scale.factor.is_lost;
+  if (line->is_known) {
+    line->brief = factor_words(study, scale.factor);
+    line_figure(study, line, "scale", number_on_ranks(study->sizes, scale.factor));
+    line_say(study, line, "%s x the mean %s", line->brief,
+             study->is_alone    ? (scale.is_of_mean ? "over the batch" : "loss")
+             : scale.is_of_mean ? "over the global batch"
+                                : "of the ranks' losses");
+  } else if (scale.world_known && !study->is_alone && !scale.world) {
+    line_say(study, line, "averaged over the ranks; how it is scaled within one is unknown");
+  } else {
+    line_say(study, line, "unknown: the scale of the loss could not be followed");
+  }
+  if (scale.world_known && !guard_implies(study->trace->guards, study->paths, reduced))
+    line_say(study, line, "synchronised only %s", study_condition(study, reduced));
+}
+
+static void say_clipping(Study *study, RecipeLine *line) {
+  Guard clipped = GUARD_NEVER;
+  Number limit = number_lost();
+  bool by_value = false;
+  const Event *step = study->steps.items[0];
+  Things models = trace_optimizer_models(study->trace, step->subject);
+  EACH_EVENT(clip, study->trace, EVENT_CLIP) {
+    if (clip->run != study->run || !study_may(study, clip) ||
+        !event_concerns(study->trace, &(Event){.kind = EVENT_CLIP, .origins = clip->origins}, step->subject, models))
+      continue;
+    by_value |= clip->how == HOW_BY_VALUE;
+    Number own = number_of(study->sizes, clip->amount);
+    limit = clipped == GUARD_NEVER || numbers_equal(limit, own) ? own : number_lost();
+    clipped = guard_or(study->trace->guards, clipped, study_launches(study, clip->guard));
+  }
+  const Fact *told = clipped == GUARD_NEVER ? fact_about(study, "clip", NULL) : NULL;
+  if (fact_truth(told) == ANSWER_YES) {
+    limit = fact_number(study, told);
+    clipped = GUARD_ALWAYS;
+  }
+  if (clipped == GUARD_NEVER) return;
+  line_figure(study, line, "clip", limit);
+  const char *at = limit.is_lost ? "" : arena_format(study->arena, " at %s", number_text(study->arena, limit));
+  if (study_must(study, clipped))
+    line_say(study, line, "%sclipped%s", by_value ? "each value " : "", at);
+  else
+    line_say(study, line, "%sclipped%s, %s", by_value ? "each value " : "", at, study_condition(study, clipped));
+}
+
+RecipeLine gradient_line(Study *study) {
+  RecipeLine line = {.place = study->backwards.items[0]->place};
+  if (!study->steps.count) {
+    line_say(study, &line, "unknown: the optimizer's step was not seen");
+    return line;
+  }
+  say_scale(study, &line);
+  say_clipping(study, &line);
+  // What matters most here is in the code, whatever defaults have entered.
+  line.place = study->backwards.items[0]->place;
+  line.basis = BASIS_CODE;
+  return line;
+}

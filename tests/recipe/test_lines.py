@@ -1,0 +1,247 @@
+"""What each line of a recipe says, and where it must admit that it does not know."""
+
+import json
+
+import pytest
+
+PROGRAM = """\
+import argparse, math, os
+import torch
+import torch.distributed as dist
+import torch.nn.functional as F
+from torch.utils.data import DataLoader, DistributedSampler, TensorDataset
+import unseen
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--batch", type=int, default=8)
+parser.add_argument("--passes", type=int, default=4)
+parser.add_argument("--limit", type=float, default=-1)
+parser.add_argument("--amp", action="store_true")
+parser.add_argument("--size", type=int)
+args = parser.parse_args()
+dist.init_process_group("nccl")
+W = dist.get_world_size()
+data = TensorDataset(torch.zeros(64, 4), torch.zeros(64))
+sampler = DistributedSampler(data)
+loader = DataLoader(data, args.batch, sampler=sampler)
+model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 2))
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+# set-up
+for epoch in range(10):
+    sampler.set_epoch(epoch)
+    for i, (x, y) in enumerate(loader):
+        loss = F.cross_entropy(model(x), y)
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    # epoch's end
+"""
+STEP = "        optimizer.step()\n        optimizer.zero_grad()\n"
+PERIODIC = {
+    STEP: "        if (i + 1) % args.passes == 0:\n            optimizer.step()\n            optimizer.zero_grad()\n"
+}
+NO_WRAPPER = {"torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 2))": "torch.nn.Linear(4, 2)"}
+COSINE = {"# set-up": "schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 100)"}
+VALIDATION = """with torch.no_grad():
+        for x, y in DataLoader(data, 4, sampler=DistributedSampler(data)):
+            error = F.cross_entropy(model(x), y)"""
+SAVE = 'torch.save({"m": model.state_dict(), "o": optimizer.state_dict()}, "last.pt")'
+AUTOCAST = "with torch.autocast('cuda', dtype=torch.bfloat16, enabled=args.amp):\n            loss = F."
+
+
+def before_step(code):
+    return {"optimizer.step()": f"{code}\n        optimizer.step()"}
+
+
+def at_end(code):
+    return {"# epoch's end": code}
+
+
+CASES = {
+    "batch": [
+        ({}, "32 samples a step = 8 x 4 ranks"),
+        (PERIODIC, "128 samples a step = 8 x 4 passes x 4 ranks"),
+        ({"args.batch,": "30 // W,"}, "28 samples a step = 7 x 4 ranks"),
+        ({"args.batch,": "math.ceil(30 / W),"}, "about 30 samples a step = 7.5 x 4 ranks"),
+        ({"args.batch,": "args.size,"}, "4*size samples a step = size x 4 ranks"),
+        ({"args.batch,": "16 if args.amp else 2,"}, "8 samples a step = 2 x 4 ranks"),
+        ({"args.batch,": "16 if unseen.is_big() else 2,"}, "4*b samples a step = b x 4 ranks; b was not seen"),
+        (
+            {STEP: "        if unseen.is_time(i):\n            optimizer.step()\n"},
+            "32*A samples a step = 8 x A passes x 4 ranks; A is unknown",
+        ),
+        ({STEP: "        if torch.isfinite(loss):\n            optimizer.step()\n"}, "32 samples a step = 8 x 4 ranks"),
+        ({STEP: STEP + "        if i % 50 == 0:\n            print(i)\n"}, "32 samples a step = 8 x 4 ranks"),
+        ({STEP: STEP + "        if i % 50 == 49:\n            break\n"}, "32 samples a step = 8 x 4 ranks"),
+        ({STEP: "    optimizer.step()\n"}, "32*batches samples a step = 8 x batches passes x 4 ranks"),
+        ({"enumerate(loader)": "enumerate(unseen.batches())"}, "4*b samples a step = b x 4 ranks; b was not seen"),
+        (
+            {"loss = F.": "for x in x.split(2):\n            loss = F.", "loss.backward": "    loss.backward"},
+            "32 samples a step = 8 x 4 ranks",
+        ),
+        (
+            {
+                "i, (x, y) in enumerate(loader)": "(x, y), (z, _) in zip(loader, DataLoader(data, 3))",
+                "model(x)": "model(torch.cat([x, z]))",
+            },
+            "4*b samples a step = b x 4 ranks; b was not seen",
+        ),
+    ],
+    "data": [
+        ({}, "split over the ranks; a new order each epoch"),
+        ({"sampler.set_epoch(epoch)": "pass"}, "split over the ranks; the same order each epoch"),
+        ({"sampler.set_epoch(epoch)": "unseen.prepare(sampler)"}, "split over the ranks; shuffled"),
+        (
+            {"DistributedSampler(data)": "DistributedSampler(data, shuffle=False)"},
+            "split over the ranks; the loader does not shuffle",
+        ),
+        ({"sampler=sampler": "shuffle=True"}, "not split: each rank reads all of it; a new order each epoch"),
+        (
+            {"DataLoader(data, args.batch, sampler=sampler)": "DataLoader(unseen.data(), 8, shuffle=True)"},
+            "a new order each epoch; how the ranks share it is unknown",
+        ),
+        ({"sampler=sampler": "sampler=unseen.sampler()"}, "unknown: how the loader picks samples was not seen"),
+    ],
+    "gradient": [
+        ({}, "1 x the mean over the global batch"),
+        (PERIODIC, "4 x the mean over the global batch"),
+        ({**PERIODIC, "loss.backward": "(loss / args.passes).backward"}, "1 x the mean over the global batch"),
+        ({"loss.backward": "(loss / W).backward"}, "1/W = 0.25 x the mean over the global batch"),
+        ({"(x), y)": "(x), y, reduction='sum')"}, "8 x the mean over the global batch"),
+        ({"(x), y)": "(x), y, reduction='sum') / len(x)"}, "1 x the mean over the global batch"),
+        ({"(x), y)": "(x), y) + 0.1 * F.mse_loss(model(x), x)"}, "1 x the mean over the global batch"),
+        ({"F.cross_entropy(model(x), y)": "(model(x) * y).sum() / y.sum()"}, "1 x the mean of the ranks' losses"),
+        (NO_WRAPPER, "not synchronised: each rank steps on its own"),
+        ({**NO_WRAPPER, **before_step("unseen.finish(model)")}, "unknown: its way to the optimizer was not seen"),
+        (
+            before_step("unseen.rescale([p.grad for p in model.parameters()])"),
+            "unknown: the scale of the loss could not be followed",
+        ),
+        (
+            before_step("torch.nn.utils.clip_grad_norm_(model.parameters(), 0.5)"),
+            "1 x the mean over the global batch; clipped at 0.5",
+        ),
+        (
+            before_step("if args.limit > 0: torch.nn.utils.clip_grad_norm_(model.parameters(), args.limit)"),
+            "1 x the mean over the global batch",
+        ),
+        (
+            before_step("if args.size: torch.nn.utils.clip_grad_value_(model.parameters(), 2)"),
+            "1 x the mean over the global batch; each value clipped at 2, depending on `size`",
+        ),
+    ],
+    "rate": [
+        ({}, "0.1, the same for any number of ranks; SGD"),
+        ({"lr=0.1": "lr=0.1 * args.batch * W / 256"}, "0.0125, in proportion to the ranks; SGD"),
+        ({"lr=0.1": "lr=1e-3 * math.sqrt(W)"}, "2e-3, with the root of the ranks; SGD"),
+        ({"lr=0.1": "lr=0.1 if W < 16 else 0.2"}, "0.1; SGD"),
+        ({"lr=0.1": "lr=unseen.rate()"}, "unknown: the optimizer's rate was not seen; SGD"),
+        (
+            before_step("optimizer.param_groups[0]['lr'] = 1 / (i + 1)"),
+            "made with 0.1, the same for any number of ranks; SGD",
+        ),
+        (
+            {"model.parameters(), lr=0.1": "[{'params': model.parameters()}, {'params': [], 'lr': 0.5}], lr=0.1"},
+            "0.1 or 0.5, by group or path; SGD",
+        ),
+    ],
+    "schedule": [
+        ({}, "constant"),
+        ({"# set-up": "schedule = unseen.Scheduler(optimizer)"}, "unknown: none was seen"),
+        (before_step("optimizer.param_groups[0]['lr'] = 1 / (i + 1)"), "the program computes the rate as it goes"),
+        (COSINE, "cosine over 100 steps; never advanced"),
+        ({**COSINE, **at_end("schedule.step()")}, "cosine over 100 steps; advanced 10 times, once an epoch"),
+        (
+            {**COSINE, **at_end("schedule.step()\n    if loss < 1:\n        break")},
+            "cosine over 100 steps; advanced once an epoch",
+        ),
+        ({**COSINE, **at_end("if epoch > 4:\n        schedule.step()")}, "cosine over 100 steps"),
+        ({**COSINE, STEP: STEP + "        schedule.step()\n"}, "cosine over 100 steps; advanced once a step"),
+        ({**COSINE, STEP: PERIODIC[STEP] + "        schedule.step()\n"}, "cosine over 100 steps; advanced once a pass"),
+    ],
+    "precision": [
+        ({"loss = F.": AUTOCAST}, "no autocast, and no cast of the weights"),
+        ({"loss = F.": AUTOCAST.replace("args.amp", "not args.amp")}, "bfloat16 autocast"),
+        ({"loss = F.": AUTOCAST.replace("args.amp", "args.size")}, "bfloat16 autocast, depending on `size`"),
+        ({"Linear(4, 2)": "Linear(4, 2).half()"}, "float16 weights"),
+        ({"# set-up": "unseen.prepare(model)"}, "unknown: no autocast or cast was seen"),
+        ({"loss = F.": "with unseen.context():\n            loss = F."}, "unknown: no autocast or cast was seen"),
+    ],
+    "checkpoint": [
+        (at_end(SAVE), "saves model, optimizer"),
+        (at_end("if args.amp: " + SAVE), "with other settings, saves model, optimizer"),
+        (
+            {**at_end(SAVE), "# set-up": "if args.size: model.load_state_dict(torch.load('last.pt')['m'])"},
+            "saves model, optimizer; restores model",
+        ),
+        (at_end("best = model.state_dict()"), "takes the state of model, for an unknown use"),
+        (at_end("unseen.save(model, optimizer)"), "unknown: none was seen"),
+        (at_end("torch.save(model, 'all.pt')"), "unknown: none was seen"),
+    ],
+    "validation": [
+        (at_end(VALIDATION), "train mode; split over the ranks, and not reduced"),
+        (
+            at_end(f"model.eval()\n    {VALIDATION}\n            dist.all_reduce(error)\n    model.train()"),
+            "eval mode; reduced over the ranks",
+        ),
+        (
+            at_end("model.eval()\n    " + VALIDATION.replace(", sampler=DistributedSampler(data)", "")),
+            "eval mode; each rank runs all of it",
+        ),
+        (
+            at_end("if dist.get_rank() == 0:\n     model.eval()\n     " + VALIDATION),
+            "eval mode; on the first rank only",
+        ),
+        (at_end("if args.amp:\n     " + VALIDATION), "none with the defaults"),
+        (at_end("unseen.validate(model)"), "unknown: none was seen"),
+    ],
+}
+
+
+def recipe_of(ranklint, changes, *words):
+    text = PROGRAM
+    for old, new in changes.items():
+        assert old in text
+        text = text.replace(old, new, 1)
+    ranklint.write({"train.py": text})
+    document = json.loads(ranklint("explain", "--output-format=json", *words).stdout)
+    assert document["skipped"] == []
+    (recipe,) = document["recipes"]
+    return recipe
+
+
+@pytest.mark.parametrize(
+    ("topic", "changes", "text"),
+    [pytest.param(topic, *case, id=f"{topic}-{number}") for topic in CASES for number, case in enumerate(CASES[topic])],
+)
+def test_line(ranklint, topic, changes, text):
+    line = recipe_of(ranklint, changes, "--ranks=4")["lines"][topic]
+    assert line["text"] == text
+    assert line["known"] == ("unknown" not in text and "not seen" not in text)
+
+
+def test_a_default_that_rules_out_several_ranks_is_left_open(ranklint):
+    switched = {
+        'dist.init_process_group("nccl")': 'if args.amp: dist.init_process_group("nccl")',
+        **NO_WRAPPER,
+        "# set-up": "if args.amp: model = torch.nn.parallel.DistributedDataParallel(model)",
+    }
+    recipe = recipe_of(ranklint, switched)
+    assert recipe["lines"]["gradient"]["text"] == "1 x the mean over the global batch"
+    assert recipe["notes"] == ["to train on several ranks, it needs another value than the default for `amp`"]
+
+
+def test_a_program_that_starts_no_ranks_is_one_process(ranklint):
+    alone = {'dist.init_process_group("nccl")\n': "", **NO_WRAPPER, "sampler=sampler": "shuffle=True"}
+    recipe = recipe_of(ranklint, alone, "--ranks=8")
+    assert (recipe["setup"], recipe["lines"]["batch"]["text"]) == ("PyTorch, one process", "8 samples a step")
+    assert recipe["notes"] == ["it starts no ranks, so each process would train alone"]
+
+
+def test_ranks_that_share_a_model_do_not_multiply_the_batch(ranklint):
+    mesh = "mesh = dist.device_mesh.init_device_mesh('cuda', (W // 2, 2), mesh_dim_names=('dp', 'tp'))"
+    split = {"# set-up": mesh, **before_step("dist.all_reduce(loss, group=mesh['tp'].get_group())")}
+    assert (
+        recipe_of(ranklint, split, "--ranks=4")["lines"]["batch"]["text"]
+        == "8*D samples a step = 8 x D data-parallel ranks"
+    )
