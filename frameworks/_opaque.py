@@ -11,7 +11,7 @@ from tensorflow import data, distribute
 from torch.amp import GradScaler
 from torch.nn import Module
 from torch.utils.data import DataLoader as TorchDataLoader
-from torch.utils.data import DistributedSampler
+from torch.utils.data import DistributedSampler, IterableDataset
 
 
 class Shape:
@@ -44,14 +44,17 @@ class Opaque:
 
     @staticmethod
     def split_dataset_by_node(dataset: rl.Value, rank: rl.Value, world_size: rl.Value) -> rl.Value:
-        return rl.mark(Opaque.shard(dataset, world_size, rank), rl.uneven(far=not rl.is_seen(dataset)))
+        return rl.mark(
+            Opaque.shard(dataset, world_size, rank),
+            rl.uneven(far=not rl.is_seen(dataset) or isinstance(dataset, IterableDataset)),
+        )
 
     def _assigned(self: rl.Value, name: rl.Value, value: rl.Value) -> rl.Value:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""
         if name == "requires_grad" and rl.has_parameters(self):
             rl.freeze(None, self, when=not value)
         # A cast or a copy of the gradients keeps what has added up in them.
-        if name == "grad" and not rl.is_held_gradient(value):
+        if name == "grad" and not rl.is_held_gradient(value) and not rl.is_activation(self):
             rl.clear(None, self, how="" if value is None else "assigned")
         if name == "grad" or (name == "data" and rl.has_gradients(self)):
             rl.write_back(value, shared=True)
@@ -202,6 +205,9 @@ class Opaque:
         axis = dim if axis is None else axis
         keeps = args or kwargs.get("keepdim", kwargs.get("keepdims", False))
         return rl.reduced_from(rl.total(self, axis), self, axis, keeps)
+
+    def bool(self: rl.Value) -> rl.Value:
+        return rl.as_mask(self) if rl.is_tensor(self) else rl.derive(self)
 
     def ne(self: rl.Value, other: rl.Value) -> rl.Value:
         return self != other if rl.is_tensor(self) else rl.derive(self, other)

@@ -166,6 +166,14 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
     report_unwrapped(trace, out, window, syncing, &claim, model);
 }
 
+// An engine's wrapper also announces a reduction where the program only reads an attribute of it.
+static bool runs_at(const Trace *trace, const Event *announcement) {
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (forward->statement == announcement->statement && forward->differentiated != GUARD_NEVER) return true;
+  }
+  return false;
+}
+
 // The test that leads to the step is the very one that switches the reduction off.
 static bool check_last_pass(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
                             const Event *forward) {
@@ -176,6 +184,9 @@ static bool check_last_pass(Trace *trace, Findings *out, const Window *window, c
   for (unsigned i = 0; i < window->events.count; i++) {
     const Event *event = window->events.items[i].event;
     if (event->kind != EVENT_REDUCE || event->pass != step->pass) continue;
+    if (event->how == HOW_WRAPPER && event->index < forward->index && !event_same_site(event, forward) &&
+        !runs_at(trace, event))
+      continue;
     if (event->how != HOW_SKIPPED) return false;
     skipped = guard_or(trace->guards, skipped, event->guard);
   }
@@ -202,9 +213,10 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   Events forwards = trace_origins(trace, syncing.last_backward->origins, EVENT_FORWARD, true);
   for (unsigned i = 0; i < forwards.count; i++) {
     const Event *forward = forwards.items[i];
-    if (forward->outer || !things_related(window->models, forward->subject)) continue;
+    if (forward->outer || (window->models.count && !things_related(window->models, forward->subject))) continue;
     Syncing own = syncing_of(trace, window, forward->subject);
     if (check_last_pass(trace, out, window, &own, forward)) return;
+    if (!window->models.count) continue;
     // A forward pass from before the previous step has had its reduction announced outside the window.
     for (unsigned j = 0; j < forwards.count; j++)
       if (things_related(window->models, forwards.items[j]->subject) &&

@@ -138,7 +138,6 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
 }
 
 static void check_in_group(Trace *trace, Findings *out, const Event *call) {
-  if (!call->subject->constructed && !group_axis(call->subject)) return;
   Guard others = group_left_out(trace, call->subject, call->guard);
   if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && may_be_half_of_a_pair(trace, call)) ||
       is_matched(trace, call, others, BY_RANK))

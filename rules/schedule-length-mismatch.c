@@ -103,6 +103,8 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
     Claim claim = claim_on(guard_without(trace->guards, paths, excused_paths(trace, courses, course, schedule, step)));
     claim.needs_several_ranks = !mismatch.passes && !mismatch.epoch;
     claim.cause = schedule->place;
+    // A setting whose default we lack picks the shape, and may pick a constant one.
+    if (!schedule->how) claim.at_most = SEVERITY_ADVICE;
     if (claim.paths == GUARD_NEVER) continue;
     Finding *finding = claim_report(trace, out, &claim, schedule->place, harm_of(out->arena, mismatch));
     if (!finding) continue;

@@ -40,6 +40,12 @@ static const Event *validation_before(const Trace *trace, const Branch *branch) 
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (forward->index < branch->events) last = forward;
   }
+  // An optional reduction is there to be switched on.
+  EACH_EVENT(combine, trace, EVENT_COMBINE) {
+    if (last && combine->index > last->index && combine->index < branch->events &&
+        !guard_implies(trace->guards, branch->path, combine->guard))
+      return NULL;
+  }
   return last && last->used_in_training == GUARD_NEVER && pass_within(last->pass, branch->pass) ? last : NULL;
 }
 

@@ -147,11 +147,21 @@ static bool repeats(const Courses *courses, const Event *advance) {
   return false;
 }
 
+// A resumed run may advance its schedule to where it was, in a loop before the training.
+static bool only_catches_up(Trace *trace, const Event *schedule, const Event *advance) {
+  const Event *step = schedule_step(trace, schedule);
+  Nest own = nest_of(advance->pass), training = nest_of(step ? step->pass : NULL), outside = nest_of(schedule->pass);
+  return step && !advance->how && advance->index < step->index && own.count > outside.count &&
+         shared_depth(&own, &training) <= outside.count;
+}
+
 Courses schedule_courses(Trace *trace, const Event *schedule) {
   Courses courses = {0};
   Nest outside = nest_of(schedule->pass);
   EACH_EVENT(advance, trace, EVENT_ADVANCE) {
-    if (advance->subject != schedule->subject || advance->guard == GUARD_NEVER || repeats(&courses, advance)) continue;
+    if (advance->subject != schedule->subject || advance->guard == GUARD_NEVER || repeats(&courses, advance) ||
+        only_catches_up(trace, schedule, advance))
+      continue;
     Quantity each = advance->amount ? quantity_of(advance->amount) : ONE;
     Guard guard = guard_simplify(trace->guards, advance->guard, schedule->guard);
     Course course = {advance, advance->guard, {0}};

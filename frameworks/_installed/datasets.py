@@ -43,10 +43,19 @@ class _Whole(data.Dataset):
         return rl.member(self._rest, name)
 
 
+class _Stream(_Whole, data.IterableDataset):
+    """It splits itself over a loader's workers, but not over ranks."""
+
+    def shuffle(self, seed: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        is_common = not (rl.known(seed) and seed is None) and _is_common(seed) and not rl.has_entropy(seed)
+        return self if is_common else self._rest.shuffle(seed=seed)
+
+
 def load_dataset(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    # A stream may be sharded by the loader's workers or by an engine.
-    is_whole = _is_common(rl.derive(args, kwargs)) and "streaming" not in kwargs
-    return _Whole() if is_whole else rl.unseen(args, kwargs)
+    streams = kwargs.get("streaming", False)
+    if not _is_common(rl.derive(args, kwargs)) or not rl.known(streams):
+        return rl.unseen(args, kwargs)
+    return _Stream() if streams else _Whole()
 
 
 load_from_disk = load_dataset

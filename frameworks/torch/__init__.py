@@ -21,7 +21,12 @@ is_grad_enabled = rl.recording
 
 
 def tensor(data: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.detach(rl.gather(rl.as_one(data)))
+    # A time becomes a tensor in order to be sent.
+    return (
+        rl.agreed(rl.derive(data))
+        if rl.has_clock(data) and not rl.is_tensor(rl.derive(data))
+        else rl.detach(rl.gather(rl.as_one(data)))
+    )
 
 
 as_tensor = FloatTensor = tensor

@@ -86,6 +86,24 @@ static bool calls_itself(const Machine *m, const Value *function, const Value *r
          on_others >= (m->frame->limits[PURPOSE_HELP] ? MOST_REENTRIES + 1 : MOST_NESTED_OBJECTS);
 }
 
+// A large trainer's set-up may reach anything, and so may take all the steps before the calls that train.
+static bool is_the_way_to_training(Machine *m, const Value *function, Purpose purpose) {
+  enum { MOST_RENEWALS = 10, STEPS_TO_GO_ON = 20000 };
+  if (purpose < PURPOSE_PART || m->run || m->last_backward || m->renewals == MOST_RENEWALS ||
+      m->steps + STEPS_TO_GO_ON < m->frame->step_limit)
+    return false;
+  Conventions named = conventions_of(function->closure.function->name);
+  if (named & (NAMES_LOADER | NAMES_VALIDATION | NAMES_BYSTANDER | NAMES_SEEDER)) return false;
+  return named & NAMES_TRAINING || function_mentions(m, function, "backward");
+}
+
+static void renew(Machine *m) {
+  enum { STEPS_OF_A_RENEWAL = 100000 };
+  m->renewals++;
+  for (Frame *frame = m->frame; frame; frame = frame->caller)
+    if (frame->step_limit < m->steps + STEPS_OF_A_RENEWAL) frame->step_limit = m->steps + STEPS_OF_A_RENEWAL;
+}
+
 const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose) {
   if (budget_is_too_deep(m)) return "the calls are nested too deeply";
   if (function->closure.scope->module->source->is_model) return NULL;
@@ -93,6 +111,7 @@ const char *budget_refusal(Machine *m, const Value *function, const Value *recei
   if (calls_itself(m, function, receiver)) return "it calls itself";
   const Account *account = account_of(m, function);
   if (is_getter(account) && !m->dialect.spells_out_training && !m->forward_depth && !m->construction_depth) return NULL;
+  if (is_the_way_to_training(m, function, purpose)) renew(m);
   if (m->steps > m->frame->step_limit) return "its caller's budget of steps is spent";
   if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH))
     return "the conditions that lead to it are too intricate";

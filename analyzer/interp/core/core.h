@@ -98,7 +98,7 @@ struct Machine {
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;
   Map summaries, method_owners, stand_ins;
   Values classes_in_use; // of which an instance has been made
-  unsigned searches;
+  unsigned searches, renewals;
   bool is_summarising;
   bool is_in_a_step; // of an optimizer that the user wrote, whose arithmetic is no step of its own
   struct Memos *memos;

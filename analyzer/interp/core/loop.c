@@ -46,6 +46,12 @@ void counter_ticks(Machine *m, Value *counter) {
   counter->thing.tick = arena_copy(m->arena, &(Tick){m->pass, m->path}, sizeof(Tick));
 }
 
+// One item stands for all of them in every loop, so that its steps follow each other.
+static bool holds_optimizers(const Value *iterable) {
+  return iterable->kind == VALUE_OPAQUE && !value_is_tensor(iterable) && iterable->thing.depends & DEPENDS_UNSEEN &&
+         thing_named(&iterable->thing, NAMES_OPTIMIZER) && !thing_named(&iterable->thing, NAMES_LOADER);
+}
+
 static Value *opaque_item(Machine *m, Value *iterable) {
   unsigned depends = iterable->thing.depends;
   if (depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT) && !(depends & DEPENDS_OUTPUT && !iterable->ledger))
@@ -55,6 +61,7 @@ static Value *opaque_item(Machine *m, Value *iterable) {
     piece->thing.depends = (depends & ~(unsigned)DEPENDS_BATCH) | DEPENDS_PIECE | DEPENDS_LOOP;
     return piece;
   }
+  if (holds_optimizers(iterable)) return opaque_member(m, iterable, &iterable->thing, NULL);
   if (iterable->harmless || !(depends & DEPENDS_UNSEEN)) {
     Value *item = value_derive_from(m, iterable, NULL);
     item->thing.depends = (item->thing.depends | DEPENDS_LOOP) & ~(unsigned)DEPENDS_UNEVEN;
@@ -83,7 +90,7 @@ static Value *unknown_item(Machine *m, Value *iterable) {
 static void repeat(Machine *m, Value *iterable, const Visitor *visitor) {
   // One pass stands for all of a model's parameters: a second would scale their gradients twice.
   bool once = iterable->kind == VALUE_OPAQUE && iterable->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT);
-  Repetition repetition = repetition_begin(m, once ? 1 : 2);
+  Repetition repetition = repetition_begin(m, once || holds_optimizers(iterable) ? 1 : 2);
   repetition.loop->counted = iterable->kind == VALUE_RANGE;
   Inputs length = {.depends = iterable->thing.depends};
   if (iterable->kind == VALUE_RANGE) {

@@ -173,6 +173,7 @@ static Value *updated(Machine *m, Operator op, Value *old, Value *operand) {
     return old;
   }
   if ((op == OP_ADD || op == OP_SUBTRACT) && record_descent(m, old, operand)) return old;
+  if (op == OP_ADD && old->thing.role == ROLE_RANK && m->pass) rank_slice_of_stride(m, old, operand);
   // Autograd does not see what is done in place while it is off.
   if (tensor_is_live(old) && !old->is_gradient && !machine_can(m, m->recording)) return old;
   Value *result = arithmetic(m, op, old, operand);

@@ -220,11 +220,16 @@ static Value *opaque_item_at(Machine *m, Value *container, Value *index) {
   Value *item = opaque_member(m, container, index, NULL);
   item->thing.depends |= by.depends & (DEPENDS_LOOP | DEPENDS_RANK | DEPENDS_DATA | DEPENDS_UNSEEN);
   item->origins = origin_join(m, item->origins, origin_detach(m, by.origins));
+  if (index->is_mask) item->thing.depends |= by.depends & DEPENDS_SHARD;
   item->thing.of_tokens = container->thing.of_tokens;
   item->is_selection = index->is_mask && value_is_tensor(container);
   if (!value_is_slice(m, index) || by.depends & ~(unsigned)DEPENDS_LOOP)
     item->thing.depends &= ~(unsigned)DEPENDS_UNEVEN;
-  if (value_is_tensor(container) && by.depends & DEPENDS_LOOP && !(by.depends & DEPENDS_DATA))
+  // As in `x[i, :lengths[i]]`.
+  bool starts_with_counter = index->kind == VALUE_LIST && !value_is_slice(m, index) && index->items.count &&
+                             index->items.items[0].value->thing.tick && !value_is_tensor(index->items.items[0].value);
+  if (value_is_tensor(container) &&
+      (starts_with_counter || (by.depends & DEPENDS_LOOP && !(by.depends & DEPENDS_DATA))))
     item->thing.depends = (item->thing.depends & ~(unsigned)DEPENDS_BATCH) | DEPENDS_PIECE;
   return item;
 }
@@ -300,6 +305,7 @@ static void write_one(Machine *m, Value *container, Value *index, Value *value) 
     // A buffer takes in whatever is stored in it, but settings that a file overrides are still settings.
     if (container->thing.depends == DEPENDS_CONFIG && !container->harmless) return;
     Value *filled = value_derive_from(m, container, value);
+    filled->thing.depends &= ~(unsigned)DEPENDS_CLOCK;
     if (filled->origins != container->origins) value_replace(m, container, filled);
   }
 }

@@ -223,6 +223,17 @@ FOR_EACH_ALTERNATIVE(has_run) {
   return m->no;
 }
 
+FOR_EACH_ALTERNATIVE(as_mask) {
+  Value *mask = tensor_detach(m, first);
+  mask->is_mask = true;
+  return mask;
+}
+
+FOR_EACH_ALTERNATIVE(is_activation) {
+  return value_bool(m, first->thing.depends & DEPENDS_DATA &&
+                           trace_origins(m->trace, first->origins, EVENT_FORWARD, false).count);
+}
+
 FOR_EACH_ALTERNATIVE(is_tracked) { return value_bool(m, first->thing.tracked); }
 
 FOR_EACH_ALTERNATIVE(is_per_sample) {
@@ -357,6 +368,8 @@ const Native training_natives[] = {
     {"is_uneven", depends_on, DEPENDS_UNEVEN},
     {"is_resumed", depends_on, DEPENDS_RESUMED},
     {"is_buffer", is_buffer, 0},
+    {"is_activation", is_activation, 0},
+    {"as_mask", as_mask, 0},
     {"has_run", has_run, 0},
     {"of_tokens", of_tokens, 0},
     {"may_be_model", may_be_model, 0},

@@ -26,8 +26,18 @@ static void mark(Machine *m, Value *result, Value *whole) {
   result->thing.depends |= DEPENDS_RANK_SLICE | DEPENDS_RANK;
 }
 
+void rank_slice_of_stride(Machine *m, Value *start, Value *step) {
+  Split split = split_begin(m, step);
+  while (split_next(&split))
+    if (start->thing.role == ROLE_RANK && split.value->thing.role == ROLE_WORLD && !m->forward)
+      record(m,
+             (Event){.kind = EVENT_IDENTIFY, .amount = &start->thing, .other = &split.value->thing, .how = HOW_SHARD});
+  split_end(&split);
+}
+
 void rank_slice_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step) {
   if (!is_made_of_rank(&start->thing, 0)) return;
+  rank_slice_of_stride(m, start, step);
   bool is_strided = depends_of(m, step) & DEPENDS_WORLD;
   if (is_strided || depends_of(m, stop) & DEPENDS_RANK) mark(m, result, whole);
   // Whatever has been padded or trimmed depends on W.

@@ -283,6 +283,8 @@ static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount
   Entry entry = {.kind = op == OP_MULTIPLY ? ENTRY_MULTIPLY : ENTRY_DIVIDE, .amount = &amount->thing};
   if (op == OP_DIVIDE && tensor->backward) tensor->backward->amount = &amount->thing;
   amount->thing.divides_a_loss |= op == OP_DIVIDE && tensor_is_live(tensor) && !tensor->backward;
+  if (op == OP_MULTIPLY && amount->thing.operation == '/' && tensor_is_live(tensor) && !tensor->backward)
+    ((Thing *)amount->thing.operands[1])->divides_a_loss = true;
   Value *scaled = tensor_enter(m, tensor, entry);
   scaled->thing.depends |= amount->thing.depends & DEPENDS_BATCH;
   scaled->origins = origin_join(m, scaled->origins, origin_detach(m, amount->origins));
