@@ -135,9 +135,11 @@ RecipeLine checkpoint_line(Study *study) {
     line_say(study, &line, "takes the state of %s, for an unknown use", kinds_text(arena, saving.taken));
   if (read) line_say(study, &line, "restores %s%s", kinds_text(arena, read), step);
   if (line.text) {
-    line.is_known = saving.written;
-    if (study_optimizer_escape(study) && !(saving.written & read & OF_OPTIMIZER))
-      line_say(study, &line, "perhaps more");
+    unsigned lacking = ~(saving.written & read);
+    bool may_be_more = (lacking & OF_OPTIMIZER && study_optimizer_escape(study)) ||
+                       (lacking & OF_MODEL && (saving.written | read) & OF_OTHER);
+    line.is_known = saving.written && !may_be_more && !(saving.taken & (OF_MODEL | OF_OPTIMIZER));
+    if (may_be_more) line_say(study, &line, "perhaps more");
     return line;
   }
   line.is_known = !saving.has_other_file && by_engine == ANSWER_NO && !may_hide_one(study);

@@ -24,11 +24,13 @@ Answer data_is_split(Study *study, const Event *draw) {
     if (is_of_loader && goes_with(study, shard, draw))
       split = guard_or(trace->guards, split, study_launches(study, shard->guard));
   }
-  if (split != GUARD_NEVER) return covers(study, split, draw) ? ANSWER_YES : ANSWER_UNKNOWN;
   EACH_EVENT(sweep, trace, EVENT_SWEEP) {
-    if (sweep->subject == draw->subject && goes_with(study, sweep, draw))
-      swept = guard_or(trace->guards, swept, study_launches(study, sweep->guard));
+    if (sweep->subject != draw->subject || !goes_with(study, sweep, draw)) continue;
+    // The data set ignores the index, so the sampler decides nothing.
+    if (sweep->how == HOW_OTHER) return ANSWER_UNKNOWN;
+    swept = guard_or(trace->guards, swept, study_launches(study, sweep->guard));
   }
+  if (split != GUARD_NEVER) return covers(study, split, draw) ? ANSWER_YES : ANSWER_UNKNOWN;
   bool is_whole = swept != GUARD_NEVER && covers(study, swept, draw) && !study_escape(study, draw->subject) &&
                   !trace_splits_batches(trace);
   return is_whole ? ANSWER_NO : ANSWER_UNKNOWN;

@@ -79,11 +79,19 @@ static Number without_world(Number number) {
   return number_times(number, number_world((Sizes){0}), -number_world_halves(number));
 }
 
-// What is done to the gradients after the backward pass. The update has counted its powers of W.
+// As in `weight -= rate * gradient`.
+static bool is_rate_by_hand(const Event *scale, const Event *step) {
+  return scale->how == HOW_MULTIPLY && !step->subject->constructed &&
+         (scale->statement == step->statement || place_within(scale->place, step->place));
+}
+
+// What is done to the gradients after the backward pass. The update has counted its powers of W, but for those of the
+// number of passes.
 static Number later_scalings(Study *study, const Update *update) {
   Sizes sizes = symbolic_sizes(study);
   Number all = number_constant(1);
   Events met = {0};
+  const Event *rate = NULL;
   for (unsigned i = 0; update->window && i < update->window->events.count; i++) {
     const Contribution *part = &update->window->events.items[i];
     const Event *event = part->event;
@@ -95,9 +103,15 @@ static Number later_scalings(Study *study, const Update *update) {
     bool repeats = false;
     for (unsigned j = 0; j < met.count; j++) repeats |= place_same(met.items[j]->place, event->place);
     PUSH(study->arena, met, event);
-    if (!repeats)
-      all = number_times(all, without_world(number_of(sizes, event->amount)),
-                         event->how == HOW_MULTIPLY ? WHOLE : -WHOLE);
+    if (repeats) continue;
+    if (is_rate_by_hand(event, update->window->step)) {
+      if (rate || !event->amount || event->amount->depends & DEPENDS_WORLD) return number_lost();
+      rate = event;
+      continue;
+    }
+    Number amount = number_of(sizes, event->amount);
+    all = number_times(all, event->amount == study->accumulation.count ? amount : without_world(amount),
+                       event->how == HOW_MULTIPLY ? WHOLE : -WHOLE);
   }
   if (update->summed && update->summed->kind == EVENT_WRAP)
     all = number_times(all, without_world(number_of(sizes, update->summed->amount)), -WHOLE);
@@ -192,6 +206,64 @@ static bool may_be_scaled_unseen(Study *study, const Event *step) {
   return false;
 }
 
+// As with `no_sync` around the very pass that the step follows.
+static bool may_skip_the_last_reduction(Study *study, const Window *window) {
+  bool skips = false;
+  for (unsigned i = 0; i < window->events.count; i++) {
+    const Event *event = window->events.items[i].event;
+    if (event->kind != EVENT_REDUCE || event->pass != window->step->pass || !study_may(study, event)) continue;
+    if (event->how != HOW_SKIPPED) return false;
+    skips |= study_meets(study, event->guard, window->guard);
+  }
+  return skips;
+}
+
+static bool is_wrapped_when_called(Study *study, const Event *forward) {
+  EACH_EVENT(wrap, study->trace, EVENT_WRAP) {
+    if (wrap->how == HOW_LOCAL || !study_may(study, wrap)) continue;
+    if (wrap->how != HOW_DDP || !wrap->subject || !wrap->subject->constructed) return true;
+  }
+  EACH_EVENT(reduce, study->trace, EVENT_REDUCE) {
+    if (reduce->how != HOW_SKIPPED && study_may(study, reduce) &&
+        (reduce->how != HOW_WRAPPER || !reduce->subject || thing_related(reduce->subject, forward->subject)))
+      return true;
+  }
+  return false;
+}
+
+// A part that the optimizer trains, and that runs beside DDP's models.
+static bool has_part_outside_the_wrapper(Study *study, const Update *update) {
+  Events forwards = trace_origins(study->trace, update->backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++) {
+    const Event *forward = forwards.items[i];
+    if (!forward->outer && forward->subject->constructed && forward->subject->is_network && study_may(study, forward) &&
+        things_related(update->window->models, forward->subject) &&
+        study_meets(study, forward->guard, trace_optimised(study->trace, forward).partly) &&
+        !is_wrapped_when_called(study, forward))
+      return true;
+  }
+  return false;
+}
+
+static bool has_penalty_of_another_scale(Study *study, const Update *described) {
+  const struct Updates *updates = trace_updates(study->trace);
+  for (unsigned i = 0; i < updates->list.count; i++) {
+    const Update *other = &updates->list.items[i];
+    if (other->backward == described->backward && other->factor.start->form == FORM_PENALTY &&
+        other->factor.world_known && other->factor.world != described->factor.world &&
+        study_meets(study, other->guard, described->guard))
+      return true;
+  }
+  return false;
+}
+
+// Where the scale does not hold for all of the gradient.
+static void say_exceptions(Study *study, RecipeLine *line, const Update *update) {
+  if (!update->window) return;
+  if (has_part_outside_the_wrapper(study, update)) line_say(study, line, "but for a part that runs outside DDP");
+  if (has_penalty_of_another_scale(study, update)) line_say(study, line, "a penalty has another scale");
+}
+
 static const char *factor_words(const Study *study, Number factor) {
   Number here = number_on_ranks(study->sizes, factor);
   const char *text = number_text(study->arena, factor);
@@ -207,6 +279,10 @@ static void say_scale(Study *study, RecipeLine *line) {
     line_say(study, line, "%s",
              line->is_known ? "not synchronised: each rank steps on its own"
                             : "unknown: its way to the optimizer was not seen");
+    return;
+  }
+  if (terms.items[0].window && may_skip_the_last_reduction(study, terms.items[0].window)) {
+    line_say(study, line, "unknown: the reduction may be switched off in the last pass");
     return;
   }
   Scale scale = scale_of(study, &terms.items[0]);
@@ -231,6 +307,7 @@ static void say_scale(Study *study, RecipeLine *line) {
   } else {
     line_say(study, line, "unknown: the scale of the loss could not be followed");
   }
+  if (scale.world_known) say_exceptions(study, line, &terms.items[0]);
   if (scale.world_known && !guard_implies(study->trace->guards, study->paths, reduced))
     line_say(study, line, "synchronised only %s", study_condition(study, reduced));
 }

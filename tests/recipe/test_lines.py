@@ -1,11 +1,12 @@
 """What each line of a recipe says, and where it must admit that it does not know."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 PROGRAM = """\
-import argparse, math, os
+import argparse, contextlib, math, os
 import torch
 import torch.distributed as dist
 import torch.nn.functional as F
@@ -51,6 +52,11 @@ AUTOCAST = "with torch.autocast('cuda', dtype=torch.bfloat16, enabled=args.amp):
 
 def before_step(code):
     return {"optimizer.step()": f"{code}\n        optimizer.step()"}
+
+
+def no_sync_when(comparison):
+    context = f"model.no_sync() if (i + 1) % args.passes {comparison} 0 else contextlib.nullcontext()"
+    return {"loss = F.": f"with {context}:\n            loss = F.", "loss.backward": "    loss.backward"}
 
 
 def at_end(code):
@@ -112,6 +118,24 @@ CASES = {
         ({"(x), y)": "(x), y) + 0.1 * F.mse_loss(model(x), x)"}, "1 x the mean over the global batch"),
         ({"F.cross_entropy(model(x), y)": "(model(x) * y).sum() / y.sum()"}, "1 x the mean of the ranks' losses"),
         (NO_WRAPPER, "not synchronised: each rank steps on its own"),
+        (
+            {"loss = F.": "with model.no_sync():\n            loss = F.", "loss.backward": "    loss.backward"},
+            "unknown: its way to the optimizer was not seen",
+        ),
+        ({**PERIODIC, **no_sync_when("!=")}, "4 x the mean over the global batch"),
+        ({**PERIODIC, **no_sync_when("==")}, "unknown: the reduction may be switched off in the last pass"),
+        (
+            {
+                "optimizer = ": "head = torch.nn.Linear(2, 2)\noptimizer = ",
+                "model.parameters()": "[*model.parameters(), *head.parameters()]",
+                "model(x)": "head(model(x))",
+            },
+            "1 x the mean over the global batch; but for a part that runs outside DDP",
+        ),
+        (
+            {STEP: "        for p in model.parameters():\n            p.data -= 0.1 * p.grad\n"},
+            "1 x the mean over the global batch",
+        ),
         ({**NO_WRAPPER, **before_step("unseen.finish(model)")}, "unknown: its way to the optimizer was not seen"),
         (
             before_step("unseen.rescale([p.grad for p in model.parameters()])"),
@@ -245,3 +269,28 @@ def test_ranks_that_share_a_model_do_not_multiply_the_batch(ranklint):
         recipe_of(ranklint, split, "--ranks=4")["lines"]["batch"]["text"]
         == "8*D samples a step = 8 x D data-parallel ranks"
     )
+
+
+@pytest.mark.parametrize(
+    ("fixture", "topic", "text"),
+    [
+        ("missing-global-average/c_mpi_sum_of_means.c", "batch", "128 samples a step = 32 x 4 ranks"),
+        ("missing-global-average/c_mpi_sum_of_means.c", "gradient", "W = 4 x the mean over the global batch"),
+        ("missing-global-average/c_mpi_sum_of_means.c", "rate", "rate, the same for any number of ranks"),
+        ("eval-in-train-mode/c_flag_left_on.c", "validation", "train mode"),
+        ("missing-global-average/jax_shard_map_with_no_check.py", "gradient", "1 x the mean over the global batch"),
+        ("double-reduction/passes_counted_from_one.py", "gradient", "1 x the mean over the global batch"),
+        (
+            "missing-global-average/unscaled_regularization.py",
+            "gradient",
+            "1 x the mean over the global batch; a penalty has another scale",
+        ),
+        ("unsharded-data/index_ignored.py", "data", "a new order each epoch; how the ranks share it is unknown"),
+    ],
+)
+def test_line_of_a_fixture(ranklint, fixture, topic, text):
+    path = Path(__file__).parents[2] / "fixtures" / fixture
+    (recipe,) = json.loads(ranklint("explain", "--isolated", "--output-format=json", "--ranks=4", str(path)).stdout)[
+        "recipes"
+    ]
+    assert recipe["lines"][topic]["text"] == text
