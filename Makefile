@@ -77,8 +77,8 @@ test-frameworks: runtime $(TOOLS) install-frameworks
 	@scripts/install-environment environments/heavy.txt $(ENVIRONMENTS)/heavy
 	$(ENVIRONMENTS)/heavy/bin/pip install --quiet deepspeed==0.20.3 'ray[train]==2.61.0'
 	@scripts/install-environment environments/horovod.txt $(ENVIRONMENTS)/horovod
-	RANKLINT=$(BUILD)/ranklint RANKLINT_STEPS=500 RANKLINT_TRAINERS=1000 $(VENV)/bin/pytest -rP tests/frameworks \
-	  tests/fix/test_random_trainers.py
+	RANKLINT=$(BUILD)/ranklint RANKLINT_STEPS=500 RANKLINT_MESH_STEPS=1000 RANKLINT_TRAINERS=1000 \
+	  $(VENV)/bin/pytest -rP tests/frameworks tests/fix/test_random_trainers.py
 
 # The language server in Helix, Emacs and VS Code as well. `make test` runs it in Neovim.
 test-editors: build $(TOOLS) install-neovim

@@ -21,6 +21,13 @@ class Group:
 
 
 WORLD = Group("world")
+# On a mesh it is not the job's size.
+_REPLICAS = rl.new_world_size()
+
+
+def along(mesh: rl.Value, name: rl.Value, axes: rl.Value, size: rl.Value = None) -> rl.Value:
+    """The group along these axes of what `rl.mesh` has returned."""
+    return rl.lay_along(Group(name, size), mesh, axes)
 
 
 def is_world(group: rl.Value) -> rl.Value:
@@ -33,13 +40,22 @@ def is_alone(group: rl.Value) -> rl.Value:
 
 def holds_the_replicas(group: rl.Value) -> rl.Value:
     """Whether it has one rank for each share of the data, and so W ranks."""
+    if rl.lies_along(group) is not None:
+        return rl.lies_along(group) == "data"
     return is_world(group) or (rl.follows(group, "data-axis") and not rl.follows(group, "part-of-an-axis"))
+
+
+def has_only_replicas(group: rl.Value) -> rl.Value:
+    """Whether a sum over it adds up gradients of one and the same weights."""
+    return holds_the_replicas(group) or rl.lies_along(group) == "part"
 
 
 def size_of(group: rl.Value) -> rl.Value:
     if is_alone(group):
         return 1
-    return rl.world_size() if holds_the_replicas(group) else rl.group_size(group)
+    if is_world(group):
+        return rl.world_size()
+    return _REPLICAS if rl.lies_along(group) is None and holds_the_replicas(group) else rl.group_size(group)
 
 
 def rank_in(group: rl.Value) -> rl.Value:
@@ -54,6 +70,33 @@ def meet(group: rl.Value, name: rl.Value) -> None:
 
 
 def reduced(tensor: rl.Value, op: rl.Value, group: rl.Value) -> rl.Value:
+    if is_world(group):
+        return rl.agreed(rl.across_ranks(tensor, op))
     if is_alone(group):
         return tensor
-    return rl.agreed(rl.across_ranks(tensor, op if holds_the_replicas(group) else "other"))
+    return rl.agreed(rl.across_ranks(tensor, op if has_only_replicas(group) else "other", size_of(group)))
+
+
+class Shards:
+    """The groups over which the program has sharded parameters, where they lie along the axes of a mesh."""
+
+    of_data: rl.Value = None
+    of_model: rl.Value = None
+    are_elsewhere = False
+
+    @staticmethod
+    def lie_over(group: rl.Value) -> None:
+        if rl.lies_along(group) is None:
+            Shards.are_elsewhere = True
+        elif rl.lies_along(group) == "model":
+            Shards.of_model = group
+        else:
+            Shards.of_data = group
+
+    @staticmethod
+    def gather() -> rl.Value:
+        if Shards.are_elsewhere or (Shards.of_data is None and Shards.of_model is None):
+            return rl.collective(None, how="all_gather")
+        if Shards.of_data is not None and Shards.of_model is not None:
+            rl.collective(Shards.of_model, how="all_gather")
+        return rl.collective(Shards.of_model if Shards.of_data is None else Shards.of_data, how="all_gather")

@@ -3,6 +3,7 @@
 import time
 
 import _backward
+import _groups
 import _types
 import jax
 import numpy
@@ -156,7 +157,7 @@ class Opaque:
     def full_tensor(self: rl.Value, **kwargs: rl.Value) -> rl.Value:
         # Whether an activation is sharded at all, and over which ranks, is beyond us.
         if rl.has_parameters(self) or rl.has_gradients(self):
-            return rl.mark(rl.agreed(self), rl.collective(None, how="all_gather"))
+            return rl.mark(rl.agreed(self), _groups.Shards.gather())
         return rl.agreed(self)
 
     to_local = _same

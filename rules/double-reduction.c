@@ -2,9 +2,21 @@
 #include "rules/fixes.h"
 #include "trace/update.h"
 
+// The job's size counts the ranks that share one batch as well, and no sum over the replicas makes up for those.
+static bool is_divided_by_peers(const Factor *factor) {
+  for (unsigned axis = 0; axis < MOST_AXES; axis++)
+    if (axis_power(&factor->axes, axis) < 0 &&
+        conventions_of(factor->axes.mesh->names[axis]) & (NAMES_TENSOR_AXIS | NAMES_PIPELINE_AXIS))
+      return !factor_ranks(factor);
+  return false;
+}
+
 static bool is_divided_by_world(const Update *update) {
   const Factor *factor = &update->factor;
-  return factor->world_known && factor->world < 0 && factor->batch <= 0 && factor->world_division;
+  // A number that we do not know is sooner the size of one axis than W.
+  bool is_small = factor->world < 0 ||
+                  (!factor->multiplied_by_unknown && (factor_ranks(factor) < 0 || is_divided_by_peers(factor)));
+  return factor->world_known && is_small && factor->batch <= 0 && factor->world_division;
 }
 
 static bool is_divided_by_batch(const Update *update) {
@@ -16,17 +28,20 @@ static bool is_divided_by_axis(const Update *update) { return update->factor.axi
 
 static bool is_summed_again(const Update *update) {
   return update->summed && update->summed == update->averaged_again && update->factor.world_known &&
-         update->factor.world > 0 && update->factor.divisor == DIVISOR_NONE;
+         factor_ranks(&update->factor) > 0 && update->factor.divisor == DIVISOR_NONE;
 }
 
 static bool is_averaged_twice(const Update *update) {
-  return update->averaged_again && update->factor.world_known && update->factor.world == 0;
+  return update->averaged_again && update->factor.world_known && update->factor.world == 0 &&
+         !factor_has_axes(&update->factor);
 }
 
 static Finding *report(Trace *trace, Findings *out, const Update *update, bool (*is_wrong)(const Update *), Place place,
                        const char *message) {
   Claim claim = claim_on_step(update_paths_where(trace, update, is_wrong), update->window->step);
   if (is_wrong == is_averaged_twice) claim.at_most = SEVERITY_ADVICE;
+  // The model's own axes may well have one rank each.
+  if (is_wrong == is_divided_by_world && is_divided_by_peers(&update->factor)) claim.at_most = SEVERITY_WARNING;
   return claim_report(trace, out, &claim, place, message);
 }
 
@@ -34,8 +49,9 @@ static bool check_division(Trace *trace, Findings *out, const Update *update, bo
   const Factor *factor = &update->factor;
   bool (*is_wrong)(const Update *) = by_batch ? is_divided_by_batch : is_divided_by_world;
   if (!is_wrong(update)) return false;
-  const char *size = factor_text(out->arena, factor->world_known ? factor->world : 0, by_batch ? factor->batch : 0);
-  const char *legend = by_batch ? "W ranks of b samples" : "W ranks";
+  const char *size =
+      factor_axes_text(out->arena, factor->world_known ? factor : &(Factor){0}, by_batch ? factor->batch : 0);
+  const char *legend = by_batch ? "W ranks of b samples" : factor_legend(factor);
   const Entry *division = by_batch ? factor->batch_division : factor->world_division;
   Finding *finding = report(trace, out, update, is_wrong, division->place,
                             arena_format(out->arena, "each gradient is only %s of its size, for %s", size, legend));
@@ -44,9 +60,11 @@ static bool check_division(Trace *trace, Findings *out, const Update *update, bo
   bool is_count = !by_batch && division->amount && division->amount->depends & DEPENDS_DATA;
   finding->help =
       is_count ? "this counts over all ranks, so multiply the loss by their number" : "remove the second division";
+  bool is_by_axis = !by_batch && !factor->world;
+  if (is_by_axis) finding->help = "divide by the size of each group that sums the gradients, and by no other";
   if (factor->reduction) findings_note(out, finding, factor->reduction->place, "the batch is reduced here");
-  fix_second_division((Repair){trace, out, finding}, update, division);
-  if (!by_batch && update->averaged)
+  if (!is_by_axis) fix_second_division((Repair){trace, out, finding}, update, division);
+  if (!by_batch && update->averaged && !is_divided_by_peers(factor))
     findings_note(out, finding, update->averaged->place, "the ranks' gradients are averaged here already");
   if (!by_batch && factor->rank_sum)
     findings_note(out, finding, factor->rank_sum->place, "autograd does not see this sum, so it undoes nothing");
@@ -67,13 +85,16 @@ static bool check_axis(Trace *trace, Findings *out, const Update *update) {
 static void check_second_reduction(Trace *trace, Findings *out, const Update *update) {
   if (!update->averaged_again) return;
   bool sums = is_summed_again(update);
-  Finding *finding = report(
-      trace, out, update, sums ? is_summed_again : is_averaged_twice, update->averaged_again->place,
-      sums ? "each gradient is W times too large, for W ranks" : "the gradients are averaged twice, which wastes time");
+  const Factor *factor = &update->factor;
+  const char *size = factor_axes_text(out->arena, factor, 0);
+  Finding *finding =
+      report(trace, out, update, sums ? is_summed_again : is_averaged_twice, update->averaged_again->place,
+             sums ? arena_format(out->arena, "each gradient is %s times too large, for %s", size, factor_legend(factor))
+                  : "the gradients are averaged twice, which wastes time");
   if (!finding) return;
   finding->label = sums ? "averaged gradients are summed over ranks" : NULL;
   finding->help = sums ? "remove this reduction" : "remove one of the two reductions";
-  if (sums) fix_second_sum((Repair){trace, out, finding}, update->summed);
+  if (sums && !update->is_reduced_in_parts) fix_second_sum((Repair){trace, out, finding}, update->summed);
   findings_note(out, finding, update->averaged->place, "they are averaged here already");
 }
 

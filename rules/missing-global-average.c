@@ -6,6 +6,8 @@ static bool rate_may_divide(const Window *window) {
   for (unsigned i = 0; i < window->rates.count; i++) {
     Product rate = product_of(window->rates.items[i]->amount);
     if (product_world(&rate) < 0 || product_hides_world(&rate)) return true;
+    for (unsigned j = 0; j < rate.count; j++)
+      if (rate.powers[j].base->spread && rate.powers[j].halves < 0) return true;
   }
   return false;
 }
@@ -14,8 +16,8 @@ static bool is_penalty(const Update *update) { return update->factor.start->form
 
 static bool is_too_large(const Update *update) {
   const Factor *factor = &update->factor;
-  return factor->world_known && factor->world > 0 && !update->averaged_again && factor->divisor != DIVISOR_UNKNOWN &&
-         (factor->is_mean || (is_penalty(update) && !factor->batch));
+  return factor->world_known && factor_ranks(factor) > 0 && !update->averaged_again &&
+         factor->divisor != DIVISOR_UNKNOWN && (factor->is_mean || (is_penalty(update) && !factor->batch));
 }
 
 // Beside a summed loss, or one whose scale we do not know, a penalty has no right size.
@@ -24,7 +26,7 @@ static bool stands_beside_a_mean(const struct Updates *updates, const Update *pe
   for (unsigned i = 0; i < updates->list.count; i++) {
     const Update *other = &updates->list.items[i];
     if (other->backward != penalty->backward || is_penalty(other)) continue;
-    if (!other->factor.is_mean || other->factor.world > 0) return false;
+    if (!other->factor.is_mean || factor_ranks(&other->factor) > 0) return false;
     found = true;
   }
   return found;
@@ -33,7 +35,8 @@ static bool stands_beside_a_mean(const struct Updates *updates, const Update *pe
 static void report_step(Trace *trace, Findings *out, const Update *update, Claim claim) {
   const Factor *factor = &update->factor;
   const Event *step = update->window->step;
-  const char *size = factor_text(out->arena, factor->world, 0);
+  const char *size = factor_axes_text(out->arena, factor, 0);
+  bool has_axes = factor_has_axes(factor);
   const Entry *meant = factor->world_multiplication;
   Finding *finding;
   if (meant) {
@@ -47,28 +50,31 @@ static void report_step(Trace *trace, Findings *out, const Update *update, Claim
   }
   if (is_penalty(update)) {
     finding = claim_report(trace, out, &claim, factor->start->place,
-                           "this regularisation term counts W times, for W replicas");
+                           has_axes ? arena_format(out->arena, "this regularisation term counts %s times", size)
+                                    : "this regularisation term counts W times, for W replicas");
     if (!finding) return;
     finding->label = "every replica adds all of it";
     finding->help = "divide it by W, as `tf.nn.scale_regularization_loss` does";
   } else {
-    finding = claim_report(trace, out, &claim, factor->reduction->place,
-                           arena_format(out->arena, "each gradient is %s times too large, for W ranks", size));
+    finding = claim_report(
+        trace, out, &claim, factor->reduction->place,
+        arena_format(out->arena, "each gradient is %s times too large, for %s", size, factor_legend(factor)));
     if (!finding) return;
     finding->label = factor->reduction->remark ? factor->reduction->remark : "a mean over this rank's batch";
-    finding->help = update->summed ? "divide the summed gradients by the world size"
-                                   : "divide it by W, as `tf.nn.compute_average_loss` does for one loss per sample";
+    finding->help = has_axes         ? "divide by the size of each group that sums the gradients"
+                    : update->summed ? "divide the summed gradients by the world size"
+                                     : "divide it by W, as `tf.nn.compute_average_loss` does for one loss per sample";
     if (factor->batch_division)
       findings_note(out, finding, factor->batch_division->place, "this is one rank's batch size");
   }
   findings_note(out, finding, update->summed ? update->summed->place : step->place,
                 "the ranks' gradients are summed here");
-  fix_summed_means((Repair){trace, out, finding}, update);
+  if (!has_axes && !update->is_reduced_in_parts) fix_summed_means((Repair){trace, out, finding}, update);
 }
 
 static bool is_shown_too_large(const Factor *factor) {
   return factor->rank_sum && factor->is_mean && factor->batch_sure && factor->world_known && factor->world == 0 &&
-         factor->divisor == DIVISOR_NONE;
+         !factor_has_axes(factor) && factor->divisor == DIVISOR_NONE;
 }
 
 // Where some path shows it divided, the paths are more likely linked than the program wrong.

@@ -137,26 +137,35 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
                 by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
 }
 
-static void check_in_group(Trace *trace, Findings *out, const Event *call) {
-  Guard others = group_left_out(trace, call->subject, call->guard);
+static void check_in_group(Trace *trace, Findings *out, const Event *call, const Thing *group) {
+  Guard others = group_left_out(trace, group, call->guard);
+  unsigned by = others != GUARD_NEVER ? BY_RANK : group_parting_reason(trace, group, call->guard);
+  if (by && by != BY_RANK) others = ranks_left_out(trace, call->guard, by);
   if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && may_be_half_of_a_pair(trace, call)) ||
-      is_matched(trace, call, others, BY_RANK))
+      is_matched(trace, call, others, by))
     return;
-  Claim claim = {.paths = call->guard, .at_most = SEVERITY_ERROR, .left_out = others};
+  Claim claim = {
+      .paths = call->guard, .at_most = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING, .left_out = others};
   claim.cause = trace_parting(trace, call, others);
-  const char *axis = group_axis(call->subject);
+  const char *axis = group->spread && group_has_replicas(group) ? "data" : group_axis(group);
   // Nothing shows that a group with no axis has more than one rank.
   if (!axis)
-    claim_assume(trace, &claim, call->subject->made_at.source ? call->subject->made_at : call->place,
+    claim_assume(trace, &claim, group->made_at.source ? group->made_at : call->place,
                  "assuming that this group has several ranks");
-  Finding *finding =
-      claim_report(trace, out, &claim, call->place,
-                   arena_format(out->arena, "the job hangs: only some ranks of the %s%sgroup reach this %s",
-                                axis ? axis : "", axis ? "-parallel " : "", event_word(call)));
+  Finding *finding = claim_report(
+      trace, out, &claim, call->place,
+      arena_format(out->arena,
+                   by == BY_RANK ? "the job hangs: only some ranks of the %s%sgroup reach this %s"
+                   : by == BY_DATA
+                       ? "the job can hang: in the %s%sgroup, each rank's own data decides whether it reaches this %s"
+                       : "the job can hang: in the %s%sgroup, each rank's own clock decides whether it reaches this %s",
+                   axis ? axis : "", axis ? "-parallel " : "", name_of_call(call)));
   if (!finding) return;
   finding->label = "it waits for every rank of its group";
-  finding->help = "make this call on every rank of the group";
-  findings_note(out, finding, claim.cause, "the ranks part ways here");
+  finding->help =
+      by == BY_RANK ? "make this call on every rank of the group" : "reduce the value over the group before testing it";
+  findings_note(out, finding, claim.cause,
+                by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
 }
 
 static void check_exit(Trace *trace, Findings *out, const Exit *exit) {
@@ -201,8 +210,12 @@ static void check(Trace *trace, Findings *out) {
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *call = trace->events.items[i];
     if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) continue;
-    if (call->kind == EVENT_COLLECTIVE && call->subject) check_in_group(trace, out, call);
-    if (waits_for_all_ranks(trace, call)) check_call(trace, out, call, call->guard);
+    if (call->kind != EVENT_COLLECTIVE && !waits_for_all_ranks(trace, call)) continue;
+    const Thing *group = group_of_call(trace, call);
+    if (group)
+      check_in_group(trace, out, call, group);
+    else
+      check_call(trace, out, call, call->guard);
   }
   for (unsigned i = 0; i < trace->exits.count; i++) check_exit(trace, out, &trace->exits.items[i]);
   for (unsigned i = 0; i < trace->handlers.count; i++) check_handler(trace, out, &trace->handlers.items[i]);

@@ -9,6 +9,8 @@ typedef struct {
   int totals;              // those of them that grow with b
   bool other_count, hides_world, unknown_above, unknown_below, pure_world;
   const Thing *axis_of;
+  AxisPowers axes;
+  int ranks; // which way it goes with W, or with a part of W
 } Reading;
 
 static int exponent_in(const Product *product, const Thing *base) {
@@ -39,8 +41,9 @@ static Reading read_number(const Thing *number, const Thing *batch) {
   if (number->counts_passes && (product_world(&product) < 0 || product_hides_world(&product)))
     return (Reading){.unknown_above = true};
   Reading reading = {.batch = take_batch(&product, batch)};
-  reading.world = product_world(&product);
-  reading.hides_world = product_hides_world(&product);
+  reading.axes = axes_take(&product, &reading.world);
+  reading.ranks = reading.world ? reading.world : axes_direction(&reading.axes);
+  reading.hides_world = product_hides_world(&product) || axes_name_the_model(&reading.axes);
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;
     int halves = product.powers[i].halves;
@@ -64,7 +67,7 @@ static Reading read_number(const Thing *number, const Thing *batch) {
     }
   }
   reading.pure_world =
-      reading.world && !reading.batch && !reading.count && !reading.unknown_above && !reading.unknown_below;
+      reading.ranks && !reading.batch && !reading.count && !reading.unknown_above && !reading.unknown_below;
   return reading;
 }
 
@@ -85,6 +88,7 @@ static bool averaged_axis_of(const Entry *entry, const Thing *tensor) {
 
 bool entry_may_divide_by_world(const Entry *entry) {
   const Thing *amount = entry->amount;
+  if (amount->spread) return false;
   if (!amount->is_constant || entry->kind != ENTRY_MULTIPLY) return amount->is_constant && amount->constant > 1;
   // A learning rate such as 0.1 or 0.05 is no share of some number of ranks.
   return amount->constant < 1 && (amount->constant <= 0 || fabs(remainder(1 / amount->constant, 5)) > 1e-6);
@@ -93,18 +97,19 @@ bool entry_may_divide_by_world(const Entry *entry) {
 void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
   Reading reading = read_number(entry->amount, batch);
   if (entry->kind == ENTRY_GLOBAL_BATCH && !reading.batch && !reading.count)
-    reading = (Reading){.world = WHOLE, .batch = WHOLE};
+    reading = (Reading){.world = WHOLE, .ranks = WHOLE, .batch = WHOLE, .axes.has_plain_size = true};
   int sign = entry->kind == ENTRY_MULTIPLY ? 1 : -1;
   factor->world += sign * reading.world;
+  axes_multiply(&factor->axes, &factor->world, &reading.axes, sign);
   factor->batch += sign * reading.batch;
   factor->counted += sign * reading.totals;
   // Data that multiplies each sample's value is a mask or a weight.
   if (reading.other_count && (entry->form != FORM_SAMPLES || sign * reading.count < sign * reading.totals))
     factor->batch_known = false;
-  if (reading.hides_world) factor->world_known = false;
+  if (reading.hides_world || !axes_are_sure(&factor->axes)) factor->world_known = false;
   if (sign > 0 ? reading.unknown_below : reading.unknown_above) factor->divisor = DIVISOR_UNKNOWN;
   if (sign > 0 ? reading.unknown_above : reading.unknown_below) factor->multiplied_by_unknown = true;
-  if (factor->rank_sum && !reading.world && entry_may_divide_by_world(entry)) factor->divisor = DIVISOR_UNKNOWN;
+  if (factor->rank_sum && !reading.ranks && entry_may_divide_by_world(entry)) factor->divisor = DIVISOR_UNKNOWN;
   if (sign * reading.count < 0) {
     // A sum over a count of its own terms is a mean, though not one whose weight we can state.
     bool is_own = factor->divisor != DIVISOR_UNKNOWN && reading.totals == reading.count && factor->batch > 0;
@@ -116,11 +121,11 @@ void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
     }
   }
   if (sign * reading.count > 0 && entry->form != FORM_SAMPLES) factor->batch_sure = false;
-  if (sign * reading.world < 0) blame(&factor->world_division, entry);
+  if (sign * reading.ranks < 0) blame(&factor->world_division, entry);
   if (sign * reading.batch < 0) blame(&factor->batch_division, entry);
-  if (sign * reading.world > 0 && reading.pure_world && !entry->implicit) factor->world_multiplication = entry;
+  if (sign * reading.ranks > 0 && reading.pure_world && !entry->implicit) factor->world_multiplication = entry;
   // A divisor such as `steps / W` brings a W that belongs to the accumulation, not to the loss.
-  if (sign * reading.world > 0 && !reading.pure_world && !reading.batch && !reading.count) factor->world_known = false;
+  if (sign * reading.ranks > 0 && !reading.pure_world && !reading.batch && !reading.count) factor->world_known = false;
   if (sign < 0 && reading.axis_of && averaged_axis_of(entry, reading.axis_of)) factor->axis_division = entry;
   factor->is_mean = factor->reduction && factor->batch == 0;
   factor->is_summed = factor->batch > 0 && factor->divisor == DIVISOR_NONE;
@@ -163,22 +168,48 @@ int factor_batch(const Factor *factor) {
   return factor->batch + factor->counted + (summed_last ? WHOLE : 0);
 }
 
-static const char *power_text(Arena *arena, const char *symbol, int halves) {
-  if (halves <= 0) return "";
-  if (halves == 1) return arena_format(arena, "sqrt(%s)", symbol);
-  return halves == WHOLE ? symbol : arena_format(arena, "%s^%g", symbol, halves / 2.0);
+int factor_ranks(const Factor *factor) { return factor->world ? factor->world : axes_direction(&factor->axes); }
+
+bool factor_has_axes(const Factor *factor) {
+  for (unsigned axis = 0; axis < MOST_AXES; axis++)
+    if (axis_power(&factor->axes, axis)) return true;
+  return false;
 }
 
-static const char *side_text(Arena *arena, int world, int batch) {
-  if (world <= 0 && batch <= 0) return "1";
-  return arena_format(arena, "%s%s%s", power_text(arena, "W", world), world > 0 && batch > 0 ? "*" : "",
-                      power_text(arena, "b", batch));
+// The powers above or below the line.
+typedef struct {
+  const char *text;
+  unsigned count;
+} Side;
+
+static void add_power(Arena *arena, Side sides[2], const char *symbol, int halves) {
+  if (!halves) return;
+  Side *side = &sides[halves < 0];
+  halves = abs(halves);
+  const char *power = halves == 1       ? arena_format(arena, "sqrt(%s)", symbol)
+                      : halves == WHOLE ? symbol
+                                        : arena_format(arena, "%s^%g", symbol, halves / 2.0);
+  side->text = side->count++ ? arena_format(arena, "%s*%s", side->text, power) : power;
+}
+
+const char *factor_axes_text(Arena *arena, const Factor *factor, int batch) {
+  Side sides[2] = {{"1", 0}, {"1", 0}};
+  add_power(arena, sides, "W", factor->world);
+  for (unsigned axis = 0; axis < MOST_AXES; axis++) {
+    int halves = axis_power(&factor->axes, axis);
+    if (halves) add_power(arena, sides, arena_format(arena, "size(%s)", factor->axes.mesh->names[axis]), halves);
+  }
+  add_power(arena, sides, "b", batch);
+  if (!sides[1].count) return sides[0].text;
+  return arena_format(arena, sides[1].count > 1 ? "%s/(%s)" : "%s/%s", sides[0].text, sides[1].text);
 }
 
 const char *factor_text(Arena *arena, int world, int batch) {
-  const char *above = side_text(arena, world, batch);
-  if (world >= 0 && batch >= 0) return above;
-  const char *below = side_text(arena, -world, -batch);
-  return world < 0 && batch < 0 ? arena_format(arena, "%s/(%s)", above, below)
-                                : arena_format(arena, "%s/%s", above, below);
+  return factor_axes_text(arena, &(Factor){.world = world}, batch);
+}
+
+const char *factor_legend(const Factor *factor) {
+  if (!factor_has_axes(factor)) return "W ranks";
+  return factor->world ? "W replicas and the ranks along that axis of the mesh"
+                       : "the ranks along that axis of the mesh";
 }

@@ -1,7 +1,7 @@
 // The ledger: for each term of a loss, the reductions and scalings that it has been through.
 #pragma once
 
-#include "trace/thing.h"
+#include "trace/mesh.h"
 
 typedef enum {
   FORM_OPAQUE,  // from a forward pass that we could not follow: it may be a loss already
@@ -58,6 +58,7 @@ typedef enum {
 // The c in "this = c x the mean over a rank's batch", as exponents in halves.
 typedef struct {
   int world, batch;
+  AxisPowers axes;
   bool world_known; // false where W entered in a way that we could not follow
   bool is_mean;     // the batch exponent is known to be 0, as far as `divisor` allows
   bool is_summed;   // a sum over the batch that nothing divides
@@ -78,9 +79,17 @@ Factor factor_of(const Term *term, const Thing *batch);
 void factor_apply(Factor *factor, const Entry *entry, const Thing *batch);
 // The whole exponent of b in a scalar loss, in halves, where `batch_known` holds.
 int factor_batch(const Factor *factor);
+// Positive where it grows with the ranks along the data axes, negative where it shrinks, and else 0.
+int factor_ranks(const Factor *factor);
+// Whether the size of some axis of a mesh is left in it, beside W.
+bool factor_has_axes(const Factor *factor);
 // Whether it makes the value smaller by a plain number, which after a sum over ranks may be W written out.
 bool entry_may_divide_by_world(const Entry *entry);
 // Whether `number` is the batch size, per rank or global.
 bool number_is_batch(const Thing *number, const Thing *batch);
 // Text such as "W", "1/W" or "W*b".
 const char *factor_text(Arena *arena, int world, int batch);
+// The same for the factor's powers of W and of a mesh's axes, as "size(dp_shard)/b".
+const char *factor_axes_text(Arena *arena, const Factor *factor, int batch);
+// What the symbols in that text stand for, to follow "for".
+const char *factor_legend(const Factor *factor);

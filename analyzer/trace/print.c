@@ -158,8 +158,8 @@ static const char *scale_text(Trace *trace, const Update *update) {
   // An unseen result that is divided by a count may well have been a sum.
   bool may_be_a_sum = !factor->reduction && factor->start->form == FORM_OPAQUE && factor->counted < 0;
   if (!factor->batch_known || may_be_a_sum)
-    return arena_format(trace->arena, "%s, times an unknown power of b,", factor_text(trace->arena, factor->world, 0));
-  return arena_format(trace->arena, "%s%s", factor_text(trace->arena, factor->world, factor_batch(factor)),
+    return arena_format(trace->arena, "%s, times an unknown power of b,", factor_axes_text(trace->arena, factor, 0));
+  return arena_format(trace->arena, "%s%s", factor_axes_text(trace->arena, factor, factor_batch(factor)),
                       factor->divisor != DIVISOR_NONE || factor->multiplied_by_unknown || factor->counted
                           ? ", times an unknown number,"
                           : "");

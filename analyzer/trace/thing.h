@@ -74,6 +74,7 @@ struct Thing {
   const Thing *operands[2];          // what a number was computed from
   const struct Ancestors *ancestors; // once settled: all that may hold it, then all that surely does
   const Thing *group;                // of a rank that is counted within one
+  const struct Spread *spread;       // of a group, a rank or a size on a mesh; or NULL
   const Tick *tick;                  // of a counter or a total; or NULL
   Holder *holders;                   // the objects and containers that it is a part of
 };

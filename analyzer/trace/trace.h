@@ -218,6 +218,12 @@ typedef struct {
   Guard is_not_first;
 } RankTest;
 
+// A test for one rank other than the first.
+typedef struct {
+  const Thing *rank;
+  Guard holds;
+} RankPick;
+
 struct Trace {
   Arena *arena;
   Guards *guards;
@@ -237,6 +243,7 @@ struct Trace {
   Launches *launches;        // ask trace_launch
   VECTOR(Place) launch_uses; // the calls that do what they do because of the launch's back end
   VECTOR(RankTest) rank_tests;
+  VECTOR(RankPick) rank_picks;
   Given given;
   const char *incomplete;
   unsigned long steps; // the work that the run took

@@ -54,6 +54,47 @@ static Window *window_of(Trace *trace, const Event *step, Guard guard) {
   return window;
 }
 
+// A reduction by hand gives the size of its group, and a wrapper the group itself.
+static const Spread *spread_of(const Event *reduce) {
+  const Thing *group = reduce->how == HOW_WRAPPER ? reduce->other : reduce->amount;
+  return group ? group->spread : NULL;
+}
+
+static void apply_sum(Factor *factor, const Event *reduce) {
+  Product size = reduce->amount ? product_of(reduce->amount) : (Product){0};
+  int world = WHOLE;
+  AxisPowers axes = reduce->amount ? axes_take(&size, &world) : (AxisPowers){.has_plain_size = true};
+  factor->world += world;
+  axes_multiply(&factor->axes, &factor->world, &axes, 1);
+}
+
+static void apply_reduction(Update *update, const Event *event) {
+  const Spread *spread = spread_of(event);
+  unsigned axes = spread ? spread->axes : ~0U;
+  bool is_wrapper = event->how == HOW_WRAPPER;
+  if (spread) axes_multiply(&update->factor.axes, &update->factor.world, &(AxisPowers){.mesh = spread->mesh}, 1);
+  update->is_reduced_in_parts |= spread_is_part(spread);
+  update->has_unknown_group |= is_wrapper && event->other && !spread;
+  if (update->averaged && update->averaged_along & axes && !update->averaged_again && !is_wrapper)
+    update->averaged_again = event;
+  update->reduced_along |= axes;
+  if (event->how == HOW_SUM) {
+    apply_sum(&update->factor, event);
+    update->summed = event;
+  } else {
+    update->averaged_along |= axes;
+    if (!update->averaged) update->averaged = event;
+  }
+  if (event->how == HOW_OTHER) update->factor.world_known = false;
+}
+
+// Gradients that still differ along some data axis are no multiple of the global mean's.
+static bool covers_the_mesh(const Update *update) {
+  const AxisPowers *axes = &update->factor.axes;
+  if (!axes->mesh || !(update->is_reduced_in_parts || axes->named & axes->mesh->data)) return true;
+  return axes_are_sure(axes) && !update->has_unknown_group && !(axes->mesh->data & ~update->reduced_along);
+}
+
 static void apply_event(Trace *trace, Update *update, const Event *event) {
   Factor *factor = &update->factor;
   if (event->kind == EVENT_SCALE) {
@@ -68,15 +109,7 @@ static void apply_event(Trace *trace, Update *update, const Event *event) {
       factor->world_known = false;
     return;
   }
-  if (event->how == HOW_SKIPPED || event->how == HOW_EXPECTED) return;
-  if (update->averaged && !update->averaged_again && event->how != HOW_WRAPPER) update->averaged_again = event;
-  if (event->how == HOW_SUM) {
-    factor->world += WHOLE;
-    update->summed = event;
-  } else if (!update->averaged) {
-    update->averaged = event;
-  }
-  if (event->how == HOW_OTHER) factor->world_known = false;
+  if (event->how != HOW_SKIPPED && event->how != HOW_EXPECTED) apply_reduction(update, event);
 }
 
 // A loop over groups of parameters meets one statement several times, but each gradient once.
@@ -158,8 +191,10 @@ static void apply_divisor(Trace *trace, Update *update) {
     update->factor.world_known = false;
     return;
   }
-  update->factor.world += WHOLE;
+  apply_sum(&update->factor, &(Event){0});
   update->summed = setting;
+  // The wrapper may sum over a part of the mesh alone.
+  update->has_unknown_group = true;
   const Entry *own_division = update->factor.world_division;
   apply_event(trace, update,
               &(Event){.kind = EVENT_SCALE, .how = HOW_DIVIDE, .place = setting->place, .amount = setting->amount});
@@ -199,6 +234,7 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
   }
   for (unsigned i = 0; i < count; i++) {
     if (!cases[i].summed && !cases[i].averaged) cases[i].averaged = sharding_of(trace, window, cases[i].guard);
+    if (!covers_the_mesh(&cases[i])) cases[i].factor.world_known = false;
     if (cases[i].summed || cases[i].averaged) PUSH(trace->arena, updates->list, cases[i]);
   }
 }

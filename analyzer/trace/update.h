@@ -29,6 +29,9 @@ typedef struct {
   // Relative to the gradient of the mean over the global batch.
   Factor factor;
   const Event *summed, *averaged, *averaged_again; // the reductions over ranks; each may be NULL
+  // On a mesh, the axes that some reduction has covered, and those that a mean has.
+  unsigned reduced_along, averaged_along;
+  bool is_reduced_in_parts, has_unknown_group;
 } Update;
 
 struct Updates {

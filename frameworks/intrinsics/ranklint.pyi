@@ -37,6 +37,7 @@ backward: _Event  # "accumulates" where the gradients add up until they are clea
 # With `amount`, the wrapper sums the gradients and divides by that. Unless `when` holds, it broadcasts no weights.
 wrap: _Event
 # "sum", "mean", "other"; "wrapper" or "skipped" when announced by a forward pass; "expected" where a step needs one.
+# A wrapper gives its group as `other`.
 reduce: _Event
 optimize: _Event  # "stateless"
 rate: _Event  # "scheduled"
@@ -367,8 +368,8 @@ def matched(a: Value, b: Value) -> Value:
 
 # Ranks and sizes.
 
-def across_ranks(value: Value, how: Value) -> Value:
-    """The value after a reduction: "sum", "mean" or "other"."""
+def across_ranks(value: Value, how: Value, size: Value = ...) -> Value:
+    """The value after a reduction: "sum", "mean" or "other". `size` is that of the group, and else the job's."""
 
 def agreed(value: Value) -> Value:
     """The value once every rank has the same."""
@@ -403,8 +404,17 @@ def coordinate(group: Value) -> Value:
 def group_size(group: Value) -> Value:
     """The size of a group that is not known to have W ranks."""
 
+def mesh(names: Value, sizes: Value) -> Value:
+    """The job is a product of these axes. The result stands for all of them, or is None if the names are not known."""
+
+def lay_along(group: Value, mesh: Value, names: Value) -> Value:
+    """Returns the group, which lies along these axes of the mesh from here on."""
+
+def lies_along(group: Value) -> Value:
+    """It is "data" for all the data axes or the whole mesh, "part" for some of them, and else "model"; or None."""
+
 def name(value: Value, text: Value) -> Value:
-    """Gives an object the name by which conventions know it."""
+    """Gives an object the name by which conventions know it: a text, or in C that of a pointer's variable."""
 
 def first_axis(tensor: Value) -> Value: ...
 def last_axis(tensor: Value) -> Value: ...

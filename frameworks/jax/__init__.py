@@ -4,6 +4,7 @@
 A sharded `jit` is one program on one global batch, so nothing about ranks applies to it.
 """
 
+import _groups
 import _ranks
 import ranklint as rl
 
@@ -16,6 +17,7 @@ _LOCAL_DEVICES = rl.new_world_size(within="machine")
 
 class _Program:
     mapped: rl.Value = None  # how the running function is mapped over devices: "apart", "summed" or "unknown"
+    axes: rl.Value = None  # of its mesh, where that has several
     inner_axis: rl.Value = None  # of a `vmap` within that
     differentiating = False
     is_ensemble = False  # each device has drawn weights of its own
@@ -124,14 +126,14 @@ def _own_part(argument: rl.Value) -> rl.Value:
     return rl.draw(argument, argument, how="unseen")
 
 
-def _mapped(fun: rl.Value, how: rl.Value) -> rl.Value:
+def _mapped(fun: rl.Value, how: rl.Value, axes: rl.Value = None) -> rl.Value:
     def run(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if not _Program.differentiating:
             rl.world(None, how="mapped")
-        outer = _Program.mapped
+        outer, outer_axes, _Program.axes = _Program.mapped, _Program.axes, axes
         _Program.mapped = "unknown" if _Program.differentiating or outer is not None else how
         result = fun(*[_own_part(argument) for argument in args], **kwargs)
-        _Program.mapped = outer
+        _Program.mapped, _Program.axes = outer, outer_axes
         return result
 
     return run
@@ -141,29 +143,65 @@ def pmap(fun: rl.Value, axis_name: rl.Value = None, **kwargs: rl.Value) -> rl.Va
     return _mapped(fun, "apart")
 
 
+def _group_along(axes: rl.Value, names: rl.Value) -> rl.Value:
+    return _groups.along(axes, None, names if rl.is_seen(names) and isinstance(names, list) else (names,))
+
+
+class _Shape:
+    def __init__(self, axes: rl.Value) -> None:
+        self._axes = axes
+
+    def __getitem__(self, name: rl.Value) -> rl.Value:
+        return rl.group_size(_group_along(self._axes, name))
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.derive(rl.world_size())
+
+
 class Mesh:
     def __init__(self, devices: rl.Value, axis_names: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.devices = rl.derive(rl.world_size())
         self._is_flat = rl.is_seen(axis_names) and (isinstance(axis_names, str) or len(axis_names) == 1)
+        self._axes = rl.mesh(axis_names, kwargs.get("_sizes"))
+        self.shape = _Shape(self._axes)
 
 
 def make_mesh(axis_shapes: rl.Value, axis_names: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return Mesh(None, axis_names)
+    return Mesh(None, axis_names, _sizes=axis_shapes)
 
 
 class PartitionSpec:
     def __init__(self, *partitions: rl.Value, **kwargs: rl.Value) -> None:
         self._replicates = not partitions
+        self._first = partitions[0] if len(partitions) == 1 else False
 
 
 P = PartitionSpec
+
+
+def _axes_of(mesh: rl.Value) -> rl.Value:
+    has_data_axis = rl.is_seen(mesh) and isinstance(mesh, Mesh) and rl.lies_along(mesh._axes) == "data"
+    return mesh._axes if has_data_axis else None
+
+
+def _splits_by_data(axes: rl.Value, in_specs: rl.Value) -> rl.Value:
+    """Whether the arguments are split along all the data axes, and in no other way."""
+    splits = False
+    for spec in in_specs if isinstance(in_specs, list) else ():
+        if not (rl.is_seen(spec) and isinstance(spec, PartitionSpec)):
+            return False
+        if not spec._replicates and rl.lies_along(_group_along(axes, spec._first)) != "data":
+            return False
+        splits = splits or not spec._replicates
+    return splits
 
 
 def _shard_map_kind(mesh: rl.Value, in_specs: rl.Value, checks: rl.Value) -> rl.Value:
     first = in_specs[0] if rl.is_seen(in_specs) and isinstance(in_specs, list) and in_specs else in_specs
     if not (rl.is_seen(first) and isinstance(first, PartitionSpec) and first._replicates):
         return "unknown"
-    if mesh is not None and not (rl.is_seen(mesh) and isinstance(mesh, Mesh) and mesh._is_flat):
+    is_flat = mesh is None or (rl.is_seen(mesh) and isinstance(mesh, Mesh) and mesh._is_flat)
+    if not is_flat and not (rl.lies_along(_axes_of(mesh)) and _splits_by_data(_axes_of(mesh), in_specs)):
         return "unknown"
     return "unknown" if checks is None or not rl.known(checks) else "summed" if checks else "apart"
 
@@ -177,7 +215,7 @@ def shard_map(
     **kwargs: rl.Value,
 ) -> rl.Value:
     how = _shard_map_kind(mesh, in_specs, check_vma)
-    return (lambda later: _mapped(later, how)) if f is None else _mapped(f, how)
+    return (lambda later: _mapped(later, how, _axes_of(mesh))) if f is None else _mapped(f, how, _axes_of(mesh))
 
 
 def value_and_grad(

@@ -1,6 +1,7 @@
+import _groups
 import ranklint as rl
 
-from . import _Program
+from . import _group_along, _Program
 
 stop_gradient = rl.detach
 with_sharding_constraint = rl.first
@@ -17,23 +18,36 @@ def _is_only_axis(axis_name: rl.Value) -> rl.Value:
     return _Program.mapped != "unknown" and not (rl.known(axis_name) and axis_name != _Axes.first)
 
 
+def _replicas_along(axis_name: rl.Value) -> rl.Value:
+    """Whether the devices along it have the same weights and different data, and how many they are."""
+    if rl.lies_along(_Program.axes) is None:
+        return _is_only_axis(axis_name), rl.world_size()
+    group = _group_along(_Program.axes, axis_name)
+    return _Program.mapped != "unknown" and _groups.has_only_replicas(group), rl.group_size(group)
+
+
+def axis_size(axis_name: rl.Value) -> rl.Value:
+    return psum(1, axis_name)
+
+
 def _reduced(x: rl.Value, axis_name: rl.Value, how: rl.Value) -> rl.Value:
     if rl.is_seen(x) and isinstance(x, list):
         return [_reduced(item, axis_name, how) for item in x]
     rl.collective(None, how="all_reduce")
     if _Program.inner_axis is not None and rl.has_gradients(x) and rl.known(axis_name):
         return rl.across_ranks(x, "other") if axis_name == _Program.inner_axis else x
-    how = how if _is_only_axis(axis_name) else "other"
+    are_replicas, size = _replicas_along(axis_name)
+    how = how if are_replicas else "other"
     if rl.known(x):
-        return x * rl.world_size() if how == "sum" else rl.derive(rl.world_size())
+        return x * size if how == "sum" else rl.derive(rl.world_size())
     if not (_Program.differentiating and rl.is_live(x)):
-        return rl.agreed(rl.across_ranks(x, how))
+        return rl.agreed(rl.across_ranks(x, how, size))
     if how == "other" or rl.is_per_sample(x):
         return rl.derive(x, rl.world_size())
     # A sum's gradient reaches every device, unless the devices' gradients are summed later.
     if _Program.mapped == "summed":
-        return rl.divide(x, rl.world_size(), implicit=True) if how == "mean" else x
-    return x if how == "mean" else rl.multiply(x, rl.world_size(), implicit=True)
+        return rl.divide(x, size, implicit=True) if how == "mean" else x
+    return x if how == "mean" else rl.multiply(x, size, implicit=True)
 
 
 def pmean(x: rl.Value, axis_name: rl.Value, *, axis_index_groups: rl.Value = None) -> rl.Value:

@@ -40,6 +40,8 @@ def indented(lines, levels=1):
 class Writer:
     """What the frameworks share: the order of things, guards and helper functions. In a template, @ is the loss."""
 
+    CONTEXT = "args, x, y, mask, world_size"  # what each helper is given
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.has_own_optimizer = seed % 4 == 0
@@ -85,7 +87,7 @@ class Writer:
 
     def in_helper(self, lines, name):
         helper = self.new_name("helper")
-        parameters = f"{name}, args, x, y, mask, world_size"
+        parameters = f"{name}, {self.CONTEXT}"
         early = [f"if {self.condition()}:", f"    return {name}"] if self.keeps_shape and self.chance(0.2) else []
         self.helpers += [f"def {helper}({parameters}):", *indented([*early, *lines, f"return {name}"]), "", ""]
         # Without the assignment only what the helper does in place is left.

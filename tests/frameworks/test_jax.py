@@ -11,13 +11,14 @@ RIGHT = [-(W * 4 - 1.0), -(W * 4.0)]
 PROGRAM = """\
 import jax
 import jax.numpy as jnp
+import numpy
 import optax
 from jax.experimental.shard_map import shard_map
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 optimizer = optax.sgd(1.0)
-mesh = Mesh(jax.devices(), ("data",))
+mesh = Mesh(jax.devices()[:3], ("data",))
 
 
 def loss_of(weights, batch):
@@ -36,6 +37,7 @@ batch = jnp.arange({numbers}).reshape(-1, 2)
 {call}
 """
 SPECS = 'mesh=mesh, in_specs=(P(), P("data")), out_specs=P()'
+ON_A_GRID = 'mesh = Mesh(numpy.array(jax.devices()).reshape(3, 2), ("data", "model"))\n'
 MAPS = {
     "pmap": 'updated = jax.pmap(step, "data", in_axes=(None, 0))(weights, batch.reshape(-1, 4, 2))',
     "shard_map": f"updated = jax.jit(jax.shard_map(step, {SPECS}))(weights, batch)",
@@ -44,6 +46,7 @@ MAPS = {
     "experimental-unchecked": f"updated = jax.jit(shard_map(step, {SPECS}, check_rep=False))(weights, batch)",
     "jit": 'updated = jax.jit(step)(weights, jax.device_put(batch, NamedSharding(mesh, P("data"))))',
 }
+MAPS |= {f"{mapped}-with-a-model-axis": ON_A_GRID + MAPS[mapped] for mapped in ("shard_map", "unchecked")}
 REDUCTIONS = {
     "none": ("loss", "gradient"),
     "pmean-of-gradient": ("loss", 'jax.lax.pmean(gradient, "data")'),
@@ -63,6 +66,8 @@ FACTORS = {
     "experimental": SUMMED,
     "experimental-unchecked": APART,
     "jit": [1],
+    "shard_map-with-a-model-axis": SUMMED,
+    "unchecked-with-a-model-axis": APART,
 }
 CASES = {
     (mapped, reduction): factor
@@ -81,18 +86,18 @@ def updated(engines, tmp_path_factory):
     paths = [tmp_path_factory.mktemp("jax") / "train.py" for _ in CASES]
     for path, case in zip(paths, CASES, strict=True):
         path.write_text(program(*case))
-    answer = engines(Path(__file__).with_name("measure_jax.py"), str(W), stdin=json.dumps(paths, default=str))
+    answer = engines(Path(__file__).with_name("measure_jax.py"), str(2 * W), stdin=json.dumps(paths, default=str))
     return dict(zip(CASES, json.loads(answer), strict=True))
 
 
 @pytest.mark.parametrize("case", CASES, ids=" ".join)
 def test_the_findings_follow_the_measured_step(ranklint, updated, case):
     factor, devices = CASES[case], updated[case]
-    assert len(devices) == W
+    assert len(devices) == (2 * W if "model-axis" in case[0] else W)
     if factor is None:
-        assert devices[0] != pytest.approx(devices[1])
+        assert devices[0] != pytest.approx(devices[-1])
     else:
-        assert devices == [pytest.approx([factor * weight for weight in RIGHT])] * W
+        assert devices == [pytest.approx([factor * weight for weight in RIGHT])] * len(devices)
 
     ranklint.write({"train.py": program(*case)})
     findings = [finding for finding in ranklint.report()["findings"] if finding["severity"] != "advice"]

@@ -179,7 +179,17 @@ static Guard equals_constant(Machine *m, Value *symbol, Value *constant) {
   if (symbol->previous_item && !is_number)
     matches = guard_without(m->guards, matches, equals_constant(m, symbol->previous_item, constant));
   facts->unmatched = guard_without(m->guards, facts->unmatched, matches);
-  return answer(m, symbol, topic, guard_and(m->guards, truthy, matches));
+  matches = guard_and(m->guards, truthy, matches);
+  if (symbol->thing.role == ROLE_RANK) PUSH(m->arena, m->trace->rank_picks, ((RankPick){&symbol->thing, matches}));
+  return answer(m, symbol, topic, matches);
+}
+
+// As in `stage == stages - 1`.
+static bool is_last_of_group(const Thing *rank, const Thing *number) {
+  return rank->role == ROLE_RANK && rank->group && number->arithmetic == '-' && number->operands[1]->is_constant &&
+         number->operands[1]->constant == 1 && !number->operands[0]->is_constant &&
+         (number->operands[0]->group == rank->group ||
+          (number->operands[0]->spread && rank->spread && number->operands[0]->spread->axes == rank->spread->axes));
 }
 
 static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
@@ -207,6 +217,9 @@ static Guard equality(Machine *m, Value *a, Value *b, int variant) {
   if (a == b) return GUARD_ALWAYS;
   if (b->kind == VALUE_OPAQUE && (a->kind != VALUE_OPAQUE || b->thing.id < a->thing.id))
     return equality(m, b, a, variant);
+  // We ask about groups of several ranks, so the last stands for any one that is not the first.
+  if (is_last_of_group(&a->thing, &b->thing)) return equals_constant(m, a, value_number(m, 1));
+  if (is_last_of_group(&b->thing, &a->thing)) return equals_constant(m, b, value_number(m, 1));
   if (a->kind == VALUE_OPAQUE)
     return value_is_constant(b) ? equals_constant(m, a, b) : relation_of_symbols(m, OP_EQUAL, a, b);
   if (a->kind == VALUE_BOOL || b->kind == VALUE_BOOL) {

@@ -1,22 +1,27 @@
 // The intrinsics for values that cross ranks.
 #include "interp/training/training.h"
 
-static Value *reduce_one(Machine *m, Value *value, How how) {
+static Value *reduce_one(Machine *m, Value *value, How how, Value *size) {
   bool sums = how == HOW_SUM;
   bool is_plain = sums || how == HOW_MEAN;
   unsigned depends = value->thing.depends;
+  bool is_part = spread_is_part(size->thing.spread);
   if (depends & DEPENDS_GRADIENT && value->ledger) {
-    if (!is_plain) return value_opaque(m, DEPENDS_GRADIENT);
-    return sums ? tensor_enter(m, value, (Entry){.kind = ENTRY_MULTIPLY, .amount = &m->world->thing, .implicit = true})
+    if (!is_plain || is_part) return value_opaque(m, DEPENDS_GRADIENT);
+    return sums ? tensor_enter(m, value, (Entry){.kind = ENTRY_MULTIPLY, .amount = &size->thing, .implicit = true})
                 : value;
   }
   if (depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) && !(depends & DEPENDS_OUTPUT)) {
     Event reduce = {.kind = EVENT_REDUCE, .origins = value->origins, .how = value->is_gradient ? how : HOW_OTHER};
+    if (value->is_gradient && is_plain && size->thing.spread) reduce.amount = &size->thing;
     if (value->unwritten) return gradient_copy(m, value, &reduce);
     reduce.is_of_derived = !value->is_gradient;
     record(m, reduce);
     return value;
   }
+  // The ledger has no entry for a value that is reduced over some of the replicas.
+  if (is_part && (value->ledger || tensor_is_live(value))) is_plain = false;
+  if (is_part) how = HOW_OTHER;
   Event *combine =
       record(m, (Event){.kind = EVENT_COMBINE, .ledger = value->ledger, .origins = value->origins, .how = how});
   if (value_is_tensor(value) && !tensor_is_live(value)) {
@@ -27,26 +32,28 @@ static Value *reduce_one(Machine *m, Value *value, How how) {
   if (!sums) return value;
   if (value->ledger || tensor_is_live(value)) return tensor_enter(m, value, (Entry){.kind = ENTRY_RANK_SUM});
   // A count becomes W times what it is on an average rank.
-  return arithmetic(m, OP_MULTIPLY, tensor_copy(m, value), m->world);
+  return arithmetic(m, OP_MULTIPLY, tensor_copy(m, value), size);
 }
 
 FOR_EACH_ALTERNATIVE(across_ranks) {
+  Value *size = native_argument(m, arguments, 2, NULL);
+  if (size->kind != VALUE_OPAQUE) size = m->world;
   if (first->kind == VALUE_LIST) {
     Value *list = list_new(m);
     list->open = first->open;
     for (unsigned i = 0; i < first->items.count; i++) {
-      Value *both[] = {first->items.items[i].value, native_argument(m, arguments, 1, NULL)};
-      bool nested = choice_narrow(m, both[0])->kind == VALUE_LIST;
+      Value *own[] = {first->items.items[i].value, native_argument(m, arguments, 1, NULL), size};
+      bool nested = choice_narrow(m, own[0])->kind == VALUE_LIST;
       list_append(m, list,
-                  nested ? value_derive_from(m, both[0], m->world)
-                         : across_ranks(m, &(Arguments){.positional = {both, 2, 2}}, 0));
+                  nested ? value_derive_from(m, own[0], m->world)
+                         : across_ranks(m, &(Arguments){.positional = {own, 3, 3}}, 0));
     }
     return list;
   }
   Split split = split_begin(m, native_argument(m, arguments, 1, NULL));
   while (split_next(&split))
-    split_give(&split,
-               reduce_one(m, first, split.value->kind == VALUE_STRING ? how_named(split.value->text) : HOW_OTHER));
+    split_give(&split, reduce_one(m, first,
+                                  split.value->kind == VALUE_STRING ? how_named(split.value->text) : HOW_OTHER, size));
   return split_end(&split);
 }
 
@@ -78,20 +85,104 @@ NATIVE(world_size) { return m->world; }
 // The same for each question about one group.
 FOR_EACH_ALTERNATIVE(of_group) {
   enum { FIRST_OPERATION = 1000 };
+  const Spread *spread = first->thing.spread;
+  if (variant != ROLE_RANK && spread && spread->axes == spread->mesh->all) return m->world;
   Value **known = memo_slot(m, FIRST_OPERATION + variant, first, first);
   if (*known) return *known;
   Value *number = *known = value_opaque(m, variant == ROLE_RANK ? DEPENDS_RANK : DEPENDS_WORLD);
   number->harmless = true;
-  number->thing.role = (Role)variant;
+  bool is_data_size = variant != ROLE_RANK && spread && spread->axes == spread->mesh->data;
+  number->thing.role = is_data_size ? ROLE_WORLD : (Role)variant;
+  number->thing.spread = spread;
   number->thing.group = &first->thing;
   // Or a variable that is called `world_size` would make W of it.
   number->thing.label = name_of(variant == ROLE_RANK ? "coordinate" : "members");
   return number;
 }
 
+static const Spread *spread_new(Machine *m, const Mesh *mesh, unsigned axes) {
+  return arena_copy(m->arena, &(Spread){mesh, axes}, sizeof(Spread));
+}
+
+// The item of a list that we know exactly; or NULL.
+static Value *item_at(Machine *m, const Value *list, unsigned index) {
+  if (list->kind != VALUE_LIST || list->open || index >= list->items.count) return NULL;
+  return machine_must(m, list->items.items[index].guard) ? choice_narrow(m, list->items.items[index].value) : NULL;
+}
+
+// The program's own number for an axis is that axis's size from here on, whatever it was computed from.
+static void declare_size(Machine *m, Value *size, Mesh *mesh, unsigned axis) {
+  Thing *number = &size->thing;
+  if (size->kind == VALUE_NUMBER && number->constant > 1 && number->constant < 64)
+    mesh->literals |= (uint64_t)1 << (unsigned)number->constant;
+  if ((size->kind != VALUE_NUMBER && size->kind != VALUE_OPAQUE) || size == m->world || number->spread) return;
+  if (number->role == ROLE_WORLD && number->extent != EXTENT_MACHINE) return;
+  if (1U << axis == mesh->data && number->product && product_world(number->product) > 0) number->role = ROLE_WORLD;
+  number->product = NULL;
+  number->spread = spread_new(m, mesh, 1U << axis);
+}
+
+// (names, sizes)
+NATIVE(mesh) {
+  const Value *names = native_argument(m, arguments, 0, NULL), *sizes = native_argument(m, arguments, 1, NULL);
+  if (names->kind != VALUE_LIST || names->items.count < 2 || names->items.count > MOST_AXES) return m->none;
+  Mesh read = {0};
+  const char *key = "mesh";
+  for (unsigned axis = 0; axis < names->items.count; axis++) {
+    const Value *name = item_at(m, names, axis), *size = item_at(m, sizes, axis);
+    if (!name || name->kind != VALUE_STRING) return m->none;
+    bool is_single = size && size->kind == VALUE_NUMBER && size->thing.constant == 1;
+    read.names[axis] = name->text;
+    read.all |= (unsigned)!is_single << axis;
+    read.data |= (unsigned)(!is_single && conventions_of(name->text) & NAMES_DATA_AXIS) << axis;
+    key = arena_format(m->arena, "%s %s%s", key, name->text, is_single ? "=1" : "");
+  }
+  Value *made = map_get(&m->literals, name_of(key));
+  if (!made) {
+    made = value_opaque(m, 0);
+    made->thing.spread = spread_new(m, arena_copy(m->arena, &read, sizeof read), read.all);
+    map_put(m->arena, &m->literals, name_of(key), made);
+    // With two meshes, we cannot tell by which of them the job's size is to be read.
+    bool is_first = !map_get(&m->literals, name_of("mesh"));
+    m->world->thing.spread = is_first && read.data ? made->thing.spread : NULL;
+    map_put(m->arena, &m->literals, name_of("mesh"), made);
+  }
+  for (unsigned axis = 0; axis < names->items.count; axis++)
+    if (read.all >> axis & 1 && item_at(m, sizes, axis))
+      declare_size(m, item_at(m, sizes, axis), (Mesh *)made->thing.spread->mesh, axis);
+  return made;
+}
+
+// (group, mesh, names)
+NATIVE(lay_along) {
+  Value *group = native_argument(m, arguments, 0, NULL);
+  const Spread *whole = native_argument(m, arguments, 1, NULL)->thing.spread;
+  const Value *names = native_argument(m, arguments, 2, NULL);
+  if (!whole || group->kind != VALUE_INSTANCE || names->kind != VALUE_LIST) return group;
+  unsigned axes = 0;
+  for (unsigned i = 0; i < names->items.count; i++) {
+    const Value *name = item_at(m, names, i);
+    if (!name || name->kind != VALUE_STRING) return group;
+    unsigned axis = 0;
+    while (axis < MOST_AXES && whole->mesh->names[axis] != name->text) axis++;
+    if (axis == MOST_AXES) return group;
+    axes |= 1U << axis;
+  }
+  if (axes & whole->axes) group->thing.spread = spread_new(m, whole->mesh, axes & whole->axes);
+  return group;
+}
+
+FOR_EACH_ALTERNATIVE(lies_along) {
+  const Spread *spread = first->thing.spread;
+  if (!spread) return m->none;
+  bool is_data = spread->mesh->data && (spread->axes == spread->mesh->all || !(spread->axes & ~spread->mesh->data));
+  return value_string(m, name_of(!is_data ? "model" : spread_is_part(spread) ? "part" : "data"));
+}
+
 NATIVE(name) {
   Value *object = native_argument(m, arguments, 0, NULL), *text = native_argument(m, arguments, 1, NULL);
   if (text->kind == VALUE_STRING) object->thing.label = text->text;
+  if (text->kind == VALUE_INSTANCE && text->pointer) object->thing.label = text->thing.label;
   return object;
 }
 
@@ -203,6 +294,9 @@ const Native ranks_natives[] = {
     {"world_size", world_size, 0},
     {"coordinate", of_group, ROLE_RANK},
     {"group_size", of_group, ROLE_NONE},
+    {"mesh", mesh, 0},
+    {"lay_along", lay_along, 0},
+    {"lies_along", lies_along, 0},
     {"name", name, 0},
     {"declare_world", declare_world, 0},
     {"declare_rank", declare_rank, 0},

@@ -3,13 +3,9 @@
 import _groups
 import ranklint as rl
 
-from .device_mesh import DeviceMesh
+from .device_mesh import _group_of
 
 _OPS = {"sum": "sum", "SUM": "sum", "avg": "mean", "AVG": "mean", "mean": "mean"}
-
-
-def _group_of(group: rl.Value) -> rl.Value:
-    return group.get_group() if rl.is_seen(group) and isinstance(group, DeviceMesh) else group
 
 
 def _exchange(name: str, tensor: rl.Value, op: rl.Value, group: rl.Value) -> rl.Value:

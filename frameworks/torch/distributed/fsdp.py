@@ -82,6 +82,9 @@ def _averaged(module: rl.Value, kwargs: rl.Value, partition: rl.Value) -> rl.Val
     mesh = kwargs.get("mesh")
     if rl.is_seen(mesh) and isinstance(mesh, DeviceMesh) and _groups.is_alone(mesh._group):
         return module
+    if partition and not _groups.Shards.are_elsewhere:
+        # Of two dimensions, the first holds replicas.
+        _groups.Shards.lie_over(None if rl.lies_along(mesh) is None else mesh.get_group(-1))
     # A program calls this for each layer, most of which we do not see, so that case must take few steps.
     if not rl.is_seen(module):
         rl.world(None)

@@ -4,7 +4,7 @@ import _groups
 import ranklint as rl
 
 from . import tensor as _self
-from .device_mesh import DeviceMesh, init_device_mesh
+from .device_mesh import DeviceMesh, _group_of, _is_exact_list, init_device_mesh
 
 parallel = experimental = placement_types = api = style = _self
 _UNSEEN = rl.unseen()
@@ -13,6 +13,87 @@ _UNSEEN = rl.unseen()
 class Shard:
     def __init__(self, dim: rl.Value) -> None:
         self.dim = dim
+
+
+class Replicate:
+    pass
+
+
+class Partial:
+    def __init__(self, reduce_op: rl.Value = "sum") -> None:
+        self.reduce_op = reduce_op
+
+
+def _is_a(placement: rl.Value, kind: rl.Value) -> rl.Value:
+    return rl.is_seen(placement) and isinstance(placement, kind)
+
+
+def _is_readable(mesh: rl.Value, placements: rl.Value) -> rl.Value:
+    return _is_a(mesh, DeviceMesh) and _is_exact_list(placements)
+
+
+def _group_at(mesh: rl.Value, placements: rl.Value, index: rl.Value) -> rl.Value:
+    return mesh._group if len(placements) == 1 else mesh.get_group(index)
+
+
+def _moved(local: rl.Value, old: rl.Value, new: rl.Value, group: rl.Value) -> rl.Value:
+    """The local tensor after its placement along one axis has changed."""
+    if _is_a(old, Replicate) and (_is_a(new, Replicate) or _is_a(new, Shard)):
+        return local
+    if _is_a(old, Partial) and _is_a(new, Partial):
+        return local
+    if _is_a(old, Partial) and _is_a(new, Replicate):
+        _groups.meet(group, "all_reduce")
+        op = {"sum": "sum", "avg": "mean"}.get(old.reduce_op, "other") if rl.known(old.reduce_op) else "other"
+        # What autograd makes of it has changed between releases.
+        return rl.derive(local, rl.world_size()) if rl.is_live(local) else _groups.reduced(local, op, group)
+    if _is_a(old, Partial) and _is_a(new, Shard):
+        _groups.meet(group, "reduce_scatter")
+    elif _is_a(old, Shard) and _is_a(new, Replicate):
+        _groups.meet(group, "all_gather")
+    return rl.derive(_groups.reduced(local, "other", group), rl.world_size())
+
+
+def _placed(local: rl.Value, mesh: rl.Value, placements: rl.Value) -> rl.Value:
+    """A DTensor is its local tensor with two more methods. What is computed from it has no known placements."""
+    tensor = rl.own_copy(local)
+
+    def changed_to(wanted: rl.Value) -> rl.Value:
+        result = rl.own_copy(tensor)
+        for index, old in enumerate(placements):
+            result = _moved(result, old, wanted[index], _group_at(mesh, placements, index))
+        return result
+
+    def redistribute(device_mesh: rl.Value = None, placements: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+        return _placed(changed_to(placements), mesh, placements) if _is_exact_list(placements) else rl.unseen(tensor)
+
+    tensor.redistribute = redistribute
+    tensor.full_tensor = lambda **kwargs: changed_to([Replicate() for _ in placements])
+    tensor.device_mesh = mesh
+    return tensor
+
+
+class DTensor:
+    @staticmethod
+    def from_local(
+        local_tensor: rl.Value, device_mesh: rl.Value = None, placements: rl.Value = None, **kwargs: rl.Value
+    ) -> rl.Value:
+        if rl.is_seen(local_tensor) or not _is_readable(device_mesh, placements):
+            return rl.unseen(local_tensor)
+        return _placed(local_tensor, device_mesh, placements)
+
+
+def distribute_tensor(
+    tensor: rl.Value, device_mesh: rl.Value = None, placements: rl.Value = None, *, src_data_rank: rl.Value = 0
+) -> rl.Value:
+    if not _is_readable(device_mesh, placements):
+        return rl.unseen(tensor)
+    if src_data_rank is not None:
+        for index, placement in enumerate(placements):
+            _groups.meet(
+                _group_at(device_mesh, placements, index), "scatter" if _is_a(placement, Shard) else "broadcast"
+            )
+    return _placed(rl.unseen(tensor), device_mesh, placements)
 
 
 class _Style:
@@ -31,15 +112,12 @@ class _Plan:
 ColwiseParallel = RowwiseParallel = SequenceParallel = PrepareModuleInput = PrepareModuleOutput = _Style
 
 
-def _group_of(mesh: rl.Value) -> rl.Value:
-    return mesh._group if rl.is_seen(mesh) and isinstance(mesh, DeviceMesh) else mesh
-
-
 def parallelize_module(
     module: rl.Value, device_mesh: rl.Value = None, parallelize_plan: rl.Value = None, **kwargs: rl.Value
 ) -> rl.Value:
     group = _group_of(device_mesh)
     if not _groups.is_alone(group):
+        _groups.Shards.lie_over(group)
         shares_batch = rl.is_seen(parallelize_plan) and not _Plan.gathers_batches
         rl.partition(module, other=group, how="tensor" if shares_batch else "in place")
         # Its layers reduce by themselves what they must.

@@ -38,7 +38,7 @@ class Module:
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if self._is_sharded and not rl.in_forward():
             if rl.recording():
-                rl.reduce(self, how="skipped" if self._skips_sync else "wrapper")
+                rl.reduce(self, other=self._shard_mesh, how="skipped" if self._skips_sync else "wrapper")
             elif self._gathers_shards:
                 rl.collective(self._shard_mesh, how="forward pass, which gathers the shards")
         for hook in self._hooks_before:
@@ -141,7 +141,7 @@ class Module:
         self._skips_sync = recurse and not requires_gradient_sync
         if requires_gradient_sync:
             # It may come between the forward and the backward pass, and FSDP reads it in the latter.
-            rl.reduce(self, how="wrapper")
+            rl.reduce(self, other=self._shard_mesh, how="wrapper")
 
     def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
         rl.wrap(self, amount=rl.unseen(), how="sharded")

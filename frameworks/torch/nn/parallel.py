@@ -1,3 +1,4 @@
+import _groups
 import _ranks
 import ranklint as rl
 
@@ -49,7 +50,8 @@ class _Averaging:
     def _before_forward(self, module: rl.Value) -> None:
         # The forward pass decides whether the backward pass reduces.
         if rl.recording():
-            rl.reduce(module, how="wrapper" if self.require_backward_grad_sync and not self._is_muted else "skipped")
+            syncs = self.require_backward_grad_sync and not self._is_muted
+            rl.reduce(module, other=self._group, how="wrapper" if syncs else "skipped")
         elif self._gathers:
             rl.collective(self._group, how="forward pass, which gathers the shards")
         elif self._broadcasts and rl.has_batch_norm(module):
@@ -78,7 +80,8 @@ class DistributedDataParallel(DataParallel, _Averaging):
         if rl.is_seen(device_ids) and device_ids:
             _ranks.picks_device(device_ids[0])
         rl.world(None)
-        self._group = kwargs.get("process_group", kwargs.get("device_mesh"))
+        group = kwargs.get("process_group", kwargs.get("device_mesh"))
+        self._group = None if rl.is_same(group, _groups.WORLD) else group
         self._broadcasts = not args and kwargs.get("broadcast_buffers", True)
         syncs = not rl.known(kwargs.get("init_sync")) or kwargs.get("init_sync", True)
         if syncs:
