@@ -88,7 +88,7 @@ static void mark_origins(Trace *trace, const Event *backward, bool differentiabl
 
 // Where we lost the thread from the model to the loss, the loss comes from the forward passes just before it.
 static void presume_origins(Trace *trace, Event *backward) {
-  if (!backward->pass || trace_origins(trace, backward->origins, EVENT_FORWARD, false).count) return;
+  if (!backward->pass || trace_origins(trace, backward->origins, EVENT_FORWARD, true).count) return;
   for (unsigned i = backward->index; i-- && pass_within(trace->events.items[i]->pass, backward->pass);) {
     Event *event = trace->events.items[i];
     if (event->kind == EVENT_BACKWARD && guard_meets(trace->guards, event->guard, backward->guard)) return;

@@ -41,6 +41,10 @@ class _Prepared(DistributedDataParallel):
         return self.forward(*args, **kwargs)
 
 
+def _is_bare_model(thing: rl.Value) -> rl.Value:
+    return _is_a(thing, Module) and not isinstance(thing, _Prepared)
+
+
 class _Accumulating:
     def __init__(self, accelerator: rl.Value) -> None:
         self._accelerator = accelerator
@@ -122,10 +126,20 @@ class Accelerator(PartialState):
         # A plugin's own settings win.
         has_plugin = "gradient_accumulation_plugin" in kwargs or "deepspeed_plugin" in kwargs
         is_overruled = rl.known(gradient_accumulation_steps) and gradient_accumulation_steps == 1 and has_plugin
-        self.gradient_accumulation_steps = rl.setting() if is_overruled else gradient_accumulation_steps
+        self.gradient_accumulation_steps = (
+            rl.setting("gradient_accumulation_steps") if is_overruled else gradient_accumulation_steps
+        )
 
     def _prepared(self, thing: rl.Value) -> rl.Value:
+        # One wrapper for all the models that a setting may pick, since many wrappers would be merged into nothing.
+        if rl.alternatives(thing) > 2 and rl.each(thing, _is_bare_model) is True:
+            return self._wrapped(thing)
         return rl.each(thing, self._prepared_one)
+
+    def _wrapped(self, model: rl.Value) -> rl.Value:
+        if self._back_end is not None:
+            rl.cast(model, how="unknown")
+        return _Prepared(model)
 
     def _prepared_one(self, thing: rl.Value) -> rl.Value:
         if not rl.is_seen(thing):
@@ -135,9 +149,7 @@ class Accelerator(PartialState):
                 return _Prepared(thing)
             self._has_unseen_model = self._has_unseen_model or not is_other
         elif isinstance(thing, Module):
-            if self._back_end is not None:
-                rl.cast(thing, how="unknown")
-            return thing if isinstance(thing, _Prepared) else _Prepared(thing)
+            return thing if isinstance(thing, _Prepared) else self._wrapped(thing)
         elif isinstance(thing, DataLoader):
             rl.shard(thing, (thing.dataset, _own_order(thing)), other=thing)
             thing._steps = rl.step_count(

@@ -133,12 +133,20 @@ class Fabric(_Ranks):
         for part in state.values() if rl.is_seen(state) and isinstance(state, dict) else [state]:
             rl.state("saves", part)
 
-    def load(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    def load(self, path: rl.Value, state: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         self.barrier()
-        rl.load(None)
-        if len(args) > 1 or "state" in kwargs:
-            rl.restore(None)
-        return rl.unseen()
+        stored = rl.stored()
+        if rl.is_seen(state) and isinstance(state, dict):
+            for key, part in list(state.items()):
+                if rl.known(part):
+                    state[key] = stored[key]
+                else:
+                    rl.load(part, stored)
+        else:
+            rl.load(None)
+            if state is not None:
+                rl.restore(None)
+        return stored
 
     def load_raw(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.load(None)

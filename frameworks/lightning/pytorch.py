@@ -107,7 +107,7 @@ class LightningModule(Module, _Hyperparameters):
         else:
             rl.show(value)
         if rl.known(name):
-            self.trainer._metrics[name] = value
+            self.trainer._metrics[name] = rl.derive(value)
 
     def log_dict(self, dictionary: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.log(None if rl.is_seen(dictionary) else rl.derive(), rl.derive(), *args, **kwargs)
@@ -233,7 +233,10 @@ class Trainer(_Ranks):
             given = _call(self.lightning_module if datamodule is None else datamodule, hook)
         given = _first(given)
         if given is None or not rl.is_seen(given) or not isinstance(given, DataLoader):
-            return DataLoader(rl.unseen(), rl.unseen())
+            loader = DataLoader(rl.unseen(), rl.unseen())
+            if self._shards and self._is_distributed and hook != "train_dataloader":
+                rl.shard(loader)
+            return loader
         return _shard_for_engine(given, self, self._shards)
 
     def _attach(self, model: rl.Value, datamodule: rl.Value, stage: rl.Value) -> None:

@@ -80,6 +80,8 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   static const char signs[] = {[OP_ADD] = '+',          [OP_SUBTRACT] = '-', [OP_MULTIPLY] = '*', [OP_DIVIDE] = '/',
                                [OP_FLOOR_DIVIDE] = 'f', [OP_MODULO] = '%',   [OP_POWER] = '^'};
   if (op < COUNT_OF(signs)) result->thing.arithmetic = signs[op];
+  // A weight of 1/A that is worked out in the loop may reach a loss in a way that we cannot follow.
+  b->thing.divides_a_loss |= op == OP_DIVIDE && is_constant(a, 1) && m->pass;
   b->thing.counts_passes |= op == OP_MODULO && a->thing.depends & DEPENDS_LOOP;
   if (!constant) result->thing.preset = preset_of_result(m, op, a, b);
   result->thing.operands[0] = &a->thing;

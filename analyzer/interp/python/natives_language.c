@@ -8,6 +8,11 @@ NATIVE(first) { return native_argument(m, arguments, 0, NULL); }
 
 FOR_EACH_ALTERNATIVE(each) { return call_with(m, native_argument(m, arguments, 1, NULL), first, NULL); }
 
+NATIVE(alternatives) {
+  const Value *value = native_argument(m, arguments, 0, NULL);
+  return value_number(m, value->kind == VALUE_CHOICE ? value->items.count : 1);
+}
+
 NATIVE(to_bool) { return value_bool(m, truth_of(m, native_argument(m, arguments, 0, NULL))); }
 
 // Rounding is ignored for symbols: `int(batch / W)` is `batch / W`.
@@ -213,6 +218,7 @@ FOR_EACH_ALTERNATIVE(forget_defaults) {
 const Native language_natives[] = {
     {"first", first, 0},
     {"each", each, 0},
+    {"alternatives", alternatives, 0},
     {"to_bool", to_bool, 0},
     {"to_int", to_number, true},
     {"to_float", to_number, false},

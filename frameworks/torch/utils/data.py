@@ -91,13 +91,14 @@ def _batches_in(dataset: rl.Value, batch_size: rl.Value, sampler: rl.Value) -> r
 def _ignores_index(dataset: rl.Value) -> rl.Value:
     if not hasattr(dataset, "__getitem__") or not rl.ignores_argument(dataset.__getitem__):
         return False
-    return rl.mentions(type(dataset).__getitem__, "random.|torch.rand") and dataset._is_whole()
+    return (
+        rl.mentions(type(dataset).__getitem__, "random.choice|random.randrange|random.randint") and dataset._is_whole()
+    )
 
 
 def _generator_of(dataset: rl.Value) -> rl.Value:
-    if rl.mentions(dataset, "np.random.|numpy.random."):
-        return numpy.random._shared
-    return random._shared if rl.mentions(dataset, "random.") else default_generator  # type: ignore[attr-defined]
+    module: rl.Value = numpy.random if rl.mentions(dataset, "np.random.|numpy.random.") else random
+    return module._shared
 
 
 def _own_order(loader: rl.Value) -> rl.Value:
