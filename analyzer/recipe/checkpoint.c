@@ -123,7 +123,10 @@ RecipeLine checkpoint_line(Study *study) {
   const char *step = resumes(study) ? ", step" : "";
   Answer by_engine = facts_switch(study, "keeps state");
   if (by_engine == ANSWER_YES) return kept_by_engine(study);
-  if (saving.written && saving.written == read && !saving.taken && saving.by_default) {
+  unsigned lacking = ~(saving.written & read);
+  bool may_be_more = (lacking & OF_OPTIMIZER && (study_optimizer_escape(study) || !study->steps.count)) ||
+                     (lacking & OF_MODEL && (saving.written | read) & OF_OTHER);
+  if (saving.written && saving.written == read && !saving.taken && saving.by_default && !may_be_more) {
     line_say(study, &line, "saves and restores %s%s", kinds_text(arena, read), step);
     return line;
   }
@@ -135,9 +138,6 @@ RecipeLine checkpoint_line(Study *study) {
     line_say(study, &line, "takes the state of %s, for an unknown use", kinds_text(arena, saving.taken));
   if (read) line_say(study, &line, "restores %s%s", kinds_text(arena, read), step);
   if (line.text) {
-    unsigned lacking = ~(saving.written & read);
-    bool may_be_more = (lacking & OF_OPTIMIZER && study_optimizer_escape(study)) ||
-                       (lacking & OF_MODEL && (saving.written | read) & OF_OTHER);
     line.is_known = saving.written && !may_be_more && !(saving.taken & (OF_MODEL | OF_OPTIMIZER));
     if (may_be_more) line_say(study, &line, "perhaps more");
     return line;

@@ -127,7 +127,7 @@ static const char *order_of(Study *study, const Event *draw) {
 RecipeLine data_line(Study *study) {
   RecipeLine line = {.place = study->backwards.items[0]->place};
   if (!study->draws.count) {
-    line_say(study, &line, "unknown: no loader feeds this step");
+    line_say(study, &line, "unknown: no loader was seen to feed each step");
     return line;
   }
   const Event *first = study->draws.items[0];
@@ -141,6 +141,8 @@ RecipeLine data_line(Study *study) {
   for (unsigned i = 0; i < study->backwards.count; i++)
     if (split == ANSWER_NO && study->backwards.items[i]->depends & (DEPENDS_RANK | DEPENDS_RANK_SLICE))
       split = ANSWER_UNKNOWN;
+  // With neither a step nor a split in sight, this may not be the loader that trains.
+  if (!study->steps.count && split != ANSWER_YES) order = NULL, split = ANSWER_UNKNOWN;
   line.is_known = study->is_alone ? order != NULL : split != ANSWER_UNKNOWN;
   if (!study->is_alone && split != ANSWER_UNKNOWN)
     line_say(study, &line, "%s", split == ANSWER_YES ? "split over the ranks" : "not split: each rank reads all of it");

@@ -190,6 +190,17 @@ static void find_inputs(Study *study) {
   study->draws.count = kept;
 }
 
+// In the other launches the samples come from somewhere else, of which these draws say nothing.
+static void drop_occasional_draws(Study *study) {
+  Guards *guards = study->trace->guards;
+  Guard drawn = GUARD_NEVER, fed = GUARD_NEVER;
+  for (unsigned i = 0; i < study->draws.count; i++)
+    drawn = guard_or(guards, drawn, study_launches(study, study->draws.items[i]->guard));
+  for (unsigned i = 0; i < study->backwards.count; i++)
+    fed = guard_or(guards, fed, study_launches(study, study->backwards.items[i]->guard));
+  if (!guard_implies(guards, guard_and(guards, study->paths, fed), drawn)) study->draws.count = 0;
+}
+
 static bool is_on_one_machine(const Trace *trace) {
   for (unsigned i = 0; i < trace->given.facts.count; i++)
     if (trace->given.facts.items[i].topic == name_of("hosts")) return false;
@@ -269,6 +280,7 @@ Study study_of(Trace *trace, const Coverage *coverage, int asked_ranks) {
     if (study_may(&study, goal.any.items[i])) PUSH(study.arena, study.backwards, goal.any.items[i]);
   find_sizes(&study, asked_ranks);
   find_inputs(&study);
+  drop_occasional_draws(&study);
   study.has_silent_engine =
       study.steps.count && is_run_by_an_engine(&study) && !facts_about(&study, "engine", NULL).count;
   study.splits_model = splits_model(&study);
