@@ -117,23 +117,40 @@ static bool could_be_named(const Analysis *analysis, const Source *source) {
   return !source->is_model && !workspace_excludes(analysis->workspace, source_file(source));
 }
 
-static bool is_acquitted(const Check *check, const Finding *finding) {
-  for (unsigned i = 0; finding->is_presumed && i < check->entries.count; i++) {
-    const Findings *other = &check->outcomes[i]->findings;
-    for (unsigned j = 0; j < other->acquittals.count; j++)
-      if (other->acquittals.items[j].rule == finding->rule &&
-          !place_compare(other->acquittals.items[j].place, finding->place))
-        return true;
+typedef VECTOR(const Finding *) Acquittals;
+
+// By the interned paths of their places.
+static Map acquittals_of(const Check *check) {
+  Arena *arena = check->report->arena;
+  Map all = {0};
+  for (unsigned i = 0; i < check->entries.count; i++) {
+    const Findings *findings = &check->outcomes[i]->findings;
+    for (unsigned j = 0; j < findings->acquittals.count; j++) {
+      const Finding *acquittal = &findings->acquittals.items[j];
+      if (!acquittal->place.source) continue;
+      Name path = name_of(source_file(acquittal->place.source));
+      Acquittals *own = map_get(&all, path);
+      if (!own) map_put(arena, &all, path, own = NEW(arena, Acquittals));
+      PUSH(arena, *own, acquittal);
+    }
   }
+  return all;
+}
+
+static bool is_acquitted(const Map *acquittals, const Finding *finding) {
+  const Acquittals *own =
+      finding->is_presumed ? map_get(acquittals, name_of(source_file(finding->place.source))) : NULL;
+  for (unsigned i = 0; own && i < own->count; i++)
+    if (own->items[i]->rule == finding->rule && !place_compare(own->items[i]->place, finding->place)) return true;
   return false;
 }
 
-static void gather_outcome(const Check *check, const Outcome *outcome, bool is_own) {
+static void gather_outcome(const Check *check, const Map *acquittals, const Outcome *outcome, bool is_own) {
   const Analysis *analysis = check->analysis;
   Report *report = check->report;
   for (unsigned i = 0; i < outcome->findings.list.count; i++) {
     Finding *finding = outcome->findings.list.items[i];
-    if (!finding->place.source || is_acquitted(check, finding) ||
+    if (!finding->place.source || is_acquitted(acquittals, finding) ||
         !selection_adjust(&analysis->workspace->settings, finding))
       continue;
     if (is_wanted(analysis, finding))
@@ -283,8 +300,9 @@ static void gather(const Check *check) {
   Report *report = check->report;
   report->elsewhere = NEW(report->arena, Report);
   *report->elsewhere = (Report){.arena = report->arena, .working_folder = report->working_folder};
+  Map acquittals = acquittals_of(check);
   for (unsigned i = 0; i < check->entries.count; i++)
-    gather_outcome(check, check->outcomes[i], check->entries.items[i]->origin != FILE_NEARBY);
+    gather_outcome(check, &acquittals, check->outcomes[i], check->entries.items[i]->origin != FILE_NEARBY);
   for (unsigned i = 0; i < check->entries.count; i++) gather_imported(check->analysis, check->outcomes[i], report);
   gather_files(check->analysis, check->report);
   check_add_programs(check);

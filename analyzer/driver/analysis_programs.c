@@ -14,13 +14,15 @@ static bool is_script(const SurveyFile *file, const Coverage *coverage) {
          (coverage->purpose == PURPOSE_NONE && role_acts_at_top_level(file->source));
 }
 
-static bool is_used_by_a_script(const Check *check, const bool *scripts, const SurveyFile *library) {
+// A set of interned paths.
+static Map files_that_scripts_train_in(const Check *check, const bool *scripts) {
+  Map paths = {0};
   for (unsigned i = 0; i < check->entries.count; i++) {
     const Coverage *coverage = &check->outcomes[i]->coverage;
     for (unsigned j = 0; scripts[i] && j < coverage->trains_in.count; j++)
-      if (strcmp(coverage->trains_in.items[j]->path, library->path) == 0) return true;
+      map_put(check->report->arena, &paths, name_of(coverage->trains_in.items[j]->path), check->outcomes[i]);
   }
-  return false;
+  return paths;
 }
 
 static void add_rules_that_need(Arena *arena, Selection selection, Loss *loss) {
@@ -73,13 +75,14 @@ void check_add_programs(const Check *check) {
     bool means_to_train = outcome->coverage.purpose != PURPOSE_NONE || file->is_named_for_training;
     scripts[i] = outcome->entry && means_to_train && is_script(file, &outcome->coverage);
   }
+  Map used = files_that_scripts_train_in(check, scripts);
   bool *listed = NEW_ARRAY(check->report->arena, bool, check->entries.count);
   // A named program is explained for its own sake, and a named library through the scripts that use it.
   bool wants_nearby = !check->what_if;
   for (unsigned i = 0; i < check->entries.count; i++) {
     const SurveyFile *file = check->entries.items[i];
     listed[i] = scripts[i] || (check->outcomes[i]->coverage.purpose == PURPOSE_TRAINS && file->origin != FILE_NEARBY &&
-                               !is_used_by_a_script(check, scripts, file));
+                               !map_get(&used, name_of(file->path)));
     wants_nearby |= file->origin == FILE_NAMED && !listed[i];
   }
   for (unsigned i = 0; i < check->entries.count; i++) {

@@ -88,14 +88,26 @@ static Sources c_entries_using(const Stage *stage, const Source *source) {
   return entries;
 }
 
-static Sources python_entries_using(const Stage *stage, const Source *source) {
-  Analysis *analysis = stage->analysis;
-  Sources entries = {0};
-  for (unsigned i = 0; i < analysis->outcomes.entries.count; i++) {
-    const Outcome *outcome = analysis->outcomes.entries.items[i].value;
-    if (outcome && outcome->entry && !is_c_path(outcome->entry->path) && outcome_uses(outcome, source_file(source)))
-      add_entry(stage->arena, &entries, outcome->entry);
+static void index_users(Stage *stage) {
+  const Map *outcomes = &stage->analysis->outcomes;
+  for (unsigned i = 0; i < outcomes->entries.count; i++) {
+    const Outcome *outcome = outcomes->entries.items[i].value;
+    if (!outcome || !outcome->entry || is_c_path(outcome->entry->path)) continue;
+    for (unsigned j = 0; j < outcome->used_files.entries.count; j++) {
+      const void *path = outcome->used_files.entries.items[j].key;
+      Sources *users = map_get(&stage->users, path);
+      if (!users) map_put(stage->arena, &stage->users, path, users = NEW(stage->arena, Sources));
+      PUSH(stage->arena, *users, outcome->entry);
+    }
   }
+}
+
+static Sources python_entries_using(Stage *stage, const Source *source) {
+  Analysis *analysis = stage->analysis;
+  if (!stage->users.entries.count) index_users(stage);
+  const Sources *users = map_get(&stage->users, name_of(source_file(source)));
+  Sources entries = {0};
+  for (unsigned i = 0; users && i < users->count; i++) PUSH(stage->arena, entries, users->items[i]);
   const SurveyFile *known = survey_file(analysis->survey, source->path);
   if (!known || (known->origin != FILE_NEARBY && prefilter_matches(analysis->prefilter, source->text, source->length)))
     return entries;
@@ -166,11 +178,16 @@ static void rehearse_entry(void *context, unsigned number) {
 static void open_rehearsal(Rehearsal *rehearsal, Stage *stage) {
   Analysis *analysis = stage->analysis;
   Sources in_c = {0};
+  Map taken = {0}; // a set of the entry points' paths
   rehearsal->modules = NEW_ARRAY(rehearsal->arena, const Module *, rehearsal->revision.files.count);
   for (unsigned i = 0; i < rehearsal->revision.files.count; i++) {
     const Source *const *sources = rehearsal->revision.files.items[i].sources;
     Sources entries = entries_using(stage, sources[BEFORE]);
-    for (unsigned j = 0; j < entries.count; j++) add_entry(rehearsal->arena, &rehearsal->entries, entries.items[j]);
+    for (unsigned j = 0; j < entries.count; j++) {
+      if (!map_get(&taken, name_of(entries.items[j]->path)))
+        PUSH(rehearsal->arena, rehearsal->entries, entries.items[j]);
+      map_put(rehearsal->arena, &taken, name_of(entries.items[j]->path), rehearsal);
+    }
     if (is_c_path(sources[BEFORE]->path))
       PUSH(rehearsal->arena, in_c, sources[AFTER]);
     else

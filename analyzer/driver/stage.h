@@ -12,4 +12,5 @@ typedef struct {
   Arena *arena;            // for the results
   const atomic_bool *stop; // may be NULL
   Map entries;             // by the interned path of an edited file: the entry points that may use it
+  Map users;               // likewise, for every file: the Python entry points that the check saw use it
 } Stage;

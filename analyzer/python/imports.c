@@ -7,6 +7,7 @@
 #include "source/notebook.h"
 #include "source/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define PACKAGE_FILE "/__init__.py"
@@ -19,8 +20,12 @@ typedef struct {
 
 typedef VECTOR(KnownModule) KnownModules;
 
+// More modules than this with one ending are sorted by their stems, and never gone through one by one.
+enum { CROWD = 64 };
+
 struct ImportIndex {
-  Map by_last_name, by_folder; // to KnownModules
+  Map by_ending; // to KnownModules: by the last name, and where those are a crowd also by one more
+  Map by_folder; // to KnownModules
   Sieve last_names;
   Map packages; // the interned paths of folders with an __init__.py
   Models models;
@@ -34,6 +39,34 @@ static void add_under(Arena *arena, Map *map, Name key, KnownModule module) {
   PUSH(arena, *modules, module);
 }
 
+// The ending of `path` that has one part more than `ending`, which points into it; or NULL.
+static const char *longer_ending(const char *path, const char *ending) {
+  if (ending <= path + 1) return NULL;
+  for (ending--; ending > path && ending[-1] != '/';) ending--;
+  return ending;
+}
+
+static int compare_stems(const void *a, const void *b) {
+  const KnownModule *first = a, *second = b;
+  int order = strcmp(first->stem, second->stem);
+  return order ? order : (first->number > second->number) - (first->number < second->number);
+}
+
+// The map grows meanwhile, so that the longer endings get their turn too.
+static void divide_crowds(Arena *arena, Map *by_ending) {
+  for (unsigned i = 0; i < by_ending->entries.count; i++) {
+    KnownModules *crowd = by_ending->entries.items[i].value;
+    if (crowd->count <= CROWD) continue;
+    qsort(crowd->items, crowd->count, sizeof *crowd->items, compare_stems);
+    size_t length = strlen(by_ending->entries.items[i].key);
+    for (unsigned j = 0; j < crowd->count; j++) {
+      KnownModule module = crowd->items[j];
+      const char *ending = longer_ending(module.stem, module.stem + module.length - length);
+      if (ending) add_under(arena, by_ending, name_of(ending), module);
+    }
+  }
+}
+
 ImportIndex *import_index_new(Arena *arena, const char *const *paths, unsigned count, Models models) {
   ImportIndex *index = NEW(arena, ImportIndex);
   index->models = models;
@@ -44,10 +77,11 @@ ImportIndex *import_index_new(Arena *arena, const char *const *paths, unsigned c
     const char *stem = arena_string(arena, paths[number], length), *last_name = path_name(stem);
     if (is_package) map_put(arena, &index->packages, name_of(stem), index);
     KnownModule module = {stem, length, number};
-    add_under(arena, &index->by_last_name, name_of(last_name), module);
+    add_under(arena, &index->by_ending, name_of(last_name), module);
     add_under(arena, &index->by_folder, name_intern(stem, (size_t)(last_name - stem)), module);
     sieve_add(&index->last_names, key_of(last_name));
   }
+  divide_crowds(arena, &index->by_ending);
   return index;
 }
 
@@ -77,6 +111,42 @@ static KnownModules matches_of(const Scan *scan, const KnownModules *known, cons
   return matches;
 }
 
+// The position of the first module whose stem does not come before `path`.
+static unsigned position_in(const KnownModules *crowd, const char *path) {
+  unsigned low = 0, high = crowd->count;
+  while (low < high) {
+    unsigned middle = low + (high - low) / 2;
+    if (strcmp(crowd->items[middle].stem, path) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+// Those whose search folder lies above the importer, or else those whose paths are most like the importer's.
+static KnownModules nearest_in(const Scan *scan, const KnownModules *crowd, const char *module) {
+  KnownModules above = {0};
+  for (const char *slash = scan->importer; (slash = strchr(slash, '/')); slash++) {
+    const char *stem = arena_format(scan->arena, "%.*s/%s", (int)(slash - scan->importer), scan->importer, module);
+    for (unsigned i = position_in(crowd, stem); i < crowd->count && strcmp(crowd->items[i].stem, stem) == 0; i++)
+      PUSH(scan->arena, above, crowd->items[i]);
+  }
+  if (above.count) return above;
+  unsigned middle = position_in(crowd, scan->importer), first = middle > CROWD / 2 ? middle - CROWD / 2 : 0;
+  if (first > crowd->count - CROWD) first = crowd->count - CROWD;
+  return (KnownModules){crowd->items + first, CROWD, CROWD};
+}
+
+// At most a crowd's worth of modules that `module` may mean.
+static KnownModules candidates_for(const Scan *scan, const char *module) {
+  for (const char *ending = path_name(module), *longer;; ending = longer) {
+    const KnownModules *known = map_get(&scan->index->by_ending, name_of(ending));
+    if (!known || known->count <= CROWD) return known ? *known : (KnownModules){0};
+    if (!(longer = longer_ending(module, ending))) return nearest_in(scan, known, module + (*module == '/'));
+  }
+}
+
 // A model wins over the project's own files, except one beside the importer.
 static bool is_hidden(const Scan *scan, const char *module, const KnownModule *candidate) {
   bool is_beside = candidate->length == scan->folder_length + strlen(module) && !strchr(module, '/') &&
@@ -92,11 +162,9 @@ static FileNumbers resolve(const Scan *scan, const char *package, const char *na
   FileNumbers lenders = {0};
   const char *last = path_name(name);
   if (!sieve_admits(&scan->index->last_names, key_of(last))) return lenders;
-  const KnownModules *known = map_get(&scan->index->by_last_name, name_of(last));
-  if (!known) return lenders;
   const char *module = *package ? arena_format(scan->arena, "%s/%s", package, name) : name;
-  KnownModules matches = matches_of(scan, known, module, true);
-  if (!matches.count) matches = matches_of(scan, known, module, false);
+  KnownModules known = candidates_for(scan, module), matches = matches_of(scan, &known, module, true);
+  if (!matches.count) matches = matches_of(scan, &known, module, false);
   for (unsigned i = 0; i < matches.count; i++) {
     if (all) PUSH(scan->arena, *all, matches.items[i].number);
     if (!is_hidden(scan, module, &matches.items[i])) PUSH(scan->arena, lenders, matches.items[i].number);

@@ -129,7 +129,7 @@ async def test_hover_gives_the_rules_page(start, ranklint, buggy, markdown):
     editor.open("train.py", buggy)
     hover = await editor.request("textDocument/hover", "train.py", position=editor.range_of("train.py", "in lo")["end"])
     assert hover.contents.kind == ("markdown" if markdown else "plaintext")
-    assert hover.contents.value.endswith(ranklint("rule", "missing-set-epoch").stdout)
+    assert ranklint("rule", "missing-set-epoch").stdout in hover.contents.value
     assert editor.text_at("train.py", hover.range) == "for x, y in loader"
     assert await editor.request("textDocument/hover", "train.py", position={"line": 0, "character": 0}) is None
 

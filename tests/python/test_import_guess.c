@@ -49,6 +49,30 @@ static void a_nearby_module_hides_distant_ones(void **state) {
   assert_string_equal(imported(*state, "/p/train.py", "import inner"), "");
 }
 
+static void a_crowd_of_namesakes_gives_only_the_nearest(void **state) {
+  enum { COUNT = 500 };
+  const char *paths[COUNT + 1] = {[COUNT] = "/q/far/lib/utils.py"};
+  for (unsigned i = 0; i < COUNT; i++) paths[i] = arena_format(*state, "/p/%03u/lib/utils.py", i);
+  const ImportIndex *index = import_index_new(*state, paths, COUNT + 1, (Models){.has_model = has_model});
+  const struct {
+    const char *importer, *text;
+    unsigned count, among;
+  } cases[] = {
+      {"/p/300/lib/train.py", "import utils", 1, 300},        {"/p/300/deep/er/train.py", "import lib.utils", 1, 300},
+      {"/p/300/lib/train.py", "from . import utils", 1, 300}, {"/p/300/train.py", "import far.lib.utils", 1, COUNT},
+      {"/p/300/train.py", "import utils", 64, 300},           {"/p/000/train.py", "import utils", 64, 0},
+      {"/p/499/train.py", "import utils", 64, 499},
+  };
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    Source source = {.path = cases[i].importer, .text = cases[i].text, .length = (uint32_t)strlen(cases[i].text)};
+    FileNumbers files = import_index_scan(index, *state, &source).files;
+    assert_int_equal(files.count, cases[i].count);
+    unsigned found = 0;
+    for (unsigned j = 0; j < files.count; j++) found += files.items[j] == cases[i].among;
+    assert_int_equal(found, 1);
+  }
+}
+
 static void a_model_hides_its_package_but_not_a_sibling(void **state) {
   assert_string_equal(imported(*state, "/p/train.py", "import framework.core"), "8");
   assert_int_equal(scan(*state, "/p/train.py", "import framework.core").loans.count, 0);
@@ -98,6 +122,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       ARENA_TEST(every_form_of_import_is_read),
       ARENA_TEST(a_nearby_module_hides_distant_ones),
+      ARENA_TEST(a_crowd_of_namesakes_gives_only_the_nearest),
       ARENA_TEST(a_model_hides_its_package_but_not_a_sibling),
       ARENA_TEST(an_import_is_found_at_any_offset),
       ARENA_TEST(a_package_passes_on_single_names),

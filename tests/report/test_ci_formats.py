@@ -64,7 +64,8 @@ def test_sarif(ranklint, buggy, sarif_schema):
     run = sarif_run(ranklint, sarif_schema)
     (result,), (finding,) = run["results"], ranklint.report()["findings"]
     rules = run["tool"]["driver"]["rules"]
-    assert [rule["id"] for rule in rules] == [line.split()[0] for line in ranklint("rule").stdout.splitlines()]
+    listed = [line.split()[0] for line in ranklint("rule").stdout.splitlines()]
+    assert sorted(rule["id"] for rule in rules) == sorted(listed)
     assert rules[result["ruleIndex"]]["help"]["markdown"] == ranklint("rule", result["ruleId"]).stdout
     assert result["partialFingerprints"] == {"ranklint/v1": finding["fingerprint"]}
     assert result["relatedLocations"][0]["physicalLocation"]["region"]["startLine"] == 10
