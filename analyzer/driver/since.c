@@ -112,7 +112,8 @@ static void look_at_copy(Move move, const Errand *errand) {
   Workspace old = workspace_moved(move, errand->workspace);
   Analysis *analysis = analysis_new(&old);
   Report report = {.arena = move.arena, .working_folder = old.working_folder};
-  (errand->recipes ? explain_copy : check_copy)(move, analysis, errand, report);
+  if (errand->recipes) explain_copy(move, analysis, errand, report);
+  if (errand->known) check_copy(move, analysis, errand, report);
   analysis_free(analysis);
 }
 

@@ -11,6 +11,31 @@ static bool covers(Study *study, Guard cover, const Event *draw) {
   return guard_implies(guards, guard_and(guards, study->paths, study_launches(study, draw->guard)), cover);
 }
 
+// The launches in which the loader goes through all of its data set.
+static Guard swept_in(Study *study, const Event *draw) {
+  Guard swept = GUARD_NEVER;
+  EACH_EVENT(sweep, study->trace, EVENT_SWEEP) {
+    if (sweep->subject == draw->subject && goes_with(study, sweep, draw))
+      swept = guard_or(study->trace->guards, swept, study_launches(study, sweep->guard));
+  }
+  return swept;
+}
+
+// The launches in which the draw is from a shard.
+static Guard sharded_in(Study *study, const Event *draw) {
+  Trace *trace = study->trace;
+  Guard split = GUARD_NEVER, swept = swept_in(study, draw);
+  EACH_EVENT(shard, trace, EVENT_SHARD) {
+    bool is_of_loader = thing_within(shard->subject, draw->subject, true) || origins_hold(trace, draw->origins, shard);
+    if (!is_of_loader || !goes_with(study, shard, draw)) continue;
+    Guard own = study_launches(study, shard->guard);
+    // A sampler may be made in every launch, and given to the loader only in some.
+    if (shard->subject && shard->subject != draw->subject) own = guard_without(trace->guards, own, swept);
+    split = guard_or(trace->guards, split, own);
+  }
+  return split;
+}
+
 Answer data_is_split(Study *study, const Event *draw) {
   Trace *trace = study->trace;
   Answer told = fact_truth(fact_about(study, "split", draw->subject));
@@ -18,18 +43,12 @@ Answer data_is_split(Study *study, const Event *draw) {
   // A mapped function gives each device its own part of a machine's batch.
   if (trace_splits_batches(trace) && study->sizes.machines == 1 && draw->used_in_training != GUARD_NEVER)
     return ANSWER_YES;
-  Guard split = GUARD_NEVER, swept = GUARD_NEVER;
-  EACH_EVENT(shard, trace, EVENT_SHARD) {
-    bool is_of_loader = thing_within(shard->subject, draw->subject, true) || origins_hold(trace, draw->origins, shard);
-    if (is_of_loader && goes_with(study, shard, draw))
-      split = guard_or(trace->guards, split, study_launches(study, shard->guard));
-  }
   EACH_EVENT(sweep, trace, EVENT_SWEEP) {
-    if (sweep->subject != draw->subject || !goes_with(study, sweep, draw)) continue;
     // The data set ignores the index, so the sampler decides nothing.
-    if (sweep->how == HOW_OTHER) return ANSWER_UNKNOWN;
-    swept = guard_or(trace->guards, swept, study_launches(study, sweep->guard));
+    if (sweep->how == HOW_OTHER && sweep->subject == draw->subject && goes_with(study, sweep, draw))
+      return ANSWER_UNKNOWN;
   }
+  Guard split = sharded_in(study, draw), swept = swept_in(study, draw);
   if (split != GUARD_NEVER) return covers(study, split, draw) ? ANSWER_YES : ANSWER_UNKNOWN;
   bool is_whole = swept != GUARD_NEVER && covers(study, swept, draw) && !study_escape(study, draw->subject) &&
                   !trace_splits_batches(trace);
@@ -124,6 +143,15 @@ static const char *order_of(Study *study, const Event *draw) {
   return by_sampler != GUARD_NEVER && !is_driven_by_engine(study, draw) ? order : NEW_ORDER;
 }
 
+// The setting that decides whether the one loader is split; or NULL.
+static const char *splitting_setting(Study *study) {
+  const Event *draw = study->draws.items[0];
+  for (unsigned i = 1; i < study->draws.count; i++)
+    if (study->draws.items[i]->subject != draw->subject) return NULL;
+  return defaults_open_setting(&study->defaults,
+                               guard_simplify(study->trace->guards, sharded_in(study, draw), study->paths));
+}
+
 RecipeLine data_line(Study *study) {
   RecipeLine line = {.place = study->backwards.items[0]->place};
   if (!study->draws.count) {
@@ -144,6 +172,8 @@ RecipeLine data_line(Study *study) {
   // With neither a step nor a split in sight, this may not be the loader that trains.
   if (!study->steps.count && split != ANSWER_YES) order = NULL, split = ANSWER_UNKNOWN;
   line.is_known = study->is_alone ? order != NULL : split != ANSWER_UNKNOWN;
+  const char *setting = line.is_known || study->is_alone || !study->steps.count ? NULL : splitting_setting(study);
+  if (setting) line.is_known = true, line_say(study, &line, "split over the ranks, depending on `%s`", setting);
   if (!study->is_alone && split != ANSWER_UNKNOWN)
     line_say(study, &line, "%s", split == ANSWER_YES ? "split over the ranks" : "not split: each rank reads all of it");
   if (order) line_say(study, &line, "%s", order);

@@ -154,7 +154,7 @@ Defaults defaults_of(Trace *trace, Sizes sizes, Goal goal) {
   Answers answers = answers_of(trace, sizes);
   for (unsigned changes = 0; !try_answers(&defaults, answers, answers.count, goal); changes++) {
     // An abbreviation may be all that made it seem possible.
-    if (changes == MOST_CHANGES || (!changes && !try_answers(&defaults, answers, 0, goal)))
+    if (changes == MOST_CHANGES || !answers.count || (!changes && !try_answers(&defaults, answers, 0, goal)))
       return (Defaults){.trace = trace};
     const Thing *setting = first_obstacle(&defaults, answers, goal);
     unsigned kept = 0;

@@ -90,7 +90,7 @@ static unsigned shared_depth(const Event *a, const Event *b) {
 }
 
 // The backward passes that are nearest to the step in the program's loops.
-static Events backwards_of(Study *study, const Event *step) {
+static Events backwards_of(Study *study, const Event *step, bool by_pass) {
   Trace *trace = study->trace;
   Things models = trace_optimizer_models(trace, step->subject);
   Events found = {0};
@@ -99,7 +99,9 @@ static Events backwards_of(Study *study, const Event *step) {
     if (backward->index > step->index) break;
     unsigned depth = shared_depth(backward, step);
     if (backward->run != step->run || depth < deepest || !study_may(study, backward) ||
-        !study_meets(study, backward->guard, step->guard) || !event_concerns(trace, backward, step->subject, models))
+        !study_meets(study, backward->guard, step->guard) ||
+        !(by_pass ? step->pass && backward->pass == step->pass
+                  : event_concerns(trace, backward, step->subject, models)))
       continue;
     if (depth > deepest) found.count = 0;
     deepest = depth;
@@ -130,7 +132,7 @@ static void add_thing(Arena *arena, Things *things, const Thing *thing) {
 }
 
 // The first step, and each one that runs in launches in which no earlier one does.
-static void find_steps(Study *study) {
+static void find_steps(Study *study, bool by_pass) {
   enum { MOST_STEPS = 16 };
   Guards *guards = study->trace->guards;
   unsigned best = 0;
@@ -150,7 +152,7 @@ static void find_steps(Study *study) {
       if (is_new && step->subject->constructed) add_thing(study->arena, &others, step->subject);
       continue;
     }
-    Events backwards = backwards_of(study, step);
+    Events backwards = backwards_of(study, step, by_pass);
     if (!backwards.count) continue;
     open = guard_without(guards, open, launches);
     PUSH(study->arena, study->steps, step);
@@ -275,7 +277,9 @@ Study study_of(Trace *trace, const Coverage *coverage, int asked_ranks) {
   study.sizes = (Sizes){.arena = study.arena, .ranks = ranks, .machines = machines};
   study.defaults = goal.any.count ? defaults_of(trace, study.sizes, goal) : (Defaults){.trace = trace};
   study.paths = launches_that_meet(&study, goal);
-  find_steps(&study);
+  find_steps(&study, false);
+  // Where the way from the model to the optimizer is out of sight, the backward pass beside the step is its own.
+  if (!study.steps.count) find_steps(&study, true);
   for (unsigned i = 0; i < goal.any.count && !study.steps.count; i++)
     if (study_may(&study, goal.any.items[i])) PUSH(study.arena, study.backwards, goal.any.items[i]);
   find_sizes(&study, asked_ranks);

@@ -160,6 +160,7 @@ class Trainer(_Ranks):
         callbacks: rl.Value = None,
         accumulate_grad_batches: rl.Value = 1,
         use_distributed_sampler: rl.Value = True,
+        replace_sampler_ddp: rl.Value = True,  # its name in older releases
         sync_batchnorm: rl.Value = False,
         enable_checkpointing: rl.Value = True,
         gradient_clip_val: rl.Value = None,
@@ -174,7 +175,7 @@ class Trainer(_Ranks):
         self.num_nodes = num_nodes
         self.accumulate_grad_batches = accumulate_grad_batches
         self.callbacks = callbacks if rl.is_seen(callbacks) and isinstance(callbacks, list) else [callbacks]
-        self._shards = use_distributed_sampler and kwargs.get("replace_sampler_ddp", True) and not self._is_single
+        self._shards = use_distributed_sampler and replace_sampler_ddp and not self._is_single
         self._converts = sync_batchnorm
         self._precision = precision
         self._clip = gradient_clip_val

@@ -67,6 +67,7 @@ CASES = {
     "batch": [
         ({}, "32 samples a step = 8 x 4 ranks"),
         (PERIODIC, "128 samples a step = 8 x 4 passes x 4 ranks"),
+        ({"SGD(model.": "SGD(torch.nn.Linear(4, 2)."}, "32 samples a step = 8 x 4 ranks"),
         ({"args.batch,": "30 // W,"}, "28 samples a step = 7 x 4 ranks"),
         ({"args.batch,": "math.ceil(30 / W),"}, "about 30 samples a step = 7.5 x 4 ranks"),
         ({"args.batch,": "args.size,"}, "4*size samples a step = size x 4 ranks"),
@@ -95,6 +96,14 @@ CASES = {
     ],
     "data": [
         ({}, "split over the ranks; a new order each epoch"),
+        (
+            {"sampler=sampler": "sampler=sampler if args.amp else None"},
+            "not split: each rank reads all of it; the loader does not shuffle",
+        ),
+        (
+            {"sampler=sampler": "sampler=sampler if args.unlisted else None"},
+            "split over the ranks, depending on `unlisted`",
+        ),
         ({"sampler.set_epoch(epoch)": "pass"}, "split over the ranks; the same order each epoch"),
         ({"sampler.set_epoch(epoch)": "unseen.prepare(sampler)"}, "split over the ranks; shuffled"),
         (
