@@ -112,6 +112,7 @@ def apply_updates(params: rl.Value, updates: rl.Value) -> rl.Value:
 
 
 def softmax_cross_entropy(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    rl.score(None, args)
     return rl.sample_losses(args, kwargs)
 
 

@@ -1,4 +1,5 @@
 #include "rules/claim.h"
+#include "trace/cycle.h"
 
 // A run that goes on from a checkpoint.
 typedef struct {
@@ -42,8 +43,10 @@ static void report(Trace *trace, Findings *out, const Resumption *run, const Eve
   Finding *finding = claim_report(trace, out, &claim, run->load->place, harm);
   if (!finding) return;
   finding->label = "the weights are restored here";
-  finding->help = arena_format(out->arena, "save the `state_dict()` of %s too, and load it here",
-                               thing_text(out->arena, state, "it"));
+  finding->help = made->kind == EVENT_SHUFFLE
+                      ? "set the epoch from the step, and skip the batches that are done"
+                      : arena_format(out->arena, "save the `state_dict()` of %s too, and load it here",
+                                     thing_text(out->arena, state, "it"));
   findings_note(out, finding, run->resume->place, "training goes on from this point");
   findings_note(out, finding, state->made_at, "nothing restores this");
 }
@@ -102,6 +105,30 @@ static void check_others(Trace *trace, Findings *out, const Resumption *run) {
   }
 }
 
+// A loop that skips batches, or starts from an epoch, knows where it was.
+static bool finds_its_place(Trace *trace, const Event *shuffle) {
+  for (unsigned i = 0; i < trace->branches.count; i++)
+    if (!trace->branches.items[i].leaves_loop && trace->branches.items[i].pass &&
+        guard_depends(trace->guards, trace->branches.items[i].test) & DEPENDS_RESUMED &&
+        !guard_period(trace, trace->branches.items[i].test))
+      return true;
+  for (const Pass *pass = shuffle->pass; pass; pass = pass->outer)
+    if (pass->loop->counted && pass->loop->depends & DEPENDS_RESUMED) return true;
+  return !shuffle->amount || shuffle->amount->depends & (DEPENDS_RESUMED | DEPENDS_UNSEEN);
+}
+
+static void check_data(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(shuffle, trace, EVENT_SHUFFLE) {
+    if (shuffle->index < run->resume->index || shuffle->index > run->step->index || !shuffle->subject ||
+        !guard_meets(trace->guards, shuffle->guard, run->paths))
+      continue;
+    if (!finds_its_place(trace, shuffle))
+      report(trace, out, run, shuffle, shuffle->subject, SEVERITY_ADVICE,
+             "a resumed run starts again with the batches of step 0");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(resume, trace, EVENT_RESUME) {
     EACH_EVENT(load, trace, EVENT_LOAD) {
@@ -115,6 +142,7 @@ static void check(Trace *trace, Findings *out) {
       check_optimizer(trace, out, &run);
       check_schedules(trace, out, &run);
       check_others(trace, out, &run);
+      check_data(trace, out, &run);
     }
   }
 }

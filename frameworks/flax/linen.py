@@ -3,6 +3,9 @@ import ranklint as rl
 
 
 class Module:
+    _mode_word = "Dropout|BatchNorm"
+    _uses_mode = None
+
     def init(self, rngs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if jax._Program.mapped is not None:
             jax._Program.is_ensemble = True
@@ -12,7 +15,15 @@ class Module:
         keys: rl.Value = kwargs.get("rngs")
         if rl.is_seen(keys) and isinstance(keys, dict) and "dropout" in keys:
             args = (*args, rl.sample(keys["dropout"], keys["dropout"]))
-        return rl.opaque_output(variables, args) if rl.is_live(rl.derive(variables)) else rl.derive(variables, args)
+        training = (
+            not kwargs["deterministic"] if "deterministic" in kwargs else kwargs.get("train", kwargs.get("training"))
+        )
+        if training is None:
+            rl.set_mode(self, when=rl.setting(), how="unknown")
+        else:
+            rl.set_mode(self, when=training, how="argument")
+        output = rl.forward(self, None, variables, *args)
+        return output if rl.is_live(rl.derive(variables)) else rl.derive(rl.detach(output))
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -227,6 +227,10 @@ def follows(value: Value, convention: str) -> bool:
 def is_named(value: Value, words: str) -> bool:
     """Whether that name holds one of the words, which "|" separates, be it as a part of a longer one."""
 
+def alternatives(value: Value) -> int: ...
+def last_divisor() -> Value:
+    """What a counter was last divided by, since this was last asked; or None."""
+
 def each(value: Value, function: Value) -> Value:
     """Calls the function on each alternative of the value. Tests of its type lose the link where there are many."""
 

@@ -93,6 +93,7 @@ struct Machine {
   unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
 
   Value *absent, *none, *yes, *no, *world, *batch;
+  Value *last_divisor; // of a counter
   Value *opaque_class, *slice_class;
   Scope *builtins;
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;

@@ -13,6 +13,12 @@ NATIVE(alternatives) {
   return value_number(m, value->kind == VALUE_CHOICE ? value->items.count : 1);
 }
 
+NATIVE(last_divisor) {
+  Value *divisor = m->last_divisor;
+  m->last_divisor = NULL;
+  return divisor ? divisor : m->none;
+}
+
 NATIVE(to_bool) { return value_bool(m, truth_of(m, native_argument(m, arguments, 0, NULL))); }
 
 // Rounding is ignored for symbols: `int(batch / W)` is `batch / W`.
@@ -218,6 +224,7 @@ FOR_EACH_ALTERNATIVE(forget_defaults) {
 const Native language_natives[] = {
     {"first", first, 0},
     {"each", each, 0},
+    {"last_divisor", last_divisor, 0},
     {"alternatives", alternatives, 0},
     {"to_bool", to_bool, 0},
     {"to_int", to_number, true},

@@ -140,10 +140,11 @@ class ChainedScheduler(SequentialLR):
 
 class LambdaLR(LRScheduler):
     def __init__(self, optimizer: rl.Value, lr_lambda: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.last_divisor()
         factor = lr_lambda(rl.counter()) if rl.is_seen(lr_lambda) and callable(lr_lambda) else rl.world_size()
-        if rl.known(factor):
-            self._shape = "constant"
-        self._start(optimizer, None, (args, factor), kwargs)
+        self._shape = "constant" if rl.known(factor) else "computed"
+        # As in `1 - step / total`.
+        self._start(optimizer, rl.last_divisor(), (args, factor), kwargs)
         if rl.has_world_size(factor):
             self.base_lrs = [rl.derive(rate, factor) for rate in self.base_lrs]
         self._set_rates()
