@@ -21,19 +21,31 @@ static Guard swept_in(Study *study, const Event *draw) {
   return swept;
 }
 
+// As with a constant, or the rank within one of several machines.
+static bool is_told_another_rank(const Study *study, const Event *shard) {
+  EACH_EVENT(identify, study->trace, EVENT_IDENTIFY) {
+    const Thing *rank = identify->amount;
+    if (identify->how == HOW_SHARD && identify->index == shard->index + 1 && rank &&
+        (rank->is_constant || (rank->extent == EXTENT_MACHINE && study->sizes.machines != 1)))
+      return true;
+  }
+  return false;
+}
+
 // The launches in which the draw is from a shard.
 static Guard sharded_in(Study *study, const Event *draw) {
   Trace *trace = study->trace;
-  Guard split = GUARD_NEVER, swept = swept_in(study, draw);
+  Guard split = GUARD_NEVER, doubted = GUARD_NEVER, swept = swept_in(study, draw);
   EACH_EVENT(shard, trace, EVENT_SHARD) {
     bool is_of_loader = thing_within(shard->subject, draw->subject, true) || origins_hold(trace, draw->origins, shard);
     if (!is_of_loader || !goes_with(study, shard, draw)) continue;
     Guard own = study_launches(study, shard->guard);
+    if (is_told_another_rank(study, shard)) doubted = guard_or(trace->guards, doubted, own);
     // A sampler may be made in every launch, and given to the loader only in some.
     if (shard->subject && shard->subject != draw->subject) own = guard_without(trace->guards, own, swept);
     split = guard_or(trace->guards, split, own);
   }
-  return split;
+  return guard_without(trace->guards, split, doubted);
 }
 
 Answer data_is_split(Study *study, const Event *draw) {

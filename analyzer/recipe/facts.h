@@ -19,6 +19,7 @@
 //   "precision"              the engine's own word for it, or None; "bf16" and "fp16" are switches for the same
 //   "policy"                 FSDP's policy of types, or None
 //   "unseen context"         a `with` statement's manager is not in sight
+//   "overwritten"            settings of which some are set by names that are not in sight
 //   "saves"                  an object whose state is written
 //   "keeps state"            whether the engine writes checkpoints by itself; "weights only" if they hold no more
 //   "validates"              whether the engine validates by itself

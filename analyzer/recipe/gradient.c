@@ -257,6 +257,66 @@ static bool has_penalty_of_another_scale(Study *study, const Update *described) 
   return false;
 }
 
+static bool is_cleared_before_the_step(Study *study) {
+  const Event *step = study->steps.items[0], *last = NULL;
+  for (unsigned i = 0; i < study->backwards.count; i++)
+    if (study->backwards.items[i]->index < step->index && (!last || study->backwards.items[i]->index > last->index))
+      last = study->backwards.items[i];
+  EACH_EVENT(clear, study->trace, EVENT_CLEAR) {
+    if (last && clear->index > last->index && clear->index < step->index && study_may(study, clear) &&
+        (clear->subject == step->subject || study_trains(study, clear->subject)) &&
+        study_meets(study, clear->guard, step->guard))
+      return true;
+  }
+  return false;
+}
+
+static bool is_never_cleared(Study *study) {
+  const Event *step = study->steps.items[0];
+  if (!step->pass || study->backwards.items[0]->how != HOW_ACCUMULATES || !step->subject->constructed ||
+      !study->coverage->is_whole || study_optimizer_escape(study) || study_model_escape(study))
+    return false;
+  EACH_EVENT(clear, study->trace, EVENT_CLEAR) {
+    if (clear->pass && study_may(study, clear)) return false;
+  }
+  return true;
+}
+
+static bool keeps_its_loss_scale(Study *study) {
+  const Event *scaling = backward_scaling(study->trace, study->backwards.items[0]);
+  // An engine that scales within its backward pass also unscales by itself.
+  if (!scaling || place_same(scaling->place, study->backwards.items[0]->place) ||
+      !study_meets(study, scaler_works(study->trace, scaling), study->paths))
+    return false;
+  EACH_EVENT(call, study->trace, EVENT_LOSS_SCALE) {
+    if ((call->how == HOW_STEP || call->how == HOW_UNSCALE) && study_may(study, call)) return false;
+  }
+  return true;
+}
+
+// Two backward passes of one loss add up.
+static bool repeats_a_term(Study *study, Terms terms) {
+  enum { MOST_COMPARED = 64 };
+  for (unsigned i = 0; i < terms.count && i < MOST_COMPARED; i++)
+    for (unsigned j = 0; j < i; j++) {
+      const Update *a = &terms.items[i], *b = &terms.items[j];
+      if (a->backward != b->backward && a->backward->pass == b->backward->pass && a->window == b->window &&
+          a->factor.start == b->factor.start && study_meets(study, a->guard, b->guard))
+        return true;
+    }
+  return false;
+}
+
+// Why the ledger's factor is not what the optimizer gets; or NULL.
+static const char *doubt_about(Study *study, Terms terms) {
+  if (terms.items[0].window && may_skip_the_last_reduction(study, terms.items[0].window))
+    return "the reduction may be switched off in the last pass";
+  if (is_cleared_before_the_step(study)) return "it may be cleared before the step";
+  if (is_never_cleared(study)) return "nothing was seen to clear it, so it may add up from step to step";
+  if (keeps_its_loss_scale(study)) return "nothing was seen to take the loss scale out again";
+  return repeats_a_term(study, terms) ? "one loss has several backward passes" : NULL;
+}
+
 // Where the scale does not hold for all of the gradient.
 static void say_exceptions(Study *study, RecipeLine *line, const Update *update) {
   if (!update->window) return;
@@ -281,8 +341,9 @@ static void say_scale(Study *study, RecipeLine *line) {
                             : "unknown: its way to the optimizer was not seen");
     return;
   }
-  if (terms.items[0].window && may_skip_the_last_reduction(study, terms.items[0].window)) {
-    line_say(study, line, "unknown: the reduction may be switched off in the last pass");
+  const char *doubt = doubt_about(study, terms);
+  if (doubt) {
+    line_say(study, line, "unknown: %s", doubt);
     return;
   }
   Scale scale = scale_of(study, &terms.items[0]);
@@ -312,6 +373,14 @@ static void say_scale(Study *study, RecipeLine *line) {
     line_say(study, line, "synchronised only %s", study_condition(study, reduced));
 }
 
+static bool comes_in_time(const Study *study, const Event *clip) {
+  bool is_after_backward = false, is_before_step = false;
+  for (unsigned i = 0; i < study->backwards.count; i++)
+    is_after_backward |= study->backwards.items[i]->index < clip->index;
+  for (unsigned i = 0; i < study->steps.count; i++) is_before_step |= clip->index < study->steps.items[i]->index;
+  return is_after_backward && is_before_step;
+}
+
 static void say_clipping(Study *study, RecipeLine *line) {
   Guard clipped = GUARD_NEVER;
   Number limit = number_lost();
@@ -319,7 +388,7 @@ static void say_clipping(Study *study, RecipeLine *line) {
   const Event *step = study->steps.items[0];
   Things models = trace_optimizer_models(study->trace, step->subject);
   EACH_EVENT(clip, study->trace, EVENT_CLIP) {
-    if (clip->run != study->run || !study_may(study, clip) ||
+    if (clip->run != study->run || !comes_in_time(study, clip) || !study_may(study, clip) ||
         !event_concerns(study->trace, &(Event){.kind = EVENT_CLIP, .origins = clip->origins}, step->subject, models))
       continue;
     by_value |= clip->how == HOW_BY_VALUE;

@@ -79,6 +79,13 @@ static void add_notes(Study *study, Recipe *recipe, int asked_ranks) {
     PUSH(arena, recipe->notes, "no caller of this training was seen, so its arguments are symbols");
 }
 
+static void doubt_defaults(Study *study, Recipe *recipe) {
+  bool has_default = false;
+  for (Topic topic = 0; topic < TOPIC_COUNT; topic++) has_default |= recipe->lines[topic].basis == BASIS_DEFAULT;
+  if (has_default && facts_about(study, "overwritten", NULL).count)
+    PUSH(study->arena, recipe->notes, "it overwrites settings in bulk, so a default may not hold");
+}
+
 static RecipeLine not_seen(const Coverage *coverage, const char *text) {
   return (RecipeLine){.text = text, .place = coverage->losses.count ? coverage->losses.items[0].place : (Place){0}};
 }
@@ -123,6 +130,7 @@ Recipe *trace_recipe(Trace *trace, const Coverage *coverage, int ranks, Arena *a
   for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
     recipe.lines[topic] =
         study.backwards.count ? writers[topic](&study) : not_seen(coverage, "unknown: the training was not seen");
+  doubt_defaults(&study, &recipe);
   if (guards_exhausted(trace->guards)) {
     recipe = (Recipe){.setup = "W ranks"};
     for (Topic topic = 0; topic < TOPIC_COUNT; topic++)

@@ -96,6 +96,7 @@ CASES = {
     ],
     "data": [
         ({}, "split over the ranks; a new order each epoch"),
+        ({"Sampler(data)": "Sampler(data, W, 0)"}, "a new order each epoch; how the ranks share it is unknown"),
         (
             {"sampler=sampler": "sampler=sampler if args.amp else None"},
             "not split: each rank reads all of it; the loader does not shuffle",
@@ -127,6 +128,20 @@ CASES = {
         ({"(x), y)": "(x), y) + 0.1 * F.mse_loss(model(x), x)"}, "1 x the mean over the global batch"),
         ({"F.cross_entropy(model(x), y)": "(model(x) * y).sum() / y.sum()"}, "1 x the mean of the ranks' losses"),
         (NO_WRAPPER, "not synchronised: each rank steps on its own"),
+        (before_step("optimizer.zero_grad()"), "unknown: it may be cleared before the step"),
+        (before_step("loss.backward()"), "unknown: one loss has several backward passes"),
+        (
+            {"optimizer.zero_grad()": "pass"},
+            "unknown: nothing was seen to clear it, so it may add up from step to step",
+        ),
+        (
+            {"loss.backward": "torch.amp.GradScaler().scale(loss).backward"},
+            "unknown: nothing was seen to take the loss scale out again",
+        ),
+        (
+            {STEP: STEP + "        torch.nn.utils.clip_grad_norm_(model.parameters(), 1)\n"},
+            "1 x the mean over the global batch",
+        ),
         (
             {"loss = F.": "with model.no_sync():\n            loss = F.", "loss.backward": "    loss.backward"},
             "unknown: its way to the optimizer was not seen",
@@ -262,6 +277,20 @@ def test_a_default_that_rules_out_several_ranks_is_left_open(ranklint):
     recipe = recipe_of(ranklint, switched)
     assert recipe["lines"]["gradient"]["text"] == "1 x the mean over the global batch"
     assert recipe["notes"] == ["to train on several ranks, it needs another value than the default for `amp`"]
+
+
+@pytest.mark.parametrize(
+    ("code", "doubts"),
+    [
+        ("for key, value in unseen.read().items(): setattr(args, key, value)", True),
+        ("vars(args).update(unseen.read())", True),
+        ("if args.amp: vars(args).update(unseen.read())", False),
+        ("print(vars(args))", False),
+    ],
+)
+def test_settings_that_are_overwritten_in_bulk_get_a_note(ranklint, code, doubts):
+    notes = recipe_of(ranklint, {"dist.init": f"{code}\ndist.init"})["notes"]
+    assert notes == ["it overwrites settings in bulk, so a default may not hold"] * doubts
 
 
 def test_a_program_that_starts_no_ranks_is_one_process(ranklint):

@@ -308,6 +308,8 @@ Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments);
 // `keeper` is what the unseen code gives back, which may hold on to the value; or NULL.
 void escape(Machine *m, Value *value, Value *keeper);
 void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper);
+// Members are set by names that we do not know. A recipe tells of it if the object holds settings.
+void note_bulk_write(Machine *m, const Value *object);
 void lose_sight(Machine *m, const char *reason, bool over_budget);
 
 // bystander.c

@@ -41,6 +41,12 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   return member;
 }
 
+void note_bulk_write(Machine *m, const Value *object) {
+  if (object->kind != VALUE_OPAQUE || !object->thing.preset) return;
+  Fact fact = {name_of("overwritten"), .value = &object->thing, .guard = m->path, .place = m->place, .run = m->run};
+  PUSH(m->arena, m->trace->given.facts, fact);
+}
+
 void lose_sight(Machine *m, const char *reason, bool over_budget) {
   if (!m->place.source || m->forward_depth || m->construction_depth) return;
   const char *start = m->place.source->text + m->place.span.start;

@@ -113,6 +113,8 @@ FOR_EACH_ALTERNATIVE(set_attribute) {
     }
     // Layers that are added by name overwrite no setting.
     if (value->kind != VALUE_INSTANCE) forget_constants(m, &first->fields);
+  } else {
+    note_bulk_write(m, first);
   }
   return m->none;
 }

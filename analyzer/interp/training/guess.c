@@ -148,6 +148,7 @@ static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *a
 Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
   bool is_known = receiver->kind != VALUE_OPAQUE && !receiver->open;
   if (is_known) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
+  if (receiver->thing.preset && name == name_of("update")) note_bulk_write(m, receiver);
   bool is_library = receiver->kind == VALUE_OPAQUE && receiver->open;
   Value *guess = m->opaque_class ? class_member(m, m->opaque_class, name, NULL) : NULL;
   // Some names mean one thing only on what a harmless library has made.
