@@ -107,6 +107,9 @@ def initialize(
     engine = DeepSpeedEngine(model, optimizer, kwargs.get("config", kwargs.get("config_params")))
     rl.optimize(engine, rl.parameters(model) if model_parameters is None else model_parameters)
     loader = None if training_data is None else _shard_for_engine(DataLoader(training_data, rl.unseen()), engine)
+    # Its own sampler shuffles, but by an epoch that the program would have to set.
+    if loader is not None:
+        rl.state("shuffled", rl.derive(), of=loader)
     return engine, optimizer, loader, rl.unseen(lr_scheduler)
 
 

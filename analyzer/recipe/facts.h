@@ -9,7 +9,7 @@
 //   "divides"                whether it then averages them, where the ledger does not show it
 //   "split"                  of a loader: whether the ranks get different samples
 //   "shuffled"               of a loader or a sampler; "shuffled on ranks" where that holds only for several
-//   "clip"                   the norm at which the engine clips; None or 0 for none
+//   "clip"                   the norm at which the engine clips; None or 0 for none. "clips values" if it is no norm
 //   "optimizer", "rate"      of an optimizer: its name or its class, and a rate that it is made with
 //   "engine rate"            the rate of an optimizer that the engine makes
 //   "rescales"               something else multiplies the optimizer's updates

@@ -399,6 +399,7 @@ static void say_clipping(Study *study, RecipeLine *line) {
   const Fact *told = clipped == GUARD_NEVER ? fact_about(study, "clip", NULL) : NULL;
   if (fact_truth(told) == ANSWER_YES) {
     limit = fact_number(study, told);
+    by_value = facts_switch(study, "clips values") == ANSWER_YES;
     clipped = GUARD_ALWAYS;
   }
   if (clipped == GUARD_NEVER) return;

@@ -68,6 +68,11 @@ class ModelCheckpoint(EarlyStopping):
         rl.state("weights only", kwargs.get("save_weights_only"))
 
 
+class GradientAccumulationScheduler:
+    def __init__(self, scheduling: rl.Value) -> None:
+        pass
+
+
 class _Hyperparameters:
     def save_hyperparameters(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         if not args:
@@ -164,6 +169,8 @@ class Trainer(_Ranks):
         sync_batchnorm: rl.Value = False,
         enable_checkpointing: rl.Value = True,
         gradient_clip_val: rl.Value = None,
+        gradient_clip_algorithm: rl.Value = None,
+        plugins: rl.Value = None,
         **kwargs: rl.Value,
     ) -> None:
         # Older releases had other names for both.
@@ -177,7 +184,9 @@ class Trainer(_Ranks):
         self.callbacks = callbacks if rl.is_seen(callbacks) and isinstance(callbacks, list) else [callbacks]
         self._shards = use_distributed_sampler and replace_sampler_ddp and not self._is_single
         self._converts = sync_batchnorm
-        self._precision = precision
+        # A plugin may choose it.
+        self._precision = rl.derive() if plugins and precision is None else precision
+        self._clips_values = gradient_clip_algorithm == "value"
         self._clip = gradient_clip_val
         self._keeps_state = enable_checkpointing
         self._may_stop = not rl.known(callbacks) or "max_steps" in kwargs or "max_time" in kwargs
@@ -282,7 +291,11 @@ class Trainer(_Ranks):
     def _describe(self, loader: rl.Value) -> None:
         rl.state("engine", "Lightning")
         rl.state("passes", self.accumulate_grad_batches)
+        for callback in self.callbacks:
+            if rl.is_closed(callback) and isinstance(callback, GradientAccumulationScheduler):
+                rl.state("passes", rl.derive())
         rl.state("clip", self._clip)
+        rl.state("clips values", self._clips_values)
         rl.state("precision", self._precision)
         rl.state("keeps state", self._keeps_state)
         rl.state("stops early", self._may_stop)

@@ -78,7 +78,7 @@ class Trainer:
         self.optimizer: rl.Value = kwargs["optimizers"][0] if "optimizers" in kwargs else None
         if "optimizers" in kwargs:
             rl.advance(kwargs["optimizers"][1], how="set")
-        self._brings_schedule = "optimizers" in kwargs
+        self._brings_schedule = "optimizers" in kwargs and kwargs["optimizers"][1] is not None
         rl.state("engine", "Transformers")
         self.accelerator = Accelerator()
         self.state = _State()
