@@ -1,4 +1,6 @@
 #include "rules/claim.h"
+#include "trace/group.h"
+#include "trace/parting.h"
 
 static bool encloses(const Loop *loop, const Pass *pass) {
   for (; pass; pass = pass->outer)
@@ -15,18 +17,27 @@ static bool may_end_earlier(const Trace *trace, const Loop *loop) {
   return false;
 }
 
+// BY_DATA or BY_CLOCK, where that decides the test of a `while`; else 0.
+static unsigned own_reason_to_end(Trace *trace, const Loop *loop) {
+  unsigned by = loop->depends & DEPENDS_DIVERGES ? parting_reason(trace, loop->test) : 0;
+  return by == BY_RANK ? 0 : by;
+}
+
 static void check_call(Trace *trace, Findings *out, const Event *call) {
   const Pass *pass = call->pass;
-  while (pass && !(pass->loop->depends & DEPENDS_UNEVEN)) pass = pass->outer;
+  while (pass && !(pass->loop->depends & DEPENDS_UNEVEN) && !own_reason_to_end(trace, pass->loop)) pass = pass->outer;
   if (!pass || pass->loop->is_eager || may_end_earlier(trace, pass->loop)) return;
-  if (call->kind == EVENT_BACKWARD ? !trace_backward_reduces(trace, call) : call->subject != NULL) return;
+  if (call->kind == EVENT_BACKWARD ? !trace_backward_reduces(trace, call)
+                                   : call->subject && !group_has_replicas(call->subject))
+    return;
   // An endless generator starts its loader again.
   for (const Pass *outer = pass->outer; outer; outer = outer->outer)
     if (outer->loop->test == GUARD_ALWAYS) return;
   Claim claim = claim_on(guard_and(trace->guards, call->guard, trace_world(trace, call->run)));
   claim.cause = pass->loop->place;
   claim.needs_several_ranks = true;
-  bool is_far = pass->loop->depends & DEPENDS_DEALT;
+  unsigned by = own_reason_to_end(trace, pass->loop);
+  bool is_far = by || pass->loop->depends & DEPENDS_DEALT;
   if (!is_far) claim.at_most = SEVERITY_ADVICE;
   if (guard_depends(trace->guards, guard_simplify(trace->guards, call->guard, pass->path)) & DEPENDS_DIVERGES) return;
   Finding *finding =
@@ -34,8 +45,11 @@ static void check_call(Trace *trace, Findings *out, const Event *call) {
                    is_far ? "the job hangs once one rank has a single batch more than another"
                           : "the job hangs if the one sample that some ranks have more begins a new batch");
   if (!finding) return;
-  finding->label = "each rank's own share of the data decides when this ends";
-  finding->help = "pad or trim the shares to one length, or reduce a flag that stops all ranks together";
+  finding->label = by == BY_CLOCK  ? "each rank's own clock decides when this ends"
+                   : by == BY_DATA ? "each rank's own numbers decide when this ends"
+                                   : "each rank's own share of the data decides when this ends";
+  finding->help = by ? "let one rank decide and broadcast its answer, or reduce the flag over ranks"
+                     : "pad or trim the shares to one length, or reduce a flag that stops all ranks together";
   findings_note(out, finding, call->place,
                 call->kind == EVENT_BACKWARD ? "this reduces the gradients, and waits for every rank"
                                              : "this waits for every rank");

@@ -154,6 +154,13 @@ static bool advances_generator(Lowering *l, const char *op, CXCursor state, CXCu
                     : strchr(text, '*') && longest_number >= SHORTEST_MULTIPLIER;
 }
 
+// Each rank's own numbers may decide such a test.
+static Tree *lower_order_of_reals(Lowering *l, const char *op, CXCursor left, CXCursor right) {
+  Tree *a = lower_value(l, left);
+  Tree *b = lower_value(l, right);
+  return INTRINSIC(l, *op == '<' ? op[1] ? "c_at_most" : "c_less" : op[1] ? "c_at_least" : "c_greater", a, b);
+}
+
 Tree *lower_operator(Lowering *l, const char *op, Cursors operands, CXType result) {
   static const struct {
     const char *text;
@@ -164,6 +171,8 @@ Tree *lower_operator(Lowering *l, const char *op, Cursors operands, CXType resul
   if (operands.count != 2) return all_of(l, "c_unknown", operands);
   CXCursor left = operands.items[0], right = operands.items[1];
   if (!*op) return all_of(l, "c_last", operands);
+  if (text_is_any(op, "<|<=|>|>=") && (type_is_real(l, type_of(left)) || type_is_real(l, type_of(right))))
+    return lower_order_of_reals(l, op, left, right);
   for (size_t i = 0; i < COUNT_OF(tests); i++)
     if (strcmp(op, tests[i].text) == 0)
       return build_binary(l, tests[i].op, lower_value(l, left), lower_value(l, right));

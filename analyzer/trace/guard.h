@@ -34,6 +34,8 @@ enum {
   DEPENDS_STORED = 1 << 23, // the content of a checkpoint
   DEPENDS_UNEVEN = 1 << 24, // a collection whose length differs from rank to rank
   DEPENDS_DEALT = 1 << 25,  // with that, by whole files or the rest of a stream, and not just by one sample
+  DEPENDS_NORM = 1 << 26,   // a norm of gradients, or another number that sums many of them up
+  DEPENDS_NORMS = 1 << 27,  // such a number, summed over the replicas
 };
 enum { DEPENDS_BITS = 23 };
 

@@ -1,5 +1,6 @@
 """What MPI and NCCL share."""
 
+import _groups
 import ranklint as rl
 
 RANK = rl.new_rank()
@@ -23,9 +24,24 @@ def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
     return rl.is_seen(value) and isinstance(value, kind)
 
 
+def split(communicator: rl.Value, part: rl.Value) -> None:
+    """`part` points to the new communicator, whose variable may name its axis."""
+    announce("split", communicator)
+    rl.c_write(part, rl.name(Subgroup(), part))
+
+
+def rank_in(communicator: rl.Value) -> rl.Value:
+    return rl.coordinate(communicator) if _is_a(communicator, Subgroup) else RANK
+
+
+def size_of(communicator: rl.Value) -> rl.Value:
+    return _groups.size_of(communicator) if _is_a(communicator, Subgroup) else rl.world_size()
+
+
 def reduce(name: str, source: rl.Value, target: rl.Value, count: rl.Value, op: rl.Value, comm: rl.Value) -> None:
     announce(name, comm)
-    how = op if _is_a(op, str) and not _is_a(comm, Subgroup) else "other"
+    has_all_replicas = not _is_a(comm, Subgroup) or _groups.holds_the_replicas(comm)
+    how = op if _is_a(op, str) and has_all_replicas else "other"
     if rl.has_gradients(target) or rl.has_parameters(target):
         rl.across_ranks(target, how)
     else:

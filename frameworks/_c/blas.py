@@ -72,7 +72,27 @@ def cublasSgemm(handle: rl.Value, *args: rl.Value) -> None:
     _streams.leave()
 
 
+def cblas_sdot(count: rl.Value, x: rl.Value, x_stride: rl.Value, y: rl.Value, *args: rl.Value) -> rl.Value:
+    return rl.c_increase(0, rl.c_multiply(rl.c_read_real(_each(x)), rl.c_read_real(_each(y))))
+
+
+def cblas_snrm2(count: rl.Value, x: rl.Value, stride: rl.Value) -> rl.Value:
+    return rl.c_root(cblas_sdot(count, x, stride, x))
+
+
+def cublasSdot(handle: rl.Value, *args: rl.Value) -> None:
+    _enter(handle)
+    rl.c_write(args[-1], cblas_sdot(*args[:-1]))
+    _streams.leave()
+
+
 def cublasSnrm2(handle: rl.Value, count: rl.Value, x: rl.Value, stride: rl.Value, result: rl.Value) -> None:
+    _enter(handle)
+    rl.c_write(result, cblas_snrm2(count, x, stride))
+    _streams.leave()
+
+
+def cublasSasum(handle: rl.Value, count: rl.Value, x: rl.Value, stride: rl.Value, result: rl.Value) -> None:
     _enter(handle)
     rl.c_write(result, rl.c_combine(rl.c_read_real(_each(x))))
     _streams.leave()
@@ -84,4 +104,8 @@ cublasDaxpy = cublasSaxpy_v2 = cublasDaxpy_v2 = cublasSaxpy
 cublasDscal = cublasSscal_v2 = cublasDscal_v2 = cublasSscal
 cublasDgemm = cublasSgemm_v2 = cublasDgemm_v2 = cublasSgemv = cublasDgemv = cublasSgemv_v2 = cublasSgemm
 cublasDgemv_v2 = cublasSgemm
-cublasDnrm2 = cublasSnrm2_v2 = cublasDnrm2_v2 = cublasSasum = cublasSasum_v2 = cublasSnrm2
+cublasDnrm2 = cublasSnrm2_v2 = cublasDnrm2_v2 = cublasSnrm2
+cublasDdot = cublasSdot_v2 = cublasDdot_v2 = cublasSdot
+cublasSasum_v2 = cublasSasum
+cblas_ddot = cblas_sdot
+cblas_dnrm2 = cblas_snrm2

@@ -114,10 +114,20 @@ fmaf = __fmaf_rn = fma
 
 
 def sqrt(number: rl.Value) -> rl.Value:
-    return rl.c_combine(number) if rl.c_is_data(number) else number**0.5
+    return rl.c_root(number) if rl.c_is_data(number) else number**0.5
 
 
 sqrtf = sqrt
+
+
+def pow(base: rl.Value, exponent: rl.Value) -> rl.Value:
+    if rl.c_is_data(base) and rl.known(exponent) and exponent == 2:
+        return rl.c_multiply(base, base)
+    return rl.c_unknown(base, exponent)
+
+
+powf = pow
+isnan = isinf = isfinite = __builtin_isnan = __builtin_isinf = __builtin_isinf_sign = __builtin_isfinite = rl.c_verdict
 
 
 def rsqrt(number: rl.Value) -> rl.Value:
@@ -128,10 +138,25 @@ rsqrtf = rsqrt
 
 
 def time(*args: rl.Value) -> rl.Value:
+    return rl.c_clock()
+
+
+clock = now = omp_get_wtime = time
+difftime = rl.c_subtract
+
+
+def getpid() -> rl.Value:
     return rl.c_entropy()
 
 
-clock = getpid = now = time
+def gettimeofday(moment: rl.Value, *args: rl.Value) -> rl.Value:
+    for field in ("tv_sec", "tv_usec", "tv_nsec"):
+        rl.c_write(rl.c_field(moment, field), rl.c_clock())
+    return 0
+
+
+def clock_gettime(kind: rl.Value, moment: rl.Value) -> rl.Value:
+    return gettimeofday(moment)
 
 
 def srand(seed: rl.Value) -> None:

@@ -31,13 +31,11 @@ MPI_Abort = rl.end_program
 
 
 def MPI_Comm_rank(comm: rl.Value, rank: rl.Value) -> None:
-    whole = not rl.is_seen(comm) or isinstance(comm, _collectives.Everyone)
-    rl.c_write(rank, _collectives.RANK if whole else rl.coordinate(comm))
+    rl.c_write(rank, _collectives.rank_in(comm))
 
 
 def MPI_Comm_size(comm: rl.Value, size: rl.Value) -> None:
-    whole = not rl.is_seen(comm) or isinstance(comm, _collectives.Everyone)
-    rl.c_write(size, rl.world_size() if whole else rl.group_size(comm))
+    rl.c_write(size, _collectives.size_of(comm))
 
 
 def MPI_Comm_dup(comm: rl.Value, copy: rl.Value) -> None:
@@ -45,16 +43,15 @@ def MPI_Comm_dup(comm: rl.Value, copy: rl.Value) -> None:
 
 
 def MPI_Comm_split(comm: rl.Value, color: rl.Value, key: rl.Value, part: rl.Value) -> None:
-    _collectives.announce("split", comm)
-    rl.c_write(part, _collectives.Subgroup())
+    _collectives.split(comm, part)
 
 
 def MPI_Comm_split_type(comm: rl.Value, kind: rl.Value, key: rl.Value, info: rl.Value, part: rl.Value) -> None:
-    MPI_Comm_split(comm, kind, key, part)
+    _collectives.split(comm, part)
 
 
 def MPI_Comm_create(comm: rl.Value, group: rl.Value, part: rl.Value) -> None:
-    MPI_Comm_split(comm, group, 0, part)
+    _collectives.split(comm, part)
 
 
 def MPI_Barrier(comm: rl.Value) -> None:
@@ -65,7 +62,13 @@ def MPI_Allreduce(send: rl.Value, to: rl.Value, count: rl.Value, kind: rl.Value,
     _collectives.reduce("all_reduce", _source(send, to), to, count, op, comm)
 
 
-MPI_Reduce_scatter = MPI_Reduce_scatter_block = MPI_Allreduce
+def MPI_Reduce_scatter(
+    send: rl.Value, to: rl.Value, counts: rl.Value, kind: rl.Value, op: rl.Value, comm: rl.Value
+) -> None:
+    _collectives.reduce("reduce_scatter", _source(send, to), to, counts, op, comm)
+
+
+MPI_Reduce_scatter_block = MPI_Reduce_scatter
 
 
 def MPI_Iallreduce(send: rl.Value, to: rl.Value, *rest: rl.Value) -> None:
@@ -119,7 +122,7 @@ def MPI_Iallgather(*args: rl.Value) -> None:
 def MPI_Scatter(*args: rl.Value) -> None:
     """Also MPI_Scatterv, which has one more argument before the buffer."""
     _collectives.announce("scatter", args[-1])
-    rl.c_input(args[-5])
+    rl.c_input_share(args[-5])
 
 
 MPI_Scatterv = MPI_Scatter
@@ -146,7 +149,7 @@ MPI_Ssend = MPI_Isend = MPI_Finalize = MPI_Comm_free = MPI_Send
 
 
 def MPI_Wtime() -> rl.Value:
-    return rl.c_entropy()
+    return rl.c_clock()
 
 
 def MPI_Wait(request: rl.Value, *args: rl.Value) -> None:

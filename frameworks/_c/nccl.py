@@ -28,15 +28,15 @@ def ncclCommInitAll(comms: rl.Value, devices: rl.Value, *args: rl.Value) -> None
 
 
 def ncclCommSplit(comm: rl.Value, color: rl.Value, key: rl.Value, part: rl.Value, *args: rl.Value) -> None:
-    rl.c_write(part, _collectives.Subgroup())
+    _collectives.split(comm, part)
 
 
 def ncclCommCount(comm: rl.Value, count: rl.Value) -> None:
-    rl.c_write(count, rl.world_size())
+    rl.c_write(count, _collectives.size_of(comm))
 
 
 def ncclCommUserRank(comm: rl.Value, rank: rl.Value) -> None:
-    rl.c_write(rank, _collectives.RANK)
+    rl.c_write(rank, _collectives.rank_in(comm))
 
 
 def ncclAllReduce(
@@ -47,7 +47,12 @@ def ncclAllReduce(
     _streams.leave(stream, to)
 
 
-ncclReduceScatter = ncclAllReduce
+def ncclReduceScatter(
+    send: rl.Value, to: rl.Value, count: rl.Value, kind: rl.Value, op: rl.Value, comm: rl.Value, stream: rl.Value
+) -> None:
+    _streams.enter(stream)
+    _collectives.reduce("reduce_scatter", send, to, count, op, comm)
+    _streams.leave(stream, to)
 
 
 def ncclReduce(send: rl.Value, to: rl.Value, count: rl.Value, kind: rl.Value, op: rl.Value, *rest: rl.Value) -> None:

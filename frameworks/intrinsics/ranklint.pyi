@@ -430,6 +430,7 @@ def step_count(comes_to: Value = ...) -> Value: ...
 def c_cell(label: Value = ..., value: Value = ...) -> Value:
     """The pointer to new storage."""
 
+def c_field(pointer: Value, name: str) -> Value: ...
 def c_zeroed() -> Value: ...
 def c_element(pointer: Value, index: Value, holds_reals: bool) -> Value: ...
 def c_appended(container: Value, like: Value) -> Value:
@@ -447,7 +448,10 @@ def c_compute(pointer: Value, *inputs: Value) -> Value:
     """Writes some function of all the arguments."""
 
 def c_input(pointer: Value) -> None:
-    """Fills it from a file, or with this rank's share of the data."""
+    """Fills it from a file."""
+
+def c_input_share(pointer: Value) -> None:
+    """Fills it with this rank's share of the data."""
 
 def c_receive(pointer: Value) -> None:
     """Fills it from another rank."""
@@ -471,6 +475,8 @@ c_decrease: _Function
 c_multiply: _Function
 c_divide: _Function
 c_combine: _Function
+c_root: _Function  # the square root of data
+c_verdict: _Function  # a test of a real, such as `isnan`
 c_unknown: _Function  # some function of the arguments, and of what they point to
 
 def c_call(function: Value, *arguments: Value) -> Value: ...
@@ -488,6 +494,9 @@ def c_random(generator: Value, *options: Value) -> Value:
 def c_shuffle(array: Value, generator: Value) -> None: ...
 def c_entropy() -> Value:
     """A seed that no two ranks share."""
+
+def c_clock() -> Value:
+    """The same, read from this process's clock."""
 
 def c_layer_forward(layer: Value, training: Value) -> None: ...
 def c_layer_backward(layer: Value, *inputs: Value) -> None: ...

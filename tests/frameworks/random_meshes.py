@@ -56,8 +56,9 @@ class MeshWriter(PyTorchWriter):
             f"dist.all_reduce({tensor}, {constant}, group={group})",
         ]
         if axis is not None:
+            # Until it is waited for, a functional result is a wrapper that ignores an assignment to its `data`.
             placed = f'DTensor.from_local({tensor}, {self.part(axis)}, [Partial("{op}")])'
-            ways.append(f'{tensor} = funcol.all_reduce({tensor}, "{op}", {self.part(axis)})')
+            ways.append(f'{tensor} = funcol.wait_tensor(funcol.all_reduce({tensor}, "{op}", {self.part(axis)}))')
             ways.append(
                 f"{tensor} = {placed}."
                 + self.pick("full_tensor()", "redistribute(placements=[Replicate()]).to_local()")

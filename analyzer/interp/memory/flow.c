@@ -215,7 +215,11 @@ Value *flow_arithmetic(Machine *m, Operator op, Value *a, Value *b, bool in_plac
                  flow_arithmetic(m, op, left ? split.value : a, left ? choice_narrow(m, b) : split.value, in_place));
     return split_end(&split);
   }
-  if (value_is_data(a) || value_is_data(b)) return data_arithmetic(m, op, a, b, in_place);
+  if (value_is_data(a) || value_is_data(b)) {
+    Value *data = data_arithmetic(m, op, a, b, in_place);
+    norm_follow(m, op, data, a, b, in_place);
+    return data;
+  }
   if (a->kind <= VALUE_NONE || b->kind <= VALUE_NONE || a->kind > VALUE_OPAQUE || b->kind > VALUE_OPAQUE)
     return memory_symbol(m, DEPENDS_UNSEEN, NULL);
   Value *result = arithmetic(m, op, a, b);

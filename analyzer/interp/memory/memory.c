@@ -219,6 +219,10 @@ static Value *read_reals(Machine *m, const Pointer *pointer, Value *content) {
   Value *data = data_from(m, content, NULL);
   if (pointer->depends & DEPENDS_RANK && !region->is_reduced) data->thing.depends |= OWN_DATA;
   data->origins = origin_join(m, origin_join(m, data->origins, clue_of_region(m, region)), pointer->picked);
+  for (unsigned i = 0; region->parted && content->ledger && i < content->ledger->count; i++) {
+    const Strand *strand = strand_of(&content->ledger->terms[i]);
+    if (strand && strand->reduction) strand->reduction->is_read_in_parts = true;
+  }
   if (!region->own) region->own = strand_new(m, (Strand){.kind = STRAND_OWN, .region = region});
   data_add(m, data, region->own, GUARD_ALWAYS);
   data_add_all(m, data, content, GUARD_ALWAYS);
@@ -239,6 +243,7 @@ static Value *read_place(Machine *m, Value *place, void *context) {
   Value *content = content_of(m, region);
   if (kind == READ_REAL && region->is_array) return read_reals(m, pointer, content);
   if (kind == READ_INTEGER && (pointer->index || region->is_array)) {
+    order_read(m, pointer);
     Inputs inputs = {.origins = origin_join(m, pointer->picked, clue_of_region(m, region))};
     inputs_add(m, &inputs, content);
     return memory_symbol(m, DEPENDS_UNSEEN | pointer->depends | (inputs.depends & (DEPENDS_WORLD | DEPENDS_LOOP)),
@@ -376,6 +381,7 @@ static Value *transfer_to(Machine *m, Value *to, void *context) {
   Transfer transfer = *(const Transfer *)context;
   transfer.to = to;
   if (transfer.change) to->pointer->region->zeroed = false;
+  to->pointer->region->permuted = NULL;
   if (transfer.from && value_is_data(transfer.from) && !transfer.change)
     to->pointer->region->is_array = true, write_place(m, to, transfer.from);
   else if (transfer.from)

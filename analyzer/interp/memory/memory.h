@@ -27,6 +27,8 @@ struct Region {
   Region *copy_of;
   const Pass *computed_in;
   bool is_reduced, is_state, is_refilled, is_restarted, has_mode, is_trained;
+  bool is_own_order; // each rank fills or shuffles a part of its own
+  Event *permuted;   // its last shuffle, until somebody takes a share of it
   Value *optimizer;
 };
 
@@ -75,8 +77,10 @@ typedef struct Scaling {
 typedef struct {
   Event site;
   Value *input;
-  bool averages;
-  Map applied; // the guard of its steps so far, by the weights
+  Event *call; // the collective
+  bool averages, scatters;
+  bool is_read_in_parts, has_whole_norm; // what norm.c needs: a rank may read its own part; some path reduces the norm
+  Map applied;                           // the guard of its steps so far, by the weights
 } Reduction;
 
 typedef enum {
@@ -98,6 +102,7 @@ struct Strand {
 typedef struct Memory {
   Value *library, *class_; // the module of the models, and the class of pointers
   Map globals, linked, operations, flag_owners, constants;
+  Map norms;                 // by value: how far it is on the way to the gradients' norm
   Map validations;           // the set of forward passes whose names say that they do not train
   Values counts, split;      // the numbers that loops count up to, and those that are divided among the ranks
   Value *stream;             // on which the current code runs: NULL on the host, and None where we do not know
@@ -180,6 +185,16 @@ bool descent_recognise(Machine *m, Region *weights, Value *value);
 // Records that an optimizer, or the one of `weights`, has the parameters of `model`.
 void descent_optimize(Machine *m, Region *weights, const Thing *model, How how);
 
+// norm.c
+
+// `result` has been computed from the two, one of which is data.
+void norm_follow(Machine *m, Operator op, const Value *result, const Value *a, const Value *b, bool in_place);
+void norm_take_root(Machine *m, const Value *root, const Value *total);
+// `result` is the greater or the lesser of `bounded` and something else.
+void norm_bound(Machine *m, const Value *result, const Value *bounded);
+// `sum` is the collective, if it adds the ranks' numbers up.
+void norm_reduce(Machine *m, const Value *result, const Value *own, Event *sum);
+
 // order.c
 
 // A random number, from the generator whose state `generator` points to.
@@ -187,6 +202,8 @@ Value *order_draw(Machine *m, Value *generator);
 // The same for a generator of the program's own, whose new state is the random number.
 Value *order_advance(Machine *m, Value *generator);
 void order_shuffle(Machine *m, Region *region, const Clue *random);
+// Reading a shuffled array at an index that is made of the rank takes this rank's share of it.
+void order_read(Machine *m, const Pointer *element);
 // A random number is shown where it is first put into an array, and not in the helper that drew it.
 void order_place_draw(Machine *m, Region *region, const Value *value);
 // Returns whether the write is part of a shuffle.
@@ -208,5 +225,14 @@ Origin *flag_differentiate(Machine *m, Region *weights, Origin *origins);
 
 // Code that we cannot see reads the arguments from `first` on, and writes through those that have a bit in `writable`.
 Value *linking_unseen(Machine *m, const Arguments *arguments, unsigned first, uint64_t writable, bool is_library);
+
+// parting.c
+
+// What makes the number of passes of `for (i = start; i < stop; i += step)` differ by rank. `step` may be NULL.
+unsigned parting_of_passes(Machine *m, Value *start, Value *stop, Value *step);
+// Compares two reals.
+Guard parting_compare(Machine *m, Operator op, Value *a, Value *b);
+// Whether the number is computed from this rank's own samples, and from nothing that another rank has just sent.
+bool parting_is_own(Machine *m, Value *number);
 
 extern const Native memory_natives[], linking_natives[];

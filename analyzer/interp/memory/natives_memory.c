@@ -72,13 +72,32 @@ FOR_EACH_ALTERNATIVE(negate) {
 // Any function of numbers that is no scaling.
 NATIVE(combine) {
   Value *result = value_derive(m, inputs_of(m, arguments));
-  return result->thing.depends & DEPENDS_MEMORY ? data_from(m, result, NULL) : result;
+  if (!(result->thing.depends & DEPENDS_MEMORY)) return result;
+  result = data_from(m, result, NULL);
+  for (unsigned i = 0; i < arguments->positional.count; i++) norm_bound(m, result, given(m, arguments, i));
+  return result;
+}
+
+FOR_EACH_ALTERNATIVE(root) {
+  Value *result = data_from(m, first, NULL);
+  norm_take_root(m, result, first);
+  return result;
+}
+
+NATIVE(order) {
+  return value_bool(m, parting_compare(m, (Operator)variant, given(m, arguments, 0), given(m, arguments, 1)));
+}
+
+FOR_EACH_ALTERNATIVE(verdict) {
+  Value *result = memory_symbol(m, first->thing.depends | DEPENDS_FINITE, first->origins);
+  result->is_verdict = parting_is_own(m, first);
+  return result;
 }
 
 NATIVE(passes) {
   Memory *memory = memory_of(m);
   Value *start = given(m, arguments, 0), *stop = given(m, arguments, 1), *step = argument(arguments, 2, NULL);
-  Value *count = memory_symbol(m, inputs_of(m, arguments).depends, NULL);
+  Value *count = memory_symbol(m, inputs_of(m, arguments).depends | parting_of_passes(m, start, stop, step), NULL);
   if (step && step->thing.role == ROLE_WORLD) weight_note_split(m, stop);
   bool is_new = start->kind == VALUE_NUMBER && !step && memory->counts.count < MOST_COUNTS;
   for (unsigned i = 0; i < memory->counts.count; i++) is_new &= memory->counts.items[i] != stop;
@@ -154,6 +173,19 @@ NATIVE(receive) {
   return m->none;
 }
 
+static Value *own_number(Machine *m, Value *number, Region *to, void *context) {
+  (void)context;
+  Value *own = agreed_number(m, number, to, &(ClueKind){CLUE_INPUT});
+  // A buffer that nothing has indexed yet may still turn out to hold reals.
+  own->thing.depends |= DEPENDS_DATA | DEPENDS_SHARD;
+  return own;
+}
+
+NATIVE(receive_share) {
+  memory_transfer(m, given(m, arguments, 0), NULL, own_number, NULL);
+  return m->none;
+}
+
 static Value *zero(Machine *m, Value *number, Region *to, void *context) {
   (void)number, (void)context;
   to->zeroed = true;
@@ -187,9 +219,14 @@ static Value *reduced_number(Machine *m, Value *number, Region *to, void *contex
   to->is_array |= !reducing->is_single;
   to->is_reduced = true;
   Value *result = data_from(m, memory_symbol(m, DEPENDS_GRADIENT_SIZE, origins), NULL);
+  Events calls = m->trace->of_kind[EVENT_COLLECTIVE];
+  Event *call = calls.count ? m->trace->events.items[calls.items[calls.count - 1]->index] : NULL;
+  norm_reduce(m, result, number, sums ? call : NULL);
   if (!sums && !averages) return result;
   Reduction *reduction = NEW(m->arena, Reduction);
   *reduction = (Reduction){.site = flow_site(m), .input = number, .averages = averages};
+  reduction->scatters = call && call->word == name_of("reduce_scatter");
+  if (reduction->scatters || (call && call->how == HOW_ALL_REDUCE && !reducing->is_single)) reduction->call = call;
   data_add(m, result, strand_new(m, (Strand){.kind = STRAND_REDUCED, .reduction = reduction}), GUARD_ALWAYS);
   return result;
 }
@@ -235,9 +272,12 @@ NATIVE(random_number) { return order_draw(m, given(m, arguments, 0)); }
 
 NATIVE(advance) { return order_advance(m, given(m, arguments, 0)); }
 
-NATIVE(entropy) { return memory_symbol(m, DEPENDS_UNSEEN | DEPENDS_LOOP, clue_new(m, CLUE_ENTROPY, NULL, NULL)); }
+NATIVE(entropy) {
+  return memory_symbol(m, DEPENDS_UNSEEN | DEPENDS_LOOP | (unsigned)variant, clue_new(m, CLUE_ENTROPY, NULL, NULL));
+}
 
 static Value *shuffle_place(Machine *m, Value *place, void *random) {
+  place->pointer->region->is_own_order |= (place->pointer->depends & DEPENDS_RANK) != 0;
   order_shuffle(m, place->pointer->region, random);
   return NULL;
 }
@@ -297,6 +337,12 @@ const Native memory_natives[] = {
     {"c_remainder", calculate, OP_MODULO},
     {"c_negate", negate, 0},
     {"c_combine", combine, 0},
+    {"c_root", root, 0},
+    {"c_less", order, OP_LESS},
+    {"c_at_most", order, OP_LESS_EQUAL},
+    {"c_greater", order, OP_GREATER},
+    {"c_at_least", order, OP_GREATER_EQUAL},
+    {"c_verdict", verdict, 0},
     {"c_passes", passes, 0},
     {"c_counter", counter, 0},
     {"c_each", each, 0},
@@ -310,6 +356,7 @@ const Native memory_natives[] = {
     {"c_is_data", is_data, 0},
     {"c_receive", receive, CLUE_AGREED},
     {"c_input", receive, CLUE_INPUT},
+    {"c_input_share", receive_share, 0},
     {"c_clear", clear, 0},
     {"c_reduce", reduce, 0},
     {"c_launch", launch, 0},
@@ -319,6 +366,7 @@ const Native memory_natives[] = {
     {"c_random", random_number, 0},
     {"c_advance", advance, 0},
     {"c_entropy", entropy, 0},
+    {"c_clock", entropy, DEPENDS_CLOCK},
     {"c_shuffle", shuffle, 0},
     {"c_flag_test", flag_test, 0},
     {"c_layer_forward", layer_forward, 0},

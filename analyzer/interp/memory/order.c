@@ -30,8 +30,39 @@ Value *order_draw(Machine *m, Value *generator) {
   return drawn_from(m, state);
 }
 
+static void record_permutation(Machine *m, Region *region, const Clue *random) {
+  // The swaps of one shuffle are one event.
+  const Event *last = region->permuted;
+  if (last && last->index + 1 == m->trace->events.count && last->pass == m->pass) return;
+  Value *seed = value_derive_from(m, random->value, NULL);
+  if (clues_find(clues_of(m, seed->origins, ~0U), CLUE_ENTROPY)) seed->thing.depends |= DEPENDS_ENTROPY;
+  Guard path = m->path;
+  m->path = flow_path(m);
+  Split split = split_begin(m, random->value);
+  while (split_next(&split)) {
+    // Of several seeds, one that differs by rank stands for all.
+    if (split.value->thing.depends & DEPENDS_RANK || !(seed->thing.depends & DEPENDS_RANK))
+      region->permuted = record(m, (Event){.kind = EVENT_PERMUTE, .amount = &seed->thing});
+  }
+  split_end(&split);
+  m->path = path;
+}
+
+// A random index depends on the rank too if its seed does, but picks no share.
+static bool is_picked_by_rank(Machine *m, const Pointer *element) {
+  return element->depends & DEPENDS_RANK && !clues_find(clues_of(m, element->picked, NEAR_ORIGINS), CLUE_RANDOM);
+}
+
+void order_read(Machine *m, const Pointer *element) {
+  Region *region = element->region;
+  if (!region->permuted || region->is_own_order || !is_picked_by_rank(m, element)) return;
+  record(m, (Event){.kind = EVENT_SHARD, .origins = origin_of_event(m, region->permuted, NULL), .how = HOW_SLICE});
+  region->permuted = NULL;
+}
+
 // Shuffling a shuffled array gives a new order whatever the seed, so only one that was filled again counts.
 void order_shuffle(Machine *m, Region *region, const Clue *random) {
+  record_permutation(m, region, random);
   if (!region->is_refilled) return;
   region->is_refilled = false;
   Guard path = m->path;
@@ -60,7 +91,9 @@ static bool comes_from(Machine *m, const Value *value, const Region *region) {
 bool order_recognise(Machine *m, const Pointer *element, Value *value) {
   Region *region = element->region;
   if (region->is_array || memory_is_pointer(value)) return false;
+  region->is_own_order |= is_picked_by_rank(m, element);
   if (!comes_from(m, value, region)) {
+    region->permuted = NULL;
     region->is_refilled = true;
     return false;
   }

@@ -17,6 +17,10 @@ static Value *reduce_one(Machine *m, Value *value, How how, Value *size) {
     if (value->unwritten) return gradient_copy(m, value, &reduce);
     reduce.is_of_derived = !value->is_gradient;
     record(m, reduce);
+    if (sums && !is_part && depends & DEPENDS_NORM) {
+      value = tensor_copy(m, value);
+      value->thing.depends |= DEPENDS_NORMS;
+    }
     return value;
   }
   // The ledger has no entry for a value that is reduced over some of the replicas.

@@ -135,6 +135,7 @@ FOR_EACH_ALTERNATIVE(as_loss) {
 FOR_EACH_ALTERNATIVE(unknown_reduction) {
   Value *value = value_derive_from(m, first, NULL);
   value->form = FORM_OPAQUE;
+  if (value->thing.depends & DEPENDS_GRADIENT) value->thing.depends |= DEPENDS_NORM;
   return value;
 }
 

@@ -222,6 +222,7 @@ Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, con
                            !(depends & DEPENDS_WORLD) && !is_from_total(&tensor->thing);
   result->thing.of_tokens = result->thing.is_total && tensor->thing.of_tokens;
   if (result->thing.is_total) counter_ticks(m, result);
+  if (depends & DEPENDS_GRADIENT && whole == ANSWER_YES) result->thing.depends |= DEPENDS_NORM;
   result->is_selection = tensor->is_mask && kind == ENTRY_SUM && whole == ANSWER_YES;
   if (!ledger || tensor->is_gradient) return result;
   Terms terms = {0};
