@@ -26,7 +26,8 @@ static void add_autocasts(Study *study, const Event *forward, Strings *types, Gu
   }
 }
 
-static void say_autocast(Study *study, RecipeLine *line) {
+// Returns false if all that we know is that some paths have one.
+static bool say_autocast(Study *study, RecipeLine *line) {
   Strings types = {0};
   Guard on = GUARD_NEVER;
   for (unsigned i = 0; i < study->backwards.count; i++) {
@@ -35,7 +36,11 @@ static void say_autocast(Study *study, RecipeLine *line) {
       if (!forwards.items[j]->outer && study_may(study, forwards.items[j]))
         add_autocasts(study, forwards.items[j], &types, &on, line);
   }
-  if (!types.count) return;
+  if (!types.count) return true;
+  if (strings_contain(&types, "") && !study_must(study, on)) {
+    line_say(study, line, "autocast on some paths, to an unknown type");
+    return false;
+  }
   const char *what = strings_contain(&types, "")
                          ? "autocast"
                          : arena_format(study->arena, "%s autocast", texts_joined(study->arena, types, " or "));
@@ -43,6 +48,7 @@ static void say_autocast(Study *study, RecipeLine *line) {
     line_say(study, line, "%s", what);
   else
     line_say(study, line, "%s, %s", what, study_condition(study, on));
+  return true;
 }
 
 static bool is_all_that_trains(const Study *study, const Thing *network) {
@@ -177,7 +183,7 @@ static bool sees_all_that_runs(Study *study) {
 RecipeLine precision_line(Study *study) {
   RecipeLine line = {0};
   bool is_all_known = say_engine(study, &line);
-  if (!line.text) say_autocast(study, &line);
+  if (!line.text && !say_autocast(study, &line)) return line;
   is_all_known &= say_weights(study, &line);
   if (line.text && scales_the_loss(study)) line_say(study, &line, "the loss is scaled");
   Facts policies = facts_about(study, "policy", NULL);

@@ -208,6 +208,10 @@ CASES = {
         ({**COSINE, STEP: PERIODIC[STEP] + "        schedule.step()\n"}, "cosine over 100 steps; advanced once a pass"),
     ],
     "precision": [
+        (
+            {"loss = F.": "with torch.autocast('cuda', unseen.kind(), unseen.is_on()):\n            loss = F."},
+            "autocast on some paths, to an unknown type",
+        ),
         ({"loss = F.": AUTOCAST}, "no autocast, and no cast of the weights"),
         ({"loss = F.": AUTOCAST.replace("args.amp", "not args.amp")}, "bfloat16 autocast"),
         ({"loss = F.": AUTOCAST.replace("args.amp", "args.size")}, "bfloat16 autocast, depending on `size`"),
