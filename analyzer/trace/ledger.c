@@ -195,7 +195,7 @@ static void add_power(Arena *arena, Side sides[2], const char *symbol, int halve
 const char *factor_axes_text(Arena *arena, const Factor *factor, int batch) {
   Side sides[2] = {{"1", 0}, {"1", 0}};
   add_power(arena, sides, "W", factor->world);
-  for (unsigned axis = 0; axis < MOST_AXES; axis++) {
+  for (unsigned axis = 0; factor->axes.mesh && axis < MOST_AXES; axis++) {
     int halves = axis_power(&factor->axes, axis);
     if (halves) add_power(arena, sides, arena_format(arena, "size(%s)", factor->axes.mesh->names[axis]), halves);
   }

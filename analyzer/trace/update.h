@@ -23,12 +23,12 @@ typedef struct {
 typedef struct {
   const Window *window;
   const Event *backward; // the step itself where it was handed the gradients
-  Guard guard;
   const Term *term;
   const Thing *batch; // per rank, or NULL
   // Relative to the gradient of the mean over the global batch.
   Factor factor;
   const Event *summed, *averaged, *averaged_again; // the reductions over ranks; each may be NULL
+  Guard guard;
   // On a mesh, the axes that some reduction has covered, and those that a mean has.
   unsigned reduced_along, averaged_along;
   bool is_reduced_in_parts, has_unknown_group;

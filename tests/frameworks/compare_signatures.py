@@ -25,6 +25,9 @@ ALSO_STANDS_FOR = {
         "torch.distributed.algorithms.model_averaging.hierarchical_model_averager.Hierarchical"
     ),
     "torch.distributed.algorithms.average_": "torch.distributed.algorithms.model_averaging.utils.average_",
+    "torch.distributed.tensor.parallelize_": "torch.distributed.tensor.parallel.parallelize_",
+    "torch.distributed.tensor.context_": "torch.distributed.tensor.experimental.context_",
+    "torch.distributed.tensor.Colwise": "torch.distributed.tensor.parallel.Colwise",
     "torch.nn.Module.set_": "torch.distributed.fsdp.FSDPModule.set_",
     "torch.nn.Module.register_comm_hook": "torch.nn.parallel.DistributedDataParallel.register_comm_hook",
     "torch.distributed.checkpoint.": "torch.distributed.checkpoint.state_dict.",

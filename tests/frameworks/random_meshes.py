@@ -127,18 +127,15 @@ class MeshWriter(PyTorchWriter):
         group = self.group(self.pick(0, 0, 1, 1, None))
         call = self.pick(f"dist.barrier({group})", f"dist.all_reduce(torch.ones(1), group={group})")
         form = self.pick("if", "if", "else", "return", "both")
-        if form == "return":
-            self.helpers += [
-                f"def meet({self.CONTEXT}):",
-                *indented([*lines, f"if {test}:", "    return", call]),
-                "",
-                "",
-            ]
-            lines = [f"meet({self.CONTEXT})"]
-        else:
-            lines += [f"if {test}:", "    pass" if form == "else" else f"    {call}"]
-            lines += [] if form == "if" else ["else:", f"    {call}"]
-        return [f"if {self.condition()}:", *indented(lines)] if self.chance(0.25) else lines
+        lines += [f"if {test}:", "    " + {"else": "pass", "return": "return"}.get(form, call)]
+        lines += {"if": [], "return": [call]}.get(form, ["else:", f"    {call}"])
+        if self.chance(0.25):
+            lines = [f"if {self.condition()}:", *indented(lines)]
+        if form != "return":
+            return lines
+        # Always called: a function that nothing calls is checked on its own, whatever the flags say.
+        self.helpers += [f"def meet({self.CONTEXT}):", *indented(lines), "", ""]
+        return [f"meet({self.CONTEXT})"]
 
     def train(self):
         loss = Loss("loss", "a", False, False)

@@ -22,6 +22,7 @@ NO_COUNTERPART = {
     "tensorflow.distribute.apply_gradients": "a helper of the models",
     "tensorflow.data.permuted": "a helper of the models",
     "tensorflow.data.sharded": "a helper of the models",
+    "torch.nn.module.Weights.seed_devices": "a helper of the models",
     "horovod._common.operation": "a helper of the models",
     "keras.backend.set_value": "Keras 2 only",
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",

@@ -180,15 +180,22 @@ Value *choice_narrow(Machine *m, Value *value) {
   enum { ROOM = MOST_ALTERNATIVES + 2 };
   Guarded possible[ROOM];
   unsigned count = 0;
-  bool replaced = false;
+  bool replaced = false, holds_on_all_paths = true;
   for (unsigned i = 0; i < value->items.count && count < ROOM; i++) {
     Guarded item = value->items.items[i];
     if (!machine_can(m, item.guard)) continue;
     replaced |= item.value->current != NULL;
+    for (const Value *later = item.value; later; later = later->current)
+      holds_on_all_paths &= later->kind != VALUE_CHOICE;
     possible[count++] = (Guarded){item.guard, choice_narrow(m, item.value)};
   }
   if (count <= 1) return count ? possible[0].value : m->absent;
-  if (replaced) return choice_of(m, (GuardedValues){possible, count, ROOM});
+  if (replaced) {
+    Value *now = choice_of(m, (GuardedValues){possible, count, ROOM});
+    // Tensors that are fused must stay one, or an operation in place would change a copy that nothing holds.
+    if (is_loss_like(now) && holds_on_all_paths && count == value->items.count) value->current = now;
+    return now;
+  }
   if (count == value->items.count) return value;
   Value *narrowed = value_new(m, VALUE_CHOICE);
   narrowed->items = (GuardedValues){arena_copy(m->arena, possible, count * sizeof(Guarded)), count, count};

@@ -79,13 +79,15 @@ static void may_wait(Machine *m) {
 
 Value *linking_unseen(Machine *m, const Arguments *arguments, unsigned first, uint64_t writable, bool is_library) {
   Reach reach = {.is_library = is_library};
+  // It may hand its buffers to a kernel on the very stream that fills them.
+  if (!is_library && memory_of(m)->has_streams) may_wait(m);
   for (unsigned i = first; i < arguments->positional.count; i++) reach_value(m, &reach, arguments->positional.items[i]);
   Origin *origins = reach.inputs.origins;
   if (reach.may_share) origins = origin_join(m, origins, clue_new(m, CLUE_SHARE, NULL, NULL));
   if (!is_library) origins = origin_join(m, origins, clue_new(m, CLUE_AGREED, NULL, NULL));
   for (unsigned i = first; i < arguments->positional.count && writable; i++, writable >>= 1)
     if (writable & 1) overwrite(m, arguments->positional.items[i], origins, is_library);
-  if (!is_library) may_wait(m);
+  if (!is_library && !m->memory->has_streams) may_wait(m);
   reach.inputs.origins = origins;
   reach.inputs.depends &= ~(unsigned)(DEPENDS_RANK | (is_library && !reach.places.count ? 0 : DEPENDS_SHARD));
   if (!is_library || reach.places.count || !reach.inputs.depends) reach.inputs.depends |= DEPENDS_UNSEEN;

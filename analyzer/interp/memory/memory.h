@@ -106,6 +106,7 @@ typedef struct Memory {
   Map validations;           // the set of forward passes whose names say that they do not train
   Values counts, split;      // the numbers that loops count up to, and those that are divided among the ranks
   Value *stream;             // on which the current code runs: NULL on the host, and None where we do not know
+  bool has_streams;          // some call has run on one
   const Pass *lost_in;       // the outermost pass in which code was last lost
   VECTOR(Event *) forwards;  // that depend on a mode
   unsigned trained_forwards; // how many of them came before the last backward pass

@@ -256,6 +256,7 @@ NATIVE(any_launched) { return value_bool(m, m->trace->of_kind[EVENT_LAUNCH].coun
 // With no argument, back on the host.
 NATIVE(run_on) {
   Value *stream = given(m, arguments, 0);
+  memory_of(m)->has_streams |= arguments->positional.count > 0;
   memory_of(m)->stream = !arguments->positional.count ? NULL : stream->kind == VALUE_INSTANCE ? stream : m->none;
   return m->none;
 }
