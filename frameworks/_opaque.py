@@ -8,6 +8,7 @@ import _types
 import jax
 import numpy
 import ranklint as rl
+import torch
 from tensorflow import data, distribute
 from torch.amp import GradScaler
 from torch.nn import Module
@@ -127,6 +128,14 @@ class Opaque:
         if rl.has_gradients(self):
             rl.clear(None, self)
         return rl.derive(self)
+
+    def normal_(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.has_parameters(self) or not rl.is_tensor(self):
+            rl.cast(None, how="filled")
+            return self
+        return torch.randn_like(self, **kwargs)
+
+    uniform_ = bernoulli_ = normal_
 
     def fill_(self: rl.Value, value: rl.Value) -> rl.Value:
         return Opaque.zero_(self)

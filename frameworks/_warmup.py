@@ -20,8 +20,10 @@ def _shape_of(name: rl.Value) -> rl.Value:
 def get_scheduler(
     name: rl.Value,
     optimizer: rl.Value,
-    *args: rl.Value,
+    step_rules: rl.Value = None,
+    num_warmup_steps: rl.Value = None,
     num_training_steps: rl.Value = None,
+    *args: rl.Value,
     **kwargs: rl.Value,
 ) -> rl.Value:
     return _WithWarmup(

@@ -87,13 +87,27 @@ static void check_schedules(Trace *trace, Findings *out, const Resumption *run) 
   }
 }
 
-static void check_others(Trace *trace, Findings *out, const Resumption *run) {
-  EACH_EVENT(store, trace, EVENT_STORE) {
-    if (thing_named(store->subject, NAMES_AVERAGE) && !thing_related(store->subject, run->load->subject) &&
-        store->subject->id < run->resume->subject->id)
-      report(trace, out, run, store, store->subject, SEVERITY_WARNING,
+// The first use of its weights tells: before the loop, it may be set to the restored ones.
+static bool is_first_used_in_training(const Trace *trace, const Resumption *run, const Event *use) {
+  EACH_EVENT(earlier, trace, EVENT_PARAMETERS) {
+    if (earlier->subject == use->subject && earlier->index > run->load->index) return earlier == use && use->pass;
+  }
+  return false;
+}
+
+static void check_averages(Trace *trace, Findings *out, const Resumption *run) {
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *use = trace->events.items[i];
+    if ((use->kind != EVENT_STORE && use->kind != EVENT_PARAMETERS) || !thing_named(use->subject, NAMES_AVERAGE) ||
+        thing_related(use->subject, run->load->subject) || use->subject->id > run->resume->subject->id)
+      continue;
+    if (use->kind == EVENT_STORE || is_first_used_in_training(trace, run, use))
+      report(trace, out, run, use, use->subject, SEVERITY_WARNING,
              "a resumed run starts its moving average again, from weights that were never trained");
   }
+}
+
+static void check_scaler(Trace *trace, Findings *out, const Resumption *run) {
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
     if (call->how != HOW_STEP || call->other != run->step->subject || !call->subject || !call->subject->constructed)
       continue;
@@ -141,7 +155,8 @@ static void check(Trace *trace, Findings *out) {
       Resumption run = {load, resume, step, guard_and(trace->guards, load->guard, resume->guard)};
       check_optimizer(trace, out, &run);
       check_schedules(trace, out, &run);
-      check_others(trace, out, &run);
+      check_averages(trace, out, &run);
+      check_scaler(trace, out, &run);
       check_data(trace, out, &run);
     }
   }

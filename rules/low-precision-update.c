@@ -8,7 +8,7 @@ static bool may_be_widened(Trace *trace, const Event *cast, const Event *step) {
     const Event *event = trace->events.items[i];
     bool changes =
         (event->kind == EVENT_CAST && !is_narrow(event) && event->how != HOW_EMPTY && event->how != HOW_FILLED) ||
-        (event->kind == EVENT_WRAP && event->how == HOW_ENGINE) || event->kind == EVENT_FREEZE;
+        (event->kind == EVENT_WRAP && event->how == HOW_ENGINE);
     if (changes && (!event->subject || thing_related(event->subject, cast->subject)) &&
         guard_meets(trace->guards, event->guard, cast->guard))
       return true;
@@ -16,15 +16,37 @@ static bool may_be_widened(Trace *trace, const Event *cast, const Event *step) {
   return false;
 }
 
+// Beside a frozen part, the rest trains.
 static bool is_frozen(const Trace *trace, const Event *cast) {
   EACH_EVENT(freeze, trace, EVENT_FREEZE) {
-    if (!freeze->subject || thing_related(freeze->subject, cast->subject)) return true;
+    if (!freeze->subject || thing_within(cast->subject, freeze->subject, true)) return true;
   }
   return false;
 }
 
+static void check_average(Trace *trace, Findings *out, const Event *cast) {
+  EACH_EVENT(use, trace, EVENT_PARAMETERS) {
+    if (use->subject != cast->subject || use->index < cast->index || !use->pass) continue;
+    EACH_EVENT(step, trace, EVENT_STEP) {
+      if (step->pass != use->pass || may_be_widened(trace, cast, use)) continue;
+      Claim claim = claim_on(guard_and(trace->guards, cast->guard, use->guard));
+      claim.cause = cast->place;
+      Finding *finding = claim_report(
+          trace, out, &claim, cast->place,
+          arena_format(out->arena, "in %s, a moving average stands still once it takes less than 1/%s of new weights",
+                       event_word(cast), cast->how == HOW_BFLOAT16 ? "512" : "4,096"));
+      if (!finding) return;
+      finding->label = "each update is rounded to this type";
+      finding->help = "keep the average in float32";
+      findings_note(out, finding, use->place, "the update");
+      return;
+    }
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(cast, trace, EVENT_CAST) {
+    if (is_narrow(cast) && thing_named(cast->subject, NAMES_AVERAGE)) check_average(trace, out, cast);
     const Event *step = cast->subject && is_narrow(cast) ? trace_step_of(trace, cast->subject, cast) : NULL;
     if (!step || (step->how != HOW_SGD && step->how != HOW_ADAPTIVE) || is_frozen(trace, cast) ||
         may_be_widened(trace, cast, step))

@@ -55,7 +55,7 @@ static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, con
   if (!accumulation.pass || guard_depends(trace->guards, own) & (DEPENDS_LOOP | DEPENDS_UNSEEN | DEPENDS_DATA)) return;
   // Whoever clears in each pass takes each clipped gradient away, as for privacy.
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
-    if (clear->pass == clip->pass && !guard_period(trace, clear->guard)) return;
+    if (clear->pass == clip->pass && guard_implies(trace->guards, clip->guard, clear->guard)) return;
   }
   const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
   Claim claim = claim_on(clip->guard);

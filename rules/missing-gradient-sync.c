@@ -14,12 +14,12 @@ typedef struct {
 
 // One wrapper reduces its own model alone. Two objects that were made apart are two models.
 static bool is_for_another(Trace *trace, const Event *reduce, const Thing *model) {
-  if (!model || !reduce->subject || thing_related(reduce->subject, model)) return false;
+  if (!model || !reduce->subject || !reduce->subject->constructed || thing_related(reduce->subject, model))
+    return false;
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (wrap->how == HOW_DDP && thing_within(model, wrap->subject, true) &&
         !thing_related(wrap->subject, reduce->subject))
-      return wrap->subject->constructed && reduce->subject->constructed &&
-             !place_same(wrap->subject->made_at, reduce->subject->made_at);
+      return wrap->subject->constructed && !place_same(wrap->subject->made_at, reduce->subject->made_at);
   }
   return false;
 }

@@ -3,7 +3,7 @@
 // What happens to the model between `to_empty` and its first forward pass.
 typedef struct {
   const Event *forward, *load;
-  bool is_initialised, touches_buffers;
+  bool is_initialised, sets_some_weights, touches_buffers;
 } Filling;
 
 static Filling filling_after(Trace *trace, const Event *emptied) {
@@ -14,8 +14,9 @@ static Filling filling_after(Trace *trace, const Event *emptied) {
     if (event->subject && !thing_related(event->subject, emptied->subject)) continue;
     if (event->kind == EVENT_FORWARD && event->subject && event->how != HOW_METHOD) filling.forward = event;
     if (event->kind == EVENT_LOAD) filling.load = event;
-    filling.is_initialised |=
-        event->kind == EVENT_INITIALIZE || (event->kind == EVENT_CAST && event->how == HOW_FILLED);
+    bool fills = event->kind == EVENT_CAST && event->how == HOW_FILLED;
+    filling.is_initialised |= event->kind == EVENT_INITIALIZE || (fills && event->subject);
+    filling.sets_some_weights |= fills;
     filling.touches_buffers |= event->kind == EVENT_BUFFER;
   }
   return filling;
@@ -44,15 +45,16 @@ static void check(Trace *trace, Findings *out) {
     if (emptied->how != HOW_EMPTY || event_is_rare(trace, emptied, GUARD_ALWAYS)) continue;
     Filling filling = filling_after(trace, emptied);
     if (!filling.forward || filling.is_initialised || filling.touches_buffers) continue;
-    const Event *buffer = filling.load ? transient_buffer_in(trace, emptied) : NULL;
-    if (filling.load && (!buffer || is_ever_written(trace, buffer))) continue;
+    bool has_weights = filling.load || filling.sets_some_weights;
+    const Event *buffer = has_weights ? transient_buffer_in(trace, emptied) : NULL;
+    if (has_weights && (!buffer || is_ever_written(trace, buffer))) continue;
     Claim claim = claim_on(guard_and(trace->guards, emptied->guard, buffer ? buffer->guard : GUARD_ALWAYS));
     claim_lacks(trace, &claim,
-                (Question){EFFECT_RESTORE, emptied->subject, .after = buffer ? filling.load : emptied,
+                (Question){EFFECT_RESTORE, emptied->subject, .after = filling.load ? filling.load : emptied,
                            .before = filling.forward});
-    if (buffer)
-      claim_lacks(trace, &claim,
-                  (Question){EFFECT_REBUILD, emptied->subject, .after = emptied, .before = filling.load});
+    claim_lacks(trace, &claim,
+                (Question){EFFECT_REBUILD, emptied->subject, .after = emptied,
+                           .before = buffer && filling.load ? filling.load : filling.forward});
     Finding *finding =
         claim_report(trace, out, &claim, emptied->place,
                      buffer ? arena_format(out->arena, "the model computes with whatever was in memory in place of %s",
@@ -62,7 +64,9 @@ static void check(Trace *trace, Findings *out) {
     finding->label = "this gives every tensor new memory";
     finding->help = buffer ? "compute the buffer again, or copy it back" : "initialise or load the weights afterwards";
     if (buffer)
-      findings_note(out, finding, buffer->place, "no checkpoint holds this buffer, so loading one leaves it as it is");
+      findings_note(out, finding, buffer->place,
+                    filling.load ? "no checkpoint holds this buffer, so loading one leaves it as it is"
+                                 : "the weights are initialised, but this buffer is not");
     findings_note(out, finding, filling.forward->entered_at, "the first forward pass");
   }
 }

@@ -59,6 +59,7 @@ typedef uint64_t Conventions;
 #define NAMES_SCHEDULE ((Conventions)1 << 48)
 #define NAMES_TOKEN_MASK ((Conventions)1 << 49)
 #define NAMES_FILES ((Conventions)1 << 50)
+#define NAMES_CONVERTER ((Conventions)1 << 51)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

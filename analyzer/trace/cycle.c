@@ -13,7 +13,9 @@ static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
 bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Things models) {
   if (!models.count) return true;
   if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, models);
-  if (event->subject) return thing_related(event->subject, optimizer) || things_related(models, event->subject);
+  // The subject of a clip is the engine that does it.
+  if (event->subject && event->kind != EVENT_CLIP)
+    return thing_related(event->subject, optimizer) || things_related(models, event->subject);
   Things owners = trace_models(trace, event->origins);
   for (unsigned i = 0; i < owners.count; i++)
     if (things_related(models, owners.items[i]) || !owners.items[i]->constructed) return true;

@@ -25,13 +25,25 @@ static bool says_goodbye(Trace *trace, const Exit *exit, Guard others) {
   return false;
 }
 
+// As in `if rank == 0 and stopper(loss): break`: the call is the last thing that happens before the exit.
+static bool asks_unseen_code(Trace *trace, const Exit *exit) {
+  for (unsigned i = exit->events; i-- && trace->events.items[i]->pass == exit->pass;) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_ESCAPE || event->kind == EVENT_WATCH) continue;
+    return event->kind == EVENT_UNSEEN_CALL && guard_implies(trace->guards, exit->guard, event->guard) &&
+           guard_depends(trace->guards, guard_simplify(trace->guards, exit->guard, event->guard)) & DEPENDS_UNSEEN;
+  }
+  return false;
+}
+
 const Event *call_missed_after(Trace *trace, const Exit *exit) {
   Guards *guards = trace->guards;
   if (!exit->pass) return NULL;
   Guard own = guard_simplify(guards, exit->guard, exit->pass->path);
   unsigned by = parting_reason(trace, own);
   // A setting beside a test of the rank may well be one that is given to a single process.
-  if (!by || (by == BY_RANK && !(guard_depends(guards, own) & (DEPENDS_LOOP | DEPENDS_DATA)))) return NULL;
+  bool changes = guard_depends(guards, own) & (DEPENDS_LOOP | DEPENDS_DATA) || asks_unseen_code(trace, exit);
+  if (!by || (by == BY_RANK && !changes)) return NULL;
   Guard others = guard_and(guards, guard_forget(guards, exit->guard, DEPENDS_DIVERGES), ranks_left_out(trace, own, by));
   Guard leavers = guard_and(guards, exit->before, guard_keep(guards, exit->guard, BY_RANK));
   for (unsigned i = exit->events; i < trace->events.count && trace->events.items[i]->run == exit->run; i++) {

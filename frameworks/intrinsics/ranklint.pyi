@@ -168,7 +168,7 @@ def part(network: Value, name: str | None) -> Value:
     """An unknown member that is a network itself. With no name, it stands for each layer and for the whole."""
 
 def contents(value: Value) -> Value:
-    """Some function of all that the object holds."""
+    """Some function of all that the object holds, apart from what only converts samples."""
 
 text: _Function  # the arguments, joined
 

@@ -58,7 +58,7 @@ class Model(Layer):
         Precision.is_scaled = True
         self.optimizer.apply_gradients([(tape.gradient(loss, variables), variables)])
 
-    def test_step(self, data: rl.Value) -> None:
+    def test_step(self, data: rl.Value) -> rl.Value:
         pass
 
     def _each_batch(self, step: rl.Value, x: rl.Value, batch_size: rl.Value) -> None:

@@ -192,9 +192,11 @@ class Trainer(_Ranks):
         self._may_stop = not rl.known(callbacks) or "max_steps" in kwargs or "max_time" in kwargs
         self._autocasts = rl.holds_text(precision, "mixed") or (rl.known(precision) and precision == 16)
         self._scales = rl.known(precision) and precision in (16, "16", "16-mixed")
-        if "max_steps" in kwargs or "limit_train_batches" in kwargs:
+        self._counts_steps = "max_steps" in kwargs or "limit_train_batches" in kwargs
+        self._advances_each_step = False
+        if self._counts_steps:
             rl.join(None)
-        self.max_epochs = kwargs.get("max_epochs", rl.setting())
+        self.max_epochs: rl.Value = kwargs.get("max_epochs", rl.setting())
         self.estimated_stepping_batches = self.max_epochs * rl.step_count()
         self._metrics: rl.Value = {}
         self._scheduler: rl.Value = None
@@ -237,6 +239,14 @@ class Trainer(_Ranks):
         if is_plain and model.automatic_optimization and not hasattr(model, "lr_scheduler_step"):
             count = self.estimated_stepping_batches if interval == "step" else self.max_epochs
             rl.advance(self._scheduler, amount=count, how="in all")
+            self._advances_each_step = interval == "step"
+
+    def _count_advances(self, loader: rl.Value) -> None:
+        """The same count, in terms of a length that the program may have taken before the loader was sharded."""
+        if self._advances_each_step and not self._counts_steps and rl.known(self.accumulate_grad_batches):
+            is_split = self._is_distributed and self._shards and _lacks_distributed_sampler(loader)
+            steps = len(loader) / rl.world_size() if is_split else len(loader)
+            rl.advance(self._scheduler, amount=self.max_epochs * steps / self.accumulate_grad_batches, how="in all")
 
     def _loader(self, given: rl.Value, datamodule: rl.Value, hook: rl.Value) -> rl.Value:
         if given is None:
@@ -363,6 +373,7 @@ class Trainer(_Ranks):
             self._tell(hook)
         loader = self._loader(train_dataloaders, datamodule, "train_dataloader")
         self._describe(loader)
+        self._count_advances(loader)
         for batch in loader:
             self._train_batch(model, batch)
         self._evaluate(model, self._loader(val_dataloaders, datamodule, "val_dataloader"), "validation")

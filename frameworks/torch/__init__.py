@@ -51,13 +51,18 @@ ones = zeros
 
 
 def _sample(kwargs: rl.Value) -> rl.Value:
+    own = kwargs.get("generator")
+    if rl.is_seen(own) and isinstance(own, Generator) and own._seeding is not None:
+        return rl.sample(None, own._seeding, amount=own._source)
     if "generator" in kwargs or Weights.device_seed is None:
         return None
     return rl.sample(None, Weights.seeding, amount=Weights.device_seed)
 
 
 def randn(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.sized(rl.derive(size, kwargs, rl.chance_of(default_generator._source), _sample(kwargs)), size)
+    # Of a global batch, each rank takes its part.
+    sample = None if rl.has_world_size(size) else _sample(kwargs)
+    return rl.sized(rl.derive(size, kwargs, rl.chance_of(default_generator._source), sample), size)
 
 
 rand = randn
@@ -154,22 +159,27 @@ class _utils:
 
 
 class Generator(random.Random):
+    _seeding: rl.Value = None
+
     def __init__(self, device: rl.Value = None) -> None:
         self.seed()
         # A new generator starts from one fixed seed.
         self._source = 0
 
     def manual_seed(self, seed: rl.Value) -> rl.Value:
-        return self.seed(seed)
+        self._seeding = rl.sample(None, how="seed")
+        self.seed(seed)
+        return self
 
 
-default_generator: rl.Value = Generator().manual_seed(None)
+default_generator: rl.Value = Generator()
+default_generator.seed()
 
 
 def manual_seed(seed: rl.Value) -> rl.Value:
     Weights.seed = seed
     Weights.seed_devices(seed)
-    return default_generator.manual_seed(seed)
+    return default_generator.seed(seed)
 
 
 def randperm(n: rl.Value, generator: rl.Value = None, **kwargs: rl.Value) -> rl.Value:

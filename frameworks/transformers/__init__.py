@@ -13,10 +13,19 @@ from .trainer import Seq2SeqTrainer, Seq2SeqTrainingArguments, Trainer, TrainerC
 
 AdamW = optim.AdamW
 set_seed = seed_everything
-get_scheduler = _warmup.get_scheduler
 optimization = integrations = deepspeed = _self
 # These compute their rotary frequencies into a buffer that no checkpoint holds.
 _ROTARY = "Llama|Mistral|Mixtral|Qwen2|Qwen3|Gemma|Phi3|Olmo|GPTNeoX"
+
+
+def get_scheduler(
+    name: rl.Value,
+    optimizer: rl.Value,
+    num_warmup_steps: rl.Value = None,
+    num_training_steps: rl.Value = None,
+    scheduler_specific_kwargs: rl.Value = None,
+) -> rl.Value:
+    return _warmup.get_scheduler(name, optimizer, None, num_warmup_steps, num_training_steps)
 
 
 class HfDeepSpeedConfig:
@@ -74,6 +83,20 @@ class _RotaryModel(PreTrainedModel):
         rl.buffer(self, other=rl.name(rl.derive(), "inv_freq"), how="transient")
 
 
+class _LanguageModel(PreTrainedModel):
+    def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        output = super().__call__(*args, **kwargs)
+        # A mask is there for padding, which the loss leaves out.
+        counts_by_itself = rl.known(kwargs.get("num_items_in_batch"))
+        if counts_by_itself and "labels" in kwargs and "attention_mask" in kwargs:
+            output.loss = rl.mean(rl.of_tokens(rl.sample_losses(output)))
+        return output
+
+
+class _RotaryLanguageModel(_RotaryModel, _LanguageModel):
+    pass
+
+
 def __getattr__(name: str) -> rl.Value:
     if name.endswith("_with_warmup"):
         return _warmup.named(name)
@@ -82,4 +105,6 @@ def __getattr__(name: str) -> rl.Value:
     is_model = name.endswith("Model") or "ModelWith" in name or "For" in name
     if not is_model or name.startswith("TF") or name.startswith("Flax"):
         return rl.unseen()
+    if name.endswith("LM") or name.endswith("LMHeadModel") or name.endswith("ConditionalGeneration"):
+        return _RotaryLanguageModel if rl.holds_text(name, _ROTARY) else _LanguageModel
     return _RotaryModel if rl.holds_text(name, _ROTARY) else PreTrainedModel

@@ -71,7 +71,9 @@ Guard open_question(Machine *m, Value *value, const void *topic) {
   const Guard *known = map_get(&facts_of(m, value)->answers, topic);
   bool is_setting = value->kind == VALUE_OPAQUE && value->thing.depends;
   if (known) return *known;
-  Guard atom = new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN, topic == topic_truth);
+  Guard atom = topic == topic_truth && value->is_own_length
+                   ? guard_atom(m->guards, value->thing.depends | DEPENDS_SHARD | DEPENDS_DIVERGES)
+                   : new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN, topic == topic_truth);
   if (topic == topic_truth && value->thing.role == ROLE_RANK)
     PUSH(m->arena, m->trace->rank_tests, ((RankTest){&value->thing, atom}));
   if (topic == topic_truth || topic == topic_none)

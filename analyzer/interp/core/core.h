@@ -328,6 +328,8 @@ Value *record_result(Machine *m, Event *event, unsigned depends);
 void record_overwrite(Machine *m, const Value *old, Value *written);
 // Code that we cannot see runs here, and may hold the collective that other ranks are waiting in.
 void record_unseen_call(Machine *m);
+// A step that is set just where the weights are restored goes on from them, be it from a file's name or a second file.
+Value *resumed_progress(Machine *m, Name name, Value *value);
 
 // naming.c
 

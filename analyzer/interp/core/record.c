@@ -103,3 +103,16 @@ void record_overwrite(Machine *m, const Value *old, Value *written) {
   written->buffer = buffer;
   written->origins = origin_of_event(m, (Event *)buffer, written->origins);
 }
+
+Value *resumed_progress(Machine *m, Name name, Value *value) {
+  Events loads = m->trace->of_kind[EVENT_LOAD];
+  if (!loads.count || m->pass || value->kind != VALUE_OPAQUE || value->thing.depends & DEPENDS_RESUMED) return value;
+  const Event *load = loads.items[loads.count - 1];
+  bool is_beside_load = load->guard == m->path && load->guard != GUARD_ALWAYS && load->calls == m->frame->calls;
+  if (!is_beside_load || !(load->depends & DEPENDS_STORED) ||
+      !(conventions_of(name) & NAMES_PROGRESS || thing_named(&value->thing, NAMES_PROGRESS)))
+    return value;
+  Value *progress = value_opaque(m, value->thing.depends | DEPENDS_RESUMED);
+  record(m, (Event){.kind = EVENT_RESUME, .subject = &progress->thing, .word = name});
+  return progress;
+}

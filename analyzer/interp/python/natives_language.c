@@ -69,6 +69,7 @@ static Value *unknown_length(Machine *m, Value *value) {
   Value *unknown = value_opaque(m, depends ? depends : DEPENDS_UNSEEN);
   unknown->thing.operands[0] = &value->thing;
   unknown->thing.label = value->thing.label;
+  unknown->is_own_length = value->kind == VALUE_OPAQUE && value->thing.depends & DEPENDS_SHARD;
   return *length = unknown;
 }
 

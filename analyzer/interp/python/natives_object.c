@@ -248,13 +248,17 @@ FOR_EACH_ALTERNATIVE(mentions) {
 static void add_fields(Machine *m, Inputs *inputs, Value *value, unsigned depth) {
   enum { DEEPEST_FIELD = 3 };
   inputs_add(m, inputs, value);
+  // We cannot tell which of the readers that a setting picks from is made for this holder.
+  if (depth && value->kind == VALUE_CHOICE && value->items.items[0].value->kind == VALUE_INSTANCE)
+    inputs->depends |= DEPENDS_UNSEEN;
   bool has_items = value->kind == VALUE_CHOICE || value->kind == VALUE_LIST;
   for (unsigned i = 0; has_items && depth < DEEPEST_FIELD && i < value->items.count; i++)
     add_fields(m, inputs, value->items.items[i].value, depth + (value->kind == VALUE_LIST));
   bool has_fields = value->kind == VALUE_INSTANCE || value->kind == VALUE_OPAQUE;
   for (unsigned i = 0; has_fields && depth < DEEPEST_FIELD && i < value->fields.entries.count; i++) {
     const Slot *slot = value->fields.entries.items[i].value;
-    if (slot->value && !slot->guessed) add_fields(m, inputs, slot->value, depth + 1);
+    if (slot->value && !slot->guessed && !thing_named(&slot->value->thing, NAMES_CONVERTER))
+      add_fields(m, inputs, slot->value, depth + 1);
     m->steps++;
   }
 }

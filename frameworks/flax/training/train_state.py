@@ -3,6 +3,18 @@ import ranklint as rl
 from ..nnx import _update
 
 
+def _drawing(apply: rl.Value) -> rl.Value:
+    """A network out of sight draws from the keys that it is given, too."""
+
+    def applied(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        keys: rl.Value = kwargs.get("rngs")
+        if rl.is_seen(keys) and isinstance(keys, dict) and "dropout" in keys:
+            args = (*args, rl.sample(keys["dropout"], keys["dropout"]))
+        return apply(*args, **kwargs)
+
+    return applied
+
+
 class TrainState:
     """Each new state is taken for the old one, changed."""
 
@@ -14,7 +26,7 @@ class TrainState:
 
     def replace(self, **updates: rl.Value) -> rl.Value:
         for name, value in updates.items():
-            setattr(self, name, value)
+            setattr(self, name, _drawing(value) if name == "apply_fn" and not rl.is_seen(value) else value)
         return self
 
     def apply_gradients(self, *, grads: rl.Value, **kwargs: rl.Value) -> rl.Value:

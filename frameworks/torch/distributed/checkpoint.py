@@ -48,7 +48,16 @@ def load(
         rl.collective(process_group, how="distributed checkpoint")
     rl.load(None)
     # It fills the dict in place, and calls `load_state_dict` on what has one.
-    rl.unseen(state_dict)
+    if rl.is_seen(state_dict) and isinstance(state_dict, dict):
+        stored = rl.stored()
+        for key, part in list(state_dict.items()):
+            if rl.known(key) and (rl.known(part) or rl.has_parameters(part)):
+                state_dict[key] = stored[key]
+            else:
+                rl.restore(None)
+                rl.unseen(part)
+    elif not rl.has_parameters(state_dict):
+        rl.unseen(state_dict)
 
 
 def save_state_dict(
