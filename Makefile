@@ -33,7 +33,7 @@ export RANKLINT_ARCHIVES := $(abspath $(BUILD))/archives
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: build runtime demo quick test test-frameworks gpu-files gpu-test format lint lint-c lint-python bench configure-sanitized \
-  install-frameworks install-packaging-tools install-neovim test-editors bench-server fuzz test-threads test-libraries
+  install-frameworks install-packaging-tools install-neovim test-editors bench-server fuzz test-threads test-libraries accuracy
 
 build:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -145,6 +145,12 @@ lint-c: configure-sanitized
 bench: build $(TOOLS)
 	@scripts/install-packages hyperfine time
 	$(VENV)/bin/python scripts/bench.py $(BUILD)/ranklint $(VENV)/bin/ruff $(TREES)
+
+# ONLY takes the script's options, such as ONLY="--table unseen --batch 21 --planted".
+accuracy: build
+	@test -n "$(CLONES)" || { echo "Name a folder of clones: make accuracy CLONES=FOLDER" >&2; exit 2; }
+	@scripts/install-packages git
+	$(PYTHON) -B scripts/accuracy.py "$(CLONES)" --ranklint $(BUILD)/ranklint $(ONLY)
 
 bench-server: build $(TOOLS)
 	@scripts/install-packages procps
