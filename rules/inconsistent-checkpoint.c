@@ -1,9 +1,22 @@
 #include "rules/claim.h"
+#include "trace/cycle.h"
+
+static bool is_of_optimizer(Trace *trace, const Event *store) {
+  return store->subject && trace_optimizer_models(trace, store->subject).count;
+}
+
+// FSDP 1 gathers the weights unless it is told not to, but never the state of a bare optimizer.
+static bool holds_shards(Trace *trace, const Event *store, const Event *partition) {
+  bool makes_dtensors = partition->how == HOW_IN_PLACE || partition->how == HOW_TENSOR;
+  if (!makes_dtensors && partition->how != HOW_FLAT) return false;
+  if (is_of_optimizer(trace, store))
+    return things_related(trace_optimizer_models(trace, store->subject), partition->subject);
+  return (makes_dtensors || store->how == HOW_SHARDED) && thing_within(partition->subject, store->subject, true);
+}
 
 static const Event *partition_of(Trace *trace, const Event *store) {
   EACH_EVENT(partition, trace, EVENT_PARTITION) {
-    bool makes_dtensors = partition->how == HOW_IN_PLACE || partition->how == HOW_TENSOR;
-    if (makes_dtensors && event_precedes(partition, store) && thing_within(partition->subject, store->subject, true) &&
+    if (event_precedes(partition, store) && holds_shards(trace, store, partition) &&
         guard_implies(trace->guards, store->guard, partition->guard))
       return partition;
   }
@@ -16,14 +29,20 @@ static void check_shards(Trace *trace, Findings *out, const Event *save) {
     return;
   Events stores = trace_origins(trace, save->origins, EVENT_STORE, false);
   for (unsigned i = 0; i < stores.count; i++) {
-    const Event *partition = stores.items[i]->how ? NULL : partition_of(trace, stores.items[i]);
+    const Event *partition = stores.items[i]->how == HOW_OTHER ? NULL : partition_of(trace, stores.items[i]);
     if (!partition) continue;
-    Finding *finding = report_on(trace, out, guard_and(trace->guards, save->guard, stores.items[i]->guard), save->place,
-                                 "this file holds 1/W of the weights: the shards of the rank that writes it");
+    bool is_state = is_of_optimizer(trace, stores.items[i]);
+    Finding *finding =
+        report_on(trace, out, guard_and(trace->guards, save->guard, stores.items[i]->guard), save->place,
+                  arena_format(out->arena, "this file holds 1/W of the %s: the shards of the rank that writes it",
+                               is_state ? "optimizer's state" : "weights"));
     if (!finding) continue;
     finding->label = "nothing has gathered them";
-    finding->help = "gather with `get_model_state_dict` and `full_state_dict=True` on all ranks, or save with "
-                    "`torch.distributed.checkpoint`";
+    finding->help =
+        arena_format(out->arena,
+                     "gather with `get_%s_state_dict` and `full_state_dict=True` on all ranks, or save with "
+                     "`torch.distributed.checkpoint`",
+                     is_state ? "optimizer" : "model");
     findings_note(out, finding, partition->place, "the model is sharded here");
     return;
   }

@@ -59,7 +59,8 @@ static void find_purpose(const Review *review) {
   note_purpose(review->coverage, PURPOSE_PREPARES, order_to_train(review->trace));
   // A backward pass alone may be a check of gradients, or a saliency map.
   if (backward && backward->pass) note_purpose(review->coverage, PURPOSE_PREPARES, backward);
-  bool has_optimizer = optimizer || first_of(review, EVENT_CLEAR);
+  bool has_optimizer =
+      optimizer || first_of(review, EVENT_CLEAR) || (backward && backward->pass && first_of(review, EVENT_REDUCE));
   EACH_EVENT(escape, review->trace, EVENT_ESCAPE) has_optimizer |= thing_named(escape->subject, NAMES_OPTIMIZER);
   if (has_optimizer) note_purpose(review->coverage, PURPOSE_TRAINS, backward);
 }

@@ -116,7 +116,11 @@ class Accelerator(PartialState):
         self.sync_gradients: rl.Value = True
         self._drives_schedules = kwargs.get("step_scheduler_with_optimizer", True)
         self._back_end: rl.Value = None
+        self._flattens = False
         if _is_a(kwargs.get("fsdp_plugin"), FullyShardedDataParallelPlugin):
+            given = kwargs["fsdp_plugin"]._given
+            version = given.get("fsdp_version")
+            self._flattens = rl.known(version) and version == 1 and "sharding_strategy" not in given
             self._back_end = self.distributed_type = DistributedType.FSDP
         elif _is_a(kwargs.get("deepspeed_plugin"), DeepSpeedPlugin):
             self._back_end = self.distributed_type = DistributedType.DEEPSPEED
@@ -139,6 +143,8 @@ class Accelerator(PartialState):
     def _wrapped(self, model: rl.Value) -> rl.Value:
         if self._back_end is not None:
             rl.cast(model, how="unknown")
+        if self._flattens:
+            rl.partition(model, when=False, how="flat")
         return _Prepared(model)
 
     def _prepared_one(self, thing: rl.Value) -> rl.Value:
@@ -146,7 +152,7 @@ class Accelerator(PartialState):
             is_other = rl.follows(thing, "optimizer") or rl.follows(thing, "schedule") or rl.follows(thing, "loader")
             if rl.is_tracked(thing) and not is_other:
                 self._unseen_models = [*self._unseen_models, lambda: thing]
-                return _Prepared(thing)
+                return self._wrapped(thing)
             self._has_unseen_model = self._has_unseen_model or not is_other
         elif isinstance(thing, Module):
             return thing if isinstance(thing, _Prepared) else self._wrapped(thing)

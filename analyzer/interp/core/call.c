@@ -104,6 +104,7 @@ static Value *source_of_items(Machine *m, const Value *function, const Arguments
 // The call counts as unseen code, but we know more of it than of a library's.
 static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Arguments *arguments, const char *reason,
                           Purpose purpose) {
+  if (receiver && function->closure.function->name == m->names.init) receiver->is_unbuilt = true;
   if (m->forward_depth || m->construction_depth > 1) {
     Value *result = unseen_result(m, arguments);
     result->may_be_model &= !m->forward_depth;

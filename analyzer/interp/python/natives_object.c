@@ -248,9 +248,10 @@ FOR_EACH_ALTERNATIVE(mentions) {
 static void add_fields(Machine *m, Inputs *inputs, Value *value, unsigned depth) {
   enum { DEEPEST_FIELD = 3 };
   inputs_add(m, inputs, value);
+  if (value->is_unbuilt) inputs->depends |= DEPENDS_UNSEEN;
   // We cannot tell which of the readers that a setting picks from is made for this holder.
-  if (depth && value->kind == VALUE_CHOICE && value->items.items[0].value->kind == VALUE_INSTANCE)
-    inputs->depends |= DEPENDS_UNSEEN;
+  for (unsigned i = 0; depth && value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (value->items.items[i].value->kind == VALUE_INSTANCE) inputs->depends |= DEPENDS_UNSEEN;
   bool has_items = value->kind == VALUE_CHOICE || value->kind == VALUE_LIST;
   for (unsigned i = 0; has_items && depth < DEEPEST_FIELD && i < value->items.count; i++)
     add_fields(m, inputs, value->items.items[i].value, depth + (value->kind == VALUE_LIST));

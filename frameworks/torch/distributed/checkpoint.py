@@ -17,11 +17,12 @@ def get_model_state_dict(model: rl.Value, **kwargs: rl.Value) -> rl.Value:
 
 def get_optimizer_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) -> rl.Value:
     get_model_state_dict(model, options=None)
-    return rl.mark(rl.derive(), rl.store(optimizers))
+    return rl.mark(rl.derive(), rl.store(optimizers, how="other" if "options" in kwargs else ""))
 
 
 def get_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return get_model_state_dict(model, **kwargs), rl.mark(rl.derive(), rl.store(optimizers))
+    stored = rl.store(optimizers, how="other" if "options" in kwargs else "")
+    return get_model_state_dict(model, **kwargs), rl.mark(rl.derive(), stored)
 
 
 def set_model_state_dict(model: rl.Value, model_state_dict: rl.Value, **kwargs: rl.Value) -> rl.Value:

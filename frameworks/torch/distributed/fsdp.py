@@ -13,7 +13,7 @@ _HARMLESS = (
     " BackwardPrefetch CPUOffload CPUOffloadPolicy FSDPModule FullOptimStateDictConfig FullStateDictConfig"
     " LocalOptimStateDictConfig LocalStateDictConfig MixedPrecision MixedPrecisionPolicy OffloadPolicy"
     " OptimStateDictConfig OptimStateKeyType ShardedOptimStateDictConfig ShardedStateDictConfig StateDictConfig"
-    " StateDictSettings StateDictType UnshardHandle register_fsdp_forward_method share_comm_ctx "
+    " StateDictSettings UnshardHandle register_fsdp_forward_method share_comm_ctx "
 )
 _NAMES = rl.derive()
 
@@ -24,6 +24,27 @@ class ShardingStrategy:
     HYBRID_SHARD = "hybrid"
     _HYBRID_SHARD_ZERO2 = "hybrid gradients"
     NO_SHARD = "none"
+
+
+class StateDictType:
+    FULL_STATE_DICT = "full"
+    LOCAL_STATE_DICT = SHARDED_STATE_DICT = "shards"
+
+
+class _StateKind:
+    """What `state_dict` gives, from now on or within a `with`."""
+
+    gives_shards: rl.Value = False
+
+    def __init__(self, module: rl.Value, state_dict_type: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._earlier = _StateKind.gives_shards
+        _StateKind.gives_shards = rl.known(state_dict_type) and state_dict_type == "shards"
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: rl.Value) -> None:
+        _StateKind.gives_shards = self._earlier
 
 
 class FullyShardedDataParallel(DataParallel, _Averaging):
@@ -52,7 +73,8 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
 
     def state_dict(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.collective(None, how="state_dict")
-        return rl.mark(self.parameters(), rl.store(self, how="other"))
+        stored = rl.store(self.module, how="sharded") if _StateKind.gives_shards else rl.store(self, how="other")
+        return rl.mark(self.parameters(), stored)
 
     def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
         self._use_hook(self.module, hook)
@@ -69,7 +91,8 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
 
     full_optim_state_dict = sharded_optim_state_dict = scatter_full_optim_state_dict = optim_state_dict
     summon_full_params = optim_state_dict
-    state_dict_type = set_state_dict_type = optim_state_dict_to_load = staticmethod(rl.derive)
+    state_dict_type = set_state_dict_type = _StateKind
+    optim_state_dict_to_load = staticmethod(rl.derive)
 
 
 def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:

@@ -91,9 +91,9 @@ def _batches_in(dataset: rl.Value, batch_size: rl.Value, sampler: rl.Value) -> r
 def _ignores_index(dataset: rl.Value) -> rl.Value:
     if not hasattr(dataset, "__getitem__") or not rl.ignores_argument(dataset.__getitem__):
         return False
-    return (
-        rl.mentions(type(dataset).__getitem__, "random.choice|random.randrange|random.randint") and dataset._is_whole()
-    )
+    reads = type(dataset).__getitem__
+    draws = rl.mentions(reads, "choice(|randrange(|randint(") and not rl.mentions(reads, "torch.rand")
+    return draws and dataset._is_whole()
 
 
 def _generator_of(dataset: rl.Value) -> rl.Value:
