@@ -1,14 +1,21 @@
 #include "targets.h"
 
 #include "base/utf8.h"
+#include "driver/fixer.h"
 #include "driver/outcome.h"
 #include "lsp/rpc.h"
 #include "python/code.h"
 #include "python/project.h"
 #include "python/role.h"
 #include "report/baseline.h"
+#include "source/compose.h"
+#include "source/data_formats.h"
+#include "source/launch_line.h"
 #include "source/notebook.h"
 #include "source/overlay.h"
+#include "source/override.h"
+#include "source/path.h"
+#include "source/pins.h"
 #include "source/prefilter.h"
 
 #include <stdio.h>
@@ -120,6 +127,121 @@ static void fuzz_settings(const char *bytes, size_t size) {
   arena_free(arena);
 }
 
+static const Datum *same_config(void *context, const char *name) {
+  (void)name;
+  return context;
+}
+
+static void fuzz_data(const char *bytes, size_t size) {
+  Arena *arena = arena_new();
+  const Source *source = decoded(arena, FOLDER "/config", bytes, size);
+  for (DataFormat format = 0; source && format < DATA_FORMAT_COUNT; format++) {
+    const char *problem = NULL;
+    const Datum *root = (format == DATA_YAML   ? data_of_yaml
+                         : format == DATA_TOML ? data_of_toml
+                                               : data_of_json)(arena, source, &problem);
+    require(root || problem, "a refusal has a cause");
+    if (!root) continue;
+    require_inside(root->place);
+    datum_spelling(arena, datum_interpolate(arena, datum_merge(arena, root, root)));
+    compose_config(arena, "config", (ConfigFinder){.find = same_config, .context = (void *)root});
+    Override override;
+    const Datum *old;
+    if (override_parse(arena, source->text, &override)) override_tree(arena, root, &override, &old);
+  }
+  arena_free(arena);
+}
+
+// Keeps the paths that an input names inside the folder that it is read from.
+static char *without_slashes(Arena *arena, const char *bytes, size_t size) {
+  char *copy = arena_string(arena, bytes, size);
+  for (size_t i = 0; i < size; i++)
+    if (copy[i] == '/') copy[i] = '_';
+  return copy;
+}
+
+static void fuzz_launch(const char *bytes, size_t size) {
+  LaunchScript script = {.arena = arena_new(), .project = FOLDER, .data = data_files_new()};
+  const Source *source = decoded(script.arena, FOLDER "/run.sh", without_slashes(script.arena, bytes, size), size);
+  ShellCommands commands = source ? shell_commands(script.arena, source) : (ShellCommands){0};
+  for (unsigned i = 0; i < commands.count; i++) {
+    require_inside(commands.items[i].place);
+    Launch launch;
+    if (launch_line_read(&script, &commands.items[i], &launch))
+      require(launch.ranks >= COUNT_SEVERAL && launch.machines >= COUNT_SEVERAL, "a count is not negative");
+  }
+  data_files_free(script.data);
+  arena_free(script.arena);
+}
+
+static void fuzz_ignores(const char *bytes, size_t size) {
+  Arena *arena = arena_new();
+  const char *text = arena_string(arena, bytes, size);
+  Globs *globs = globs_new(arena, FOLDER, NULL);
+  globs_add(arena, globs, text);
+  globs_add_pattern(arena, globs, text);
+  globs_cover(globs, FOLDER, FOLDER "/aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa/a/a/a/a/a/a/a/a/a/a/a/a/build/train.py");
+  arena_free(arena);
+}
+
+// Writes a file into a new folder, for the readers that list folders. Returns its path.
+static const char *scratch_file(Arena *arena, const char *name, const char *bytes, size_t size) {
+  char folder[] = "/tmp/ranklint-fuzz-XXXXXX";
+  require(mkdtemp(folder), "there is room for a folder");
+  const char *path = path_join(arena, folder, name);
+  FILE *file = fopen(path, "wb");
+  require(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0, "there is room for a file");
+  return path;
+}
+
+static void scratch_remove(Arena *arena, const char *path) {
+  require(unlink(path) == 0 && rmdir(path_parent(arena, path)) == 0, "no other file is written");
+}
+
+static void fuzz_pins(const char *bytes, size_t size) {
+  static const char *const names[] = {"requirements.txt", "uv.lock", "Pipfile.lock", "pyproject.toml"};
+  const char *modelled[] = {"torch", "tensorflow", "keras"};
+  Arena *arena = arena_new();
+  for (unsigned i = 0; i < COUNT_OF(names); i++) {
+    const char *path = scratch_file(arena, names[i], without_slashes(arena, bytes, size), size);
+    const char *folder = path_parent(arena, path);
+    Settings settings = {0};
+    pins_complete(arena, folder, folder, &(Strings){.items = modelled, .count = COUNT_OF(modelled)}, &settings);
+    for (unsigned j = 0; j < settings.versions.count; j++)
+      require(settings.versions.items[j].major >= 0 && settings.versions.items[j].minor >= 0, "a pin is a version");
+    scratch_remove(arena, path);
+  }
+  arena_free(arena);
+}
+
+static bool has_syntax_error(Arena *arena, const char *path, FileContents contents) {
+  const Source *source = decoded(arena, path, contents.data, contents.size);
+  if (!source) return true;
+  PythonProject *project = python_project_new(NULL, 0);
+  uint32_t offset;
+  bool has_error = python_syntax_error(python_project_entry(project, source), &offset);
+  python_project_free(project);
+  return has_error;
+}
+
+static void fuzz_fixes(const char *bytes, size_t size) {
+  Arena *arena = arena_new();
+  const char *path = scratch_file(arena, size && *bytes == '{' ? "train.ipynb" : "train.py", bytes, size);
+  WorkspaceFlags flags = {.isolated = true};
+  PUSH(arena, flags.paths, path_parent(arena, path));
+  Workspace workspace = {0};
+  require(!workspace_open(arena, &flags, &workspace), "a folder can be checked");
+  FixResult result = fixer_run(&workspace, &flags, selection_of_all(arena), &(OldFindings){0}, true);
+  for (unsigned i = 0; i < result.files.count; i++) {
+    const FixedFile *file = &result.files.items[i];
+    require(!has_syntax_error(arena, file->path, file->after) || has_syntax_error(arena, file->path, file->before),
+            "a fix leaves a file readable");
+    overlay_set(file->path, (FileContents){0});
+  }
+  scratch_remove(arena, path);
+  arena_free(arena);
+}
+
 static void fuzz_baseline(const char *bytes, size_t size) {
   Arena *arena = arena_new();
   FILE *file = tmpfile();
@@ -154,10 +276,7 @@ static void fuzz_framing(const char *bytes, size_t size) {
           "frames do not depend on how the bytes arrive");
 }
 
-const FuzzTarget fuzz_targets[] = {{"decoding", fuzz_decoding},
-                                   {"program", fuzz_program},
-                                   {"notebook", fuzz_notebook},
-                                   {"settings", fuzz_settings},
-                                   {"baseline", fuzz_baseline},
-                                   {"framing", fuzz_framing},
-                                   {0}};
+const FuzzTarget fuzz_targets[] = {{"decoding", fuzz_decoding}, {"program", fuzz_program}, {"notebook", fuzz_notebook},
+                                   {"settings", fuzz_settings}, {"data", fuzz_data},       {"launch", fuzz_launch},
+                                   {"ignores", fuzz_ignores},   {"pins", fuzz_pins},       {"fixes", fuzz_fixes},
+                                   {"baseline", fuzz_baseline}, {"framing", fuzz_framing}, {0}};
