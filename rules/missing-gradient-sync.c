@@ -12,14 +12,23 @@ typedef struct {
   const Event *expected;                      // the framework's word that the replicas are meant to agree
 } Syncing;
 
-// One wrapper reduces its own model alone. Two objects that were made apart are two models.
-static bool is_for_another(Trace *trace, const Event *reduce, const Thing *model) {
-  if (!model || !reduce->subject || !reduce->subject->constructed || thing_related(reduce->subject, model))
-    return false;
+// The wrappers that surely hold the model, which may be NULL.
+static Events wrappers_of(Trace *trace, const Thing *model) {
+  Events wrappers = {0};
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (wrap->how == HOW_DDP && thing_within(model, wrap->subject, true) &&
-        !thing_related(wrap->subject, reduce->subject))
-      return wrap->subject->constructed && !place_same(wrap->subject->made_at, reduce->subject->made_at);
+    if (wrap->how == HOW_DDP && thing_within(model, wrap->subject, true)) PUSH(trace->arena, wrappers, wrap);
+  }
+  return wrappers;
+}
+
+// One wrapper reduces its own model alone. Two objects that were made apart are two models.
+static bool is_for_another(const Event *reduce, const Thing *model, Events wrappers) {
+  if (!wrappers.count || !reduce->subject || !reduce->subject->constructed || thing_related(reduce->subject, model))
+    return false;
+  for (unsigned i = 0; i < wrappers.count; i++) {
+    const Thing *wrapped = wrappers.items[i]->subject;
+    if (!thing_related(wrapped, reduce->subject))
+      return wrapped->constructed && !place_same(wrapped->made_at, reduce->subject->made_at);
   }
   return false;
 }
@@ -27,10 +36,11 @@ static bool is_for_another(Trace *trace, const Event *reduce, const Thing *model
 // `model` may be NULL for any.
 static Syncing syncing_of(Trace *trace, const Window *window, const Thing *model) {
   Syncing syncing = {0};
+  Events wrappers = wrappers_of(trace, model);
   for (unsigned i = window->events.count; i--;) {
     const Event *event = window->events.items[i].event;
     if (event->kind == EVENT_BACKWARD && !syncing.last_backward) syncing.last_backward = event;
-    if (event->kind != EVENT_REDUCE || is_for_another(trace, event, model)) continue;
+    if (event->kind != EVENT_REDUCE || is_for_another(event, model, wrappers)) continue;
     if (event->how == HOW_EXPECTED) {
       syncing.expected = event;
     } else if (event->how == HOW_SKIPPED) {
@@ -202,6 +212,18 @@ static bool check_last_pass(Trace *trace, Findings *out, const Window *window, c
   return true;
 }
 
+// A forward pass from before the previous step has had its reduction announced outside the window.
+static Syncing syncing_with_announced(Trace *trace, const Window *window, const Thing *model, Events forwards) {
+  Syncing syncing = syncing_of(trace, window, model);
+  Events wrappers = wrappers_of(trace, model);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (things_related(window->models, forwards.items[i]->subject) &&
+        !is_for_another(forwards.items[i], model, wrappers))
+      syncing.synchronised = guard_or(trace->guards, syncing.synchronised,
+                                      trace_possibly(trace, trace_announced(trace, forwards.items[i])));
+  return syncing;
+}
+
 static void check_window(Trace *trace, Findings *out, const Window *window) {
   Guards *guards = trace->guards;
   Syncing syncing = syncing_of(trace, window, NULL);
@@ -211,18 +233,19 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
     return;
   }
   Events forwards = trace_origins(trace, syncing.last_backward->origins, EVENT_FORWARD, true);
+  Map by_model = {0}; // of Syncing
   for (unsigned i = 0; i < forwards.count; i++) {
     const Event *forward = forwards.items[i];
     if (forward->outer || (window->models.count && !things_related(window->models, forward->subject))) continue;
-    Syncing own = syncing_of(trace, window, forward->subject);
+    Syncing *known = map_get(&by_model, forward->subject);
+    if (!known) {
+      known = NEW(trace->arena, Syncing);
+      *known = syncing_with_announced(trace, window, forward->subject, forwards);
+      map_put(trace->arena, &by_model, forward->subject, known);
+    }
+    Syncing own = *known;
     if (check_last_pass(trace, out, window, &own, forward)) return;
     if (!window->models.count) continue;
-    // A forward pass from before the previous step has had its reduction announced outside the window.
-    for (unsigned j = 0; j < forwards.count; j++)
-      if (things_related(window->models, forwards.items[j]->subject) &&
-          !is_for_another(trace, forwards.items[j], forward->subject))
-        own.synchronised =
-            guard_or(guards, own.synchronised, trace_possibly(trace, trace_announced(trace, forwards.items[j])));
     Guard guard = guard_without(guards, guard_and(guards, window->guard, own.last_backward->guard), own.synchronised);
     if (guard == GUARD_NEVER) continue;
     guard = guard_and(guards, guard_and(guards, guard, forward->guard), forward->when);
