@@ -10,16 +10,17 @@
 //
 // Reaching into a large hash table costs more than all else here. Most nodes get one parent and take part in one
 // operation, so each holds its first parent and its last result itself, and only the others go into tables.
-enum { SPREAD_BITS = 31 - DEPENDS_BITS };
+enum { SPREAD_BITS = 31 - DEPENDS_BITS, VISIT_BITS = 32 - SPREAD_BITS };
 
 typedef struct {
   uint32_t atom; // 0 for the terminal
   Guard low, high;
   unsigned depends : DEPENDS_BITS;
-  unsigned spread : SPREAD_BITS; // its size as a tree, which is cheap to keep and bounds the true size
+  unsigned spread : SPREAD_BITS; // an upper bound of its size: that as a tree, until it has been counted
   bool has_more_memos : 1;
-  uint32_t parent; // a node whose newer child this is
-  uint32_t visit;
+  uint32_t parent;              // a node whose newer child this is
+  unsigned least : SPREAD_BITS; // a lower bound of its size
+  unsigned visit : VISIT_BITS;
   uint32_t question, answer;
 } Decision;
 
@@ -112,18 +113,21 @@ void guards_free(Guards *guards) {
 
 bool guards_exhausted(const Guards *guards) { return guards->work > MOST_WORK || guards->count >= MOST_NODES; }
 
+static unsigned size_to_keep(unsigned size) { return size < WIDEST_SPREAD ? size : WIDEST_SPREAD; }
+
 static uint32_t add_node(Guards *guards, uint32_t atom, Guard low, Guard high) {
   if (guards->count == guards->capacity) {
     guards->capacity *= 2;
     guards->nodes = checked_realloc(guards->nodes, guards->capacity * sizeof(Decision));
   }
   const Decision *left = &guards->nodes[low >> 1], *right = &guards->nodes[high >> 1];
-  unsigned spread = left->spread + right->spread + 1U;
+  unsigned least = left->least > right->least ? left->least : right->least;
   guards->nodes[guards->count] = (Decision){.atom = atom,
                                             .low = low,
                                             .high = high,
                                             .depends = guards->atoms.items[atom] | left->depends | right->depends,
-                                            .spread = spread < WIDEST_SPREAD ? spread : WIDEST_SPREAD};
+                                            .spread = size_to_keep(left->spread + right->spread + 1U),
+                                            .least = size_to_keep(least + 1)};
   return guards->count++;
 }
 
@@ -313,6 +317,12 @@ Guard guard_deny(Guards *guards, Guard guard, unsigned depends) {
   return remember(guards, MEMO_DENY, guard, depends, result);
 }
 
+static void begin_visit(Guards *guards) {
+  if (!(++guards->visit >> VISIT_BITS)) return;
+  for (uint32_t i = 0; i < guards->count; i++) guards->nodes[i].visit = 0;
+  guards->visit = 1;
+}
+
 static bool spends_all(Guards *guards, Guard guard, unsigned *left) {
   Decision *node = &guards->nodes[guard >> 1];
   if (!node->atom || node->visit == guards->visit) return false;
@@ -323,10 +333,54 @@ static bool spends_all(Guards *guards, Guard guard, unsigned *left) {
 }
 
 bool guard_larger_than(Guards *guards, Guard guard, unsigned limit) {
-  unsigned spread = guards->nodes[guard >> 1].spread;
-  if (spread <= limit && spread < WIDEST_SPREAD) return false;
-  guards->visit++;
-  return spends_all(guards, guard, &limit);
+  Decision *node = &guards->nodes[guard >> 1];
+  if (node->spread <= limit && node->spread < WIDEST_SPREAD) return false;
+  if (node->least > limit) return true;
+  begin_visit(guards);
+  unsigned left = limit;
+  bool is_larger = spends_all(guards, guard, &left);
+  node->least = size_to_keep(limit - left + is_larger);
+  if (!is_larger) node->spread = node->least;
+  return is_larger;
+}
+
+enum { UNCHOSEN, CHOSEN_FALSE, CHOSEN_TRUE };
+
+// Chooses values for further atoms so that the guard holds. A node is tried once, so it may miss a way.
+static bool satisfy(Guards *guards, Guard guard, uint8_t *chosen) {
+  if (guard <= GUARD_ALWAYS) return guard;
+  Decision *node = &guards->nodes[guard >> 1];
+  if (node->visit == guards->visit) return false;
+  node->visit = guards->visit;
+  Branches own = branches(guards, guard, node->atom);
+  uint8_t *value = &chosen[node->atom];
+  if (*value != UNCHOSEN) return satisfy(guards, *value == CHOSEN_TRUE ? own.high : own.low, chosen);
+  if (own.high == GUARD_ALWAYS)
+    *value = CHOSEN_TRUE;
+  else
+    *value = satisfy(guards, own.low, chosen)    ? CHOSEN_FALSE
+             : satisfy(guards, own.high, chosen) ? CHOSEN_TRUE
+                                                 : UNCHOSEN;
+  return *value != UNCHOSEN;
+}
+
+bool guards_surely_meet(Guards *guards, Guard *all, unsigned count) {
+  enum { ATTEMPTS = 8 };
+  uint8_t *chosen = checked_realloc(NULL, guards->atoms.count);
+  unsigned met = 0;
+  for (unsigned attempt = 0; attempt < ATTEMPTS && met < count; attempt++) {
+    // The one that failed gets the first choice.
+    Guard failed = all[met];
+    memmove(all + 1, all, met * sizeof *all);
+    all[0] = failed;
+    memset(chosen, UNCHOSEN, guards->atoms.count);
+    for (met = 0; met < count; met++) {
+      begin_visit(guards);
+      if (!satisfy(guards, all[met], chosen)) break;
+    }
+  }
+  free(chosen);
+  return met == count;
 }
 
 // The same for a guard and its negation.

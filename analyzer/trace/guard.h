@@ -66,6 +66,8 @@ Guard guard_deny(Guards *guards, Guard guard, unsigned depends);
 unsigned guard_depends(const Guards *guards, Guard guard);
 // Whether the formula has more than `limit` nodes.
 bool guard_larger_than(Guards *guards, Guard guard, unsigned limit);
+// Whether a greedy search, which makes no nodes, finds a path on which all of them hold. It reorders them.
+bool guards_surely_meet(Guards *guards, Guard *all, unsigned count);
 // A formula of more than `limit` nodes becomes an atom, the same one each time, that depends on unseen code.
 Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit);
 

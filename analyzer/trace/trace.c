@@ -76,13 +76,21 @@ Events trace_origins(Trace *trace, Origin *origins, EventKind kind, bool differe
   return found;
 }
 
-static void mark_origins(Trace *trace, const Event *backward, bool differentiable) {
-  Events found = trace_origins(trace, backward->origins, EVENT_KIND_COUNT, differentiable);
-  for (unsigned i = 0; i < found.count; i++) {
-    Event *event = trace->events.items[found.items[i]->index];
+static void mark_origins(Trace *trace, bool differentiable) {
+  if (!trace->of_kind[EVENT_BACKWARD].count) return;
+  // Many events lead to the same backward passes, and so share the work of uniting their guards.
+  Guard *reached = NEW_ARRAY(trace->arena, Guard, trace->events.count);
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    Events found = trace_origins(trace, backward->origins, EVENT_KIND_COUNT, differentiable);
+    for (unsigned i = 0; i < found.count; i++) {
+      Guard *paths = &reached[found.items[i]->index];
+      *paths = guard_or(trace->guards, *paths, backward->guard);
+    }
+  }
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    Event *event = trace->events.items[i];
     Guard *mark = differentiable ? &event->differentiated : &event->used_in_training;
-    if (*mark == event->guard) continue;
-    *mark = guard_or(trace->guards, *mark, guard_and(trace->guards, event->guard, backward->guard));
+    *mark = guard_or(trace->guards, *mark, guard_and(trace->guards, event->guard, reached[i]));
   }
 }
 
@@ -107,11 +115,9 @@ void trace_finish(Trace *trace) {
   trace_settle_buffers(trace);
   for (unsigned i = 0; i < trace->events.count; i++)
     if (trace->events.items[i]->subject) thing_settle(trace->arena, (Thing *)trace->events.items[i]->subject);
-  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    presume_origins(trace, trace->events.items[backward->index]);
-    mark_origins(trace, backward, true);
-    mark_origins(trace, backward, false);
-  }
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) presume_origins(trace, trace->events.items[backward->index]);
+  mark_origins(trace, true);
+  mark_origins(trace, false);
   trace_confirm(trace);
 }
 

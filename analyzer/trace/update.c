@@ -221,8 +221,8 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
   unsigned count = 1;
   bool is_wrapped = false;
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    is_wrapped |=
-        (wrap->how == HOW_DDP || wrap->how == HOW_SHARDED) && guard_meets(trace->guards, wrap->guard, first.guard);
+    is_wrapped = is_wrapped || ((wrap->how == HOW_DDP || wrap->how == HOW_SHARDED) &&
+                                guard_meets(trace->guards, wrap->guard, first.guard));
   }
   for (unsigned i = 0; i < window->events.count; i++) {
     const Event *event = window->events.items[i].event;
