@@ -85,9 +85,9 @@ static size_t word_length(const char *name) {
   return length;
 }
 
-Conventions conventions_of(const char *name) {
+static Conventions of_name(const char *name) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  size_t size = name ? strcspn(name, " ") : 0;
+  size_t size = strcspn(name, " ");
   if (!size || size > LONGEST_NAME) return 0;
   pthread_once(&once, read_table);
   char whole[LONGEST_NAME + 1] = "=", letters[LONGEST_NAME];
@@ -103,6 +103,24 @@ Conventions conventions_of(const char *name) {
     used += previous = length;
   }
   return found;
+}
+
+// A run asks about the same few names over and over. Not all of them are interned, so their text is kept.
+Conventions conventions_of(const char *name) {
+  enum { RECENT = 1024, LONGEST_KEPT = 31 };
+  static _Thread_local struct Recent {
+    char name[LONGEST_KEPT + 1];
+    Conventions conventions;
+  } recent[RECENT];
+  if (!name) return 0;
+  size_t length = strlen(name);
+  if (length > LONGEST_KEPT) return of_name(name);
+  struct Recent *known = &recent[hash_bytes(name, length) % RECENT];
+  if (memcmp(known->name, name, length + 1) != 0) {
+    memcpy(known->name, name, length + 1);
+    known->conventions = of_name(name);
+  }
+  return known->conventions;
 }
 
 static bool add_conventions(const Node *node, void *found) {

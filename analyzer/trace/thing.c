@@ -1,5 +1,6 @@
 #include "trace/thing.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 
 enum { MOST_HOLDERS = 1024 };
@@ -7,28 +8,39 @@ enum { MOST_HOLDERS = 1024 };
 typedef struct Ancestors {
   const Thing **items;
   unsigned count;
-  bool overflowed, is_sorted;
+  bool overflowed;
+  bool is_hashed; // `items` is a table whose `count` is a power of two
 } Ancestors;
 
-static int by_address(const void *a, const void *b) {
-  uintptr_t first = (uintptr_t) * (const Thing *const *)a, second = (uintptr_t) * (const Thing *const *)b;
-  return (first > second) - (first < second);
+void thing_add_holder(Arena *arena, Thing *part, Thing *whole, bool sure) {
+  Holder *next = part->holders, holder = {.thing = whole, .sure = sure, .next = next, .oldest = whole};
+  if (next) {
+    holder.next_sure = next->sure ? next : next->next_sure;
+    holder.oldest = next->oldest;
+  }
+  part->holders = arena_copy(arena, &holder, sizeof holder);
+}
+
+static const Thing **cell_of(const Ancestors *table, const Thing *thing) {
+  for (uint64_t at = (uint64_t)(uintptr_t)thing * 0x9E3779B97F4A7C15U >> 32;; at++) {
+    const Thing **cell = &table->items[at & (table->count - 1)];
+    if (!*cell || *cell == thing) return cell;
+  }
 }
 
 static bool is_among(const Ancestors *ancestors, const Thing *thing) {
-  if (ancestors->is_sorted)
-    return bsearch(&thing, ancestors->items, ancestors->count, sizeof(const Thing *), by_address);
+  if (ancestors->is_hashed) return *cell_of(ancestors, thing);
   for (unsigned i = 0; i < ancestors->count; i++)
     if (ancestors->items[i] == thing) return true;
   return false;
 }
 
-// `room` takes MOST_HOLDERS things.
-static Ancestors ancestors_of(const Thing *part, bool surely, const Thing **room) {
+// `room` takes MOST_HOLDERS things. The walk ends early once it has met `sought`, which may be NULL.
+static Ancestors ancestors_of(const Thing *part, bool surely, const Thing *sought, const Thing **room) {
   Ancestors found = {.items = room, .count = 1};
   room[0] = part;
-  for (unsigned next = 0; next < found.count && !found.overflowed; next++) {
-    for (const Holder *holder = room[next]->holders; holder; holder = holder->next) {
+  for (unsigned next = 0; next < found.count && !found.overflowed && !(sought && sought->is_met); next++) {
+    for (const Holder *holder = room[next]->holders; holder; holder = surely ? holder->next_sure : holder->next) {
       if ((surely && !holder->sure) || holder->thing == part || holder->thing->is_met) continue;
       found.overflowed = found.count == MOST_HOLDERS;
       if (found.overflowed) break;
@@ -40,17 +52,25 @@ static Ancestors ancestors_of(const Thing *part, bool surely, const Thing **room
   return found;
 }
 
+static Ancestors ancestors_keep(Arena *arena, Ancestors found) {
+  enum { FEW = 8 };
+  if (found.count <= FEW) {
+    found.items = arena_copy(arena, found.items, found.count * sizeof *found.items);
+    return found;
+  }
+  Ancestors table = {.count = FEW, .overflowed = found.overflowed, .is_hashed = true};
+  while (table.count < found.count * 3 / 2) table.count *= 2;
+  table.items = NEW_ARRAY(arena, const Thing *, table.count);
+  for (unsigned i = 0; i < found.count; i++) *cell_of(&table, found.items[i]) = found.items[i];
+  return table;
+}
+
 void thing_settle(Arena *arena, Thing *thing) {
   if (thing->ancestors) return;
   const Thing *room[MOST_HOLDERS];
   Ancestors *both = NEW_ARRAY(arena, Ancestors, 2);
-  for (int surely = 0; surely < 2; surely++) {
-    both[surely] = ancestors_of(thing, surely, room);
-    enum { FEW = 16 };
-    both[surely].is_sorted = both[surely].count > FEW;
-    if (both[surely].is_sorted) qsort(room, both[surely].count, sizeof *room, by_address);
-    both[surely].items = arena_copy(arena, room, both[surely].count * sizeof *room);
-  }
+  for (int surely = 0; surely < 2; surely++)
+    both[surely] = ancestors_keep(arena, ancestors_of(thing, surely, NULL, room));
   thing->ancestors = both;
 }
 
@@ -58,7 +78,7 @@ bool thing_within(const Thing *part, const Thing *whole, bool surely) {
   if (!part || !whole) return false;
   if (part == whole) return true;
   const Thing *room[MOST_HOLDERS];
-  Ancestors ancestors = part->ancestors ? part->ancestors[surely] : ancestors_of(part, surely, room);
+  Ancestors ancestors = part->ancestors ? part->ancestors[surely] : ancestors_of(part, surely, whole, room);
   return (ancestors.overflowed && !surely) || is_among(&ancestors, whole);
 }
 

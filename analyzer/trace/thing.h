@@ -40,7 +40,8 @@ typedef struct {
 typedef struct Holder {
   Thing *thing;
   bool sure; // false where unseen code was given the part, and may have kept it
-  struct Holder *next;
+  struct Holder *next, *next_sure;
+  Thing *oldest; // the last of this list, which may be thousands long
 } Holder;
 
 // When a counter goes up by one, or a total is taken.
@@ -79,6 +80,8 @@ struct Thing {
   Holder *holders;                   // the objects and containers that it is a part of
 };
 
+// Puts `whole` at the head of its holders.
+void thing_add_holder(Arena *arena, Thing *part, Thing *whole, bool sure);
 // Declares that the thing gets no further holders, which makes the questions below quick.
 void thing_settle(Arena *arena, Thing *thing);
 // Whether `part` is `whole` or is held by it, at any depth. With `surely`, only along sure holders.

@@ -16,7 +16,7 @@ struct Scope {
   const Module *module;
   Value *owner;          // the module or the class
   const Node *lazy_body; // statements that run only when a name that they bind is asked for
-  bool *statement_done;
+  struct Shaped *shaped;
   Map forced;    // names whose statements have run
   Map redirects; // names declared global or nonlocal, and their scopes
   Values stars;  // imports of "*"

@@ -70,7 +70,8 @@ static Value *opaque_item(Machine *m, Value *iterable) {
   Event *draw = record(m, (Event){.kind = EVENT_DRAW, .subject = &iterable->thing, .how = HOW_UNSEEN});
   Value *batch = record_result(m, draw, DEPENDS_DATA | DEPENDS_BATCH | DEPENDS_LOOP);
   // It may as well be one of a list of models.
-  batch->thing.holders = arena_copy(m->arena, &(Holder){&iterable->thing, false, NULL}, sizeof(Holder));
+  batch->thing.holders = NULL;
+  thing_add_holder(m->arena, &batch->thing, &iterable->thing, false);
   return batch;
 }
 

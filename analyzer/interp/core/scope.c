@@ -10,51 +10,80 @@ Scope *scope_new(Machine *m, ScopeKind kind, Scope *parent, const Module *module
   return scope;
 }
 
-// Whether the expression is `name`, or reaches into it as `name.a[b]` and `name.append(c)` do.
-static bool is_rooted_in(const Node *node, Name name) {
+enum { WORD_BITS = 64, FILTER_WORDS = 16 };
+
+// Bloom filters of the names that the statements of a lazy body shape, since most lookups are of other names.
+struct Shaped {
+  uint64_t by_any[FILTER_WORDS];
+  uint64_t by_statement[]; // empty once it has run
+};
+
+static unsigned filter_position(Name name) {
+  return (unsigned)((uint64_t)(uintptr_t)name * 0x9E3779B97F4A7C15U >> 32) % (FILTER_WORDS * WORD_BITS);
+}
+
+static uint64_t filter_bit(Name name) { return (uint64_t)1 << filter_position(name) % WORD_BITS; }
+
+// One name; or, with `filters`, none, and those that are met go into them.
+typedef struct {
+  Name name;
+  struct Shaped *filters;
+  unsigned statement;
+} Sought;
+
+static bool is_sought(Sought *sought, Name name) {
+  if (!sought->filters) return name == sought->name;
+  sought->filters->by_any[filter_position(name) / WORD_BITS] |= filter_bit(name);
+  sought->filters->by_statement[sought->statement] |= filter_bit(name);
+  return false;
+}
+
+// Whether the expression is the sought `name`, or reaches into it as `name.a[b]` and `name.append(c)` do.
+static bool is_rooted_in(const Node *node, Sought *sought) {
   switch (node->kind) {
-  case NODE_NAME: return node->name == name;
-  case NODE_ATTRIBUTE: return is_rooted_in(node->attribute.object, name);
-  case NODE_INDEX: return is_rooted_in(node->pair.left, name);
-  case NODE_STAR: return is_rooted_in(node->operand, name);
+  case NODE_NAME: return is_sought(sought, node->name);
+  case NODE_ATTRIBUTE: return is_rooted_in(node->attribute.object, sought);
+  case NODE_INDEX: return is_rooted_in(node->pair.left, sought);
+  case NODE_STAR: return is_rooted_in(node->operand, sought);
   case NODE_TUPLE:
   case NODE_LIST:
     for (unsigned i = 0; i < node->items.count; i++)
-      if (is_rooted_in(node->items.items[i], name)) return true;
+      if (is_rooted_in(node->items.items[i], sought)) return true;
     return false;
   default: return false;
   }
 }
 
-static bool shapes(const Node *node, Name name);
+static bool shapes(const Node *node, Sought *sought);
 
-static bool any_shapes(Nodes nodes, Name name) {
+static bool any_shapes(Nodes nodes, Sought *sought) {
   for (unsigned i = 0; i < nodes.count; i++)
-    if (shapes(nodes.items[i], name)) return true;
+    if (shapes(nodes.items[i], sought)) return true;
   return false;
 }
 
-// Whether the statement binds `name` or changes what it holds.
-static bool shapes(const Node *node, Name name) {
+// Whether the statement binds the name or changes what it holds.
+static bool shapes(const Node *node, Sought *sought) {
   if (!node) return false;
   switch (node->kind) {
-  case NODE_FUNCTION: return node->function->name == name;
-  case NODE_CLASS: return node->class_.name == name;
-  case NODE_IMPORT: return node->import.binds == name || (!node->import.binds && node->import.member == name);
+  case NODE_FUNCTION: return is_sought(sought, node->function->name);
+  case NODE_CLASS: return is_sought(sought, node->class_.name);
+  case NODE_IMPORT: return is_sought(sought, node->import.binds ? node->import.binds : node->import.member);
   case NODE_ASSIGN:
     for (unsigned i = 0; i < node->assign.targets.count; i++)
-      if (is_rooted_in(node->assign.targets.items[i], name)) return true;
+      if (is_rooted_in(node->assign.targets.items[i], sought)) return true;
     return false;
-  case NODE_UPDATE: return is_rooted_in(node->pair.left, name);
-  case NODE_CALL: return node->call.callee->kind == NODE_ATTRIBUTE && is_rooted_in(node->call.callee, name);
-  case NODE_BLOCK: return any_shapes(node->items, name);
-  case NODE_IF: return shapes(node->branch.then, name) || shapes(node->branch.otherwise, name);
+  case NODE_UPDATE: return is_rooted_in(node->pair.left, sought);
+  case NODE_CALL: return node->call.callee->kind == NODE_ATTRIBUTE && is_rooted_in(node->call.callee, sought);
+  case NODE_BLOCK: return any_shapes(node->items, sought);
+  case NODE_IF: return shapes(node->branch.then, sought) || shapes(node->branch.otherwise, sought);
   case NODE_WITH:
   case NODE_FOR:
-  case NODE_WHILE: return (node->loop.target && is_rooted_in(node->loop.target, name)) || shapes(node->loop.body, name);
+  case NODE_WHILE:
+    return (node->loop.target && is_rooted_in(node->loop.target, sought)) || shapes(node->loop.body, sought);
   case NODE_TRY:
-    return shapes(node->attempt.body, name) || shapes(node->attempt.otherwise, name) ||
-           any_shapes(node->attempt.handlers, name);
+    return shapes(node->attempt.body, sought) || shapes(node->attempt.otherwise, sought) ||
+           any_shapes(node->attempt.handlers, sought);
   default: return false;
   }
 }
@@ -96,24 +125,34 @@ static Value *run_earlier(Machine *m, Scope *scope, const Node *node, bool as_st
 
 Value *evaluate_earlier(Machine *m, Scope *scope, const Node *node) { return run_earlier(m, scope, node, false); }
 
+static bool may_be_shaped(Machine *m, Scope *scope, Name name) {
+  if (!scope->shaped) {
+    Nodes statements = scope->lazy_body->items;
+    scope->shaped = arena_alloc(m->arena, sizeof *scope->shaped + statements.count * sizeof(uint64_t));
+    for (unsigned i = 0; i < statements.count; i++)
+      shapes(statements.items[i], &(Sought){.filters = scope->shaped, .statement = i});
+  }
+  return scope->shaped->by_any[filter_position(name) / WORD_BITS] & filter_bit(name);
+}
+
 static void force(Machine *m, Scope *scope, Name name) {
   map_put(m->arena, &scope->forced, name, scope);
   Nodes statements = scope->lazy_body->items;
-  if (!scope->statement_done) scope->statement_done = NEW_ARRAY(m->arena, bool, statements.count + 1);
+  uint64_t *filters = scope->shaped->by_statement, bit = filter_bit(name);
   for (unsigned i = 0; i < statements.count; i++) {
     const Node *statement = statements.items[i];
-    if (scope->statement_done[i] || !shapes(statement, name)) continue;
+    if (!(filters[i] & bit) || !shapes(statement, &(Sought){.name = name})) continue;
     // A call on an imported module, such as `logging.basicConfig()`, changes nothing that the name holds.
     const Slot *slot = map_get(&scope->slots, name);
     bool bound = slot && slot->value && slot->value->kind != VALUE_IMPORT;
     if (statement->kind == NODE_CALL && !bound) continue;
-    scope->statement_done[i] = true;
+    filters[i] = 0;
     run_earlier(m, scope, statement, true);
   }
 }
 
 Slot *scope_find(Machine *m, Scope *scope, Name name) {
-  if (scope->lazy_body && !map_get(&scope->forced, name)) force(m, scope, name);
+  if (scope->lazy_body && may_be_shaped(m, scope, name) && !map_get(&scope->forced, name)) force(m, scope, name);
   Slot *slot = map_get(&scope->slots, name);
   return slot && slot->value ? slot : NULL;
 }

@@ -116,14 +116,15 @@ static void escape_closure(Machine *m, Value *function, Value *keeper, unsigned 
 }
 
 Value *owner_of_method(Machine *m, const Value *member) {
-  for (const Holder *holder = member->thing.holders; holder && member->thing.label && m->opaque_class;
-       holder = holder->next) {
+  if (!member->thing.holders || !member->thing.label || !m->opaque_class) return NULL;
+  // The name is tested first, since a value may have thousands of holders.
+  const Value *method = class_member(m, m->opaque_class, member->thing.label, NULL);
+  if (!method || method->kind != VALUE_FUNCTION) return NULL;
+  for (const Holder *holder = member->thing.holders; holder; holder = holder->next) {
     Value *owner = (Value *)holder->thing;
     const Slot *slot =
         owner->kind == VALUE_OPAQUE && owner->thing.tracked ? map_get(&owner->fields, member->thing.label) : NULL;
-    if (!slot || slot->value != member) continue;
-    const Value *method = class_member(m, m->opaque_class, member->thing.label, NULL);
-    return method && method->kind == VALUE_FUNCTION ? owner : NULL;
+    if (slot && slot->value == member) return owner;
   }
   return NULL;
 }
@@ -173,10 +174,13 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     }
     return;
   }
-  case VALUE_OPAQUE:
-    if (owner_of_method(m, value)) escape_within(m, owner_of_method(m, value), keeper, depth + 1);
-    if (list_of_models_around(value)) escape_within(m, list_of_models_around(value), keeper, depth + 1);
+  case VALUE_OPAQUE: {
+    Value *owner = owner_of_method(m, value);
+    if (owner) escape_within(m, owner, keeper, depth + 1);
+    Value *list = list_of_models_around(value);
+    if (list) escape_within(m, list, keeper, depth + 1);
     break;
+  }
   case VALUE_INSTANCE: break;
   default: return;
   }

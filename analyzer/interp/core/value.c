@@ -77,9 +77,7 @@ void value_hold(Machine *m, Value *whole, Value *part, bool sure) {
   }
   if (part == whole || !(value_is_object(part) || part->kind == VALUE_LIST || part->kind == VALUE_DICT)) return;
   if (part->thing.holders && part->thing.holders->thing == &whole->thing) return;
-  Holder *holder = NEW(m->arena, Holder);
-  *holder = (Holder){&whole->thing, sure, part->thing.holders};
-  part->thing.holders = holder;
+  thing_add_holder(m->arena, &part->thing, &whole->thing, sure);
 }
 
 // Settings come from files and command lines that we do not read, so their conventional names are all that we have.

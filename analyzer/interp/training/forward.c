@@ -38,8 +38,8 @@ static Place entry_into(Machine *m, const Value *model) {
        frame = frame->caller) {
     Value *receiver = frame->receiver;
     bool called_by_user = frame->caller && !frame->caller->scope->module->source->is_model;
-    if (called_by_user && receiver && receiver->thing.is_network &&
-        thing_within(&model->thing, &receiver->thing, true) && !m->forward)
+    if (called_by_user && receiver && receiver->thing.is_network && !m->forward &&
+        thing_within(&model->thing, &receiver->thing, true))
       place = frame->called_at;
   }
   return place;

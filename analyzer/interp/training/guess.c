@@ -111,9 +111,7 @@ static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments)
 
 // The unseen library whose function this is; or NULL.
 static Value *library_of(const Value *callee) {
-  const Holder *holder = callee->thing.holders;
-  while (holder && holder->next) holder = holder->next;
-  Value *owner = holder ? (Value *)holder->thing : NULL;
+  Value *owner = callee->thing.holders ? (Value *)callee->thing.holders->oldest : NULL;
   return owner && owner->kind == VALUE_OPAQUE && owner->open ? owner : NULL;
 }
 
