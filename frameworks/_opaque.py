@@ -39,6 +39,11 @@ def count_in(tensor: rl.Value) -> rl.Value:
     return rl.derive(rl.first_axis(tensor))
 
 
+def _is_skipped(optimizer: rl.Value) -> rl.Value:
+    """Whether an engine that has prepared this optimizer makes its calls do nothing."""
+    return rl.is_seen(optimizer._skips) and optimizer._skips()
+
+
 class Opaque:
     # Unseen classes and functions that are taken for the ones of the same name.
     DataLoader = StatefulDataLoader = TorchDataLoader
@@ -367,7 +372,8 @@ class Opaque:
     # Optimizers
 
     def zero_grad(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        rl.clear(self)
+        if not _is_skipped(self):
+            rl.clear(self)
 
     def scale(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         is_scaler = len(args) == 1 and rl.follows(self, "scaler")
@@ -383,7 +389,8 @@ class Opaque:
             GradScaler.update(self)
             return result
         if not args and not kwargs and (rl.follows(self, "optimizer") or rl.follows(self, "option-or-optimizer")):
-            rl.step(self)
+            if not _is_skipped(self):
+                rl.step(self)
             return None
         return rl.unseen_method(self, *args, **kwargs)
 

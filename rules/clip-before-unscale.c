@@ -23,6 +23,10 @@ static void check_clip(Trace *trace, Findings *out, const Event *clip) {
   const Event *scale = backward ? backward_scaling(trace, backward) : NULL;
   // A threshold that is multiplied by the scale is right.
   if (!scale || trace_origins(trace, clip->origins, EVENT_LOSS_SCALE, false).count) return;
+  // An engine's step unscales by itself.
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (scale->other && step->index > backward->index && step->index < clip->index) return;
+  }
   Claim claim =
       claim_on(guard_and(guards, guard_and(guards, backward->guard, clip->guard), scaler_works(trace, scale)));
   Question unscaled = {EFFECT_UNSCALE,    scale->subject, trace_models(trace, clip->origins),

@@ -11,9 +11,16 @@ static bool is_agreed_between(const Trace *trace, const Event *permute, const Ev
 
 static bool is_unseeded(const Event *permute) { return !permute->amount || permute->amount->depends & DEPENDS_ENTROPY; }
 
-static bool differs_by_rank(const Event *permute) {
-  return is_unseeded(permute) || permute->amount->depends & DEPENDS_RANK;
+// `(step * W + rank) // batches` is the epoch on all ranks.
+static bool holds_rank(const Thing *seed, unsigned depth) {
+  enum { DEEPEST_OPERAND = 4 };
+  if (!(seed->depends & DEPENDS_RANK)) return false;
+  if (seed->arithmetic == 'f' && seed->operands[0] && seed->operands[0]->depends & DEPENDS_WORLD) return false;
+  bool is_sum = seed->arithmetic == '+' && seed->operands[0] && seed->operands[1] && depth < DEEPEST_OPERAND;
+  return !is_sum || holds_rank(seed->operands[0], depth + 1) || holds_rank(seed->operands[1], depth + 1);
 }
+
+static bool differs_by_rank(const Event *permute) { return is_unseeded(permute) || holds_rank(permute->amount, 0); }
 
 // An optional seed is there to be given.
 static bool is_ever_common(const Trace *trace, const Event *permute) {

@@ -34,12 +34,19 @@ static bool is_swept(const Trace *trace, const Thing *loader) {
   return false;
 }
 
+// A sampler that the user wrote takes its slice when the loop starts.
+static bool is_taken_for(const Event *shard, const Event *draw) {
+  for (const CallSite *call = shard->calls; call && !shard->subject; call = call->caller)
+    if (place_same(call->place, draw->place)) return true;
+  return false;
+}
+
 // Where the statement that made this loader, or another branch, may give sharded data to the same loop.
 static bool is_sharded_on_some_path(Trace *trace, const Event *draw) {
   EACH_EVENT(other, trace, EVENT_DRAW) {
     if (!event_same_site(other, draw)) continue;
     EACH_EVENT(shard, trace, EVENT_SHARD) {
-      if (thing_within(shard->subject, other->subject, false)) return true;
+      if (thing_within(shard->subject, other->subject, false) || is_taken_for(shard, other)) return true;
     }
     if (!is_swept(trace, other->subject)) return true;
   }

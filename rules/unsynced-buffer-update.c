@@ -11,7 +11,9 @@ static bool may_be_reduced(Trace *trace, const Event *write) {
     if (event->how != HOW_ASSIGNED || !is_of(event, write)) continue;
     if (trace_origins(trace, event->origins, EVENT_COMBINE, false).count) return true;
     EACH_EVENT(collective, trace, EVENT_COLLECTIVE) {
-      if (collective->statement == event->statement) return true;
+      bool shares_input = collective->index < event->index && collective->calls == event->calls &&
+                          collective->word == name_of("broadcast");
+      if (collective->statement == event->statement || shares_input) return true;
     }
   }
   return false;

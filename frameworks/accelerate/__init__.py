@@ -154,6 +154,8 @@ class Accelerator(PartialState):
                 self._unseen_models = [*self._unseen_models, lambda: thing]
                 return self._wrapped(thing)
             self._has_unseen_model = self._has_unseen_model or not is_other
+            if rl.follows(thing, "optimizer"):
+                thing._skips = lambda: not self.sync_gradients
         elif isinstance(thing, Module):
             return thing if isinstance(thing, _Prepared) else self._wrapped(thing)
         elif isinstance(thing, DataLoader):

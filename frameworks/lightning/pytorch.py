@@ -234,12 +234,15 @@ class Trainer(_Ranks):
         self._scheduler = scheduler["scheduler"] if _is_dict(scheduler) else scheduler
         self._monitor = scheduler.get("monitor", monitor) if _is_dict(scheduler) else monitor
         interval = scheduler.get("interval", "epoch") if _is_dict(scheduler) else "epoch"
-        is_plain = rl.known(interval) and not (_is_dict(scheduler) and "frequency" in scheduler)
+        frequency = scheduler.get("frequency", 1) if _is_dict(scheduler) else 1
+        is_plain = rl.known(interval) and rl.known(frequency) and frequency == 1
         model = self.lightning_module
         if is_plain and model.automatic_optimization and not hasattr(model, "lr_scheduler_step"):
             count = self.estimated_stepping_batches if interval == "step" else self.max_epochs
             rl.advance(self._scheduler, amount=count, how="in all")
             self._advances_each_step = interval == "step"
+        elif model.automatic_optimization:
+            rl.advance(self._scheduler, how="other")
 
     def _count_advances(self, loader: rl.Value) -> None:
         """The same count, in terms of a length that the program may have taken before the loader was sharded."""

@@ -36,6 +36,13 @@ void rank_slice_of_stride(Machine *m, Value *start, Value *step) {
 }
 
 void rank_slice_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step) {
+  // The rank is 0 where no group has been started.
+  if (start->kind == VALUE_CHOICE) {
+    Split split = split_begin(m, start);
+    while (split_next(&split)) rank_slice_of_slice(m, result, whole, split.value, stop, step);
+    split_end(&split);
+    return;
+  }
   if (!is_made_of_rank(&start->thing, 0)) return;
   rank_slice_of_stride(m, start, step);
   bool is_strided = depends_of(m, step) & DEPENDS_WORLD;

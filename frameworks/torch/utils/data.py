@@ -124,7 +124,7 @@ def _fork(loader: rl.Value, workers: rl.Value) -> None:
             rl.fork(loader, other=dataset, amount=workers, how="copied")
             return
     if rl.mentions(dataset, _OWN_GENERATORS) and not rl.mentions(
-        getattr(type(dataset), reads), "seed|" + _OWN_GENERATORS
+        getattr(type(dataset), reads), "seed|retry|fallback|" + _OWN_GENERATORS
     ):
         for name, field in vars(dataset).items():
             if _is_a(field, random.Random) and rl.mentions(getattr(type(dataset), reads), name):
