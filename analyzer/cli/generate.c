@@ -27,6 +27,8 @@ static Completion completion_of(Arena *arena, const char *placeholder) {
   }
   for (unsigned i = 0; strstr(placeholder, "RULE") && i < rule_count; i++)
     completion.words = with_word(arena, completion.words, rules[i]->name);
+  for (unsigned i = 0; strstr(placeholder, "RULE") && i < rule_family_count; i++)
+    completion.words = with_word(arena, completion.words, rule_families[i]);
   completion.is_path = strstr(placeholder, "PAT") || strstr(placeholder, "FILE") || strstr(placeholder, "DIR");
   return completion;
 }
@@ -52,6 +54,7 @@ static void describe(Arena *arena, const Usage *usage, void *context) {
 static void write_schema(void) {
   json_t *schema = json_loads(embedded_find("ranklint.schema.json")->text, 0, NULL), *names = json_array();
   for (unsigned i = 0; i < rule_count; i++) json_array_append_new(names, json_string(rules[i]->name));
+  for (unsigned i = 0; i < rule_family_count; i++) json_array_append_new(names, json_string(rule_families[i]));
   json_object_set_new(json_object_get(json_object_get(schema, "definitions"), "rule"), "enum", names);
   write_document(schema, stdout);
 }

@@ -92,7 +92,8 @@ def test_zsh(ranklint):
 def test_schema_has_the_keys_that_are_read_and_documented(ranklint):
     schema = json.loads(ranklint("generate", "schema").stdout)
     jsonschema.Draft7Validator.check_schema(schema)
-    assert sorted(schema["definitions"]["rule"].pop("enum")) == sorted(rule_names(ranklint))
+    families = set(re.findall(r"\[(\w+)\]$", ranklint("rule").stdout, re.MULTILINE))
+    assert sorted(schema["definitions"]["rule"].pop("enum")) == sorted([*rule_names(ranklint), *families])
     assert schema == json.loads((REPOSITORY / "ranklint.schema.json").read_text())
     keys = re.search(r"KEYS\[KEY_COUNT\] = {(.*?)}", (REPOSITORY / "analyzer/source/settings.c").read_text(), re.DOTALL)
     assert list(schema["properties"]) == re.findall('"(.*?)"', keys[1])
