@@ -1,7 +1,12 @@
 import ranklint as rl
 
 isnan = isinf = isfinite = rl.verdict
-ceil = floor = rl.to_int
+floor = rl.to_int
+
+
+def ceil(number: rl.Value) -> rl.Value:
+    whole = rl.to_int(number)
+    return whole + 1 if rl.known(number) and whole < number else whole
 
 
 def sqrt(number: rl.Value) -> rl.Value:

@@ -297,8 +297,10 @@ static Loss *lost_sync(const Review *review) {
   if (!review->backwards.count) return lost_training(review);
   if (!forward) return lost_model(review);
   bool has_ranks = trace_world(trace, forward->run) != GUARD_NEVER;
-  // What unseen code makes may be a wrapper.
-  if (!forward->subject->constructed && (has_ranks || forward->run || holds_a_network(trace, forward->subject)))
+  // What unseen code makes may be a wrapper, where a backward pass has hooks to run.
+  bool may_wrap = holds_a_network(trace, forward->subject) && first_of(review, EVENT_BACKWARD) &&
+                  first_of(review, EVENT_BACKWARD)->how == HOW_ACCUMULATES;
+  if (!forward->subject->constructed && (has_ranks || forward->run || may_wrap))
     return unseen_value(review, forward, "the model");
   EACH_EVENT(escape, trace, EVENT_ESCAPE) {
     if (has_ranks && counts(review, escape) && escape_may_reach_gradients(escape) &&

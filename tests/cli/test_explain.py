@@ -55,6 +55,11 @@ def batch(ranklint, *words):
     return recipe["lines"]["batch"]["values"].get("samples")
 
 
+def test_a_batch_that_is_rounded_up(project):
+    project.write({"train.py": "import math\n" + TRAINER.replace('config["data"]["batch"]', "math.ceil(10 / 4)")})
+    assert batch(project, "train.py") == 3 * 32
+
+
 def test_text(project):
     done = project("explain", "train.py")
     assert (done.returncode, done.stderr) == (0, "")
