@@ -143,15 +143,33 @@ static void check_data(Trace *trace, Findings *out, const Resumption *run) {
   }
 }
 
+// Weights that another option loads are a warm start.
+static bool belongs_to(Trace *trace, const Event *load, const Event *resume) {
+  return load->depends & DEPENDS_STORED && load->run == resume->run && load->subject &&
+         guard_implies(trace->guards, resume->guard, guard_forget(trace->guards, load->guard, DEPENDS_UNSEEN));
+}
+
+// Pretrained weights, which a checkpoint replaces before the step.
+static bool is_overwritten(Trace *trace, const Event *load, const Event *step) {
+  EACH_EVENT(later, trace, EVENT_LOAD) {
+    if (later->index <= load->index || later->index > step->index || later->subject != load->subject ||
+        guard_implies(trace->guards, load->guard, later->guard) ||
+        !guard_implies(trace->guards, later->guard, guard_forget(trace->guards, load->guard, DEPENDS_UNSEEN)))
+      continue;
+    EACH_EVENT(resume, trace, EVENT_RESUME) {
+      if (resume->index < step->index && belongs_to(trace, later, resume)) return true;
+    }
+  }
+  return false;
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(resume, trace, EVENT_RESUME) {
     EACH_EVENT(load, trace, EVENT_LOAD) {
-      if (!(load->depends & DEPENDS_STORED) || load->run != resume->run || !load->subject) continue;
-      // Weights that another option loads are a warm start.
-      if (!guard_implies(trace->guards, resume->guard, guard_forget(trace->guards, load->guard, DEPENDS_UNSEEN)))
-        continue;
+      if (!belongs_to(trace, load, resume)) continue;
       const Event *step = trace_step_of(trace, load->subject, load);
       if (!step || !step->pass || step->index < resume->index || !steers_training(trace, step)) continue;
+      if (is_overwritten(trace, load, step)) continue;
       Resumption run = {load, resume, step, guard_and(trace->guards, load->guard, resume->guard)};
       check_optimizer(trace, out, &run);
       check_schedules(trace, out, &run);

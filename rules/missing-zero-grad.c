@@ -84,13 +84,14 @@ static void check_cleared_too_early(Trace *trace, Findings *out, const Cycle *cy
 }
 
 static bool is_meant_to_accumulate(Trace *trace, const Cycle *cycle, const Event *backward, const Thing *passes) {
+  if (passes && thing_named(passes, NAMES_ACCUMULATION)) return true;
   for (unsigned i = 0; i < cycle->events.count; i++)
     if (cycle->events.items[i]->kind == EVENT_BACKWARD && !event_same_site(cycle->events.items[i], backward) &&
         guard_meets(trace->guards, cycle->events.items[i]->guard, backward->guard))
       return false;
   for (unsigned i = 0; backward->ledger && i < backward->ledger->count; i++)
     if (factor_of(&backward->ledger->terms[i], NULL).accumulation) return true;
-  return passes && (passes->divides_a_loss || thing_named(passes, NAMES_ACCUMULATION));
+  return passes && passes->divides_a_loss;
 }
 
 static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {

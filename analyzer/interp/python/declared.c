@@ -209,6 +209,8 @@ bool class_by_method(Machine *m, Value *object, Name name, const Arguments *argu
 }
 
 Value *module_guess(Machine *m, Value *module) {
+  Value *offered = module_any_member(m, module);
+  if (offered) return offered;
   const Module *file = module->scope->module;
   GuardedValues classes = {0};
   for (unsigned i = 0; i < file->body->items.count && !file->source->is_model && file != m->entry; i++) {

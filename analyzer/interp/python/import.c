@@ -167,6 +167,10 @@ Value *module_star_member(Machine *m, Scope *scope, Name name) {
   return found;
 }
 
+Value *module_any_member(Machine *m, Value *module) {
+  return module->scope->module->source->is_model ? own_member(m, module->scope, name_of("_AnyMember")) : NULL;
+}
+
 Value *module_member(Machine *m, Value *module, Name name) {
   Scope *scope = module->scope;
   Value *member = own_member(m, scope, name);

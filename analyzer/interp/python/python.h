@@ -9,6 +9,8 @@
 Value *module_value(Machine *m, const Module *module);
 // Returns NULL where the module has no such member.
 Value *module_member(Machine *m, Value *module, Name name);
+// What a framework's model offers for a member whose name is a setting; or NULL.
+Value *module_any_member(Machine *m, Value *module);
 // The module, or the member of one, that the user's running code would find under this name.
 Value *import_by_name(Machine *m, Name dotted);
 // The intrinsics come in under this module name.

@@ -79,6 +79,15 @@ class Muon(_Builtin):
     pass
 
 
+class _AnyMember(Optimizer):
+    """What `getattr(torch.optim, name)` gives, where the name is a setting."""
+
+    _is_named = False
+
+    def __init__(self, params: rl.Value, lr: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__(params, {"lr": rl.unseen() if rl.known(lr) and lr is None else lr, **kwargs})
+
+
 swa_utils = rl.unseen()
 
 

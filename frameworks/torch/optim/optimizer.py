@@ -9,11 +9,12 @@ _WORK_ON_GRADIENTS = (
 
 class Optimizer:
     _family = ""
+    _is_named = True
     _skips: rl.Value = None  # says whether an engine makes its calls do nothing
 
     def __init__(self, params: rl.Value, defaults: rl.Value) -> None:
         rl.state("framework", "PyTorch")
-        rl.state("optimizer", type(self), of=self)
+        rl.state("optimizer", type(self) if self._is_named else rl.setting(), of=self)
         self.defaults = defaults
         self.param_groups: list[rl.Value] = []
         self.state = rl.derive()
