@@ -136,8 +136,7 @@ static void check_left_by_another(Trace *trace, Findings *out, const Cycle *cycl
   if (!theirs || !accumulates(theirs) || !cycle->models.count || trace->of_kind[EVENT_FREEZE].count) return;
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *own = cycle->events.items[i];
-    const Event *step =
-        own->kind == EVENT_BACKWARD && own->index > theirs->index ? step_between(trace, cycle, theirs, own) : NULL;
+    const Event *step = accumulates(own) && own->index > theirs->index ? step_between(trace, cycle, theirs, own) : NULL;
     if (!step) continue;
     Claim claim = claim_on(guard_and(trace->guards, theirs->guard, cycle->step->guard));
     claim.at_most = SEVERITY_WARNING;
