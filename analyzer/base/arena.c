@@ -41,7 +41,10 @@ static void *or_exit(void *memory) {
 
 void *checked_realloc(void *memory, size_t size) { return or_exit(realloc(memory, size ? size : 1)); }
 
+void *checked_table(size_t size) { return or_exit(pages_new_table(size)); }
+
 static bool is_borrowed(size_t block_size) { return !IS_SANITIZED && block_size == PAGES_BLOCK_SIZE; }
+static bool is_huge(size_t block_size) { return !IS_SANITIZED && block_size >= PAGES_HUGE_SIZE; }
 
 Arena *arena_new(void) {
   Arena *arena = checked_realloc(NULL, sizeof(Arena));
@@ -55,6 +58,8 @@ void arena_free(Arena *arena) {
     previous = block->previous;
     if (is_borrowed(block->size))
       pages_return(block);
+    else if (is_huge(block->size))
+      pages_free_table(block, block->size);
     else
       free(block);
   }
@@ -63,7 +68,7 @@ void arena_free(Arena *arena) {
 
 static char *add_block(Arena *arena, size_t room) {
   size_t size = sizeof(Block) + room;
-  Block *block = or_exit(is_borrowed(size) ? pages_borrow() : malloc(size));
+  Block *block = or_exit(is_borrowed(size) ? pages_borrow() : is_huge(size) ? pages_new_table(size) : malloc(size));
   block->previous = arena->blocks;
   block->size = size;
   arena->blocks = block;

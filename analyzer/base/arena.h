@@ -19,6 +19,8 @@ char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(
 
 // `realloc` that never fails, for memory that outlives or outgrows an arena.
 void *checked_realloc(void *memory, size_t size);
+// The same for pages_new_table.
+void *checked_table(size_t size);
 
 #define NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
 #define NEW_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))

@@ -1,6 +1,7 @@
 #include "trace/guard.h"
 
 #include "base/map.h"
+#include "base/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,18 +60,16 @@ static uint32_t mix(uint32_t a, uint32_t b, uint32_t c) {
   return (uint32_t)(hash >> 32);
 }
 
-static void *zeroes(size_t size) { return memset(checked_realloc(NULL, size), 0, size); }
-
 static void grow_parents(Guards *guards) {
   uint32_t slots = guards->parent_slots * 2;
-  Parent *parents = zeroes(slots * sizeof(Parent));
+  Parent *parents = checked_table(slots * sizeof(Parent));
   for (uint32_t i = 0; i < guards->parent_slots; i++) {
     if (!guards->parents[i].node) continue;
     uint32_t at = guards->parents[i].hash;
     while (parents[at & (slots - 1)].node) at++;
     parents[at & (slots - 1)] = guards->parents[i];
   }
-  free(guards->parents);
+  pages_free_table(guards->parents, guards->parent_slots * sizeof(Parent));
   guards->parents = parents;
   guards->parent_slots = slots;
 }
@@ -83,19 +82,19 @@ static void grow_memos(Guards *guards) {
   Memo *old = guards->memos;
   uint32_t old_slots = guards->memo_slots;
   guards->memo_slots *= 2;
-  guards->memos = zeroes(guards->memo_slots * sizeof(Memo));
+  guards->memos = checked_table(guards->memo_slots * sizeof(Memo));
   for (uint32_t i = 0; i < old_slots; i++)
     if (old[i].question) *memo_slot(guards, old[i].node, old[i].question) = old[i];
-  free(old);
+  pages_free_table(old, old_slots * sizeof(Memo));
 }
 
 Guards *guards_new(void) {
   Arena *arena = arena_new();
   Guards *guards = NEW(arena, Guards);
   *guards = (Guards){.arena = arena,
-                     .nodes = zeroes(FIRST_CAPACITY * sizeof(Decision)),
-                     .parents = zeroes(FIRST_CAPACITY * sizeof(Parent)),
-                     .memos = zeroes(FIRST_CAPACITY * sizeof(Memo)),
+                     .nodes = checked_table(FIRST_CAPACITY * sizeof(Decision)),
+                     .parents = checked_table(FIRST_CAPACITY * sizeof(Parent)),
+                     .memos = checked_table(FIRST_CAPACITY * sizeof(Memo)),
                      .count = 1,
                      .capacity = FIRST_CAPACITY,
                      .parent_slots = FIRST_CAPACITY,
@@ -105,21 +104,27 @@ Guards *guards_new(void) {
 }
 
 void guards_free(Guards *guards) {
-  free(guards->nodes);
-  free(guards->parents);
-  free(guards->memos);
+  pages_free_table(guards->nodes, guards->capacity * sizeof(Decision));
+  pages_free_table(guards->parents, guards->parent_slots * sizeof(Parent));
+  pages_free_table(guards->memos, guards->memo_slots * sizeof(Memo));
   arena_free(guards->arena);
 }
 
 bool guards_exhausted(const Guards *guards) { return guards->work > MOST_WORK || guards->count >= MOST_NODES; }
 
+static void grow_nodes(Guards *guards) {
+  enum { GROWTH = 4 }; // pages that are never touched cost nothing
+  size_t size = guards->capacity * sizeof(Decision);
+  Decision *nodes = memcpy(checked_table(GROWTH * size), guards->nodes, size);
+  pages_free_table(guards->nodes, size);
+  guards->nodes = nodes;
+  guards->capacity *= GROWTH;
+}
+
 static unsigned size_to_keep(unsigned size) { return size < WIDEST_SPREAD ? size : WIDEST_SPREAD; }
 
 static uint32_t add_node(Guards *guards, uint32_t atom, Guard low, Guard high) {
-  if (guards->count == guards->capacity) {
-    guards->capacity *= 2;
-    guards->nodes = checked_realloc(guards->nodes, guards->capacity * sizeof(Decision));
-  }
+  if (guards->count == guards->capacity) grow_nodes(guards);
   const Decision *left = &guards->nodes[low >> 1], *right = &guards->nodes[high >> 1];
   unsigned least = left->least > right->least ? left->least : right->least;
   guards->nodes[guards->count] = (Decision){.atom = atom,
