@@ -87,12 +87,45 @@ static void a_large_formula_has_one_abbreviation(void **state) {
   guards_free(sample.guards);
 }
 
+static void a_path_that_the_greedy_search_finds_exists(void **state) {
+  (void)state;
+  Sample sample = sample_new();
+  unsigned found = 0;
+  for (unsigned i = 2; i < FORMULAS; i++) {
+    Guard all[] = {sample.formulas[i], guard_not(sample.formulas[i - 1]), sample.formulas[i - 2]};
+    if (!guards_surely_meet(sample.guards, all, COUNT_OF(all))) continue;
+    assert_true((sample.tables[i] & ~sample.tables[i - 1] & sample.tables[i - 2]) != 0);
+    found++;
+  }
+  assert_true(found > 0);
+  guards_free(sample.guards);
+}
+
+// The parity of n atoms has n nodes, and 2^n as a tree. So many also make the tables grow past a huge page.
+static void sizes_do_not_depend_on_earlier_questions(void **state) {
+  (void)state;
+  enum { MANY = 100000, COUNTED = 300 };
+  Guards *guards = guards_new();
+  Guard parity = GUARD_NEVER;
+  for (unsigned size = 1; size <= MANY; size++) {
+    parity = guard_select(guards, guard_atom(guards, DEPENDS_CONFIG), guard_not(parity), parity);
+    for (unsigned i = 0; i < COUNTED && size <= COUNTED; i++) {
+      unsigned limit = random_below(COUNTED);
+      assert_int_equal(guard_larger_than(guards, parity, limit), size > limit);
+    }
+  }
+  assert_true(guard_larger_than(guards, parity, COUNTED));
+  guards_free(guards);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(equal_formulas_are_equal_guards),
       cmocka_unit_test(simplifying_keeps_the_truth_where_it_matters),
       cmocka_unit_test(forgetting_holds_where_some_rank_does),
       cmocka_unit_test(a_large_formula_has_one_abbreviation),
+      cmocka_unit_test(a_path_that_the_greedy_search_finds_exists),
+      cmocka_unit_test(sizes_do_not_depend_on_earlier_questions),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
