@@ -177,6 +177,9 @@ static bool has_parameters_in_use(const Trace *trace, const Thing *model) {
   EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
     if (thing_related(parameters->subject, model)) return true;
   }
+  EACH_EVENT(freeze, trace, EVENT_FREEZE) {
+    if (freeze->subject == model) return false;
+  }
   // So it is where unseen code has made the optimizer.
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (wrap->how == HOW_DDP && wrap->subject == model) return true;

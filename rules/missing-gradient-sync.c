@@ -23,6 +23,10 @@ static Events wrappers_of(Trace *trace, const Thing *model) {
 
 // One wrapper reduces its own model alone. Two objects that were made apart are two models.
 static bool is_for_another(const Event *reduce, const Thing *model, Events wrappers) {
+  // A head beside a wrapped model has no wrapper at all.
+  bool is_wrappers = reduce->kind == EVENT_FORWARD || reduce->how == HOW_WRAPPER;
+  if (model && model->constructed && !wrappers.count && is_wrappers && reduce->subject)
+    return !thing_related(reduce->subject, model);
   if (!wrappers.count || !reduce->subject || !reduce->subject->constructed || thing_related(reduce->subject, model))
     return false;
   for (unsigned i = 0; i < wrappers.count; i++) {

@@ -206,7 +206,28 @@ static void check_handler(Trace *trace, Findings *out, const Handler *handler) {
   findings_note(out, finding, handler->place, "the rank goes on from here");
 }
 
+// As in `for ranks in teams: if rank in ranks: new_group(ranks)`. No other call can answer it.
+static void check_new_group(Trace *trace, Findings *out, const Event *call) {
+  if (!call->pass || call->word != name_of("new_group")) return;
+  Guard own = guard_simplify(trace->guards, call->guard, call->pass->path);
+  if (guard_keep(trace->guards, own, DEPENDS_RANK) == GUARD_ALWAYS) return;
+  EACH_EVENT(other, trace, EVENT_COLLECTIVE) {
+    if (other->pass == call->pass && is_same_call(other, call) &&
+        !guard_meets(trace->guards, other->guard, call->guard))
+      return;
+  }
+  Claim claim = {.paths = call->guard, .at_most = SEVERITY_WARNING, .cause = call->place};
+  Finding *finding =
+      claim_report(trace, out, &claim, call->place, "the job hangs: only some ranks reach this new_group");
+  if (!finding) return;
+  finding->label = "it waits for every rank, member or not";
+  finding->help = "make every group on every rank, and keep the one that holds this rank";
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(call, trace, EVENT_COLLECTIVE) {
+    if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) check_new_group(trace, out, call);
+  }
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *call = trace->events.items[i];
     if (!(guard_depends(trace->guards, call->guard) & DEPENDS_DIVERGES)) continue;

@@ -32,11 +32,7 @@ static void with_objects(Machine *m, const Node *node, Value *manager) {
   if (node->loop.target) assign(m, node->loop.target, entered);
   execute(m, node->loop.body);
   m->place = place;
-  // A framework's state is put back on the paths that have raised too, since a shortened guard may let them in again.
-  Guard ended = m->ended;
-  if (manager->kind == VALUE_INSTANCE && class_is_model(manager->class_)) m->ended = GUARD_NEVER;
   run_on_the_way_out(m, entry, call_exit, manager);
-  m->ended = guard_or(m->guards, m->ended, ended);
   // An unseen manager may undo, as it exits, whatever it was given.
   if (manager->kind == VALUE_OPAQUE && !manager->harmless) escape(m, manager, NULL);
 }

@@ -54,8 +54,8 @@ static Value *evaluate_comparison(Machine *m, Operator op, Value *left, Value *r
   Value **mask = memo_slot(m, (int)op, left, right);
   if (*mask) return *mask;
   Value *result = tensor_detach(m, value_derive_from(m, left, right));
-  bool asks_for_none =
-      (left->is_selection || left->is_own_length) && right->kind == VALUE_NUMBER && right->thing.constant == 0;
+  bool asks_for_none = (left->is_selection || left->is_own_length || left->thing.is_total) &&
+                       right->kind == VALUE_NUMBER && right->thing.constant == 0;
   if (asks_for_none && left->is_own_length) result->thing.depends |= DEPENDS_SHARD;
   result->is_verdict = (op >= OP_LESS || asks_for_none) && result->thing.depends & DEPENDS_SHARD;
   result->is_mask = true;

@@ -163,7 +163,10 @@ class SubsetRandomSampler(Sampler):
 
 
 class WeightedRandomSampler(Sampler):
-    pass
+    def __init__(
+        self, weights: rl.Value, num_samples: rl.Value, replacement: rl.Value = True, generator: rl.Value = None
+    ) -> None:
+        self.generator = generator
 
 
 class DistributedSampler(Sampler):
@@ -235,9 +238,9 @@ class DataLoader:
         self._generator = kwargs.get("generator")
         self._shuffles = shuffle
         self._takes_all = rl.known(sampler) and sampler is None and rl.known(batch_sampler) and batch_sampler is None
-        if rl.is_closed(sampler) and type(sampler) in (RandomSampler, SequentialSampler):
+        if rl.is_closed(sampler) and type(sampler) in (RandomSampler, WeightedRandomSampler, SequentialSampler):
             self._takes_all = True
-            self._shuffles = isinstance(sampler, RandomSampler)
+            self._shuffles = not isinstance(sampler, SequentialSampler)
             self._generator = sampler.generator if self._shuffles else None
         if self._takes_all:
             # A stream may shuffle by itself.
