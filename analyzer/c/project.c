@@ -80,7 +80,7 @@ static Tree *request_for(const CProject *project, Arena *arena, CFile *file, CFi
 
 static CModule *module_new(Unit *unit, const Source *source, unsigned room) {
   CModule *made = NEW(unit->arena, CModule);
-  *made = (CModule){.module = {source, &made->body}, .unit = unit, .body.kind = NODE_BLOCK};
+  *made = (CModule){.module = {.source = source, .body = &made->body}, .unit = unit, .body.kind = NODE_BLOCK};
   made->body.items.items = NEW_ARRAY(unit->arena, const Node *, room + 1);
   return made;
 }

@@ -163,6 +163,9 @@ class OneCycleLR(LRScheduler):
         *args: rl.Value,
         **kwargs: rl.Value,
     ) -> None:
+        factors = kwargs.get("div_factor"), kwargs.get("final_div_factor")
+        if all(rl.known(factor) and factor == 1 for factor in factors):
+            self._shape = "constant"
         is_in_epochs = rl.known(total_steps) and total_steps is None and epochs is not None
         self._start(optimizer, epochs * steps_per_epoch if is_in_epochs else total_steps, args, kwargs)
         self.base_lrs = [
