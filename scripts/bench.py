@@ -141,12 +141,12 @@ GROWTH: list[tuple[str, int, Callable[[int], dict[str, str]]]] = [
     ("Functions in one file", 3000, lambda size: {"train.py": helpers(size) + trainer()}),
     ("Training loops in one file", 20, lambda size: {"train.py": "".join(trainer(n) for n in range(size))}),
     ("Entry points", 100, lambda size: {f"train_{n}.py": trainer(n) for n in range(size)}),
-    ("Branches", 300, lambda size: {"train.py": trainer(branches=size)}),
+    ("Branches", 2500, lambda size: {"train.py": trainer(branches=size)}),
 ]
 
 
 def compare_growth(ranklint: Command, runs: int) -> None:
-    heading("Ten times the", "From", "ms", "Times the time", "Times the memory")
+    heading("Ten times the", "From", "CPU ms", "Times the time", "Times the memory")
     for label, size, make in GROWTH:
         costs = []
         for files in make(size), make(10 * size):
@@ -158,8 +158,8 @@ def compare_growth(ranklint: Command, runs: int) -> None:
                     raise SystemExit(f"{label}: the input was not checked in full")
                 costs += measure([ranklint], Path(folder), runs)
         small, large = costs
-        ratios = large.milliseconds / small.milliseconds, large.mebibytes / small.mebibytes
-        times = f"{small.milliseconds:.0f} to {large.milliseconds:.0f}"
+        ratios = large.cpu_milliseconds / small.cpu_milliseconds, large.mebibytes / small.mebibytes
+        times = f"{small.cpu_milliseconds:.0f} to {large.cpu_milliseconds:.0f}"
         row(label, str(size), times, *(f"{ratio:.1f}" for ratio in ratios))
 
 
