@@ -5,8 +5,7 @@ floor = rl.to_int
 
 
 def ceil(number: rl.Value) -> rl.Value:
-    whole = rl.to_int(number)
-    return whole + 1 if rl.known(number) and whole < number else whole
+    return -(-number // 1) if rl.known(number) else rl.to_int(number)
 
 
 def sqrt(number: rl.Value) -> rl.Value:

@@ -203,10 +203,31 @@ static bool is_a_slip(Trace *trace, const Event *forward, const Event *train, co
   return false;
 }
 
+// Whoever switches another model for this validation may know that this one, which shows no dropout, has none.
+static bool is_passed_over(Trace *trace, const Event *forward, const Event *trained) {
+  if (!trained || forward->uses_mode == ANSWER_YES || !forward->subject->constructed) return false;
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->index > trained->index && mode->index < forward->index && !mode->how && mode->when == GUARD_NEVER &&
+        mode->subject->constructed && guard_meets(trace->guards, mode->guard, forward->guard))
+      return true;
+  }
+  EACH_EVENT(other, trace, EVENT_FORWARD) {
+    Question switched = {EFFECT_MODE, other->subject, .after = trained, .before = forward, .paths = forward->guard};
+    if (other->pass == forward->pass && !other->outer && other->subject != forward->subject &&
+        trace_ask(trace, switched).happened == HAPPENED_UNKNOWN)
+      return true;
+  }
+  return false;
+}
+
 static void check_validation(Trace *trace, Findings *out, const Event *forward, Cause cause) {
   bool by_argument = cause.train && cause.train->how == HOW_ARGUMENT;
   const Event *trained = trained_between(trace, forward->subject, cause.train, forward);
   if (!is_a_slip(trace, forward, cause.train, trained)) return;
+  if (!cause.train && is_passed_over(trace, forward, trained)) {
+    claim_assume(trace, &cause.claim, forward->subject->made_at, "assuming that this model has dropout or batch norm");
+    cause.claim.at_most = SEVERITY_ADVICE;
+  }
   claim_lacks(trace, &cause.claim,
               (Question){EFFECT_BACKWARD, .result = forward, .after = forward, .paths = GUARD_ALWAYS});
   Finding *finding = report(trace, out, &cause.claim, forward, "validation",

@@ -94,6 +94,16 @@ static bool is_meant_to_accumulate(Trace *trace, const Cycle *cycle, const Event
   return passes && passes->divides_a_loss;
 }
 
+// An earlier step of the same pass has used what has added up.
+static bool follows_a_step(Trace *trace, const Cycle *cycle, const Event *clear) {
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->subject == cycle->step->subject && step->pass == clear->pass && step->index < clear->index &&
+        guard_implies(trace->guards, clear->guard, step->guard))
+      return true;
+  }
+  return false;
+}
+
 static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   if (!accumulation.pass || !is_meant_to_accumulate(trace, cycle, backward, accumulation.passes)) return;
@@ -104,6 +114,7 @@ static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle 
     if (!guard_implies(trace->guards, precedes ? last : backward->guard, clear->guard) ||
         (!precedes && clear->index < cycle->step->index))
       continue;
+    if (follows_a_step(trace, cycle, clear)) continue;
     Claim claim = claim_on(last);
     const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
     if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)
@@ -130,6 +141,15 @@ static const Event *step_between(Trace *trace, const Cycle *cycle, const Event *
   return NULL;
 }
 
+// Where the two models take turns, a clear that happens only now and then comes at the turn.
+static bool is_cleared_between(const Cycle *cycle, const Event *theirs, const Event *own) {
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *clear = cycle->events.items[i];
+    if (clear->kind == EVENT_CLEAR && clear->index > theirs->index && clear->index < own->index) return true;
+  }
+  return false;
+}
+
 // A generator's loss runs through its critic, and leaves gradients there.
 static void check_left_by_another(Trace *trace, Findings *out, const Cycle *cycle) {
   const Event *theirs = backward_for_step(trace, cycle);
@@ -137,7 +157,7 @@ static void check_left_by_another(Trace *trace, Findings *out, const Cycle *cycl
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *own = cycle->events.items[i];
     const Event *step = accumulates(own) && own->index > theirs->index ? step_between(trace, cycle, theirs, own) : NULL;
-    if (!step) continue;
+    if (!step || is_cleared_between(cycle, theirs, own)) continue;
     Claim claim = claim_on(guard_and(trace->guards, theirs->guard, cycle->step->guard));
     claim.at_most = SEVERITY_WARNING;
     if (!claim_lacks(trace, &claim,

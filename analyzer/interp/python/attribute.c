@@ -221,7 +221,10 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
   }
   if (!machine_in_model(m)) value_label(m, value, name);
   if (object->kind == VALUE_INSTANCE) declare_field(m, value, object->class_, name);
-  value_hold(m, object, value, true);
+  // As in `self.teacher = (teacher,)`, which keeps a network from becoming a part.
+  bool is_hidden = value->kind == VALUE_LIST && !value->open && value->items.count == 1 && !machine_in_model(m) &&
+                   value->items.items[0].value->thing.is_network && object->thing.is_network;
+  value_hold(m, object, value, !is_hidden);
   rank_slice_keep(m, object, value);
   if (value->thing.depends & DEPENDS_LOOP) object->thing.varies = true;
   object->uses_mode_known = false;
