@@ -19,6 +19,10 @@ VARIADIC = (Kind.VAR_POSITIONAL, Kind.VAR_KEYWORD)
 ALSO_STANDS_FOR = {
     "jax.Mesh.": "jax.sharding.Mesh.",
     "jax.tree_map": "jax.tree_util.tree_map",
+    "lightning.pytorch.EarlyStopping": "lightning.pytorch.callbacks.EarlyStopping",
+    "lightning.pytorch.GradientAccumulation": "lightning.pytorch.callbacks.GradientAccumulation",
+    "lightning.pytorch.ModelCheckpoint": "lightning.pytorch.callbacks.ModelCheckpoint",
+    "transformers.HfDeepSpeedConfig": "transformers.integrations.HfDeepSpeedConfig",
     "tensorflow.train.": "tensorflow.compat.v1.train.",
     "torch.distributed.algorithms.Periodic": "torch.distributed.algorithms.model_averaging.averagers.Periodic",
     "torch.distributed.algorithms.Hierarchical": (

@@ -24,16 +24,6 @@ NO_COUNTERPART = {
     "tensorflow.data.sharded": "a helper of the models",
     "torch.nn.module.Weights.seed_devices": "a helper of the models",
     "horovod._common.operation": "a helper of the models",
-    "transformers.HfDeepSpeedConfig.__init__": "the real one is in `integrations`, which the model folds in",
-    **dict.fromkeys(
-        [
-            "lightning.pytorch.EarlyStopping.__init__",
-            "lightning.pytorch.EarlyStopping.on_train_epoch_end",
-            "lightning.pytorch.GradientAccumulationScheduler.__init__",
-            "lightning.pytorch.ModelCheckpoint.__init__",
-        ],
-        "the real one is in `callbacks`, which the model folds in",
-    ),
     "keras.backend.set_value": "Keras 2 only",
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",
     **dict.fromkeys(
