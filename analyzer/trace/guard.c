@@ -403,7 +403,14 @@ Guard guard_abbreviate(Guards *guards, Guard guard, unsigned limit) {
                     DEPENDS_UNSEEN);
     map_put(guards->arena, &guards->abbreviations, key_of(guard), atom);
   }
-  return *atom ^ (guard & 1U);
+  Guard abbreviated = *atom ^ (guard & 1U);
+  // What the guard says of the rank stays in sight, or a long condition would hide a hang.
+  enum { OF_RANK = DEPENDS_DIVERGES | DEPENDS_RANK, LARGEST_RANK_TEST = 4 };
+  if ((guard_depends(guards, guard) & OF_RANK) != OF_RANK) return abbreviated;
+  Guard needed = guard_keep(guards, guard, OF_RANK), enough = guard_not(guard_keep(guards, guard_not(guard), OF_RANK));
+  if (guard_larger_than(guards, needed, LARGEST_RANK_TEST) || guard_larger_than(guards, enough, LARGEST_RANK_TEST))
+    return abbreviated;
+  return guard_or(guards, guard_and(guards, abbreviated, needed), enough);
 }
 
 void guards_abbreviations(const Guards *guards, void (*visit)(void *context, Guard atom, Guard formula),

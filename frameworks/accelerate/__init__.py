@@ -34,8 +34,11 @@ class _Prepared(DistributedDataParallel):
 
     def __getattr__(self, name: str) -> rl.Value:
         # Some back ends pass other methods on to the model, and reduce its gradients all the same.
-        rl.reduce(self.module, how="wrapper")
-        return getattr(self.module, name)
+        member = getattr(self.module, name)
+        may_run = callable(member) if rl.is_seen(member) else rl.may_be_model(member) or not rl.is_closed(self.module)
+        if may_run:
+            rl.reduce(self.module, how="wrapper")
+        return member
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self.forward(*args, **kwargs)

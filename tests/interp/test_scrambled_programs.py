@@ -27,3 +27,9 @@ def test_no_scrambled_program_crashes_or_spends_the_budget(ranklint):
     report = ranklint.report(".")
     assert report["findings"]
     assert [entry for entry in report["skipped"] if "syntax error" not in entry["reason"]] == []
+
+
+def test_a_keyword_named_self_spends_no_budget(ranklint):
+    program = "from transformers import Trainer, TrainingArguments\nTrainer(model, TrainingArguments(self=8)).train()\n"
+    ranklint.write({"train.py": program})
+    assert ranklint.report("train.py")["skipped"] == []

@@ -76,7 +76,10 @@ Scope *arguments_bind(Machine *m, Value *function, const Code *code, const Argum
     } else if (parameter->kind == PARAMETER_KEYWORDS) {
       value = other_keywords(m, code, arguments);
     } else {
-      const Keyword *keyword = keyword_named(arguments, parameter->name);
+      // No keyword takes the receiver's place: the object would stay without its fields.
+      bool is_receiver = i == 0 && arguments->keywords.count && arguments->positional.count &&
+                         arguments->positional.items[0]->kind == VALUE_INSTANCE && parameter->name == name_of("self");
+      const Keyword *keyword = is_receiver ? NULL : keyword_named(arguments, parameter->name);
       if (!keyword && parameter->kind == PARAMETER_PLAIN && position < arguments->positional.count)
         value = arguments->positional.items[position++];
       else if (!keyword)
