@@ -2,6 +2,8 @@
 
 static bool is_narrow(const Event *cast) { return cast->how == HOW_BFLOAT16 || cast->how == HOW_FLOAT16; }
 
+static const char *resolution_of(const Event *cast) { return cast->how == HOW_BFLOAT16 ? "512" : "4,096"; }
+
 // Any later cast may be that of the weights which train, and an engine may keep master weights.
 static bool may_be_widened(Trace *trace, const Event *cast, const Event *step) {
   for (unsigned i = cast->index + 1; i < step->index; i++) {
@@ -34,7 +36,7 @@ static void check_average(Trace *trace, Findings *out, const Event *cast) {
       Finding *finding = claim_report(
           trace, out, &claim, cast->place,
           arena_format(out->arena, "in %s, a moving average stands still once it takes less than 1/%s of new weights",
-                       event_word(cast), cast->how == HOW_BFLOAT16 ? "512" : "4,096"));
+                       event_word(cast), resolution_of(cast)));
       if (!finding) return;
       finding->label = "each update is rounded to this type";
       finding->help = "keep the average in float32";
@@ -57,7 +59,7 @@ static void check(Trace *trace, Findings *out) {
     Finding *finding =
         claim_report(trace, out, &claim, cast->place,
                      arena_format(out->arena, "in %s, an update of less than 1/%s of its weight is rounded away",
-                                  event_word(cast), cast->how == HOW_BFLOAT16 ? "512" : "4,096"));
+                                  event_word(cast), resolution_of(cast)));
     if (!finding) continue;
     finding->label = "these are the only weights that the optimizer has";
     finding->help = "keep the weights in float32, and compute in 16 bits with autocast or a mixed-precision policy";

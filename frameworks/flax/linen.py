@@ -2,6 +2,13 @@ import jax
 import ranklint as rl
 
 
+def _with_dropout(args: rl.Value, keys: rl.Value) -> rl.Value:
+    """The arguments of a pass, and what it draws from its dropout key."""
+    if rl.is_seen(keys) and isinstance(keys, dict) and "dropout" in keys:
+        return (*args, rl.sample(keys["dropout"], keys["dropout"]))
+    return args
+
+
 class Module:
     _mode_word = "Dropout|BatchNorm"
     _uses_mode = None
@@ -12,9 +19,7 @@ class Module:
         return rl.derive(rngs)
 
     def apply(self, variables: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        keys: rl.Value = kwargs.get("rngs")
-        if rl.is_seen(keys) and isinstance(keys, dict) and "dropout" in keys:
-            args = (*args, rl.sample(keys["dropout"], keys["dropout"]))
+        args = _with_dropout(args, kwargs.get("rngs"))
         training = (
             not kwargs["deterministic"] if "deterministic" in kwargs else kwargs.get("train", kwargs.get("training"))
         )

@@ -204,7 +204,10 @@ void name_write(Machine *m, Name name, Value *value) {
   Scope *scope = scope_for_writing(m, name);
   if (scope != m->frame->scope) scope_find(m, scope, name);
   value = override_constant(m, name, value);
-  if (!machine_in_model(m)) value = resumed_progress(m, name, value), value_label(m, value, name);
+  if (!machine_in_model(m)) {
+    value = resumed_progress(m, name, value);
+    value_label(m, value, name);
+  }
   slot_write(m, slot_in(m, &scope->slots, name), value);
 }
 

@@ -1,5 +1,6 @@
 import ranklint as rl
 
+from ..linen import _with_dropout
 from ..nnx import _update
 
 
@@ -7,10 +8,7 @@ def _drawing(apply: rl.Value) -> rl.Value:
     """A network out of sight draws from the keys that it is given, too."""
 
     def applied(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        keys: rl.Value = kwargs.get("rngs")
-        if rl.is_seen(keys) and isinstance(keys, dict) and "dropout" in keys:
-            args = (*args, rl.sample(keys["dropout"], keys["dropout"]))
-        return apply(*args, **kwargs)
+        return apply(*_with_dropout(args, kwargs.get("rngs")), **kwargs)
 
     return applied
 

@@ -8,21 +8,26 @@ from . import checkpoint as _self
 state_dict = state_dict_saver = state_dict_loader = _self
 
 
+def _state_of(owner: rl.Value, kwargs: rl.Value) -> rl.Value:
+    """Options may ask for the shards to be gathered."""
+    return rl.mark(rl.derive(), rl.store(owner, how="other" if "options" in kwargs else ""))
+
+
 def get_model_state_dict(model: rl.Value, **kwargs: rl.Value) -> rl.Value:
     # A replica holds all the weights.
     if not (rl.is_seen(model) and type(model) is DistributedDataParallel):
         rl.collective(None, how="state_dict")
-    return rl.mark(rl.derive(), rl.store(model, how="other" if "options" in kwargs else ""))
+    return _state_of(model, kwargs)
 
 
 def get_optimizer_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) -> rl.Value:
     get_model_state_dict(model, options=None)
-    return rl.mark(rl.derive(), rl.store(optimizers, how="other" if "options" in kwargs else ""))
+    return _state_of(optimizers, kwargs)
 
 
 def get_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    stored = rl.store(optimizers, how="other" if "options" in kwargs else "")
-    return get_model_state_dict(model, **kwargs), rl.mark(rl.derive(), stored)
+    state = _state_of(optimizers, kwargs)
+    return get_model_state_dict(model, **kwargs), state
 
 
 def set_model_state_dict(model: rl.Value, model_state_dict: rl.Value, **kwargs: rl.Value) -> rl.Value:
