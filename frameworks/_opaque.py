@@ -410,6 +410,11 @@ class Opaque:
         jax._step(self, grads)
         return self
 
+    # Meshes
+
+    def get_group(self: rl.Value, mesh_dim: rl.Value = None) -> rl.Value:
+        return rl.member(self, "group" if mesh_dim is None else mesh_dim)
+
     # Trees of settings
 
     def merge_from_file(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:

@@ -59,6 +59,16 @@ def _to_dict_fromkeys(keys: rl.Value, value: rl.Value = None) -> rl.Value:
     return {key: value for key in keys}  # noqa: C420
 
 
+class _Entered:
+    """Stands for a context manager whose code has run already."""
+
+    def __init__(self: rl.Value, result: rl.Value) -> None:
+        self._result = result
+
+    def __enter__(self: rl.Value) -> rl.Value:
+        return self._result
+
+
 def _run_within(manager: rl.Value, function: rl.Value) -> rl.Value:
     """What a context manager makes of the function that it decorates."""
 

@@ -53,10 +53,19 @@ static bool shows_the_launch(const Trace *trace, unsigned run) {
   return !run;
 }
 
+// Whoever deals out data by the global rank elsewhere has more than one machine in mind.
+static bool shards_by_global_rank(const Trace *trace) {
+  EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
+    const Thing *rank = identify->how == HOW_SHARD ? plain(identify->amount) : NULL;
+    if (rank && rank->role == ROLE_RANK && rank->extent == EXTENT_JOB) return true;
+  }
+  return false;
+}
+
 static void report(Trace *trace, Findings *out, const Event *identify) {
   bool picks_device = identify->how == HOW_DEVICE;
   Claim claim = claim_on(identify->guard);
-  claim.needs_several_machines = true;
+  claim.needs_several_machines = identify->how != HOW_SHARD || !shards_by_global_rank(trace);
   claim.is_presumed = identify->run;
   // One rank that is taken for a device's number is one mistake, however often it is used.
   if (picks_device) claim.cause = (Place){identify->place.source, {0, 0}};

@@ -113,7 +113,9 @@ static void check(Trace *trace, Findings *out) {
     const Window *window = update->window;
     Claim claim = claim_on_step(update_paths_where(trace, update, is_too_large), window->step);
     if (claim.paths == GUARD_NEVER || rate_may_divide(window)) continue;
-    claim_lacks(trace, &claim, question_about(window, EFFECT_SCALE));
+    Question scaled = question_about(window, EFFECT_SCALE);
+    if (update->backward != window->step) scaled.after = update->backward;
+    claim_lacks(trace, &claim, scaled);
     if (!is_penalty(update) || stands_beside_a_mean(updates, update)) report_step(trace, out, update, claim);
   }
   EACH_EVENT(show, trace, EVENT_SHOW) check_shown(trace, out, show);

@@ -206,7 +206,7 @@ static bool check_last_pass(Trace *trace, Findings *out, const Window *window, c
   }
   Claim claim = claim_on(guard_and(trace->guards, guard_and(trace->guards, skipped, window->guard), forward->guard));
   claim.cause = step->place;
-  claim_lacks(trace, &claim, question_about(window, EFFECT_SYNC));
+  claim_lacks(trace, &claim, (Question){EFFECT_SYNC, step->subject, window->models, .after = forward, .before = step});
   Finding *finding = claim_report(trace, out, &claim, forward->entered_at,
                                   "the last pass of each step is never reduced, so the replicas drift apart");
   if (!finding) return false;

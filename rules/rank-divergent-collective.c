@@ -210,7 +210,8 @@ static void check_handler(Trace *trace, Findings *out, const Handler *handler) {
 static void check_new_group(Trace *trace, Findings *out, const Event *call) {
   if (!call->pass || call->word != name_of("new_group")) return;
   Guard own = guard_simplify(trace->guards, call->guard, call->pass->path);
-  if (guard_keep(trace->guards, own, DEPENDS_RANK) == GUARD_ALWAYS) return;
+  bool is_far = call->pass->loop->place.source != call->place.source;
+  if (is_far || guard_keep(trace->guards, own, DEPENDS_RANK) == GUARD_ALWAYS) return;
   EACH_EVENT(other, trace, EVENT_COLLECTIVE) {
     if (other->pass == call->pass && is_same_call(other, call) &&
         !guard_meets(trace->guards, other->guard, call->guard))

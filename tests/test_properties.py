@@ -25,7 +25,7 @@ SEED = int(os.environ.get("RANKLINT_SEED", "1"))
 # The conventional names that docs/robustness.md lists.
 MEANINGFUL = re.compile(
     "world|rank|replica|gpu|proc|main|master|dist|local|device|optim|scaler|sched|ema|log|accum|micro|batch|input|lr|rate"
-    "|train|val|test|loader|mode$|phase|stage|seed|strategy|loss|epoch|step|retry|sampler",
+    "|train|val|test|loader|mode$|phase|stage|seed|strategy|loss|epoch|step|retry|sampler|models",
     re.IGNORECASE,
 )
 REMEDIES = {"zero_grad", "set_epoch", "train", "eval", "unscale_", "update", "wait"}

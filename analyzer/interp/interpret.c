@@ -24,6 +24,7 @@ static SpecialNames special_names(void) {
       .get = name_of("__get__"),
       .set = name_of("__set__"),
       .star = name_of("*"),
+      .step = name_of("step"),
       .mode_word = name_of("_mode_word"),
   };
 }

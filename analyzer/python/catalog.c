@@ -1,6 +1,7 @@
 #include "python/catalog.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "python/code.h"
 #include "python/lexical.h"
 #include "python/role.h"
@@ -152,6 +153,11 @@ void catalog_note_change(Catalog *catalog, Folder *folder, Name module) {
   if (catalog->shelves.entries.count) PUSH(catalog->arena, catalog->changes, ((File){folder, module, false}));
 }
 
+static bool lies_aside(const Folder *folder, const Folder *top) {
+  return text_holds_any(folder_path(folder) + strlen(folder_path(top)),
+                        "/experiment|/example|/contrib|/legacy|/deprecated");
+}
+
 // What others derive from, or name as often, is the more typical.
 static unsigned weight_of(const Shelf *shelf, const Entries *all, Entry entry) {
   const Entries *subclasses = map_get(&shelf->entries[QUERY_SUBCLASS], entry.defined);
@@ -183,12 +189,16 @@ Leads catalog_search(Catalog *catalog, Folder *top, Query query) {
   pthread_mutex_lock(&catalog->lock);
   const Shelf *shelf = shelf_of(catalog, top);
   const Entries *entries = map_get(&shelf->entries[query.kind], query.name);
-  for (unsigned i = 0; entries && i < entries->count; i++) {
-    Entry entry = entries->items[i];
+  // The project's main line comes first.
+  for (unsigned i = 0; entries && i < 2 * entries->count; i++) {
+    Entry entry = entries->items[i % entries->count];
+    bool is_aside = i >= entries->count;
+    if (lies_aside(entry.file->folder, top) != is_aside) continue;
     if ((query.defined && entry.defined != query.defined) || (query.must_train && !entry.file->differentiates))
       continue;
     leads.total++;
-    if (leads.total <= MOST_FILES / 25) rank(best, &count, (Ranked){entry, weight_of(shelf, entries, entry)});
+    if (leads.total <= MOST_FILES / 25)
+      rank(best, &count, (Ranked){entry, is_aside ? 0 : weight_of(shelf, entries, entry)});
   }
   pthread_mutex_unlock(&catalog->lock);
   for (unsigned i = 0; i < count && leads.total <= query.most; i++) {

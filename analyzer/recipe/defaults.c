@@ -1,7 +1,5 @@
 #include "recipe/defaults.h"
 
-#include <string.h>
-
 enum { LARGEST_FORMULA = 64 };
 
 static const void *key_of(unsigned number) {
@@ -39,8 +37,6 @@ Guard defaults_narrow(Defaults *defaults, Guard guard) {
   return result;
 }
 
-static Answer answer_of(bool truth) { return truth ? ANSWER_YES : ANSWER_NO; }
-
 // A value as a test sees it; its kind is DATUM_UNKNOWN where no default gives it.
 static Datum tested(Sizes sizes, const Thing *thing) {
   const Datum *value = thing->arithmetic ? NULL : setting_value(thing);
@@ -50,38 +46,9 @@ static Datum tested(Sizes sizes, const Thing *thing) {
   return setting_value(thing) && thing->preset->text ? *thing->preset : (Datum){0};
 }
 
-static bool is_numeric(const Datum *datum) { return datum->kind == DATUM_BOOL || datum->kind == DATUM_NUMBER; }
-
-static Answer truth_of_default(const Datum *datum) {
-  if (is_numeric(datum)) return answer_of(datum->number != 0);
-  if (datum->kind == DATUM_TEXT) return answer_of(*datum->text);
-  if (datum->kind == DATUM_LIST || datum->kind == DATUM_TABLE) return answer_of(datum->members.entries.count);
-  return datum->kind == DATUM_NONE ? ANSWER_NO : ANSWER_UNKNOWN;
-}
-
-static Answer compare_defaults(TestKind kind, const Datum *left, const Datum *right) {
-  double a = left->number, b = right->number;
-  if (left->text && right->text) return kind == TEST_EQUAL ? answer_of(left->text == right->text) : ANSWER_UNKNOWN;
-  if (!(is_numeric(left) || datum_number(left, &a)) || !(is_numeric(right) || datum_number(right, &b)))
-    return kind == TEST_EQUAL && left->kind != right->kind && right->kind != DATUM_UNKNOWN ? ANSWER_NO : ANSWER_UNKNOWN;
-  return answer_of(kind == TEST_EQUAL ? a == b : kind == TEST_LESS ? a < b : a > b);
-}
-
-static Answer default_holds(const Datum *whole, Name text) {
-  if (whole->kind == DATUM_TEXT) return answer_of(strstr(whole->text, text));
-  // The program may add to a table.
-  if (whole->kind == DATUM_TABLE) return datum_member(whole, text) ? ANSWER_YES : ANSWER_UNKNOWN;
-  return ANSWER_UNKNOWN;
-}
-
 static Answer answer_to(Sizes sizes, const Test *test) {
-  Datum left = tested(sizes, test->left);
-  if (left.kind == DATUM_UNKNOWN) return ANSWER_UNKNOWN;
-  if (test->kind == TEST_TRUTH) return truth_of_default(&left);
-  if (test->kind == TEST_NONE) return answer_of(left.kind == DATUM_NONE);
-  if (test->kind == TEST_HOLDS) return default_holds(&left, test->constant->text);
-  Datum right = test->constant ? *test->constant : tested(sizes, test->right);
-  return compare_defaults(test->kind, &left, &right);
+  Datum left = tested(sizes, test->left), right = test->right ? tested(sizes, test->right) : (Datum){0};
+  return test_answer(test->kind, &left, test->constant ? test->constant : &right);
 }
 
 // `x > 0` shares the atom of `x`, and is what a default of -1 is there for.

@@ -69,14 +69,6 @@ const Datum *setting_value(const Thing *thing) {
   return thing->preset;
 }
 
-bool datum_number(const Datum *datum, double *number) {
-  if (datum && datum->kind == DATUM_NUMBER) *number = datum->number;
-  if (!datum || datum->kind != DATUM_TEXT) return datum && datum->kind == DATUM_NUMBER;
-  char *end;
-  *number = strtod(datum->text, &end);
-  return end != datum->text && !*end && isfinite(*number);
-}
-
 typedef struct {
   Sizes sizes;
   unsigned visits;

@@ -55,5 +55,3 @@ const char *count_text(Arena *arena, Number number);
 
 // A setting's value as the run has it: its default, or NULL.
 const Datum *setting_value(const Thing *thing);
-// Whether it is a number, or a text that Python's `float` takes.
-bool datum_number(const Datum *datum, double *number);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { DEEPEST_MERGE = 64, DEEPEST_REFERENCE = 128, MOST_STEPS = 200000, LONGEST_TEXT = 1024 };
@@ -154,4 +156,12 @@ const Datum *datum_interpolate(Arena *arena, const Datum *root) {
   Datum *result = arena_copy(arena, resolve(&(Resolver){.arena = arena}, &(Spot){root, NULL}), sizeof *root);
   result->written = root;
   return result;
+}
+
+bool datum_number(const Datum *datum, double *number) {
+  if (datum && datum->kind == DATUM_NUMBER) *number = datum->number;
+  if (!datum || datum->kind != DATUM_TEXT) return datum && datum->kind == DATUM_NUMBER;
+  char *end;
+  *number = strtod(datum->text, &end);
+  return end != datum->text && !*end && isfinite(*number);
 }

@@ -33,6 +33,8 @@ void datum_append(Arena *arena, Datum *list, const Datum *item);
 
 // NULL where there is none. `datum` may be NULL.
 const Datum *datum_member(const Datum *datum, Name key);
+// Whether it is a number, or a text that Python's `float` takes.
+bool datum_number(const Datum *datum, double *number);
 // A value as Python would print it; NULL for a list, a table, an unknown value or NULL.
 const char *datum_spelling(Arena *arena, const Datum *datum);
 

@@ -117,12 +117,30 @@ static bool may_skip(Trace *trace, const Event *step) {
   return guard_depends(trace->guards, guard) & (DEPENDS_LOOP | DEPENDS_UNSEEN);
 }
 
+static bool is_called_through(const Event *event, Place call) {
+  for (const CallSite *own = event->calls; own; own = own->caller)
+    if (place_same(own->place, call)) return true;
+  return false;
+}
+
+// Checkpoints and validations come now and then, although a long path may hide their period in an abbreviation.
+static bool is_in_an_interlude(const Event *event, const Event *step) {
+  for (const CallSite *call = event->calls; call && !is_called_through(step, call->place); call = call->caller) {
+    Conventions named = call->node ? conventions_of_callee(call->node) : 0;
+    if (named & (NAMES_SAVING | NAMES_VALIDATION) && !(named & NAMES_TRAINING)) return true;
+  }
+  return false;
+}
+
 // What is done outside the loop, or only now and then, cannot clear the gradients for each step.
 static bool is_regular(Trace *trace, const Event *event, const Question *question) {
   const Event *step = question->before;
   const Thing *period = guard_period(trace, event->guard);
   if (event_is_rare(trace, event, question->paths)) return false;
   if (!step || !question->after) return true;
+  if (is_in_an_interlude(event, step)) return false;
+  // The period of an inner loop may well come round in each pass of the outer one.
+  if (event->pass != step->pass && pass_within(event->pass, step->pass)) period = NULL;
   if (event->kind == EVENT_ESCAPE || event->kind == EVENT_WATCH)
     return (shares_round(event, step, question->after) || shares_round(event, question->after, step)) &&
            (!period || number_same(period, guard_period(trace, step->guard)));

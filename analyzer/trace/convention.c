@@ -19,7 +19,8 @@ static const char *const HEADINGS[] = {
     "phase",       "training-flag", "validation-flag", "abstract-type",   "bystander",  "actor",
     "query",       "all-ranks",     "plain-decorator", "filler",          "data-axis",  "part-of-an-axis",
     "tensor-axis", "context-axis",  "pipeline-axis",   "expert-axis",     "progress",   "average",
-    "schedule",    "token-mask",    "files",           "converter"};
+    "schedule",    "token-mask",    "files",           "converter",       "settings",   "saving",
+    "network",     "gradient"};
 
 enum { SLOTS = 2048, LONGEST_NAME = 96, SHORTEST_HALF = 2 };
 

@@ -60,6 +60,10 @@ typedef uint64_t Conventions;
 #define NAMES_TOKEN_MASK ((Conventions)1 << 49)
 #define NAMES_FILES ((Conventions)1 << 50)
 #define NAMES_CONVERTER ((Conventions)1 << 51)
+#define NAMES_SETTINGS ((Conventions)1 << 52)
+#define NAMES_SAVING ((Conventions)1 << 53)
+#define NAMES_NETWORK ((Conventions)1 << 54)
+#define NAMES_GRADIENT ((Conventions)1 << 55)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

@@ -3,6 +3,8 @@
 
 #include "trace/thing.h"
 
+typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
+
 typedef enum { TEST_TRUTH, TEST_NONE, TEST_EQUAL, TEST_LESS, TEST_GREATER, TEST_HOLDS } TestKind;
 
 // What an atom asks of a setting, so that its default can answer.
@@ -12,6 +14,9 @@ typedef struct {
   const Thing *left, *right; // `right` is NULL where a constant stands there, or nothing
   const Datum *constant;
 } Test;
+
+// How a test comes out on these values. `right` is not read by a test of one value.
+Answer test_answer(TestKind kind, const Datum *left, const Datum *right);
 
 // What a framework was told to do, as its model states it; ranklint.pyi lists the topics.
 typedef struct {

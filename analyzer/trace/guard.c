@@ -112,6 +112,10 @@ void guards_free(Guards *guards) {
 
 bool guards_exhausted(const Guards *guards) { return guards->work > MOST_WORK || guards->count >= MOST_NODES; }
 
+bool guards_run_low(const Guards *guards) {
+  return guards->work > MOST_WORK / 3 * 2 || guards->count > MOST_NODES / 3 * 2;
+}
+
 static void grow_nodes(Guards *guards) {
   enum { GROWTH = 4 }; // pages that are never touched cost nothing
   size_t size = guards->capacity * sizeof(Decision);

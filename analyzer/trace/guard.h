@@ -48,6 +48,8 @@ Guards *guards_new(void);
 void guards_free(Guards *guards);
 // True once the budget of work is spent. Every result from then on is meaningless.
 bool guards_exhausted(const Guards *guards);
+// True once two thirds of it are.
+bool guards_run_low(const Guards *guards);
 unsigned guards_work(const Guards *guards);
 
 // A new condition, independent of all others.

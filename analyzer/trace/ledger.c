@@ -7,7 +7,7 @@
 typedef struct {
   int world, batch, count; // `count`: sizes and totals taken from the data
   int totals;              // those of them that grow with b
-  bool other_count, hides_world, unknown_above, unknown_below, pure_world;
+  bool other_count, hides_world, unknown_above, unknown_below, pure_world, is_passes;
   const Thing *axis_of;
   AxisPowers axes;
   int ranks; // which way it goes with W, or with a part of W
@@ -38,9 +38,11 @@ static int take_batch(Product *product, const Thing *batch) {
 static Reading read_number(const Thing *number, const Thing *batch) {
   Product product = product_of(number);
   // The number of accumulated passes cancels whole, even where it is a global count divided by W.
+  bool is_passes = thing_named(number, NAMES_ACCUMULATION) && !(number->depends & DEPENDS_DATA);
   if (number->counts_passes && (product_world(&product) < 0 || product_hides_world(&product)))
-    return (Reading){.unknown_above = true};
-  Reading reading = {.batch = take_batch(&product, batch)};
+    return (Reading){.unknown_above = true, .is_passes = is_passes};
+  Reading reading = {.batch = take_batch(&product, batch),
+                     .is_passes = is_passes && !(number->depends & DEPENDS_WORLD)};
   reading.axes = axes_take(&product, &reading.world);
   reading.ranks = reading.world ? reading.world : axes_direction(&reading.axes);
   reading.hides_world = product_hides_world(&product) || axes_name_the_model(&reading.axes);
@@ -107,7 +109,9 @@ void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
   if (reading.other_count && (entry->form != FORM_SAMPLES || sign * reading.count < sign * reading.totals))
     factor->batch_known = false;
   if (reading.hides_world || !axes_are_sure(&factor->axes)) factor->world_known = false;
-  if (sign > 0 ? reading.unknown_below : reading.unknown_above) factor->divisor = DIVISOR_UNKNOWN;
+  Divisor divisor = sign < 0 && reading.is_passes ? DIVISOR_PASSES : DIVISOR_UNKNOWN;
+  if ((sign > 0 ? reading.unknown_below : reading.unknown_above) && divisor > factor->divisor)
+    factor->divisor = divisor;
   if (sign > 0 ? reading.unknown_above : reading.unknown_below) factor->multiplied_by_unknown = true;
   if (factor->rank_sum && !reading.ranks && entry_may_divide_by_world(entry)) factor->divisor = DIVISOR_UNKNOWN;
   if (sign * reading.count < 0) {

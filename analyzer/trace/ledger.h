@@ -51,6 +51,7 @@ typedef struct {
 // What a value was divided by, apart from W, b and constants.
 typedef enum {
   DIVISOR_NONE,
+  DIVISOR_PASSES,    // the number of passes that add up in one step, which cancels
   DIVISOR_OWN_TOTAL, // a total of this rank's own batch, such as its number of tokens
   DIVISOR_UNKNOWN,
 } Divisor;

@@ -130,8 +130,6 @@ typedef enum {
 } Effect;
 enum { ALL_EFFECTS = (1 << EFFECT_COUNT) - 1 };
 
-typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
-
 struct Event {
   EventKind kind;
   unsigned index;

@@ -2,7 +2,7 @@
 
 #include "trace/cycle.h"
 
-enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12 };
+enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12, LARGEST_WINDOW_GUARD = 250 };
 
 bool step_is_plain_descent(const Event *step) { return step->how == HOW_SGD; }
 
@@ -29,6 +29,8 @@ static void collect_events(Trace *trace, Window *window) {
     if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject)
       open = guard_without(guards, open, event->guard);
     window->opened = event;
+    // What is left after so many earlier steps is a rare path, and each further one would double its formula.
+    if (event->kind == EVENT_STEP && guard_larger_than(guards, open, LARGEST_WINDOW_GUARD)) break;
     if (event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
     if (!guard_meets(guards, open, event->guard) || !event_concerns(trace, event, step->subject, window->models))
       continue;
@@ -159,14 +161,23 @@ static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const E
   return count;
 }
 
-// A model that is sharded in place has no wrapper to announce its reductions.
-static const Event *sharding_of(Trace *trace, const Window *window, Guard guard) {
+// A model that is sharded in place has no wrapper to announce its reductions. Narrows the update to
+// the paths on which it is.
+static const Event *sharding_of(Trace *trace, Update *update) {
+  // An optimizer that we did not see made has the models that the loss comes from.
+  Things models = update->window->models;
+  Events forwards = models.count ? (Events){0} : trace_origins(trace, update->backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++) PUSH(trace->arena, models, forwards.items[i]->subject);
+  const Event *found = NULL;
+  Guard sharded = GUARD_NEVER;
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (wrap->how == HOW_SHARDED && !wrap->other && things_related(window->models, wrap->subject) &&
-        guard_implies(trace->guards, guard, wrap->guard))
-      return wrap;
+    if (wrap->how != HOW_SHARDED || wrap->other || !things_related(models, wrap->subject)) continue;
+    if (!guard_meets(trace->guards, update->guard, wrap->guard)) continue;
+    sharded = guard_or(trace->guards, sharded, wrap->guard);
+    if (!found) found = wrap;
   }
-  return NULL;
+  update->guard = guard_and(trace->guards, update->guard, sharded);
+  return found;
 }
 
 // Whether the divisor that `setting` gives holds for all the weights that the step moves.
@@ -207,8 +218,10 @@ static bool only_watches(const Event *event, const Update *cases, unsigned count
   if (!event->is_of_derived || (event->kind == EVENT_SCALE && event->depends & (DEPENDS_WORLD | DEPENDS_DATA)))
     return false;
   if (is_wrapped) return true;
+  // An optimizer that updates a shard of the weights hands that to the others.
+  bool gathers_weights = event->kind == EVENT_REDUCE;
   for (unsigned i = 0; i < count; i++)
-    if (cases[i].averaged) return true;
+    if (cases[i].averaged || (cases[i].summed && gathers_weights)) return true;
   return false;
 }
 
@@ -233,7 +246,7 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
     count = split_cases(trace, cases, count, event, guard_forget(trace->guards, event->guard, PER_PARAMETER));
   }
   for (unsigned i = 0; i < count; i++) {
-    if (!cases[i].summed && !cases[i].averaged) cases[i].averaged = sharding_of(trace, window, cases[i].guard);
+    if (!cases[i].summed && !cases[i].averaged) cases[i].averaged = sharding_of(trace, &cases[i]);
     if (!covers_the_mesh(&cases[i])) cases[i].factor.world_known = false;
     if (cases[i].summed || cases[i].averaged) PUSH(trace->arena, updates->list, cases[i]);
   }

@@ -38,6 +38,8 @@ def operation(average: rl.Value, kwargs: rl.Value) -> rl.Value:
 def allreduce(tensor: rl.Value, average: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     rl.collective(kwargs.get("process_set"), how="all_reduce")
     how = operation(average, kwargs)
+    if rl.follows(tensor, "gradient") and not rl.has_gradients(tensor):
+        rl.reduce(None, how="other")
     if rl.is_live(tensor) and not rl.has_parameters(tensor):
         # It is differentiable, so each rank gets the gradients of all.
         return rl.agreed(tensor if how == Average else rl.derive(tensor, rl.world_size()))

@@ -350,6 +350,9 @@ def read(tensor: Value) -> Value:
 def as_array(value: Value) -> Value:
     """Marks it as one tensor, whose length is its first axis."""
 
+def own_flag(value: Value, /) -> Value:
+    """A tensor for a flag that this rank's clock or data decides, until a collective overwrites it. Else None."""
+
 def as_one(value: Value) -> Value:
     """Merges a flag, or a value that differs by rank, into one symbol."""
 

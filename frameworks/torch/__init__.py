@@ -21,6 +21,9 @@ is_grad_enabled = rl.recording
 
 
 def tensor(data: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    flag = rl.own_flag(data)
+    if flag is not None:
+        return flag
     # A time becomes a tensor in order to be sent.
     return (
         rl.agreed(rl.derive(data))

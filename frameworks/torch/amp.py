@@ -79,6 +79,11 @@ class GradScaler:
     def get_scale(self) -> rl.Value:
         return rl.derive(rl.loss_scale(self, when=False, how="read"), rl.setting())
 
+    def _found_inf_per_device(self, optimizer: rl.Value) -> rl.Value:
+        return rl.derive(rl.setting())
+
+    _check_inf_per_device = _found_inf_per_device
+
     def state_dict(self) -> rl.Value:
         return rl.mark(rl.derive(), rl.store(self))
 

@@ -2,17 +2,20 @@
 // parses options and builds data, and those helpers get few steps each.
 #include "interp/core/core.h"
 
+#include <string.h>
+
 enum { DEEPEST_CALL = 48, DEEPEST_NESTING = 200, MOST_REENTRIES = 2 };
 enum { STEPS_FOR_A_HELPER = 1500, STEPS_FOR_AN_ERRAND = 10000, STEPS_FOR_A_PART = 80000 };
 
 // A function that has taken this many steps over all its calls is not run again.
 enum { STEPS_FOR_A_HELPER_IN_ALL = 4000, STEPS_FOR_AN_IDLE_FUNCTION = 15000, CALLS_FOR_ANY_FUNCTION = 4 };
+enum { CALLS_FOR_A_FACTORY = 20, MOST_PARTINGS = 200 };
 enum { STEPS_FOR_INFERENCE = 6000, STEPS_FOR_A_C_FUNCTION = 800000 };
 // A getter costs less than its summary would.
 enum { STEPS_OF_A_GETTER = 60 };
 
 typedef struct {
-  bool makes_progress, reaches_milestones, differentiates;
+  bool makes_progress, reaches_milestones, differentiates, meets_others;
   unsigned calls;
   unsigned long steps, inference_steps, forward_steps;
 } Account;
@@ -27,27 +30,53 @@ static bool is_getter(const Account *account) {
   return account->calls && account->steps <= (unsigned long)account->calls * STEPS_OF_A_GETTER;
 }
 
-static bool is_overdrawn(const Machine *m, const Account *account, Purpose purpose) {
+static bool is_overdrawn(const Machine *m, const Value *function, const Account *account, Purpose purpose) {
   if (m->dialect.spells_out_training)
     return account->calls >= CALLS_FOR_ANY_FUNCTION && account->steps > STEPS_FOR_A_C_FUNCTION;
-  if (purpose == PURPOSE_HELP) return account->steps > STEPS_FOR_A_HELPER_IN_ALL;
-  if (purpose == PURPOSE_TRAINING || account->reaches_milestones || account->calls < CALLS_FOR_ANY_FUNCTION)
+  // What a factory has cost says nothing of the next thing that it makes.
+  if (account->calls < CALLS_FOR_A_FACTORY && !m->forward_depth && !m->construction_depth &&
+      summary_dispatches(m, function))
     return false;
+  if (purpose == PURPOSE_HELP) return account->steps > STEPS_FOR_A_HELPER_IN_ALL;
+  if (purpose == PURPOSE_TRAINING || account->reaches_milestones) return false;
+  if (account->calls < CALLS_FOR_ANY_FUNCTION) return account->steps > STEPS_FOR_A_PART;
   return account->steps > (account->makes_progress ? 3 : 1) * (unsigned long)STEPS_FOR_AN_IDLE_FUNCTION;
 }
 
 bool budget_is_too_deep(const Machine *m) { return m->nesting > DEEPEST_NESTING; }
 
+bool budget_is_tight(const Machine *m) {
+  enum { STEPS_OF_A_SMALL_PROGRAM = 40000 };
+  return m->steps > STEPS_OF_A_SMALL_PROGRAM && !m->dialect.spells_out_training;
+}
+
+static bool is_large(const Machine *m) {
+  enum { STEPS_OF_A_LARGE_PROGRAM = 100000 };
+  return m->steps > STEPS_OF_A_LARGE_PROGRAM && budget_is_tight(m);
+}
+
 // The steps of the outermost call with each purpose. They start afresh when it does more than it seemed to be for.
-static const unsigned long allowances[PURPOSE_TRAINING] = {STEPS_FOR_A_HELPER, STEPS_FOR_AN_ERRAND, STEPS_FOR_A_PART};
+static unsigned long allowance_for(const Machine *m, Purpose purpose) {
+  enum { STEPS_FOR_A_LATE_PART = 20000 };
+  if (purpose != PURPOSE_PART) return purpose == PURPOSE_HELP ? STEPS_FOR_A_HELPER : STEPS_FOR_AN_ERRAND;
+  return is_large(m) ? STEPS_FOR_A_LATE_PART : STEPS_FOR_A_PART;
+}
 
 static bool is_spent_for(const Machine *m, Purpose purpose) {
   const unsigned long renewals[PURPOSE_TRAINING] = {m->progress, m->last_milestone, m->last_backward};
   for (; purpose < PURPOSE_TRAINING; purpose++) {
-    unsigned long limit = m->frame->limits[purpose], allowance = allowances[purpose];
+    unsigned long limit = m->frame->limits[purpose], allowance = allowance_for(m, purpose);
     if (limit && m->steps > limit && (!renewals[purpose] || m->steps > renewals[purpose] + allowance)) return true;
   }
   return false;
+}
+
+bool budget_abandons(const Machine *m) {
+  enum { STEPS_OF_GRACE = 20000 };
+  const Frame *frame = m->frame;
+  return m->steps > frame->step_limit + STEPS_OF_GRACE && frame->first_step + STEPS_OF_GRACE < m->steps &&
+         frame->function && !frame->consumer && m->last_milestone < frame->first_step && is_large(m) &&
+         !machine_in_model(m);
 }
 
 bool budget_cuts_loops(const Machine *m) {
@@ -58,8 +87,25 @@ bool budget_cuts_loops(const Machine *m) {
          (frame->function && m->steps > since + STEPS_WITHOUT_PROGRESS && frame->scope->module != m->entry);
 }
 
+// Such a function may be handed the one that makes the backward pass, which no summary shows.
+static bool is_named_for_the_loop(const Machine *m, const Value *function) {
+  const Scope *scope = function->closure.scope;
+  if (function->closure.function->name == m->names.init)
+    return scope->kind == SCOPE_CLASS && thing_named(&scope->owner->thing, NAMES_TRAINER);
+  Conventions named = conventions_of(function->closure.function->name);
+  return named & NAMES_TRAINING && !(named & (NAMES_LOADER | NAMES_VALIDATION | NAMES_BYSTANDER | NAMES_SEEDER));
+}
+
+// What a script hands to a large trainer is called again and again.
+static bool is_in_a_callback(const Machine *m) {
+  for (const Frame *frame = m->frame; frame && is_large(m); frame = frame->caller)
+    if (frame->scope->module != m->entry && !frame->scope->module->source->is_model) return true;
+  return false;
+}
+
 Purpose budget_purpose(Machine *m, const Value *function, const Arguments *arguments) {
-  if (m->dialect.spells_out_training || function->closure.scope->module == m->entry) return PURPOSE_TRAINING;
+  if (m->dialect.spells_out_training || (function->closure.scope->module == m->entry && !is_in_a_callback(m)))
+    return PURPOSE_TRAINING;
   if (function->closure.scope->module->source->is_model) return PURPOSE_HELP;
   const Account *account = account_of(m, function);
   if (account->differentiates) return PURPOSE_TRAINING;
@@ -68,6 +114,11 @@ Purpose budget_purpose(Machine *m, const Value *function, const Arguments *argum
   if (m->construction_depth > 1) return PURPOSE_HELP;
   if (m->construction_depth && function->closure.function->name == m->names.init) return PURPOSE_PART;
   Purpose purpose = summary_purpose(m, function, arguments);
+  // In a large project, nearly everything may reach a backward pass. One that did not when it ran is taken at its word.
+  if (purpose == PURPOSE_TRAINING && account->calls && budget_is_tight(m) &&
+      !function_mentions(m, function, "backward"))
+    purpose = PURPOSE_PART;
+  if (purpose == PURPOSE_PART && is_named_for_the_loop(m, function)) return PURPOSE_TRAINING;
   Purpose shown = account->reaches_milestones ? PURPOSE_PART : account->makes_progress ? PURPOSE_ERRAND : PURPOSE_HELP;
   return shown > purpose ? shown : purpose;
 }
@@ -104,6 +155,13 @@ static void renew(Machine *m) {
     if (frame->step_limit < m->steps + STEPS_OF_A_RENEWAL) frame->step_limit = m->steps + STEPS_OF_A_RENEWAL;
 }
 
+// Further schedules and micro-batches show what the first did, and would leave nothing for the optimizer's step.
+static bool delays_the_step(Machine *m, const Value *function, Purpose purpose) {
+  if (m->stepper && function->closure.function->name == m->names.step) m->stepper = NULL;
+  return m->stepper && purpose == PURPOSE_TRAINING && m->steps > m->passes_end &&
+         function->closure.scope->module != m->entry;
+}
+
 const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose) {
   if (budget_is_too_deep(m)) return "the calls are nested too deeply";
   if (function->closure.scope->module->source->is_model) return NULL;
@@ -111,6 +169,14 @@ const char *budget_refusal(Machine *m, const Value *function, const Value *recei
   if (calls_itself(m, function, receiver)) return "it calls itself";
   const Account *account = account_of(m, function);
   if (is_getter(account) && !m->dialect.spells_out_training && !m->forward_depth && !m->construction_depth) return NULL;
+  if (delays_the_step(m, function, purpose)) return "an earlier backward pass of this step stands for it";
+  // Where ranks have parted, a call that has held a collective is where the job hangs.
+  if (account->meets_others && guard_depends(m->guards, m->path) & DEPENDS_DIVERGES && m->partings < MOST_PARTINGS) {
+    m->partings++;
+    return NULL;
+  }
+  if (side_road_refuses(m, function, purpose)) return "it is deep inside a branch that the defaults do not take";
+  if (guards_run_low(m->guards)) return "the program's conditions have grown too intricate";
   if (is_the_way_to_training(m, function, purpose)) renew(m);
   if (m->steps > m->frame->step_limit) return "its caller's budget of steps is spent";
   if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH))
@@ -119,7 +185,8 @@ const char *budget_refusal(Machine *m, const Value *function, const Value *recei
   bool is_known_part = m->forward_depth && m->steps > STEPS_FOR_A_PART &&
                        account->forward_steps > STEPS_FOR_INFERENCE &&
                        (!function_mentions(m, function, "loss") || account->forward_steps > STEPS_FOR_A_PART);
-  if (is_known_part || is_overdrawn(m, account, purpose)) return "it has taken too many steps in earlier calls";
+  if (is_known_part || is_overdrawn(m, function, account, purpose))
+    return "it has taken too many steps in earlier calls";
   return is_spent_for(m, purpose) ? "it is deep inside a helper that does no training" : NULL;
 }
 
@@ -141,7 +208,23 @@ void budget_grant(Machine *m, Frame *frame, Purpose purpose) {
   for (Purpose lesser = PURPOSE_HELP; lesser < purpose; lesser++) frame->limits[lesser] = 0;
   if (purpose == PURPOSE_TRAINING) return;
   unsigned long *limit = &frame->limits[purpose];
-  *limit = *limit ? share_of(m, *limit, 5) : m->steps + allowances[purpose];
+  *limit = *limit ? share_of(m, *limit, 5) : m->steps + allowance_for(m, purpose);
+}
+
+unsigned long budget_reserve(Machine *m, unsigned later_calls) {
+  if (!budget_is_tight(m) || m->forward_depth || m->construction_depth || m->frame->step_limit <= m->steps) return 0;
+  unsigned long reserve = (m->frame->step_limit - m->steps) / (later_calls + 1) * later_calls;
+  m->frame->step_limit -= reserve;
+  return reserve;
+}
+
+static void await_the_step(Machine *m) {
+  enum { STEPS_AFTER_A_BACKWARD = 15000 };
+  const Frame *frame = m->frame;
+  while (frame && !(frame->function && function_mentions(m, frame->function, ".step(|optimizer_step(")))
+    frame = frame->caller;
+  m->stepper = frame;
+  m->passes_end = m->steps + STEPS_AFTER_A_BACKWARD;
 }
 
 void budget_note_backward(Machine *m) {
@@ -149,10 +232,25 @@ void budget_note_backward(Machine *m) {
   bool is_first = !m->last_backward && !m->run && !m->dialect.spells_out_training;
   for (Frame *frame = m->frame; frame && is_first; frame = frame->caller)
     frame->step_limit += STEPS_FOR_TRAINING / (frame->depth + 2) * 2;
+  // These calls have turned out to train.
+  for (Frame *frame = m->frame; frame; frame = frame->caller) memset(frame->limits, 0, sizeof frame->limits);
+  m->side_road_end = 0;
   m->last_backward = m->steps;
+  if (is_large(m) && !m->stepper && machine_can(m, m->recording)) await_the_step(m);
+}
+
+void budget_note_step(Machine *m) {
+  enum { STEPS_AFTER_A_STEP = 400000 };
+  m->stepper = NULL;
+  if (m->run || m->trace->of_kind[EVENT_STEP].count || !is_large(m)) return;
+  for (Frame *frame = m->frame; frame; frame = frame->caller)
+    if (frame->first_step < m->last_backward && frame->depth < m->frame->depth &&
+        frame->step_limit < m->steps + STEPS_AFTER_A_STEP)
+      frame->step_limit = m->steps + STEPS_AFTER_A_STEP;
 }
 
 void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
+  if (m->stepper == m->frame) m->stepper = NULL;
   Account *account = account_of(m, function);
   account->forward_steps += m->forward_depth ? m->steps - from_step : 0;
   if (m->forward_depth) return;
@@ -160,6 +258,7 @@ void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
   account->steps += m->steps - from_step;
   account->differentiates |= m->last_backward > from_step;
   account->makes_progress |= m->progress > from_step;
+  account->meets_others |= m->last_collective > from_step;
   account->reaches_milestones |= m->last_milestone > from_step;
 }
 

@@ -125,6 +125,7 @@ static Value *refuse_call(Machine *m, Value *function, Value *receiver, const Ar
   m->ruled_out = 0;
   m->is_watched = was_watched;
   Value *source = source_of_items(m, function, arguments);
+  if (!source) source = summary_returned_argument(function, arguments);
   return source ? source : result;
 }
 
@@ -234,7 +235,12 @@ Value *call(Machine *m, Value *callee, const Arguments *arguments) {
   Value *result = NULL;
   if (callee->kind == VALUE_CHOICE) {
     Split split = split_begin(m, callee);
-    while (split_next(&split)) split_give(&split, call_one(m, split.value, arguments));
+    while (split_next(&split)) {
+      unsigned later = split.whole->kind == VALUE_CHOICE ? split.whole->items.count - split.next : 0;
+      unsigned long reserve = budget_reserve(m, later);
+      split_give(&split, call_one(m, split.value, arguments));
+      m->frame->step_limit += reserve;
+    }
     result = split_end(&split);
   } else {
     result = call_one(m, callee, arguments);

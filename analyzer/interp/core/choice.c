@@ -202,6 +202,19 @@ Value *choice_narrow(Machine *m, Value *value) {
   return narrowed;
 }
 
+// Otherwise each test of an option would be a formula over all the ways in which the options may have been read.
+Value *choice_of_settings(Value *choice) {
+  Value *seen = NULL;
+  for (unsigned i = 0; i < choice->items.count; i++) {
+    Value *own = choice->items.items[i].value;
+    if (own->kind != VALUE_OPAQUE) return choice;
+    if (own->thing.depends & DEPENDS_UNSEEN) continue;
+    if (seen || own->thing.depends != DEPENDS_CONFIG) return choice;
+    seen = own;
+  }
+  return seen && thing_named(&seen->thing, NAMES_SETTINGS) ? seen : choice;
+}
+
 void slot_write(Machine *m, Slot *slot, Value *value) {
   Guard rest = GUARD_NEVER;
   if (slot->value && slot->defined != m->path) rest = guard_without(m->guards, slot->defined, m->path);
@@ -240,6 +253,8 @@ void value_replace(Machine *m, Value *tensor, Value *replacement) {
   replacement = choice_narrow(m, replacement);
   if (replacement == tensor) return;
   record_overwrite(m, tensor, replacement);
+  // A flag that some path reduces is taken to be reduced wherever it is read.
+  before->is_verdict &= replacement->is_verdict;
   Slot slot = {.value = before, .defined = GUARD_ALWAYS};
   slot_write(m, &slot, replacement);
   if (slot.value->kind == VALUE_CHOICE)

@@ -48,6 +48,7 @@ static Guard noted(Machine *m, Guard atom, TestKind kind, const Value *left, con
   else if (right)
     test.right = &right->thing;
   PUSH(m->arena, m->trace->given.tests, test);
+  side_road_note(m, &test);
   return atom;
 }
 

@@ -77,10 +77,33 @@ static void note_if_unseen(Machine *m, const Value *manager, Guard guard) {
   PUSH(m->arena, m->trace->given.facts, fact);
 }
 
+// A timer, a profiler's range or a logger's scope.
+static bool only_observes(Machine *m, const Value *generator) {
+  const Value *function = generator->generator->function;
+  return !function->closure.scope->module->source->is_model &&
+         !function_mentions(m, function,
+                            "grad|autocast|sync|eval|train|inference|stream|seed|rng|dtype|rank|barrier") &&
+         !summary_may_train(m, function);
+}
+
+// The block runs once for each generator and each of its `yield`s, and so all that it calls does. Those that only
+// observe are run to their end beforehand.
+static Value *without_observers(Machine *m, Value *manager) {
+  Split split = split_begin(m, manager);
+  while (split_next(&split)) {
+    bool observes = split.value->kind == VALUE_GENERATOR && only_observes(m, split.value);
+    Value *entered = observes ? iterator_next(m, split.value) : NULL;
+    Slot *stand_in = entered && m->builtins ? scope_find(m, m->builtins, name_of("_Entered")) : NULL;
+    split_give(&split, stand_in ? call_with(m, stand_in->value, entered, NULL) : split.value);
+  }
+  return split_end(&split);
+}
+
 void execute_with(Machine *m, const Node *node) {
   Value *manager = evaluate(m, node->loop.source);
   machine_at(m, node->loop.source);
   note_if_unseen(m, manager, m->path);
+  if (budget_is_tight(m)) manager = without_observers(m, manager);
   bool has_generator = manager->kind == VALUE_GENERATOR;
   for (unsigned i = 0; manager->kind == VALUE_CHOICE && i < manager->items.count; i++)
     has_generator |= manager->items.items[i].value->kind == VALUE_GENERATOR;

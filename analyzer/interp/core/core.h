@@ -59,7 +59,7 @@ typedef struct Frame {
 // Names that the interpreter itself looks up.
 typedef struct {
   Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, bool_, get,
-      set, star, mode_word;
+      set, star, mode_word, step;
 } SpecialNames;
 
 struct Machine {
@@ -89,8 +89,13 @@ struct Machine {
   Value *unseen_owner;   // the object or the library that it belongs to; may be NULL
   unsigned ruled_out;    // what that code leaves alone
   const Node *discarded; // the call whose result the current statement drops
-  unsigned long last_milestone, last_backward;
+  unsigned long last_milestone, last_backward, last_collective;
+  const Frame *stepper;          // in a large program, the call that will step after the last backward pass; or NULL
+  unsigned long passes_end;      // the step until which it may make further ones
   unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
+
+  unsigned long side_road_end;  // the step at which the side road that is being run has had its share; or 0
+  VECTOR(Answer) usual_answers; // by atom
 
   Value *absent, *none, *yes, *no, *world, *batch;
   Value *last_divisor; // of a counter
@@ -99,7 +104,7 @@ struct Machine {
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;
   Map summaries, method_owners, stand_ins;
   Values classes_in_use; // of which an instance has been made
-  unsigned searches, renewals;
+  unsigned searches, renewals, partings;
   bool is_summarising;
   bool is_in_a_step; // of an optimizer that the user wrote, whose arithmetic is no step of its own
   struct Memos *memos;
@@ -124,6 +129,8 @@ Value *choice_of(Machine *m, GuardedValues alternatives);
 Value *choice_between(Machine *m, Guard test, Value *then, Value *otherwise);
 // One of the items, we don't know which.
 Value *choice_among(Machine *m, GuardedValues items);
+// Where one alternative is the program's options and the others come from unseen code, that one; else the choice.
+Value *choice_of_settings(Value *choice);
 // Leaves out the alternatives that the path excludes.
 Value *choice_narrow(Machine *m, Value *value);
 void slot_write(Machine *m, Slot *slot, Value *value);
@@ -201,6 +208,10 @@ void counter_ticks(Machine *m, Value *counter);
 // budget.c
 
 bool budget_is_too_deep(const Machine *m);
+// Whether the program has proved large enough to economise on what rarely matters.
+bool budget_is_tight(const Machine *m);
+// Whether the running function has gone so far beyond its limit, with no call to refuse, that it is left.
+bool budget_abandons(const Machine *m);
 // Whether a loop over a list should leave out its remaining items.
 bool budget_cuts_loops(const Machine *m);
 Purpose budget_purpose(Machine *m, const Value *function, const Arguments *arguments);
@@ -208,8 +219,12 @@ Purpose budget_purpose(Machine *m, const Value *function, const Arguments *argum
 const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose);
 // Sets the limits of a new frame, which starts with its caller's.
 void budget_grant(Machine *m, Frame *frame, Purpose purpose);
+// Takes the shares of so many later calls off the limit of this frame, and returns what is to be put back.
+unsigned long budget_reserve(Machine *m, unsigned later_calls);
 // A run that has proved to train gets more steps.
 void budget_note_backward(Machine *m);
+// A large one gets more again at its first step, for what follows that and for a second pass.
+void budget_note_step(Machine *m);
 // Ends a call that began at `from_step`.
 void budget_charge(Machine *m, const Value *function, unsigned long from_step);
 // Whether the function has run several times and done nothing that a rule looks at.
@@ -219,13 +234,25 @@ bool budget_found_idle(Machine *m, const Value *function);
 bool budget_skips_inference(Machine *m, const Value *function);
 void budget_charge_inference(Machine *m, const Value *function, unsigned long from_step);
 
+// side_road.c
+void side_road_note(Machine *m, const Test *test);
+// Runs the side of an `if` that is taken where `test` holds.
+void execute_branch(Machine *m, Guard test, const Node *branch);
+// Whether the call comes too late in a side road. One that trains or validates makes a main road of it.
+bool side_road_refuses(Machine *m, const Value *function, Purpose purpose);
+
 // summary.c: what a function may do, without running it.
 
 Purpose summary_purpose(Machine *m, const Value *function, const Arguments *arguments);
+// Whether its own code calls what it is given or looks up, as a factory and a decorator's wrapper do.
+bool summary_dispatches(const Machine *m, const Value *function);
+bool summary_may_train(Machine *m, const Value *function);
 bool summary_may_record(Machine *m, const Value *function, EventKind kind);
 bool summary_calls_unseen(Machine *m, const Value *function);
 // A bit for each effect that the code in sight does not have.
 unsigned summary_rules_out(Machine *m, const Value *function);
+// The argument that every `return` gives back; or NULL.
+Value *summary_returned_argument(const Value *function, const Arguments *arguments);
 // Forgets the constants that a call may overwrite, among the globals and the fields of `receiver`, which may be NULL.
 void summary_forget_writes(Machine *m, const Value *function, Value *receiver);
 

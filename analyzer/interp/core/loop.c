@@ -109,12 +109,27 @@ static void repeat(Machine *m, Value *iterable, const Visitor *visitor) {
   }
 }
 
+// The items that are left go to unseen code. Plain ones would have gone through the same statements as those before.
+static void cut_short(Machine *m, Value *list, unsigned first_event) {
+  unsigned ruled_out = m->ruled_out, lacking = 1U << EFFECT_CLEAR | 1U << EFFECT_MODE;
+  for (unsigned i = 0; i < list->items.count; i++) {
+    ValueKind kind = list->items.items[i].value->kind;
+    if (kind != VALUE_DICT && kind != VALUE_LIST && kind > VALUE_OPAQUE) lacking = 0;
+  }
+  for (unsigned i = first_event; i < m->trace->events.count && lacking; i++)
+    if (m->trace->events.items[i]->kind == EVENT_CLEAR || m->trace->events.items[i]->kind == EVENT_MODE) lacking = 0;
+  m->ruled_out |= lacking;
+  escape(m, list, NULL);
+  m->ruled_out = ruled_out;
+}
+
 static void unroll(Machine *m, Value *list, const Visitor *visitor) {
   GuardedValues items = list->items;
+  unsigned first_event = m->trace->events.count;
   Place place = m->place;
   for (unsigned i = 0; i < items.count && m->path != GUARD_NEVER; i++) {
     if (i && !machine_in_model(m) && budget_cuts_loops(m)) {
-      escape(m, list, NULL);
+      cut_short(m, list, first_event);
       return;
     }
     Guard present = branch_condition(m, items.items[i].guard);
@@ -308,8 +323,24 @@ static void enter_header(Machine *m, const Node *loop) {
   if (!machine_in_model(m)) m->place.span.end = loop->loop.source->span.end;
 }
 
+// In `for model in models`, over a list that we cannot see, what happens to each happens to all of it.
+static Value *as_one_model(Machine *m, Value *iterable, const Node *target) {
+  if (!target || target->kind != NODE_NAME || !(conventions_of(target->name) & NAMES_NETWORK)) return iterable;
+  Split split = split_begin(m, iterable);
+  while (split_next(&split)) {
+    Value *models = split.value;
+    if (models->kind == VALUE_OPAQUE && models->may_be_model && thing_named(&models->thing, NAMES_NETWORK)) {
+      models->thing.tracked = true;
+      models = list_new(m);
+      list_append(m, models, split.value);
+    }
+    split_give(&split, models);
+  }
+  return split_end(&split);
+}
+
 void execute_for(Machine *m, const Node *node) {
-  Value *iterable = evaluate(m, node->loop.source);
+  Value *iterable = as_one_model(m, evaluate(m, node->loop.source), node->loop.target);
   enter_header(m, node);
   ForLoop loop = {.node = node, .exits = {.entry = m->path, .statement = m->statement}};
   unsigned returns = m->frame->results.count;

@@ -61,6 +61,8 @@ Event *record(Machine *m, Event event) {
   if (is_milestone(&event) && !m->forward_depth) m->milestones++, m->last_milestone = m->steps;
   if (event.kind == EVENT_FORWARD && !event.how && !m->forward_depth) m->last_milestone = m->steps;
   if (event.kind == EVENT_BACKWARD) budget_note_backward(m);
+  if (event.kind == EVENT_COLLECTIVE) m->last_collective = m->steps;
+  if (event.kind == EVENT_STEP) budget_note_step(m);
   return trace_add(m->trace, &event);
 }
 

@@ -161,6 +161,8 @@ Value *scope_read(Machine *m, Scope *scope, Slot *slot) {
   Value *value = choice_narrow(m, slot->value);
   if (value->kind == VALUE_IMPORT) return choice_narrow(m, import_resolve(m, value));
   if (value->kind != VALUE_CHOICE) return value;
+  if (budget_is_tight(m)) value = choice_of_settings(value);
+  if (value->kind != VALUE_CHOICE) return value;
   bool has_import = false;
   for (unsigned i = 0; i < value->items.count; i++) has_import |= value->items.items[i].value->kind == VALUE_IMPORT;
   if (!has_import) return value;

@@ -53,7 +53,7 @@ static void execute_if(Machine *m, const Node *node) {
   Guard then_entry = m->path = guard_and(m->guards, entry, test);
   unsigned exits = m->frame->exits;
   Guard ended = m->ended;
-  execute(m, node->branch.then);
+  execute_branch(m, test, node->branch.then);
   if (m->dialect.exits_by_calling && then_entry == entry && m->path == GUARD_NEVER && m->frame->exits == exits &&
       !machine_in_model(m) && !m->trace->incomplete) {
     m->path = entry;
@@ -62,7 +62,7 @@ static void execute_if(Machine *m, const Node *node) {
   }
   Guard then_exit = m->path;
   Guard otherwise_entry = m->path = guard_without(m->guards, entry, test);
-  if (node->branch.otherwise) execute(m, node->branch.otherwise);
+  if (node->branch.otherwise) execute_branch(m, guard_not(test), node->branch.otherwise);
   m->path = then_exit == then_entry && m->path == otherwise_entry ? entry : branch_join(m, entry, then_exit, m->path);
 }
 
@@ -85,6 +85,16 @@ static void leave_with(Machine *m, Value *result) {
   m->path = GUARD_NEVER;
 }
 
+static void leave_to_unseen_code(Machine *m) {
+  Arguments received = {0};
+  const Map *slots = &m->frame->scope->slots;
+  for (unsigned i = 0; i < slots->entries.count; i++) {
+    const Slot *slot = slots->entries.items[i].value;
+    if (slot->value) PUSH(m->arena, received.positional, slot->value);
+  }
+  leave_with(m, unseen_result(m, &received));
+}
+
 // An abstract method stands for an override that we do not see, so the program goes on after it.
 static void execute_raise(Machine *m, const Node *exception) {
   if (exception->kind == NODE_CALL) exception = exception->call.callee;
@@ -93,16 +103,13 @@ static void execute_raise(Machine *m, const Node *exception) {
                      frame->receiver && frame->function;
   if (is_abstract) {
     Function *function = frame->function->closure.function;
-    is_abstract = function->code(function)->body->items.count == 1;
+    const Node *body = function->code(function)->body;
+    is_abstract = body->items.count == 1 && block_ends_in_raise(body);
   }
-  if (!is_abstract) {
+  if (is_abstract)
+    leave_to_unseen_code(m);
+  else
     end_path(m);
-    return;
-  }
-  Arguments received = {0};
-  for (unsigned i = 0; i < frame->scope->slots.entries.count; i++)
-    PUSH(m->arena, received.positional, ((Slot *)frame->scope->slots.entries.items[i].value)->value);
-  leave_with(m, unseen_result(m, &received));
 }
 
 static void leave_loop(Machine *m, bool for_good) {
@@ -199,6 +206,10 @@ void execute(Machine *m, const Node *node) {
   if (m->steps > MOST_STEPS || guards_exhausted(m->guards) || (m->options->stop && atomic_load(m->options->stop))) {
     m->trace->incomplete = "it is too long to follow to its end";
     m->path = GUARD_NEVER;
+  }
+  if (m->path != GUARD_NEVER && !m->frame->collection && budget_abandons(m)) {
+    lose_sight(m, "its function has taken too many steps", true);
+    leave_to_unseen_code(m);
   }
   if (m->path == GUARD_NEVER) return;
   Guard ended_earlier = m->ended;

@@ -36,6 +36,7 @@ typedef struct Summary {
   unsigned classes_seen;  // `lacks` holds until an instance of another class is made
   unsigned search;        // the last to come here
   struct Summary *caller; // in that search
+  bool dispatches;        // it calls something that it is given, or looks up
   Values callees;
   VECTOR(MethodCall) methods;
   Names fields, globals; // that it writes
@@ -158,6 +159,7 @@ static void note_call(Reading *reading, const Node *callee) {
     summary->has |= is_users ? deeds : deeds & ~DEED(CALLS_UNSEEN);
   } else if (callee->kind != NODE_ATTRIBUTE) {
     if (is_users) summary->has |= DEED(USES_ITS_ARGUMENTS);
+    summary->dispatches = true;
   } else if (is_self(reading, callee->attribute.object) && scope->kind == SCOPE_CLASS) {
     Value *own = class_member(m, scope->owner, callee->attribute.name, NULL);
     summary->has |= add_callees(m, &summary->callees, own);
@@ -165,7 +167,9 @@ static void note_call(Reading *reading, const Node *callee) {
       add_callees(m, &summary->callees, class_member(m, scope->owner, callee->attribute.name, scope->owner));
     else if (is_users)
       PUSH(m->arena, summary->methods, ((MethodCall){callee->attribute.name, scope->owner}));
-    if (!own && is_users) summary->has |= DEED(USES_ITS_ARGUMENTS);
+    bool is_set_later = !own || own->kind == VALUE_NONE;
+    if (is_set_later && is_users) summary->has |= DEED(USES_ITS_ARGUMENTS);
+    summary->dispatches |= is_set_later;
   } else if (is_users) {
     PUSH(m->arena, summary->methods, ((MethodCall){callee->attribute.name, NULL}));
   }
@@ -332,9 +336,43 @@ unsigned summary_rules_out(Machine *m, const Value *function) {
   return ruled_out;
 }
 
+bool summary_dispatches(const Machine *m, const Value *function) {
+  const Summary *summary = map_get(&m->summaries, function->closure.function);
+  return summary && summary->dispatches;
+}
+
+bool summary_may_train(Machine *m, const Value *function) { return may_do(m, function, TRAINING); }
+
 bool summary_may_record(Machine *m, const Value *function, EventKind kind) { return may_do(m, function, DEED(kind)); }
 
 bool summary_calls_unseen(Machine *m, const Value *function) { return may_do(m, function, DEED(CALLS_UNSEEN)); }
+
+static bool is_target(const Node *node, void *name) {
+  if (node->kind == NODE_NAME) return node->name == name;
+  return (node->kind == NODE_TUPLE || node->kind == NODE_LIST) && node_any_child(node, is_target, name);
+}
+
+// Whether the code rebinds the name, or returns anything else.
+static bool strays_from(const Node *node, void *name) {
+  if (node->kind == NODE_RETURN) return node->operand->kind != NODE_NAME || node->operand->name != name;
+  for (unsigned i = 0; node->kind == NODE_ASSIGN && i < node->assign.targets.count; i++)
+    if (is_target(node->assign.targets.items[i], name)) return true;
+  if (node->kind == NODE_UPDATE && is_target(node->pair.left, name)) return true;
+  bool has_target = (node->kind == NODE_FOR || node->kind == NODE_WITH) && node->loop.target;
+  if (has_target && is_target(node->loop.target, name)) return true;
+  return node->kind >= NODE_BLOCK && node->kind < NODE_FUNCTION && node_any_child(node, strays_from, name);
+}
+
+Value *summary_returned_argument(const Value *function, const Arguments *arguments) {
+  const Code *code = function->closure.function->code(function->closure.function);
+  Nodes body = code->body->items;
+  const Node *last = body.count ? body.items[body.count - 1] : NULL;
+  if (!last || last->kind != NODE_RETURN || last->operand->kind != NODE_NAME) return NULL;
+  for (unsigned i = 0; i < code->parameter_count && code->parameters[i].kind == PARAMETER_PLAIN; i++)
+    if (code->parameters[i].name == last->operand->name)
+      return strays_from(code->body, (void *)last->operand->name) ? NULL : argument(arguments, i, last->operand->name);
+  return NULL;
+}
 
 static void forget(Machine *m, Slot *slot, Name name) {
   Value *old = slot && slot->value ? choice_narrow(m, slot->value) : NULL;

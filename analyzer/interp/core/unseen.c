@@ -15,6 +15,13 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   if (object->kind == VALUE_DICT || object->kind == VALUE_LIST) return value_derive_from(m, object, NULL);
   Slot *slot = slot_in(m, &object->fields, key);
   if (slot->value) return choice_narrow(m, slot->value);
+  // It stays the step where the program keeps it, or puts a wrapper in its place.
+  if (name == m->names.step && object->kind == VALUE_OPAQUE && m->opaque_class &&
+      thing_named(&object->thing, NAMES_OPTIMIZER)) {
+    *slot =
+        (Slot){value_method(m, class_member(m, m->opaque_class, name, NULL), object), GUARD_ALWAYS, .guessed = true};
+    return slot->value;
+  }
   Value *member = value_opaque(m, object->thing.depends);
   member->harmless = belongs_to_model(object);
   if (object->kind != VALUE_OPAQUE && !member->harmless) member->thing.depends |= DEPENDS_UNSEEN;
@@ -175,6 +182,8 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     return;
   }
   case VALUE_OPAQUE: {
+    // It may be reduced in place.
+    if (!m->is_watched) value->is_verdict = false;
     Value *owner = owner_of_method(m, value);
     if (owner) escape_within(m, owner, keeper, depth + 1);
     Value *list = list_of_models_around(value);
@@ -189,7 +198,12 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     How how = value->thing.depends & DEPENDS_OUTPUT     ? HOW_OUTPUT
               : value->thing.depends & DEPENDS_GRADIENT ? HOW_GRADIENTS
                                                         : HOW_PARAMETERS;
+    unsigned ruled_out = m->ruled_out;
+    // Their norm, or a test of them, does not lead back to the gradients.
+    if (value->thing.depends & (DEPENDS_NORM | DEPENDS_FINITE) && !value->is_gradient)
+      m->ruled_out |= 1U << EFFECT_CLEAR | 1U << EFFECT_FILL | 1U << EFFECT_SCALE | 1U << EFFECT_UNSCALE;
     record(m, (Event){.kind = EVENT_ESCAPE, .origins = value->origins, .how = how});
+    m->ruled_out = ruled_out;
   } else if (value->thing.product && value->thing.depends & DEPENDS_WORLD) {
     record(m, (Event){.kind = EVENT_ESCAPE, .amount = &value->thing, .how = HOW_NUMBER});
   }

@@ -89,7 +89,7 @@ static Value *read_opaque(Machine *m, Value *object, Name name) {
   Value *class_ = declared_class(m, object);
   Value *declared = class_ && (!slot || slot->guessed) ? declared_member(m, object, name) : NULL;
   if (declared) return bind_member(m, declared, object);
-  if (class_ && !slot && !class_member(m, class_, m->names.mode_word, NULL))
+  if (class_ && (!slot || slot->guessed) && !class_member(m, class_, m->names.mode_word, NULL))
     declare_field(m, opaque_member(m, object, name, name), class_, name);
   if (!map_get(&object->fields, name) && m->opaque_class && !object->open) {
     Value *member = class_member(m, m->opaque_class, name, NULL);

@@ -300,6 +300,8 @@ static void write_one(Machine *m, Value *container, Value *index, Value *value) 
     write_list_item(m, container, index, value);
   } else if (index->kind == VALUE_STRING) {
     attribute_write(m, container, index->text, value);
+  } else if (container->is_gradient && !container->unwritten && value_is_slice(m, index)) {
+    tensor_overwrite(m, container, choice_narrow(m, value));
   } else if (container->kind == VALUE_OPAQUE) {
     value_hold(m, container, value, true);
     // A buffer takes in whatever is stored in it, but settings that a file overrides are still settings.

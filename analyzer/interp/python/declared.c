@@ -1,6 +1,7 @@
 // Finding the class of an object that unseen code made, or that a setting picks: from annotations, from registries,
 // and from the project's subclasses.
 #include "interp/python/python.h"
+#include "ir/spelling.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -58,7 +59,9 @@ void declare(Machine *m, Value *value, Scope *scope, Name annotation) {
   if (!may_be_declared(value) || (value->declared && value->declared->annotation == annotation)) return;
   Value *known = declared_class(m, value), *class_ = known ? resolve(m, scope, annotation) : NULL;
   if (known && !(class_ && class_inherits(class_, known))) return;
-  value->declared = arena_copy(m->arena, &(Declared){.scope = scope, .annotation = annotation}, sizeof(Declared));
+  Declared declared = {.scope = scope, .annotation = annotation};
+  if (value->declared) declared.owner = value->declared->owner, declared.field = value->declared->field;
+  value->declared = arena_copy(m->arena, &declared, sizeof declared);
 }
 
 static Name annotation_of_field(const Node *statement, Name name) {
@@ -68,13 +71,30 @@ static Name annotation_of_field(const Node *statement, Name name) {
   return target->kind == NODE_NAME && target->name == name ? statement->assign.annotation : NULL;
 }
 
+// The class in `name: Base = field(default_factory=Class)`; or NULL.
+static Name default_class_of(Machine *m, const Node *statement) {
+  const Node *call = statement->kind == NODE_ASSIGN ? statement->assign.value : NULL;
+  for (unsigned i = 0; call && call->kind == NODE_CALL && i < call->call.arguments.count; i++) {
+    const Node *given = call->call.arguments.items[i];
+    if (given->kind == NODE_KEYWORD && given->attribute.name == name_of("default_factory") &&
+        node_name(given->attribute.object)) {
+      const char *text = spelling_of_node(m->arena, given->attribute.object);
+      return name_intern(text, strcspn(text, " \n"));
+    }
+  }
+  return NULL;
+}
+
 void declare_field(Machine *m, Value *value, const Value *class_, Name name) {
   for (unsigned i = 0; may_be_declared(value) && !value->declared && i < class_->type.order.count; i++) {
     const Value *ancestor = class_->type.order.items[i];
     Nodes body = ancestor->type.scope->lazy_body->items;
     for (unsigned j = 0; j < body.count && !class_is_model(ancestor) && !value->declared; j++) {
       declare(m, value, ancestor->type.scope, annotation_of_field(body.items[j], name));
-      if (value->declared) value->declared->owner = ancestor, value->declared->field = name;
+      if (!value->declared) continue;
+      if (declared_class(m, value)) declare(m, value, ancestor->type.scope, default_class_of(m, body.items[j]));
+      value->declared->owner = ancestor;
+      value->declared->field = name;
     }
   }
 }
@@ -227,8 +247,11 @@ Value *declared_callable(Machine *m, const Value *field) {
   const Declared *declared = field->kind == VALUE_OPAQUE ? field->declared : NULL;
   if (!declared || !declared->owner || declared_class(m, field)) return NULL;
   Leads leads = search(m, declared->scope->module, (Query){QUERY_KEYWORD, declared->field, .most = ~0U});
-  Value *function = leads.count ? follow_lead(m, leads.items[0]) : NULL;
-  return function && function->kind == VALUE_FUNCTION ? function : NULL;
+  for (unsigned i = 0; i < leads.count; i++) {
+    Value *function = follow_lead(m, leads.items[i]);
+    if (function && function->kind == VALUE_FUNCTION) return function;
+  }
+  return NULL;
 }
 
 struct Registry {

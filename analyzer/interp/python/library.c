@@ -103,13 +103,17 @@ static Node node_of_function(Function *function) {
   return (Node){.kind = NODE_FUNCTION, .span = function->span, .function = function};
 }
 
+static void grant_steps(Machine *m) {
+  m->frame->step_limit =
+      m->steps + (m->steps < m->progress + STEPS_FOR_IDLE_RUNS ? STEPS_FOR_A_RUN : STEPS_FOR_A_LATE_RUN);
+}
+
 static void begin_run(Machine *m, Span span) {
   m->run++;
   m->path = m->recording = GUARD_ALWAYS;
   m->ended = GUARD_NEVER;
   m->place = (Place){m->entry->source, {span.start, span.start}};
-  m->frame->step_limit =
-      m->steps + (m->steps < m->progress + STEPS_FOR_IDLE_RUNS ? STEPS_FOR_A_RUN : STEPS_FOR_A_LATE_RUN);
+  grant_steps(m);
 }
 
 static Arguments unknown_arguments(Machine *m) {
@@ -124,6 +128,8 @@ static void run_method(Machine *m, Value *class_, Name name, Span span) {
   Arguments arguments = unknown_arguments(m);
   Value *instance = class_instantiate(m, class_, &arguments);
   arguments = unknown_arguments(m);
+  // A trainer's set-up must not take the steps of its method.
+  if (thing_named(&class_->thing, NAMES_TRAINER)) grant_steps(m);
   if (m->path != GUARD_NEVER && name != m->names.init) call_method(m, instance, name, &arguments, true);
 }
 

@@ -141,6 +141,8 @@ static Datum *table_of(Machine *m, Value *parser) {
 }
 
 FOR_EACH_ALTERNATIVE(declare_option) {
+  // A helper that declares hundreds of options is not idle.
+  m->progress = m->steps;
   const Value *options = native_argument(m, arguments, 2, NULL), *dest = keyword_in(options, "dest");
   Name name = dest ? preset_text(dest) : option_name(m, native_argument(m, arguments, 1, NULL));
   Value *fallback = keyword_in(options, "default");

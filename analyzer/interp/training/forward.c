@@ -61,6 +61,7 @@ static bool has_unseen_input(const Arguments *arguments) {
 
 Value *record_forward(Machine *m, Value *model, Value *function, const Arguments *arguments, How how) {
   Inputs inputs = inputs_of(m, arguments);
+  if (arguments->positional.count) arguments->positional.items[0]->is_input = true;
   const Event *outer = m->forward;
   Origin *outer_origins = m->forward_origins;
   if (!m->forward_depth || model->thing.tracked) {

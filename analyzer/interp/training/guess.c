@@ -129,6 +129,7 @@ Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
 
 static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *arguments, bool discarded) {
   if (receiver->kind == VALUE_OPAQUE && !value_is_object(receiver)) {
+    if (!discarded) record_use(m, receiver);
     // An item of an unseen loop counts as data, though it may be a callback.
     if (!receiver->harmless && !tensor_is_live(receiver) && discarded) escape_arguments(m, arguments, NULL);
     return harmless_result(m, receiver, arguments);

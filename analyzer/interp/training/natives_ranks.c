@@ -238,6 +238,26 @@ NATIVE(chance_of) { return value_opaque(m, inputs_of(m, arguments).depends & (DE
 
 NATIVE(agreed) { return agreed_value(m, native_argument(m, arguments, 0, NULL)); }
 
+// What the tests depend on that decide a flag, or a choice of numbers.
+static unsigned decided_by(Machine *m, const Value *flag) {
+  if (flag->kind == VALUE_LIST && flag->items.count == 1) flag = flag->items.items[0].value;
+  unsigned depends = flag->kind == VALUE_BOOL ? guard_depends(m->guards, flag->truth) : 0;
+  for (unsigned i = 0; flag->kind == VALUE_CHOICE && i < flag->items.count; i++) {
+    Guarded item = flag->items.items[i];
+    if (!value_is_constant(item.value)) return 0;
+    depends |= guard_depends(m->guards, guard_simplify(m->guards, item.guard, m->path));
+  }
+  return depends;
+}
+
+NATIVE(own_flag) {
+  unsigned depends = decided_by(m, native_argument(m, arguments, 0, NULL));
+  if (!(depends & DEPENDS_DIVERGES) || depends & DEPENDS_RANK) return m->none;
+  Value *flag = value_opaque(m, depends & (DEPENDS_CLOCK | DEPENDS_SHARD | DEPENDS_DATA | DEPENDS_LOOP));
+  flag->is_verdict = true;
+  return flag;
+}
+
 // A flag or a choice that becomes a tensor is one object from then on, which a collective may overwrite.
 NATIVE(as_one) {
   Value *value = native_argument(m, arguments, 0, NULL);
@@ -306,6 +326,7 @@ const Native ranks_natives[] = {
     {"declare_rank", declare_rank, 0},
     {"chance_of", chance_of, 0},
     {"agreed", agreed, 0},
+    {"own_flag", own_flag, 0},
     {"as_one", as_one, 0},
     {"verdict", verdict, 0},
     {"quantified", quantified, 0},

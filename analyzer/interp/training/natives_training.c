@@ -231,6 +231,7 @@ FOR_EACH_ALTERNATIVE(as_mask) {
 }
 
 FOR_EACH_ALTERNATIVE(is_activation) {
+  if (first->is_input && !(first->thing.depends & DEPENDS_PARAMETERS)) return m->yes;
   return value_bool(m, first->thing.depends & DEPENDS_DATA &&
                            trace_origins(m->trace, first->origins, EVENT_FORWARD, false).count);
 }

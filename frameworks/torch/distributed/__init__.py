@@ -67,10 +67,16 @@ def get_rank(group: rl.Value = None) -> rl.Value:
 
 
 class _Future:
+    def __init__(self, work: rl.Value) -> None:
+        self._work = work
+
     def wait(self) -> rl.Value:
+        self._work.wait()
         return rl.derive()
 
     def __getattr__(self, name: str) -> rl.Value:
+        # What is chained to it runs once it is done.
+        self._work.wait()
         return rl.unseen()
 
 
@@ -79,8 +85,7 @@ class Work:
         rl.wait(self)
 
     def get_future(self) -> rl.Value:
-        self.wait()
-        return _Future()
+        return _Future(self)
 
     def is_completed(self) -> rl.Value:
         self.wait()

@@ -171,6 +171,9 @@ class Module:
 
     named_children = named_modules
 
+    def get_submodule(self, target: rl.Value) -> rl.Value:
+        return rl.part(self, None)
+
     def apply(self, fn: rl.Value) -> rl.Value:
         fn(rl.part(self, None))
         return self

@@ -1,0 +1,127 @@
+"""A trainer that is too large to follow whole spends its steps where the training is."""
+
+import pytest
+
+SCRIPT = """\
+import argparse
+import library
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--extras", action="store_true")
+library.train(library.add_options(parser).parse_args())
+"""
+LIBRARY = """\
+import contextlib
+import elsewhere
+import torch
+
+def add_options(parser):
+    {options}
+    return parser
+
+@contextlib.contextmanager
+def span(name):
+    if name in elsewhere.traced:
+        yield name
+    else:
+        yield None
+
+def run_batch(model, optimizer, x):
+    model(x).mean().backward()
+    {after_backward}
+    update(optimizer)
+
+def probe(model):
+    model(1).backward()
+
+def update(optimizer):
+    optimizer.step()
+
+def train(args):
+    model = torch.nn.Linear(8, 2)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    feature_0(model)
+    {set_up}
+    for x in torch.utils.data.DataLoader(elsewhere.data):
+        run_batch(model, optimizer, x)
+"""
+
+
+def features(count):
+    """Each takes some 40,000 steps, and may seem to train."""
+    sums = "".join(f"    total = total * {i} + total - total\n" for i in range(5000))
+    return "".join(
+        f"\ndef feature_{i}(model):\n    total = 1\n{sums}    if False:\n        probe(model)\n" for i in range(count)
+    )
+
+
+def calls(first, last):
+    return "; ".join(f"feature_{i}(model)" for i in range(first, last))
+
+
+SIDE_ROAD = "if args.extras: " + calls(1, 24)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        pytest.param({"set_up": SIDE_ROAD}, id="a branch that is off by default"),
+        pytest.param(
+            {"set_up": "args = elsewhere.load() if elsewhere.flag else args\n    " + SIDE_ROAD}, id="reloaded"
+        ),
+    ],
+)
+def test_the_training_is_reached_after_costly_set_up(ranklint, parts):
+    library = LIBRARY.format(**{"options": "pass", "after_backward": "pass", **parts}) + features(24)
+    ranklint.write({"train.py": SCRIPT, "library.py": library})
+    trace = ranklint("trace", "train.py").stdout
+    assert trace.count("  step optimizer") == 2
+    assert "budget of steps is spent" not in trace
+
+
+def test_a_branch_that_is_on_by_default_is_followed(ranklint):
+    library = LIBRARY.format(options="pass", after_backward="pass", set_up="if args.extras: " + calls(1, 3))
+    ranklint.write({"train.py": SCRIPT.replace("store_true", "store_false"), "library.py": library + features(3)})
+    assert "the defaults do not take" not in ranklint("trace", "train.py").stdout
+    ranklint.write({"train.py": SCRIPT})
+    assert "the defaults do not take" in ranklint("trace", "train.py").stdout
+
+
+def test_further_passes_leave_room_for_the_step(ranklint):
+    library = LIBRARY.format(options="pass", after_backward=calls(3, 30), set_up=calls(1, 3))
+    library = library.replace("update(optimizer)\n", "optimizer.step(); update(optimizer)\n", 1)
+    ranklint.write({"train.py": SCRIPT, "library.py": library + features(30)})
+    trace = ranklint("trace", "train.py").stdout
+    assert "an earlier backward pass of this step stands for it" in trace
+    assert trace.count("  step optimizer") == 4
+
+
+def test_a_call_that_is_not_followed_still_gives_back_its_argument(ranklint):
+    work = "".join(f"    total = total * {i} + total\n" for i in range(1000))
+    library = f"def tune(parser):\n    total = 1\n{work}    return parser\n"
+    script = (
+        "import argparse\nimport torch\nfrom library import tune\n\n"
+        "parser = argparse.ArgumentParser()\nparser.add_argument('--size', default=32)\n"
+        "for x in torch.utils.data.DataLoader([], tune(tune(parser)).parse_args().size):\n    x.backward()\n"
+    )
+    ranklint.write({"train.py": script, "library.py": library})
+    assert " = 32 (default" in ranklint("trace", "train.py").stdout
+
+
+def test_a_block_under_contexts_that_only_observe_runs_once(ranklint):
+    set_up = "with span(1), span(2), span(3): model.train()"
+    library = LIBRARY.format(options="pass", after_backward="pass", set_up=set_up)
+    ranklint.write({"train.py": SCRIPT, "library.py": library + features(1)})
+    assert ranklint("trace", "train.py").stdout.count("set_mode model") == 1
+
+
+def test_a_factory_is_not_charged_for_what_it_has_made(ranklint):
+    work = "".join(f"    total = total * {i} + total\n" for i in range(1000))
+    library = (
+        f"import torch\n\ndef table():\n    total = 1\n{work}\n"
+        "def network():\n    return torch.nn.Linear(2, 2)\n\n"
+        "KINDS = {'table': table, 'network': network}\n\ndef build(name):\n    return KINDS[name]()\n"
+    )
+    script = "from library import build\n\nbuild('table')\nmodel = build('network')\nmodel(1).backward()\n"
+    ranklint.write({"train.py": script, "library.py": library})
+    assert "made at library.py" in ranklint("trace", "train.py").stdout
