@@ -88,7 +88,10 @@ class Opaque:
     to = cuda = cpu = _moved
     long = type = type_as = astype = contiguous = _same
 
-    def float(self: rl.Value) -> rl.Value:
+    def float(self: rl.Value, *key: rl.Value) -> rl.Value:
+        # With a key, it reads a setting.
+        if key:
+            return rl.member(self, key[0])
         return Module.float(self) if rl.may_be_model(self) else self
 
     double = float
@@ -221,7 +224,9 @@ class Opaque:
         keeps = args or kwargs.get("keepdim", kwargs.get("keepdims", False))
         return rl.reduced_from(rl.total(self, axis), self, axis, keeps)
 
-    def bool(self: rl.Value) -> rl.Value:
+    def bool(self: rl.Value, *key: rl.Value) -> rl.Value:
+        if key:
+            return rl.member(self, key[0])
         return rl.as_mask(self) if rl.is_tensor(self) else rl.derive(self)
 
     def ne(self: rl.Value, other: rl.Value) -> rl.Value:

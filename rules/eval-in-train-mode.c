@@ -44,10 +44,22 @@ static bool runs_on_held_out_batch(Trace *trace, const Event *forward) {
   return draws.count > 0;
 }
 
+// A `train()` at the end of the same call shows that eval mode is meant, and matters.
+static bool is_switched_back(const Trace *trace, const Event *forward) {
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->index > forward->index && thing_within(forward->subject, mode->subject, true))
+      return mode->when == GUARD_ALWAYS && mode->calls && mode->calls == forward->calls;
+  }
+  return false;
+}
+
 // With no loader in sight, a function that is named for validation and trains nothing will do.
 static bool is_in_validation_call(Trace *trace, const Event *forward) {
-  if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->uses_mode != ANSWER_YES ||
-      forward->how == HOW_FLAG)
+  if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->how == HOW_FLAG) return false;
+  // Of a network that we cannot see into, only a plain call with autograd off is surely a pass.
+  if (forward->uses_mode != ANSWER_YES &&
+      (forward->how == HOW_METHOD || guard_meets(trace->guards, forward->guard, forward->when) ||
+       !is_switched_back(trace, forward)))
     return false;
   const CallSite *call = forward->calls;
   while (call && !(conventions_of_callee(call->node) & NAMES_VALIDATION)) call = call->caller;
@@ -58,9 +70,9 @@ static bool is_in_validation_call(Trace *trace, const Event *forward) {
   // Several passes over one batch sample the dropout on purpose.
   Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
   for (unsigned i = 0; i < draws.count; i++)
-    if (draws.items[i]->used_in_training != GUARD_NEVER ||
-        (forward->pass->loop->counted && forward->pass != draws.items[i]->pass &&
-         pass_within(forward->pass, draws.items[i]->pass)))
+    if (is_loader(draws.items[i]) && (draws.items[i]->used_in_training != GUARD_NEVER ||
+                                      (forward->pass->loop->counted && forward->pass != draws.items[i]->pass &&
+                                       pass_within(forward->pass, draws.items[i]->pass))))
       return false;
   return call != NULL;
 }
@@ -109,6 +121,29 @@ static bool sets_train_mode(Trace *trace, const Event *mode, Guard here, const E
          !(guard_depends(trace->guards, mode->when) & ~(unsigned)DEPENDS_CONFIG);
 }
 
+// Whether this part has had its mode since before the training, and the dropout lies elsewhere.
+static bool is_beside_the_point(const Trace *trace, const Event *mode, const Event *forward, const Event *trained) {
+  if (!trained || mode->index > trained->index || forward->uses_mode != ANSWER_YES) return false;
+  if (!thing_within(mode->subject, forward->subject, true))
+    return !thing_within(forward->subject, mode->subject, false);
+  EACH_EVENT(inner, trace, EVENT_FORWARD) {
+    if (inner->outer == forward && inner->subject == mode->subject) return inner->uses_mode == ANSWER_NO;
+  }
+  return false;
+}
+
+// What runs as a part of the training step is followed by the next one, so it leaves the model in train mode.
+static const Event *end_of_step(const Trace *trace, const Event *trained, const Event *validation) {
+  const Event *end = trained;
+  bool is_apart = !pass_within(validation->pass, trained->pass);
+  for (unsigned i = trained->index; trained->pass && i < validation->index; i++) {
+    const Event *event = trace->events.items[i];
+    if (is_apart ? pass_within(event->pass, trained->pass) : event->kind == EVENT_STEP && event->pass == trained->pass)
+      end = event;
+  }
+  return end;
+}
+
 static Cause cause_of(Trace *trace, const Event *forward) {
   Guards *guards = trace->guards;
   ModeHistory history = mode_history(trace, forward->subject, forward->index, forward->run);
@@ -118,6 +153,7 @@ static Cause cause_of(Trace *trace, const Event *forward) {
   while (!train && mode_history_next(&history)) {
     Guard here = guard_and(guards, forward->guard, history.event->guard);
     if (here == GUARD_NEVER || event_is_rare(trace, history.event, forward->guard)) continue;
+    if (!history.whole && is_beside_the_point(trace, history.event, forward, trained)) continue;
     // A part that an option keeps in eval mode for training too says nothing of the runs without that option.
     if (!history.whole && trained && history.event->index < trained->index && history.event->when == GUARD_NEVER) {
       paths = guard_without(guards, paths,
@@ -130,7 +166,8 @@ static Cause cause_of(Trace *trace, const Event *forward) {
   if (guard_meets(guards, forward->guard, mode_set_on_stranger(trace, false, train, forward))) return (Cause){0};
   Cause cause = {train || trained || forward->subject->constructed, train, claim_on(paths)};
   // Whatever unseen code did before a training pass, it left the model fit for that pass.
-  const Event *since = trained && (!train || trained->index > train->index) ? trained : train;
+  const Event *since =
+      trained && (!train || trained->index > train->index) ? end_of_step(trace, trained, forward) : train;
   claim_lacks(trace, &cause.claim, (Question){EFFECT_MODE, forward->subject, .after = since, .before = forward});
   return cause;
 }

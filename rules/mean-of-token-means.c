@@ -17,12 +17,15 @@ static const Thing *token_count_in(const Thing *amount) {
 }
 
 static TokenMean token_mean_of(const Term *term) {
-  for (const Entry *entry = term->last; entry && entry->form == FORM_REDUCED; entry = entry->previous) {
+  for (const Entry *entry = term->last; entry && (entry->form == FORM_REDUCED || entry->form == FORM_OPAQUE);
+       entry = entry->previous) {
     // A later weight from the data may be this batch's share of all the tokens.
     if (entry->kind == ENTRY_MULTIPLY && entry->amount->depends & (DEPENDS_DATA | DEPENDS_UNSEEN)) break;
     if (entry->kind == ENTRY_MEAN && entry->of_tokens) return (TokenMean){entry, NULL};
     const Thing *count = entry->kind == ENTRY_DIVIDE ? token_count_in(entry->amount) : NULL;
-    if (count && factor_of(&(Term){.last = entry->previous}, NULL).batch > 0) return (TokenMean){entry, count};
+    // Nobody divides an unseen loss by its tokens unless it is their sum.
+    if (count && (entry->form == FORM_OPAQUE || factor_of(&(Term){.last = entry->previous}, NULL).batch > 0))
+      return (TokenMean){entry, count};
   }
   return (TokenMean){0};
 }

@@ -165,7 +165,15 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
     if (event_precedes(wrap, forward)) bypassed = wrap;
   }
   Claim claim = claim_on(guard);
-  claim_lacks(trace, &claim, question_about(window, EFFECT_SYNC));
+  Question synchronised = question_about(window, EFFECT_SYNC);
+  synchronised.paths = guard;
+  // Earlier code would have to run the wrapper itself.
+  Reply earlier = bypassed && !syncing->skipped ? trace_ask(trace, synchronised) : (Reply){0};
+  if (earlier.happened == HAPPENED_UNKNOWN && guard_implies(guards, guard, earlier.unknown_on)) {
+    synchronised.after = forward;
+    claim_assume(trace, &claim, earlier.place, "assuming that this call does not run the wrapper");
+  }
+  claim_lacks(trace, &claim, synchronised);
   // One step by hand, outside every loop, is someone looking for another bug.
   if (bypassed && (forward->pass || forward->run))
     report_wrapped(trace, out, window, syncing, claim, forward, bypassed);

@@ -30,11 +30,22 @@ static bool is_ever_common(const Trace *trace, const Event *permute) {
   return false;
 }
 
+// A sampler that a library offers cannot count on how its callers seed.
+static bool is_in_a_sampler(const Trace *trace, const Event *shard) {
+  EACH_EVENT(shuffle, trace, EVENT_SHUFFLE) {
+    if (shuffle->calls == shard->calls && shuffle->subject) return true;
+  }
+  return false;
+}
+
 static void check_order(Trace *trace, Findings *out, const Event *shard, const Event *permute) {
   if (!differs_by_rank(permute) || is_agreed_between(trace, permute, shard)) return;
   if (is_unseeded(permute) && (is_ever_common(trace, permute) || trace_is_written_for_one_rank(trace))) return;
   Claim claim = claim_on(guard_and(trace->guards, shard->guard, permute->guard));
-  if (is_unseeded(permute))
+  if (is_unseeded(permute) && permute->run && is_in_a_sampler(trace, shard)) {
+    claim.at_most = SEVERITY_ADVICE;
+    claim_assume(trace, &claim, permute->place, "assuming that the ranks' global generators are not in step");
+  } else if (is_unseeded(permute))
     claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = permute, .paths = GUARD_ALWAYS});
   Finding *finding = claim_report(
       trace, out, &claim, permute->subject ? permute->subject->made_at : permute->place,

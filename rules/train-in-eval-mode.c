@@ -65,8 +65,22 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
   return (Cause){0};
 }
 
+// The one part of the model that optimizers update, as where the rest is a frozen teacher or a loss; else the model.
+static const Thing *trained_part(Trace *trace, const Thing *model) {
+  const Thing *part = NULL;
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    Things models = trace_models(trace, optimize->origins);
+    for (unsigned i = 0; i < models.count; i++) {
+      if (!thing_related(models.items[i], model) || models.items[i] == part) continue;
+      if (part || !thing_within(models.items[i], model, true)) return model;
+      part = models.items[i];
+    }
+  }
+  return part ? part : model;
+}
+
 static Cause cause_of(Trace *trace, const Event *forward) {
-  return cause_before(trace, forward->subject, forward,
+  return cause_before(trace, trained_part(trace, forward->subject), forward,
                       guard_and(trace->guards, forward->differentiated, forward->when));
 }
 
@@ -142,7 +156,8 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   if (!loaded && (is_kept_part || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;
   if (guard_meets(guards, cause.claim.paths, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
   Optimised optimised = trace_optimised(trace, forward);
-  bool surely_optimised = guard_meets(guards, cause.claim.paths, optimised.surely);
+  bool is_trained_part = !loaded && cause.validation && cause.eval->subject == trained_part(trace, forward->subject);
+  bool surely_optimised = guard_meets(guards, cause.claim.paths, is_trained_part ? optimised.partly : optimised.surely);
 
   if (loaded || by_default) cause.claim.at_most = SEVERITY_WARNING;
   if (by_default && surely_optimised && forward->uses_mode == ANSWER_YES) {

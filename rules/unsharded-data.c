@@ -63,6 +63,8 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   if (ignores_index && is_unseeded) return;
   EACH_EVENT(other, trace, EVENT_SWEEP) {
     if (other->subject != sweep->subject || !other->amount) continue;
+    // Another data set in the same loader, which shuffles itself.
+    if (!is_shuffled && !guard_meets(trace->guards, trace_possibly(trace, other->guard), sweep->guard)) continue;
     // A seed that only some ranks set is no common one.
     bool is_for_some = guard_keep(trace->guards, other->guard, DEPENDS_DIVERGES | DEPENDS_RANK) != GUARD_ALWAYS;
     if (other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN) || (is_for_some && !is_unseeded)) return;

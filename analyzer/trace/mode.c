@@ -81,7 +81,11 @@ Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const
   Guard found = GUARD_NEVER;
   EACH_EVENT(mode, trace, EVENT_MODE) {
     if (!event_precedes(mode, to) || (from && mode->index < from->index)) continue;
-    if (!mode->subject || mode->subject->constructed || ever_runs(trace, mode->subject)) continue;
+    // What has no name, as in `nets[key].eval()`, may be any of them.
+    if (!mode->subject || mode->subject->constructed || (mode->subject->label && ever_runs(trace, mode->subject)))
+      continue;
+    // An optimizer with no schedule has modes too.
+    if (thing_named(mode->subject, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER)) continue;
     found = guard_or(guards, found, guard_and(guards, mode->guard, training ? mode->when : guard_not(mode->when)));
   }
   return found;

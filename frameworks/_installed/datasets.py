@@ -53,7 +53,7 @@ class _Stream(_Whole, data.IterableDataset):
 
 def load_dataset(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     streams = kwargs.get("streaming", False)
-    if not _is_common(rl.derive(args, kwargs)) or not rl.known(streams):
+    if not _is_common(rl.derive(args, kwargs)) or not rl.is_seen(streams):
         return rl.unseen(args, kwargs)
     return _Stream() if streams else _Whole()
 

@@ -111,6 +111,9 @@ class LightningModule(Module, _Hyperparameters):
             value = rl.agreed(value)
         else:
             rl.show(value)
+            # A loss function from the settings is unseen, but hardly reduces over ranks.
+            if rl.has_unseen(value) and rl.is_tensor(value) and self.trainer._batch is not None:
+                value = rl.derive(value, self.trainer._batch)
         if rl.known(name):
             self.trainer._metrics[name] = rl.derive(value)
 
@@ -199,6 +202,7 @@ class Trainer(_Ranks):
         self.max_epochs: rl.Value = kwargs.get("max_epochs", rl.setting())
         self.estimated_stepping_batches = self.max_epochs * rl.step_count()
         self._metrics: rl.Value = {}
+        self._batch: rl.Value = None
         self._scheduler: rl.Value = None
         self._monitor: rl.Value = None
         self.optimizers: rl.Value = [rl.unseen()]
@@ -336,6 +340,7 @@ class Trainer(_Ranks):
             self._tell("on_" + stage + "_epoch_start")
             outputs = []
             for batch in loader:
+                self._batch = batch
                 self._tell("on_" + stage + "_batch_start", batch, rl.counter())
                 with amp.autocast(enabled=self._autocasts):
                     output = getattr(model, stage + "_step")(batch, rl.counter())

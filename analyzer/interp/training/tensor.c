@@ -218,9 +218,13 @@ Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, con
   if (!ledger && kind == ENTRY_MEAN && depends & DEPENDS_DATA && !(depends & (DEPENDS_WORLD | DEPENDS_GRADIENT)))
     ledger = first_ledger(m, tensor, FORM_SAMPLES, true);
   Value *result = same_kind_as(m, tensor);
-  result->thing.is_total = !ledger && kind == ENTRY_SUM && whole == ANSWER_YES && depends & DEPENDS_BATCH &&
-                           !(depends & DEPENDS_WORLD) && !is_from_total(&tensor->thing);
-  result->thing.of_tokens = result->thing.is_total && tensor->thing.of_tokens;
+  // Its name shows that a mask is of this rank's batch, even where we have lost its source.
+  bool masks_tokens = thing_named(&tensor->thing, NAMES_TOKEN_MASK) && !tensor_is_live(tensor);
+  if (masks_tokens) result->thing.depends |= DEPENDS_DATA | DEPENDS_BATCH;
+  result->thing.is_total = !ledger && kind == ENTRY_SUM && whole == ANSWER_YES &&
+                           (depends & DEPENDS_BATCH || masks_tokens) && !(depends & DEPENDS_WORLD) &&
+                           !is_from_total(&tensor->thing);
+  result->thing.of_tokens = result->thing.is_total && (tensor->thing.of_tokens || masks_tokens);
   if (result->thing.is_total) counter_ticks(m, result);
   if (depends & DEPENDS_GRADIENT && whole == ANSWER_YES) result->thing.depends |= DEPENDS_NORM;
   result->is_selection = tensor->is_mask && kind == ENTRY_SUM && whole == ANSWER_YES;
