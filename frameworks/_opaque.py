@@ -295,13 +295,16 @@ class Opaque:
     dtype = weight = bias = device
 
     def backward(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        if rl.is_tensor(self) and not args:
+        if rl.is_tensor(self) and (args or "gradient" in kwargs):
+            # The gradient that is handed in has a scale of its own.
+            rl.backward(None, rl.opaque_output(self, args, kwargs) * rl.unseen())
+        elif rl.is_tensor(self):
             rl.backward(None, _backward.as_engine_takes(self), how="accumulates")
         elif not args and not kwargs:
             rl.backward(None, rl.as_loss(self), how="accumulates")
             rl.unseen(self)
         else:
-            # An engine's method, or a gradient that is handed in: either way the scale is not ours to know.
+            # An engine's method.
             rl.backward(None, rl.opaque_output(self, args))
             rl.unseen(self, *args)
 
@@ -375,6 +378,10 @@ class Opaque:
         return self
 
     # Optimizers
+
+    def _made_with_rate(self: rl.Value, rate: rl.Value) -> None:
+        if rate is not None:
+            rl.state("rate", rate, of=self)
 
     def zero_grad(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         if not _is_skipped(self):

@@ -28,11 +28,11 @@ class ArgumentParser:
     def set_defaults(self, **defaults: rl.Value) -> None:
         rl.declare_defaults(self, defaults)
 
-    def parse_args(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.with_defaults(self)
+    def parse_args(self, args: rl.Value = None, namespace: rl.Value = None) -> rl.Value:
+        return rl.parsed(self, args)
 
-    def parse_known_args(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.with_defaults(self), rl.setting()
+    def parse_known_args(self, args: rl.Value = None, namespace: rl.Value = None) -> rl.Value:
+        return rl.parsed(self, args), rl.setting()
 
     def error(self, message: rl.Value) -> None:
         rl.end_program()

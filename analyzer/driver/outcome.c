@@ -138,8 +138,30 @@ void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings) 
   findings_leave_packages(findings);
 }
 
-static void add_recipe(Outcome *outcome, Trace *trace, int ranks) {
-  Recipe *recipe = trace_recipe(trace, &outcome->coverage, ranks, outcome->arena);
+static Recipe *recipe_of_another_run(Outcome *outcome, const Module *entry, const InterpretOptions *options,
+                                     int ranks) {
+  Trace *trace = interpret(entry, options);
+  Coverage coverage = trace_coverage(trace, entry->source, trace->arena);
+  Recipe *recipe = trace_recipe(trace, &coverage, ranks, outcome->arena);
+  trace_free(trace);
+  return recipe;
+}
+
+static Recipe *recipe_of(Outcome *outcome, Trace *trace, const Module *entry, InterpretOptions options, Wanted wanted) {
+  // The editor's run is that of `check`, to which a launch's arguments mean nothing.
+  bool lacks_arguments = !options.follows_launch && trace_launch(trace).arguments.count;
+  options.follows_launch = true;
+  Recipe *recipe = lacks_arguments ? recipe_of_another_run(outcome, entry, &options, wanted.ranks)
+                                   : trace_recipe(trace, &outcome->coverage, wanted.ranks, outcome->arena);
+  if (wanted.for_editor || !recipe_has_gaps(recipe)) return recipe;
+  // A large trainer's alternatives blur each other, and one launch has few.
+  options.takes_defaults = true;
+  options.open_settings = recipe->open_settings;
+  recipe_fill_gaps(recipe, recipe_of_another_run(outcome, entry, &options, wanted.ranks));
+  return recipe;
+}
+
+static void add_recipe(Outcome *outcome, const Trace *trace, Recipe *recipe) {
   if (outcome->assumptions.count) PUSH(outcome->arena, recipe->notes, all_assumptions(outcome));
   outcome->recipe = recipe;
   const Given *given = &trace->given;
@@ -156,6 +178,7 @@ void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options
                      outcome,
                      wanted.for_editor};
   options.program = &witness.program;
+  options.follows_launch = wanted.has_recipe && !wanted.for_editor;
   Trace *trace = interpret(entry, &options);
   outcome_apply_rules(trace, wanted.selection, &outcome->findings);
   add_assumptions(outcome, trace);
@@ -170,6 +193,6 @@ void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options
   trace_lost_calls(trace, note_lost_call, outcome);
   if (wanted.for_editor) trace_hints(trace, note_hint, outcome);
   outcome->incomplete = trace_incomplete(trace);
-  if (wanted.has_recipe) add_recipe(outcome, trace, wanted.ranks);
+  if (wanted.has_recipe) add_recipe(outcome, trace, recipe_of(outcome, trace, entry, options, wanted));
   trace_free(trace);
 }

@@ -74,6 +74,7 @@ Trace *interpret(const Module *entry, const InterpretOptions *options) {
   trace->find_name = find_name;
   trace->find_number = find_number;
   make_constants(m);
+  overrides_collect(m);
   Frame frame = {.scope = module_value(m, entry)->scope,
                  .step_limit = m->dialect.spells_out_training ? STEPS_WITHOUT_A_FRAMEWORK : STEPS_FOR_THE_SCRIPT};
   m->frame = &frame;

@@ -8,7 +8,7 @@
 static Native find_native(const char *name) {
   const Native *const tables[] = {language_natives, object_natives,  library_natives, training_natives, ranks_natives,
                                   memory_natives,   linking_natives, shape_natives,   text_natives,     import_natives,
-                                  settings_natives, fact_natives,    snippet_natives, data_natives};
+                                  settings_natives, option_natives,  fact_natives,    snippet_natives,  data_natives};
   for (unsigned i = 0; i < COUNT_OF(tables); i++)
     for (const Native *native = tables[i]; native->name; native++)
       if (strcmp(native->name, name) == 0) return *native;

@@ -83,8 +83,16 @@ static bool are_in_two_passes(const Event *first, const Event *again) {
 
 static const char NEW_ORDER[] = "a new order each epoch", SAME_ORDER[] = "the same order each epoch";
 
+// As `epoch // 2` does.
+static bool may_repeat(const Thing *number, unsigned depth) {
+  if (!number || !(number->depends & DEPENDS_LOOP) || !depth) return false;
+  return number->arithmetic == 'f' || number->operation == '%' || may_repeat(number->operands[0], depth - 1) ||
+         may_repeat(number->operands[1], depth - 1);
+}
+
 static const char *order_between(Study *study, const Event *first, const Event *again) {
-  if (!first->amount || !again->amount) return NULL;
+  enum { DEEPEST_OPERAND = 4 };
+  if (!first->amount || !again->amount || may_repeat(again->amount, DEEPEST_OPERAND)) return NULL;
   if (!number_same(first->amount, again->amount)) return again->amount->depends & DEPENDS_LOOP ? NEW_ORDER : NULL;
   if (again->how == HOW_IN_PLACE) return NEW_ORDER;
   Question question = {EFFECT_RESEED, again->subject, .after = first, .before = again, .paths = again->guard};

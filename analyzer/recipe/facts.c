@@ -75,6 +75,5 @@ Number fact_number(const Study *study, const Fact *fact) {
 void line_rests_on_fact(RecipeLine *line, const Fact *fact) {
   const Datum *value = fact->constant ? NULL : setting_value(fact->value);
   if (!line->place.source) line->place = fact->place;
-  if (value)
-    line_rests_on(line, (Number){.basis = value->place.source ? BASIS_DEFAULT : BASIS_OVERRIDE, .place = value->place});
+  if (value) line_rests_on(line, (Number){.basis = basis_of(value), .place = value->place});
 }

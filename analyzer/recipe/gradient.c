@@ -135,12 +135,17 @@ static Scale scale_of(Study *study, const Update *update) {
   return scale;
 }
 
-static bool is_described(Study *study, const Update *update) {
+// With `any_pass`, the same statement in another pass will do.
+static bool is_described(Study *study, const Update *update, bool any_pass) {
   if (update->factor.start->form == FORM_PENALTY || !study_meets(study, update->guard, GUARD_ALWAYS) ||
       !guard_meets(study->trace->guards, study->paths, study_launches(study, update->guard)))
     return false;
-  for (unsigned i = 0; i < study->steps.count; i++)
-    if (update->window->step == study->steps.items[i]) return true;
+  const Event *step = update->window->step;
+  for (unsigned i = 0; i < study->steps.count; i++) {
+    const Event *described = study->steps.items[i];
+    if (step == described || (any_pass && step->subject == described->subject && event_same_site(step, described)))
+      return true;
+  }
   return false;
 }
 
@@ -175,11 +180,13 @@ static Terms terms_of(Study *study, Guard *reduced) {
   if (*reduced) return terms_on_one_rank(study);
   const struct Updates *updates = trace_updates(study->trace);
   Terms terms = {0};
-  for (unsigned i = 0; i < updates->list.count; i++) {
-    if (!is_described(study, &updates->list.items[i])) continue;
-    PUSH(study->arena, terms, updates->list.items[i]);
-    *reduced = guard_or(study->trace->guards, *reduced, study_launches(study, updates->list.items[i].guard));
-  }
+  // An optimizer that reduces in its own step may be too costly to follow twice.
+  for (int any_pass = 0; any_pass <= 1 && !terms.count; any_pass++)
+    for (unsigned i = 0; i < updates->list.count; i++) {
+      if (!is_described(study, &updates->list.items[i], any_pass)) continue;
+      PUSH(study->arena, terms, updates->list.items[i]);
+      *reduced = guard_or(study->trace->guards, *reduced, study_launches(study, updates->list.items[i].guard));
+    }
   return terms;
 }
 

@@ -146,7 +146,7 @@ static Number reckon(Reckoning *reckoning, const Thing *thing) {
   const Datum *value = setting_value(thing);
   Number result = number_constant(0);
   if (!datum_number(value, &result.coefficient)) return named(reckoning, thing);
-  result.basis = value->place.source ? BASIS_DEFAULT : BASIS_OVERRIDE;
+  result.basis = basis_of(value);
   result.place = value->place;
   return result;
 }

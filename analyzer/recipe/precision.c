@@ -20,7 +20,9 @@ static void add_autocasts(Study *study, const Event *forward, Strings *types, Gu
     if (!is_around(autocast, forward)) continue;
     Guard own = guard_and(guards, study_launches(study, autocast->guard), study_launches(study, autocast->when));
     if (!guard_meets(guards, own, study->paths)) continue;
-    *on = guard_or(guards, *on, own);
+    // A test of what we take for data may as well be one of a setting.
+    bool is_in_doubt = guard_depends(guards, guard_simplify(guards, autocast->guard, forward->guard)) & DEPENDS_DATA;
+    if (!is_in_doubt) *on = guard_or(guards, *on, own);
     texts_add(study->arena, types, type_of(autocast) ? type_of(autocast) : "");
     line->place = autocast->place;
   }

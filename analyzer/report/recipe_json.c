@@ -18,7 +18,8 @@ static json_t *place_json(const Report *report, Place place) {
 }
 
 static json_t *line_json(const Report *report, const RecipeLine *line) {
-  static const char *const bases[] = {[BASIS_CODE] = "code", [BASIS_DEFAULT] = "default", [BASIS_OVERRIDE] = "set"};
+  static const char *const bases[] = {
+      [BASIS_CODE] = "code", [BASIS_DEFAULT] = "default", [BASIS_LAUNCH] = "launch", [BASIS_OVERRIDE] = "set"};
   json_t *values = json_object();
   for (unsigned i = 0; i < line->figures.count; i++) {
     double value = line->figures.items[i].value;

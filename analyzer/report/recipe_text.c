@@ -46,7 +46,7 @@ const char *recipe_change_text(Arena *arena, const RecipeEntry *entry) {
 
 const char *recipe_place_text(const Report *report, Place place, Basis basis) {
   static const char *const remarks[] = {
-      [BASIS_CODE] = "", [BASIS_DEFAULT] = " (default)", [BASIS_OVERRIDE] = " (--set)"};
+      [BASIS_CODE] = "", [BASIS_DEFAULT] = " (default)", [BASIS_LAUNCH] = " (launch)", [BASIS_OVERRIDE] = " (--set)"};
   return place.source ? arena_format(report->arena, "%s%s", report_line(report, place), remarks[basis]) : "";
 }
 

@@ -5,6 +5,7 @@
 #include "source/launch_line.h"
 
 #include <pthread.h>
+#include <string.h>
 
 enum { MOST_FOLDERS = 5000, LARGEST_SCRIPT = 64 * 1024 };
 
@@ -41,6 +42,22 @@ static int common_count(int a, int b) {
   return a == b ? a : count_is_several(a) && count_is_several(b) ? COUNT_SEVERAL : COUNT_UNKNOWN;
 }
 
+static const char *spelling_in(Arena *arena, Overrides arguments, Name name) {
+  for (unsigned i = arguments.count; i--;)
+    if (arguments.items[i].name == name) return datum_spelling(arena, arguments.items[i].value);
+  return NULL;
+}
+
+static void keep_common(Arena *arena, Overrides *known, Overrides other) {
+  Overrides common = {0};
+  for (unsigned i = 0; i < known->count; i++) {
+    const char *own = spelling_in(arena, *known, known->items[i].name),
+               *theirs = spelling_in(arena, other, known->items[i].name);
+    if (own && theirs && strcmp(own, theirs) == 0) PUSH(arena, common, known->items[i]);
+  }
+  *known = common;
+}
+
 static void add_launch(Launches *launches, const char *program, Launch launch) {
   Launch *known = map_get(&launches->by_program, name_of(program));
   if (!known) {
@@ -48,6 +65,7 @@ static void add_launch(Launches *launches, const char *program, Launch launch) {
             arena_copy(launches->arena, &launch, sizeof launch));
     return;
   }
+  keep_common(launches->arena, &known->arguments, launch.arguments);
   known->ranks = common_count(known->ranks, launch.ranks);
   known->machines = common_count(known->machines, launch.machines);
   if (known->back_end == launch.back_end) return;
@@ -56,7 +74,8 @@ static void add_launch(Launches *launches, const char *program, Launch launch) {
 }
 
 static void read_script(Launches *launches, const Source *source) {
-  LaunchScript script = {.arena = arena_new(), .project = launches->project, .data = launches->data};
+  LaunchScript script = {
+      .arena = arena_new(), .lasting = launches->arena, .project = launches->project, .data = launches->data};
   ShellCommands commands = shell_commands(script.arena, source);
   for (unsigned i = 0; i < commands.count; i++) {
     Launch launch;

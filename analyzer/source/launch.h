@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/globs.h"
+#include "source/override.h"
 #include "source/source.h"
 
 // A count is a number, or one of these.
@@ -12,7 +13,8 @@ typedef enum { BACK_END_UNKNOWN, BACK_END_FSDP, BACK_END_DEEPSPEED, BACK_END_ZER
 typedef struct {
   int ranks, machines;
   BackEnd back_end;
-  Place place; // of the command; none if no script starts the program
+  Overrides arguments; // of the program
+  Place place;         // of the command; none if no script starts the program
 } Launch;
 
 static inline bool count_is_several(int count) { return count == COUNT_SEVERAL || count > 1; }

@@ -198,6 +198,8 @@ const char *launch_line_read(LaunchScript *script, const ShellCommand *command, 
     line.arguments = (Words){words.items + i + 1, words.count - i - 1};
     *launch = launcher->read(&line);
     launch->place = command->place;
+    Strings arguments = {words.items + i + 1, line.arguments.count, line.arguments.count};
+    launch->arguments = overrides_of_words(script->lasting, arguments, command->place);
     const char *stage = stage_in(&line, option(line.arguments, "--deepspeed-config"));
     if (!stage) stage = stage_in(&line, option(line.arguments, "--deepspeed"));
     if (stage) launch->back_end = deepspeed_at(stage);

@@ -8,6 +8,7 @@
 // One script, read from top to bottom.
 typedef struct {
   Arena *arena;
+  Arena *lasting; // for what a launch keeps
   const char *project;
   DataFiles *data;
   Strings directives; // the words of its #SBATCH lines so far

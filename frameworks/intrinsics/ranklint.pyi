@@ -209,6 +209,9 @@ def sections_with(settings: Value, key: str) -> Value:
 def declare_option(parser: Value, flags: Value, options: Value) -> None:
     """The parser gets the default that `add_argument(*flags, **options)` gives."""
 
+def parsed(parser: Value, words: Value) -> Value:
+    """The settings that the parser makes of this list, or else of the launch's arguments."""
+
 def declare_defaults(parser: Value, defaults: Value) -> None: ...
 def keep_arguments(settings: Value) -> None:
     """The arguments of the user's running method become its members, as far as they are settings or factories."""

@@ -97,6 +97,13 @@ class Trainer:
         is_unset = is_plain and rl.is_same(value, rl.member(self.args._others, name))
         return rl.with_defaults(default) if is_unset else value
 
+    def _has_deepspeed_file(self) -> rl.Value:
+        """It may name another optimizer and another schedule. Its numbers must agree with the arguments."""
+        is_given = (
+            rl.is_seen(self.args) and isinstance(self.args, TrainingArguments) and "deepspeed" in self.args._given
+        )
+        return rl.launched_with("DEEPSPEED") or (is_given and self.args._given["deepspeed"] is not None)
+
     def _describe(self) -> None:
         rl.state("passes", self._argument("gradient_accumulation_steps", 1))
         # Where the program takes the count of items, who divides depends on the model.
@@ -105,7 +112,9 @@ class Trainer:
         rl.state("clip", self._argument("max_grad_norm", 1.0))
         is_own = self._brings_schedule or rl.mentions(self, "def create_scheduler(|def create_optimizer_and_scheduler(")
         if not self._brings_schedule:
-            shape = rl.derive() if is_own else self._argument("lr_scheduler_type", "linear")
+            shape = (
+                rl.derive() if is_own or self._has_deepspeed_file() else self._argument("lr_scheduler_type", "linear")
+            )
             rl.state("schedule", shape, of=self.optimizer)
             rl.state("schedule steps", self._argument("max_steps", -1), of=self.optimizer)
         rl.state("precision", None)
@@ -152,7 +161,11 @@ class Trainer:
         if self.optimizer is None:
             self.optimizer = optim.AdamW(self.model.parameters(), rl.unseen())
             rl.state("engine rate", self._argument("learning_rate", 5e-5))
-            rl.state("optimizer", self._argument("optim", "AdamW"), of=self.optimizer)
+            rl.state(
+                "optimizer",
+                rl.unseen() if self._has_deepspeed_file() else self._argument("optim", "AdamW"),
+                of=self.optimizer,
+            )
         return self.optimizer
 
     def _prepare_inputs(self, inputs: rl.Value) -> rl.Value:

@@ -55,9 +55,14 @@ for x, y in loader:
             "unknown: no autocast or cast was seen",
         ),
         (TRANSFORMERS, "schedule", "linear; advanced once a step"),
+        (
+            TRANSFORMERS.replace('"out"', '"out", deepspeed="engine.json"'),
+            "schedule",
+            "unknown: the settings that choose it were not seen",
+        ),
         (DEEPSPEED, "data", "split over the ranks"),
     ],
-    ids=["accumulation", "clipping", "plugin", "no schedule", "own loader"],
+    ids=["accumulation", "clipping", "plugin", "no schedule", "schedule in a file", "own loader"],
 )
 def test_line(ranklint, program, topic, text):
     ranklint.write({"train.py": START + program})

@@ -95,6 +95,7 @@ CASES = {
         ),
     ],
     "data": [
+        ({"set_epoch(epoch)": "set_epoch(epoch // 2)"}, "split over the ranks; shuffled"),
         ({}, "split over the ranks; a new order each epoch"),
         ({"Sampler(data)": "Sampler(data, W, 0)"}, "a new order each epoch; how the ranks share it is unknown"),
         (
@@ -119,6 +120,14 @@ CASES = {
         ({"sampler=sampler": "sampler=unseen.sampler()"}, "unknown: how the loader picks samples was not seen"),
     ],
     "gradient": [
+        (
+            {"loss.backward()": "loss.backward(torch.full_like(loss, 2))"},
+            "averaged over the ranks; how it is scaled within one is unknown",
+        ),
+        (
+            {"loss.backward()": "loss.backward(gradient=torch.full_like(loss, 2))"},
+            "averaged over the ranks; how it is scaled within one is unknown",
+        ),
         ({}, "1 x the mean over the global batch"),
         (PERIODIC, "4 x the mean over the global batch"),
         ({**PERIODIC, "loss.backward": "(loss / args.passes).backward"}, "1 x the mean over the global batch"),
@@ -179,6 +188,7 @@ CASES = {
         ),
     ],
     "rate": [
+        ({"torch.optim.SGD(": "unseen.Lion("}, "made with 0.1, the same for any number of ranks"),
         ({}, "0.1, the same for any number of ranks; SGD"),
         ({"lr=0.1": "lr=0.1 * args.batch * W / 256"}, "0.0125, in proportion to the ranks; SGD"),
         ({"lr=0.1": "lr=1e-3 * math.sqrt(W)"}, "2e-3, with the root of the ranks; SGD"),
@@ -336,3 +346,57 @@ def test_line_of_a_fixture(ranklint, fixture, topic, text):
         "recipes"
     ]
     assert recipe["lines"][topic]["text"] == text
+
+
+RENAMED = {'"--batch", type': '"-b", "--per-rank", dest="batch", type'}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "changes", "text", "basis"),
+    [
+        ("--batch 16", {}, "64 samples a step = 16 x 4 ranks", "launch"),
+        ("--amp --batch=16 > log.txt", {}, "64 samples a step = 16 x 4 ranks", "launch"),
+        ("-b 16", RENAMED, "64 samples a step = 16 x 4 ranks", "launch"),
+        ("--batch $SIZE", {}, "4*batch samples a step = batch x 4 ranks", "code"),
+        ("--passes 2", {}, "32 samples a step = 8 x 4 ranks", "default"),
+        ("--amp", {"args.batch,": "16 if args.amp else 2,"}, "64 samples a step = 16 x 4 ranks", "code"),
+        ("--batch 16", {"parse_args()": "parse_args(['--batch', '2'])"}, "8 samples a step = 2 x 4 ranks", "default"),
+        (
+            "SIZE=16",
+            {"args = parser.parse_args()": "", "parser = ": "SIZE = 3\nparser = ", "args.batch,": "SIZE,"},
+            "64 samples a step = 16 x 4 ranks",
+            "code",
+        ),
+    ],
+)
+def test_the_arguments_of_the_launch(ranklint, arguments, changes, text, basis):
+    ranklint.write({"run.sh": f"torchrun --nproc_per_node 4 train.py {arguments}\n"})
+    line = recipe_of(ranklint, changes)["lines"]["batch"]
+    assert (line["text"], line["basis"]) == (text, basis)
+
+
+def test_set_wins_over_the_launch(ranklint):
+    ranklint.write({"run.sh": "torchrun --nproc_per_node 4 train.py --batch 16\n"})
+    assert recipe_of(ranklint, {}, "--set=batch=2")["lines"]["batch"]["text"] == "8 samples a step = 2 x 4 ranks"
+
+
+def test_launches_that_disagree_leave_the_default(ranklint):
+    ranklint.write({f"run{size}.sh": f"torchrun --nproc_per_node 4 train.py --batch {size}\n" for size in (2, 16)})
+    line = recipe_of(ranklint, {})["lines"]["batch"]
+    assert (line["text"], line["basis"]) == ("32 samples a step = 8 x 4 ranks", "default")
+
+
+def test_a_launch_picks_the_file_of_settings(ranklint):
+    files = {"run.sh": "torchrun --nproc_per_node 4 train.py --config large.yaml\n", "large.yaml": "size: 64\n"}
+    ranklint.write(files)
+    reads = "parser.add_argument('--config')\nargs = parser.parse_args()\nimport yaml\nconfig = yaml.safe_load(open(args.config))"
+    line = recipe_of(ranklint, {"args = parser.parse_args()": reads, "args.batch,": "config['size'],"})["lines"][
+        "batch"
+    ]
+    assert line["text"] == "256 samples a step = 64 x 4 ranks"
+
+
+def test_alternatives_that_the_defaults_rule_out_do_not_blur_a_line(ranklint):
+    sizes = "".join(f"if args.passes == {100 + size}: size = {size}\n" for size in range(1, 20))
+    changes = {"loader = ": f"size = 2\n{sizes}loader = ", "args.batch,": "size,"}
+    assert recipe_of(ranklint, changes, "--ranks=4")["lines"]["batch"]["text"] == "8 samples a step = 2 x 4 ranks"

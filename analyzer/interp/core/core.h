@@ -62,6 +62,12 @@ typedef struct {
       set, star, mode_word, step;
 } SpecialNames;
 
+// What a setting's default says to an atom.
+typedef struct {
+  Answer answer;
+  bool is_guess; // no default is in sight
+} UsualAnswer;
+
 struct Machine {
   Arena *arena;
   Guards *guards;
@@ -94,14 +100,16 @@ struct Machine {
   unsigned long passes_end;      // the step until which it may make further ones
   unsigned long steps, progress; // `progress`: the step at which something last happened that a rule looks at
 
-  unsigned long side_road_end;  // the step at which the side road that is being run has had its share; or 0
-  VECTOR(Answer) usual_answers; // by atom
+  unsigned long side_road_end;       // the step at which the side road that is being run has had its share; or 0
+  VECTOR(UsualAnswer) usual_answers; // by atom
 
   Value *absent, *none, *yes, *no, *world, *batch;
   Value *last_divisor; // of a counter
   Value *opaque_class, *slice_class;
   Scope *builtins;
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;
+  VECTOR(const Override *) overrides; // the later wins
+  Map flags;                          // of Flag, by their spelling with no leading dashes
   Map summaries, method_owners, stand_ins;
   Values classes_in_use; // of which an instance has been made
   unsigned searches, renewals, partings;
@@ -236,6 +244,8 @@ void budget_charge_inference(Machine *m, const Value *function, unsigned long fr
 
 // side_road.c
 void side_road_note(Machine *m, const Test *test);
+// What is left of a test once the defaults have answered it, in a run that takes them.
+Guard side_road_decide(Machine *m, Guard test);
 // Runs the side of an `if` that is taken where `test` holds.
 void execute_branch(Machine *m, Guard test, const Node *branch);
 // Whether the call comes too late in a side road. One that trains or validates makes a main road of it.
@@ -307,7 +317,8 @@ const Datum *preset_of_member(Machine *m, const Datum *whole, Name name);
 // What the pieces make by default when they are joined, as a text or as a path; or NULL.
 const Datum *preset_of_pieces(Machine *m, Values pieces, bool as_path);
 
-// override.c: the values of `--set`.
+// override.c: the values of `--set`, and of the launch.
+void overrides_collect(Machine *m);
 
 void override_note_use(Machine *m, const Override *override);
 // The tree of defaults, with those that name a place in it. `preset` may be NULL.

@@ -3,6 +3,20 @@
 
 #include <string.h>
 
+void overrides_collect(Machine *m) {
+  Overrides launched = m->options->follows_launch ? trace_launch(m->trace).arguments : (Overrides){0};
+  for (unsigned i = 0; i < launched.count; i++) PUSH(m->arena, m->overrides, &launched.items[i]);
+  for (unsigned i = 0; i < m->options->overrides.count; i++)
+    PUSH(m->arena, m->overrides, &m->options->overrides.items[i]);
+}
+
+static bool is_launched(const Override *override) { return override->value->place.source; }
+
+// A parser that knows the flag has taken it.
+static bool is_left(const Machine *m, const Override *override) {
+  return !is_launched(override) || !map_get(&m->flags, name_of(override->typed));
+}
+
 void override_note_use(Machine *m, const Override *override) {
   if (!map_get(&m->trace->given.overridden, override)) map_put(m->arena, &m->trace->given.overridden, override, "");
 }
@@ -27,11 +41,12 @@ static bool ends_in(const char *dotted, const char *end, Name name, const Thing 
   return owner && ends_in(dotted, start - 1, owner->label, first ? first->thing : NULL);
 }
 
-static const Datum *override_for(Machine *m, const Thing *owner, Name name, const Datum *replaced) {
+static const Datum *override_for(Machine *m, const Thing *owner, Name name, const Datum *replaced, bool is_setting) {
   note_name(m, name);
   const Datum *value = NULL;
-  for (unsigned i = 0; i < m->options->overrides.count; i++) {
-    const Override *override = &m->options->overrides.items[i];
+  for (unsigned i = 0; i < m->overrides.count; i++) {
+    const Override *override = m->overrides.items[i];
+    if (is_launched(override) && !(is_setting && is_left(m, override))) continue;
     if (!ends_in(override->name, override->name + strlen(override->name), name, owner)) continue;
     note_replacement(m, override, replaced);
     value = override->value;
@@ -40,9 +55,10 @@ static const Datum *override_for(Machine *m, const Thing *owner, Name name, cons
 }
 
 const Datum *override_settings(Machine *m, const Datum *preset) {
-  for (unsigned i = 0; preset && preset->kind == DATUM_TABLE && i < m->options->overrides.count; i++) {
-    const Datum *replaced, *changed = override_tree(m->arena, preset, &m->options->overrides.items[i], &replaced);
-    if (changed) note_replacement(m, &m->options->overrides.items[i], replaced);
+  for (unsigned i = 0; preset && preset->kind == DATUM_TABLE && i < m->overrides.count; i++) {
+    if (!is_left(m, m->overrides.items[i])) continue;
+    const Datum *replaced, *changed = override_tree(m->arena, preset, m->overrides.items[i], &replaced);
+    if (changed) note_replacement(m, m->overrides.items[i], replaced);
     if (changed) preset = changed;
   }
   return preset;
@@ -50,19 +66,20 @@ const Datum *override_settings(Machine *m, const Datum *preset) {
 
 void override_member(Machine *m, const Value *owner, Name name, Value *member) {
   const Datum *preset = member->thing.preset;
-  if (!m->options->overrides.count || owner->kind != VALUE_OPAQUE || value_is_tensor(owner) ||
+  if (!m->overrides.count || owner->kind != VALUE_OPAQUE || value_is_tensor(owner) ||
       !(owner->thing.depends & (DEPENDS_CONFIG | DEPENDS_UNSEEN)) || (preset && preset->kind == DATUM_TABLE))
     return;
-  const Datum *value = override_for(m, &owner->thing, name, preset);
+  const Datum *value = override_for(m, &owner->thing, name, preset, owner->thing.depends == DEPENDS_CONFIG);
   if (value) member->thing.preset = value;
 }
 
 Value *override_constant(Machine *m, Name name, Value *constant) {
-  if (!m->options->overrides.count || machine_in_model(m) || !value_is_constant(constant) ||
-      constant->thing.operands[0] ||
+  if (!m->overrides.count || machine_in_model(m) || !value_is_constant(constant) || constant->thing.operands[0] ||
       (constant->thing.label && constant->kind >= VALUE_NUMBER && constant->thing.label != name))
     return constant;
-  const Datum *value = override_for(m, NULL, name, preset_of(m, constant));
+  const Datum *value = override_for(m, NULL, name, preset_of(m, constant),
+                                    m->frame->scope->kind == SCOPE_MODULE && m->frame->scope->module == m->entry &&
+                                        !m->flags.entries.count);
   switch (value ? value->kind : DATUM_UNKNOWN) {
   case DATUM_NONE: return m->none;
   case DATUM_BOOL: return value_bool(m, value->number != 0);

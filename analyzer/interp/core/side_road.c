@@ -11,22 +11,50 @@ static bool is_flag(const Thing *thing) {
          !thing->role;
 }
 
+// `x > 0` has the atom of `x`, and is what a default of -1 is there for.
+static bool is_shared(const Test *test) {
+  const Datum *preset = test->left->preset;
+  return test->kind == TEST_GREATER ? test->constant->number == 0
+                                    : test->kind == TEST_TRUTH && preset && preset->number < 0;
+}
+
+static bool is_open(Machine *m, const Thing *setting) {
+  return thing_named(setting, NAMES_SWITCH | NAMES_BACK_END | NAMES_TRAINING | NAMES_VALIDATION) ||
+         (m->options->open_settings.count && setting->label &&
+          strings_contain(&m->options->open_settings, arena_format(m->arena, "`%s`", setting->label)));
+}
+
 void side_road_note(Machine *m, const Test *test) {
   const Thing *setting = test->left;
-  if (test->right || test->atom <= GUARD_ALWAYS || test->kind == TEST_GREATER) return;
+  if (test->right || test->atom <= GUARD_ALWAYS || is_shared(test)) return;
   Answer answer = setting->preset ? test_answer(test->kind, setting->preset, test->constant)
                   : test->kind == TEST_TRUTH && is_flag(setting) ? ANSWER_NO
                                                                  : ANSWER_UNKNOWN;
-  if (!answer || thing_named(setting, NAMES_SWITCH | NAMES_BACK_END | NAMES_TRAINING | NAMES_VALIDATION)) return;
+  if (!answer || is_open(m, setting)) return;
   unsigned atom = guard_cases(m->guards, test->atom).atom;
-  while (m->usual_answers.count <= atom) PUSH(m->arena, m->usual_answers, ANSWER_UNKNOWN);
-  m->usual_answers.items[atom] = answer;
+  while (m->usual_answers.count <= atom) PUSH(m->arena, m->usual_answers, ((UsualAnswer){0}));
+  m->usual_answers.items[atom] = (UsualAnswer){answer, .is_guess = !setting->preset};
+}
+
+static UsualAnswer usual_answer(const Machine *m, unsigned atom) {
+  return atom < m->usual_answers.count ? m->usual_answers.items[atom] : (UsualAnswer){0};
+}
+
+Guard side_road_decide(Machine *m, Guard test) {
+  enum { LARGEST_DECIDED = 14 };
+  if (test <= GUARD_ALWAYS || guard_larger_than(m->guards, test, LARGEST_DECIDED)) return test;
+  GuardCases cases = guard_cases(m->guards, test);
+  UsualAnswer usual = usual_answer(m, cases.atom);
+  if (usual.answer && !usual.is_guess)
+    return side_road_decide(m, usual.answer == ANSWER_YES ? cases.then : cases.otherwise);
+  Guard then = side_road_decide(m, cases.then), otherwise = side_road_decide(m, cases.otherwise);
+  return guard_select(m->guards, guard_of_atom(m->guards, cases.atom), then, otherwise);
 }
 
 static bool may_usually_hold(const Machine *m, Guard test) {
   if (test <= GUARD_ALWAYS) return test;
   GuardCases cases = guard_cases(m->guards, test);
-  Answer answer = cases.atom < m->usual_answers.count ? m->usual_answers.items[cases.atom] : ANSWER_UNKNOWN;
+  Answer answer = usual_answer(m, cases.atom).answer;
   return (answer != ANSWER_NO && may_usually_hold(m, cases.then)) ||
          (answer != ANSWER_YES && may_usually_hold(m, cases.otherwise));
 }

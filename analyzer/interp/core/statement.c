@@ -43,6 +43,7 @@ static bool asks_for_several_ranks(const Machine *m, const Node *test) {
 
 static void execute_if(Machine *m, const Node *node) {
   Guard truth = truth_of(m, evaluate(m, node->branch.test));
+  if (m->options->takes_defaults) truth = side_road_decide(m, truth);
   // Programs work, so a check that always fails is one that we have misjudged.
   if (truth == GUARD_ALWAYS && !node->branch.otherwise && block_ends_in_raise(node->branch.then) &&
       !machine_in_model(m) && !asks_for_several_ranks(m, node->branch.test))

@@ -317,3 +317,8 @@ void index_write(Machine *m, Value *container, Value *index, Value *value) {
   while (split_next(&split)) write_one(m, split.value, choice_narrow(m, index), value);
   split_end(&split);
 }
+
+Value *dict_entry(const Value *dict, const char *name) {
+  const Slot *slot = dict->kind == VALUE_DICT ? map_get(&dict->fields, name_of(name)) : NULL;
+  return slot ? slot->value : NULL;
+}

@@ -110,56 +110,6 @@ FOR_EACH_ALTERNATIVE(sections_with) {
   return keys;
 }
 
-// As argparse names it: by the first long flag, or else the first. NULL if we cannot tell.
-static Name option_name(Machine *m, const Value *flags) {
-  const char *chosen = NULL;
-  for (unsigned i = 0; flags->kind == VALUE_LIST && i < flags->items.count; i++) {
-    const Value *flag = flags->items.items[i].value;
-    if (flag->kind != VALUE_STRING) return NULL;
-    if (!chosen || (starts_with(flag->text, "--") && !starts_with(chosen, "--"))) chosen = flag->text;
-  }
-  if (!chosen) return NULL;
-  char *name = arena_format(m->arena, "%s", chosen + strspn(chosen, "-"));
-  for (char *dash = name; (dash = strchr(dash, '-'));) *dash = '_';
-  return name_of(name);
-}
-
-static Value *keyword_in(const Value *keywords, const char *name) {
-  const Slot *slot = keywords->kind == VALUE_DICT ? map_get(&keywords->fields, name_of(name)) : NULL;
-  return slot ? slot->value : NULL;
-}
-
-static Value *implied_default(Machine *m, const Value *action) {
-  Name name = action ? preset_text(action) : NULL;
-  return name == name_of("store_true") ? m->no : name == name_of("store_false") ? m->yes : NULL;
-}
-
-// A parser's table is its own, so it may grow in place.
-static Datum *table_of(Machine *m, Value *parser) {
-  if (!parser->thing.preset) parser->thing.preset = datum_new(m->arena, DATUM_TABLE, m->place);
-  return (Datum *)parser->thing.preset;
-}
-
-FOR_EACH_ALTERNATIVE(declare_option) {
-  // A helper that declares hundreds of options is not idle.
-  m->progress = m->steps;
-  const Value *options = native_argument(m, arguments, 2, NULL), *dest = keyword_in(options, "dest");
-  Name name = dest ? preset_text(dest) : option_name(m, native_argument(m, arguments, 1, NULL));
-  Value *fallback = keyword_in(options, "default");
-  if (!fallback) fallback = implied_default(m, keyword_in(options, "action"));
-  if (first->kind != VALUE_INSTANCE || !name || !fallback || datum_member(first->thing.preset, name)) return m->none;
-  const Datum *preset = preset_of_tree(m, fallback);
-  if (preset) datum_put(m->arena, table_of(m, first), name, preset);
-  return m->none;
-}
-
-FOR_EACH_ALTERNATIVE(declare_defaults) {
-  const Datum *given = first->kind == VALUE_INSTANCE ? preset_of_tree(m, native_argument(m, arguments, 1, NULL)) : NULL;
-  for (unsigned i = 0; given && i < given->members.entries.count; i++)
-    datum_put(m->arena, table_of(m, first), given->members.entries.items[i].key, given->members.entries.items[i].value);
-  return m->none;
-}
-
 // A symbol that has no default tells no more than a new one would.
 NATIVE(keep_arguments) {
   Value *settings = native_argument(m, arguments, 0, NULL);
@@ -240,14 +190,14 @@ static const Datum *find_config(void *context, const char *name) {
   const char *ending = ends_with(name, ".yaml") || ends_with(name, ".yml") ? "" : ".yaml";
   const Datum *config =
       configs->folder ? load(m, arena_format(m->arena, "%s/%s%s", configs->folder, name, ending), DATA_YAML) : NULL;
-  Value *stored = config ? NULL : keyword_in(configs->stored, name);
+  Value *stored = config ? NULL : dict_entry(configs->stored, name);
   return stored ? preset_of_tree(m, stored) : config;
 }
 
 static const Datum *chosen_option(void *context, const char *group) {
   Machine *m = ((const Configs *)context)->machine;
-  for (unsigned i = m->options->overrides.count; i--;) {
-    const Override *override = &m->options->overrides.items[i];
+  for (unsigned i = m->overrides.count; i--;) {
+    const Override *override = m->overrides.items[i];
     if (strcmp(override->typed, group) != 0) continue;
     const char *option = datum_spelling(m->arena, override->value);
     if (!option || !find_config(context, arena_format(m->arena, "%s/%s", group, option))) continue;
@@ -270,8 +220,6 @@ const Native settings_natives[] = {
     {"interpolated", with_defaults, true},
     {"default_of", default_of, 0},
     {"sections_with", sections_with, 0},
-    {"declare_option", declare_option, 0},
-    {"declare_defaults", declare_defaults, 0},
     {"keep_arguments", keep_arguments, 0},
     {"file_at", path, false},
     {"path_text", path, true},

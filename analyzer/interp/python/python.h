@@ -64,6 +64,8 @@ void dict_write(Machine *m, Value *dict, Value *key, Value *value);
 void dict_update(Machine *m, Value *dict, Value *from);
 // `fallback` may be NULL.
 Value *dict_read(Machine *m, Value *dict, Value *key, Value *fallback);
+// The value under this text, on whatever path; or NULL.
+Value *dict_entry(const Value *dict, const char *name);
 // Removes the entry, on this path.
 void dict_remove(Machine *m, Value *dict, Value *key);
 void index_write(Machine *m, Value *container, Value *index, Value *value);
@@ -101,4 +103,4 @@ void execute_snippet(Machine *m);
 void run_unreached(Machine *m);
 
 extern const Native language_natives[], object_natives[], library_natives[], text_natives[], import_natives[],
-    settings_natives[], fact_natives[], snippet_natives[];
+    settings_natives[], option_natives[], fact_natives[], snippet_natives[];

@@ -91,6 +91,13 @@ static Value *namesake_of(Machine *m, const Value *callee) {
   return namesake && (namesake->kind == VALUE_CLASS || namesake->kind == VALUE_STATIC) ? namesake : NULL;
 }
 
+// What unseen code makes with a learning rate may be an optimizer.
+static void note_rate(Machine *m, Value *made, const Arguments *arguments) {
+  Value *rate = argument(arguments, ~0U, "lr");
+  Value *hook = rate && m->opaque_class ? class_member(m, m->opaque_class, name_of("_made_with_rate"), NULL) : NULL;
+  if (hook) call_with(m, hook, made, rate);
+}
+
 static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments) {
   Value *namesake = namesake_of(m, callee);
   if (namesake) return call(m, namesake, arguments);
@@ -106,6 +113,7 @@ static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments)
   result->thing.constructed =
       callee->thing.label && isupper((unsigned char)callee->thing.label[0]) && !may_be_given_a_model(m, arguments);
   if (callee->may_be_model || callee->kind == VALUE_INSTANCE) escape(m, callee, result);
+  note_rate(m, result, arguments);
   return result;
 }
 
@@ -141,6 +149,7 @@ static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *a
   inputs_add(m, &inputs, receiver);
   Value *result = unseen_from(m, inputs, arguments);
   escape(m, receiver, result);
+  note_rate(m, result, arguments);
   return result;
 }
 
