@@ -1,5 +1,6 @@
 // The trace: what one rank does, as a list of guarded events in the order in which they happen.
-// A loop appears as two passes, or at times three, so that one meets what another left behind.
+// A loop appears as two passes, or at times three, so that one meets what another left behind. One inside a later pass
+// may appear as a single pass.
 #pragma once
 
 #include "base/map.h"

@@ -15,7 +15,11 @@ static Repetition repetition_begin(Machine *m, unsigned passes) {
   Loop *loop = NEW(m->arena, Loop);
   *loop = (Loop){.place = m->place, .node = m->node, .is_eager = m->runs_eagerly};
   unsigned depth = 0;
-  for (const Pass *pass = m->pass; pass; pass = pass->outer) depth++;
+  for (const Pass *pass = m->pass; pass; pass = pass->outer) {
+    depth++;
+    // A later pass is there to meet what the earlier one left, which the first pass of each loop in it does.
+    if (pass->number && !m->dialect.spells_out_training) passes = 1;
+  }
   return (Repetition){.machine = m,
                       .loop = loop,
                       .outer = m->pass,
