@@ -345,6 +345,16 @@ class Opaque:
     buffers = named_buffers = Module.buffers
     children = modules = Module.modules
     set_gradient_divide_factor = set_reduce_scatter_divide_factor = Module.set_gradient_divide_factor
+    set_requires_gradient_sync = Module.set_requires_gradient_sync
+
+    def _manages_shards(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        """FSDP 2's methods for when the weights are held whole."""
+
+    set_reshard_after_forward = set_reshard_after_backward = reshard = _manages_shards
+    set_modules_to_forward_prefetch = set_modules_to_backward_prefetch = _manages_shards
+
+    def unshard(self: rl.Value, async_op: rl.Value = False) -> rl.Value:
+        return rl.unseen()
 
     def named_modules(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         for module in Module.modules(self):

@@ -3,9 +3,18 @@
 import _backward
 import _ranks
 import ranklint as rl
+from torch import cuda
 from torch import distributed as comm
 from torch.nn.parallel import DataParallel
 from torch.utils.data import DataLoader, _shard_for_engine
+
+
+def get_accelerator() -> rl.Value:
+    return cuda
+
+
+class accelerator:
+    get_accelerator = staticmethod(get_accelerator)
 
 
 def init_distributed(*args: rl.Value, **kwargs: rl.Value) -> None:

@@ -1,5 +1,6 @@
 #include "rules/claim.h"
 #include "trace/cycle.h"
+#include "trace/parting.h"
 
 // A run that goes on from a checkpoint.
 typedef struct {
@@ -23,6 +24,7 @@ static bool steers_training(const Trace *trace, const Event *step) {
 static bool is_restored(const Trace *trace, const Thing *thing) {
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_RESTORE && event->how == HOW_BROADCAST) continue;
     if (event->kind == EVENT_RESTORE && !event->subject) return true;
     // So it is with whatever is made by the same statement under another setting.
     if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && event->subject &&
@@ -163,7 +165,30 @@ static bool is_overwritten(Trace *trace, const Event *load, const Event *step) {
   return false;
 }
 
+// A wrapper broadcasts the weights, and knows nothing of the optimizer.
+static void check_every_rank(Trace *trace, Findings *out, const Event *step) {
+  const Thing *optimizer = step->subject;
+  const Event *restore = trace_loaded_by_some_ranks(trace, EVENT_RESTORE, (Things){&optimizer, 1, 1}, step);
+  if (!restore || !step->how) return;
+  Claim claim = claim_on(guard_and(trace->guards, restore->guard, step->guard));
+  claim.needs_several_ranks = true;
+  claim.cause = restore->place;
+  if (!claim_lacks(trace, &claim,
+                   (Question){EFFECT_RESUME, optimizer, .after = restore, .before = step, .paths = GUARD_ALWAYS}))
+    return;
+  Finding *finding =
+      claim_report(trace, out, &claim, restore->place,
+                   "only some ranks restore the optimizer, so the replicas drift apart from the first step");
+  if (!finding) return;
+  finding->label = "under a test of the rank";
+  finding->help = "load its state on every rank: a wrapper broadcasts the weights alone";
+  findings_note(out, finding, step->place, "the others step with their moments at 0");
+}
+
 static void check(Trace *trace, Findings *out) {
+  const struct Cycles *cycles = trace_cycles(trace);
+  for (unsigned i = 0; i < cycles->list.count; i++)
+    if (!cycles->list.items[i].previous) check_every_rank(trace, out, cycles->list.items[i].step);
   EACH_EVENT(resume, trace, EVENT_RESUME) {
     EACH_EVENT(load, trace, EVENT_LOAD) {
       if (!belongs_to(trace, load, resume)) continue;

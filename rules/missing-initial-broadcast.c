@@ -1,5 +1,6 @@
 #include "rules/claim.h"
 #include "rules/fixes.h"
+#include "trace/parting.h"
 #include "trace/update.h"
 
 static bool has_wrapper_without_broadcast(const Trace *trace, const Thing *model) {
@@ -79,13 +80,30 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   }
 }
 
+static void check_late_load(Trace *trace, Findings *out, const Window *window) {
+  const Event *load = trace_loaded_by_some_ranks(trace, EVENT_LOAD, window->models, window->step);
+  if (!load) return;
+  Claim claim = claim_on(guard_and(trace->guards, load->guard, window->guard));
+  claim.needs_several_ranks = true;
+  Question aligned = {EFFECT_RESTORE, load->subject, .after = load, .before = window->step, .paths = GUARD_ALWAYS};
+  if (!claim_lacks(trace, &claim, aligned)) return;
+  Finding *finding = claim_report(trace, out, &claim, load->place,
+                                  "only some ranks load these weights, so the replicas never come to agree");
+  if (!finding) return;
+  finding->label = "under a test of the rank";
+  finding->help = "load them on every rank, or before the wrapper broadcasts those of rank 0";
+  findings_note(out, finding, window->step->place, "each rank steps its own weights");
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->windows.count; i++) {
     // The first step of each optimizer is the one that shows how it started.
     unsigned first = 0;
     while (updates->windows.items[first]->step->subject != updates->windows.items[i]->step->subject) first++;
-    if (first == i) check_window(trace, out, updates->windows.items[i]);
+    if (first != i) continue;
+    check_window(trace, out, updates->windows.items[i]);
+    check_late_load(trace, out, updates->windows.items[i]);
   }
 }
 

@@ -2,13 +2,15 @@
 #include "rules/fixes.h"
 #include "trace/cycle.h"
 
-static bool may_divide(const Thing *amount, int sign, const Thing *passes) {
+// Where an engine counts the passes, the loss has no way to their number but the setting.
+static bool may_divide(const Thing *amount, int sign, const Thing *passes, bool by_engine) {
   const Thing *divisor = sign > 0 && amount->operation == '/' ? amount->operands[1] : amount;
   if ((sign < 0 || divisor != amount) && (divisor == passes || thing_named(divisor, NAMES_ACCUMULATION))) return true;
   Product product = product_of(amount);
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;
     if (base->role == ROLE_WORLD || base->role == ROLE_BATCH) continue;
+    if (by_engine && base != passes && !thing_named(base, NAMES_ACCUMULATION)) continue;
     if (!base->is_constant && (sign * product.powers[i].halves < 0 || base->depends != DEPENDS_CONFIG)) return true;
   }
   bool shrinks = amount->is_constant && (sign < 0 ? amount->constant > 1 : amount->constant < 1);
@@ -22,7 +24,7 @@ static bool counts_its_own_terms(const Entry *division) {
          total.source == place.source && total.span.start >= place.span.start && total.span.end <= place.span.end;
 }
 
-static bool is_undivided_mean(const Term *term, const Thing *passes) {
+static bool is_undivided_mean(const Term *term, const Thing *passes, bool by_engine) {
   Factor factor = factor_of(term, NULL);
   // An unseen result is taken for a mean, unless it may be a divided loss that went through unseen code.
   bool is_unseen = !factor.reduction && factor.start->form == FORM_OPAQUE && !(passes && passes->divides_a_loss);
@@ -30,13 +32,13 @@ static bool is_undivided_mean(const Term *term, const Thing *passes) {
   for (const Entry *entry = term->last; entry; entry = entry->previous) {
     bool scales = entry->kind == ENTRY_MULTIPLY || entry->kind == ENTRY_DIVIDE;
     if (scales && entry->form != FORM_SAMPLES && !counts_its_own_terms(entry) &&
-        may_divide(entry->amount, entry->kind == ENTRY_MULTIPLY ? 1 : -1, passes))
+        may_divide(entry->amount, entry->kind == ENTRY_MULTIPLY ? 1 : -1, passes, by_engine))
       return false;
   }
   return true;
 }
 
-static bool sums_means(Trace *trace, const Event *backward, Accumulation accumulation) {
+static bool sums_means(Trace *trace, const Event *backward, Accumulation accumulation, bool by_engine) {
   // Each loss may cover the cached outputs of all the passes.
   Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, false);
   for (unsigned i = 0; i < forwards.count; i++)
@@ -45,7 +47,7 @@ static bool sums_means(Trace *trace, const Event *backward, Accumulation accumul
   for (unsigned i = 0; backward->ledger && i < backward->ledger->count; i++) {
     const Term *term = &backward->ledger->terms[i];
     if (term->detached || !guard_meets(trace->guards, term->guard, backward->guard)) continue;
-    if (!is_undivided_mean(term, accumulation.passes)) return false;
+    if (!is_undivided_mean(term, accumulation.passes, by_engine)) return false;
     found = true;
   }
   return found;
@@ -83,6 +85,15 @@ static bool is_cleared_before_step(Trace *trace, const Cycle *cycle, const Event
   return false;
 }
 
+// Where the loss is reduced, or else where it was last worked on; or NULL.
+static const Entry *last_entry_of(const Ledger *ledger) {
+  for (unsigned i = 0; i < ledger->count; i++) {
+    const Entry *reduction = factor_of(&ledger->terms[i], NULL).reduction;
+    if (reduction) return reduction;
+  }
+  return ledger->terms[0].last;
+}
+
 static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   // Whoever divides the loss of each piece of a batch afterwards meant the pieces to be averaged.
@@ -90,15 +101,23 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
   if (!accumulation.pass && is_late && backward->depends & DEPENDS_PIECE &&
       !pass_within(cycle->step->pass, backward->pass))
     accumulation = (Accumulation){backward->amount, backward->pass};
-  if (!accumulation.pass || !sums_means(trace, backward, accumulation) || is_made_up_for(trace, cycle, accumulation) ||
-      is_cleared_before_step(trace, cycle, backward))
+  bool by_engine = place_same(backward->place, cycle->step->place);
+  if (!accumulation.pass || !sums_means(trace, backward, accumulation, by_engine) ||
+      is_made_up_for(trace, cycle, accumulation) || is_cleared_before_step(trace, cycle, backward))
     return;
   Claim claim = claim_on(backward->guard);
   claim_lacks(trace, &claim,
               (Question){EFFECT_SCALE, .after = cycle->previous, .before = cycle->step, .paths = GUARD_ALWAYS});
   const Thing *passes = accumulation.passes;
+  // An engine makes the backward pass far from the user's loss, which many scripts may share.
+  const Entry *mean = by_engine ? last_entry_of(backward->ledger) : NULL;
+  if (by_engine && passes && !passes->is_constant)
+    claim_assume(trace, &claim, backward->place, "assuming that this trains with more than 1 pass for each step");
+  // Nothing shows how the users of a library's trainer set it up.
+  if (by_engine && backward->run && !(passes && passes->is_constant)) claim.at_most = SEVERITY_ADVICE;
+  if (mean) claim.cause = mean->place;
   Finding *finding =
-      claim_report(trace, out, &claim, backward->place,
+      claim_report(trace, out, &claim, mean ? mean->place : backward->place,
                    passes && passes->is_constant
                        ? arena_format(out->arena, "each gradient is %g times too large: so many mean losses add up",
                                       passes->constant)
@@ -107,9 +126,7 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
   finding->label = "nothing divides this loss by the number of passes";
   finding->help = "divide the loss by the number of passes for each step";
   findings_note(out, finding, cycle->step->place, "one step for several passes");
-  // An engine makes the backward pass far from the user's loss.
-  const Entry *mean = factor_of(&backward->ledger->terms[0], NULL).reduction;
-  if (mean && place_same(backward->place, cycle->step->place)) findings_note(out, finding, mean->place, "the mean");
+  if (by_engine) finding->help = "divide by `num_items_in_batch`, or set `self.model_accepts_loss_kwargs = False`";
   if (is_late && backward->amount == passes) finding->label = "the loss is divided only after this backward pass";
   fix_accumulation((Repair){trace, out, finding}, backward, passes);
 }

@@ -23,7 +23,8 @@ Name annotation_class(const char *text, Span span) {
       has_metadata |= lexical_equals(text, last, "Annotated");
       continue;
     }
-    if (found.end || is_one_of(text, last, plain)) return NULL;
+    if (is_one_of(text, last, plain)) return NULL;
+    if (found.end) continue;
     found = dotted;
     // The arguments of a generic class say nothing about its own methods.
     if (text[at] == '[') break;

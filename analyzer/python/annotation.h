@@ -4,5 +4,5 @@
 #include "base/name.h"
 #include "source/source.h"
 
-// Its dotted name, or NULL for a container, a union of several, or a built-in type.
+// Its dotted name, or NULL for a container or a built-in type. Of a union of classes, the first.
 Name annotation_class(const char *text, Span span);

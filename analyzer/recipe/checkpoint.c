@@ -77,7 +77,8 @@ static unsigned restored(Study *study) {
   bool doubt = false;
   EACH_EVENT(restore, study->trace, EVENT_RESTORE) {
     // A schedule that is made with unknown arguments may only have been told where to start.
-    if (counts(study, restore) && !(restore->subject && place_same(restore->place, restore->subject->made_at)))
+    if (counts(study, restore) && !restore->how &&
+        !(restore->subject && place_same(restore->place, restore->subject->made_at)))
       kinds |= kind_of(study, restore->subject);
   }
   EACH_EVENT(load, study->trace, EVENT_LOAD) {

@@ -21,3 +21,6 @@ bool waits_for_all_ranks(Trace *trace, const Event *event);
 const Event *call_missed_after(Trace *trace, const Exit *exit);
 // The call that a rank skips if it comes to this handler, where nothing makes up for it; or NULL.
 const Event *call_missed_in(Trace *trace, const Handler *handler);
+
+// The last EVENT_LOAD or EVENT_RESTORE of one of the owners before the step, if some ranks step without it; or NULL.
+const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things owners, const Event *step);

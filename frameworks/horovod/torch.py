@@ -114,6 +114,7 @@ def broadcast_(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Valu
 
 
 def broadcast_optimizer_state(optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    rl.restore(optimizer, how="broadcast")
     rl.collective(None, how="broadcast")
 
 

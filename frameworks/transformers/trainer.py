@@ -208,9 +208,9 @@ class Trainer:
 
     def _adds_up_means(self) -> rl.Value:
         """An override drops the count of items, which a newer `Trainer` relies on in place of its own division."""
-        given = self.args._given if rl.is_seen(self.args) and isinstance(self.args, TrainingArguments) else {}
+        is_spelt_out = rl.is_seen(self.args) and isinstance(self.args, TrainingArguments)
         return (
-            "gradient_accumulation_steps" in given
+            (not is_spelt_out or "gradient_accumulation_steps" in self.args._given)
             and not _is_before(_COUNTS_ITEMS_SINCE)
             and rl.ignores_argument(self.compute_loss, "num_items_in_batch")
             and not rl.mentions(self, "accepts_loss_kwargs|loss_is_scaled_for_ga|def training_step(")

@@ -34,7 +34,12 @@ static void with_objects(Machine *m, const Node *node, Value *manager) {
   m->place = place;
   run_on_the_way_out(m, entry, call_exit, manager);
   // An unseen manager may undo, as it exits, whatever it was given.
-  if (manager->kind == VALUE_OPAQUE && !manager->harmless) escape(m, manager, NULL);
+  if (manager->kind != VALUE_OPAQUE || manager->harmless) return;
+  // If it is made on the spot, the call that made it has shown whose gradients it can reach.
+  unsigned ruled_out = m->ruled_out;
+  if (node->loop.source->kind == NODE_CALL) m->ruled_out |= 1U << EFFECT_CLEAR;
+  escape(m, manager, NULL);
+  m->ruled_out = ruled_out;
 }
 
 typedef struct {

@@ -15,6 +15,7 @@ struct Declared {
   bool is_resolved;
   const Value *owner; // the class of which it is the field `field`; or NULL
   Name field;
+  Name callee; // of a field that holds a class or a function: the default one; or NULL
 };
 
 static Value *user_class(Value *value) {
@@ -71,18 +72,36 @@ static Name annotation_of_field(const Node *statement, Name name) {
   return target->kind == NODE_NAME && target->name == name ? statement->assign.annotation : NULL;
 }
 
-// The class in `name: Base = field(default_factory=Class)`; or NULL.
-static Name default_class_of(Machine *m, const Node *statement) {
+static Name dotted_name(Machine *m, const Node *node) {
+  if (!node || (node->kind != NODE_NAME && node->kind != NODE_ATTRIBUTE)) return NULL;
+  const char *text = spelling_of_node(m->arena, node);
+  return name_intern(text, strcspn(text, " \n"));
+}
+
+// What `name: Type = field(...)` gives under this keyword; or NULL.
+static const Node *option_of_field(const Node *statement, const char *keyword) {
   const Node *call = statement->kind == NODE_ASSIGN ? statement->assign.value : NULL;
   for (unsigned i = 0; call && call->kind == NODE_CALL && i < call->call.arguments.count; i++) {
     const Node *given = call->call.arguments.items[i];
-    if (given->kind == NODE_KEYWORD && given->attribute.name == name_of("default_factory") &&
-        node_name(given->attribute.object)) {
-      const char *text = spelling_of_node(m->arena, given->attribute.object);
-      return name_intern(text, strcspn(text, " \n"));
-    }
+    if (given->kind == NODE_KEYWORD && strcmp(given->attribute.name, keyword) == 0) return given->attribute.object;
   }
   return NULL;
+}
+
+static const Node *result_of_lambda(const Node *lambda) {
+  if (!lambda || lambda->kind != NODE_LAMBDA) return NULL;
+  const Node *body = lambda->function->code(lambda->function)->body;
+  return body->kind == NODE_RETURN ? body->operand : NULL;
+}
+
+// The name in `= Trainer`, `= field(default=Trainer)` or `= field(default_factory=lambda: Trainer)`; or NULL.
+static Name default_name_of(Machine *m, const Node *statement, Name field) {
+  if (statement->kind != NODE_ASSIGN) return NULL;
+  const Node *target = statement->assign.targets.items[0];
+  if (target->kind != NODE_NAME || target->name != field) return NULL;
+  const Node *given = option_of_field(statement, "default");
+  if (!given) given = result_of_lambda(option_of_field(statement, "default_factory"));
+  return dotted_name(m, given ? given : statement->assign.value);
 }
 
 void declare_field(Machine *m, Value *value, const Value *class_, Name name) {
@@ -90,9 +109,15 @@ void declare_field(Machine *m, Value *value, const Value *class_, Name name) {
     const Value *ancestor = class_->type.order.items[i];
     Nodes body = ancestor->type.scope->lazy_body->items;
     for (unsigned j = 0; j < body.count && !class_is_model(ancestor) && !value->declared; j++) {
-      declare(m, value, ancestor->type.scope, annotation_of_field(body.items[j], name));
+      Scope *scope = ancestor->type.scope;
+      Name callee = default_name_of(m, body.items[j], name);
+      declare(m, value, scope, annotation_of_field(body.items[j], name));
+      if (!value->declared && callee)
+        value->declared = arena_copy(m->arena, &(Declared){.scope = scope, .is_resolved = true}, sizeof(Declared));
       if (!value->declared) continue;
-      if (declared_class(m, value)) declare(m, value, ancestor->type.scope, default_class_of(m, body.items[j]));
+      if (declared_class(m, value))
+        declare(m, value, scope, dotted_name(m, option_of_field(body.items[j], "default_factory")));
+      value->declared->callee = callee;
       value->declared->owner = ancestor;
       value->declared->field = name;
     }
@@ -136,7 +161,7 @@ static bool is_trainer(Machine *m, Value *class_) {
 Value *declared_instance(Machine *m, Value *value) {
   if (value->thing.tracked || !value->declared) return value;
   Value *class_ = declared_class(m, value);
-  if (!class_) class_ = look_up(m, value->declared->scope, value->declared->annotation);
+  if (!class_ && value->declared->annotation) class_ = look_up(m, value->declared->scope, value->declared->annotation);
   if (!is_trainer(m, class_)) return value;
   Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
   unknown->may_be_model = true;
@@ -246,6 +271,8 @@ Value *module_guess(Machine *m, Value *module) {
 Value *declared_callable(Machine *m, const Value *field) {
   const Declared *declared = field->kind == VALUE_OPAQUE ? field->declared : NULL;
   if (!declared || !declared->owner || declared_class(m, field)) return NULL;
+  Value *preset = declared->callee ? look_up(m, declared->scope, declared->callee) : NULL;
+  if (preset && (preset->kind == VALUE_FUNCTION || preset->kind == VALUE_CLASS)) return preset;
   Leads leads = search(m, declared->scope->module, (Query){QUERY_KEYWORD, declared->field, .most = ~0U});
   for (unsigned i = 0; i < leads.count; i++) {
     Value *function = follow_lead(m, leads.items[i]);
