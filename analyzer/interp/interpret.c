@@ -7,6 +7,7 @@ enum { STEPS_FOR_THE_SCRIPT = 600 * 1000, STEPS_WITHOUT_A_FRAMEWORK = 2500 * 100
 static SpecialNames special_names(void) {
   return (SpecialNames){
       .init = name_of("__init__"),
+      .new_ = name_of("__new__"),
       .call = name_of("__call__"),
       .iter = name_of("__iter__"),
       .next = name_of("__next__"),

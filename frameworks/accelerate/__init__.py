@@ -163,6 +163,9 @@ class Accelerator(PartialState):
             return thing if isinstance(thing, _Prepared) else self._wrapped(thing)
         elif isinstance(thing, DataLoader):
             rl.shard(thing, (thing.dataset, _own_order(thing)), other=thing)
+            if rl.is_seen(thing.batch_sampler):
+                # The one that deals out the batches keeps the user's under this name.
+                thing.batch_sampler.batch_sampler = thing.batch_sampler
             thing._steps = rl.step_count(
                 None if self._may_split_batches or rl.is_uneven(thing._steps) else thing._steps / rl.world_size()
             )

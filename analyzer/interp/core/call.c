@@ -146,6 +146,8 @@ static Value *call_function(Machine *m, Value *function, Value *receiver, const 
   if (reason) return refuse_call(m, function, receiver, arguments, reason, purpose);
   Function *definition = function->closure.function;
   const Code *code = definition->code(definition);
+  // Where we have taken a base class for its subclass, the result is the subclass's and not None.
+  if (!m->result_dropped && declared_without_body(definition)) return unseen_result(m, arguments);
   if (function->closure.decorator) pass_through_decorator(m, function->closure.decorator, arguments);
   Scope *scope = arguments_bind(m, function, code, arguments);
   if (!receiver && function->closure.scope->kind == SCOPE_CLASS) receiver = argument(arguments, 0, NULL);
@@ -288,6 +290,8 @@ static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const A
     Value *start = self->kind == VALUE_INSTANCE ? self->class_ : class_;
     if (class_member(m, start, name, receiver->kind == VALUE_SUPER ? class_ : NULL)) break;
     if (class_->open) return opaque_method_call(m, self, name, arguments, discarded);
+    Slot *root = name == m->names.new_ && m->builtins ? scope_find(m, m->builtins, name_of("object")) : NULL;
+    if (root) return call_method(m, root->value, name, arguments, discarded);
     return value_derive(m, inputs_of(m, arguments));
   }
   default: break;

@@ -58,8 +58,8 @@ typedef struct Frame {
 
 // Names that the interpreter itself looks up.
 typedef struct {
-  Name init, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, bool_, get,
-      set, star, mode_word, step;
+  Name init, new_, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, bool_,
+      get, set, star, mode_word, step;
 } SpecialNames;
 
 // What a setting's default says to an atom.

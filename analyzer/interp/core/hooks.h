@@ -36,6 +36,8 @@ void declare(Machine *m, Value *value, Scope *scope, Name annotation);
 Value *declared_member(Machine *m, Value *object, Name name);
 // The function that the project puts in this unknown field of one of its classes; or NULL.
 Value *declared_callable(Machine *m, const Value *field);
+// Whether it is an abstract method that does nothing.
+bool declared_without_body(Function *function);
 // Turns the result of a call of an unknown class into an instance of those few that have this method, if it trains.
 bool class_by_method(Machine *m, Value *object, Name name, const Arguments *arguments);
 Value *index_read(Machine *m, Value *container, Value *index);

@@ -137,10 +137,7 @@ static void fill_declared_fields(Machine *m, Value *instance, const Arguments *a
   call_post_init(m, instance);
 }
 
-Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) {
-  Value *lookup = class_hook(m, class_, "_class_call");
-  if (!lookup) lookup = class_stand_ins(m, class_, arguments);
-  if (lookup) return call(m, lookup, arguments);
+static Value *blank_instance(Machine *m, Value *class_) {
   Value *instance = value_new(m, VALUE_INSTANCE);
   instance->class_ = class_;
   instance->open = class_->open;
@@ -148,6 +145,11 @@ Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) 
   instance->thing.is_network = class_member(m, class_, m->names.mode_word, NULL);
   if (!map_get(&m->called, class_->type.scope->lazy_body)) PUSH(m->arena, m->classes_in_use, class_);
   map_put(m->arena, &m->called, class_->type.scope->lazy_body, class_);
+  return instance;
+}
+
+static Value *initialise(Machine *m, Value *instance, const Arguments *arguments) {
+  const Value *class_ = instance->class_;
   Value *initialiser = attribute_of_class(m, instance, m->names.init);
   if (!initialiser) {
     fill_declared_fields(m, instance, arguments);
@@ -163,6 +165,37 @@ Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) 
   m->construction_depth -= counts;
   m->frame->step_limit = limit;
   return instance;
+}
+
+// The user's own `__new__`, where it ends in that of `object`; or NULL.
+static Value *allocator_of(Machine *m, Value *class_) {
+  Value *allocator = class_->open ? NULL : class_member(m, class_, m->names.new_, NULL);
+  if (allocator && allocator->kind == VALUE_STATIC) allocator = allocator->inner;
+  bool is_own = allocator && allocator->kind == VALUE_FUNCTION && !allocator->closure.scope->module->source->is_model;
+  return is_own ? allocator : NULL;
+}
+
+// It may give a singleton, or an object of another class. What we lose sight of is taken for a new object.
+static Value *allocate(Machine *m, Value *class_, Value *allocator, const Arguments *arguments) {
+  Arguments all = arguments_after(m, class_, arguments);
+  Split split = split_begin(m, call(m, allocator, &all));
+  while (split_next(&split)) {
+    Value *made = split.value->kind == VALUE_OPAQUE ? blank_instance(m, class_) : split.value;
+    bool is_own = made->kind == VALUE_INSTANCE && class_inherits(made->class_, class_);
+    split_give(&split, is_own ? initialise(m, made, arguments) : made);
+  }
+  return split_end(&split);
+}
+
+Value *class_instantiate(Machine *m, Value *class_, const Arguments *arguments) {
+  const Value *caller = m->frame->function;
+  if (caller && caller->closure.function->name == m->names.new_ && machine_in_model(m))
+    return blank_instance(m, class_);
+  Value *lookup = class_hook(m, class_, "_class_call");
+  if (!lookup) lookup = class_stand_ins(m, class_, arguments);
+  if (lookup) return call(m, lookup, arguments);
+  Value *allocator = class_is_model(class_) ? NULL : allocator_of(m, class_);
+  return allocator ? allocate(m, class_, allocator, arguments) : initialise(m, blank_instance(m, class_), arguments);
 }
 
 bool class_mentions(Machine *m, const Value *class_, const char *words) {

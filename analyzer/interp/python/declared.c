@@ -139,6 +139,10 @@ static bool waits_for_an_override(Function *function) {
   return is_marked_abstract(function) || !body->items.count || (body->items.count == 1 && block_ends_in_raise(body));
 }
 
+bool declared_without_body(Function *function) {
+  return is_marked_abstract(function) && !function->code(function)->body->items.count;
+}
+
 Value *declared_member(Machine *m, Value *object, Name name) {
   Value *class_ = declared_class(m, object);
   Value *member = class_ ? class_member(m, class_, name, NULL) : NULL;
@@ -227,20 +231,36 @@ Value *class_stand_ins(Machine *m, Value *class_, const Arguments *arguments) {
   return known == m->none ? NULL : choice_narrow(m, known);
 }
 
+// A script in a folder of scripts has its classes in a package that it imports.
+static Leads search_from_script(Machine *m, Query query) {
+  const Scope *scope = m->frame->scope;
+  Leads leads = search(m, scope->module, query);
+  while (scope->parent && scope->kind != SCOPE_MODULE) scope = scope->parent;
+  for (unsigned i = 0; scope->module == m->entry && !leads.total && i < scope->slots.entries.count; i++) {
+    const Value *imported = name_find(m, (Scope *)scope, scope->slots.entries.items[i].key);
+    if (imported && imported->kind == VALUE_MODULE && !imported->scope->module->source->is_model)
+      leads = search(m, imported->scope->module, query);
+  }
+  return leads;
+}
+
 bool class_by_method(Machine *m, Value *object, Name name, const Arguments *arguments) {
   const Arguments *made_with = object->made_with;
   if (!made_with || object->thing.tracked || machine_in_model(m)) return false;
   bool is_common = m->opaque_class && class_member(m, m->opaque_class, name, NULL);
   if (!thing_named(&object->thing, NAMES_TRAINER) && (is_common || !(inputs_of(m, arguments).depends & DEPENDS_DATA)))
     return false;
-  Leads leads =
-      search(m, m->frame->scope->module, (Query){QUERY_METHOD, name, .must_train = true, .most = MOST_GUESSES});
+  Leads leads = search_from_script(m, (Query){QUERY_METHOD, name, .must_train = true, .most = MOST_GUESSES});
   GuardedValues classes = {0};
   for (unsigned i = 0; i < leads.count; i++) {
     Value *class_ = user_class(follow_lead(m, leads.items[i]));
     Value *method = class_ ? class_member(m, class_, name, NULL) : NULL;
-    if (method && method->kind == VALUE_FUNCTION && summary_purpose(m, method, arguments) == PURPOSE_TRAINING)
-      PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
+    if (!method || method->kind != VALUE_FUNCTION || summary_purpose(m, method, arguments) != PURPOSE_TRAINING)
+      continue;
+    // A setting picks one of the classes that fill in the base's hooks.
+    unsigned count = classes.count;
+    add_subclasses(m, &classes, class_, 1);
+    if (classes.count == count) PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
   }
   if (!classes.count) return false;
   object->made_with = NULL;
