@@ -24,6 +24,19 @@ static bool runs_beside(Trace *trace, const Event *call, const Event *other) {
 
 static bool is_same_call(const Event *a, const Event *b) { return a->kind == b->kind && a->word == b->word; }
 
+// After `items = tqdm(items) if rank == 0 else items`, the body of the loop is seen once for each kind of rank.
+static bool is_made_by_both(Trace *trace, const Event *call, const Event *other) {
+  if (other->kind != EVENT_COLLECTIVE || !other->pass || event_same_site(other, call)) return false;
+  Guard callers = guard_keep(trace->guards, call->guard, BY_RANK);
+  EACH_EVENT(twin, trace, EVENT_COLLECTIVE) {
+    if (twin->pass && twin->pass->loop != other->pass->loop && twin->run == other->run &&
+        event_same_site(twin, other) && !guard_meets(trace->guards, twin->guard, other->guard) &&
+        guard_meets(trace->guards, twin->guard, callers))
+      return true;
+  }
+  return false;
+}
+
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
   bool may_hide_it = other->kind == EVENT_UNSEEN_CALL && runs_beside(trace, call, other) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
@@ -32,7 +45,9 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
                      (place_same(other->place, call->place) && !event_same_site(other, call) &&
                       guard_depends(trace->guards, other->guard) & by & DEPENDS_RANK);
   bool same_kind = may_hide_it || is_same_call(other, call);
-  return same_kind && other->run == call->run && is_for_some && guard_meets(trace->guards, other->guard, others);
+  return same_kind && other->run == call->run && is_for_some && guard_meets(trace->guards, other->guard, others) &&
+         !(by == BY_RANK && !guard_meets(trace->guards, other->guard, call->guard) &&
+           is_made_by_both(trace, call, other));
 }
 
 // The other ranks may make their call in the other branch, or later, as around a download.

@@ -64,6 +64,7 @@ typedef uint64_t Conventions;
 #define NAMES_SAVING ((Conventions)1 << 53)
 #define NAMES_NETWORK ((Conventions)1 << 54)
 #define NAMES_GRADIENT ((Conventions)1 << 55)
+#define NAMES_CLEARS_NOTHING ((Conventions)1 << 56)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

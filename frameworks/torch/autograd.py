@@ -66,3 +66,10 @@ class Function:
         # Its own `backward` may scale or reduce the gradient, so no loss that passes through it has a known scale.
         crosses_ranks = rl.mentions(cls, "dist|world|reduce|gather|scatter|group|comm|xm.|hvd.")
         return rl.derive(args, rl.world_size() if crosses_ranks else None)
+
+
+class functional:
+    @staticmethod
+    def jvp(func: rl.Value, inputs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        result = func(*inputs) if rl.is_seen(inputs) and isinstance(inputs, tuple) else func(inputs)
+        return result, rl.opaque_output(result)

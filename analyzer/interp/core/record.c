@@ -40,6 +40,13 @@ static bool makes_subject_tracked(const Event *event) {
   }
 }
 
+// As `clip_gradients(model.parameters())`, and not `clip_and_step(optimizer)`.
+static bool clears_nothing(const Machine *m, const Event *escape) {
+  Conventions named = conventions_of_callee(m->node);
+  return named & NAMES_CLEARS_NOTHING && !(named & (NAMES_TRAINING | NAMES_OPTIMIZER)) && escape->how != HOW_ANYTHING &&
+         !(escape->subject && thing_named(escape->subject, NAMES_OPTIMIZER));
+}
+
 Event *record(Machine *m, Event event) {
   event.run = m->run;
   event.guard = m->path;
@@ -51,6 +58,7 @@ Event *record(Machine *m, Event event) {
   event.ruled_out = m->ruled_out;
   // The kernels that an optimizer calls do its arithmetic.
   if (m->is_in_a_step) event.ruled_out |= ALL_EFFECTS & ~(1U << EFFECT_SYNC | 1U << EFFECT_WAIT);
+  if (event.kind == EVENT_ESCAPE && clears_nothing(m, &event)) event.ruled_out |= 1U << EFFECT_CLEAR;
   bool concerns_object = makes_subject_tracked(&event);
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
   bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
