@@ -91,6 +91,9 @@ static bool is_presumed_not_to(const Event *escape, const Question *question) {
         question->effect == EFFECT_RESEED && given->tracked && thing_within(question->thing, given, true);
     return question->effect != EFFECT_RATE && question->effect != EFFECT_RESTORE && !has_no_other_use;
   }
+  // A program that calls `eval()` itself does not leave `train()` to what it computes with the model.
+  const Event *mode = question->effect == EFFECT_MODE ? question->after : NULL;
+  if (mode && mode->kind == EVENT_MODE && mode->when == GUARD_NEVER && !mode->how && escape->only_computes) return true;
   // An attribute that we have only guessed to be a layer, such as `model.config`, is not the model.
   return question->effect == EFFECT_MODE && given && !given->tracked && !given->constructed && !given->is_any_part &&
          !thing_within(question->thing, given, false);

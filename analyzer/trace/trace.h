@@ -152,6 +152,7 @@ struct Event {
   Place entered_at;      // of a forward pass: the call from outside the model, which may be of a method
   bool is_of_derived;    // a reduction or a scaling of parameters, or of a function of the gradients such as their norm
   bool has_unseen_input; // of a forward pass: it runs on something just as unseen code gave it
+  bool only_computes;    // of an escape: the call is for its result, and is not named for training or validating
   bool discarded;        // of a forward pass: the program drops its result
   bool goes_to_training; // of a draw: unseen code that is named for training gets the batch
   unsigned ruled_out;    // of an escape: a bit for each effect that the code is known not to have

@@ -47,6 +47,12 @@ static bool clears_nothing(const Machine *m, const Event *escape) {
          !(escape->subject && thing_named(escape->subject, NAMES_OPTIMIZER));
 }
 
+static bool is_a_computation(Machine *m) {
+  const Node *call = m->node;
+  return call && call->kind == NODE_CALL && (!m->result_dropped || !machine_can(m, m->recording)) &&
+         !(conventions_of_callee(call) & (NAMES_TRAINING | NAMES_VALIDATION));
+}
+
 Event *record(Machine *m, Event event) {
   event.run = m->run;
   event.guard = m->path;
@@ -59,6 +65,7 @@ Event *record(Machine *m, Event event) {
   // The kernels that an optimizer calls do its arithmetic.
   if (m->is_in_a_step) event.ruled_out |= ALL_EFFECTS & ~(1U << EFFECT_SYNC | 1U << EFFECT_WAIT);
   if (event.kind == EVENT_ESCAPE && clears_nothing(m, &event)) event.ruled_out |= 1U << EFFECT_CLEAR;
+  event.only_computes = event.kind == EVENT_ESCAPE && event.how != HOW_ANYTHING && is_a_computation(m);
   bool concerns_object = makes_subject_tracked(&event);
   if (event.subject && concerns_object) ((Thing *)event.subject)->tracked = true;
   bool is_routine = event.kind == EVENT_PARAMETERS || event.kind == EVENT_FREEZE;
