@@ -16,9 +16,26 @@ static bool is_one_of_several(const Trace *trace, const Event *hazard) {
   return false;
 }
 
+// On a long path we may lose that the block's end undoes its start.
+static bool is_after_the_block(const Trace *trace, const Event *hazard) {
+  bool is_after = false;
+  EACH_EVENT(autocast, trace, EVENT_AUTOCAST) {
+    const Statement *block = autocast->statement, *own = hazard->statement;
+    if (autocast->index > hazard->index || !block ||
+        (hazard->amount && !place_within(hazard->amount->made_at, block->place)))
+      continue;
+    while (own && own->scope != block->scope) own = own->outer;
+    if (block->kind != STATEMENT_COMPOUND || !own || place_within(own->place, block->place)) return false;
+    is_after = true;
+  }
+  return is_after;
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
-    if (hazard->how != HOW_AUTOCAST || hazard->when == GUARD_NEVER || is_one_of_several(trace, hazard)) continue;
+    if (hazard->how != HOW_AUTOCAST || hazard->when == GUARD_NEVER || is_one_of_several(trace, hazard) ||
+        is_after_the_block(trace, hazard))
+      continue;
     Finding *finding = report_on(trace, out, guard_and(trace->guards, hazard->guard, hazard->when), hazard->place,
                                  "this fails on a GPU: autocast refuses binary cross-entropy on probabilities");
     if (!finding) continue;

@@ -53,8 +53,9 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
 // The other ranks may make their call in the other branch, or later, as around a download.
 static bool is_matched(Trace *trace, const Event *call, Guard others, unsigned by) {
   EACH_EVENT(other, trace, call->kind) {
-    // A later pass of the same statement answers to this rank's later pass, not to this one.
-    bool is_own_repeat = by != BY_RANK && other->pass != call->pass && event_same_site(other, call);
+    // A later pass answers to this rank's later pass, not to this one.
+    bool is_own_repeat = by != BY_RANK && other->pass != call->pass &&
+                         (event_same_site(other, call) || events_in_two_passes(other, call));
     if (!is_own_repeat && is_matched_by(trace, call, other, others, by)) return true;
   }
   EACH_EVENT(unseen, trace, EVENT_UNSEEN_CALL) {

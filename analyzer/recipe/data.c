@@ -74,13 +74,6 @@ static bool is_driven_by_engine(Study *study, const Event *draw) {
   return false;
 }
 
-static bool are_in_two_passes(const Event *first, const Event *again) {
-  for (const Pass *later = again->pass; later; later = later->outer)
-    for (const Pass *earlier = first->pass; earlier; earlier = earlier->outer)
-      if (earlier->loop == later->loop && earlier != later) return true;
-  return false;
-}
-
 static const char NEW_ORDER[] = "a new order each epoch", SAME_ORDER[] = "the same order each epoch";
 
 // As `epoch // 2` does.
@@ -115,7 +108,7 @@ static const char *order_of_sampler(Study *study, const Event *draw, Guard *shuf
   for (unsigned i = 0; i < found.count; i++) {
     for (unsigned j = 0; j < i; j++) {
       const Event *first = found.items[j], *again = found.items[i];
-      if (!event_same_site(first, again) || !are_in_two_passes(first, again) ||
+      if (!event_same_site(first, again) || !events_in_two_passes(first, again) ||
           !study_meets(study, first->guard, again->guard))
         continue;
       const char *own = order_between(study, first, again);

@@ -54,6 +54,13 @@ bool place_within(Place inner, Place outer) {
   return inner.source == outer.source && inner.span.start >= outer.span.start && inner.span.end <= outer.span.end;
 }
 
+bool events_in_two_passes(const Event *first, const Event *again) {
+  for (const Pass *later = again->pass; later; later = later->outer)
+    for (const Pass *earlier = first->pass; earlier; earlier = earlier->outer)
+      if (earlier->loop == later->loop && earlier != later) return true;
+  return false;
+}
+
 bool pass_within(const Pass *pass, const Pass *outer) {
   while (pass && pass != outer) pass = pass->outer;
   return pass == outer;

@@ -273,6 +273,8 @@ const char *event_kind_name(EventKind kind);
 const char *event_word(const Event *event);
 bool place_same(Place a, Place b);
 bool place_within(Place inner, Place outer);
+// Whether they lie in different passes of one loop.
+bool events_in_two_passes(const Event *first, const Event *again);
 // Whether `pass` is `outer` or lies inside it.
 bool pass_within(const Pass *pass, const Pass *outer);
 

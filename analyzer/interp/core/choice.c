@@ -256,6 +256,11 @@ void value_replace(Machine *m, Value *tensor, Value *replacement) {
   record_overwrite(m, tensor, replacement);
   // A flag that some path reduces is taken to be reduced wherever it is read.
   before->is_verdict &= replacement->is_verdict;
+  // So is a number, where the path is too long to tell later that it is the same.
+  Inputs after = {0};
+  inputs_add(m, &after, replacement);
+  if (guard_depends(m->guards, m->path) & DEPENDS_UNSEEN && !(after.depends & DEPENDS_SHARD))
+    before->thing.depends &= ~(unsigned)DEPENDS_SHARD;
   Slot slot = {.value = before, .defined = GUARD_ALWAYS};
   slot_write(m, &slot, replacement);
   if (slot.value->kind == VALUE_CHOICE)

@@ -41,7 +41,9 @@ def init_process_group(
         rl.declare_world(world_size)
         rl.declare_rank(rank)
         _ranks.meets_at(init_method)
-        rl.identify(None, other=world_size, amount=rank, how="group")
+        # The fake back end acts out a job in one process.
+        is_fake = rl.known(backend) and backend == "fake"
+        rl.identify(None, other=world_size, amount=rank, how="one machine" if is_fake else "group")
         rl.world(None, how="group")
 
 
