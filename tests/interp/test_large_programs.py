@@ -125,3 +125,14 @@ def test_a_factory_is_not_charged_for_what_it_has_made(ranklint):
     script = "from library import build\n\nbuild('table')\nmodel = build('network')\nmodel(1).backward()\n"
     ranklint.write({"train.py": script, "library.py": library})
     assert "made at library.py" in ranklint("trace", "train.py").stdout
+
+
+def test_a_long_function_of_the_checked_file_is_run_to_its_end(ranklint):
+    tests = "".join(f"    if options.flag_{i}:\n        total = total + {i}\n" for i in range(10000))
+    script = (
+        f"import torch\n\ndef train(model, batches, options):\n    total = options.start\n{tests}"
+        "    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)\n"
+        "    for x in batches:\n        model(x).mean().backward()\n        optimizer.step()\n"
+    )
+    ranklint.write({"train.py": script})
+    assert "missing-zero-grad" in ranklint("check", "--exit-zero", "train.py").stdout

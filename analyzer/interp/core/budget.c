@@ -76,7 +76,7 @@ bool budget_abandons(const Machine *m) {
   const Frame *frame = m->frame;
   return m->steps > frame->step_limit + STEPS_OF_GRACE && frame->first_step + STEPS_OF_GRACE < m->steps &&
          frame->function && !frame->consumer && m->last_milestone < frame->first_step && is_large(m) &&
-         !machine_in_model(m);
+         !machine_in_model(m) && frame->scope->module != m->entry;
 }
 
 bool budget_cuts_loops(const Machine *m) {
