@@ -136,3 +136,14 @@ def test_a_long_function_of_the_checked_file_is_run_to_its_end(ranklint):
     )
     ranklint.write({"train.py": script})
     assert "missing-zero-grad" in ranklint("check", "--exit-zero", "train.py").stdout
+
+
+@pytest.mark.parametrize(("model", "runs"), [("torch.nn.Linear(2, 2)", 2), ("shared", 4)])
+def test_a_costly_experiment_with_its_own_model_is_not_repeated(ranklint, model, runs):
+    work = "".join(f"    total = total * {i} + total\n" for i in range(9000))
+    script = (
+        f"import torch\n\nshared = torch.nn.Linear(2, 2)\n\ndef attempt(total):\n    model = {model}\n{work}"
+        "    model(total).backward()\n\n" + "attempt(1)\n" * 4
+    )
+    ranklint.write({"train.py": script})
+    assert ranklint("trace", "train.py").stdout.count("backward  (") == runs

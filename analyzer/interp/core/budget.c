@@ -15,7 +15,7 @@ enum { STEPS_FOR_INFERENCE = 6000, STEPS_FOR_A_C_FUNCTION = 800000 };
 enum { STEPS_OF_A_GETTER = 60 };
 
 typedef struct {
-  bool makes_progress, reaches_milestones, differentiates, meets_others;
+  bool makes_progress, reaches_milestones, differentiates, meets_others, runs_own_model;
   unsigned calls;
   unsigned long steps, inference_steps, forward_steps;
 } Account;
@@ -162,6 +162,12 @@ static bool delays_the_step(Machine *m, const Value *function, Purpose purpose) 
          function->closure.scope->module != m->entry;
 }
 
+// As where a script tries one model or batch size after another. Its calls hand nothing on to each other.
+static bool repeats_an_experiment(const Machine *m, const Value *function, const Account *account) {
+  return account->runs_own_model && account->calls >= 2 && account->steps > STEPS_FOR_A_PART && budget_is_tight(m) &&
+         function->closure.scope->module == m->entry && function->closure.scope->kind == SCOPE_MODULE;
+}
+
 const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose) {
   if (budget_is_too_deep(m)) return "the calls are nested too deeply";
   if (function->closure.scope->module->source->is_model) return NULL;
@@ -185,7 +191,7 @@ const char *budget_refusal(Machine *m, const Value *function, const Value *recei
   bool is_known_part = m->forward_depth && m->steps > STEPS_FOR_A_PART &&
                        account->forward_steps > STEPS_FOR_INFERENCE &&
                        (!function_mentions(m, function, "loss") || account->forward_steps > STEPS_FOR_A_PART);
-  if (is_known_part || is_overdrawn(m, function, account, purpose))
+  if (is_known_part || repeats_an_experiment(m, function, account) || is_overdrawn(m, function, account, purpose))
     return "it has taken too many steps in earlier calls";
   return is_spent_for(m, purpose) ? "it is deep inside a helper that does no training" : NULL;
 }
@@ -259,6 +265,13 @@ void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
   account->differentiates |= m->last_backward > from_step;
   account->makes_progress |= m->progress > from_step;
   account->meets_others |= m->last_collective > from_step;
+  const Events forwards = m->trace->of_kind[EVENT_FORWARD];
+  if (forwards.count > m->frame->forwards) {
+    account->runs_own_model = true;
+    for (unsigned i = m->frame->forwards; i < forwards.count && account->runs_own_model; i++)
+      account->runs_own_model =
+          !forwards.items[i]->subject->tracked || forwards.items[i]->subject->id > m->frame->things;
+  }
   account->reaches_milestones |= m->last_milestone > from_step;
 }
 
@@ -272,5 +285,6 @@ void budget_charge_inference(Machine *m, const Value *function, unsigned long fr
 
 bool budget_found_idle(Machine *m, const Value *function) {
   const Account *account = account_of(m, function);
-  return account->calls >= CALLS_FOR_ANY_FUNCTION && !account->makes_progress;
+  return (account->calls >= CALLS_FOR_ANY_FUNCTION && !account->makes_progress) ||
+         repeats_an_experiment(m, function, account);
 }

@@ -28,6 +28,8 @@ static Value *run_body(Machine *m, Value *function, Scope *scope, Value *receive
                  .call_node = m->node,
                  .entry = m->path,
                  .depth = caller->depth,
+                 .things = m->things,
+                 .forwards = m->trace->of_kind[EVENT_FORWARD].count,
                  .draws = m->trace->of_kind[EVENT_DRAW].count,
                  .step_limit = caller->step_limit};
   memcpy(frame.limits, caller->limits, sizeof frame.limits);

@@ -47,9 +47,10 @@ typedef struct Frame {
   Place called_at;
   const Node *call_node;
   Guard entry;
-  Name assigned;            // the variable whose value is being computed
-  unsigned depth, draws;    // `draws`: how many batches had been drawn before the call
-  unsigned long step_limit; // past it, calls into the user's code are lost
+  Name assigned;             // the variable whose value is being computed
+  unsigned depth, draws;     // `draws`: how many batches had been drawn before the call
+  unsigned things, forwards; // how many there were when it was called
+  unsigned long step_limit;  // past it, calls into the user's code are lost
   unsigned long first_step;
   unsigned long lent_steps; // what the consumer of a generator took
   // Past each, calls with that purpose or a lesser one are lost; 0 where this call has a greater one.
