@@ -18,8 +18,9 @@ typedef struct {
   Arena *arena;
   const Strings *frameworks;
   VECTOR(FrameworkVersion) found; // a major of DISPUTED stands for several versions
-  unsigned settled;               // how many of them come from something that wins over the files being read
-  Strings requirement_files;      // that have been read
+  VECTOR(FrameworkVersion) lower_bounds;
+  unsigned settled;          // how many of them come from something that wins over the files being read
+  Strings requirement_files; // that have been read
 } Pins;
 
 static FrameworkVersion *pin_of(const Pins *pins, const char *framework) {
@@ -70,7 +71,9 @@ static bool fixes_minor(const Clause *clause) {
   return clause->count >= 2 && (!*sign || strcmp(sign, "=") == 0 || strcmp(sign, "~") == 0);
 }
 
+// Where it does not, `pin` is left with the lower bound, or empty.
 static bool pinned_by(const char *specifier, Clause *pin) {
+  *pin = (Clause){0};
   if (specifier[strcspn(specifier, "|;#\n")] == '|') return false;
   Clause lower = {0}, upper = {0};
   do {
@@ -88,9 +91,12 @@ static bool pinned_by(const char *specifier, Clause *pin) {
 // `framework` may be NULL.
 static void note(Pins *pins, const char *framework, const char *specifier) {
   Clause pin;
-  if (!framework || !pinned_by(specifier, &pin) || pin.numbers[0] > LARGEST_NUMBER || pin.numbers[1] > LARGEST_NUMBER)
-    return;
+  if (!framework) return;
+  bool is_pinned = pinned_by(specifier, &pin);
+  if (pin.numbers[0] > LARGEST_NUMBER || pin.numbers[1] > LARGEST_NUMBER) return;
   FrameworkVersion version = {framework, (int)pin.numbers[0], (int)pin.numbers[1]}, *known = pin_of(pins, framework);
+  if (!is_pinned && pin.count) PUSH(pins->arena, pins->lower_bounds, version);
+  if (!is_pinned) return;
   if (!known)
     PUSH(pins->arena, pins->found, version);
   else if (known >= pins->found.items + pins->settled &&
@@ -250,5 +256,7 @@ void pins_complete(Arena *arena, const char *folder, const char *top, const Stri
   }
   for (unsigned i = given; i < pins.found.count; i++)
     if (pins.found.items[i].major != DISPUTED) PUSH(arena, settings->versions, pins.found.items[i]);
+  for (unsigned i = 0; i < pins.lower_bounds.count; i++)
+    PUSH(arena, settings->lower_bounds, pins.lower_bounds.items[i]);
   arena_free(pins.arena);
 }

@@ -38,6 +38,7 @@ typedef struct {
   Strings c_flags; // their paths start at `folder`
   LrScaling lr_scaling;
   VECTOR(FrameworkVersion) versions;
+  VECTOR(FrameworkVersion) lower_bounds; // from requirements such as `>=4.46`
 } Settings;
 
 // The names that `framework-versions` takes: the top-level modules of frameworks/.

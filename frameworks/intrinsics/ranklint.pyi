@@ -181,6 +181,9 @@ def enclosing(method: str) -> Value:
 def version(framework: str) -> Value:
     """100 * major + minor from the settings, or None."""
 
+def oldest_version(framework: str) -> Value:
+    """Likewise, or else the highest lower bound in the project's requirements."""
+
 # The defaults of settings. A default chooses among candidates and gives numbers for messages, but decides no test.
 
 with_defaults: _Function  # a new setting; its defaults are those of the arguments, merged

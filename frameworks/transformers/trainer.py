@@ -10,6 +10,7 @@ from torch.utils.data import DataLoader
 
 _SHARDS_WITH_ACCELERATE_SINCE = 430
 _COUNTS_ITEMS_SINCE = 446
+_DIVIDES_WITHOUT_LABELS_SINCE = 453
 _SUMS_THE_COUNT_SINCE = 500
 _LEAVES_LOCAL_RANK_SINCE = 500
 _HARMLESS = (
@@ -208,10 +209,14 @@ class Trainer:
 
     def _adds_up_means(self) -> rl.Value:
         """An override drops the count of items, which a newer `Trainer` relies on in place of its own division."""
+        oldest = rl.oldest_version("transformers")
+        may_be_older = oldest is not None and _COUNTS_ITEMS_SINCE <= oldest < _DIVIDES_WITHOUT_LABELS_SINCE
         is_spelt_out = rl.is_seen(self.args) and isinstance(self.args, TrainingArguments)
         return (
             (not is_spelt_out or "gradient_accumulation_steps" in self.args._given)
             and not _is_before(_COUNTS_ITEMS_SINCE)
+            # It counts the items in a batch's labels, and with none a newer one divides after all.
+            and (may_be_older or rl.mentions(self, '"labels"|**inputs'))
             and rl.ignores_argument(self.compute_loss, "num_items_in_batch")
             and not rl.mentions(self, "accepts_loss_kwargs|loss_is_scaled_for_ga|def training_step(")
         )

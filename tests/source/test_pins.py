@@ -77,3 +77,15 @@ def test_broken_files_say_nothing(is_early):
     assert is_early(
         {"Pipfile.lock": '{"default": {"keras": {"', "pyproject.toml": "[", "environment.yml": "- keras=3.5"}
     )
+
+
+@pytest.mark.parametrize(("bound", "is_reported"), [(">=4.46.0", True), (">=4.56.2", False), ("", False)])
+def test_a_lower_bound_admits_the_versions_that_never_divide(ranklint, bound, is_reported):
+    script = (
+        "from transformers import Trainer, TrainingArguments\n\nclass Own(Trainer):\n"
+        "    def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):\n"
+        "        return model(inputs['pairs']).logits.mean()\n\n"
+        "Own(args=TrainingArguments(gradient_accumulation_steps=4)).train()\n"
+    )
+    ranklint.write({"train.py": script, "requirements.txt": f"transformers{bound}\n"})
+    assert ("unscaled-accumulation" in ranklint("check", "--exit-zero", ".").stdout) == is_reported

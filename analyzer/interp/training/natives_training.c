@@ -341,7 +341,21 @@ NATIVE(version) {
   return m->none;
 }
 
+NATIVE(oldest_version) {
+  const char *framework = text_of(native_argument(m, arguments, 0, NULL));
+  const Settings *settings = m->options->settings;
+  Value *pinned = version(m, arguments, variant);
+  double oldest = 0;
+  for (unsigned i = 0; framework && settings && pinned == m->none && i < settings->lower_bounds.count; i++) {
+    const FrameworkVersion *bound = &settings->lower_bounds.items[i];
+    double number = bound->major * 100.0 + bound->minor;
+    if (strcmp(bound->framework, framework) == 0 && number > oldest) oldest = number;
+  }
+  return oldest > 0 ? value_number(m, oldest) : pinned;
+}
+
 const Native training_natives[] = {
+    {"oldest_version", oldest_version, 0},
     {"forward", forward, 0},
     {"samples", output, FORM_SAMPLES},
     {"opaque_output", output, FORM_OPAQUE},
