@@ -389,7 +389,10 @@ def test_launches_that_disagree_leave_the_default(ranklint):
 def test_a_launch_picks_the_file_of_settings(ranklint):
     files = {"run.sh": "torchrun --nproc_per_node 4 train.py --config large.yaml\n", "large.yaml": "size: 64\n"}
     ranklint.write(files)
-    reads = "parser.add_argument('--config')\nargs = parser.parse_args()\nimport yaml\nconfig = yaml.safe_load(open(args.config))"
+    reads = (
+        "parser.add_argument('--config')\nargs = parser.parse_args()\n"
+        "import yaml\nconfig = yaml.safe_load(open(args.config))"
+    )
     line = recipe_of(ranklint, {"args = parser.parse_args()": reads, "args.batch,": "config['size'],"})["lines"][
         "batch"
     ]
