@@ -51,7 +51,6 @@ eval = globals = locals = rl.unseen
 
 
 class object:
-    @staticmethod
     def __new__(cls: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         """A class that is called from here gives a blank object."""
         return cls()
