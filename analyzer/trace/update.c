@@ -163,9 +163,9 @@ static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const E
 
 // A model that is sharded in place has no wrapper to announce its reductions. Narrows the update to
 // the paths on which it is.
-static const Event *sharding_of(Trace *trace, const Window *window, Update *update) {
+static const Event *sharding_of(Trace *trace, Update *update) {
   // An optimizer that we did not see made has the models that the loss comes from.
-  Things models = window->models;
+  Things models = update->window->models;
   Events forwards = models.count ? (Events){0} : trace_origins(trace, update->backward->origins, EVENT_FORWARD, true);
   for (unsigned i = 0; i < forwards.count; i++) PUSH(trace->arena, models, forwards.items[i]->subject);
   const Event *found = NULL;
@@ -230,7 +230,8 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
   enum { PER_PARAMETER = DEPENDS_PARAMETERS | DEPENDS_GRADIENT | DEPENDS_LOOP | DEPENDS_DATA };
   const Window *window = first.window;
   apply_divisor(trace, &first);
-  Update cases[MOST_CASES] = {first};
+  Update cases[MOST_CASES];
+  for (unsigned i = 0; i < MOST_CASES; i++) cases[i] = first;
   unsigned count = 1;
   bool is_wrapped = false;
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
@@ -246,7 +247,7 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
     count = split_cases(trace, cases, count, event, guard_forget(trace->guards, event->guard, PER_PARAMETER));
   }
   for (unsigned i = 0; i < count; i++) {
-    if (!cases[i].summed && !cases[i].averaged) cases[i].averaged = sharding_of(trace, window, &cases[i]);
+    if (!cases[i].summed && !cases[i].averaged) cases[i].averaged = sharding_of(trace, &cases[i]);
     if (!covers_the_mesh(&cases[i])) cases[i].factor.world_known = false;
     if (cases[i].summed || cases[i].averaged) PUSH(trace->arena, updates->list, cases[i]);
   }
