@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 KIBIBYTES = 1024 * 1024
-LOOPS = "".join(" " * depth + "while x:\n" for depth in range(12))
+LOOPS = "".join(" " * depth + f"for x in [1] if c{depth} else [2]:\n" for depth in range(12))
 
 
 @pytest.fixture
@@ -37,10 +37,7 @@ def paths_of(report):
         ("".join(" " * n + "if x:\n" for n in range(1000)) + " " * 1000 + "y = 1", "nested too deeply on line"),
         ("x;" * 2_000_000, "too many statements, starting on line 18"),
         ("x = [" + "1," * 2_000_000 + "]", "too long a statement on line 18"),
-        (
-            LOOPS + " " * 12 + "torch.nn.Linear(1, 1)(x).backward();" + "[x for x in (1, 2, 3, 4, 5, 6)];" * 40_000,
-            "too long to follow",
-        ),
+        (LOOPS + " " * 12 + "torch.nn.Linear(1, 1)(x).backward();" + "x;" * 200_000, "too long to follow"),
     ],
     ids=["size", "brackets", "chain", "blocks", "statements", "tokens", "steps"],
 )

@@ -92,6 +92,7 @@ struct Machine {
   unsigned forward_depth, construction_depth, definition_depth, nesting, run, things, milestones, counted_work;
   unsigned progress_event; // the index of the last event that was no escape
   bool runs_eagerly, result_dropped;
+  Name unseen_callee;    // its own name, whatever it was imported as
   bool is_watched;       // the unseen code that is being called is a bystander
   Value *unseen_owner;   // the object or the library that it belongs to; may be NULL
   unsigned ruled_out;    // what that code leaves alone

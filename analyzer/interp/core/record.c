@@ -42,7 +42,7 @@ static bool makes_subject_tracked(const Event *event) {
 
 // As `clip_gradients(model.parameters())`, and not `clip_and_step(optimizer)`.
 static bool clears_nothing(const Machine *m, const Event *escape) {
-  Conventions named = conventions_of_callee(m->node);
+  Conventions named = conventions_of_callee(m->node) | conventions_of(m->unseen_callee);
   return named & NAMES_CLEARS_NOTHING && !(named & (NAMES_TRAINING | NAMES_OPTIMIZER)) && escape->how != HOW_ANYTHING &&
          !(escape->subject && thing_named(escape->subject, NAMES_OPTIMIZER));
 }

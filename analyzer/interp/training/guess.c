@@ -128,7 +128,10 @@ Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments) {
   m->is_watched = is_bystander(m, callee, NULL);
   bool is_harmless = callee->harmless && !callee->thing.tracked;
   Value *owner = m->unseen_owner, *library = m->unseen_owner = is_harmless ? NULL : library_of(callee);
+  Name outer_callee = m->unseen_callee;
+  m->unseen_callee = callee->thing.label;
   Value *result = is_harmless ? harmless_result(m, callee, arguments) : call_unseen(m, callee, arguments);
+  m->unseen_callee = outer_callee;
   m->unseen_owner = owner;
   if (library && library->keeps_callbacks) escape(m, library, NULL);
   m->is_watched = was_watched;
