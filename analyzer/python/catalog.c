@@ -192,10 +192,10 @@ Leads catalog_search(Catalog *catalog, Folder *top, Query query) {
   // The project's main line comes first.
   for (unsigned i = 0; entries && i < 2 * entries->count; i++) {
     Entry entry = entries->items[i % entries->count];
-    bool is_aside = i >= entries->count;
-    if (lies_aside(entry.file->folder, top) != is_aside) continue;
     if ((query.defined && entry.defined != query.defined) || (query.must_train && !entry.file->differentiates))
       continue;
+    bool is_aside = i >= entries->count;
+    if (lies_aside(entry.file->folder, top) != is_aside) continue;
     leads.total++;
     if (leads.total <= MOST_FILES / 25)
       rank(best, &count, (Ranked){entry, is_aside ? 0 : weight_of(shelf, entries, entry)});

@@ -78,22 +78,21 @@ const Event *call_missed_in(Trace *trace, const Handler *handler) {
 }
 
 const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things owners, const Event *step) {
-  enum { OF_RANK = DEPENDS_DIVERGES | DEPENDS_RANK };
   Guards *guards = trace->guards;
   const Event *last = NULL;
   EACH_EVENT(load, trace, kind) {
     if (load->index > step->index || load->run != step->run) continue;
     bool is_own = load->subject && !load->how &&
                   (kind == EVENT_LOAD ? things_related(owners, load->subject) : load->subject == step->subject);
-    if (is_own && guard_keep(guards, load->guard, OF_RANK) != GUARD_ALWAYS) last = load;
+    if (is_own && guard_keep(guards, load->guard, BY_RANK) != GUARD_ALWAYS) last = load;
     // A broadcast may follow, or a load of we know not what.
     if (!load->subject || (load->how && things_related(owners, load->subject))) last = NULL;
   }
   if (!last) return NULL;
-  Guard left_out = ranks_left_out(trace, last->guard, OF_RANK);
+  Guard left_out = ranks_left_out(trace, last->guard, BY_RANK);
   EACH_EVENT(load, trace, kind) {
     // The other ranks may have a branch of their own, or take turns.
-    bool has_own_test = guard_keep(guards, load->guard, OF_RANK) != GUARD_ALWAYS;
+    bool has_own_test = guard_keep(guards, load->guard, BY_RANK) != GUARD_ALWAYS;
     if (load->subject == last->subject && (has_own_test || load->index > last->index) &&
         guard_meets(guards, load->guard, left_out))
       return NULL;

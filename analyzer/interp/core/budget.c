@@ -87,13 +87,18 @@ bool budget_cuts_loops(const Machine *m) {
          (frame->function && m->steps > since + STEPS_WITHOUT_PROGRESS && frame->scope->module != m->entry);
 }
 
+// Beside these, "train" in a name only says what the thing is for, as in `train_loader`.
+static bool is_named_for_an_errand(Conventions named) {
+  return named & (NAMES_LOADER | NAMES_VALIDATION | NAMES_BYSTANDER | NAMES_SEEDER);
+}
+
 // Such a function may be handed the one that makes the backward pass, which no summary shows.
 static bool is_named_for_the_loop(const Machine *m, const Value *function) {
   const Scope *scope = function->closure.scope;
   if (function->closure.function->name == m->names.init)
     return scope->kind == SCOPE_CLASS && thing_named(&scope->owner->thing, NAMES_TRAINER);
   Conventions named = conventions_of(function->closure.function->name);
-  return named & NAMES_TRAINING && !(named & (NAMES_LOADER | NAMES_VALIDATION | NAMES_BYSTANDER | NAMES_SEEDER));
+  return named & NAMES_TRAINING && !is_named_for_an_errand(named);
 }
 
 // What a script hands to a large trainer is called again and again.
@@ -144,7 +149,7 @@ static bool is_the_way_to_training(Machine *m, const Value *function, Purpose pu
       m->steps + STEPS_TO_GO_ON < m->frame->step_limit)
     return false;
   Conventions named = conventions_of(function->closure.function->name);
-  if (named & (NAMES_LOADER | NAMES_VALIDATION | NAMES_BYSTANDER | NAMES_SEEDER)) return false;
+  if (is_named_for_an_errand(named)) return false;
   return named & NAMES_TRAINING || function_mentions(m, function, "backward");
 }
 

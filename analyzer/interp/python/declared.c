@@ -65,11 +65,14 @@ void declare(Machine *m, Value *value, Scope *scope, Name annotation) {
   value->declared = arena_copy(m->arena, &declared, sizeof declared);
 }
 
+static bool assigns_field(const Node *statement, Name name) {
+  const Node *target = statement->kind == NODE_ASSIGN ? statement->assign.targets.items[0] : NULL;
+  return target && target->kind == NODE_NAME && target->name == name;
+}
+
 static Name annotation_of_field(const Node *statement, Name name) {
   if (statement->kind == NODE_DECLARE) return statement->name == name ? statement->annotation : NULL;
-  if (statement->kind != NODE_ASSIGN) return NULL;
-  const Node *target = statement->assign.targets.items[0];
-  return target->kind == NODE_NAME && target->name == name ? statement->assign.annotation : NULL;
+  return assigns_field(statement, name) ? statement->assign.annotation : NULL;
 }
 
 static Name dotted_name(Machine *m, const Node *node) {
@@ -96,9 +99,7 @@ static const Node *result_of_lambda(const Node *lambda) {
 
 // The name in `= Trainer`, `= field(default=Trainer)` or `= field(default_factory=lambda: Trainer)`; or NULL.
 static Name default_name_of(Machine *m, const Node *statement, Name field) {
-  if (statement->kind != NODE_ASSIGN) return NULL;
-  const Node *target = statement->assign.targets.items[0];
-  if (target->kind != NODE_NAME || target->name != field) return NULL;
+  if (!assigns_field(statement, field)) return NULL;
   const Node *given = option_of_field(statement, "default");
   if (!given) given = result_of_lambda(option_of_field(statement, "default_factory"));
   return dotted_name(m, given ? given : statement->assign.value);
