@@ -362,6 +362,12 @@ class Opaque:
 
     named_children = named_modules
 
+    def get_decoder(self: rl.Value) -> rl.Value:
+        return rl.part(self, "decoder")
+
+    def get_encoder(self: rl.Value) -> rl.Value:
+        return rl.part(self, "encoder")
+
     def clip_grad_norm_(self: rl.Value, max_norm: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         """Only a sharded model has it as a method."""
         return rl.derive(rl.unseen(max_norm, args))

@@ -36,6 +36,13 @@ static bool is_restored(const Trace *trace, const Thing *thing) {
   return false;
 }
 
+// An engine reads the step where it reads the weights, and then the loop that starts from it says more.
+static Place where_it_goes_on(const Resumption *run) {
+  for (const Pass *pass = run->step->pass; pass && place_same(run->resume->place, run->load->place); pass = pass->outer)
+    if (pass->loop->depends & DEPENDS_RESUMED) return pass->loop->place;
+  return run->resume->place;
+}
+
 static void report(Trace *trace, Findings *out, const Resumption *run, const Event *made, const Thing *state,
                    Severity at_most, const char *harm) {
   if (is_restored(trace, state)) return;
@@ -49,7 +56,7 @@ static void report(Trace *trace, Findings *out, const Resumption *run, const Eve
                       ? "set the epoch from the step, and skip the batches that are done"
                       : arena_format(out->arena, "save the `state_dict()` of %s too, and load it here",
                                      thing_text(out->arena, state, "it"));
-  findings_note(out, finding, run->resume->place, "training goes on from this point");
+  findings_note(out, finding, where_it_goes_on(run), "training goes on from this point");
   findings_note(out, finding, state->made_at, "nothing restores this");
 }
 

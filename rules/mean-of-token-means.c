@@ -7,15 +7,6 @@ typedef struct {
   const Thing *count;    // NULL where the loss function counts by itself
 } TokenMean;
 
-static const Thing *token_count_in(const Thing *amount) {
-  Product product = product_of(amount);
-  for (unsigned i = 0; i < product.count; i++) {
-    const Thing *base = product.powers[i].base;
-    if (base->is_total && base->of_tokens && base->tick && product.powers[i].halves > 0) return base;
-  }
-  return NULL;
-}
-
 static TokenMean token_mean_of(const Term *term) {
   for (const Entry *entry = term->last; entry && (entry->form == FORM_REDUCED || entry->form == FORM_OPAQUE);
        entry = entry->previous) {
@@ -30,9 +21,10 @@ static TokenMean token_mean_of(const Term *term) {
   return (TokenMean){0};
 }
 
+// A function of the gradients, such as a statistic, is scaled by no count of tokens.
 static bool rescales_gradients(const Cycle *cycle) {
   for (unsigned i = 0; i < cycle->events.count; i++)
-    if (cycle->events.items[i]->kind == EVENT_SCALE) return true;
+    if (cycle->events.items[i]->kind == EVENT_SCALE && !cycle->events.items[i]->is_of_derived) return true;
   return false;
 }
 
@@ -46,11 +38,13 @@ static void check_term(Trace *trace, Findings *out, const Cycle *cycle, const Ev
   bool has_passes = pass || factor_of(term, NULL).accumulation;
   bool has_ranks = guard_meets(trace->guards, paths, trace_trains_together(trace, backward->run));
   bool spans_passes = mean.count && pass && !pass_within(mean.count->tick->pass, pass);
-  bool spans_ranks = mean.count && (mean.division->amount->depends & (DEPENDS_WORLD | DEPENDS_UNSEEN) ||
+  // Unseen code may have summed the count over ranks, but not before it was taken.
+  unsigned later = mean.count ? mean.division->amount->depends & ~(mean.count->depends & DEPENDS_UNSEEN) : 0;
+  bool spans_ranks = mean.count && (later & (DEPENDS_WORLD | DEPENDS_UNSEEN) ||
                                     trace_origins(trace, backward->origins, EVENT_COMBINE, false).count);
   bool by_pass = has_passes && !spans_passes, by_rank = has_ranks && !spans_ranks;
   if (!by_pass && !by_rank) return;
-  bool is_half_done = spans_passes || (spans_ranks && !(mean.division->amount->depends & DEPENDS_UNSEEN));
+  bool is_half_done = spans_passes || (spans_ranks && !(later & DEPENDS_UNSEEN));
   if (spans_ranks && !is_half_done) return;
   Claim claim = {
       .paths = paths, .at_most = is_half_done ? SEVERITY_WARNING : SEVERITY_ADVICE, .cause = mean.division->place};

@@ -139,6 +139,8 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
   Claim claim = {.paths = guard, .at_most = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING, .left_out = others};
   // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
   claim.cause = trace_parting(trace, call, others);
+  if (call->kind == EVENT_COLLECTIVE && call->other)
+    claim_assume(trace, &claim, call->other->made_at, "assuming a launch with the engine that it configures here");
   Finding *finding = claim_report(
       trace, out, &claim, call->place,
       arena_format(out->arena,

@@ -39,9 +39,26 @@ static Quantity steps_in(Quantity ratio) {
   return (Quantity){0};
 }
 
+static bool is_a_setting(const Thing *number) {
+  return number->label && !number->operands[0] && !(number->depends & ~(unsigned)(DEPENDS_CONFIG | DEPENDS_UNSEEN));
+}
+
+// One setting that is read twice, through a wrapper or a copy of the settings, is two symbols of one name.
+static Quantity without_namesakes(Quantity ratio) {
+  for (unsigned i = 0; i < ratio.symbols.count; i++)
+    for (unsigned j = 0; j < i; j++) {
+      Power a = ratio.symbols.powers[i], b = ratio.symbols.powers[j];
+      if (a.halves != -b.halves || a.base->label != b.base->label || !is_a_setting(a.base) || !is_a_setting(b.base) ||
+          !((a.base->depends | b.base->depends) & DEPENDS_UNSEEN))
+        continue;
+      return quantity_times(ratio, (Quantity){.known = true, .constant = 1, .symbols = {2, {a, b}}}, -1);
+    }
+  return ratio;
+}
+
 static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *schedule, const Event *step) {
   static const int exponents[] = {0, 1, -1};
-  Quantity ratio = quantity_times(course->advances, quantity_of(schedule->amount), -1);
+  Quantity ratio = without_namesakes(quantity_times(course->advances, quantity_of(schedule->amount), -1));
   Quantity passes = quantity_of(passes_before(trace, step));
   Quantity epoch = course->advance->how == HOW_IN_ALL ? steps_in(ratio) : quantity_of(steps_around(step));
   for (unsigned i = 0; i < COUNT_OF(exponents); i++)

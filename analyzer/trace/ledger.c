@@ -78,6 +78,15 @@ bool number_is_batch(const Thing *number, const Thing *batch) {
   return !(number->depends & DEPENDS_DATA) && thing_named(number, NAMES_BATCH_SIZE);
 }
 
+const Thing *token_count_in(const Thing *amount) {
+  Product product = product_of(amount);
+  for (unsigned i = 0; i < product.count; i++) {
+    const Thing *base = product.powers[i].base;
+    if (base->is_total && base->of_tokens && base->tick && product.powers[i].halves > 0) return base;
+  }
+  return NULL;
+}
+
 static void blame(const Entry **blamed, const Entry *entry) {
   if (!*blamed || !entry->implicit) *blamed = entry;
 }
@@ -138,7 +147,10 @@ void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
 static void replay(Factor *factor, const Entry *entry, const Thing *batch) {
   if (entry->previous) replay(factor, entry->previous, batch);
   switch (entry->kind) {
-  case ENTRY_START: factor->start = entry; break;
+  case ENTRY_START:
+    factor->start = entry;
+    factor->world_known = factor->batch_known = !entry->unsure;
+    break;
   case ENTRY_AXIS_MEAN: break;
   case ENTRY_LAST_MEAN: factor->last_axis = factor->last_mean = entry; break;
   case ENTRY_LAST_SUM: factor->last_axis = factor->last_sum = entry; break;

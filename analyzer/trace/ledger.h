@@ -27,7 +27,7 @@ typedef enum {
 typedef struct Entry {
   EntryKind kind;
   Form form;       // after this entry
-  bool unsure;     // a reduction whose input may not have been the whole batch
+  bool unsure;     // a reduction whose input may not have been the whole batch, or a start in which W may be hidden
   bool names_axis; // a reduction that was told its axis, so its input was no scalar
   bool of_tokens;  // a mean that leaves out the labels of padding
   bool implicit;   // the framework does it unasked
@@ -88,6 +88,8 @@ bool factor_has_axes(const Factor *factor);
 bool entry_may_divide_by_world(const Entry *entry);
 // Whether `number` is the batch size, per rank or global.
 bool number_is_batch(const Thing *number, const Thing *batch);
+// The factor of the number that is a total of this rank's tokens; or NULL.
+const Thing *token_count_in(const Thing *amount);
 // Text such as "W", "1/W" or "W*b".
 const char *factor_text(Arena *arena, int world, int batch);
 // The same for the factor's powers of W and of a mesh's axes, as "size(dp_shard)/b".

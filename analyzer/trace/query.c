@@ -210,6 +210,11 @@ Guard trace_trains_together(Trace *trace, unsigned run) {
       together =
           guard_or(trace->guards, together, guard_forget(trace->guards, reduce->guard, DEPENDS_LOOP | DEPENDS_DATA));
   }
+  // The passes of a model that is out of sight announce no reduction.
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->run == run && wrap->how == HOW_SHARDED && wrap->subject && !wrap->subject->constructed)
+      together = guard_or(trace->guards, together, guard_keep(trace->guards, wrap->guard, DEPENDS_CONFIG));
+  }
   Guard processes = GUARD_NEVER;
   EACH_EVENT(start, trace, EVENT_WORLD) {
     if (start->how != HOW_DEVICES && start->how != HOW_MAPPED && (start->run == run || !start->run))

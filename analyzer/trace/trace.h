@@ -37,7 +37,8 @@ typedef enum {
   EVENT_WEIGH,       // `amount` is used as the weights of the samples
   EVENT_SCORE,       // the outputs in `origins` are compared with labels
   EVENT_INITIALIZE,  // `subject` gets random weights from the seed `amount`, which is NULL where nobody set one
-  EVENT_COLLECTIVE,  // every rank of the group `subject` (NULL: of the job) must make this call; `word` names it
+  EVENT_COLLECTIVE,  // every rank of the group `subject` (NULL: of the job) must make this call; `word` names it.
+                     // With `other`, it is one only under the engine that the program configures there
   EVENT_LAUNCH,      // a collective starts to write `subject`, and is done once the handle or stream `other` is
   EVENT_WAIT,        // the host, or else the stream `other`, waits for the handle or stream `subject` (NULL: for all)
   EVENT_USE,         // `subject`, which some collective has written, is read on the host, or else on the stream `other`

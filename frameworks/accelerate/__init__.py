@@ -19,9 +19,10 @@ _HARMLESS = (
     " end_training even_batches fp8_backend free_memory get_tracker gradient_state init_trackers"
     " is_fsdp2 is_last_process logging_dir mixed_precision native_amp optimizer_step_was_skipped"
     " parallelism_config profile project_configuration project_dir register_for_checkpointing"
-    " register_load_state_pre_hook register_save_state_pre_hook save_iteration scaler set_trigger split_batches state"
+    " register_load_state_pre_hook register_save_state_pre_hook save_iteration scaler set_trigger split_batches"
     " step torch_device_mesh trackers use_distributed verify_device_map "
 )
+_ANY = rl.derive()
 
 
 class _Prepared(DistributedDataParallel):
@@ -58,6 +59,39 @@ class _Accumulating:
 
     def __exit__(self, *exception: rl.Value) -> None:
         pass
+
+
+class _Use:
+    """Marks a place in the program."""
+
+
+class _LaunchedDeepSpeed:
+    """The plugin of a launch with DeepSpeed. A program that works on its configuration is meant for such a launch."""
+
+    def __init__(self) -> None:
+        self._use: rl.Value = None
+        self._settings = rl.setting()
+
+    @property
+    def deepspeed_config(self) -> rl.Value:
+        self._use = _Use()
+        return self._settings
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.member(_ANY, name)
+
+
+class _State:
+    def __init__(self) -> None:
+        self._deepspeed = _LaunchedDeepSpeed()
+        self._has_deepspeed = rl.setting()
+
+    @property
+    def deepspeed_plugin(self) -> rl.Value:
+        return self._deepspeed if self._has_deepspeed else None
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.member(_ANY, name)
 
 
 class PartialState:
@@ -110,6 +144,7 @@ class Accelerator(PartialState):
         self._splits_batches = split_batches if dataloader_config is None else rl.derive()
         if _is_a(dataloader_config, DataLoaderConfiguration):
             self._splits_batches = dataloader_config._given.get("split_batches", False)
+        self.state = _State()
         self._precision = mixed_precision
         rl.state("engine", "Accelerate")
         is_unsaid = rl.known(mixed_precision) and mixed_precision is None
@@ -196,7 +231,8 @@ class Accelerator(PartialState):
         return self._prepared(args[0]) if len(args) == 1 else [self._prepared(thing) for thing in args]
 
     def prepare_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return self._prepared(model)
+        # One that is only evaluated gets no wrapper.
+        return model if kwargs.get("evaluation_mode") is True else self._prepared(model)
 
     def prepare_optimizer(self, optimizer: rl.Value, device_placement: rl.Value = None) -> rl.Value:
         return self._prepared(optimizer)
@@ -290,6 +326,8 @@ class Accelerator(PartialState):
         elif self._runs_on(DistributedType.FSDP) or self._runs_on(DistributedType.DEEPSPEED):
             rl.collective(None, how="`save_state`, which saves every rank's shards")
             rl.save(None, amount=args[0] if args else kwargs.get("output_dir"), how="sharded")
+        elif self.state._deepspeed._use is not None:
+            rl.collective(None, other=self.state._deepspeed._use, how="`save_state`, which saves every rank's shards")
         rl.store(None)
         return rl.derive()
 

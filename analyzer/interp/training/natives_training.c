@@ -219,7 +219,7 @@ FOR_EACH_ALTERNATIVE(of_tokens) {
 
 FOR_EACH_ALTERNATIVE(has_run) {
   EACH_EVENT(forward, m->trace, EVENT_FORWARD) {
-    if (forward->subject == &first->thing) return m->yes;
+    if (thing_within(forward->subject, &first->thing, true)) return m->yes;
   }
   return m->no;
 }

@@ -275,6 +275,15 @@ static Value *tensor_sum(Machine *m, Value *a, Value *b) {
   return with_terms(m, sum, &terms);
 }
 
+// A loss in which W is hidden has no terms, but what is done to it from here on can still be told.
+static Value *with_some_term(Machine *m, Value *loss) {
+  if (!(loss->thing.depends & DEPENDS_OUTPUT) || tensor_ledger(m, loss)) return loss;
+  Entry start = {.kind = ENTRY_START, .form = FORM_OPAQUE, .unsure = true, .place = loss->thing.made_at};
+  Value *copy = tensor_copy(m, loss);
+  copy->ledger = ledger_of(m, &(Terms){{{GUARD_ALWAYS, false, arena_copy(m->arena, &start, sizeof start)}}, 1});
+  return copy;
+}
+
 static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount) {
   // An optimizer's moments and rates are no part of the gradient's scale.
   if (tensor->is_gradient && m->is_in_a_step && !(amount->thing.depends & DEPENDS_WORLD))
@@ -290,7 +299,8 @@ static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount
   amount->thing.divides_a_loss |= op == OP_DIVIDE && tensor_is_live(tensor) && !tensor->backward;
   if (op == OP_MULTIPLY && amount->thing.operation == '/' && tensor_is_live(tensor) && !tensor->backward)
     ((Thing *)amount->thing.operands[1])->divides_a_loss = true;
-  Value *scaled = tensor_enter(m, tensor, entry);
+  Value *scaled =
+      tensor_enter(m, op == OP_DIVIDE && token_count_in(&amount->thing) ? with_some_term(m, tensor) : tensor, entry);
   scaled->thing.depends |= amount->thing.depends & DEPENDS_BATCH;
   scaled->origins = origin_join(m, scaled->origins, origin_detach(m, amount->origins));
   return scaled;

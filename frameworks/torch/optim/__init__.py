@@ -1,6 +1,9 @@
 import ranklint as rl
 
+from .. import optim as _self
 from .optimizer import Optimizer
+
+adadelta = adagrad = adam = adamax = adamw = asgd = lbfgs = nadam = radam = rmsprop = rprop = sgd = sparse_adam = _self
 
 
 class _Builtin(Optimizer):
@@ -92,5 +95,5 @@ swa_utils = rl.unseen()
 
 
 def __getattr__(name: str) -> rl.Value:
-    # `torch.optim.__dict__[name]`, and submodules such as `torch.optim.adamw`.
+    # As in `torch.optim.__dict__[name]`.
     return rl.unseen()
