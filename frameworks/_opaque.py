@@ -103,7 +103,11 @@ class Opaque:
         return Module.bfloat16(self) if rl.may_be_model(self) else self
 
     to_empty = Module.to_empty
-    clamp = clip = neg = _same
+    clamp = clamp_min = clip = neg = _same
+
+    def maximum(self: rl.Value, other: rl.Value) -> rl.Value:
+        # A bound on a count only guards against 0.
+        return self if rl.is_count(self) and not rl.is_count(other) else rl.derive(self, other)
 
     def view(self: rl.Value, *sizes: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.reshaped(self, sizes)
@@ -362,6 +366,10 @@ class Opaque:
 
     named_children = named_modules
 
+    def save_pretrained(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.state("writes", self)
+        return rl.unseen_method(self, *args, **kwargs)
+
     def get_decoder(self: rl.Value) -> rl.Value:
         return rl.part(self, "decoder")
 
@@ -398,6 +406,10 @@ class Opaque:
     def _made_with_rate(self: rl.Value, rate: rl.Value) -> None:
         if rate is not None:
             rl.state("rate", rate, of=self)
+
+    def _made_with_batch(self: rl.Value, size: rl.Value) -> None:
+        if size is not None:
+            rl.state("batch", size, of=self)
 
     def zero_grad(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         if not _is_skipped(self):

@@ -10,11 +10,15 @@ def _word(dtype: rl.Value) -> rl.Value:
         return None
     if rl.is_named(dtype, "float16|half"):
         return "bfloat16" if rl.is_named(dtype, "bfloat16") else "float16"
-    return "float32" if rl.is_named(dtype, "float") else None
+    return "float32" if rl.is_named(dtype, "float") and not rl.is_named(dtype, "float64|float8") else None
 
 
 def word(dtype: rl.Value) -> rl.Value:
     return rl.each(dtype, _word)
+
+
+def word_or_value(dtype: rl.Value) -> rl.Value:
+    return rl.each(dtype, lambda one: _word(one) or one)
 
 
 def cast(model: rl.Value, dtype: rl.Value) -> None:

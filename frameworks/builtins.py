@@ -142,3 +142,7 @@ def _zip_unknown(iterables: rl.Value) -> rl.Value:
     others = [next(iter(other)) for other in iterables[1:]]
     for item in iterables[0]:
         yield [item, *others]
+
+
+def __import__(name: rl.Value, *args: rl.Value, fromlist: rl.Value = (), **kwargs: rl.Value) -> rl.Value:
+    return rl.imported(name) if fromlist else rl.unseen(name)

@@ -44,11 +44,10 @@ static void check_each_machine(Trace *trace, Findings *out, const Event *save, G
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(save, trace, EVENT_SAVE) {
+    if (save->how == HOW_SHARDED || may_be_own_file(trace, save)) continue;
     Guard training = trace_trains_together(trace, save->run);
     Guard guard = guard_and(trace->guards, save->guard, training);
-    if (guard == GUARD_NEVER || save->how == HOW_SHARDED || trace->of_kind[EVENT_WORLD].items[0]->index > save->index ||
-        may_be_own_file(trace, save))
-      continue;
+    if (guard == GUARD_NEVER || trace->of_kind[EVENT_WORLD].items[0]->index > save->index) continue;
     check_each_machine(trace, out, save, guard);
     Claim claim = claim_on(guard);
     claim.needs_several_ranks = true;

@@ -58,11 +58,12 @@ static void check_policy(Trace *trace, Findings *out, const Claim *claim, const 
 
 static void check_rate(Trace *trace, Findings *out, const Window *window, const Event *rate, LrScaling policy) {
   Growth growth = number_growth(rate->amount);
-  Guard guard = guard_and(trace->guards, window->guard, rate->guard);
   if (!growth.known) return;
+  Guard guard = guard_and(trace->guards, window->guard, rate->guard);
+  const Event *lost = growth.halves ? NULL : lost_scaling(trace, rate, guard);
+  if (!lost && policy == LR_SCALING_UNSET && (!rate->amount->is_constant || growth.halves)) return;
   Claim claim = claim_on(guard);
   claim_lacks(trace, &claim, (Question){EFFECT_RATE, rate->subject, .before = rate, .paths = GUARD_ALWAYS});
-  const Event *lost = growth.halves ? NULL : lost_scaling(trace, rate, guard);
   if (lost) {
     claim_lacks(trace, &claim, (Question){EFFECT_RATE, .result = rate, .paths = GUARD_ALWAYS});
     Finding *finding = claim_report(trace, out, &claim, lost->amount->made_at,
@@ -79,7 +80,7 @@ static void check_rate(Trace *trace, Findings *out, const Window *window, const 
   if (policy != LR_SCALING_UNSET) {
     if (!(rate->amount->depends & DEPENDS_UNSEEN) && (growth.halves || !some_rate_depends_on_world(trace, guard, NULL)))
       check_policy(trace, out, &claim, window, rate, growth, policy);
-  } else if (rate->amount->is_constant && !growth.halves && !some_rate_depends_on_world(trace, GUARD_ALWAYS, NULL)) {
+  } else if (!some_rate_depends_on_world(trace, GUARD_ALWAYS, NULL)) {
     claim.at_most = SEVERITY_ADVICE;
     Finding *finding =
         claim_report(trace, out, &claim, rate->subject->made_at,

@@ -343,13 +343,27 @@ void check_report(const Check *check) {
   report_settle(check->report);
 }
 
+// A named script's recipe owes nothing to the other scripts around it. Returns false if they have to run after all.
+static bool explains_named_scripts(Check *check) {
+  Check named = *check;
+  named.entries = (SurveyFiles){0};
+  for (unsigned i = 0; i < check->entries.count; i++)
+    if (check->entries.items[i]->origin != FILE_NEARBY)
+      PUSH(check->report->arena, named.entries, check->entries.items[i]);
+  check_run_due_entries(&named);
+  for (unsigned i = 0; i < named.entries.count; i++)
+    if (named.entries.items[i]->origin == FILE_NAMED && !check_is_script(&named, i)) return false;
+  *check = named;
+  return true;
+}
+
 static void run_once(Check *check, const WorkspaceFlags *flags) {
   Analysis *analysis = check->analysis;
   const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
   check_find_entries(check);
   check->reach = reach_new(analysis->options.program, leads_to_checked_source, analysis);
-  check_run_due_entries(check);
+  if (!check->what_if || !explains_named_scripts(check)) check_run_due_entries(check);
   reach_free(check->reach);
   check_report(check);
 }

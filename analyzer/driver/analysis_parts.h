@@ -44,6 +44,8 @@ Skipped analysis_skipped(Arena *arena, const SurveyFile *file, const char *reaso
 void analysis_add_c_problems(const Analysis *analysis, Report *report);
 
 // Call it once every entry has an outcome.
+// Whether the entry point with this number has run, and is a script that means to train.
+bool check_is_script(const Check *check, unsigned entry);
 void check_add_programs(const Check *check);
 
 // The steps of a check, in their order.

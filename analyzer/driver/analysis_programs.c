@@ -67,14 +67,16 @@ static void add_required_files(const Check *check) {
   }
 }
 
+bool check_is_script(const Check *check, unsigned entry) {
+  const SurveyFile *file = check->entries.items[entry];
+  const Outcome *outcome = check->outcomes[entry];
+  bool means_to_train = outcome->coverage.purpose != PURPOSE_NONE || file->is_named_for_training;
+  return outcome->entry && means_to_train && is_script(file, &outcome->coverage);
+}
+
 void check_add_programs(const Check *check) {
   bool *scripts = NEW_ARRAY(check->report->arena, bool, check->entries.count);
-  for (unsigned i = 0; i < check->entries.count; i++) {
-    const SurveyFile *file = check->entries.items[i];
-    const Outcome *outcome = check->outcomes[i];
-    bool means_to_train = outcome->coverage.purpose != PURPOSE_NONE || file->is_named_for_training;
-    scripts[i] = outcome->entry && means_to_train && is_script(file, &outcome->coverage);
-  }
+  for (unsigned i = 0; i < check->entries.count; i++) scripts[i] = check_is_script(check, i);
   Map used = files_that_scripts_train_in(check, scripts);
   bool *listed = NEW_ARRAY(check->report->arena, bool, check->entries.count);
   // A named program is explained for its own sake, and a named library through the scripts that use it.

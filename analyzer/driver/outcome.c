@@ -151,14 +151,19 @@ static Recipe *recipe_of(Outcome *outcome, Trace *trace, const Module *entry, In
   // The editor's run is that of `check`, to which a launch's arguments mean nothing.
   bool lacks_arguments = !options.follows_launch && trace_launch(trace).arguments.count;
   options.follows_launch = true;
-  Recipe *recipe = lacks_arguments ? recipe_of_another_run(outcome, entry, &options, wanted.ranks)
-                                   : trace_recipe(trace, &outcome->coverage, wanted.ranks, outcome->arena);
-  if (wanted.for_editor || !recipe_has_gaps(recipe)) return recipe;
-  // A large trainer's alternatives blur each other, and one launch has few.
-  options.takes_defaults = true;
-  options.open_settings = recipe->open_settings;
-  recipe_fill_gaps(recipe, recipe_of_another_run(outcome, entry, &options, wanted.ranks));
-  return recipe;
+  return lacks_arguments ? recipe_of_another_run(outcome, entry, &options, wanted.ranks)
+                         : trace_recipe(trace, &outcome->coverage, wanted.ranks, outcome->arena);
+}
+
+// A large trainer's alternatives blur each other, and one launch has few. But its defaults may keep it from training.
+static Trace *trace_for(const Module *entry, InterpretOptions options) {
+  options.takes_defaults = options.follows_launch;
+  Trace *trace = interpret(entry, &options);
+  Events backwards = trace->of_kind[EVENT_BACKWARD];
+  if (!trace->given.has_taken_defaults || (backwards.count && !backwards.items[0]->run)) return trace;
+  trace_free(trace);
+  options.takes_defaults = false;
+  return interpret(entry, &options);
 }
 
 static void add_recipe(Outcome *outcome, const Trace *trace, Recipe *recipe) {
@@ -179,7 +184,7 @@ void outcome_run(Outcome *outcome, const Module *entry, InterpretOptions options
                      wanted.for_editor};
   options.program = &witness.program;
   options.follows_launch = wanted.has_recipe && !wanted.for_editor;
-  Trace *trace = interpret(entry, &options);
+  Trace *trace = trace_for(entry, options);
   outcome_apply_rules(trace, wanted.selection, &outcome->findings);
   add_assumptions(outcome, trace);
   outcome->entry = entry->source;

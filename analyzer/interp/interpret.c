@@ -26,6 +26,7 @@ static SpecialNames special_names(void) {
       .set = name_of("__set__"),
       .star = name_of("*"),
       .step = name_of("step"),
+      .rate = name_of("lr"),
       .mode_word = name_of("_mode_word"),
   };
 }

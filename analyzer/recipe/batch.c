@@ -13,12 +13,17 @@ static Number size_of(Study *study, Sizes sizes, const Event *draw) {
 }
 
 // As with a labelled and an unlabelled batch in one pass.
+static bool are_one_loader(const Event *a, const Event *b) {
+  return thing_related(a->subject, b->subject) || event_same_site(a, b) ||
+         (a->subject && b->subject && a->subject->label == b->subject->label &&
+          place_same(a->subject->made_at, b->subject->made_at) && place_same(a->place, b->place));
+}
+
 static bool has_several_loaders(Study *study) {
   for (unsigned i = 0; i < study->draws.count; i++)
     for (unsigned j = 0; j < i; j++) {
       const Event *a = study->draws.items[i], *b = study->draws.items[j];
-      if (!thing_related(a->subject, b->subject) && !event_same_site(a, b) && study_meets(study, a->guard, b->guard))
-        return true;
+      if (!are_one_loader(a, b) && study_meets(study, a->guard, b->guard)) return true;
     }
   return false;
 }
@@ -53,7 +58,7 @@ Number batch_per_pass(Study *study, Sizes sizes) {
     return number_lost();
   Number size = size_of(study, sizes, study->draws.items[0]);
   for (unsigned i = 1; i < study->draws.count; i++)
-    if (!numbers_equal(size, size_of(study, sizes, study->draws.items[i]))) return number_lost();
+    if (!numbers_read_alike(study->arena, size, size_of(study, sizes, study->draws.items[i]))) return number_lost();
   return number_is_plain(size) && size.coefficient < 1 ? number_lost() : size;
 }
 

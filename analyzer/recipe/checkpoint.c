@@ -19,6 +19,9 @@ static unsigned kind_of(Study *study, const Thing *thing) {
   if (is_subject_of(study->trace, EVENT_SCHEDULE, thing) || is_subject_of(study->trace, EVENT_ADVANCE, thing))
     return OF_SCHEDULE;
   if (is_subject_of(study->trace, EVENT_LOSS_SCALE, thing)) return OF_SCALER;
+  // As the `module` of a model that may be a wrapper.
+  for (unsigned i = 0; i < study->models.count && thing->label == name_of("module"); i++)
+    if (thing_within(thing, study->models.items[i], true)) return OF_MODEL;
   return (thing->is_network || thing->tracked) && study_trains(study, thing) ? OF_MODEL : OF_OTHER;
 }
 
@@ -63,6 +66,7 @@ static Saving saving_of(Study *study) {
   }
   for (unsigned i = 0; i < study->trace->given.facts.count; i++) {
     const Fact *fact = &study->trace->given.facts.items[i];
+    saving.has_other_file |= fact->topic == name_of("writes");
     if (fact->topic != name_of("saves") || (fact->run && fact->run != study->run)) continue;
     if (fact->constant || (!fact->value->tracked && !fact->value->is_network)) continue;
     Event store = {.subject = fact->value, .guard = fact->guard, .run = fact->run, .place = fact->place};
@@ -70,6 +74,14 @@ static Saving saving_of(Study *study) {
   }
   saving.taken &= ~saving.written;
   return saving;
+}
+
+// The state may have gone through code that we did not follow.
+static bool is_in_a_resume(const Event *load) {
+  for (const CallSite *call = load->calls; call; call = call->caller)
+    if ((conventions_of_callee(call->node) & (NAMES_RESTORING | NAMES_SAVING)) == (NAMES_RESTORING | NAMES_SAVING))
+      return true;
+  return false;
 }
 
 static unsigned restored(Study *study) {
@@ -82,7 +94,7 @@ static unsigned restored(Study *study) {
       kinds |= kind_of(study, restore->subject);
   }
   EACH_EVENT(load, study->trace, EVENT_LOAD) {
-    if (counts(study, load) && load->subject && load->depends & DEPENDS_STORED)
+    if (counts(study, load) && load->subject && (load->depends & DEPENDS_STORED || is_in_a_resume(load)))
       kinds |= kind_of(study, load->subject);
     else if (counts(study, load) && load->how == HOW_PLAIN && kinds && !(kinds & OF_ENGINE))
       doubt = true;

@@ -132,7 +132,8 @@ static Shuffling shuffling_of(Study *study, const Event *draw) {
   for (unsigned i = 0; i < study->trace->given.facts.count; i++) {
     const Fact *fact = &study->trace->given.facts.items[i];
     bool overrules = fact->topic == name_of("shuffled on ranks") && study->sizes.ranks != 1;
-    if ((fact->topic != name_of("shuffled") && !overrules) || !thing_within(fact->subject, draw->subject, true))
+    if ((fact->topic != name_of("shuffled") && !overrules) || !thing_within(fact->subject, draw->subject, true) ||
+        !study_meets(study, fact->guard, draw->guard))
       continue;
     Guard own = guard_and(guards, launches, study_launches(study, fact->guard));
     // A later word on the loader itself takes the place of the earlier ones.

@@ -12,15 +12,19 @@
 //   "clip"                   the norm at which the engine clips; None or 0 for none. "clips values" if it is no norm
 //   "optimizer", "rate"      of an optimizer: its name or its class, and a rate that it is made with
 //   "engine rate"            the rate of an optimizer that the engine makes
+//   "sets rate"              of something out of sight: its member `lr` is given this value in a loop
 //   "rescales"               something else multiplies the optimizer's updates
 //   "schedule"               of an optimizer or a rate: the shape of one that advances with each step
 //   "schedule steps"         likewise: its length; "schedule rate" is its peak
+//   "schedule class"         of a schedule: its class
 //   "stops early"            the engine may end before its last epoch
 //   "precision"              the engine's own word for it, or None; "bf16" and "fp16" are switches for the same
-//   "policy"                 FSDP's policy of types, or None
+//   "policy"                 the type that FSDP computes in; None where it casts nothing
+//   "default type"           that of the weights that are made from now on
 //   "unseen context"         a `with` statement's manager is not in sight
 //   "overwritten"            settings of which some are set by names that are not in sight
 //   "saves"                  an object whose state is written
+//   "writes"                 something out of sight that is written to a file
 //   "keeps state"            whether the engine writes checkpoints by itself; "weights only" if they hold no more
 //   "validates"              whether the engine validates by itself
 #pragma once

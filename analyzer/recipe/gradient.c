@@ -4,9 +4,10 @@
 #include "trace/update.h"
 
 typedef struct {
-  Number factor;    // with W a symbol
-  bool is_of_mean;  // over samples; else over the ranks' losses, whatever those are
-  bool world_known; // where the factor is lost, its exponent of W may still be known
+  Number factor;     // with W a symbol
+  bool spans_passes; // it is that of all the passes of a step together
+  bool is_of_mean;   // over samples; else over the ranks' losses, whatever those are
+  bool world_known;  // where the factor is lost, its exponent of W may still be known
   int world;
 } Scale;
 
@@ -47,6 +48,20 @@ static bool ends_a_masked_mean(const Entry *entry) {
          entry->previous->kind == ENTRY_SUM;
 }
 
+static bool is_taken_in_its_pass(const Update *update, const Entry *division) {
+  const Tick *taken = division->amount->tick;
+  return place_within(division->amount->made_at, division->place) ||
+         (taken && taken->pass && taken->pass == update->backward->pass);
+}
+
+// One batch is cut into pieces, and the sum over each is divided by a total of the whole.
+static bool is_a_share_of_the_batch(const Study *study, const Update *update, const Entry *division) {
+  const Tick *taken = division->amount->tick;
+  const Pass *pass = update->backward->pass;
+  return number_is(study->accumulation.batches, 1) && taken && update->window &&
+         taken->pass == update->window->step->pass && (pass == taken->pass || division->previous->unsure);
+}
+
 // The factor of one pass's loss, relative to the mean over its batch.
 static Scale scale_of_term(Study *study, const Update *update) {
   const Factor *factor = &update->factor;
@@ -57,8 +72,9 @@ static Scale scale_of_term(Study *study, const Update *update) {
   sizes.batch = &batch;
   Scale scale = {number_constant(1), .is_of_mean = factor->reduction && factor->batch_sure};
   for (const Entry *entry = update->term->last; entry; entry = entry->previous) {
+    scale.spans_passes = ends_a_masked_mean(entry) && is_a_share_of_the_batch(study, update, entry);
     if (ends_a_masked_mean(entry) &&
-        (number_is(study->accumulation.passes, 1) || place_within(entry->amount->made_at, entry->place))) {
+        (scale.spans_passes || number_is(study->accumulation.passes, 1) || is_taken_in_its_pass(update, entry))) {
       scale.is_of_mean = false;
       return scale;
     }
@@ -123,7 +139,9 @@ static Scale scale_of(Study *study, const Update *update) {
   int later = update->factor.world - factor_of(update->term, update->batch).world;
   scale.factor = number_times(scale.factor, number_world(symbolic_sizes(study)), later);
   scale.factor = number_times(scale.factor, later_scalings(study, update), WHOLE);
-  Answer divides = update->factor.accumulation ? ANSWER_NO : facts_switch(study, "divides");
+  Answer divides = scale.spans_passes            ? ANSWER_YES
+                   : update->factor.accumulation ? ANSWER_NO
+                                                 : facts_switch(study, "divides");
   if (divides == ANSWER_UNKNOWN && !number_is(study->accumulation.passes, 1)) scale.factor = number_lost();
   if (divides == ANSWER_NO)
     scale.factor =
@@ -376,8 +394,12 @@ static void say_scale(Study *study, RecipeLine *line) {
     line_say(study, line, "unknown: the scale of the loss could not be followed");
   }
   if (scale.world_known) say_exceptions(study, line, &terms.items[0]);
-  if (scale.world_known && !guard_implies(study->trace->guards, study->paths, reduced))
-    line_say(study, line, "synchronised only %s", study_condition(study, reduced));
+  if (!scale.world_known || guard_implies(study->trace->guards, study->paths, reduced)) return;
+  // What is no setting may just as well be where we have lost sight.
+  Guard left = guard_simplify(study->trace->guards, reduced, study->paths);
+  bool is_chosen = guard_depends(study->trace->guards, left) & (DEPENDS_SWITCH | DEPENDS_BACK_END) ||
+                   !(guard_depends(study->trace->guards, left) & DEPENDS_UNSEEN);
+  line_say(study, line, "%s only %s", is_chosen ? "synchronised" : "seen", study_condition(study, reduced));
 }
 
 static bool comes_in_time(const Study *study, const Event *clip) {

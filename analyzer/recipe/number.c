@@ -52,6 +52,10 @@ bool numbers_equal(Number a, Number b) {
   return number_is(number_times(a, b, -WHOLE), 1) || (number_is(a, 0) && number_is(b, 0));
 }
 
+bool numbers_read_alike(Arena *arena, Number a, Number b) {
+  return !a.is_lost && !b.is_lost && strcmp(number_text(arena, a), number_text(arena, b)) == 0;
+}
+
 int number_world_halves(Number number) {
   for (unsigned i = 0; i < number.count; i++)
     if (number.symbols[i].key == WORLD) return number.symbols[i].halves;
@@ -108,7 +112,9 @@ static Number computed(Reckoning *reckoning, const Thing *thing) {
   case '-':
     if (are_plain) return resting_on(number_constant(thing->arithmetic == '+' ? x + y : x - y), a, b);
     return number_is(b, 0) ? resting_on(a, a, b) : number_lost();
-  case '%': return are_plain && y != 0 ? resting_on(number_constant(x - y * floor(x / y)), a, b) : number_lost();
+  case '%':
+    if (number_is(b, 1)) return resting_on(number_constant(0), b, b);
+    return are_plain && y != 0 ? resting_on(number_constant(x - y * floor(x / y)), a, b) : number_lost();
   default:
     if (are_plain) return resting_on(number_constant(pow(x, y)), a, b);
     if (b.count || fabs(y) > 4 || y * WHOLE != floor(y * WHOLE)) return number_lost();
@@ -134,6 +140,12 @@ static Number size_of_job(const Reckoning *reckoning, const Thing *thing) {
 
 static Number reckon(Reckoning *reckoning, const Thing *thing) {
   if (!thing || ++reckoning->visits > MOST_VISITS) return number_lost();
+  // Whatever the default of an engine's devices is, they come to the number of ranks that we ask about.
+  for (unsigned i = 0; i < reckoning->sizes.told.count && !thing->is_constant; i++) {
+    const Thing *all = reckoning->sizes.told.items[i];
+    if (all->arithmetic == '*' && all->operands[0] == thing)
+      return number_times(number_world(reckoning->sizes), reckon(reckoning, all->operands[1]), -WHOLE);
+  }
   if (thing->role == ROLE_WORLD) return size_of_job(reckoning, thing);
   if (thing->role == ROLE_BATCH) return reckoning->sizes.batch ? *reckoning->sizes.batch : number_symbol("b");
   if (thing->role == ROLE_STEPS) return symbol(thing, "batches", DEPENDS_CONFIG | DEPENDS_WORLD);

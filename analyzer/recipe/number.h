@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recipe/recipe.h"
+#include "trace/query.h"
 #include "trace/thing.h"
 
 enum { MOST_SYMBOLS = 6 };
@@ -28,6 +29,7 @@ typedef struct {
   Arena *arena;
   int ranks;           // 0 leaves W a symbol
   int machines;        // 0 if unknown
+  Things told;         // what an engine has for its number of ranks: its devices times its machines
   const Number *batch; // NULL leaves b a symbol
 } Sizes;
 
@@ -43,6 +45,8 @@ Number number_times(Number a, Number b, int halves);
 bool number_is_plain(Number number);
 bool number_is(Number number, double value);
 bool numbers_equal(Number a, Number b);
+// The same by the names of their symbols, as for one setting that is read in two places.
+bool numbers_read_alike(Arena *arena, Number a, Number b);
 // The exponent of W, in halves.
 int number_world_halves(Number number);
 // Puts the number of ranks in place of W, if it is known.

@@ -162,13 +162,11 @@ static bool is_in_an_unseen_context(Study *study, const Event *forward) {
   return false;
 }
 
-// Unseen code that runs the model, or wraps it, may choose a type.
-static bool sees_all_that_runs(Study *study) {
-  if (!study->coverage->is_whole || study->run || study->has_silent_engine || is_c_path(study->trace->program->path) ||
+// An engine, or a context out of sight, may switch autocast on.
+static bool sees_all_around_the_passes(Study *study) {
+  if (!study->coverage->is_whole || study->has_silent_engine || is_c_path(study->trace->program->path) ||
       !study->models.count)
     return false;
-  for (unsigned i = 0; i < study->models.count; i++)
-    if (!study->models.items[i]->constructed) return false;
   EACH_EVENT(autocast, study->trace, EVENT_AUTOCAST) {
     bool may_be_entered = autocast->index < study->backwards.items[0]->index && !autocast->pass;
     if ((may_be_entered || (autocast->outer && autocast->outer->differentiated != GUARD_NEVER)) &&
@@ -178,27 +176,91 @@ static bool sees_all_that_runs(Study *study) {
   EACH_EVENT(forward, study->trace, EVENT_FORWARD) {
     if (forward->differentiated != GUARD_NEVER && is_in_an_unseen_context(study, forward)) return false;
   }
+  return !study->run;
+}
+
+// Unseen code that makes the model, or wraps it, may choose a type.
+static bool sees_the_weights(Study *study) {
+  for (unsigned i = 0; i < study->models.count; i++)
+    if (!study->models.items[i]->constructed) return false;
   const Event *escape = study_model_escape(study);
   return !escape || escape->index > study->backwards.items[0]->index;
 }
 
+// Adds the type that the fact names, or its setting. Returns false if it has neither.
+static bool add_type(Study *study, Strings *types, const Fact *fact) {
+  const Thing *value = fact->value;
+  const char *text = fact_text(fact);
+  if (!text && value->label && value->depends & DEPENDS_CONFIG) text = arena_format(study->arena, "`%s`", value->label);
+  if (text) texts_add(study->arena, types, text);
+  return text;
+}
+
+// The type that was the default when the model was made.
+static bool say_default_type(Study *study, RecipeLine *line) {
+  Guard open = study->paths;
+  Strings types = {0};
+  unsigned made = ~0U;
+  bool are_named = true;
+  Guard last = GUARD_NEVER;
+  for (unsigned i = 0; i < study->models.count; i++)
+    if (study->models.items[i]->id < made) made = study->models.items[i]->id;
+  for (unsigned i = study->trace->given.facts.count; i-- && study->models.count;) {
+    const Fact *fact = &study->trace->given.facts.items[i];
+    if (fact->topic != name_of("default type") || fact->things > made) continue;
+    Guard launches = study_launches(study, fact->guard);
+    if (!guard_meets(study->trace->guards, open, launches)) continue;
+    are_named &= add_type(study, &types, fact);
+    last = launches;
+    open = guard_without(study->trace->guards, open, launches);
+    if (!line->place.source) line->place = fact->place;
+  }
+  const char *setting =
+      defaults_open_setting(&study->defaults, guard_simplify(study->trace->guards, last, study->paths));
+  if (last != GUARD_NEVER && setting)
+    line_say(study, line, "the weights' type depends on `%s`", setting);
+  else if (types.count && are_named)
+    line_say(study, line, "%s weights", texts_joined(study->arena, types, " or "));
+  return are_named;
+}
+
+static bool say_policy(Study *study, RecipeLine *line) {
+  Facts policies = facts_about(study, "policy", NULL);
+  Strings types = {0};
+  bool is_known = true, may_be_off = false;
+  for (unsigned i = 0; i < policies.count; i++) {
+    if (fact_truth(policies.items[i]) == ANSWER_NO)
+      may_be_off = true;
+    else
+      is_known &= add_type(study, &types, policies.items[i]);
+  }
+  if (is_known && !types.count) return true;
+  if (!line->text) line->place = policies.items[0]->place;
+  if (is_known)
+    line_say(study, line, "FSDP %s in %s", may_be_off ? "may compute" : "computes",
+             texts_joined(study->arena, types, " or "));
+  else
+    line_say(study, line, "%s", line->text ? "FSDP's policy may cast too" : "unknown: it is up to FSDP's policy");
+  return is_known;
+}
+
 RecipeLine precision_line(Study *study) {
   RecipeLine line = {0};
-  bool is_all_known = say_engine(study, &line);
+  bool is_engine_known = say_engine(study, &line);
   if (!line.text && !say_autocast(study, &line)) return line;
-  is_all_known &= say_weights(study, &line);
+  const char *before = line.text;
+  bool are_weights_known = say_weights(study, &line);
+  if (are_weights_known && line.text == before) are_weights_known = say_default_type(study, &line);
   if (line.text && scales_the_loss(study)) line_say(study, &line, "the loss is scaled");
-  Facts policies = facts_about(study, "policy", NULL);
-  if (facts_switch(study, "policy") != ANSWER_NO) {
-    if (!line.text) line.place = policies.items[0]->place;
-    line.is_known = line.text;
-    line_say(study, &line, "%s", line.text ? "FSDP's policy may cast too" : "unknown: it is up to FSDP's policy");
-    return line;
-  }
-  line.is_known = line.text || (is_all_known && sees_all_that_runs(study));
+  line.is_known = line.text;
+  line.is_known |= say_policy(study, &line) && line.text;
   if (line.text) return line;
   line.place = study->backwards.items[0]->place;
+  bool has_no_autocast = is_engine_known && sees_all_around_the_passes(study);
+  line.is_known = has_no_autocast && are_weights_known && sees_the_weights(study);
   line_say(study, &line, "%s",
-           line.is_known ? "no autocast, and no cast of the weights" : "unknown: no autocast or cast was seen");
+           line.is_known     ? "no autocast, and no cast of the weights"
+           : has_no_autocast ? "no autocast around the model; its own types were not seen"
+                             : "unknown: no autocast or cast was seen");
   return line;
 }

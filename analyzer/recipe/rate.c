@@ -33,13 +33,19 @@ static bool rates_at_step(Study *study, const Event *step, Rates *rates) {
   return found;
 }
 
-static void rates_as_made(Study *study, const Thing *optimizer, Rates *rates) {
+// Many optimizers that a setting picks from are blurred into one, which holds them.
+static bool rates_as_made(Study *study, const Thing *optimizer, Rates *rates) {
+  bool found = false;
   for (unsigned i = 0; i < study->trace->given.facts.count; i++) {
     const Fact *fact = &study->trace->given.facts.items[i];
-    if (fact->topic == name_of("rate") && fact->subject == optimizer &&
-        guard_meets(study->trace->guards, study->paths, study_launches(study, fact->guard)))
-      add_rate(study, rates, fact->value);
+    if (fact->topic != name_of("rate") ||
+        (fact->subject != optimizer && (optimizer->constructed || !thing_within(fact->subject, optimizer, false))) ||
+        !guard_meets(study->trace->guards, study->paths, study_launches(study, fact->guard)))
+      continue;
+    add_rate(study, rates, fact->value);
+    found = true;
   }
+  return found;
 }
 
 bool rate_is_as_made(const Study *study, const Event *rate) {
@@ -91,8 +97,12 @@ static void say_rates(Study *study, RecipeLine *line, Rates rates, const char *s
     if (number.coefficient < least.coefficient) least = number;
     if (number.coefficient > most.coefficient) most = number;
   }
-  if (texts.count > MOST_LISTED && !are_plain) return;
   line->is_known = true;
+  if (texts.count > MOST_LISTED && !are_plain) {
+    line_rests_on(line, least);
+    line_say(study, line, "%s%s and %u more, by group or path", start, texts.items[0], texts.count - 1);
+    return;
+  }
   line->brief = texts.count > MOST_LISTED
                     ? arena_format(arena, "%s to %s", number_text(arena, least), number_text(arena, most))
                     : texts_joined(arena, texts, " or ");
@@ -120,8 +130,7 @@ RecipeLine rate_line(Study *study) {
     const Thing *optimizer = study->steps.items[i]->subject;
     if (!i) line.place = optimizer->made_at.source ? optimizer->made_at : study->steps.items[i]->place;
     is_steady &= rates_at_step(study, study->steps.items[i], &stepped);
-    rates_as_made(study, optimizer, &made);
-    all_made &= facts_about(study, "rate", optimizer).count > 0;
+    all_made &= rates_as_made(study, optimizer, &made);
     const char *name = name_of_optimizer(study, optimizer);
     all_named &= name && *name;
     if (name) texts_add(study->arena, &names, name);

@@ -14,22 +14,6 @@ Basis basis_of(const Datum *value) {
   return is_launch_script(value->place.source->path) ? BASIS_LAUNCH : BASIS_DEFAULT;
 }
 
-// A checkpoint is restored under other settings than the defaults.
-static bool is_gap(const Recipe *recipe, Topic topic) {
-  return topic != TOPIC_CHECKPOINT && !recipe->lines[topic].is_known;
-}
-
-bool recipe_has_gaps(const Recipe *recipe) {
-  for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
-    if (is_gap(recipe, topic)) return recipe->loop.source;
-  return false;
-}
-
-void recipe_fill_gaps(Recipe *recipe, const Recipe *by_defaults) {
-  for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
-    if (is_gap(recipe, topic) && by_defaults->lines[topic].is_known) recipe->lines[topic] = by_defaults->lines[topic];
-}
-
 // The first name that is stated in each launch, since an engine may be built on another.
 static const char *stated_name(Study *study, const char *topic) {
   Trace *trace = study->trace;
@@ -97,7 +81,7 @@ static void add_notes(Study *study, Recipe *recipe, int asked_ranks) {
   if (study->is_alone && asked_ranks > 1)
     PUSH(arena, recipe->notes, "it starts no ranks, so each process would train alone");
   if (study->run && !study->trace->given.assumptions.count && study->backwards.count)
-    PUSH(arena, recipe->notes, "no caller of this training was seen, so its arguments are symbols");
+    PUSH(arena, recipe->notes, "no caller of this training was seen, so its arguments are their defaults, or symbols");
 }
 
 static void doubt_defaults(Study *study, Recipe *recipe) {
@@ -126,8 +110,6 @@ static Recipe *copied(Arena *arena, const Recipe *recipe, bool with_places) {
                    .launch = kept_place(recipe->launch, with_places),
                    .loop = kept_place(recipe->loop, with_places)};
   for (unsigned i = 0; i < recipe->notes.count; i++) PUSH(arena, copy->notes, copy_of(arena, recipe->notes.items[i]));
-  for (unsigned i = 0; i < recipe->open_settings.count; i++)
-    PUSH(arena, copy->open_settings, copy_of(arena, recipe->open_settings.items[i]));
   for (Topic topic = 0; topic < TOPIC_COUNT; topic++) {
     const RecipeLine *line = &recipe->lines[topic];
     RecipeLine *own = &copy->lines[topic];
@@ -149,7 +131,6 @@ Recipe *trace_recipe(Trace *trace, const Coverage *coverage, int ranks, Arena *a
   Study study = study_of(trace, coverage, ranks);
   Recipe recipe = {
       .setup = setup_of(&study), .ranks = study.sizes.ranks, .launch = study.ranks_from, .loop = loop_of(&study)};
-  recipe.open_settings = study.defaults.changed;
   add_notes(&study, &recipe, ranks);
   for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
     recipe.lines[topic] =

@@ -44,16 +44,12 @@ typedef struct Recipe {
   Place launch;      // of the command or the setting that gives that number; may have no source
   Place loop;        // of the training loop; likewise
   RecipeLine lines[TOPIC_COUNT];
-  Strings notes;         // what all the lines rest on
-  Strings open_settings; // whose defaults would keep it from training, each in backquotes
+  Strings notes; // what all the lines rest on
 } Recipe;
 
 // `ranks` is 0 to ask the launch scripts. Call it last, since it may spend the guards' budget. The result lives in
 // `arena`, and points into no trace.
 Recipe *trace_recipe(Trace *trace, const Coverage *coverage, int ranks, Arena *arena);
-// Whether a run that takes the defaults could tell more, and takes over the lines that such a run has found.
-bool recipe_has_gaps(const Recipe *recipe);
-void recipe_fill_gaps(Recipe *recipe, const Recipe *by_defaults);
 // A copy that points into no source either.
 const Recipe *recipe_without_places(Arena *arena, const Recipe *recipe);
 

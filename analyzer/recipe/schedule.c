@@ -4,6 +4,7 @@
 #include <string.h>
 
 static const char UNKNOWN_SHAPE[] = "a schedule of unknown shape";
+static const char COMPUTED[] = "the program computes the rate as it goes";
 
 static bool is_of_the_optimizer(const Study *study, const Thing *optimizer) {
   for (unsigned i = 0; i < study->steps.count; i++)
@@ -118,6 +119,14 @@ static bool is_a_part(const Study *study, const Event *schedule) {
   return false;
 }
 
+// A class of the program's own goes by its name.
+static const char *shape_of(Study *study, const Event *schedule) {
+  Facts made = schedule->word && *schedule->word ? (Facts){0} : facts_about(study, "schedule class", schedule->subject);
+  const Thing *class_ = made.count == 1 ? made.items[0]->value : NULL;
+  bool is_own = class_ && class_->label && class_->made_at.source && !class_->made_at.source->is_model;
+  return is_own ? arena_format(study->arena, "`%s`", class_->label) : schedule->word;
+}
+
 static bool describe_object(Study *study, RecipeLine *line) {
   enum { MOST_LISTED = 3 };
   Events found = {0};
@@ -134,9 +143,9 @@ static bool describe_object(Study *study, RecipeLine *line) {
   RecipeLine first = *line;
   for (unsigned i = 0; i < found.count; i++) {
     RecipeLine other = {0};
-    texts_add(
-        study->arena, &shapes,
-        shape_text(study, i ? &other : &first, found.items[i]->word, number_of(study->sizes, found.items[i]->amount)));
+    texts_add(study->arena, &shapes,
+              shape_text(study, i ? &other : &first, shape_of(study, found.items[i]),
+                         number_of(study->sizes, found.items[i]->amount)));
   }
   if (shapes.count == 1) *line = (RecipeLine){.basis = first.basis, .place = first.place, .figures = first.figures};
   line->is_known = shapes.count <= MOST_LISTED && !strings_contain(&shapes, UNKNOWN_SHAPE);
@@ -176,6 +185,18 @@ static bool is_a_number(Study *study, const Event *rate) {
   return number_is_plain(number_of(sizes, rate->amount));
 }
 
+// A changing rate that is written into a group of an optimizer that is out of sight; or NULL.
+static const Fact *rate_set_by_hand(Study *study) {
+  for (unsigned i = 0; i < study->trace->given.facts.count; i++) {
+    const Fact *fact = &study->trace->given.facts.items[i];
+    if (fact->topic != name_of("sets rate") || !fact->subject || !study_meets(study, fact->guard, study->paths))
+      continue;
+    for (unsigned j = 0; j < study->steps.count && fact->value->depends & DEPENDS_LOOP; j++)
+      if (thing_within(fact->subject, study->steps.items[j]->subject, false)) return fact;
+  }
+  return NULL;
+}
+
 // What the rates at the steps say, where no schedule is in sight.
 static void describe_rates(Study *study, RecipeLine *line) {
   const Event *varying = NULL;
@@ -186,14 +207,16 @@ static void describe_rates(Study *study, RecipeLine *line) {
     if (rate->amount && rate->amount->depends & DEPENDS_LOOP) varying = rate;
     is_steady &= rate->amount && !rate->how && rate_is_as_made(study, rate) && is_a_number(study, rate);
   }
+  const Fact *set = varying ? NULL : rate_set_by_hand(study);
+  if (set) {
+    *line = (RecipeLine){.text = COMPUTED, .is_known = true, .place = set->place};
+    return;
+  }
   const Event *escape = study_optimizer_escape(study);
   line->is_known = varying || (has_rate && is_steady && !escape && !study->run && !study->has_silent_engine &&
                                facts_switch(study, "rescales") == ANSWER_NO);
   line->place = varying ? varying->amount->made_at : escape ? escape->place : study->steps.items[0]->subject->made_at;
-  line_say(study, line, "%s",
-           varying          ? "the program computes the rate as it goes"
-           : line->is_known ? "constant"
-                            : "unknown: none was seen");
+  line_say(study, line, "%s", varying ? COMPUTED : line->is_known ? "constant" : "unknown: none was seen");
 }
 
 RecipeLine schedule_line(Study *study) {

@@ -192,6 +192,24 @@ static void find_inputs(Study *study) {
   study->draws.count = kept;
 }
 
+static bool is_held_out(Study *study, const Event *draw) {
+  enum { MOST_TESTS = 32 };
+  // A network may keep something of a validation's batch, such as its length.
+  for (const CallSite *call = draw->calls; call; call = call->caller)
+    if ((conventions_of_callee(call->node) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION) return true;
+  for (unsigned i = 0; i < study->trace->given.phases.count && i < MOST_TESTS; i++)
+    if (!guard_meets(study->trace->guards, draw->guard, study->trace->given.phases.items[i])) return true;
+  return false;
+}
+
+// One function often makes the loaders of all phases, and we may have lost which phase the training asked for.
+static void drop_held_out_draws(Study *study) {
+  Events kept = {0};
+  for (unsigned i = 0; i < study->draws.count; i++)
+    if (!is_held_out(study, study->draws.items[i])) PUSH(study->arena, kept, study->draws.items[i]);
+  if (kept.count) study->draws = kept;
+}
+
 // In the other launches the samples come from somewhere else, of which these draws say nothing.
 static void drop_occasional_draws(Study *study) {
   Guards *guards = study->trace->guards;
@@ -252,12 +270,17 @@ static void find_sizes(Study *study, int asked_ranks) {
   study->is_alone = !study->has_ranks && study->coverage->seen[PART_SYNC] && !study->run &&
                     !count_is_several(launch.ranks) && !is_left_to_engine;
   study->is_averaged_unseen = !study->has_ranks && is_left_to_engine;
+  Place told_at = {0};
+  int told = own_ranks(study, &told_at);
+  Facts counts = facts_about(study, "ranks", NULL);
+  for (unsigned i = 0; i < counts.count && !study->is_alone; i++)
+    PUSH(study->arena, study->sizes.told, counts.items[i]->value);
   if (study->is_alone)
     study->sizes.ranks = 1;
   else if (!asked_ranks && study->sizes.ranks)
     study->ranks_from = launch.place;
-  else if (!asked_ranks && !(study->sizes.ranks = own_ranks(study, &study->ranks_from)))
-    study->ranks_from = (Place){0};
+  else if (!asked_ranks && (study->sizes.ranks = told))
+    study->ranks_from = told_at;
 }
 
 Study study_of(Trace *trace, const Coverage *coverage, int asked_ranks) {
@@ -285,6 +308,7 @@ Study study_of(Trace *trace, const Coverage *coverage, int asked_ranks) {
   find_sizes(&study, asked_ranks);
   find_inputs(&study);
   drop_occasional_draws(&study);
+  drop_held_out_draws(&study);
   study.has_silent_engine =
       study.steps.count && is_run_by_an_engine(&study) && !facts_about(&study, "engine", NULL).count;
   study.splits_model = splits_model(&study);

@@ -95,6 +95,12 @@ static const char *sharing_of(Study *study, const Event *forward) {
   return may_be_gathered(study, forward) ? "split over the ranks" : "split over the ranks, and not reduced";
 }
 
+static bool is_always_in_eval_mode(Trace *trace, const Event *forward) {
+  Mode mode = mode_before(trace, forward->subject, forward->index, forward->run, forward->guard);
+  Guard other = guard_or(trace->guards, guard_or(trace->guards, mode.training, mode.unset), mode.unknown);
+  return !guard_meets(trace->guards, forward->guard, other);
+}
+
 static RecipeLine no_validation(Study *study, const Event *by_other_settings) {
   RecipeLine line = {0};
   const Event *escape = study_model_escape(study);
@@ -107,7 +113,10 @@ static RecipeLine no_validation(Study *study, const Event *by_other_settings) {
   line.is_known = !escape && !has_other_pass && study->models.count && study->coverage->is_whole && !study->run &&
                   !study->has_silent_engine;
   if (by_other_settings) line.place = by_other_settings->entered_at;
-  if (line.is_known)
+  if (by_other_settings && is_always_in_eval_mode(study->trace, by_other_settings) && !line.is_known) {
+    line.is_known = true;
+    line_say(study, &line, "with other settings: eval mode");
+  } else if (line.is_known)
     line_say(study, &line, "%s", by_other_settings ? "none with the defaults" : "none found");
   else
     line_say(study, &line, "unknown: none was seen");

@@ -26,7 +26,7 @@ typedef struct {
   const Datum *constant; // the value, if it is one
   Guard guard;
   Place place;
-  unsigned run, events; // `events`: how many had happened
+  unsigned run, events, things; // `events`: how many had happened; `things`: how many had been made
 } Fact;
 
 // A name that nothing binds, and what it was taken for.
@@ -38,7 +38,9 @@ typedef struct {
 typedef struct {
   VECTOR(Test) tests;
   VECTOR(Fact) facts;
+  VECTOR(Guard) phases; // where an item of some loop is the text "train"
   VECTOR(Assumption) assumptions;
   Map overridden; // by override: "" for each that met its setting, or a literal that says why its value will not do
   Map settings;   // a set of the names that an override could have had; filled only if there is one
+  bool has_taken_defaults; // some branch of the script was left out, since a default decided its test
 } Given;

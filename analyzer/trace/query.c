@@ -203,17 +203,24 @@ bool trace_splits_batches(const Trace *trace) { return trace_has_world(trace, HO
 
 bool trace_is_on_xla(const Trace *trace) { return trace_has_world(trace, HOW_XLA); }
 
-Guard trace_trains_together(Trace *trace, unsigned run) {
+// Of a large formula, only the settings that switch distribution on are kept.
+static Guard also_on(Guards *guards, Guard paths, Guard more) {
+  enum { LARGEST_KEPT = 200 };
+  Guard all = guard_or(guards, paths, more);
+  return guard_larger_than(guards, all, LARGEST_KEPT) ? guard_keep(guards, all, DEPENDS_SWITCH) : all;
+}
+
+static Guard paths_together(Trace *trace, unsigned run) {
   Guard together = GUARD_NEVER;
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
     if (reduce->run == run && reduce->how != HOW_OTHER && reduce->how != HOW_EXPECTED)
       together =
-          guard_or(trace->guards, together, guard_forget(trace->guards, reduce->guard, DEPENDS_LOOP | DEPENDS_DATA));
+          also_on(trace->guards, together, guard_forget(trace->guards, reduce->guard, DEPENDS_LOOP | DEPENDS_DATA));
   }
   // The passes of a model that is out of sight announce no reduction.
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (wrap->run == run && wrap->how == HOW_SHARDED && wrap->subject && !wrap->subject->constructed)
-      together = guard_or(trace->guards, together, guard_keep(trace->guards, wrap->guard, DEPENDS_CONFIG));
+      together = also_on(trace->guards, together, guard_keep(trace->guards, wrap->guard, DEPENDS_CONFIG));
   }
   Guard processes = GUARD_NEVER;
   EACH_EVENT(start, trace, EVENT_WORLD) {
@@ -221,6 +228,12 @@ Guard trace_trains_together(Trace *trace, unsigned run) {
       processes = guard_or(trace->guards, processes, start->guard);
   }
   return guard_and(trace->guards, together, guard_and(trace->guards, processes, trace_world(trace, run)));
+}
+
+Guard trace_trains_together(Trace *trace, unsigned run) {
+  if (trace->together_run != run + 1) trace->together = paths_together(trace, run);
+  trace->together_run = run + 1;
+  return trace->together;
 }
 
 bool origins_hold(Trace *trace, Origin *origins, const Event *event) {

@@ -256,6 +256,8 @@ struct Trace {
   const struct Updates *updates; // worked out on first use
   Map announced;                 // likewise, by forward pass
   const struct Cycles *cycles;   // likewise
+  Guard together;                // likewise, for the run before `together_run`
+  unsigned together_run;
 };
 
 Trace *trace_new(const Settings *settings);

@@ -147,7 +147,7 @@ class Accelerator(PartialState):
         self.state = _State()
         self._precision = mixed_precision
         rl.state("engine", "Accelerate")
-        is_unsaid = rl.known(mixed_precision) and mixed_precision is None
+        is_unsaid = mixed_precision is None and not rl.has_unseen(mixed_precision)
         rl.state("precision", "as the launcher's configuration says" if is_unsaid else mixed_precision)
         self._has_unseen_model = False
         self._unseen_models: rl.Value = []

@@ -291,6 +291,15 @@ def ignores_argument(method: Value, name: str = ...) -> bool:
 def may_identify(function: Value) -> bool:
     """Whether it, or what it calls, may record an `identify`."""
 
+def deals_by_rank(dataset: Value) -> bool:
+    """Whether a stream takes every W-th item from the rank on. It is false unless a recipe is being written."""
+
+def is_count(value: Value) -> bool:
+    """Whether it is a total over this rank's batch, such as its number of tokens."""
+
+def is_rank_slice(value: Value) -> bool:
+    """Whether it comes from the part of a collection that this rank has taken."""
+
 def ends_unevenly(stream: Value) -> bool:
     """Whether its items are dealt out by rank, and then end. It is run aside."""
 

@@ -3,6 +3,7 @@
 import random
 
 import _ranks
+import _types
 import ranklint as rl
 
 from .amp import autocast
@@ -87,6 +88,10 @@ def device(type: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwa
     made = rl.derive(type, index)
     _ranks.picks_device(type if index is None else index, made)
     return made
+
+
+def set_default_dtype(dtype: rl.Value) -> None:
+    rl.state("default type", _types.word_or_value(dtype))
 
 
 def save(obj: rl.Value, f: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:

@@ -49,6 +49,23 @@ VALIDATION = """with torch.no_grad():
 SAVE = 'torch.save({"m": model.state_dict(), "o": optimizer.state_dict()}, "last.pt")'
 AUTOCAST = "with torch.autocast('cuda', dtype=torch.bfloat16, enabled=args.amp):\n            loss = F."
 
+BY_NAME = {
+    "args = parser": "parser.add_argument('--kind', default='M')\n"
+    + f"SIZES = { {letter: size for size, letter in enumerate('abcdefghijklmn', 1)} }\nargs = parser"
+}
+OWN_SAMPLER = """class Own(torch.utils.data.Sampler):
+    def set_epoch(self, epoch): pass
+    def __iter__(self): return iter(list(range(64))[dist.get_rank() :: W])
+sampler = Own()"""
+IN_PIECES = """count = y.numel()
+        for j in range(unseen.pieces()):
+            (F.cross_entropy(model(x[j]), y[j], reduction="sum") / count).backward()"""
+
+
+def stream(part):
+    code = f"class Stream(torch.utils.data.IterableDataset):\n    def __iter__(self): return iter(unseen.items(){part})"
+    return {"loader = DataLoader(data, args.batch, sampler=sampler)": f"{code}\nloader = DataLoader(Stream(), 8)"}
+
 
 def before_step(code):
     return {"optimizer.step()": f"{code}\n        optimizer.step()"}
@@ -59,12 +76,27 @@ def no_sync_when(comparison):
     return {"loss = F.": f"with {context}:\n            loss = F.", "loss.backward": "    loss.backward"}
 
 
+def sharded_with(policy):
+    shard = f"fsdp.fully_shard(model, mp_policy=fsdp.MixedPrecisionPolicy({policy}))"
+    return NO_WRAPPER | {"optimizer = ": f"from torch.distributed import fsdp\n{shard}\noptimizer = "}
+
+
 def at_end(code):
     return {"# epoch's end": code}
 
 
 CASES = {
     "batch": [
+        (
+            {"DataLoader(data, args.batch,": "unseen.StreamDataLoader(data, batch_size=2,"},
+            "8 samples a step = 2 x 4 ranks",
+        ),
+        (
+            {"DataLoader(data, args.batch,": "unseen.make_loader(data, batch_size=2,"},
+            "4*b samples a step = b x 4 ranks; b was not seen",
+        ),
+        (BY_NAME | {"args.batch,": "SIZES[args.kind.lower()],"}, "52 samples a step = 13 x 4 ranks"),
+        ({"args.batch,": "16 if args.limit > 0 else 2 if args.limit == -1 else 3,"}, "8 samples a step = 2 x 4 ranks"),
         ({}, "32 samples a step = 8 x 4 ranks"),
         (PERIODIC, "128 samples a step = 8 x 4 passes x 4 ranks"),
         ({"SGD(model.": "SGD(torch.nn.Linear(4, 2)."}, "32 samples a step = 8 x 4 ranks"),
@@ -95,6 +127,9 @@ CASES = {
         ),
     ],
     "data": [
+        ({"sampler = DistributedSampler(data)": OWN_SAMPLER}, "split over the ranks"),
+        (stream("[dist.get_rank() :: W]"), "split over the ranks"),
+        (stream("[int(os.environ['LOCAL_RANK']) :: W]"), "unknown: how the loader picks samples was not seen"),
         ({"set_epoch(epoch)": "set_epoch(epoch // 2)"}, "split over the ranks; shuffled"),
         ({}, "split over the ranks; a new order each epoch"),
         ({"Sampler(data)": "Sampler(data, W, 0)"}, "a new order each epoch; how the ranks share it is unknown"),
@@ -120,6 +155,10 @@ CASES = {
         ({"sampler=sampler": "sampler=unseen.sampler()"}, "unknown: how the loader picks samples was not seen"),
     ],
     "gradient": [
+        (
+            {"loss = F.cross_entropy(model(x), y)\n        loss.backward()": IN_PIECES},
+            "1 x the mean of the ranks' losses",
+        ),
         (
             {"loss.backward()": "loss.backward(torch.full_like(loss, 2))"},
             "averaged over the ranks; how it is scaled within one is unknown",
@@ -204,6 +243,16 @@ CASES = {
         ),
     ],
     "schedule": [
+        (
+            {"# set-up": "class Own(torch.optim.lr_scheduler.LRScheduler): pass\nschedule = Own(optimizer)"}
+            | at_end("schedule.step()"),
+            "`Own`; advanced 10 times, once an epoch",
+        ),
+        (
+            {"torch.optim.SGD": "unseen.Lion"}
+            | before_step("for group in optimizer.param_groups: group['lr'] = 1 / (i + 1)"),
+            "the program computes the rate as it goes",
+        ),
         ({}, "constant"),
         ({"# set-up": "schedule = unseen.Scheduler(optimizer)"}, "unknown: none was seen"),
         (before_step("optimizer.param_groups[0]['lr'] = 1 / (i + 1)"), "the program computes the rate as it goes"),
@@ -226,10 +275,15 @@ CASES = {
         ({"loss = F.": AUTOCAST.replace("args.amp", "not args.amp")}, "bfloat16 autocast"),
         ({"loss = F.": AUTOCAST.replace("args.amp", "args.size")}, "bfloat16 autocast, depending on `size`"),
         ({"Linear(4, 2)": "Linear(4, 2).half()"}, "float16 weights"),
-        ({"# set-up": "unseen.prepare(model)"}, "unknown: no autocast or cast was seen"),
+        ({"# set-up": "unseen.prepare(model)"}, "no autocast around the model; its own types were not seen"),
+        ({"W = dist": "torch.set_default_dtype(torch.bfloat16)\nW = dist"}, "bfloat16 weights"),
+        (sharded_with("param_dtype=torch.bfloat16"), "FSDP computes in bfloat16"),
+        (sharded_with("reduce_dtype=torch.bfloat16"), "no autocast, and no cast of the weights"),
+        (sharded_with("param_dtype=unseen.type()"), "unknown: it is up to FSDP's policy"),
         ({"loss = F.": "with unseen.context():\n            loss = F."}, "unknown: no autocast or cast was seen"),
     ],
     "checkpoint": [
+        (at_end("unseen.Pipeline().save_pretrained('out')"), "unknown: none was seen"),
         (at_end(SAVE), "saves model, optimizer"),
         (at_end("if args.amp: " + SAVE), "with other settings, saves model, optimizer"),
         (
@@ -403,3 +457,25 @@ def test_alternatives_that_the_defaults_rule_out_do_not_blur_a_line(ranklint):
     sizes = "".join(f"if args.passes == {100 + size}: size = {size}\n" for size in range(1, 20))
     changes = {"loader = ": f"size = 2\n{sizes}loader = ", "args.batch,": "size,"}
     assert recipe_of(ranklint, changes, "--ranks=4")["lines"]["batch"]["text"] == "8 samples a step = 2 x 4 ranks"
+
+
+FABRIC = """\
+import torch
+from lightning.fabric import Fabric
+
+def fit(devices=1, global_batch=64, optimizer="SGD"):
+    fabric = Fabric(devices=devices)
+    model = fabric.setup(torch.nn.Linear(4, 2))
+    optimizer = getattr(__import__("torch.optim", fromlist=[optimizer]), optimizer)(model.parameters(), lr=0.5)
+    for x in fabric.setup_dataloaders(torch.utils.data.DataLoader(torch.zeros(64, 4), global_batch // devices)):
+        fabric.backward(model(x).mean())
+        optimizer.step()
+        optimizer.zero_grad()
+"""
+
+
+def test_a_function_that_nothing_calls_has_its_defaults_and_the_ranks_as_its_devices(ranklint):
+    ranklint.write({"fit.py": FABRIC})
+    lines = json.loads(ranklint("explain", "fit.py", "--ranks=4", "--output-format=json").stdout)["recipes"][0]["lines"]
+    assert lines["batch"]["text"] == "64 samples a step = 16 x 4 ranks"
+    assert lines["rate"]["text"] == "0.5, the same for any number of ranks; SGD"

@@ -32,6 +32,13 @@ static Value *from_settings(Machine *m, const Value *function, const Parameter *
 
 // A parameter that the call leaves unfilled is given by a launcher, a decorator or a caller that we cannot see.
 static Value *unfilled(Machine *m, Value *function, const Parameter *parameter, const Arguments *arguments) {
+  // Whoever calls a library's function is taken to leave its defaults, as a parser of command lines does.
+  if (arguments->spread && parameter->fallback && m->options->takes_defaults && m->run && !m->frame->function) {
+    Value *fallback = default_of(m, function, parameter);
+    if (fallback->kind == VALUE_INSTANCE) return fallback;
+    Value *setting = value_is_constant(fallback) ? from_settings(m, function, parameter, arguments->spread) : NULL;
+    if (setting && !setting->thing.preset) setting->thing.preset = preset_of(m, fallback);
+  }
   if (arguments->spread) return from_settings(m, function, parameter, arguments->spread);
   if (parameter->fallback) return default_of(m, function, parameter);
   Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);

@@ -17,7 +17,8 @@ enum { STEPS_OF_A_GETTER = 60 };
 typedef struct {
   bool makes_progress, reaches_milestones, differentiates, meets_others, runs_own_model;
   unsigned calls;
-  unsigned long steps, inference_steps, forward_steps;
+  unsigned long steps, inference_steps;
+  unsigned long forward_steps[2]; // with autograd off, and on: a validation must not take the steps of the training
 } Account;
 
 static Account *account_of(Machine *m, const Value *function) {
@@ -193,9 +194,11 @@ const char *budget_refusal(Machine *m, const Value *function, const Value *recei
   if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH))
     return "the conditions that lead to it are too intricate";
   // Every pass through a network shows the same, and only the part that computes the loss bears on the ledger.
-  bool is_known_part = m->forward_depth && m->steps > STEPS_FOR_A_PART &&
-                       account->forward_steps > STEPS_FOR_INFERENCE &&
-                       (!function_mentions(m, function, "loss") || account->forward_steps > STEPS_FOR_A_PART);
+  unsigned long in_passes = !m->forward_depth ? 0
+                                              : account->forward_steps[true] +
+                                                    (machine_can(m, m->recording) ? 0 : account->forward_steps[false]);
+  bool is_known_part = m->steps > STEPS_FOR_A_PART && in_passes > STEPS_FOR_INFERENCE &&
+                       (!function_mentions(m, function, "loss") || in_passes > STEPS_FOR_A_PART);
   if (is_known_part || repeats_an_experiment(m, function, account) || is_overdrawn(m, function, account, purpose))
     return "it has taken too many steps in earlier calls";
   return is_spent_for(m, purpose) ? "it is deep inside a helper that does no training" : NULL;
@@ -263,7 +266,7 @@ void budget_note_step(Machine *m) {
 void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
   if (m->stepper == m->frame) m->stepper = NULL;
   Account *account = account_of(m, function);
-  account->forward_steps += m->forward_depth ? m->steps - from_step : 0;
+  if (m->forward_depth) account->forward_steps[machine_can(m, m->recording)] += m->steps - from_step;
   if (m->forward_depth) return;
   account->calls++;
   account->steps += m->steps - from_step;

@@ -268,7 +268,14 @@ static bool has_member(Machine *m, Value *object, Name name) {
   return class_member(m, object->class_, name, NULL) || class_member(m, object->class_, m->names.getattr, NULL);
 }
 
+static bool is_a_method_of_texts(Name name) {
+  static const char *const names[] = {"lower", "upper",   "split",      "rsplit",
+                                      "strip", "replace", "startswith", "endswith"};
+  return strings_find(names, COUNT_OF(names), name) >= 0;
+}
+
 static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
+  if (receiver->thing.preset && is_a_method_of_texts(name)) receiver = side_road_text(m, receiver);
   switch (receiver->kind) {
   case VALUE_LIST:
   case VALUE_DICT:

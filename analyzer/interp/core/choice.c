@@ -33,7 +33,7 @@ static void add_flat(Machine *m, GuardedValues *flat, Guard guard, Value *value)
 }
 
 Guard branch_condition(Machine *m, Guard condition) {
-  if (m->options->takes_defaults) condition = side_road_decide(m, condition);
+  condition = side_road_decide(m, condition);
   unsigned largest = m->frame->limits[PURPOSE_HELP] ? LARGEST_IN_A_HELPER : LARGEST_GUARD;
   if (guard_larger_than(m->guards, condition, largest))
     condition = guard_abbreviate(m->guards, guard_simplify(m->guards, condition, m->path), largest);

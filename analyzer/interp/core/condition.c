@@ -113,8 +113,9 @@ static Guard none_of_one(Machine *m, Value *value, Value *unused, int variant) {
   const Thing *thing = &value->thing;
   if (value->facts && map_get(&value->facts->answers, topic_none)) return open_question(m, value, topic_none);
   if (thing->role || thing->product || thing->operands[0] || thing->tracked || value->ledger || value->open ||
-      value->is_verdict || value->is_array || thing->depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) ||
-      thing->depends == DEPENDS_LOOP || (thing->depends & DEPENDS_OUTPUT && value->form != FORM_OPAQUE))
+      value->is_verdict || value->is_array || value->is_view ||
+      thing->depends & (DEPENDS_GRADIENT | DEPENDS_PARAMETERS) || thing->depends == DEPENDS_LOOP ||
+      (thing->depends & DEPENDS_OUTPUT && value->form != FORM_OPAQUE))
     return GUARD_NEVER;
   return open_question(m, value, topic_none);
 }
@@ -183,6 +184,8 @@ static Guard equals_constant(Machine *m, Value *symbol, Value *constant) {
     matches = guard_without(m->guards, matches, equals_constant(m, symbol->previous_item, constant));
   facts->unmatched = guard_without(m->guards, facts->unmatched, matches);
   matches = guard_and(m->guards, truthy, matches);
+  if (!is_number && symbol->thing.depends & DEPENDS_LOOP && constant->text == name_of("train"))
+    PUSH(m->arena, m->trace->given.phases, matches);
   if (symbol->thing.role == ROLE_RANK) PUSH(m->arena, m->trace->rank_picks, ((RankPick){&symbol->thing, matches}));
   return answer(m, symbol, topic, matches);
 }
@@ -244,6 +247,8 @@ static Guard less_than_constant(Machine *m, Value *symbol, Value *constant, bool
   if (symbol->thing.role == ROLE_RANK && (reversed ? bound < 0 : bound <= 0)) return reversed;
   if (symbol->thing.role == ROLE_RANK && !reversed && bound == 1) return guard_not(truth_of(m, symbol));
   // Settings are rarely negative, and `if x > 0` here is often `if x` there.
+  if (reversed && bound == 0 && side_road_is_negative(m, symbol))
+    return guard_not(open_test(m, symbol, topic_of(m, "<=", constant), TEST_LESS, constant));
   if (reversed && bound == 0) return noted(m, truth_of(m, symbol), TEST_GREATER, symbol, constant);
   if (symbol->thing.depends & DEPENDS_CLOCK && bound > 1)
     return reversed ? relation_of_symbols(m, OP_LESS, constant, symbol)

@@ -60,13 +60,13 @@ typedef struct Frame {
 // Names that the interpreter itself looks up.
 typedef struct {
   Name init, new_, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, bool_,
-      get, set, star, mode_word, step;
+      get, set, star, mode_word, step, rate;
 } SpecialNames;
 
 // What a setting's default says to an atom.
 typedef struct {
   Answer answer;
-  bool is_guess; // no default is in sight
+  bool stays_open; // no default is in sight, or it has to do with checkpoints
 } UsualAnswer;
 
 struct Machine {
@@ -116,7 +116,8 @@ struct Machine {
   Values classes_in_use; // of which an instance has been made
   unsigned searches, renewals, partings;
   bool is_summarising;
-  bool is_in_a_step; // of an optimizer that the user wrote, whose arithmetic is no step of its own
+  bool keeps_test_open; // no default decides the test that is being evaluated
+  bool is_in_a_step;    // of an optimizer that the user wrote, whose arithmetic is no step of its own
   struct Memos *memos;
   struct Memory *memory; // made when storage is first used
   Values definitions;    // the functions and classes of the entry file
@@ -248,6 +249,12 @@ void budget_charge_inference(Machine *m, const Value *function, unsigned long fr
 void side_road_note(Machine *m, const Test *test);
 // What is left of a test once the defaults have answered it, in a run that takes them.
 Guard side_road_decide(Machine *m, Guard test);
+// In such a run, the text that a setting is by default; any other value as it is.
+Value *side_road_text(Machine *m, Value *value);
+// Whether such a run has a negative default for it, so that `x > 0` is another test than `x`.
+bool side_road_is_negative(const Machine *m, const Value *setting);
+// Whether such a run takes both sides of the `if` statement all the same.
+bool side_road_matters(Machine *m, const Node *statement);
 // Runs the side of an `if` that is taken where `test` holds.
 void execute_branch(Machine *m, Guard test, const Node *branch);
 // Whether the call comes too late in a side road. One that trains or validates makes a main road of it.

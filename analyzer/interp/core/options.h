@@ -21,7 +21,6 @@ typedef struct {
   struct Probe *probe;     // filled in as the run goes, for the trial of a fix; may be NULL
   Launches *launches;      // may be NULL
   Overrides overrides;
-  bool follows_launch;   // the arguments that the launch scripts give the program take the place of defaults too
-  bool takes_defaults;   // a test that a default answers is taken to come out so
-  Strings open_settings; // apart from tests of these, each in backquotes
+  bool follows_launch; // the arguments that the launch scripts give the program take the place of defaults too
+  bool takes_defaults; // a test that a default answers is taken to come out so
 } InterpretOptions;

@@ -12,43 +12,79 @@ static bool is_flag(const Thing *thing) {
 }
 
 // `x > 0` has the atom of `x`, and is what a default of -1 is there for.
-static bool is_shared(const Test *test) {
+static bool is_shared(const Machine *m, const Test *test) {
   const Datum *preset = test->left->preset;
-  return test->kind == TEST_GREATER ? test->constant->number == 0
-                                    : test->kind == TEST_TRUTH && preset && preset->number < 0;
+  return test->kind == TEST_GREATER
+             ? test->constant->number == 0
+             : test->kind == TEST_TRUTH && preset && preset->number < 0 && !m->options->takes_defaults;
 }
 
-static bool is_open(Machine *m, const Thing *setting) {
-  return thing_named(setting, NAMES_SWITCH | NAMES_BACK_END | NAMES_TRAINING | NAMES_VALIDATION) ||
-         (m->options->open_settings.count && setting->label &&
-          strings_contain(&m->options->open_settings, arena_format(m->arena, "`%s`", setting->label)));
+static bool is_open(const Thing *setting) {
+  return thing_named(setting, NAMES_SWITCH | NAMES_BACK_END | NAMES_TRAINING | NAMES_VALIDATION);
 }
 
 void side_road_note(Machine *m, const Test *test) {
   const Thing *setting = test->left;
-  if (test->right || test->atom <= GUARD_ALWAYS || is_shared(test)) return;
+  if (test->right || test->atom <= GUARD_ALWAYS || is_shared(m, test)) return;
   Answer answer = setting->preset ? test_answer(test->kind, setting->preset, test->constant)
                   : test->kind == TEST_TRUTH && is_flag(setting) ? ANSWER_NO
                                                                  : ANSWER_UNKNOWN;
-  if (!answer || is_open(m, setting)) return;
+  if (!answer || is_open(setting)) return;
   unsigned atom = guard_cases(m->guards, test->atom).atom;
   while (m->usual_answers.count <= atom) PUSH(m->arena, m->usual_answers, ((UsualAnswer){0}));
-  m->usual_answers.items[atom] = (UsualAnswer){answer, .is_guess = !setting->preset};
+  m->usual_answers.items[atom] =
+      (UsualAnswer){answer, .stays_open = !setting->preset || thing_named(setting, NAMES_SAVING | NAMES_RESTORING)};
 }
 
 static UsualAnswer usual_answer(const Machine *m, unsigned atom) {
   return atom < m->usual_answers.count ? m->usual_answers.items[atom] : (UsualAnswer){0};
 }
 
-Guard side_road_decide(Machine *m, Guard test) {
+static Guard decided(Machine *m, Guard test) {
   enum { LARGEST_DECIDED = 14 };
   if (test <= GUARD_ALWAYS || guard_larger_than(m->guards, test, LARGEST_DECIDED)) return test;
   GuardCases cases = guard_cases(m->guards, test);
   UsualAnswer usual = usual_answer(m, cases.atom);
-  if (usual.answer && !usual.is_guess)
-    return side_road_decide(m, usual.answer == ANSWER_YES ? cases.then : cases.otherwise);
-  Guard then = side_road_decide(m, cases.then), otherwise = side_road_decide(m, cases.otherwise);
+  if (usual.answer && !usual.stays_open) return decided(m, usual.answer == ANSWER_YES ? cases.then : cases.otherwise);
+  Guard then = decided(m, cases.then), otherwise = decided(m, cases.otherwise);
   return guard_select(m->guards, guard_of_atom(m->guards, cases.atom), then, otherwise);
+}
+
+static bool is_in_a_checkpoint(const Machine *m) {
+  for (const Frame *frame = m->frame; frame && frame->function; frame = frame->caller) {
+    Conventions named = conventions_of(frame->function->closure.function->name);
+    if (named & NAMES_SAVING || (named & NAMES_RESTORING && !(named & (NAMES_LOADER | NAMES_SETTINGS)))) return true;
+  }
+  return false;
+}
+
+Guard side_road_decide(Machine *m, Guard test) {
+  if (!m->options->takes_defaults || m->keeps_test_open) return test;
+  Guard left = decided(m, test);
+  if (left == test || is_in_a_checkpoint(m)) return test;
+  m->trace->given.has_taken_defaults |= !m->run;
+  return left;
+}
+
+Value *side_road_text(Machine *m, Value *value) {
+  const Datum *preset = value->kind == VALUE_OPAQUE && m->options->takes_defaults ? value->thing.preset : NULL;
+  if (!preset || preset->kind != DATUM_TEXT || value->harmless || m->keeps_test_open || is_open(&value->thing) ||
+      thing_named(&value->thing, NAMES_SAVING | NAMES_RESTORING))
+    return value;
+  m->trace->given.has_taken_defaults |= !m->run;
+  return value_string(m, preset->text);
+}
+
+bool side_road_is_negative(const Machine *m, const Value *setting) {
+  const Datum *preset = m->options->takes_defaults ? setting->thing.preset : NULL;
+  return preset && preset->kind == DATUM_NUMBER && preset->number < 0 && !setting->thing.role;
+}
+
+// A recipe tells of checkpoints and of ranks under any settings.
+bool side_road_matters(Machine *m, const Node *statement) {
+  static const char words[] = "save(|save_|load(|state_dict(|checkpoint(|resume|Distributed|DDP(|init_process_group(";
+  const Source *source = m->frame->scope->module->source;
+  return m->options->takes_defaults && !source->is_model && node_mentions(m, source, statement, words);
 }
 
 static bool may_usually_hold(const Machine *m, Guard test) {

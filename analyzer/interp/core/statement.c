@@ -42,13 +42,14 @@ static bool asks_for_several_ranks(const Machine *m, const Node *test) {
 }
 
 static void execute_if(Machine *m, const Node *node) {
-  Guard truth = truth_of(m, evaluate(m, node->branch.test));
-  if (m->options->takes_defaults) truth = side_road_decide(m, truth);
+  bool was_open = m->keeps_test_open;
+  m->keeps_test_open = side_road_matters(m, node);
+  Guard truth = side_road_decide(m, truth_of(m, evaluate(m, node->branch.test))), test = branch_condition(m, truth);
+  m->keeps_test_open = was_open;
   // Programs work, so a check that always fails is one that we have misjudged.
   if (truth == GUARD_ALWAYS && !node->branch.otherwise && block_ends_in_raise(node->branch.then) &&
       !machine_in_model(m) && !asks_for_several_ranks(m, node->branch.test))
     return;
-  Guard test = branch_condition(m, truth);
   if (test > GUARD_ALWAYS && !machine_in_model(m)) note_branch(m, node, test);
   Guard entry = m->path;
   Guard then_entry = m->path = guard_and(m->guards, entry, test);

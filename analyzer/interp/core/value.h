@@ -116,6 +116,7 @@ struct Value {
   bool keeps_callbacks; // an unseen object or library that has been given some
   bool launched;        // an asynchronous collective has written it
   bool is_array;        // surely one tensor, and not a list of them
+  bool is_view;         // a tensor with another shape, and so not None
   bool is_input;        // a forward pass has run on it
   bool is_gradient;     // still proportional to the parameters' gradients
   Form form;

@@ -216,6 +216,8 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
       if (machine_must(m, truth_of(m, call(m, hook, &(Arguments){.positional = {all, 3, 3}})))) return;
     }
     opaque_member(m, object, name, name);
+    if (m->pass && name == m->names.rate)
+      fact_add(m, name_of("sets rate"), value_derive_from(m, value, NULL), object, m->path);
   } else if (object->kind != VALUE_INSTANCE && object->kind != VALUE_FUNCTION) {
     return;
   }

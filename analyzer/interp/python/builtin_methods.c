@@ -141,6 +141,10 @@ static Value *string_method(Machine *m, Value *string, Name name, const Argument
       arguments->positional.count < 2 && !arguments->keywords.count &&
       (!first || (first->kind == VALUE_STRING && *first->text)))
     return text_split(m, string->text, first ? first->text : NULL, " \n");
+  if (is(name, "strip") && !first && !strpbrk(string->text, " \n\t\\")) return string;
+  if (is(name, "replace") && first && first->kind == VALUE_STRING && length < IR_LONGEST_STRING &&
+      !strchr(first->text, '\\') && !strstr(string->text, first->text))
+    return string;
   if (!is(name, "format")) return NULL;
   Values pieces = arguments_after(m, string, arguments).positional;
   for (unsigned i = 0; i < arguments->keywords.count; i++) PUSH(m->arena, pieces, arguments->keywords.items[i].value);

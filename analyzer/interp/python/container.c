@@ -115,7 +115,7 @@ static Value *read_entry(Machine *m, Value *dict, Value *key, Value *fallback) {
 
 Value *dict_read(Machine *m, Value *dict, Value *key, Value *fallback) {
   Split split = split_begin(m, key);
-  while (split_next(&split)) split_give(&split, read_entry(m, dict, split.value, fallback));
+  while (split_next(&split)) split_give(&split, read_entry(m, dict, side_road_text(m, split.value), fallback));
   return split_end(&split);
 }
 
@@ -146,6 +146,7 @@ static void fill_missing_entry(Machine *m, Value *dict, Value *key) {
 }
 
 Guard dict_has(Machine *m, Value *dict, Value *key) {
+  key = side_road_text(m, key);
   const Slot *own = map_get(&dict->fields, key_of(m, key));
   Guard has = own && own->value ? own->defined : GUARD_NEVER;
   if (dict->inner || (!own && dict->fields.entries.count > MOST_KEYS_TO_TRY && !value_is_constant(key)))

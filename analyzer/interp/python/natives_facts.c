@@ -1,7 +1,7 @@
 // The intrinsic with which a model states what its framework was told to do.
 #include "interp/python/python.h"
 
-static void add_fact(Machine *m, Name topic, Value *value, const Value *subject, Guard guard) {
+void fact_add(Machine *m, Name topic, Value *value, const Value *subject, Guard guard) {
   Fact fact = {.topic = topic,
                .subject = subject->kind > VALUE_NONE ? &subject->thing : NULL,
                .value = &value->thing,
@@ -9,7 +9,8 @@ static void add_fact(Machine *m, Name topic, Value *value, const Value *subject,
                .guard = guard,
                .place = m->place,
                .run = m->run,
-               .events = m->trace->events.count};
+               .events = m->trace->events.count,
+               .things = m->things};
   if (guard != GUARD_NEVER) PUSH(m->arena, m->trace->given.facts, fact);
 }
 
@@ -21,10 +22,10 @@ NATIVE(state) {
     Split values = split_begin(m, native_argument(m, arguments, 1, NULL));
     while (split_next(&values)) {
       if (values.value->kind == VALUE_BOOL) {
-        add_fact(m, topic->text, m->yes, subjects.value, guard_and(m->guards, m->path, values.value->truth));
-        add_fact(m, topic->text, m->no, subjects.value, guard_without(m->guards, m->path, values.value->truth));
+        fact_add(m, topic->text, m->yes, subjects.value, guard_and(m->guards, m->path, values.value->truth));
+        fact_add(m, topic->text, m->no, subjects.value, guard_without(m->guards, m->path, values.value->truth));
       } else {
-        add_fact(m, topic->text, values.value, subjects.value, m->path);
+        fact_add(m, topic->text, values.value, subjects.value, m->path);
       }
     }
     split_end(&values);

@@ -40,7 +40,7 @@ static Guard is_instance_of(Machine *m, Value *value, Value *type) {
 }
 
 FOR_EACH_ALTERNATIVE(is_each_an_instance) {
-  return value_bool(m, is_instance_of(m, first, native_argument(m, arguments, 1, NULL)));
+  return value_bool(m, is_instance_of(m, side_road_text(m, first), native_argument(m, arguments, 1, NULL)));
 }
 
 // One rank's value out of sight is most likely of the type that the other ranks have in its place.
@@ -92,7 +92,8 @@ static Value *attribute_by_name(Machine *m, Value *object, Value *name, Value *f
 
 FOR_EACH_ALTERNATIVE(get_attribute) {
   Split split = split_begin(m, native_argument(m, arguments, 1, NULL));
-  while (split_next(&split)) split_give(&split, attribute_by_name(m, first, split.value, argument(arguments, 2, NULL)));
+  while (split_next(&split))
+    split_give(&split, attribute_by_name(m, first, side_road_text(m, split.value), argument(arguments, 2, NULL)));
   return split_end(&split);
 }
 

@@ -98,6 +98,15 @@ static void note_rate(Machine *m, Value *made, const Arguments *arguments) {
   if (hook) call_with(m, hook, made, rate);
 }
 
+// A class of loaders takes the size of a batch as PyTorch's does. A function may well divide it first.
+static void note_batch(Machine *m, const Value *callee, Value *made, const Arguments *arguments) {
+  Value *size = argument(arguments, ~0U, "batch_size");
+  Name name = callee->thing.label;
+  if (!size || !name || !isupper((unsigned char)*name) || !ends_with(name, "DataLoader")) return;
+  Value *hook = m->opaque_class ? class_member(m, m->opaque_class, name_of("_made_with_batch"), NULL) : NULL;
+  if (hook) call_with(m, hook, made, size);
+}
+
 static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments) {
   Value *namesake = namesake_of(m, callee);
   if (namesake) return call(m, namesake, arguments);
@@ -113,6 +122,7 @@ static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments)
   result->thing.constructed =
       callee->thing.label && isupper((unsigned char)callee->thing.label[0]) && !may_be_given_a_model(m, arguments);
   if (callee->may_be_model || callee->kind == VALUE_INSTANCE) escape(m, callee, result);
+  note_batch(m, callee, result, arguments);
   note_rate(m, result, arguments);
   return result;
 }

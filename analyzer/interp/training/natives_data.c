@@ -32,7 +32,7 @@ FOR_EACH_ALTERNATIVE(may_identify) {
 typedef struct {
   const Pass *outer;
   Guard path;
-  bool is_uneven, may_be_endless;
+  bool is_uneven, may_be_endless, is_dealt;
 } Stream;
 
 static void note_item(Machine *m, Value *item, void *context) {
@@ -48,17 +48,27 @@ static void note_item(Machine *m, Value *item, void *context) {
   stream->is_uneven |= guard_keep(m->guards, own, dealt) != GUARD_ALWAYS;
 }
 
+// As `items[rank::W]` does, on all the paths on which the ranks have been counted.
+static bool deals_to_all_ranks(Machine *m, const Event *event, Guard path) {
+  return event->kind == EVENT_IDENTIFY && event->how == HOW_SHARD && event->amount && event->other &&
+         event->amount->role == ROLE_RANK && event->amount->extent != EXTENT_MACHINE &&
+         event->other->role == ROLE_WORLD &&
+         guard_implies(m->guards, path,
+                       guard_forget(m->guards, event->guard, DEPENDS_SWITCH | DEPENDS_LOOP | DEPENDS_UNSEEN));
+}
+
 // What the stream does on the way is none of the program's events.
-FOR_EACH_ALTERNATIVE(ends_unevenly) {
-  Stream stream = {m->pass, m->path, false, false};
+static Stream stream_of(Machine *m, Value *data) {
+  Stream stream = {.outer = m->pass, .path = m->path};
   Guard ended = m->ended;
   Trace *trace = m->trace;
   unsigned events = trace->events.count, exits = trace->exits.count, branches = trace->branches.count;
   m->forward_depth++;
-  iterate(m, first, &(Visitor){note_item, &stream});
+  iterate(m, data, &(Visitor){note_item, &stream});
   m->forward_depth--;
   for (unsigned i = events; i < trace->events.count; i++) {
     stream.may_be_endless |= trace->events.items[i]->kind == EVENT_COLLECTIVE;
+    stream.is_dealt |= deals_to_all_ranks(m, trace->events.items[i], stream.path);
     trace->events.items[i]->guard = GUARD_NEVER;
   }
   // A stream that stops by itself may well stop on all ranks alike.
@@ -68,7 +78,17 @@ FOR_EACH_ALTERNATIVE(ends_unevenly) {
   trace->branches.count = branches;
   m->path = stream.path;
   m->ended = ended;
+  return stream;
+}
+
+FOR_EACH_ALTERNATIVE(ends_unevenly) {
+  Stream stream = stream_of(m, first);
   return value_bool(m, stream.is_uneven && !stream.may_be_endless);
+}
+
+// Only a recipe asks.
+FOR_EACH_ALTERNATIVE(deals_by_rank) {
+  return value_bool(m, m->options->follows_launch && stream_of(m, first).is_dealt);
 }
 
 NATIVE(uneven) {
@@ -79,6 +99,7 @@ const Native data_natives[] = {
     {"ignores_argument", ignores_argument, 0},
     {"may_identify", may_identify, 0},
     {"ends_unevenly", ends_unevenly, 0},
+    {"deals_by_rank", deals_by_rank, 0},
     {"uneven", uneven, 0},
     {NULL, NULL, 0},
 };

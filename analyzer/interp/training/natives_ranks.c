@@ -303,6 +303,7 @@ FOR_EACH_ALTERNATIVE(element_count) {
   if (first->is_selection) return tensor_first_axis(m, first);
   Value *count = value_derive_from(m, tensor_first_axis(m, first), NULL);
   count->thing.is_total = tensor_first_axis(m, first) == m->batch;
+  if (count->thing.is_total) counter_ticks(m, count);
   return count;
 }
 

@@ -202,6 +202,8 @@ FOR_EACH_ALTERNATIVE(has_batch_norm) {
 
 FOR_EACH_ALTERNATIVE(is_counter) { return value_bool(m, first->thing.depends == DEPENDS_LOOP); }
 
+FOR_EACH_ALTERNATIVE(is_count) { return value_bool(m, first->thing.is_total); }
+
 FOR_EACH_ALTERNATIVE(is_tensor) { return value_bool(m, value_is_tensor(first)); }
 
 FOR_EACH_ALTERNATIVE(is_buffer) { return value_bool(m, first->buffer != NULL); }
@@ -378,6 +380,7 @@ const Native training_natives[] = {
     {"has_gradients", depends_on, DEPENDS_GRADIENT},
     {"has_world_size", depends_on, DEPENDS_WORLD},
     {"has_rank", depends_on, DEPENDS_RANK | DEPENDS_RANK_SLICE},
+    {"is_rank_slice", depends_on, DEPENDS_RANK_SLICE},
     {"has_entropy", depends_on, DEPENDS_ENTROPY},
     {"has_unseen", depends_on, DEPENDS_UNSEEN},
     {"has_clock", depends_on, DEPENDS_CLOCK},
@@ -393,6 +396,7 @@ const Native training_natives[] = {
     {"as_array", as_array, 0},
     {"has_batch_norm", has_batch_norm, 0},
     {"is_counter", is_counter, 0},
+    {"is_count", is_count, 0},
     {"is_tensor", is_tensor, 0},
     {"is_tracked", is_tracked, 0},
     {"is_per_sample", is_per_sample, 0},

@@ -81,7 +81,9 @@ static TensorShape shape_of_sizes(Machine *m, Value *sizes, TensorShape column) 
 }
 
 FOR_EACH_ALTERNATIVE(reshaped) {
-  return viewed_as(m, first, shape_of_sizes(m, native_argument(m, arguments, 1, NULL), SHAPE_RAISED));
+  Value *view = viewed_as(m, first, shape_of_sizes(m, native_argument(m, arguments, 1, NULL), SHAPE_RAISED));
+  view->is_view = view->kind == VALUE_OPAQUE;
+  return view;
 }
 
 FOR_EACH_ALTERNATIVE(squeezed) {

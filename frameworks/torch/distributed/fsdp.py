@@ -1,4 +1,5 @@
 import _groups
+import _types
 import _unlisted
 import ranklint as rl
 
@@ -11,7 +12,7 @@ from .device_mesh import DeviceMesh
 fully_sharded_data_parallel = sharded_grad_scaler = api = wrap = _fully_shard = _self
 _HARMLESS = (
     " BackwardPrefetch CPUOffload CPUOffloadPolicy FSDPModule FullOptimStateDictConfig FullStateDictConfig"
-    " LocalOptimStateDictConfig LocalStateDictConfig MixedPrecision MixedPrecisionPolicy OffloadPolicy"
+    " LocalOptimStateDictConfig LocalStateDictConfig OffloadPolicy"
     " OptimStateDictConfig OptimStateKeyType ShardedOptimStateDictConfig ShardedStateDictConfig StateDictConfig"
     " StateDictSettings UnshardHandle register_fsdp_forward_method share_comm_ctx "
 )
@@ -24,6 +25,23 @@ class ShardingStrategy:
     HYBRID_SHARD = "hybrid"
     _HYBRID_SHARD_ZERO2 = "hybrid gradients"
     NO_SHARD = "none"
+
+
+class MixedPrecision:
+    def __init__(self, param_dtype: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self.param_dtype = param_dtype
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.member(_NAMES, name)
+
+
+MixedPrecisionPolicy = MixedPrecision
+
+
+def _type_under(policy: rl.Value) -> rl.Value:
+    if not rl.is_seen(policy):
+        return rl.unseen()
+    return _types.word_or_value(policy.param_dtype) if isinstance(policy, MixedPrecision) else None
 
 
 class StateDictType:
@@ -53,7 +71,7 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
     def __init__(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.world(None)
         rl.wrap(module, other=self, how="sharded")
-        rl.state("policy", kwargs.get("mixed_precision"))
+        rl.state("policy", rl.each(kwargs.get("mixed_precision"), _type_under))
         self.module = module
         self._group = args[0] if args else kwargs.get("process_group", kwargs.get("device_mesh"))
         strategy = kwargs.get("sharding_strategy")
@@ -97,7 +115,7 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
 
 def fully_shard(module: rl.Value, **kwargs: rl.Value) -> rl.Value:
     """FSDP 2 changes the module in place, so each of its forward passes announces the reduction."""
-    rl.state("policy", kwargs.get("mp_policy"))
+    rl.state("policy", rl.each(kwargs.get("mp_policy"), _type_under))
     return _averaged(module, kwargs, "in place")
 
 

@@ -17,6 +17,7 @@ class LRScheduler:
         self.base_lrs = [group["lr"] for group in optimizer.param_groups] if rl.is_seen(optimizer) else rl.unseen()
         self._position = rl.counter()
         if not rl.mentions(self, "def step("):
+            rl.state("schedule class", type(self), of=self)
             rl.schedule(self, other=optimizer, amount=length, how=self._shape)
         if rl.is_resumed((length, args, kwargs)) or not rl.known(kwargs.get("last_epoch")):
             rl.restore(self)

@@ -15,7 +15,7 @@ class Dataset:
         contents = rl.contents(self)
         if rl.has_rank(contents) or rl.has_world_size(contents) or rl.has_entropy(contents):
             return False
-        return rl.is_closed(self) and not rl.mentions(self, "rank|world|shard|dist.|process_index|hvd.")
+        return rl.is_closed(self) and not rl.mentions(self, "rank|RANK|world|WORLD|shard|dist.|process_index|hvd.")
 
     def _shape(self, batch: rl.Value) -> None:
         pass
@@ -235,6 +235,8 @@ class DataLoader:
         workers = args[0] if args else kwargs.get("num_workers", 0)
         if not (rl.known(workers) and workers <= 1) and "worker_init_fn" not in kwargs and _is_own(dataset):
             _fork(self, workers)
+        if _is_own(dataset) and isinstance(dataset, IterableDataset) and rl.deals_by_rank(dataset):
+            rl.state("split", True, of=self)
         self._generator = kwargs.get("generator")
         self._shuffles = shuffle
         self._takes_all = rl.known(sampler) and sampler is None and rl.known(batch_sampler) and batch_sampler is None
@@ -260,7 +262,9 @@ class DataLoader:
     def __iter__(self) -> rl.Value:
         size = None
         if rl.is_seen(self.batch_sampler):
-            next(iter(self.batch_sampler))
+            order = iter(self.batch_sampler)
+            if rl.is_rank_slice((order, next(order))):
+                rl.state("split", True, of=self)
             if isinstance(self.batch_sampler, BatchSampler):
                 size = self.batch_sampler.batch_size
         if self._draws_at_random:
