@@ -18,7 +18,7 @@ typedef struct {
   bool makes_progress, reaches_milestones, differentiates, meets_others, runs_own_model;
   unsigned calls;
   unsigned long steps, inference_steps;
-  unsigned long forward_steps[2]; // with autograd off, and on: a validation must not take the steps of the training
+  unsigned long forward_steps[2]; // with autograd off, and on
 } Account;
 
 static Account *account_of(Machine *m, const Value *function) {
@@ -174,6 +174,12 @@ static bool repeats_an_experiment(const Machine *m, const Value *function, const
          function->closure.scope->module == m->entry && function->closure.scope->kind == SCOPE_MODULE;
 }
 
+// A recipe describes the training pass, so there a validation must not take its steps.
+static unsigned long steps_in_passes(Machine *m, const Account *account) {
+  bool is_apart = m->options->takes_defaults && machine_can(m, m->recording);
+  return account->forward_steps[true] + (is_apart ? 0 : account->forward_steps[false]);
+}
+
 const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose) {
   if (budget_is_too_deep(m)) return "the calls are nested too deeply";
   if (function->closure.scope->module->source->is_model) return NULL;
@@ -194,9 +200,7 @@ const char *budget_refusal(Machine *m, const Value *function, const Value *recei
   if (guard_larger_than(m->guards, m->path, 2 * LARGEST_PATH))
     return "the conditions that lead to it are too intricate";
   // Every pass through a network shows the same, and only the part that computes the loss bears on the ledger.
-  unsigned long in_passes = !m->forward_depth ? 0
-                                              : account->forward_steps[true] +
-                                                    (machine_can(m, m->recording) ? 0 : account->forward_steps[false]);
+  unsigned long in_passes = m->forward_depth ? steps_in_passes(m, account) : 0;
   bool is_known_part = m->steps > STEPS_FOR_A_PART && in_passes > STEPS_FOR_INFERENCE &&
                        (!function_mentions(m, function, "loss") || in_passes > STEPS_FOR_A_PART);
   if (is_known_part || repeats_an_experiment(m, function, account) || is_overdrawn(m, function, account, purpose))
