@@ -75,9 +75,12 @@ static bool is_spent_for(const Machine *m, Purpose purpose) {
 bool budget_abandons(const Machine *m) {
   enum { STEPS_OF_GRACE = 20000 };
   const Frame *frame = m->frame;
-  return m->steps > frame->step_limit + STEPS_OF_GRACE && frame->first_step + STEPS_OF_GRACE < m->steps &&
-         frame->function && !frame->consumer && m->last_milestone < frame->first_step && is_large(m) &&
-         !machine_in_model(m) && frame->scope->module != m->entry;
+  if (m->steps <= frame->first_step + STEPS_OF_GRACE) return false;
+  bool is_idle_errand = frame->limits[PURPOSE_ERRAND] && m->steps > frame->limits[PURPOSE_ERRAND] + STEPS_OF_GRACE &&
+                        m->steps > m->progress + STEPS_OF_GRACE;
+  return (is_idle_errand || m->steps > frame->step_limit + STEPS_OF_GRACE) && frame->function && !frame->consumer &&
+         m->last_milestone < frame->first_step && is_large(m) && !machine_in_model(m) &&
+         frame->scope->module != m->entry;
 }
 
 bool budget_cuts_loops(const Machine *m) {
