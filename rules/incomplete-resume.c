@@ -192,10 +192,29 @@ static void check_every_rank(Trace *trace, Findings *out, const Event *step) {
   findings_note(out, finding, step->place, "the others step with their moments at 0");
 }
 
+static void check_empty_state(Trace *trace, Findings *out, const Event *restore) {
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->subject != restore->subject || step->index < restore->index || !step->pass) continue;
+    Claim claim = claim_on(guard_and(trace->guards, restore->guard, step->guard));
+    claim_lacks(trace, &claim, (Question){EFFECT_FILL, restore->subject, .before = restore});
+    Finding *finding = claim_report(trace, out, &claim, restore->place,
+                                    "a resumed run starts with the optimizer's moments at 0: a distributed load fills "
+                                    "only the state that is there, and a new optimizer has none");
+    if (!finding) return;
+    finding->label = "this state holds no moments";
+    finding->help = "take the state with `get_optimizer_state_dict`, which makes the moments first";
+    findings_note(out, finding, step->place, "the first step");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++)
     if (!cycles->list.items[i].previous) check_every_rank(trace, out, cycles->list.items[i].step);
+  EACH_EVENT(restore, trace, EVENT_RESTORE) {
+    if (restore->how == HOW_EMPTY) check_empty_state(trace, out, restore);
+  }
   EACH_EVENT(resume, trace, EVENT_RESUME) {
     EACH_EVENT(load, trace, EVENT_LOAD) {
       if (!belongs_to(trace, load, resume)) continue;

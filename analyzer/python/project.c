@@ -180,7 +180,12 @@ static Leads search(Program *program, const Module *near, Query query) {
   for (Folder *above = top; is_within_a_root(project, above = folder_parent(above));)
     if (folder_is_package(above)) top = above;
   while (folder_parent(top) && folder_is_package(folder_parent(top))) top = folder_parent(top);
-  return catalog_search(project->catalog, top, query);
+  Leads leads = catalog_search(project->catalog, top, query);
+  // Its top folder may lack one too, and a registry is filled from beside the package that holds it.
+  Folder *above = folder_parent(top);
+  bool may_be_beside = query.kind == QUERY_DECORATED && !leads.total && folder_is_package(top) && above &&
+                       is_within_a_root(project, folder_parent(above));
+  return may_be_beside ? catalog_search(project->catalog, above, query) : leads;
 }
 
 PythonProject *python_project_new(const char *const *roots, unsigned count) {

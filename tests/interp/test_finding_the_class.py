@@ -122,3 +122,40 @@ def test_a_training_call_is_followed_after_a_costly_helper(ranklint):
     plain += f"def make(x):\n    table = {{}}\n{waste}    return b(x)\n"
     ranklint.write({"pkg/plain.py": plain})
     assert found(ranklint, ".") == ["pkg/work.py"]
+
+
+SECTIONS = """\
+class Registry:
+    mapping = {"workers": {}, "models": {}}
+
+    @classmethod
+    def register_worker(cls, name):
+        def add(kind):
+            cls.mapping["workers"][name] = kind
+            return kind
+        return add
+
+    @classmethod
+    def get_worker_class(cls, name):
+        return cls.mapping["workers"].get(name, None)
+
+registry = Registry()
+"""
+
+
+@pytest.mark.parametrize("key", ['"plain"', "sys.argv[1]"])
+def test_a_registry_with_sections(ranklint, key):
+    head = 'from pkg.sections import registry\n@registry.register_worker("plain")\nclass Worker:'
+    write(ranklint, head, "from pkg.sections import registry", f"worker = registry.get_worker_class({key})(model)")
+    ranklint.write({"pkg/sections.py": SECTIONS})
+    assert "backward" in ranklint("trace", "run.py").stdout
+    assert found(ranklint, ".") == ["pkg/work.py"]
+
+
+def test_a_registry_in_a_top_folder_that_is_no_package(ranklint):
+    making = "worker = core.FUNCTIONS[sys.argv[1]](model)"
+    script = SCRIPT.format(imports="", making=making).replace("from pkg import", "from top.tools import")
+    work = f"import torch\nfrom top.tools import core\n@core.register\nclass Worker:\n{STEP}"
+    files = {"top/tools/core.py": CORE, "top/workers/work.py": work, "run.py": script}
+    ranklint.write(files | {"top/tools/__init__.py": "", "top/workers/__init__.py": ""})
+    assert found(ranklint, ".") == ["top/workers/work.py"]

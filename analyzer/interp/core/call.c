@@ -151,6 +151,7 @@ static Value *call_function(Machine *m, Value *function, Value *receiver, const 
   // Where we have taken a base class for its subclass, the result is the subclass's and not None.
   if (!m->result_dropped && declared_without_body(definition)) return unseen_result(m, arguments);
   if (function->closure.decorator) pass_through_decorator(m, function->closure.decorator, arguments);
+  if (receiver && !is_model_function(function)) registry_fill_section(m, function, arguments);
   Scope *scope = arguments_bind(m, function, code, arguments);
   if (!receiver && function->closure.scope->kind == SCOPE_CLASS) receiver = argument(arguments, 0, NULL);
   if (!code->is_generator) return run_to_result(m, function, scope, receiver, arguments, purpose);

@@ -147,6 +147,16 @@ static bool imports_only_models(Machine *m, const Node *body) {
 
 static void run_finally(Machine *m, const void *block) { execute(m, block); }
 
+// An iterator's handler that passes `StopIteration` on has run once in each epoch, which is no accident.
+static void end_an_epoch(Machine *m, const Node *handler) {
+  const Value *function = m->frame->function;
+  if (!function || function->closure.function->name != m->names.next || handler->items.count < 2) return;
+  Guard entry = m->path, has_ended = guard_atom(m->guards, DEPENDS_UNSEEN | DEPENDS_LOOP);
+  m->path = guard_and(m->guards, entry, has_ended);
+  for (unsigned i = 0; i + 1 < handler->items.count; i++) execute(m, handler->items.items[i]);
+  m->path = entry;
+}
+
 // We do not know where an exception is raised, so either the body runs whole or one handler runs in its place.
 void execute_try(Machine *m, const Node *node) {
   Guard entry = m->path;
@@ -155,7 +165,10 @@ void execute_try(Machine *m, const Node *node) {
   if (imports_only_models(m, node->attempt.body)) handlers.count = 0;
   Guard *caught = NEW_ARRAY(m->arena, Guard, handlers.count + 1);
   for (unsigned i = 0; i < handlers.count; i++) {
-    if (block_ends_in_raise(handlers.items[i])) continue;
+    if (block_ends_in_raise(handlers.items[i])) {
+      end_an_epoch(m, handlers.items[i]);
+      continue;
+    }
     caught[i] = guard_and(m->guards, unfailing, guard_atom(m->guards, DEPENDS_UNSEEN | DEPENDS_RAISED));
     unfailing = guard_without(m->guards, unfailing, caught[i]);
   }

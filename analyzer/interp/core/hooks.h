@@ -36,6 +36,8 @@ void declare(Machine *m, Value *value, Scope *scope, Name annotation);
 Value *declared_member(Machine *m, Value *object, Name name);
 // The function that the project puts in this unknown field of one of its classes; or NULL.
 Value *declared_callable(Machine *m, const Value *field);
+// Before `registry.get_model(key)` runs, so do the definitions under `@registry.register_model`.
+void registry_fill_section(Machine *m, const Value *getter, const Arguments *arguments);
 // Whether it is an abstract method that does nothing.
 bool declared_without_body(Function *function);
 // Turns the result of a call of an unknown class into an instance of those few that have this method, if it trains.

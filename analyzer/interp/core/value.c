@@ -90,6 +90,7 @@ static void presume_meaning(Thing *thing) {
     thing->role = ROLE_RANK;
     // A launcher passes this option. The parameter of a function that nothing calls may be anything.
     if (thing->depends == DEPENDS_CONFIG && named & NAMES_LOCAL) thing->extent = EXTENT_MACHINE;
+    if (named & NAMES_GLOBAL) thing->extent = EXTENT_JOB;
     thing->depends |= DEPENDS_RANK;
   } else if (named & NAMES_RANK_TEST) {
     thing->role = ROLE_RANK_TEST;

@@ -66,6 +66,8 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if (op == OP_SUBTRACT && a->thing.operands[0] && number_same(a->thing.operands[1], &b->thing) &&
       *memo_slot(m, OP_ADD, (Value *)a->thing.operands[0], (Value *)a->thing.operands[1]) == a)
     return (Value *)a->thing.operands[0];
+  if (op == OP_ADD && a->thing.arithmetic == '-' && a->thing.operands[1] == &b->thing)
+    return (Value *)a->thing.operands[0];
   Value **known = memo_slot(m, (int)op, a, offset_key(m, op, a, b));
   if (*known) return *known;
   double folded = 0;

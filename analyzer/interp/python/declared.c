@@ -342,3 +342,14 @@ void registry_fill(Machine *m, Value *dict, const Value *key) {
     if (name && node_mentions(m, module->source, node, registry->name)) run_registered(m, module, name, text);
   }
 }
+
+void registry_fill_section(Machine *m, const Value *getter, const Arguments *arguments) {
+  Name name = getter->closure.function->name;
+  Value *key = argument(arguments, 1, "name");
+  if (!key || !name || !starts_with(name, "get_") || m->definition_depth || getter->closure.scope->kind != SCOPE_CLASS)
+    return;
+  int length = (int)(strlen(name) - strlen("get_") - (ends_with(name, "_class") ? strlen("_class") : 0));
+  Name adder = name_of(arena_format(m->arena, "register_%.*s", length, name + strlen("get_")));
+  if (class_member(m, getter->closure.scope->owner, adder, NULL))
+    run_registered(m, getter->closure.scope->module, adder, preset_text(choice_narrow(m, key)));
+}

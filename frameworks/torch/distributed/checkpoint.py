@@ -59,6 +59,9 @@ def load(
         for key, part in list(state_dict.items()):
             if rl.known(key) and (rl.known(part) or rl.has_parameters(part)):
                 state_dict[key] = stored[key]
+            elif not rl.is_seen(part) and rl.is_seen(part._owner):
+                # It reads only what the dict has a place for, and a new optimizer has no moments yet.
+                part._owner()._asked_for_nothing = True
             else:
                 rl.restore(None)
                 rl.unseen(part)

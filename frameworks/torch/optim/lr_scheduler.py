@@ -3,17 +3,27 @@
 import ranklint as rl
 
 
+def _own_length(schedule: rl.Value) -> rl.Value:
+    """What a class of the program's has kept as its number of steps, before it starts."""
+    for name in ("total_iters", "total_steps", "max_steps", "max_iters", "num_training_steps", "t_total", "T_max"):
+        if rl.is_closed(schedule) and hasattr(schedule, name):
+            return getattr(schedule, name)
+    return None
+
+
 class LRScheduler:
+    _length: rl.Value = None
     _shape = ""
     # What an engine has made of a call of `step`.
     _advances: rl.Value = None
     _skips: rl.Value = None
 
     def __init__(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        self._start(optimizer, None, args, kwargs)
+        self._start(optimizer, _own_length(self), args, kwargs)
 
     def _start(self, optimizer: rl.Value, length: rl.Value, args: rl.Value, kwargs: rl.Value) -> None:
         self.optimizer = optimizer
+        self._length = length
         self.base_lrs = [group["lr"] for group in optimizer.param_groups] if rl.is_seen(optimizer) else rl.unseen()
         self._position = rl.counter()
         if not rl.mentions(self, "def step("):
@@ -125,11 +135,23 @@ class ReduceLROnPlateau(_Relative):
         rl.advance(self)
 
 
+def _is_list_of(items: rl.Value, count: int) -> bool:
+    return rl.is_seen(items) and isinstance(items, list) and rl.known(len(items)) and len(items) == count
+
+
+def _length_after_warm_up(parts: rl.Value, milestones: rl.Value) -> rl.Value:
+    if not _is_list_of(parts, 2) or not _is_list_of(milestones, 1):
+        return None
+    decays = rl.is_seen(parts[1]) and isinstance(parts[1], (CosineAnnealingLR, PolynomialLR))
+    return parts[1]._length + milestones[0] if decays else None
+
+
 class SequentialLR(_Relative):
     _shape = "sequential"
 
     def __init__(self, optimizer: rl.Value, schedulers: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        self._start(optimizer, None, args, kwargs)
+        milestones = args[0] if args else kwargs.get("milestones")
+        self._start(optimizer, _length_after_warm_up(schedulers, milestones), args, kwargs)
         for part in schedulers:
             rl.advance(part, how="set")
 

@@ -10,6 +10,8 @@ _WORK_ON_GRADIENTS = (
 class Optimizer:
     _family = ""
     _is_named = True
+    _has_state = False  # it makes its moments in its first step
+    _asked_for_nothing = False
     _skips: rl.Value = None  # says whether an engine makes its calls do nothing
 
     def __init__(self, params: rl.Value, defaults: rl.Value) -> None:
@@ -48,6 +50,7 @@ class Optimizer:
         for group in self.param_groups:
             rl.rate(self, amount=group["lr"], how="scheduled" if group["_scheduled"] else "")
         rl.step(self, how=self._family)
+        self._has_state = True
         return loss
 
     def _step_after(self, users_step: rl.Value) -> rl.Value:
@@ -61,7 +64,10 @@ class Optimizer:
             rl.clear(self)
 
     def state_dict(self) -> rl.Value:
-        return rl.mark(rl.derive(), rl.store(self))
+        state = rl.mark(rl.derive(), rl.store(self))
+        if not self._has_state and self._family:
+            state._owner = lambda: self
+        return state
 
     def load_state_dict(self, state_dict: rl.Value) -> None:
-        rl.restore(self)
+        rl.restore(self, how="empty" if self._asked_for_nothing else "")
