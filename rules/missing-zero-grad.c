@@ -60,6 +60,12 @@ static bool clears_all(const Cycle *cycle, const Event *clear) {
   return cycle->models.count > 0;
 }
 
+static bool share_a_loop(const Event *a, const Event *b) {
+  for (const Pass *pass = a->pass; pass; pass = pass->outer)
+    if (pass_within(b->pass, pass)) return true;
+  return false;
+}
+
 static void check_cleared_too_early(Trace *trace, Findings *out, const Cycle *cycle) {
   const Event *clear = NULL;
   for (unsigned i = cycle->events.count; i--;) {
@@ -70,6 +76,8 @@ static void check_cleared_too_early(Trace *trace, Findings *out, const Cycle *cy
     if (event->kind != EVENT_BACKWARD) continue;
     Guard guard = guard_and(trace->guards, event->guard, cycle->step->guard);
     if (!clear || !accumulates(event) || !guard_implies(trace->guards, guard, clear->guard)) return;
+    // A loop of its own that never steps tries whether the batches fit in memory.
+    if (event->pass && cycle->step->pass && !share_a_loop(event, cycle->step)) return;
     // A backward pass that we could not assign to this optimizer may still fill its gradients.
     Claim claim = claim_on(guard);
     Question filled = {EFFECT_FILL, cycle->step->subject, cycle->models, .after = event, .before = cycle->step};

@@ -37,6 +37,13 @@ static bool is_made_by_both(Trace *trace, const Event *call, const Event *other)
   return false;
 }
 
+// A rank that is 0 where no group has been started lets all ranks through there, but not where the call is made.
+static bool is_for_some_beside(Trace *trace, const Event *call, const Event *other, unsigned by) {
+  if (other->pass != call->pass || !(guard_depends(trace->guards, other->guard) & DEPENDS_DIVERGES)) return false;
+  Guard beside = guard_and(trace->guards, other->guard, guard_forget(trace->guards, call->guard, DEPENDS_DIVERGES));
+  return beside != GUARD_NEVER && ranks_left_out(trace, beside, by) != GUARD_NEVER;
+}
+
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
   bool may_hide_it = other->kind == EVENT_UNSEEN_CALL && runs_beside(trace, call, other) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
@@ -45,7 +52,8 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
                      (place_same(other->place, call->place) && !event_same_site(other, call) &&
                       guard_depends(trace->guards, other->guard) & by & DEPENDS_RANK);
   bool same_kind = may_hide_it || is_same_call(other, call);
-  return same_kind && other->run == call->run && is_for_some && guard_meets(trace->guards, other->guard, others) &&
+  return same_kind && other->run == call->run && guard_meets(trace->guards, other->guard, others) &&
+         (is_for_some || is_for_some_beside(trace, call, other, by)) &&
          !(by == BY_RANK && !guard_meets(trace->guards, other->guard, call->guard) &&
            is_made_by_both(trace, call, other));
 }
@@ -155,7 +163,13 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
                 by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
 }
 
+// One rank of a trainer shares a group with the servers that generate for it, and sends them its weights.
+static bool reaches_another_program(const Event *call, const Thing *group) {
+  return call->how == HOW_BROADCAST && !group->spread && !group_axis(group) && thing_named(group, NAMES_SERVERS);
+}
+
 static void check_in_group(Trace *trace, Findings *out, const Event *call, const Thing *group) {
+  if (reaches_another_program(call, group)) return;
   Guard others = group_left_out(trace, group, call->guard);
   unsigned by = others != GUARD_NEVER ? BY_RANK : group_parting_reason(trace, group, call->guard);
   if (by && by != BY_RANK) others = ranks_left_out(trace, call->guard, by);

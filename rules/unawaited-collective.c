@@ -31,6 +31,13 @@ static bool reads(Trace *trace, const Event *event, const Event *launch, Things 
   return false;
 }
 
+// One loop starts the collectives and a later one waits for their handles, which we may have failed to pair.
+static bool waits_for_the_like(const Event *wait, const Event *launch) {
+  return wait->kind == EVENT_WAIT && wait->subject && !wait->other && wait->pass && launch->pass &&
+         wait->pass->loop != launch->pass->loop && wait->pass->outer == launch->pass->outer &&
+         place_same(wait->subject->made_at, launch->other->made_at);
+}
+
 static void check_launch(Trace *trace, Findings *out, const Event *launch) {
   Ordered ordered = {0};
   PUSH(trace->arena, ordered.streams, launch->other);
@@ -38,7 +45,7 @@ static void check_launch(Trace *trace, Findings *out, const Event *launch) {
   Things models = on_gradients ? trace_models(trace, launch->origins) : (Things){0};
   for (unsigned i = launch->index + 1; i < trace->events.count && !ordered.host; i++) {
     const Event *event = trace->events.items[i];
-    if (event->run != launch->run) return;
+    if (event->run != launch->run || waits_for_the_like(event, launch)) return;
     if (!guard_meets(trace->guards, event->guard, launch->guard)) continue;
     if (event->kind == EVENT_WAIT) follow_wait(trace, &ordered, event);
     bool on_ordered_stream = event->kind == EVENT_USE && event->other && includes(&ordered, event->other);

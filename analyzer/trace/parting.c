@@ -82,7 +82,8 @@ const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things own
   const Event *last = NULL;
   EACH_EVENT(load, trace, kind) {
     if (load->index > step->index || load->run != step->run) continue;
-    bool is_own = load->subject && !load->how &&
+    // A moving average holds the model, and is often kept by one rank.
+    bool is_own = load->subject && !load->how && !thing_named(load->subject, NAMES_AVERAGE) &&
                   (kind == EVENT_LOAD ? things_related(owners, load->subject) : load->subject == step->subject);
     if (is_own && guard_keep(guards, load->guard, BY_RANK) != GUARD_ALWAYS) last = load;
     // A broadcast may follow, or a load of we know not what.
