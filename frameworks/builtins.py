@@ -115,8 +115,12 @@ def sum(items: rl.Value, start: rl.Value = 0) -> rl.Value:
 
 
 def enumerate(iterable: rl.Value, start: rl.Value = 0) -> rl.Value:
-    for item in iterable:
-        yield rl.counter(), item
+    if rl.is_roster(iterable):
+        for position, item in zip(range(len(iterable)), iterable):
+            yield start + position, item
+    else:
+        for item in iterable:
+            yield rl.counter(), item
 
 
 def filter(predicate: rl.Value, items: rl.Value) -> rl.Value:

@@ -16,4 +16,6 @@ get_scheduler = _warmup.get_scheduler
 
 
 def __getattr__(name: str) -> rl.Value:
-    return PreTrainedModel if name.endswith("Model") or name.startswith("Autoencoder") else rl.unseen()
+    # The moving average only keeps copies of the parameters.
+    is_network = (name.endswith("Model") and name != "EMAModel") or name.startswith("Autoencoder")
+    return PreTrainedModel if is_network else rl.unseen()

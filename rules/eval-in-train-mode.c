@@ -44,11 +44,29 @@ static bool runs_on_held_out_batch(Trace *trace, const Event *forward) {
   return draws.count > 0;
 }
 
+// Whether `train()` was called on the model or on its wrapper, and not just on an owner.
+static bool is_aimed_at(const Trace *trace, const Event *train, const Thing *model) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->other == train->subject && wrap->subject == model) return true;
+  }
+  return train->subject == model;
+}
+
 // A `train()` at the end of the same call shows that eval mode is meant, and matters.
 static bool is_switched_back(const Trace *trace, const Event *forward) {
   EACH_EVENT(mode, trace, EVENT_MODE) {
     if (mode->index > forward->index && thing_within(forward->subject, mode->subject, true))
       return mode->when == GUARD_ALWAYS && mode->calls && mode->calls == forward->calls;
+  }
+  return false;
+}
+
+// So does a `train()` of the whole model that stands in a loop.
+static bool is_set_to_train_in_a_loop(const Trace *trace, const Event *forward) {
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->index < forward->index && mode->pass && mode->when == GUARD_ALWAYS && !mode->how &&
+        is_aimed_at(trace, mode, forward->subject))
+      return true;
   }
   return false;
 }
@@ -59,7 +77,7 @@ static bool is_in_validation_call(Trace *trace, const Event *forward) {
   // Of a network that we cannot see into, only a plain call with autograd off is surely a pass.
   if (forward->uses_mode != ANSWER_YES &&
       (forward->how == HOW_METHOD || guard_meets(trace->guards, forward->guard, forward->when) ||
-       !is_switched_back(trace, forward)))
+       !(is_switched_back(trace, forward) || is_set_to_train_in_a_loop(trace, forward))))
     return false;
   const CallSite *call = forward->calls;
   while (call && !(conventions_of_callee(call->node) & NAMES_VALIDATION)) call = call->caller;
@@ -281,14 +299,6 @@ static void check_validation(Trace *trace, Findings *out, const Event *forward, 
     findings_note(out, finding, cause.train->place, "train mode is set here");
   else if (trained)
     findings_note(out, finding, trained->entered_at, "the model is trained here, and its mode does not change");
-}
-
-// Whether `train()` was called on the model or on its wrapper, and not just on an owner.
-static bool is_aimed_at(const Trace *trace, const Event *train, const Thing *model) {
-  EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (wrap->other == train->subject && wrap->subject == model) return true;
-  }
-  return train->subject == model;
 }
 
 static void check(Trace *trace, Findings *out) {

@@ -44,6 +44,14 @@ static bool is_for_some_beside(Trace *trace, const Event *call, const Event *oth
   return beside != GUARD_NEVER && ranks_left_out(trace, beside, by) != GUARD_NEVER;
 }
 
+// What the others do only now and then does not answer a call that may come in any pass.
+static bool comes_in_fewer_passes(Trace *trace, const Event *other, const Event *call, Guard others) {
+  Guards *guards = trace->guards;
+  Guard beside = guard_and(guards, others, guard_forget(guards, call->guard, DEPENDS_DIVERGES));
+  Guard own = guard_forget(guards, guard_simplify(guards, other->guard, beside), DEPENDS_DIVERGES);
+  return other->pass == call->pass && guard_depends(guards, own) & DEPENDS_LOOP && !guard_implies(guards, beside, own);
+}
+
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
   bool may_hide_it = other->kind == EVENT_UNSEEN_CALL && runs_beside(trace, call, other) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
@@ -54,8 +62,8 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
   bool same_kind = may_hide_it || is_same_call(other, call);
   return same_kind && other->run == call->run && guard_meets(trace->guards, other->guard, others) &&
          (is_for_some || is_for_some_beside(trace, call, other, by)) &&
-         !(by == BY_RANK && !guard_meets(trace->guards, other->guard, call->guard) &&
-           is_made_by_both(trace, call, other));
+         !(by == BY_RANK ? !guard_meets(trace->guards, other->guard, call->guard) && is_made_by_both(trace, call, other)
+                         : comes_in_fewer_passes(trace, other, call, others));
 }
 
 // The other ranks may make their call in the other branch, or later, as around a download.

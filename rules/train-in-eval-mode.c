@@ -131,6 +131,18 @@ static bool comes_with_freezing(Trace *trace, const Event *eval) {
   return false;
 }
 
+// Gradients that the same call throws away before any step are only looked at, as for a map of sensitivity.
+static bool is_only_looked_at(const Trace *trace, const Event *forward) {
+  const Event *backward = NULL;
+  for (unsigned i = forward->index; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_STEP) break;
+    if (event->kind == EVENT_BACKWARD) backward = event;
+    if (event->kind == EVENT_CLEAR && backward) return event->calls == backward->calls && event->pass == backward->pass;
+  }
+  return false;
+}
+
 static Finding *report(Trace *trace, Findings *out, const Claim *claim, const Event *forward) {
   // In C, a flag stands for the model.
   const char *name = thing_text(out->arena, forward->how == HOW_FLAG ? NULL : forward->subject, "the model");
@@ -145,7 +157,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   Guards *guards = trace->guards;
   Cause cause = cause_of(trace, forward);
   if (!cause.eval || cause.eval->run != forward->run || is_between_tapes(trace, forward) ||
-      comes_with_freezing(trace, cause.eval))
+      comes_with_freezing(trace, cause.eval) || is_only_looked_at(trace, forward))
     return;
   bool loaded = cause.eval->how == HOW_LOADED;
   bool by_default = cause.eval->how == HOW_DEFAULT;

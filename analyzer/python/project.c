@@ -120,7 +120,9 @@ static const PythonModule *find_in_project(PythonProject *project, const PythonM
   Name top = first_part(name);
   for (int wants_regular = 1; wants_regular >= 0; wants_regular--) {
     for (unsigned i = 0; i < bases.count; i++) {
-      if (is_regular(bases.items[i], top) != wants_regular) continue;
+      // A package's own folder is hardly on `sys.path`, so what it holds hides nothing that lies nearer.
+      bool is_likely = !i || !folder_is_package(bases.items[i]);
+      if ((is_likely && is_regular(bases.items[i], top)) != wants_regular) continue;
       const PythonModule *found = find_below(project, bases.items[i], name);
       if (found && (found != importer || found->is_package)) return found; // a wrapper may be named for what it wraps
     }

@@ -234,6 +234,9 @@ def is_named(value: Value, words: str) -> bool:
     """Whether that name holds one of the words, which "|" separates, be it as a part of a longer one."""
 
 def alternatives(value: Value) -> int: ...
+def is_roster(value: Value) -> bool:
+    """Whether this lists a few networks or optimizers, whose positions a loop must know."""
+
 def last_divisor() -> Value:
     """What a counter was last divided by, since this was last asked; or None."""
 

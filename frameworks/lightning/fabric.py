@@ -167,5 +167,17 @@ class Fabric(_Ranks):
         return module.no_sync() if rl.is_seen(module) and isinstance(module, _Prepared) and enabled else rl.derive()
 
 
+class LightningLite(Fabric):
+    """Its earlier form, whose files wait for no other rank."""
+
+    def save(self, path: rl.Value, state: rl.Value, filter: rl.Value = None) -> None:
+        # The content comes first here.
+        for part in path.values() if rl.is_seen(path) and isinstance(path, dict) else [path]:
+            rl.state("saves", part)
+
+    def load(self, path: rl.Value, state: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.stored()
+
+
 def __getattr__(name: str) -> rl.Value:
     return rl.unseen()

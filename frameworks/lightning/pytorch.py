@@ -8,6 +8,7 @@ from torch import amp, no_grad
 from torch.nn import Module
 from torch.utils.data import DataLoader, _lacks_distributed_sampler, _shard_for_engine
 
+from . import fabric as lite
 from . import pytorch as _self
 from .fabric import _Ranks
 

@@ -86,6 +86,9 @@ class Trainer:
         self.compute_loss_func: rl.Value = kwargs.get("compute_loss_func")
         self._callbacks = kwargs.get("callbacks") or []
         self._has_new_words = "processing_class" in list(kwargs) and not rl.has_unseen(kwargs["processing_class"])
+        self._leaves_division = not self._is_at_least(_COUNTS_ITEMS_SINCE, "num_items_in_batch|kwargs")
+        if self._leaves_division:
+            self.accelerator.gradient_accumulation_steps = self.args.gradient_accumulation_steps
 
     def _is_at_least(self, version: rl.Value, words: rl.Value) -> rl.Value:
         """With no version in sight, the words that the program uses have to tell."""
@@ -198,10 +201,8 @@ class Trainer:
         # It scales the loss with a scaler of its own, where it has one.
         loss = rl.mark(loss, rl.loss_scale(self.accelerator, other=self.accelerator, when=False, how="scale"))
         # A newer `Trainer` leaves the division to a model that takes the count of items, which we cannot tell.
-        is_scaled = self.loss_is_scaled_for_ga
-        if is_scaled is None:
-            is_scaled = self._is_at_least(_COUNTS_ITEMS_SINCE, "num_items_in_batch|kwargs")
-        if is_scaled or rl.is_function(self.compute_loss_func):
+        is_scaled = self.loss_is_scaled_for_ga is None or self.loss_is_scaled_for_ga
+        if is_scaled or self._leaves_division or rl.is_function(self.compute_loss_func):
             self.accelerator.backward(loss)
         else:
             self.accelerator.backward(rl.per_accumulation(loss, self.args.gradient_accumulation_steps))

@@ -1,6 +1,7 @@
 // Which calls are followed. One that may train always is, up to the limit of the whole run. Most of a real program
 // parses options and builds data, and those helpers get few steps each.
-#include "interp/core/core.h"
+#include "interp/core/account.h"
+#include "trace/parting.h"
 
 #include <string.h>
 
@@ -10,22 +11,9 @@ enum { STEPS_FOR_A_HELPER = 1500, STEPS_FOR_AN_ERRAND = 10000, STEPS_FOR_A_PART 
 // A function that has taken this many steps over all its calls is not run again.
 enum { STEPS_FOR_A_HELPER_IN_ALL = 4000, STEPS_FOR_AN_IDLE_FUNCTION = 15000, CALLS_FOR_ANY_FUNCTION = 4 };
 enum { CALLS_FOR_A_FACTORY = 20, MOST_PARTINGS = 200 };
-enum { STEPS_FOR_INFERENCE = 6000, STEPS_FOR_A_C_FUNCTION = 800000 };
+enum { STEPS_FOR_A_C_FUNCTION = 800000 };
 // A getter costs less than its summary would.
 enum { STEPS_OF_A_GETTER = 60 };
-
-typedef struct {
-  bool makes_progress, reaches_milestones, differentiates, meets_others, runs_own_model;
-  unsigned calls;
-  unsigned long steps, inference_steps;
-  unsigned long forward_steps[2]; // with autograd off, and on
-} Account;
-
-static Account *account_of(Machine *m, const Value *function) {
-  Account *account = map_get(&m->accounts, function->closure.function);
-  if (!account) map_put(m->arena, &m->accounts, function->closure.function, account = NEW(m->arena, Account));
-  return account;
-}
 
 static bool is_getter(const Account *account) {
   return account->calls && account->steps <= (unsigned long)account->calls * STEPS_OF_A_GETTER;
@@ -183,6 +171,17 @@ static unsigned long steps_in_passes(Machine *m, const Account *account) {
   return account->forward_steps[true] + (is_apart ? 0 : account->forward_steps[false]);
 }
 
+// A call that only the ranks with certain data, or a certain time, come to make. The job hangs in its first collective.
+static bool opens_a_parting(Machine *m, const Value *function) {
+  enum { MOST_OPENED = 6 };
+  if (!is_large(m) || m->forward_depth || m->opened_partings == MOST_OPENED ||
+      !(guard_depends(m->guards, m->path) & DEPENDS_DIVERGES) || function->closure.scope->module->source->is_model)
+    return false;
+  unsigned by = parting_reason(m->trace, m->path);
+  return by && by != BY_RANK && !parting_reason(m->trace, m->frame->entry) &&
+         summary_may_record(m, function, EVENT_COLLECTIVE);
+}
+
 const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose) {
   if (budget_is_too_deep(m)) return "the calls are nested too deeply";
   if (function->closure.scope->module->source->is_model) return NULL;
@@ -196,6 +195,7 @@ const char *budget_refusal(Machine *m, const Value *function, const Value *recei
     m->partings++;
     return NULL;
   }
+  if (opens_a_parting(m, function)) return NULL;
   if (side_road_refuses(m, function, purpose)) return "it is deep inside a branch that the defaults do not take";
   if (guards_run_low(m->guards)) return "the program's conditions have grown too intricate";
   if (is_the_way_to_training(m, function, purpose)) renew(m);
@@ -226,6 +226,13 @@ void budget_grant(Machine *m, Frame *frame, Purpose purpose) {
                                m->forward_depth || m->dialect.spells_out_training ? 5
                                : is_optional                                      ? 3
                                                                                   : 12);
+  if (opens_a_parting(m, frame->function)) {
+    enum { STEPS_AFTER_A_PARTING = 30000 };
+    m->opened_partings++;
+    memset(frame->limits, 0, sizeof frame->limits);
+    frame->step_limit = m->steps + STEPS_AFTER_A_PARTING;
+    return;
+  }
   for (Purpose lesser = PURPOSE_HELP; lesser < purpose; lesser++) frame->limits[lesser] = 0;
   if (purpose == PURPOSE_TRAINING) return;
   unsigned long *limit = &frame->limits[purpose];
@@ -268,34 +275,6 @@ void budget_note_step(Machine *m) {
     if (frame->first_step < m->last_backward && frame->depth < m->frame->depth &&
         frame->step_limit < m->steps + STEPS_AFTER_A_STEP)
       frame->step_limit = m->steps + STEPS_AFTER_A_STEP;
-}
-
-void budget_charge(Machine *m, const Value *function, unsigned long from_step) {
-  if (m->stepper == m->frame) m->stepper = NULL;
-  Account *account = account_of(m, function);
-  if (m->forward_depth) account->forward_steps[machine_can(m, m->recording)] += m->steps - from_step;
-  if (m->forward_depth) return;
-  account->calls++;
-  account->steps += m->steps - from_step;
-  account->differentiates |= m->last_backward > from_step;
-  account->makes_progress |= m->progress > from_step;
-  account->meets_others |= m->last_collective > from_step;
-  const Events forwards = m->trace->of_kind[EVENT_FORWARD];
-  if (forwards.count > m->frame->forwards) {
-    account->runs_own_model = true;
-    for (unsigned i = m->frame->forwards; i < forwards.count && account->runs_own_model; i++)
-      account->runs_own_model =
-          !forwards.items[i]->subject->tracked || forwards.items[i]->subject->id > m->frame->things;
-  }
-  account->reaches_milestones |= m->last_milestone > from_step;
-}
-
-bool budget_skips_inference(Machine *m, const Value *function) {
-  return account_of(m, function)->inference_steps > STEPS_FOR_INFERENCE;
-}
-
-void budget_charge_inference(Machine *m, const Value *function, unsigned long from_step) {
-  account_of(m, function)->inference_steps += m->steps - from_step;
 }
 
 bool budget_found_idle(Machine *m, const Value *function) {

@@ -114,7 +114,7 @@ struct Machine {
   Map flags;                          // of Flag, by their spelling with no leading dashes
   Map summaries, method_owners, stand_ins;
   Values classes_in_use; // of which an instance has been made
-  unsigned searches, renewals, partings;
+  unsigned searches, renewals, partings, opened_partings;
   bool is_summarising;
   bool keeps_test_open; // no default decides the test that is being evaluated
   bool is_in_a_step;    // of an optimizer that the user wrote, whose arithmetic is no step of its own

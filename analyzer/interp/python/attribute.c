@@ -227,7 +227,7 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
   bool is_hidden = value->kind == VALUE_LIST && !value->open && value->items.count == 1 && !machine_in_model(m) &&
                    value->items.items[0].value->thing.is_network && object->thing.is_network;
   value_hold(m, object, value, !is_hidden);
-  rank_slice_keep(m, object, value);
+  rank_slice_keep(m, object, name, value);
   if (value->thing.depends & DEPENDS_LOOP) object->thing.varies = true;
   object->uses_mode_known = false;
   Slot *slot = slot_in(m, slots, name);

@@ -290,6 +290,10 @@ Value *module_guess(Machine *m, Value *module) {
 }
 
 Value *declared_callable(Machine *m, const Value *field) {
+  // What unseen code makes of one class, as in `with_hooks(Trainer)(model)`, builds that class's objects.
+  const Arguments *given = field->kind == VALUE_OPAQUE ? field->made_with : NULL;
+  if (given && given->positional.count == 1 && user_class(given->positional.items[0]))
+    return choice_narrow(m, given->positional.items[0]);
   const Declared *declared = field->kind == VALUE_OPAQUE ? field->declared : NULL;
   if (!declared || !declared->owner || declared_class(m, field)) return NULL;
   Value *preset = declared->callee ? look_up(m, declared->scope, declared->callee) : NULL;

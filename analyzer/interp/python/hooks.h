@@ -32,4 +32,4 @@ void rank_slice_of_index(Machine *m, Value *result, Value *whole, Value *index);
 // An object that keeps a share is one.
 // Something counts from `start` in steps of `step`, which may be a rank and W.
 void rank_slice_of_stride(Machine *m, Value *start, Value *step);
-void rank_slice_keep(Machine *m, Value *object, Value *part);
+void rank_slice_keep(Machine *m, Value *object, Name field, Value *part);

@@ -73,8 +73,33 @@ static Value *unknown_length(Machine *m, Value *value) {
   return *length = unknown;
 }
 
+// A few networks or optimizers, which a loop over their positions must visit one by one.
+static bool is_roster(Machine *m, const Value *list) {
+  enum { LONGEST_ROSTER = 6 };
+  if (list->kind != VALUE_LIST || list->items.count > LONGEST_ROSTER || m->forward_depth || m->construction_depth > 1)
+    return false;
+  for (unsigned i = 0; i < list->items.count; i++) {
+    const Thing *item = &list->items.items[i].value->thing;
+    if (item->is_network || item->tracked || thing_named(item, NAMES_NETWORK | NAMES_OPTIMIZER))
+      return list_is_exact(m, list);
+  }
+  return false;
+}
+
+NATIVE(roster) {
+  Value *given = native_argument(m, arguments, 0, NULL);
+  Value *inner = given->kind == VALUE_INSTANCE && class_is_model(given->class_)
+                     ? attribute_of_class(m, given, name_of("_iterates_as"))
+                     : NULL;
+  return value_bool(m, is_roster(m, inner ? inner : given) ? GUARD_ALWAYS : GUARD_NEVER);
+}
+
 FOR_EACH_ALTERNATIVE(length) {
-  if (first->kind == VALUE_LIST && list_is_exact(m, first)) return value_number(m, first->items.count);
+  if (first->kind == VALUE_LIST && list_is_exact(m, first)) {
+    Value *size = value_number(m, first->items.count);
+    size->is_roster_size = is_roster(m, first);
+    return size;
+  }
   if (first->is_array || first->is_selection) return tensor_first_axis(m, first);
   if (first->kind == VALUE_RANGE) return first->inner;
   Value *method = first->kind == VALUE_INSTANCE ? attribute_of_class(m, first, m->names.len) : NULL;
@@ -86,7 +111,8 @@ NATIVE(range) {
   Value *start = arguments->positional.count > 1 ? native_argument(m, arguments, 0, NULL) : value_number(m, 0);
   Value *stop = native_argument(m, arguments, arguments->positional.count > 1, NULL);
   Value *count = arithmetic(m, OP_SUBTRACT, stop, start);
-  if (count->kind != VALUE_NUMBER || count->thing.constant > 1 || arguments->positional.count > 2) {
+  bool is_short = count->kind == VALUE_NUMBER && (count->thing.constant <= 1 || stop->is_roster_size);
+  if (!is_short || arguments->positional.count > 2) {
     count->thing.counts_passes = true;
     for (unsigned i = 0; count->kind == VALUE_CHOICE && i < count->items.count; i++)
       count->items.items[i].value->thing.counts_passes = true;
@@ -98,6 +124,7 @@ NATIVE(range) {
   }
   Value *list = list_new(m);
   if (count->thing.constant > 0) list_append(m, list, start);
+  for (unsigned i = 1; i < count->thing.constant; i++) list_append(m, list, value_number(m, start->thing.constant + i));
   return list;
 }
 
@@ -226,6 +253,7 @@ const Native language_natives[] = {
     {"first", first, 0},
     {"each", each, 0},
     {"last_divisor", last_divisor, 0},
+    {"is_roster", roster, 0},
     {"alternatives", alternatives, 0},
     {"to_bool", to_bool, 0},
     {"to_int", to_number, true},

@@ -49,15 +49,44 @@ static void record_each(Machine *m, Event event, Value **parts, unsigned from, O
   parts[from] = whole;
 }
 
+// Where the rank picks one of many groups, each rank has its own, and one stands for them all.
+static Value *own_group_among(Machine *m, Value *given) {
+  given = choice_narrow(m, given);
+  if (given->kind != VALUE_CHOICE) return given;
+  GuardedValues merged = {0};
+  Guarded own = {GUARD_NEVER, NULL};
+  for (unsigned i = 0; i < given->items.count; i++) {
+    Guarded item = given->items.items[i];
+    if (!(guard_depends(m->guards, guard_simplify(m->guards, item.guard, m->path)) & DEPENDS_RANK)) {
+      PUSH(m->arena, merged, item);
+      continue;
+    }
+    own.guard = guard_or(m->guards, own.guard, item.guard);
+    if (item.value->kind == VALUE_INSTANCE) own.value = item.value;
+  }
+  if (!own.value) return given;
+  PUSH(m->arena, merged, own);
+  return choice_of(m, merged);
+}
+
 // A model may hand over the group of all ranks, or a mesh, where a group is meant.
 static Value *group_meant_by(Machine *m, Value *given) {
-  Split split = split_begin(m, given);
+  Split split = split_begin(m, own_group_among(m, given));
   while (split_next(&split)) {
     Value *meant =
         split.value->kind == VALUE_INSTANCE ? attribute_of_class(m, split.value, name_of("_as_group")) : NULL;
     split_give(&split, meant ? meant : split.value);
   }
   return split_end(&split);
+}
+
+// A loop that training and validation share cannot take its branch for training while autograd is off.
+static bool lacks_a_graph(Machine *m, Origin *origins) {
+  if (machine_can(m, m->recording)) return false;
+  Events forwards = trace_origins(m->trace, origins, EVENT_FORWARD, false);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (machine_can(m, forwards.items[i]->when)) return false;
+  return forwards.count > 0;
 }
 
 Value *native_event(Machine *m, const Arguments *arguments, int variant) {
@@ -74,6 +103,7 @@ Value *native_event(Machine *m, const Arguments *arguments, int variant) {
                  .depends = inputs.depends,
                  .computed_at = value->computed_at,
                  .when = when ? truth_of(m, when) : GUARD_ALWAYS};
+  if (event.kind == EVENT_BACKWARD && lacks_a_graph(m, inputs.origins)) return m->none;
   if (event.kind == EVENT_BACKWARD || (event.kind == EVENT_STEP && inputs.depends & DEPENDS_GRADIENT)) {
     if (value->kind == VALUE_CHOICE) value = tensor_fuse(m, value->items);
     event.ledger = tensor_ledger(m, value);
@@ -129,7 +159,9 @@ static Value *loss_from(Machine *m, Value *value) {
 }
 
 FOR_EACH_ALTERNATIVE(as_loss) {
-  return first->kind == VALUE_OPAQUE && !value_is_tensor(first) ? loss_from(m, first) : first;
+  if (first->kind != VALUE_OPAQUE) return first;
+  bool is_untraced = !(first->thing.depends & (DEPENDS_WORLD | DEPENDS_OUTPUT)) && !tensor_ledger(m, first);
+  return !value_is_tensor(first) || is_untraced ? loss_from(m, first) : first;
 }
 
 FOR_EACH_ALTERNATIVE(unknown_reduction) {

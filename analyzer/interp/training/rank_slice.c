@@ -66,8 +66,16 @@ void rank_slice_of_index(Machine *m, Value *result, Value *whole, Value *index) 
   }
 }
 
-void rank_slice_keep(Machine *m, Value *object, Value *part) {
+// A sampler deals out the positions up to the length, which a slice that lies beside the data does not shorten.
+static bool may_decide_length(Machine *m, Value *object, Name field) {
+  const Value *length = class_member(m, object->class_, m->names.len, NULL);
+  if (!length || length->kind != VALUE_FUNCTION || length->closure.scope->module->source->is_model) return true;
+  Function *function = length->closure.function;
+  return node_mentions(m, length->closure.scope->module->source, function->code(function)->body, field);
+}
+
+void rank_slice_keep(Machine *m, Value *object, Name field, Value *part) {
   if (object->kind != VALUE_INSTANCE || object->thing.is_network || !(part->thing.depends & DEPENDS_RANK_SLICE)) return;
   object->thing.depends |= DEPENDS_RANK_SLICE;
-  object->origins = origin_join(m, object->origins, part->origins);
+  if (may_decide_length(m, object, field)) object->origins = origin_join(m, object->origins, part->origins);
 }

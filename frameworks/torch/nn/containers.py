@@ -30,6 +30,13 @@ class ModuleList(Module):
     def __getitem__(self, index: rl.Value) -> rl.Value:
         return self._layers[index]
 
+    def __setitem__(self, index: rl.Value, module: rl.Value) -> None:
+        self._layers[index] = module
+
+    @property
+    def _iterates_as(self) -> rl.Value:
+        return self._layers
+
 
 class Sequential(ModuleList):
     def __init__(self, *layers: rl.Value) -> None:

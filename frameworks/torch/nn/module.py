@@ -184,5 +184,9 @@ class UnseenNetwork(Module):
 
     _uses_mode = None
 
+    def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        # A program may call it by name, and none of its parts would show that pass.
+        return rl.opaque_output(args, kwargs) if rl.in_forward() else rl.forward(self, None, *args, **kwargs)
+
     def __getattr__(self, name: str) -> rl.Value:
         return rl.part(self, name)
