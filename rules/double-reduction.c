@@ -39,6 +39,8 @@ static bool is_averaged_twice(const Update *update) {
 static Finding *report(Trace *trace, Findings *out, const Update *update, bool (*is_wrong)(const Update *), Place place,
                        const char *message) {
   Claim claim = claim_on_step(update_paths_where(trace, update, is_wrong), update->window->step);
+  if (update->factor.start && update->factor.start->presumed)
+    claim_assume(trace, &claim, update->factor.start->place, "assuming that this loss is not multiplied by W");
   if (is_wrong == is_averaged_twice) claim.at_most = SEVERITY_ADVICE;
   // The model's own axes may well have one rank each.
   if (is_wrong == is_divided_by_world && is_divided_by_peers(&update->factor)) claim.at_most = SEVERITY_WARNING;

@@ -239,7 +239,7 @@ static Syncing syncing_with_announced(Trace *trace, const Window *window, const 
 static void check_window(Trace *trace, Findings *out, const Window *window) {
   Guards *guards = trace->guards;
   Syncing syncing = syncing_of(trace, window, NULL);
-  if (!syncing.last_backward) return;
+  if (!syncing.last_backward || event_is_rare(trace, window->step, syncing.last_backward->guard)) return;
   if (syncing.expected) {
     check_expected(trace, out, window, &syncing);
     return;

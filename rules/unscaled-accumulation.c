@@ -53,6 +53,16 @@ static bool sums_means(Trace *trace, const Event *backward, Accumulation accumul
   return found;
 }
 
+// As under `if passes > 1`, whose link to the step a long path may have lost.
+static bool is_divided_on_other_paths(Trace *trace, const Event *backward, const Thing *passes) {
+  EACH_EVENT(twin, trace, EVENT_BACKWARD) {
+    for (unsigned i = 0; twin->pass == backward->pass && twin->ledger && i < twin->ledger->count; i++)
+      for (const Entry *entry = twin->ledger->terms[i].last; entry; entry = entry->previous)
+        if (entry->kind == ENTRY_DIVIDE && entry->amount == passes && event_same_site(twin, backward)) return true;
+  }
+  return false;
+}
+
 static bool is_made_up_for(Trace *trace, const Cycle *cycle, Accumulation accumulation) {
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
@@ -103,7 +113,8 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
     accumulation = (Accumulation){backward->amount, backward->pass};
   bool by_engine = place_same(backward->place, cycle->step->place);
   if (!accumulation.pass || !sums_means(trace, backward, accumulation, by_engine) ||
-      is_made_up_for(trace, cycle, accumulation) || is_cleared_before_step(trace, cycle, backward))
+      is_divided_on_other_paths(trace, backward, accumulation.passes) || is_made_up_for(trace, cycle, accumulation) ||
+      is_cleared_before_step(trace, cycle, backward))
     return;
   Claim claim = claim_on(backward->guard);
   claim_lacks(trace, &claim,

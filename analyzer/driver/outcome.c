@@ -1,5 +1,6 @@
 #include "driver/outcome.h"
 
+#include "python/role.h"
 #include "trace/hints.h"
 #include "trace/trace.h"
 
@@ -136,6 +137,11 @@ void outcome_apply_rules(Trace *trace, Selection selection, Findings *findings) 
     if (!trace_confirm(trace)) findings->list.count = earlier;
   }
   findings_leave_packages(findings);
+  // A test may well build a wrong step to compare with.
+  for (unsigned i = 0; i < findings->list.count; i++) {
+    Finding *finding = findings->list.items[i];
+    if (finding->place.source && role_is_test_script(finding->place.source)) finding->severity = SEVERITY_ADVICE;
+  }
 }
 
 static Recipe *recipe_of_another_run(Outcome *outcome, const Module *entry, const InterpretOptions *options,

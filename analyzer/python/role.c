@@ -47,5 +47,9 @@ bool role_is_unit_test(const Source *source) {
   return shows(source, BARE_CASE) && strstr(source->text, "assert ");
 }
 
+bool role_is_test_script(const Source *source) {
+  return starts_with(path_name(source->path), "test_") && strstr(source->text, "assert ") && shows(source, CASE);
+}
+
 bool role_has_main_test(const Source *source) { return shows(source, MAIN) && shows(source, MAIN_TEST); }
 bool role_acts_at_top_level(const Source *source) { return shows(source, TOP_LEVEL_ACTION); }

@@ -5,6 +5,8 @@
 
 // Whether it holds pytest or unittest cases. A name such as test_train_mnist.py is never enough.
 bool role_is_unit_test(const Source *source);
+// Whether it is a test that a launcher runs as a script: named as one, with cases and assertions.
+bool role_is_test_script(const Source *source);
 
 // Whether it tests for `__main__`.
 bool role_has_main_test(const Source *source);

@@ -94,6 +94,10 @@ static bool is_presumed_not_to(const Event *escape, const Question *question) {
   // A program that calls `eval()` itself does not leave `train()` to what it computes with the model.
   const Event *mode = question->effect == EFFECT_MODE ? question->after : NULL;
   if (mode && mode->kind == EVENT_MODE && mode->when == GUARD_NEVER && !mode->how && escape->only_computes) return true;
+  // Nor does one that steps by itself leave the clearing to a call that it makes for a result, without the optimizer.
+  if (question->effect == EFFECT_CLEAR && escape->only_computes && given && given != question->thing &&
+      !thing_within(question->thing, given, false))
+    return true;
   // An attribute that we have only guessed to be a layer, such as `model.config`, is not the model.
   return question->effect == EFFECT_MODE && given && !given->tracked && !given->constructed && !given->is_any_part &&
          !thing_within(question->thing, given, false);

@@ -28,6 +28,7 @@ typedef struct Entry {
   EntryKind kind;
   Form form;       // after this entry
   bool unsure;     // a reduction whose input may not have been the whole batch, or a start in which W may be hidden
+  bool presumed;   // of a start: the loss depends on W, which is taken not to scale it
   bool names_axis; // a reduction that was told its axis, so its input was no scalar
   bool of_tokens;  // a mean that leaves out the labels of padding
   bool implicit;   // the framework does it unasked

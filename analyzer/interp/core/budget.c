@@ -66,8 +66,11 @@ bool budget_abandons(const Machine *m) {
   if (m->steps <= frame->first_step + STEPS_OF_GRACE) return false;
   bool is_idle_errand = frame->limits[PURPOSE_ERRAND] && m->steps > frame->limits[PURPOSE_ERRAND] + STEPS_OF_GRACE &&
                         m->steps > m->progress + STEPS_OF_GRACE;
-  return (is_idle_errand || m->steps > frame->step_limit + STEPS_OF_GRACE) && frame->function && !frame->consumer &&
-         m->last_milestone < frame->first_step && is_large(m) && !machine_in_model(m) &&
+  bool is_idle =
+      m->last_milestone < frame->first_step && (is_idle_errand || m->steps > frame->step_limit + STEPS_OF_GRACE);
+  // Whatever else it shows, what makes no backward pass must not take all of the run.
+  bool runs_away = m->last_backward < frame->first_step && m->steps > frame->step_limit + 3 * STEPS_OF_GRACE;
+  return (is_idle || runs_away) && frame->function && !frame->consumer && is_large(m) && !machine_in_model(m) &&
          frame->scope->module != m->entry;
 }
 

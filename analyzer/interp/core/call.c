@@ -212,6 +212,8 @@ static Value *call_one(Machine *m, Value *callee, const Arguments *arguments) {
   case VALUE_STATIC: return call(m, callee->inner, arguments);
   case VALUE_INSTANCE: {
     Value *method = attribute_of_class(m, callee, m->names.call);
+    // A registry's result is often annotated with the base of the classes that it holds.
+    if (!method && callee->is_declared) return class_instantiate(m, callee->class_, arguments);
     return method ? call(m, method, arguments) : opaque_call(m, callee, arguments);
   }
   case VALUE_OPAQUE: {
@@ -277,6 +279,9 @@ static bool is_a_method_of_texts(Name name) {
 
 static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
   if (receiver->thing.preset && is_a_method_of_texts(name)) receiver = side_road_text(m, receiver);
+  // A sum of losses of which we saw none.
+  if (receiver->kind == VALUE_NUMBER && m->statement && m->path == m->statement->path && strcmp(name, "backward") == 0)
+    receiver = value_opaque(m, DEPENDS_UNSEEN);
   switch (receiver->kind) {
   case VALUE_LIST:
   case VALUE_DICT:

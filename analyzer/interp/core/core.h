@@ -114,6 +114,7 @@ struct Machine {
   Map flags;                          // of Flag, by their spelling with no leading dashes
   Map summaries, method_owners, stand_ins;
   Values classes_in_use; // of which an instance has been made
+  uint16_t walks;
   unsigned searches, renewals, partings, opened_partings;
   bool is_summarising;
   bool keeps_test_open; // no default decides the test that is being evaluated

@@ -149,10 +149,21 @@ static Value *list_of_models_around(const Value *item) {
   return NULL;
 }
 
+// Containers that share their parts, under many conditions, have more ways through them than can be walked.
+static bool is_walked_often(Machine *m, Value *value) {
+  enum { MOST_WALKS = 8 };
+  if (value->last_walk != m->walks) value->last_walk = m->walks, value->times_walked = 0;
+  if (value->times_walked == MOST_WALKS) return true;
+  value->times_walked++;
+  return false;
+}
+
 // `keeper` is what the unseen code gives back, which may hold on to the value.
 static void escape_within(Machine *m, Value *value, Value *keeper, unsigned depth) {
   // A forward pass's own helpers are taken to leave the model as it is.
   if (depth > DEEPEST_ESCAPE || m->forward_depth) return;
+  if (!depth) m->walks++;
+  if (value->kind != VALUE_OPAQUE && value->kind != VALUE_INSTANCE && is_walked_often(m, value)) return;
   value = choice_narrow(m, value);
   switch (value->kind) {
   case VALUE_CHOICE: {

@@ -109,6 +109,9 @@ struct Value {
   bool is_verdict;      // a test of numbers that are this rank's own
   bool is_own_length;   // of this rank's own samples, or a part of them, which may be empty on it alone
   bool is_unbuilt;      // an instance whose constructor we have not followed
+  uint16_t last_walk;   // of those that hand values to unseen code
+  uint8_t times_walked; // in that one
+  bool is_declared;     // an instance that stands for an unseen value with its annotation
   bool is_roster_size;  // the length of a short list of networks or optimizers
   bool lacks_zero;      // numbers that count up from 1 or more
   bool is_mask;         // a test of each number in a tensor

@@ -172,7 +172,12 @@ Value *declared_instance(Machine *m, Value *value) {
   unknown->may_be_model = true;
   Guard path = m->path, ended = m->ended;
   Value *instance = class_instantiate(m, class_, &(Arguments){.spread = unknown});
-  if (m->path != GUARD_NEVER) return instance;
+  if (m->path != GUARD_NEVER) {
+    Split split = split_begin(m, instance);
+    while (split_next(&split)) split.value->is_declared = split.value->kind == VALUE_INSTANCE;
+    split_end(&split);
+    return instance;
+  }
   m->path = path;
   m->ended = ended;
   return value;

@@ -109,6 +109,19 @@ void import_bind(Machine *m, const Node *node) {
   PUSH(m->arena, scope->stars, import);
 }
 
+// A model has a class where its package offers it, and programs may take it from the submodule that defines it.
+static Value *class_of_a_package_above(Machine *m, const Module *importer, Name module, Name member) {
+  for (const char *dot; (dot = strrchr(module, '.'));) {
+    module = name_intern(module, (size_t)(dot - module));
+    Value *package = module_named(m, importer, module, 0);
+    if (package->kind != VALUE_MODULE || !package->scope->module->source->is_model) continue;
+    Slot *slot = scope_find(m, package->scope, member);
+    Value *found = slot ? scope_read(m, package->scope, slot) : NULL;
+    if (found && found->kind == VALUE_CLASS) return found;
+  }
+  return NULL;
+}
+
 static Value *resolve(Machine *m, const Node *node, Scope *scope) {
   const Module *importer = scope->module;
   Name name = node->import.module;
@@ -120,7 +133,10 @@ static Value *resolve(Machine *m, const Node *node, Scope *scope) {
     const Module *submodule = m->options->program->submodule(m->options->program, importer, node->import.member);
     if (submodule) return module_value(m, submodule);
   }
-  return attribute_read(m, module, node->import.member);
+  Value *member = attribute_read(m, module, node->import.member);
+  bool may_lie_above = member->kind == VALUE_OPAQUE && !node->import.level && !importer->source->is_model;
+  Value *class_ = may_lie_above ? class_of_a_package_above(m, importer, name, node->import.member) : NULL;
+  return class_ ? class_ : member;
 }
 
 Value *import_resolve(Machine *m, Value *import) {

@@ -276,9 +276,13 @@ static Value *tensor_sum(Machine *m, Value *a, Value *b) {
 }
 
 // A loss in which W is hidden has no terms, but what is done to it from here on can still be told.
-static Value *with_some_term(Machine *m, Value *loss) {
+static Value *with_some_term(Machine *m, Value *loss, bool presumes) {
   if (!(loss->thing.depends & DEPENDS_OUTPUT) || tensor_ledger(m, loss)) return loss;
-  Entry start = {.kind = ENTRY_START, .form = FORM_OPAQUE, .unsure = true, .place = loss->thing.made_at};
+  Entry start = {.kind = ENTRY_START,
+                 .form = FORM_OPAQUE,
+                 .unsure = !presumes,
+                 .presumed = presumes,
+                 .place = loss->thing.made_at};
   Value *copy = tensor_copy(m, loss);
   copy->ledger = ledger_of(m, &(Terms){{{GUARD_ALWAYS, false, arena_copy(m->arena, &start, sizeof start)}}, 1});
   return copy;
@@ -299,8 +303,10 @@ static Value *tensor_scale(Machine *m, Operator op, Value *tensor, Value *amount
   amount->thing.divides_a_loss |= op == OP_DIVIDE && tensor_is_live(tensor) && !tensor->backward;
   if (op == OP_MULTIPLY && amount->thing.operation == '/' && tensor_is_live(tensor) && !tensor->backward)
     ((Thing *)amount->thing.operands[1])->divides_a_loss = true;
-  Value *scaled =
-      tensor_enter(m, op == OP_DIVIDE && token_count_in(&amount->thing) ? with_some_term(m, tensor) : tensor, entry);
+  // Nobody multiplies a loss by W to divide it by W next, so a W that is hidden in it is one that chose its data.
+  bool by_world = amount->thing.role == ROLE_WORLD && !machine_in_model(m) && !tensor->backward;
+  bool tells = op == OP_DIVIDE && (by_world || token_count_in(&amount->thing));
+  Value *scaled = tensor_enter(m, tells ? with_some_term(m, tensor, by_world) : tensor, entry);
   scaled->thing.depends |= amount->thing.depends & DEPENDS_BATCH;
   scaled->origins = origin_join(m, scaled->origins, origin_detach(m, amount->origins));
   return scaled;

@@ -72,6 +72,12 @@ class Module:
     def training(self) -> rl.Value:
         return rl.is_training(self)
 
+    @training.setter
+    def training(self, mode: rl.Value) -> None:
+        # An override of `train` may set the flag and go through the parts itself.
+        if rl.mentions(self, "def train("):
+            rl.set_mode(self, when=mode)
+
     def parameters(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.parameters(self)
 

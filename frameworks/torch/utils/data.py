@@ -50,6 +50,14 @@ class Subset(Dataset):
             self.dataset._shape(batch)
 
 
+class ConcatDataset(Dataset):
+    def __init__(self, datasets: rl.Value) -> None:
+        self.datasets = list(datasets)
+
+    def _is_whole(self) -> rl.Value:
+        return rl.known(len(self.datasets)) and all(_is_whole(part) for part in self.datasets)
+
+
 def random_split(dataset: rl.Value, lengths: rl.Value, generator: rl.Value = None) -> rl.Value:
     source = (default_generator if generator is None else generator)._source
     part = Subset(dataset, rl.derive(source if rl.has_rank(source) else None))
@@ -127,7 +135,11 @@ def _fork(loader: rl.Value, workers: rl.Value) -> None:
         getattr(type(dataset), reads), "seed|retry|fallback|" + _OWN_GENERATORS
     ):
         for name, field in vars(dataset).items():
-            if _is_a(field, random.Random) and rl.mentions(getattr(type(dataset), reads), name):
+            if (
+                rl.is_closed(field)
+                and isinstance(field, random.Random)
+                and rl.mentions(getattr(type(dataset), reads), name)
+            ):
                 rl.fork(loader, other=field, amount=workers, how="seeded")
 
 
