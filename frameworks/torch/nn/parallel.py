@@ -26,6 +26,10 @@ class DataParallel(Module):
     def training(self) -> rl.Value:
         return self.module.training
 
+    @training.setter
+    def training(self, mode: rl.Value) -> None:
+        """A wrapper's own flag decides nothing."""
+
 
 class _StockHook:
     """A communication hook that comes with PyTorch."""
