@@ -39,7 +39,10 @@ static bool is_made_by_both(Trace *trace, const Event *call, const Event *other)
 
 // A rank that is 0 where no group has been started lets all ranks through there, but not where the call is made.
 static bool is_for_some_beside(Trace *trace, const Event *call, const Event *other, unsigned by) {
-  if (other->pass != call->pass || !(guard_depends(trace->guards, other->guard) & DEPENDS_DIVERGES)) return false;
+  bool is_twin =
+      by == BY_RANK && event_same_site(other, call) && !guard_meets(trace->guards, other->guard, call->guard);
+  if ((other->pass != call->pass && !is_twin) || !(guard_depends(trace->guards, other->guard) & DEPENDS_DIVERGES))
+    return false;
   Guard beside = guard_and(trace->guards, other->guard, guard_forget(trace->guards, call->guard, DEPENDS_DIVERGES));
   return beside != GUARD_NEVER && ranks_left_out(trace, beside, by) != GUARD_NEVER;
 }
@@ -133,6 +136,10 @@ static bool is_one_too_many(Trace *trace, const Event *call, Guard others) {
     if (!is_same_call(other, call) || other->run != call->run || other->subject) continue;
     bool is_theirs = guard_meets(trace->guards, other->guard, others);
     bool is_own = other->pass == call->pass && guard_implies(trace->guards, call->guard, other->guard);
+    // They go through the same loop over a list whose length we do not know.
+    if (is_theirs && other->pass != call->pass && event_same_site(other, call) &&
+        !guard_meets(trace->guards, other->guard, call->guard))
+      return false;
     if (is_own && !is_theirs && other->index > call->index) return false;
     if (is_theirs && ranks_left_out(trace, other->guard, BY_RANK) == GUARD_NEVER &&
         !(guard_depends(trace->guards, other->guard) & DEPENDS_DIVERGES))

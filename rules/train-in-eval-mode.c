@@ -143,12 +143,15 @@ static bool is_only_looked_at(const Trace *trace, const Event *forward) {
   return false;
 }
 
+static const char *message_about(Findings *out, const Thing *model) {
+  return arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen",
+                      thing_text(out->arena, model, "the model"));
+}
+
 static Finding *report(Trace *trace, Findings *out, const Claim *claim, const Event *forward) {
   // In C, a flag stands for the model.
-  const char *name = thing_text(out->arena, forward->how == HOW_FLAG ? NULL : forward->subject, "the model");
-  Finding *finding = claim_report(
-      trace, out, claim, forward->entered_at,
-      arena_format(out->arena, "%s is trained in eval mode: dropout is off and batch norm is frozen", name));
+  Finding *finding = claim_report(trace, out, claim, forward->entered_at,
+                                  message_about(out, forward->how == HOW_FLAG ? NULL : forward->subject));
   if (finding) finding->label = "a training step's forward pass";
   return finding;
 }
@@ -202,7 +205,27 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   }
 }
 
+// A large trainer's second step may be beyond the budget. It starts as the first pass has ended, and goes as that
+// began.
+static void check_step_not_followed(Trace *trace, Findings *out, const Event *eval) {
+  const Pass *pass = NULL;
+  const Event *backward = mode_outlasts_the_steps_in_sight(trace, eval, &pass);
+  if (!backward) return;
+  Claim claim = claim_on(eval->guard);
+  claim_assume(trace, &claim, pass->loop->place,
+               "assuming that the next pass trains as the first did, and that no code out of sight sets the mode");
+  Finding *finding = claim_report(trace, out, &claim, eval->place, message_about(out, NULL));
+  if (!finding) return;
+  finding->label = "this is not undone";
+  finding->help = "call `train()` after the validation";
+  findings_note(out, finding, backward->place, "a training step's backward pass");
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->when == GUARD_NEVER && mode->subject && !mode->how && !mode->outer)
+      check_step_not_followed(trace, out, mode);
+  }
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (forward->differentiated != GUARD_NEVER && mode_matters(forward)) check_forward(trace, out, forward);
   }

@@ -42,9 +42,16 @@ static void check_each_machine(Trace *trace, Findings *out, const Event *save, G
   findings_note(out, finding, claim.cause, "this holds once on each machine");
 }
 
+// A rank whose own loss has gone wrong leaves a dump, and ends the job.
+static bool is_a_dump(Trace *trace, const Event *save) {
+  for (unsigned i = 0; i < trace->dead_ends.count && guard_depends(trace->guards, save->guard) & DEPENDS_FINITE; i++)
+    if (guard_implies(trace->guards, save->guard, trace->dead_ends.items[i])) return true;
+  return false;
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(save, trace, EVENT_SAVE) {
-    if (save->how == HOW_SHARDED || may_be_own_file(trace, save)) continue;
+    if (save->how == HOW_SHARDED || may_be_own_file(trace, save) || is_a_dump(trace, save)) continue;
     Guard training = trace_trains_together(trace, save->run);
     Guard guard = guard_and(trace->guards, save->guard, training);
     if (guard == GUARD_NEVER || trace->of_kind[EVENT_WORLD].items[0]->index > save->index) continue;

@@ -90,3 +90,51 @@ Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const
   }
   return found;
 }
+
+// The last backward pass of the run, if it comes before `eval` in one pass of a loop; and that pass.
+static const Event *last_backward_before(const Trace *trace, const Event *eval, const Pass **pass) {
+  Events backwards = trace->of_kind[EVENT_BACKWARD];
+  const Event *last = NULL;
+  for (unsigned i = 0; i < backwards.count; i++)
+    if (backwards.items[i]->run == eval->run) last = backwards.items[i];
+  if (!last || last->index > eval->index) return NULL;
+  for (*pass = eval->pass; *pass && !pass_within(last->pass, *pass);) *pass = (*pass)->outer;
+  return *pass ? last : NULL;
+}
+
+// Whether a call that once led to this event has been refused for its cost.
+static bool is_cut_short(const Trace *trace, const Event *event) {
+  for (unsigned i = 0; i < trace->lost.count; i++)
+    for (const CallSite *call = event->calls; call && trace->lost.items[i].over_budget; call = call->caller)
+      if (place_same(call->place, trace->lost.items[i].place)) return true;
+  return false;
+}
+
+static bool may_set_train_mode(const Event *event, const Event *eval) {
+  if (event->kind == EVENT_MODE) return event->when != GUARD_NEVER;
+  // In a trainer of this size, most calls that we do not follow can reach the model somehow.
+  return event->kind == EVENT_ESCAPE && event->calls == eval->calls && event->subject == eval->subject &&
+         !event->only_computes && escape_may_have(event, EFFECT_MODE);
+}
+
+// Whether it was called before the pass, and may not be in it: neither before the backward pass nor after `eval`.
+static bool sets_train_mode_only_before(const Trace *trace, const Pass *pass, const Event *backward,
+                                        const Event *eval) {
+  bool is_set = false;
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->run != eval->run || !may_set_train_mode(event, eval)) continue;
+    if (pass_within(event->pass, pass) ? i < backward->index || i > eval->index
+                                       : i > eval->index && event->kind == EVENT_MODE)
+      return false;
+    is_set |= i < backward->index && event->kind == EVENT_MODE && event->subject == eval->subject && !event->how;
+  }
+  return is_set;
+}
+
+const Event *mode_outlasts_the_steps_in_sight(const Trace *trace, const Event *eval, const Pass **pass) {
+  const Event *backward = last_backward_before(trace, eval, pass);
+  return backward && is_cut_short(trace, backward) && sets_train_mode_only_before(trace, *pass, backward, eval)
+             ? backward
+             : NULL;
+}

@@ -91,6 +91,8 @@ const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things own
   }
   if (!last) return NULL;
   Guard left_out = ranks_left_out(trace, last->guard, BY_RANK);
+  // A value's alternatives may keep a trace of a rank test that is long over.
+  if (last->statement && ranks_left_out(trace, last->statement->path, BY_RANK) == GUARD_NEVER) return NULL;
   EACH_EVENT(load, trace, kind) {
     // The other ranks may have a branch of their own, or take turns.
     bool has_own_test = guard_keep(guards, load->guard, BY_RANK) != GUARD_ALWAYS;

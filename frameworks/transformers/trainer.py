@@ -58,6 +58,7 @@ class _State:
 
 
 class Trainer:
+    use_apex = False
     loss_is_scaled_for_ga: rl.Value = None
     _has_plain_defaults = True
 

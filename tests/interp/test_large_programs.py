@@ -147,3 +147,14 @@ def test_a_costly_experiment_with_its_own_model_is_not_repeated(ranklint, model,
     )
     ranklint.write({"train.py": script})
     assert ranklint("trace", "train.py").stdout.count("backward  (") == runs
+
+
+@pytest.mark.parametrize("ending", ["pass", "model.train()", "elsewhere.restore(model)"])
+def test_what_a_validation_leaves_is_found_although_the_next_step_is_beyond_the_budget(ranklint, ending):
+    library = LIBRARY.format(options="pass", after_backward="pass", set_up="model.train(); " + calls(1, 4))
+    library += "        validate(model)\n" + "".join(f"        feature_{i}(model)\n" for i in range(4, 48))
+    library += f"\ndef validate(model):\n    model.eval()\n    print(model(1))\n    {ending}\n"
+    ranklint.write({"train.py": SCRIPT, "library.py": library + features(48)})
+    assert ranklint("trace", "train.py").stdout.count("  step optimizer") == 1
+    report = ranklint("check", "--exit-zero").stdout
+    assert ("assuming that the next pass trains as the first did" in report) == (ending == "pass")

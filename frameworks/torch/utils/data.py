@@ -135,11 +135,8 @@ def _fork(loader: rl.Value, workers: rl.Value) -> None:
         getattr(type(dataset), reads), "seed|retry|fallback|" + _OWN_GENERATORS
     ):
         for name, field in vars(dataset).items():
-            if (
-                rl.is_closed(field)
-                and isinstance(field, random.Random)
-                and rl.mentions(getattr(type(dataset), reads), name)
-            ):
+            is_generator = rl.is_closed(field) and isinstance(field, random.Random)
+            if rl.known(is_generator) and is_generator and rl.mentions(getattr(type(dataset), reads), name):
                 rl.fork(loader, other=field, amount=workers, how="seeded")
 
 
