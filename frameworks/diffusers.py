@@ -15,6 +15,10 @@ class optimization:
 get_scheduler = _warmup.get_scheduler
 
 
+class AutoencoderKL(PreTrainedModel):
+    _uses_mode = False  # it has group norms, and no setting for dropout
+
+
 def __getattr__(name: str) -> rl.Value:
     # The moving average only keeps copies of the parameters.
     is_network = (name.endswith("Model") and name != "EMAModel") or name.startswith("Autoencoder")
