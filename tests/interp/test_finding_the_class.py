@@ -159,3 +159,14 @@ def test_a_registry_in_a_top_folder_that_is_no_package(ranklint):
     files = {"top/tools/core.py": CORE, "top/workers/work.py": work, "run.py": script}
     ranklint.write(files | {"top/tools/__init__.py": "", "top/workers/__init__.py": ""})
     assert found(ranklint, ".") == ["top/workers/work.py"]
+
+
+@pytest.mark.parametrize("cut", ['module, name = path.rsplit(".", 1)', 'module, _, name = path.rpartition(".")'])
+def test_a_dotted_path_in_a_file_of_settings(ranklint, cut):
+    making = f"""path = yaml.safe_load(open("run.yaml"))["target"]
+    {cut}
+    worker = getattr(importlib.import_module(module), name)(model)"""
+    write(ranklint, "class Worker:", "import yaml", making)
+    others = {f"pkg/other_{i}.py": f"import torch\nclass Other:\n{STEP}" for i in range(4)}
+    ranklint.write(others | {"run.yaml": "target: pkg.work.Worker\n"})
+    assert "backward  (accumulates) at pkg/work.py" in ranklint("trace", "run.py").stdout

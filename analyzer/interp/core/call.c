@@ -1,6 +1,7 @@
 #include "interp/core/core.h"
 #include "ir/walk.h"
 
+#include <ctype.h>
 #include <string.h>
 
 // Natives and stubs can call each other with no function of the user's in between.
@@ -272,13 +273,23 @@ static bool has_member(Machine *m, Value *object, Name name) {
 }
 
 static bool is_a_method_of_texts(Name name) {
-  static const char *const names[] = {"lower", "upper",   "split",      "rsplit",
+  static const char *const names[] = {"lower", "upper",   "split",      "rsplit",  "rpartition",
                                       "strip", "replace", "startswith", "endswith"};
   return strings_find(names, COUNT_OF(names), name) >= 0;
 }
 
+// A setting such as "package.module.Class" is taken apart to import it, and its default is the class to follow.
+static bool takes_a_class_path_apart(const Value *setting, Name method) {
+  Name text = preset_text(setting);
+  const char *dot = text ? strrchr(text, '.') : NULL;
+  return dot && isupper((unsigned char)dot[1]) && !strpbrk(text, "/ -") &&
+         (strstr(method, "split") || strstr(method, "partition"));
+}
+
 static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
-  if (receiver->thing.preset && is_a_method_of_texts(name)) receiver = side_road_text(m, receiver);
+  if (receiver->thing.preset && is_a_method_of_texts(name))
+    receiver =
+        takes_a_class_path_apart(receiver, name) ? value_string(m, preset_text(receiver)) : side_road_text(m, receiver);
   // A sum of losses of which we saw none.
   if (receiver->kind == VALUE_NUMBER && m->statement && m->path == m->statement->path && strcmp(name, "backward") == 0)
     receiver = value_opaque(m, DEPENDS_UNSEEN);

@@ -141,6 +141,19 @@ static Value *string_method(Machine *m, Value *string, Name name, const Argument
       arguments->positional.count < 2 && !arguments->keywords.count &&
       (!first || (first->kind == VALUE_STRING && *first->text)))
     return text_split(m, string->text, first ? first->text : NULL, " \n");
+  Value *most = argument(arguments, 1, "maxsplit");
+  bool cuts_once =
+      is(name, "rpartition") || (is(name, "rsplit") && most && most->kind == VALUE_NUMBER && most->thing.constant == 1);
+  const char *cut = cuts_once && first && first->kind == VALUE_STRING && strlen(first->text) == 1
+                        ? strrchr(string->text, *first->text)
+                        : NULL;
+  if (cut && length < IR_LONGEST_STRING && !strchr(string->text, '\\')) {
+    Value *parts = list_new(m);
+    list_append(m, parts, value_string(m, name_intern(string->text, (size_t)(cut - string->text))));
+    if (is(name, "rpartition")) list_append(m, parts, first);
+    list_append(m, parts, value_string(m, name_of(cut + 1)));
+    return parts;
+  }
   if (is(name, "strip") && !first && !strpbrk(string->text, " \n\t\\")) return string;
   if (is(name, "replace") && first && first->kind == VALUE_STRING && length < IR_LONGEST_STRING &&
       !strchr(first->text, '\\') && !strstr(string->text, first->text))
