@@ -22,7 +22,7 @@ def word_or_value(dtype: rl.Value) -> rl.Value:
 
 
 def cast(model: rl.Value, dtype: rl.Value) -> None:
-    if dtype is not None:
+    if word(dtype) or dtype is not None:
         rl.cast(model, how=word(dtype) or "unknown")
 
 

@@ -53,9 +53,26 @@ static bool is_collected(const Study *study) {
   return false;
 }
 
+// With no loader in sight, the program may have shaped the model's input itself.
+static Number rows_of_inputs(Study *study, Sizes sizes) {
+  Number size = number_lost();
+  for (unsigned i = 0; i < study->trace->given.facts.count; i++) {
+    const Fact *fact = &study->trace->given.facts.items[i];
+    if (fact->topic != name_of("rows") || fact->events >= study->trace->events.count) continue;
+    const Event *forward = study->trace->events.items[fact->events];
+    if (forward->differentiated == GUARD_NEVER || !study_may(study, forward) ||
+        !study_meets(study, fact->guard, study->paths))
+      continue;
+    Number own = fact->constant && fact->constant->kind == DATUM_NONE ? number_lost() : number_of(sizes, fact->value);
+    if (own.is_lost || (!size.is_lost && !numbers_read_alike(study->arena, size, own))) return number_lost();
+    size = own;
+  }
+  return size;
+}
+
 Number batch_per_pass(Study *study, Sizes sizes) {
-  if (is_collected(study) || !study->draws.count || is_cut_by_rank(study) || has_several_loaders(study))
-    return number_lost();
+  if (!study->draws.count) return rows_of_inputs(study, sizes);
+  if (is_collected(study) || is_cut_by_rank(study) || has_several_loaders(study)) return number_lost();
   Number size = size_of(study, sizes, study->draws.items[0]);
   for (unsigned i = 1; i < study->draws.count; i++)
     if (!numbers_read_alike(study->arena, size, size_of(study, sizes, study->draws.items[i]))) return number_lost();
@@ -71,7 +88,7 @@ RecipeLine batch_line(Study *study) {
   }
   Number own = batch_per_pass(study, study->sizes), batches = study->accumulation.batches;
   Number ranks = study->splits_model ? number_symbol("D") : number_world(study->sizes);
-  if (own.is_lost)
+  if (own.is_lost || !study->draws.count)
     batches = study->draws.count && study->draws.items[0]->how != HOW_UNSEEN ? batches : study->accumulation.passes;
   line.is_known = !own.is_lost && !batches.is_lost && !study->splits_model;
   line_figure(study, &line, "per_rank", own);

@@ -12,6 +12,14 @@ static bool is_subject_of(const Trace *trace, EventKind kind, const Thing *thing
   return false;
 }
 
+// As an object that stands for the optimizers of all stages.
+static bool is_container_of(const Trace *trace, EventKind kind, const Thing *thing, Conventions name) {
+  EACH_EVENT(event, trace, kind) {
+    if (thing_named(thing, name) && event->subject && thing_within(event->subject, thing, false)) return true;
+  }
+  return false;
+}
+
 static unsigned kind_of(Study *study, const Thing *thing) {
   if (!thing) return facts_about(study, "engine", NULL).count ? OF_ENGINE : OF_OTHER;
   if (is_subject_of(study->trace, EVENT_STEP, thing) || is_subject_of(study->trace, EVENT_OPTIMIZE, thing))
@@ -19,6 +27,8 @@ static unsigned kind_of(Study *study, const Thing *thing) {
   if (is_subject_of(study->trace, EVENT_SCHEDULE, thing) || is_subject_of(study->trace, EVENT_ADVANCE, thing))
     return OF_SCHEDULE;
   if (is_subject_of(study->trace, EVENT_LOSS_SCALE, thing)) return OF_SCALER;
+  if (is_container_of(study->trace, EVENT_OPTIMIZE, thing, NAMES_OPTIMIZER)) return OF_OPTIMIZER;
+  if (is_container_of(study->trace, EVENT_SCHEDULE, thing, NAMES_SCHEDULE)) return OF_SCHEDULE;
   // As the `module` of a model that may be a wrapper.
   for (unsigned i = 0; i < study->models.count && thing->label == name_of("module"); i++)
     if (thing_within(thing, study->models.items[i], true)) return OF_MODEL;
@@ -36,6 +46,10 @@ static const char *kinds_text(Arena *arena, unsigned kinds) {
 
 static bool counts(const Study *study, const Event *event) {
   return event->guard != GUARD_NEVER && (!event->run || event->run == study->run);
+}
+
+static bool has_state(const Fact *fact) {
+  return !fact->constant && (fact->value->tracked || fact->value->is_network || fact->value->constructed);
 }
 
 typedef struct {
@@ -68,7 +82,7 @@ static Saving saving_of(Study *study) {
     const Fact *fact = &study->trace->given.facts.items[i];
     saving.has_other_file |= fact->topic == name_of("writes");
     if (fact->topic != name_of("saves") || (fact->run && fact->run != study->run)) continue;
-    if (fact->constant || (!fact->value->tracked && !fact->value->is_network)) continue;
+    if (!has_state(fact)) continue;
     Event store = {.subject = fact->value, .guard = fact->guard, .run = fact->run, .place = fact->place};
     note_written(study, &saving, &store, &store);
   }
@@ -84,19 +98,46 @@ static bool is_in_a_resume(const Event *load) {
   return false;
 }
 
+// A fact then says more exactly what the call restores.
+static bool is_told_in_detail(const Trace *trace, const Event *restore) {
+  for (unsigned i = 0; i < trace->given.facts.count && !restore->subject; i++) {
+    const Fact *fact = &trace->given.facts.items[i];
+    if (fact->topic == name_of("restores") && place_same(fact->place, restore->place) && has_state(fact)) return true;
+  }
+  return false;
+}
+
+// A distributed load fills a dict in place, which the same function then hands to the model.
+static bool follows_a_filling(const Trace *trace, const Event *load) {
+  EACH_EVENT(filling, trace, EVENT_LOAD) {
+    if (filling->subject || filling->how || filling->index > load->index || !is_told_in_detail(trace, filling))
+      continue;
+    for (const CallSite *call = load->calls; call; call = call->caller)
+      if (call == filling->calls) return true;
+  }
+  return false;
+}
+
 static unsigned restored(Study *study) {
   unsigned kinds = 0;
   bool doubt = false;
   EACH_EVENT(restore, study->trace, EVENT_RESTORE) {
     // A schedule that is made with unknown arguments may only have been told where to start.
-    if (counts(study, restore) && !restore->how &&
+    if (counts(study, restore) && !restore->how && !is_told_in_detail(study->trace, restore) &&
         !(restore->subject && place_same(restore->place, restore->subject->made_at)))
       kinds |= kind_of(study, restore->subject);
   }
+  for (unsigned i = 0; i < study->trace->given.facts.count; i++) {
+    const Fact *fact = &study->trace->given.facts.items[i];
+    if (fact->topic == name_of("restores") && (!fact->run || fact->run == study->run) && has_state(fact))
+      kinds |= kind_of(study, fact->value);
+  }
   EACH_EVENT(load, study->trace, EVENT_LOAD) {
-    if (counts(study, load) && load->subject && (load->depends & DEPENDS_STORED || is_in_a_resume(load)))
+    if (counts(study, load) && load->subject &&
+        (load->depends & DEPENDS_STORED || is_in_a_resume(load) || follows_a_filling(study->trace, load)))
       kinds |= kind_of(study, load->subject);
-    else if (counts(study, load) && load->how == HOW_PLAIN && kinds && !(kinds & OF_ENGINE))
+    else if (counts(study, load) && load->how == HOW_PLAIN && kinds && !(kinds & OF_ENGINE) &&
+             !is_told_in_detail(study->trace, load))
       doubt = true;
   }
   return doubt ? kinds | OF_OTHER : kinds;
@@ -111,7 +152,7 @@ static bool resumes(const Study *study) {
 
 // Unseen code, or a model's own method, may write or read one.
 static bool may_hide_one(Study *study) {
-  return !study->coverage->is_whole || study->run || study->has_silent_engine || !study->models.count ||
+  return !study->coverage->is_whole || study->run || study->has_silent_engine || !study->sees_models ||
          is_c_path(study->trace->program->path) || study_model_escape(study) || study_optimizer_escape(study);
 }
 

@@ -166,8 +166,30 @@ static const char *splitting_setting(Study *study) {
                                guard_simplify(study->trace->guards, sharded_in(study, draw), study->paths));
 }
 
+static bool is_in_reading_for_training(const Event *event) {
+  bool reads = false;
+  for (const CallSite *call = event->calls; call; call = call->caller) {
+    Conventions named = conventions_of_callee(call->node) | conventions_of_iterator(call->node);
+    if ((named & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION) return false;
+    reads |= (named & (NAMES_LOADER | NAMES_BATCH)) != 0;
+  }
+  return reads;
+}
+
+// A reader of the program's own, whose position starts at the rank and moves on by their number; or NULL.
+static const Event *stride_by_rank(Study *study) {
+  EACH_EVENT(identify, study->trace, EVENT_IDENTIFY) {
+    if (identify->how == HOW_SHARD && identify->amount && identify->amount->extent == EXTENT_JOB &&
+        study_may(study, identify) && study_must(study, identify->guard) && is_in_reading_for_training(identify))
+      return identify;
+  }
+  return NULL;
+}
+
 RecipeLine data_line(Study *study) {
   RecipeLine line = {.place = study->backwards.items[0]->place};
+  const Event *stride = study->draws.count || study->is_alone ? NULL : stride_by_rank(study);
+  if (stride) return (RecipeLine){.text = "split over the ranks", .is_known = true, .place = stride->place};
   if (!study->draws.count) {
     line_say(study, &line, "unknown: no loader was seen to feed each step");
     return line;

@@ -5,6 +5,7 @@
 //   "averages"               it starts as many as it finds, and no event says so
 //   "hosts"                  the program may run on several machines, each of which maps over its own devices
 //   "batch", "global batch"  of a loader: the size on each rank, or on all together
+//   "rows"                   of a model: the samples in the tensor that it is about to train on; None if unknown
 //   "passes"                 the engine makes one step for so many batches
 //   "divides"                whether it then averages them, where the ledger does not show it
 //   "split"                  of a loader: whether the ranks get different samples
@@ -23,7 +24,7 @@
 //   "default type"           that of the weights that are made from now on
 //   "unseen context"         a `with` statement's manager is not in sight
 //   "overwritten"            settings of which some are set by names that are not in sight
-//   "saves"                  an object whose state is written
+//   "saves", "restores"      an object whose state is written, or read back
 //   "writes"                 something out of sight that is written to a file
 //   "keeps state"            whether the engine writes checkpoints by itself; "weights only" if they hold no more
 //   "validates"              whether the engine validates by itself

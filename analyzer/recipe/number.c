@@ -186,7 +186,7 @@ static const char *power_text(Arena *arena, const char *name, int halves) {
 const char *number_text(Arena *arena, Number number) {
   if (number.is_lost) return "?";
   double inverse = 1 / number.coefficient;
-  bool divides = number.count && inverse > 1.5 && inverse <= 4096 && is_close(inverse, round(inverse)) &&
+  bool divides = number.count && inverse > 1.5 && inverse <= 1 << 24 && is_close(inverse, round(inverse)) &&
                  fmod(round(inverse), 5) != 0;
   const char *text = divides || is_close(number.coefficient, 1) ? NULL : plain_text(arena, number.coefficient);
   for (unsigned i = 0; i < number.count; i++) {

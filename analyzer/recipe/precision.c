@@ -88,6 +88,35 @@ static bool say_weights(Study *study, RecipeLine *line) {
   return true;
 }
 
+static bool is_a_layer_in_sight(const Study *study, const Thing *network) {
+  for (unsigned i = 0; i < study->models.count; i++) {
+    const Thing *model = study->models.items[i];
+    if (model->constructed && model != network && thing_within(network, model, true)) return true;
+  }
+  return false;
+}
+
+// The types that a model in sight gives to some of its layers. Returns false if it gives none, or an unknown one.
+static bool say_types_of_parts(Study *study, RecipeLine *line) {
+  Strings types = {0};
+  Place place = {0};
+  Guard cast_in = GUARD_NEVER;
+  EACH_EVENT(cast, study->trace, EVENT_CAST) {
+    if (cast->index > study->backwards.items[0]->index || cast->how == HOW_EMPTY || cast->how == HOW_FILLED ||
+        !study_trains(study, cast->subject) || !study_may(study, cast))
+      continue;
+    if (!type_of(cast) || !is_a_layer_in_sight(study, cast->subject)) return false;
+    texts_add(study->arena, &types, type_of(cast));
+    cast_in = guard_or(study->trace->guards, cast_in, study_launches(study, cast->guard));
+    place = cast->place;
+  }
+  if (!types.count) return false;
+  line->place = place;
+  line_say(study, line, "no autocast; some of the weights are cast to %s%s", texts_joined(study->arena, types, " or "),
+           study_must(study, cast_in) ? "" : ", on some paths");
+  return true;
+}
+
 static const char *engine_precision(Arena *arena, const char *word) {
   static const char *const meanings[][2] = {
       {"bf16", "bfloat16 autocast"},
@@ -165,7 +194,7 @@ static bool is_in_an_unseen_context(Study *study, const Event *forward) {
 // An engine, or a context out of sight, may switch autocast on.
 static bool sees_all_around_the_passes(Study *study) {
   if (!study->coverage->is_whole || study->has_silent_engine || is_c_path(study->trace->program->path) ||
-      !study->models.count)
+      !study->sees_models)
     return false;
   EACH_EVENT(autocast, study->trace, EVENT_AUTOCAST) {
     bool may_be_entered = autocast->index < study->backwards.items[0]->index && !autocast->pass;
@@ -203,11 +232,15 @@ static bool say_default_type(Study *study, RecipeLine *line) {
   unsigned made = ~0U;
   bool are_named = true;
   Guard last = GUARD_NEVER;
+  const char *chosen_by = NULL;
   for (unsigned i = 0; i < study->models.count; i++)
     if (study->models.items[i]->id < made) made = study->models.items[i]->id;
   for (unsigned i = study->trace->given.facts.count; i-- && study->models.count;) {
     const Fact *fact = &study->trace->given.facts.items[i];
     if (fact->topic != name_of("default type") || fact->things > made) continue;
+    // A lookup in a table of types falls back on the setting itself.
+    const char *label = fact->constant ? NULL : fact->value->label;
+    if (label && !strstr(label, "float") && !chosen_by) chosen_by = label;
     Guard launches = study_launches(study, fact->guard);
     if (!guard_meets(study->trace->guards, open, launches)) continue;
     are_named &= add_type(study, &types, fact);
@@ -217,6 +250,7 @@ static bool say_default_type(Study *study, RecipeLine *line) {
   }
   const char *setting =
       defaults_open_setting(&study->defaults, guard_simplify(study->trace->guards, last, study->paths));
+  if (!setting && types.count > 1) setting = chosen_by;
   if (last != GUARD_NEVER && setting)
     line_say(study, line, "the weights' type depends on `%s`", setting);
   else if (types.count && are_named)
@@ -257,6 +291,8 @@ RecipeLine precision_line(Study *study) {
   if (line.text) return line;
   line.place = study->backwards.items[0]->place;
   bool has_no_autocast = is_engine_known && sees_all_around_the_passes(study);
+  line.is_known = has_no_autocast && !are_weights_known && say_types_of_parts(study, &line);
+  if (line.is_known) return line;
   line.is_known = has_no_autocast && are_weights_known && sees_the_weights(study);
   line_say(study, &line, "%s",
            line.is_known     ? "no autocast, and no cast of the weights"

@@ -192,6 +192,15 @@ static void find_inputs(Study *study) {
   study->draws.count = kept;
 }
 
+// Where the way from the model to the loss is out of sight, the program still says which one it means to train.
+static void find_models_by_their_mode(Study *study) {
+  EACH_EVENT(mode, study->trace, EVENT_MODE) {
+    if (mode->when == GUARD_ALWAYS && !mode->how && mode->subject && mode->subject->tracked &&
+        mode->index < study->backwards.items[0]->index && study_may(study, mode))
+      add_thing(study->arena, &study->models, mode->subject);
+  }
+}
+
 static bool is_held_out(Study *study, const Event *draw) {
   enum { MOST_TESTS = 32 };
   // A network may keep something of a validation's batch, such as its length.
@@ -307,6 +316,8 @@ Study study_of(Trace *trace, const Coverage *coverage, int asked_ranks) {
     if (study_may(&study, goal.any.items[i])) PUSH(study.arena, study.backwards, goal.any.items[i]);
   find_sizes(&study, asked_ranks);
   find_inputs(&study);
+  study.sees_models = study.models.count;
+  if (!study.sees_models && study.backwards.count) find_models_by_their_mode(&study);
   drop_occasional_draws(&study);
   drop_held_out_draws(&study);
   study.has_silent_engine =

@@ -30,6 +30,7 @@ typedef struct {
   Events backwards;        // that lead to them
   Events draws;            // that feed those
   Things models;           // that are trained
+  bool sees_models;        // their passes lead to the loss; else they are those that are put in train mode
   unsigned other_optimizers;
   StepPasses accumulation;
 } Study;

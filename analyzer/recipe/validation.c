@@ -37,6 +37,21 @@ static bool validates(Study *study, const Event *forward) {
   return is_named_for_validation(forward) || (!is_in_a_training_pass(study, forward) && own_draw(study, forward));
 }
 
+// Unseen code between a validation's `eval()` and its passes is not there to undo it.
+static bool follows_its_own_eval(Study *study, const Event *forward) {
+  ModeHistory history = mode_history(study->trace, forward->subject, forward->index, forward->run);
+  while (mode_history_next(&history)) {
+    const Event *mode = history.event;
+    if (!study_meets(study, forward->guard, mode->guard)) continue;
+    if (!history.whole || mode->when != GUARD_NEVER || !mode->statement || !is_named_for_validation(mode)) return false;
+    // It may stand in a loop over the parts of the model, but under no test that the pass is not under.
+    const Statement *block = mode->statement->outer;
+    if (block && statement_is_loop(block)) block = block->outer;
+    return block && statement_within(forward->statement, block);
+  }
+  return false;
+}
+
 static const char *mode_of(Study *study, const Event *forward) {
   Guards *guards = study->trace->guards;
   Mode mode = mode_before(study->trace, forward->subject, forward->index, forward->run, forward->guard);
@@ -44,6 +59,7 @@ static const char *mode_of(Study *study, const Event *forward) {
   Guard training = forward->subject->constructed ? guard_or(guards, mode.training, mode.unset) : mode.training;
   Guard other = guard_or(guards, guard_or(guards, mode.training, mode.unset), mode.unknown);
   if (!guard_meets(guards, all, defaults_narrow(&study->defaults, other))) return "eval mode";
+  if (follows_its_own_eval(study, forward)) return "eval mode";
   ModeHistory history = mode_history(study->trace, forward->subject, forward->index, forward->run);
   // A part may have been put in eval mode, and another name may stand for the model.
   if ((mode_history_next(&history) && !history.whole) ||
@@ -110,7 +126,7 @@ static RecipeLine no_validation(Study *study, const Event *by_other_settings) {
                       (forward->subject->is_network || forward->subject->tracked) &&
                       !is_in_a_training_pass(study, forward);
   }
-  line.is_known = !escape && !has_other_pass && study->models.count && study->coverage->is_whole && !study->run &&
+  line.is_known = !escape && !has_other_pass && study->sees_models && study->coverage->is_whole && !study->run &&
                   !study->has_silent_engine;
   if (by_other_settings) line.place = by_other_settings->entered_at;
   if (by_other_settings && is_always_in_eval_mode(study->trace, by_other_settings) && !line.is_known) {

@@ -140,3 +140,9 @@ Conventions conventions_in(const Node *node) {
 Conventions conventions_of_callee(const Node *call) {
   return call && call->kind == NODE_CALL ? conventions_of(node_name(call->call.callee)) : 0;
 }
+
+Conventions conventions_of_iterator(const Node *call) {
+  bool takes_one =
+      call && call->kind == NODE_CALL && call->call.arguments.count && node_name(call->call.callee) == name_of("next");
+  return takes_one ? conventions_of(node_name(call->call.arguments.items[0])) : 0;
+}

@@ -76,3 +76,5 @@ Conventions conventions_of(const char *name);
 Conventions conventions_in(const struct Node *node);
 // Those of the name by which a call reaches its function: `evaluate` in `self.trainer.evaluate(x)`.
 Conventions conventions_of_callee(const struct Node *call);
+// Those of `x` in `next(x)`; none for any other call.
+Conventions conventions_of_iterator(const struct Node *call);

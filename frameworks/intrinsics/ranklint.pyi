@@ -81,6 +81,9 @@ def mark(value: Value, origin: Value) -> Value:
 def state(topic: str, value: Value, of: Value = ...) -> None:
     """States what the framework was told to do, for `ranklint explain`. analyzer/recipe/facts.h lists the topics."""
 
+def state_entries(topic: str, entries: Value) -> None:
+    """The same for each value of a dict, however many it has."""
+
 # Python's built-in functions.
 
 to_bool: Value

@@ -6,7 +6,7 @@ import ranklint as rl
 from _seeds import seed_everything
 from torch import amp, no_grad
 from torch.nn import Module
-from torch.utils.data import DataLoader, _lacks_distributed_sampler, _shard_for_engine
+from torch.utils.data import DataLoader, _is_a, _lacks_distributed_sampler, _shard_for_engine
 
 from . import fabric as lite
 from . import pytorch as _self
@@ -385,7 +385,11 @@ class Trainer(_Ranks):
         self._count_advances(loader)
         for batch in loader:
             self._train_batch(model, batch)
-        self._evaluate(model, self._loader(val_dataloaders, datamodule, "val_dataloader"), "validation")
+        has_only_a_training_loader = (
+            _is_a(train_dataloaders, DataLoader) and val_dataloaders is None and datamodule is None
+        )
+        if not (has_only_a_training_loader and rl.is_closed(model) and not hasattr(model, "val_dataloader")):
+            self._evaluate(model, self._loader(val_dataloaders, datamodule, "val_dataloader"), "validation")
         # It restores the mode of each part.
         rl.set_mode(model, when=rl.setting(), how="restored")
         self._tell("on_train_epoch_end")

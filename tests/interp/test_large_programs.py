@@ -158,3 +158,28 @@ def test_what_a_validation_leaves_is_found_although_the_next_step_is_beyond_the_
     assert ranklint("trace", "train.py").stdout.count("  step optimizer") == 1
     report = ranklint("check", "--exit-zero").stdout
     assert ("assuming that the next pass trains as the first did" in report) == (ending == "pass")
+
+
+def test_the_functions_under_one_decorator_have_budgets_of_their_own(ranklint):
+    work = "".join(f"    total = total * {i} + total\n" for i in range(400))
+    library = (
+        "import torch\n\ndef quiet(function):\n    def wrapper(*args):\n        return function(*args)\n"
+        f"    return wrapper\n\n@quiet\ndef report(total):\n{work}\n"
+        "@quiet\ndef keep(path):\n    torch.save({}, path)\n"
+    )
+    script = (
+        "import torch\nfrom library import keep, report\n\n"
+        + "report(1)\n" * 8
+        + "keep('a')\ntorch.ones(1).backward()\n"
+    )
+    ranklint.write({"train.py": script, "library.py": library})
+    assert "  save " in ranklint("trace", "train.py").stdout
+
+
+def test_a_short_helper_still_gives_back_the_model_after_many_calls(ranklint):
+    work = "".join(f"    total = {i} + 1\n" for i in range(40))
+    library = f"def bare(model):\n{work}    return model.module if hasattr(model, 'module') else model\n"
+    script = "import torch\nfrom library import bare\n\nmodel = torch.nn.DataParallel(torch.nn.Linear(2, 2))\n"
+    script += "inner = bare(model)\n" * 50 + "inner.eval()\nmodel(1).backward()\n"
+    ranklint.write({"train.py": script, "library.py": library})
+    assert "from unseen code" not in ranklint("trace", "train.py").stdout

@@ -1,8 +1,8 @@
 #include "interp/core/account.h"
 
 Account *account_of(Machine *m, const Value *function) {
-  Account *account = map_get(&m->accounts, function->closure.function);
-  if (!account) map_put(m->arena, &m->accounts, function->closure.function, account = NEW(m->arena, Account));
+  Account *account = map_get(&m->accounts, function_key(function));
+  if (!account) map_put(m->arena, &m->accounts, function_key(function), account = NEW(m->arena, Account));
   return account;
 }
 

@@ -26,7 +26,12 @@ static bool is_overdrawn(const Machine *m, const Value *function, const Account 
   if (account->calls < CALLS_FOR_A_FACTORY && !m->forward_depth && !m->construction_depth &&
       summary_dispatches(m, function))
     return false;
-  if (purpose == PURPOSE_HELP) return account->steps > STEPS_FOR_A_HELPER_IN_ALL;
+  // Much of the training may rest on what a helper such as `unwrap(model)` gives back.
+  enum { STEPS_OF_A_SHORT_HELPER = 300, SHARES_FOR_A_SHORT_HELPER = 5 };
+  bool is_short = !m->frame->limits[PURPOSE_HELP] && !m->result_dropped && !m->forward_depth &&
+                  !m->construction_depth && account->steps <= (unsigned long)account->calls * STEPS_OF_A_SHORT_HELPER;
+  if (purpose == PURPOSE_HELP)
+    return account->steps > (is_short ? SHARES_FOR_A_SHORT_HELPER : 1UL) * STEPS_FOR_A_HELPER_IN_ALL;
   if (purpose == PURPOSE_TRAINING || account->reaches_milestones) return false;
   if (account->calls < CALLS_FOR_ANY_FUNCTION) return account->steps > STEPS_FOR_A_PART;
   return account->steps > (account->makes_progress ? 3 : 1) * (unsigned long)STEPS_FOR_AN_IDLE_FUNCTION;

@@ -359,6 +359,8 @@ Value *decorate(Machine *m, Value *definition, Nodes decorators) {
     Value *decorator = evaluate(m, node);
     note_unseen_decorator(m, definition, decorator, node);
     Value *result = is_callable(decorator) ? call_with(m, decorator, definition, NULL) : decorator;
+    if (result->kind == VALUE_FUNCTION && result != definition && m->frame->scope->kind != SCOPE_FUNCTION)
+      result->closure.is_wrapper = result->closure.scope->kind == SCOPE_FUNCTION;
     if (is_callable(result) && (definition->kind != VALUE_CLASS || result->kind == VALUE_CLASS)) definition = result;
     m->path = path;
     m->ended = ended;

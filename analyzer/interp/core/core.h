@@ -113,6 +113,7 @@ struct Machine {
   VECTOR(const Override *) overrides; // the later wins
   Map flags;                          // of Flag, by their spelling with no leading dashes
   Map summaries, method_owners, stand_ins;
+  Map rows;              // by tensor: the size of its first axis, where that is the batch
   Values classes_in_use; // of which an instance has been made
   uint16_t walks;
   unsigned searches, renewals, partings, opened_partings;
@@ -245,6 +246,11 @@ bool budget_found_idle(Machine *m, const Value *function);
 // Whether passes with no gradient through this function have cost enough, since they all show the same.
 bool budget_skips_inference(Machine *m, const Value *function);
 void budget_charge_inference(Machine *m, const Value *function, unsigned long from_step);
+
+// What a function's summary and account are kept under. One decorator's wrappers do as different things as they wrap.
+static inline const void *function_key(const Value *function) {
+  return function->closure.is_wrapper ? (const void *)function : function->closure.function;
+}
 
 // side_road.c
 void side_road_note(Machine *m, const Test *test);

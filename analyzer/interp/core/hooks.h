@@ -46,6 +46,9 @@ Value *index_read(Machine *m, Value *container, Value *index);
 Guard dict_has(Machine *m, Value *dict, Value *key);
 Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments);
 
+// A fact for the recipe. `subject` is None for one about the whole program.
+void fact_add(Machine *m, Name topic, Value *value, const Value *subject, Guard guard);
+
 // Tensors, and calls of unseen code, which may be forward passes.
 
 Value *tensor_copy(Machine *m, Value *tensor);

@@ -199,9 +199,9 @@ static bool note_calls(const Node *node, void *context) {
 
 static Summary *summary_of(Machine *m, const Value *function) {
   Function *definition = function->closure.function;
-  Summary *summary = map_get(&m->summaries, definition);
+  Summary *summary = map_get(&m->summaries, function_key(function));
   if (summary) return summary;
-  map_put(m->arena, &m->summaries, definition, summary = NEW(m->arena, Summary));
+  map_put(m->arena, &m->summaries, function_key(function), summary = NEW(m->arena, Summary));
   summary->function = function;
   const Code *code = definition->code(definition);
   Reading reading = {m, summary, .self = code->parameter_count ? code->parameters[0].name : NULL};
@@ -337,7 +337,7 @@ unsigned summary_rules_out(Machine *m, const Value *function) {
 }
 
 bool summary_dispatches(const Machine *m, const Value *function) {
-  const Summary *summary = map_get(&m->summaries, function->closure.function);
+  const Summary *summary = map_get(&m->summaries, function_key(function));
   return summary && summary->dispatches;
 }
 
@@ -390,7 +390,7 @@ static void forget_writes(Machine *m, const Summary *summary, Value *receiver, u
   for (unsigned i = 0; receiver && i < summary->fields.count; i++)
     forget(m, map_get(&receiver->fields, summary->fields.items[i]), summary->fields.items[i]);
   for (unsigned i = 0; depth && i < summary->callees.count; i++) {
-    const Summary *callee = map_get(&m->summaries, summary->callees.items[i]->closure.function);
+    const Summary *callee = map_get(&m->summaries, function_key(summary->callees.items[i]));
     const Scope *scope = summary->callees.items[i]->closure.scope;
     if (callee && !scope->module->source->is_model)
       forget_writes(m, callee, scope->kind == SCOPE_CLASS ? receiver : NULL, depth - 1);

@@ -161,6 +161,7 @@ struct Value {
       Function *function;
       Scope *scope;
       const Value *decorator; // whose code is not in sight; or NULL
+      bool is_wrapper;        // a decorator has made it for one function of a module or a class
     } closure;
     struct {
       Value *function, *receiver;

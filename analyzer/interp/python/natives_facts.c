@@ -34,4 +34,22 @@ NATIVE(state) {
   return m->none;
 }
 
-const Native fact_natives[] = {{"state", state, 0}, {NULL, NULL, 0}};
+NATIVE(state_entries) {
+  const Value *topic = native_argument(m, arguments, 0, NULL);
+  Split dicts = split_begin(m, native_argument(m, arguments, 1, NULL));
+  while (split_next(&dicts)) {
+    for (unsigned i = 0;
+         topic->kind == VALUE_STRING && dicts.value->kind == VALUE_DICT && i < dicts.value->fields.entries.count; i++) {
+      const Slot *slot = dicts.value->fields.entries.items[i].value;
+      if (!slot->value) continue;
+      Split values = split_begin(m, slot->value);
+      while (split_next(&values))
+        fact_add(m, topic->text, values.value, m->none, guard_and(m->guards, m->path, slot->defined));
+      split_end(&values);
+    }
+  }
+  split_end(&dicts);
+  return m->none;
+}
+
+const Native fact_natives[] = {{"state", state, 0}, {"state_entries", state_entries, 0}, {NULL, NULL, 0}};

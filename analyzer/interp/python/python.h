@@ -104,6 +104,3 @@ void run_unreached(Machine *m);
 
 extern const Native language_natives[], object_natives[], library_natives[], text_natives[], import_natives[],
     settings_natives[], option_natives[], fact_natives[], snippet_natives[];
-
-// natives_facts.c. `subject` is None for a fact about the whole program.
-void fact_add(Machine *m, Name topic, Value *value, const Value *subject, Guard guard);

@@ -59,9 +59,21 @@ static bool has_unseen_input(const Arguments *arguments) {
   return input && is_from_unseen_code(input);
 }
 
+static void state_rows(Machine *m, Value *model, const Arguments *arguments) {
+  if (!m->rows.entries.count || m->forward_depth || !arguments->positional.count || !machine_can(m, m->recording))
+    return;
+  Split inputs = split_begin(m, arguments->positional.items[0]);
+  while (split_next(&inputs)) {
+    Value *rows = map_get(&m->rows, inputs.value);
+    fact_add(m, name_of("rows"), rows ? rows : m->none, model, m->path);
+  }
+  split_end(&inputs);
+}
+
 Value *record_forward(Machine *m, Value *model, Value *function, const Arguments *arguments, How how) {
   Inputs inputs = inputs_of(m, arguments);
   if (arguments->positional.count) arguments->positional.items[0]->is_input = true;
+  state_rows(m, model, arguments);
   const Event *outer = m->forward;
   Origin *outer_origins = m->forward_origins;
   if (!m->forward_depth || model->thing.tracked) {

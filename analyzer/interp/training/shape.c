@@ -80,8 +80,22 @@ static TensorShape shape_of_sizes(Machine *m, Value *sizes, TensorShape column) 
   return last->kind == VALUE_NUMBER && last->thing.constant > 1 ? SHAPE_MATRIX : SHAPE_UNKNOWN;
 }
 
+// Only a recipe asks how many samples a tensor holds, and only a size that is named for the batch tells.
+static Value *with_rows(Machine *m, Value *tensor, Value *sizes) {
+  if (!m->options->takes_defaults || m->forward_depth || tensor->kind != VALUE_OPAQUE || tensor->ledger) return tensor;
+  sizes = choice_narrow(m, sizes);
+  if (sizes->kind == VALUE_LIST && sizes->items.count == 1) sizes = choice_narrow(m, sizes->items.items[0].value);
+  if (sizes->kind != VALUE_LIST || sizes->items.count < 2) return tensor;
+  Value *rows = choice_narrow(m, sizes->items.items[0].value);
+  if (!thing_named(&rows->thing, NAMES_BATCH_SIZE) && rows->thing.label != name_of("B")) return tensor;
+  tensor = tensor_copy(m, tensor);
+  map_put(m->arena, &m->rows, tensor, rows);
+  return tensor;
+}
+
 FOR_EACH_ALTERNATIVE(reshaped) {
-  Value *view = viewed_as(m, first, shape_of_sizes(m, native_argument(m, arguments, 1, NULL), SHAPE_RAISED));
+  Value *sizes = native_argument(m, arguments, 1, NULL);
+  Value *view = with_rows(m, viewed_as(m, first, shape_of_sizes(m, sizes, SHAPE_RAISED)), sizes);
   view->is_view = view->kind == VALUE_OPAQUE;
   return view;
 }

@@ -41,6 +41,7 @@ def save(
     if not no_dist:
         rl.collective(process_group, how="distributed checkpoint")
         rl.save(None, state_dict, amount=kwargs.get("checkpoint_id", kwargs.get("storage_writer")), how="sharded")
+    rl.state_entries("saves", state_dict)
     return rl.derive()
 
 
@@ -53,6 +54,7 @@ def load(
     if not no_dist:
         rl.collective(process_group, how="distributed checkpoint")
     rl.load(None)
+    rl.state_entries("restores", state_dict)
     # It fills the dict in place, and calls `load_state_dict` on what has one.
     if rl.is_seen(state_dict) and isinstance(state_dict, dict):
         stored = rl.stored()

@@ -20,6 +20,9 @@ class Dataset:
     def _shape(self, batch: rl.Value) -> None:
         pass
 
+    def _describe(self, loader: rl.Value) -> None:
+        """States what it does in the place of its loader."""
+
 
 class IterableDataset(Dataset):
     def _is_whole(self) -> rl.Value:
@@ -246,6 +249,8 @@ class DataLoader:
             _fork(self, workers)
         if _is_own(dataset) and isinstance(dataset, IterableDataset) and rl.deals_by_rank(dataset):
             rl.state("split", True, of=self)
+        if _is_a(dataset, Dataset):
+            dataset._describe(self)
         self._generator = kwargs.get("generator")
         self._shuffles = shuffle
         self._takes_all = rl.known(sampler) and sampler is None and rl.known(batch_sampler) and batch_sampler is None
