@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -46,4 +47,20 @@ bool text_holds_any(const char *text, const char *parts) {
       if (strncasecmp(at, parts, length) == 0) return true;
   }
   return false;
+}
+
+const char *text_find(const char *text, size_t size, const char *word, size_t length) {
+  typedef char Bytes __attribute__((vector_size(16)));
+  size_t at = 0;
+  for (Bytes first, middle, last; length && size - at >= sizeof(Bytes) + length - 1; at += sizeof(Bytes)) {
+    memcpy(&first, text + at, sizeof first);
+    memcpy(&middle, text + at + length / 2, sizeof middle);
+    memcpy(&last, text + at + length - 1, sizeof last);
+    Bytes hits = (Bytes)((first == word[0]) & (middle == word[length / 2]) & (last == word[length - 1]));
+    uint64_t halves[2];
+    memcpy(halves, &hits, sizeof halves);
+    for (unsigned i = 0; (halves[0] | halves[1]) && i < sizeof(Bytes); i++)
+      if (hits[i] && memcmp(text + at + i, word, length) == 0) return text + at + i;
+  }
+  return memmem(text + at, size - at, word, length);
 }

@@ -20,3 +20,6 @@ bool ends_with(const char *text, const char *suffix);
 
 // Whether one of the parts, which "|" separates, stands anywhere in the text, in any case. The text may be NULL.
 bool text_holds_any(const char *text, const char *parts);
+
+// As memmem, which takes several times as long for a short word. Every byte of a project passes through here.
+const char *text_find(const char *text, size_t size, const char *word, size_t length);

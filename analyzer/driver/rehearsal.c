@@ -154,14 +154,29 @@ static void perform(Rehearsal *rehearsal, const Source *entry, Version version, 
   if (module) performance->trace = interpret(module, &options);
 }
 
+typedef struct {
+  Rehearsal *rehearsal;
+  const Source *entry;
+  Performance *both;
+} Pair;
+
+static void perform_version(void *context, unsigned version) {
+  const Pair *pair = context;
+  perform(pair->rehearsal, pair->entry, (Version)version, &pair->both[version]);
+}
+
 static void rehearse_entry(void *context, unsigned number) {
   Rehearsal *rehearsal = context;
   Result *result = &rehearsal->results[number];
   result->arena = arena_new();
   result->reviews = NEW_ARRAY(result->arena, Review, rehearsal->findings.count);
   Performance both[VERSION_COUNT] = {0};
-  for (Version version = BEFORE; version < VERSION_COUNT; version++)
-    perform(rehearsal, rehearsal->entries.items[number], version, &both[version]);
+  Pair pair = {rehearsal, rehearsal->entries.items[number], both};
+  // Most fixes have one entry point, which would leave the other cores idle.
+  if (rehearsal->entries.count == 1 && !is_c_path(pair.entry->path))
+    pool_run(VERSION_COUNT, INTERPRET_STACK_SIZE, perform_version, &pair);
+  else
+    for (Version version = BEFORE; version < VERSION_COUNT; version++) perform_version(&pair, version);
   // Importing a file is not yet reaching its edit.
   if (both[BEFORE].trace && both[AFTER].trace &&
       (both[BEFORE].probe.watched.count || both[AFTER].probe.watched.count)) {

@@ -147,6 +147,10 @@ static void *kept_copy(const void *items, size_t size) {
   return size ? memcpy(checked_realloc(NULL, size), items, size) : NULL;
 }
 
+static bool holds(const Source *source, const char *word) {
+  return text_find(source->text, source->length, word, strlen(word));
+}
+
 static void scan_imports(const Survey *survey, Record *record) {
   Arena *scratch = arena_new();
   Imports imports = import_index_scan(survey->index, scratch, record->file.source);
@@ -155,8 +159,8 @@ static void scan_imports(const Survey *survey, Record *record) {
   record->imports = imports;
   record->is_scanned = true;
   const Source *source = record->file.source;
-  record->imports_by_setting = strstr(source->text, "instantiate(") && strstr(source->text, "hydra");
-  record->has_abstract_class = strstr(source->text, "abstractmethod");
+  record->imports_by_setting = holds(source, "instantiate(") && holds(source, "hydra");
+  record->has_abstract_class = holds(source, "abstractmethod");
   arena_free(scratch);
 }
 

@@ -11,7 +11,7 @@ static Native find_native(const char *name) {
                                   settings_natives, option_natives,  fact_natives,    snippet_natives,  data_natives};
   for (unsigned i = 0; i < COUNT_OF(tables); i++)
     for (const Native *native = tables[i]; native->name; native++)
-      if (strcmp(native->name, name) == 0) return *native;
+      if (*native->name == *name && strcmp(native->name, name) == 0) return *native;
   for (int kind = 0; kind < EVENT_KIND_COUNT; kind++)
     if (strcmp(event_kind_name((EventKind)kind), name) == 0) return (Native){name, native_event, kind};
   return (Native){0};

@@ -249,29 +249,13 @@ static void finish_package(Scan *scan) {
          ((Loan){inside->items[i].number, 0, key_of(path_name(inside->items[i].stem))}));
 }
 
-// Every byte of a project passes through here, and strstr takes several times as long.
-static const char *find_import(const char *at, const char *end) {
-  typedef char Bytes __attribute__((vector_size(16)));
-  for (Bytes first, third, last; end - at >= (ptrdiff_t)(sizeof(Bytes) + strlen("mport")); at += sizeof(Bytes)) {
-    memcpy(&first, at, sizeof first);
-    memcpy(&third, at + 2, sizeof third);
-    memcpy(&last, at + 5, sizeof last);
-    Bytes hits = (Bytes)((first == 'i') & (third == 'p') & (last == 't'));
-    uint64_t halves[2];
-    memcpy(halves, &hits, sizeof halves);
-    for (unsigned i = 0; (halves[0] | halves[1]) && i < sizeof(Bytes); i++)
-      if (hits[i] && starts_with(at + i, "import")) return at + i;
-  }
-  return strstr(at, "import");
-}
-
 Imports import_index_scan(const ImportIndex *index, Arena *arena, const Source *source) {
   Scan scan = {.index = index, .arena = arena, .importer = source->path};
   if (is_notebook_path(source->path)) scan.importer = arena_format(arena, "%s/", source->path); // it holds its files
   scan.folder_length = (size_t)(path_name(scan.importer) - scan.importer);
   if (ends_with(source->path, PACKAGE_FILE)) scan.used = NEW(arena, Sieve);
   const char *end = source->text + source->length, *code = source->text; // what follows the last import
-  for (const char *word, *at = source->text; (word = find_import(at, end));) {
+  for (const char *word, *at = source->text; (word = text_find(at, (size_t)(end - at), "import", strlen("import")));) {
     at = word + strlen("import");
     if (starts_with(at, "_module(") && lexical_is_quote(at[strlen("_module(")])) {
       const char *name = at + strlen("_module('");

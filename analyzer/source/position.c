@@ -1,4 +1,5 @@
 // From byte offsets to lines and columns.
+#include "base/text.h"
 #include "base/utf8.h"
 #include "source/notebook.h"
 
@@ -40,5 +41,5 @@ int place_compare(Place a, Place b) {
 }
 
 bool span_holds(const Source *source, Span span, const char *bytes, size_t length) {
-  return memmem(source->text + span.start, span.end - span.start, bytes, length) != NULL;
+  return text_find(source->text + span.start, span.end - span.start, bytes, length) != NULL;
 }
