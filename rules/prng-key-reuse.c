@@ -33,7 +33,31 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (!is_next_step) findings_note(out, finding, first->place, "the first draw");
 }
 
+static bool is_a_split(const Event *sample) { return sample->subject && sample->how == HOW_SLICE; }
+
+// Only within one call of a function, where it is plain that both results are wanted.
+static void check_split(Trace *trace, Findings *out, const Event *again) {
+  EACH_EVENT(first, trace, EVENT_SAMPLE) {
+    if (first == again) break;
+    if (!is_a_split(first) || first->subject != again->subject || first->run != again->run ||
+        first->pass != again->pass || !first->statement || !again->statement ||
+        first->statement->outer != again->statement->outer || event_same_site(first, again))
+      continue;
+    Claim claim = claim_on(guard_and(trace->guards, first->guard, again->guard));
+    claim.cause = again->place;
+    Finding *finding = claim_report(trace, out, &claim, again->place,
+                                    "two splits of one key give the same keys, so their draws are not independent");
+    if (!finding) continue;
+    finding->label = "this key has been split already";
+    finding->help = "split a part of the first result instead";
+    findings_note(out, finding, first->place, "the first split");
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(sample, trace, EVENT_SAMPLE) {
+    if (is_a_split(sample) && (sample->calls || sample->run)) check_split(trace, out, sample);
+  }
   EACH_EVENT(again, trace, EVENT_SAMPLE) {
     if (!is_a_draw(again) || !is_in_a_step(trace, again)) continue;
     EACH_EVENT(first, trace, EVENT_SAMPLE) {

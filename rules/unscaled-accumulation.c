@@ -14,7 +14,7 @@ static bool may_divide(const Thing *amount, int sign, const Thing *passes, bool 
     if (!base->is_constant && (sign * product.powers[i].halves < 0 || base->depends != DEPENDS_CONFIG)) return true;
   }
   bool shrinks = amount->is_constant && (sign < 0 ? amount->constant > 1 : amount->constant < 1);
-  return shrinks && (!passes || passes->is_constant || amount->label);
+  return shrinks && (!passes || passes->is_constant || (amount->label && !by_engine));
 }
 
 // As in `(loss * mask).sum() / mask.sum()`. A total from anywhere else may be that of all the passes.
@@ -24,11 +24,15 @@ static bool counts_its_own_terms(const Entry *division) {
          total.source == place.source && total.span.start >= place.span.start && total.span.end <= place.span.end;
 }
 
-static bool is_undivided_mean(const Term *term, const Thing *passes, bool by_engine) {
+static bool is_a_mean(const Term *term, const Thing *passes) {
   Factor factor = factor_of(term, NULL);
   // An unseen result is taken for a mean, unless it may be a divided loss that went through unseen code.
   bool is_unseen = !factor.reduction && factor.start->form == FORM_OPAQUE && !(passes && passes->divides_a_loss);
-  if (factor.accumulation || !(factor.is_mean || is_unseen)) return false;
+  return factor.is_mean || is_unseen;
+}
+
+static bool is_undivided(const Term *term, const Thing *passes, bool by_engine) {
+  if (factor_of(term, NULL).accumulation) return false;
   for (const Entry *entry = term->last; entry; entry = entry->previous) {
     bool scales = entry->kind == ENTRY_MULTIPLY || entry->kind == ENTRY_DIVIDE;
     if (scales && entry->form != FORM_SAMPLES && !counts_its_own_terms(entry) &&
@@ -47,8 +51,10 @@ static bool sums_means(Trace *trace, const Event *backward, Accumulation accumul
   for (unsigned i = 0; backward->ledger && i < backward->ledger->count; i++) {
     const Term *term = &backward->ledger->terms[i];
     if (term->detached || !guard_meets(trace->guards, term->guard, backward->guard)) continue;
-    if (!is_undivided_mean(term, accumulation.passes, by_engine)) return false;
-    found = true;
+    // An engine's user cannot have meant a sum over the passes, so one mean among the terms tells.
+    bool is_mean = is_a_mean(term, accumulation.passes);
+    if (!is_undivided(term, accumulation.passes, by_engine) || !(is_mean || by_engine)) return false;
+    found |= is_mean;
   }
   return found;
 }

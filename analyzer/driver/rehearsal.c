@@ -24,6 +24,7 @@ typedef struct {
   CProject *c_project;    // revised; NULL if no C is
   Selection rules;        // all, so that a fix cannot bring in a bug that the selection would hide
   Sources entries;
+  Performance *ahead; // the two runs of the only entry point; or NULL
   Result *results;
 } Rehearsal;
 
@@ -154,15 +155,16 @@ static void perform(Rehearsal *rehearsal, const Source *entry, Version version, 
   if (module) performance->trace = interpret(module, &options);
 }
 
-typedef struct {
-  Rehearsal *rehearsal;
-  const Source *entry;
-  Performance *both;
-} Pair;
+static void perform_only_entry(void *context, unsigned version) {
+  Rehearsal *rehearsal = context;
+  perform(rehearsal, rehearsal->entries.items[0], (Version)version, &rehearsal->ahead[version]);
+}
 
-static void perform_version(void *context, unsigned version) {
-  const Pair *pair = context;
-  perform(pair->rehearsal, pair->entry, (Version)version, &pair->both[version]);
+// Most fixes have one entry point, whose two runs would leave the other cores idle.
+static void perform_ahead(Rehearsal *rehearsal) {
+  if (rehearsal->entries.count != 1 || is_c_path(rehearsal->entries.items[0]->path)) return;
+  rehearsal->ahead = NEW_ARRAY(rehearsal->arena, Performance, VERSION_COUNT);
+  pool_run(VERSION_COUNT, INTERPRET_STACK_SIZE, perform_only_entry, rehearsal);
 }
 
 static void rehearse_entry(void *context, unsigned number) {
@@ -170,13 +172,9 @@ static void rehearse_entry(void *context, unsigned number) {
   Result *result = &rehearsal->results[number];
   result->arena = arena_new();
   result->reviews = NEW_ARRAY(result->arena, Review, rehearsal->findings.count);
-  Performance both[VERSION_COUNT] = {0};
-  Pair pair = {rehearsal, rehearsal->entries.items[number], both};
-  // Most fixes have one entry point, which would leave the other cores idle.
-  if (rehearsal->entries.count == 1 && !is_c_path(pair.entry->path))
-    pool_run(VERSION_COUNT, INTERPRET_STACK_SIZE, perform_version, &pair);
-  else
-    for (Version version = BEFORE; version < VERSION_COUNT; version++) perform_version(&pair, version);
+  Performance own[VERSION_COUNT] = {0}, *both = rehearsal->ahead ? rehearsal->ahead : own;
+  for (Version version = BEFORE; version < VERSION_COUNT && !rehearsal->ahead; version++)
+    perform(rehearsal, rehearsal->entries.items[number], version, &both[version]);
   // Importing a file is not yet reaching its edit.
   if (both[BEFORE].trace && both[AFTER].trace &&
       (both[BEFORE].probe.watched.count || both[AFTER].probe.watched.count)) {
@@ -279,6 +277,7 @@ Objection *rehearse(Stage *stage, FindingList findings, Fixes fixes) {
   compare_texts(arena, &rehearsal.revision, reviews);
   if (!is_any_wrong(reviews, fixes.count)) {
     open_rehearsal(&rehearsal, stage);
+    perform_ahead(&rehearsal);
     pool_run(rehearsal.entries.count, INTERPRET_STACK_SIZE, rehearse_entry, &rehearsal);
     gather_reviews(&rehearsal, reviews);
     close_rehearsal(&rehearsal);

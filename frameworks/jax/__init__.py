@@ -64,6 +64,7 @@ class random:
 
     @staticmethod
     def split(key: rl.Value, num: rl.Value = 2) -> rl.Value:
+        rl.sample(key, how="slice")
         return rl.member(key, "split") if not rl.is_seen(key) else rl.derive(key)
 
     @staticmethod
