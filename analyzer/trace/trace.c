@@ -134,6 +134,10 @@ bool trace_confirm(Trace *trace) {
   trace->incomplete = "its conditions are too intricate to follow";
   trace->events.count = 0;
   memset(trace->of_kind, 0, sizeof(trace->of_kind));
+  // What was worked out from the events goes with them.
+  trace->updates = NULL;
+  trace->cycles = NULL;
+  trace->announced = (Map){0};
   return false;
 }
 
