@@ -17,7 +17,8 @@ class Random:
     def _use(self, items: rl.Value, how: rl.Value) -> rl.Value:
         # A sampler is anything with a `set_epoch`.
         sampler = rl.enclosing("set_epoch")
-        if sampler is not None:
+        # One that then keeps each sample by chance gives new batches from the same order.
+        if sampler is not None and not rl.mentions(sampler, "torch.rand(|bernoulli("):
             rl.shuffle(sampler, other=items, amount=self._state, how=how)
         # Equal states have equal successors, which `state + 1`, a counter, would not.
         self._state = 1 + self._state

@@ -251,7 +251,8 @@ static bool is_a_slip(Trace *trace, const Event *forward, const Event *train, co
            (forward->how != HOW_METHOD && has_parameters_in_use(trace, forward->subject));
   // `train()` right before a pass is a choice, unless that statement is there for the training phase.
   if (train) return ever_leads_to_training(trace, train);
-  // An untrained model in a program that trains nothing is being timed or tested.
+  // An untrained model is being timed or tested, if it runs on no data with autograd on, or the program trains nothing.
+  if (forward->when == GUARD_ALWAYS && !trace_origins(trace, forward->origins, EVENT_DRAW, false).count) return false;
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (backward->run == forward->run) return forward->uses_mode == ANSWER_YES;
   }

@@ -41,7 +41,8 @@ static void check_split(Trace *trace, Findings *out, const Event *again) {
     if (first == again) break;
     if (!is_a_split(first) || first->subject != again->subject || first->run != again->run ||
         first->pass != again->pass || !first->statement || !again->statement ||
-        first->statement->outer != again->statement->outer || event_same_site(first, again))
+        first->statement->outer != again->statement->outer || place_same(first->place, again->place) ||
+        first->calls != again->calls)
       continue;
     Claim claim = claim_on(guard_and(trace->guards, first->guard, again->guard));
     claim.cause = again->place;

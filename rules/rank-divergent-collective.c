@@ -97,6 +97,33 @@ static bool may_be_half_of_a_pair(Trace *trace, const Event *call) {
   return !is_for_all_ranks;
 }
 
+static bool comes_through(const Event *event, const Statement *statement) {
+  for (const Statement *around = event->statement; around; around = around->outer)
+    if (place_same(around->place, statement->place)) return true;
+  return false;
+}
+
+// Both sides of the test call one large function, and the budget may have cut the others' call short of this one.
+static bool is_in_code_that_all_run(Trace *trace, const Event *call, Guard others) {
+  bool is_cut = false;
+  for (unsigned i = 0; i < trace->lost.count; i++) is_cut |= trace->lost.items[i].over_budget;
+  for (const Statement *around = call->statement; is_cut && around; around = around->outer) {
+    if (guard_meets(trace->guards, around->path, others)) break;
+    for (unsigned i = 0; i < trace->events.count; i++) {
+      const Event *other = trace->events.items[i];
+      if (other->run == call->run && comes_through(other, around) && !statement_within(other->statement, around) &&
+          guard_meets(trace->guards, other->guard, others) && !guard_meets(trace->guards, other->guard, call->guard))
+        return true;
+    }
+  }
+  return false;
+}
+
+// A worker waits in an endless loop for what its driver sends from some other function.
+static bool serves_a_driver(const Event *call) {
+  return call->run && call->how == HOW_BROADCAST && call->pass && call->pass->loop->test == GUARD_ALWAYS;
+}
+
 // Whether the run shows both halves of each pair, which a function that nothing calls may not.
 static bool is_whole_program(const Trace *trace, unsigned run) {
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
@@ -155,10 +182,11 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
   unsigned by = parting_reason(trace, guard);
   Guard others = by ? ranks_left_out(trace, guard, by) : GUARD_NEVER;
   if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && may_be_half_of_a_pair(trace, call))) return;
-  if (needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) ||
+  if (serves_a_driver(call) || needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) ||
       (is_matched(trace, call, others, by) &&
        !(by == BY_RANK && call->kind == EVENT_COLLECTIVE && is_one_too_many(trace, call, others))))
     return;
+  if (by == BY_RANK && is_in_code_that_all_run(trace, call, others)) return;
   Claim claim = {.paths = guard, .at_most = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING, .left_out = others};
   // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
   claim.cause = trace_parting(trace, call, others);

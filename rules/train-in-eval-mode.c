@@ -26,6 +26,10 @@ static const Event *validation_between(Trace *trace, const Event *eval, const Ev
         guard_meets(trace->guards, guard, guard_without(trace->guards, other->guard, other->used_in_training));
     bool makes_targets = eval->pass && eval->pass == forward->pass && other->pass == forward->pass &&
                          !guard_meets(trace->guards, guard, other->when);
+    // Two passes side by side, both with autograd on, are both what the `eval()` is for.
+    if (other->statement && forward->statement && other->statement->outer == forward->statement->outer &&
+        other->pass == forward->pass && guard_implies(trace->guards, guard, other->when))
+      return NULL;
     // An `eval()` for the whole step, of a model that is never put in train mode, is meant.
     bool spans_step = eval->statement && statement_within(forward->statement, eval->statement->outer);
     if (makes_targets && spans_step && !is_put_in_train_mode(trace, forward->subject)) return NULL;

@@ -67,6 +67,7 @@ typedef uint64_t Conventions;
 #define NAMES_CLEARS_NOTHING ((Conventions)1 << 56)
 #define NAMES_RESTORING ((Conventions)1 << 57)
 #define NAMES_SERVERS ((Conventions)1 << 58)
+#define NAMES_LOW_RANK ((Conventions)1 << 59)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

@@ -10,9 +10,21 @@ _UNSEEN = rl.unseen()
 _AXES = ("tp", "cp", "dp", "pp")
 
 
+def _make_groups(sizes: rl.Value) -> rl.Value:
+    """All at once: one that was first asked for under a test of the rank would be two groups afterwards."""
+    groups = {}
+    for name in ("tp", "cp", "dp", "pp", "dp_cp", "tp_pp", "tp_cp"):
+        axes = name.split("_")
+        size: rl.Value = 1
+        for axis, own in zip(_AXES, sizes, strict=False):
+            if axis in axes and not (rl.known(own) and own == 1):
+                size = None
+        groups[name] = _groups.along(rl.mesh(_AXES, sizes), name, axes, size)
+    return groups
+
+
 class _State:
-    sizes: rl.Value = (None, None, None, None)
-    groups: rl.Value = {}
+    groups = _make_groups((None, None, None, None))
 
 
 def initialize_model_parallel(
@@ -23,26 +35,18 @@ def initialize_model_parallel(
 ) -> None:
     rl.collective(None, how="new_group")
     context = None if args else kwargs.get("context_parallel_size", 1)
-    _State.sizes = (tensor_model_parallel_size, context, None, pipeline_model_parallel_size)
-    _State.groups = {}
+    _State.groups = _make_groups((tensor_model_parallel_size, context, None, pipeline_model_parallel_size))
 
 
-def _group(*axes: str) -> rl.Value:
-    name = "_".join(axes) if len(axes) > 1 else axes[0]
-    if name not in _State.groups:
-        size: rl.Value = 1
-        for axis, own in zip(_AXES, _State.sizes, strict=False):
-            if axis in axes and not (rl.known(own) and own == 1):
-                size = None
-        _State.groups[name] = _groups.along(rl.mesh(_AXES, _State.sizes), name, axes, size)
+def _group(name: str) -> rl.Value:
     return _State.groups[name]
 
 
-def _questions(*axes: str) -> rl.Value:
-    """The functions that give the group along these axes, its size, and this rank's place in it."""
+def _questions(name: str) -> rl.Value:
+    """The functions that give this group, its size, and this rank's place in it."""
 
     def group(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return _group(*axes)
+        return _group(name)
 
     return group, lambda: _groups.size_of(group()), lambda: _groups.rank_in(group())
 
@@ -52,14 +56,14 @@ get_context_parallel_group, get_context_parallel_world_size, get_context_paralle
 get_pipeline_model_parallel_group, get_pipeline_model_parallel_world_size, get_pipeline_model_parallel_rank = (
     _questions("pp")
 )
-get_model_parallel_group = _questions("tp", "pp")[0]
-get_tensor_and_context_parallel_group = _questions("tp", "cp")[0]
+get_model_parallel_group = _questions("tp_pp")[0]
+get_tensor_and_context_parallel_group = _questions("tp_cp")[0]
 
 
 def get_data_parallel_group(with_context_parallel: rl.Value = False, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     if args or kwargs.get("partial_data_parallel"):
         return _groups.Group("part")
-    return _group("dp", "cp") if with_context_parallel else _group("dp")
+    return _group("dp_cp") if with_context_parallel else _group("dp")
 
 
 get_data_parallel_group_gloo = get_data_parallel_group

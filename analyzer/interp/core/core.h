@@ -117,7 +117,7 @@ struct Machine {
   Values classes_in_use; // of which an instance has been made
   uint16_t walks;
   unsigned searches, renewals, partings, opened_partings;
-  bool is_summarising;
+  bool is_summarising, is_in_setattr;
   bool keeps_test_open; // no default decides the test that is being evaluated
   bool is_in_a_step;    // of an optimizer that the user wrote, whose arithmetic is no step of its own
   struct Memos *memos;

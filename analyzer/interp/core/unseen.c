@@ -31,6 +31,9 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   member->is_gradient = object->is_gradient;
   if (name && object->kind == VALUE_OPAQUE) member->thing.preset = preset_of_member(m, object->thing.preset, name);
   if (name) override_member(m, object, name, member);
+  // With a label of its own, `lora.rank` is given no meaning.
+  if (name && conventions_of(name) & NAMES_RANK && thing_named(&object->thing, NAMES_LOW_RANK))
+    member->thing.label = name;
   if (name) value_label(m, member, name);
   if (name && object->thing.depends & DEPENDS_STORED && !value_is_tensor(object) &&
       conventions_of(name) & NAMES_PROGRESS) {

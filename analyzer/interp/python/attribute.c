@@ -235,11 +235,26 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
   slot_write(m, slot, value);
 }
 
+// A trainer's `__setattr__` may list the networks that it is given. For other values it would only cost steps.
+static void tell_class(Machine *m, Value *instance, Name name, Value *value) {
+  if (m->is_in_setattr || m->construction_depth || !choice_narrow(m, value)->thing.is_network) return;
+  Value *hook = class_member(m, instance->class_, name_of("__setattr__"), NULL);
+  if (!hook || hook->kind != VALUE_FUNCTION || hook->closure.scope->module->source->is_model) return;
+  Value *all[] = {instance, value_string(m, name), value};
+  Guard path = m->path;
+  m->is_in_setattr = true;
+  call(m, hook, &(Arguments){.positional = {all, 3, 3}});
+  m->is_in_setattr = false;
+  m->path = path;
+}
+
 void attribute_write(Machine *m, Value *object, Name name, Value *value) {
   Split split = split_begin(m, object);
-  while (split_next(&split))
-    if (split.value->kind != VALUE_INSTANCE || !write_through_class(m, split.value, name, value))
-      write_one(m, split.value, name, value);
+  while (split_next(&split)) {
+    if (split.value->kind == VALUE_INSTANCE && write_through_class(m, split.value, name, value)) continue;
+    if (split.value->kind == VALUE_INSTANCE) tell_class(m, split.value, name, value);
+    write_one(m, split.value, name, value);
+  }
   split_end(&split);
 }
 

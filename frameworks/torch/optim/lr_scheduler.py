@@ -17,6 +17,7 @@ class LRScheduler:
     # What an engine has made of a call of `step`.
     _advances: rl.Value = None
     _skips: rl.Value = None
+    split_batches = False  # a field of Accelerate's wrapper
 
     def __init__(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         self._start(optimizer, _own_length(self), args, kwargs)
@@ -52,7 +53,7 @@ class LRScheduler:
 
     def step(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         if self._skips is None or not self._skips():
-            rl.advance(self, amount=self._advances, how="set" if args or kwargs else "")
+            rl.advance(self, amount=None if self.split_batches else self._advances, how="set" if args or kwargs else "")
         self._set_rates()
 
     def state_dict(self) -> rl.Value:
