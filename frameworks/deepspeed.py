@@ -110,6 +110,8 @@ def initialize(
     *others: rl.Value,
     **kwargs: rl.Value,
 ) -> rl.Value:
+    # On one GPU it serves for offloading.
+    rl.world(None, how="optional")
     init_distributed()
     # The settings may name a scheduler, and the engine's optimizer is a wrapper that clears by itself.
     optimizer = rl.unseen(optimizer)

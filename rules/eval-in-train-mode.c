@@ -197,13 +197,21 @@ static bool only_freezes(Trace *trace, const Event *parameters) {
   return false;
 }
 
+// A checkpoint of the whole says nothing of one part, such as a momentum encoder that the forward pass itself updates.
+static bool loads_an_owner(const Event *load, const Event *forward) {
+  for (const Event *outer = forward->outer; outer; outer = outer->outer)
+    if (outer->subject == load->subject && outer->differentiated != GUARD_NEVER) return true;
+  return false;
+}
+
 // Where the model got its weights, if it got them once and nothing updates them; or NULL.
 static const Event *loaded_for_good(Trace *trace, const Event *forward) {
   const Event *loaded = NULL;
   EACH_EVENT(load, trace, EVENT_LOAD) {
     if (!thing_related(load->subject, forward->subject)) continue;
     if (load->index > forward->index) return NULL;
-    if (thing_within(forward->subject, load->subject, true) && guard_meets(trace->guards, load->guard, forward->guard))
+    if (thing_within(forward->subject, load->subject, true) &&
+        guard_meets(trace->guards, load->guard, forward->guard) && !loads_an_owner(load, forward))
       loaded = load;
   }
   EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {

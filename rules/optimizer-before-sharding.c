@@ -17,6 +17,23 @@ static bool takes_parameters_from(Trace *trace, const Event *made, const Thing *
   return false;
 }
 
+// The same launch also makes one in the right order, and steps it in the same place.
+static bool is_there_to_compare(Trace *trace, const Event *swap, const Event *step) {
+  EACH_EVENT(other, trace, EVENT_STEP) {
+    if (other->subject == step->subject || !place_same(other->place, step->place) ||
+        !guard_meets(trace->guards, other->guard, step->guard))
+      continue;
+    EACH_EVENT(twin, trace, swap->kind) {
+      EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
+        if (made->subject == other->subject && twin != swap && place_same(twin->place, swap->place) &&
+            twin->index < made->index && takes_parameters_from(trace, made, twin->subject))
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
 static void check_swap(Trace *trace, Findings *out, const Event *swap, Guard guard) {
   EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
     if (made->index > swap->index) return;
@@ -26,6 +43,7 @@ static void check_swap(Trace *trace, Findings *out, const Event *swap, Guard gua
       if (step->subject != made->subject || !event_precedes(swap, step) || paths == GUARD_NEVER) continue;
       Claim claim = claim_on(paths);
       claim.cause = made->place;
+      if (is_there_to_compare(trace, swap, step)) claim.at_most = SEVERITY_ADVICE;
       claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, made->subject, .after = swap, .before = step});
       Finding *finding =
           claim_report(trace, out, &claim, made->place,

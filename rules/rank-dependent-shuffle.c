@@ -17,6 +17,7 @@ static bool holds_rank(const Thing *seed, unsigned depth) {
   if (!(seed->depends & DEPENDS_RANK)) return false;
   // Each rank may have a file of its own, and still they hold one epoch.
   if (!seed->arithmetic && seed->depends & (DEPENDS_STORED | DEPENDS_RESUMED)) return false;
+  if (seed->arithmetic != '+' && thing_named(seed, NAMES_PROGRESS)) return false;
   const Thing *dividend = seed->arithmetic == 'f' ? seed->operands[0] : NULL;
   if (dividend && (dividend->depends & DEPENDS_WORLD || !(dividend->depends & DEPENDS_RANK))) return false;
   bool is_sum = seed->arithmetic == '+' && seed->operands[0] && seed->operands[1] && depth < DEEPEST_OPERAND;

@@ -97,9 +97,15 @@ static bool may_be_half_of_a_pair(Trace *trace, const Event *call) {
   return !is_for_all_ranks;
 }
 
+static unsigned depth_in_calls(const Statement *statement) {
+  unsigned depth = 0;
+  for (; statement->outer; statement = statement->outer) depth += statement->scope != statement->outer->scope;
+  return depth;
+}
+
 static bool comes_through(const Event *event, const Statement *statement) {
   for (const Statement *around = event->statement; around; around = around->outer)
-    if (place_same(around->place, statement->place)) return true;
+    if (place_same(around->place, statement->place) && depth_in_calls(around) == depth_in_calls(statement)) return true;
   return false;
 }
 
@@ -107,16 +113,28 @@ static bool comes_through(const Event *event, const Statement *statement) {
 static bool is_in_code_that_all_run(Trace *trace, const Event *call, Guard others) {
   bool is_cut = false;
   for (unsigned i = 0; i < trace->lost.count; i++) is_cut |= trace->lost.items[i].over_budget;
-  for (const Statement *around = call->statement; is_cut && around; around = around->outer) {
-    if (guard_meets(trace->guards, around->path, others)) break;
-    for (unsigned i = 0; i < trace->events.count; i++) {
-      const Event *other = trace->events.items[i];
-      if (other->run == call->run && comes_through(other, around) && !statement_within(other->statement, around) &&
-          guard_meets(trace->guards, other->guard, others) && !guard_meets(trace->guards, other->guard, call->guard))
-        return true;
-    }
+  const Statement *parted = NULL;
+  for (const Statement *around = call->statement; around && !guard_meets(trace->guards, around->path, others);
+       around = around->outer)
+    parted = around;
+  for (unsigned i = 0; is_cut && parted && parted->outer && i < trace->events.count; i++) {
+    const Event *other = trace->events.items[i];
+    if (!statement_within(other->statement, parted->outer) || !guard_meets(trace->guards, other->guard, others) ||
+        guard_meets(trace->guards, other->guard, call->guard))
+      continue;
+    for (const Statement *around = call->statement; around != parted; around = around->outer)
+      if (comes_through(other, around)) return true;
   }
   return false;
+}
+
+// How many calls lie between the test and the collective.
+static unsigned calls_below(const Event *call, Place test) {
+  unsigned count = 0;
+  for (const Statement *around = call->statement; around && around->outer && !place_within(test, around->place);
+       around = around->outer)
+    count += around->scope != around->outer->scope;
+  return count;
 }
 
 // A worker waits in an endless loop for what its driver sends from some other function.
@@ -190,6 +208,9 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
   Claim claim = {.paths = guard, .at_most = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING, .left_out = others};
   // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
   claim.cause = trace_parting(trace, call, others);
+  // So far down in a library, its real callers may well never come to it.
+  enum { FAR = 3 };
+  if (call->run && claim.cause.source && calls_below(call, claim.cause) >= FAR) claim.at_most = SEVERITY_ADVICE;
   if (call->kind == EVENT_COLLECTIVE && call->other)
     claim_assume(trace, &claim, call->other->made_at, "assuming a launch with the engine that it configures here");
   Finding *finding = claim_report(

@@ -24,11 +24,11 @@ static bool counts_its_own_terms(const Entry *division) {
          total.source == place.source && total.span.start >= place.span.start && total.span.end <= place.span.end;
 }
 
-static bool is_a_mean(const Term *term, const Thing *passes) {
+static bool is_a_mean(const Term *term, const Thing *passes, bool may_sum) {
   Factor factor = factor_of(term, NULL);
   // An unseen result is taken for a mean, unless it may be a divided loss that went through unseen code.
   bool is_unseen = !factor.reduction && factor.start->form == FORM_OPAQUE && !(passes && passes->divides_a_loss);
-  return factor.is_mean || is_unseen;
+  return factor.is_mean || (is_unseen && !may_sum);
 }
 
 static bool is_undivided(const Term *term, const Thing *passes, bool by_engine) {
@@ -45,14 +45,17 @@ static bool is_undivided(const Term *term, const Thing *passes, bool by_engine) 
 static bool sums_means(Trace *trace, const Event *backward, Accumulation accumulation, bool by_engine) {
   // Each loss may cover the cached outputs of all the passes.
   Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, false);
-  for (unsigned i = 0; i < forwards.count; i++)
+  bool may_sum = false;
+  for (unsigned i = 0; i < forwards.count; i++) {
     if (!pass_within(forwards.items[i]->pass, accumulation.pass)) return false;
+    may_sum |= forwards.items[i]->may_sum;
+  }
   bool found = false;
   for (unsigned i = 0; backward->ledger && i < backward->ledger->count; i++) {
     const Term *term = &backward->ledger->terms[i];
     if (term->detached || !guard_meets(trace->guards, term->guard, backward->guard)) continue;
     // An engine's user cannot have meant a sum over the passes, so one mean among the terms tells.
-    bool is_mean = is_a_mean(term, accumulation.passes);
+    bool is_mean = is_a_mean(term, accumulation.passes, may_sum);
     if (!is_undivided(term, accumulation.passes, by_engine) || !(is_mean || by_engine)) return false;
     found |= is_mean;
   }

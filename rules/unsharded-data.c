@@ -69,7 +69,8 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
     bool is_for_some = guard_keep(trace->guards, other->guard, DEPENDS_DIVERGES | DEPENDS_RANK) != GUARD_ALWAYS;
     if (other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN) || (is_for_some && !is_unseeded)) return;
   }
-  Claim claim = {.paths = guard, .at_most = is_unseeded ? SEVERITY_ADVICE : SEVERITY_WARNING};
+  Claim claim = {
+      .paths = guard, .at_most = is_unseeded ? SEVERITY_ADVICE : SEVERITY_WARNING, .needs_several_ranks = true};
   claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, sweep->subject, .before = sweep, .paths = sweep->guard});
   if (is_unseeded) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = sweep, .paths = GUARD_ALWAYS});
   Finding *finding = claim_report(trace, out, &claim, sweep->subject->made_at,

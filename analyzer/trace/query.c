@@ -193,7 +193,9 @@ bool trace_has_world(const Trace *trace, How how) {
 bool trace_is_written_for_one_rank(Trace *trace) {
   // The wrapper that such a framework makes later says no more than its start did.
   Events worlds = trace->of_kind[EVENT_WORLD];
-  if (!worlds.count || worlds.items[0]->how != HOW_OPTIONAL || trace_has_world(trace, HOW_GROUP)) return false;
+  if (!worlds.count || worlds.items[0]->how != HOW_OPTIONAL) return false;
+  for (unsigned i = 0; i < worlds.count; i++)
+    if (worlds.items[i]->how == HOW_GROUP && !place_same(worlds.items[i]->place, worlds.items[0]->place)) return false;
   for (unsigned i = 0; i < trace->events.count; i++)
     if (guard_depends(trace->guards, trace->events.items[i]->guard) & DEPENDS_RANK) return false;
   return true;

@@ -154,6 +154,7 @@ struct Event {
   bool is_of_derived;    // a reduction or a scaling of parameters, or of a function of the gradients such as their norm
   bool has_unseen_input; // of a forward pass: it runs on something just as unseen code gave it
   bool only_computes;    // of an escape: the call is for its result, and is not named for training or validating
+  bool may_sum;          // of a forward pass: its code speaks of a loss that is summed
   bool discarded;        // of a forward pass: the program drops its result
   bool goes_to_training; // of a draw: unseen code that is named for training gets the batch
   unsigned ruled_out;    // of an escape: a bit for each effect that the code is known not to have

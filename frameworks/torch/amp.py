@@ -70,7 +70,11 @@ class GradScaler:
         rl.loss_scale(self, other=optimizer, when=_is_on(self), how="unscale")
 
     def step(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        rl.loss_scale(self, other=optimizer, when=_is_on(self), how="step")
+        # One that is on refuses a closure, so the program has another class here than we think.
+        if "closure" in list(kwargs):
+            rl.unseen(self, optimizer)
+        else:
+            rl.loss_scale(self, other=optimizer, when=_is_on(self), how="step")
         return optimizer.step(*args, **kwargs)
 
     def update(self, new_scale: rl.Value = None) -> None:

@@ -39,6 +39,7 @@ class HfDeepSpeedConfig:
 
 class PreTrainedModel(UnseenNetwork):
     _gathers_in_forward = False
+    _is_from_the_hub = False
 
     def __init__(self, config: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.config = rl.setting()
@@ -95,6 +96,15 @@ class _LanguageModel(PreTrainedModel):
 
 class _RotaryLanguageModel(_RotaryModel, _LanguageModel):
     pass
+
+
+class AutoModel(PreTrainedModel):
+    @classmethod
+    def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        model = super().from_pretrained(*args, **kwargs)
+        # The library's own bare models have no loss, so one that is trained as it is has a class from the hub.
+        model._is_from_the_hub = kwargs.get("trust_remote_code") is True
+        return model
 
 
 def __getattr__(name: str) -> rl.Value:

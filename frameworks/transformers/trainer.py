@@ -219,6 +219,7 @@ class Trainer:
             and not _is_before(_COUNTS_ITEMS_SINCE)
             # It counts the items in a batch's labels, and with none a newer one divides after all.
             and (may_be_older or rl.mentions(self, '"labels"|**inputs'))
+            and not (rl.is_closed(self.model) and getattr(self.model, "_is_from_the_hub", False) is True)
             and rl.ignores_argument(self.compute_loss, "num_items_in_batch")
             and not rl.mentions(self, "accepts_loss_kwargs|loss_is_scaled_for_ga|def training_step(")
         )

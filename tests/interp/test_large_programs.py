@@ -188,8 +188,10 @@ def test_a_short_helper_still_gives_back_the_model_after_many_calls(ranklint):
 def test_one_function_on_both_sides_of_a_rank_test_is_no_hang_where_the_budget_ends_one_call(ranklint):
     work = "".join(f"    total = total * {i} + total - total\n" for i in range(3000))
     library = f"import elsewhere\nimport torch\n\ndef add_up(total):\n{work}\n"
-    library += "def meet(path):\n    for part in elsewhere.parts:\n        torch.distributed.barrier()\n    elsewhere.note(path)\n\n"
-    library += "def finish(path):\n    for part in elsewhere.parts:\n        torch.save({}, path)\n        add_up(1)\n        meet(path)\n"
+    library += "def meet(path):\n    for part in elsewhere.parts:\n        torch.distributed.barrier()\n"
+    library += "    elsewhere.note(path)\n\n"
+    library += "def finish(path):\n    for part in elsewhere.parts:\n        torch.save({}, path)\n"
+    library += "        add_up(1)\n        meet(path)\n"
     script = "import torch\nfrom library import finish\n\ntorch.distributed.init_process_group('gloo')\n"
     script += "if torch.distributed.get_rank():\n    finish('a')\nelse:\n    finish('a')\n"
     ranklint.write({"train.py": script, "library.py": library})

@@ -59,6 +59,12 @@ static bool has_unseen_input(const Arguments *arguments) {
   return input && is_from_unseen_code(input);
 }
 
+static bool speaks_of_a_sum(Machine *m, const Value *function) {
+  if (function && function->kind == VALUE_METHOD) function = function->bound.function;
+  return function && function->kind == VALUE_FUNCTION && is_users(function) &&
+         function_mentions(m, function, "\"sum\"|'sum'");
+}
+
 static void state_rows(Machine *m, Value *model, const Arguments *arguments) {
   if (!m->rows.entries.count || m->forward_depth || !arguments->positional.count || !machine_can(m, m->recording))
     return;
@@ -81,6 +87,7 @@ Value *record_forward(Machine *m, Value *model, Value *function, const Arguments
                                      .subject = &model->thing,
                                      .origins = inputs.origins,
                                      .has_unseen_input = has_unseen_input(arguments),
+                                     .may_sum = speaks_of_a_sum(m, function),
                                      .when = m->recording,
                                      .how = how,
                                      .entered_at = entry_into(m, model),
