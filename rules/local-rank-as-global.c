@@ -68,8 +68,8 @@ static void report(Trace *trace, Findings *out, const Event *identify) {
   claim.needs_several_machines = identify->how != HOW_SHARD || !shards_by_global_rank(trace);
   claim.is_presumed = identify->run;
   // What differentiates and has no optimizer tests or times a kernel, and one machine is enough for that.
-  if (!identify->run && !trace->of_kind[EVENT_STEP].count && !trace->of_kind[EVENT_OPTIMIZE].count)
-    claim.at_most = SEVERITY_ADVICE;
+  bool trains = identify->run || trace->of_kind[EVENT_STEP].count || trace->of_kind[EVENT_OPTIMIZE].count;
+  if (!trains && !count_is_several(trace_launch(trace).machines)) claim.at_most = SEVERITY_ADVICE;
   // One rank that is taken for a device's number is one mistake, however often it is used.
   if (picks_device) claim.cause = (Place){identify->place.source, {0, 0}};
   Finding *finding =

@@ -20,13 +20,15 @@ for batch in torch.load("batches.pt"):
     accelerator.backward(net(batch).mean())
     optimizer.step()
 """
-PICKS_DEVICE = """\
+TESTS_A_KERNEL = """\
 import torch
 
 torch.distributed.init_process_group()
 torch.cuda.set_device(torch.distributed.get_rank())
-torch.nn.Linear(4, 2)(torch.ones(4)).mean().backward()
+net = torch.nn.Linear(4, 2)
+net(torch.ones(4)).mean().backward()
 """
+PICKS_DEVICE = TESTS_A_KERNEL + "torch.optim.SGD(net.parameters()).step()\n"
 
 
 def launch_of(ranklint, script):
@@ -102,6 +104,7 @@ def test_what_launches_nothing(ranklint, script):
         (SAVES + 'torch.save(net, "last.pt")\n', "unguarded-checkpoint", "torchrun --nnodes 2", "advice", "warning"),
         (PICKS_DEVICE, "local-rank-as-global", "torchrun --nproc_per_node 8", "warning", "advice"),
         (PICKS_DEVICE, "local-rank-as-global", "torchrun --nnodes 2", "warning", "warning"),
+        (TESTS_A_KERNEL, "local-rank-as-global", "torchrun --nnodes 2", "advice", "warning"),
         (
             SAVES + "if accelerator.is_main_process:\n    accelerator.save_state()\n",
             "rank-divergent-collective",
@@ -110,7 +113,7 @@ def test_what_launches_nothing(ranklint, script):
             "warning",
         ),
     ],
-    ids=["several ranks", "one machine", "several machines", "back end"],
+    ids=["several ranks", "one machine", "several machines", "no optimizer", "back end"],
 )
 def test_it_decides_the_severity_and_gets_a_note(ranklint, program, rule, command, without, with_it):
     def finding(*flags):
