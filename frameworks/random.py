@@ -18,7 +18,7 @@ class Random:
         # A sampler is anything with a `set_epoch`.
         sampler = rl.enclosing("set_epoch")
         # One that then keeps each sample by chance gives new batches from the same order.
-        if sampler is not None and not rl.mentions(sampler, "torch.rand(|bernoulli("):
+        if sampler is not None and not rl.mentions(sampler, ".rand(|bernoulli("):
             rl.shuffle(sampler, other=items, amount=self._state, how=how)
         # Equal states have equal successors, which `state + 1`, a counter, would not.
         self._state = 1 + self._state

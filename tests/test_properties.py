@@ -25,7 +25,7 @@ SEED = int(os.environ.get("RANKLINT_SEED", "1"))
 # The conventional names that docs/robustness.md lists.
 MEANINGFUL = re.compile(
     "world|rank|replica|gpu|proc|main|master|dist|local|device|optim|scaler|sched|ema|log|accum|micro|batch|input|lr|rate"
-    "|train|val|test|loader|mode$|phase|stage|seed|strategy|loss|epoch|step|retry|sampler|models",
+    "|train|val|test|loader|mode$|phase|stage|seed|strategy|loss|epoch|step|retry|sampler|models|update_group",
     re.IGNORECASE,
 )
 REMEDIES = {"zero_grad", "set_epoch", "train", "eval", "unscale_", "update", "wait"}
@@ -138,6 +138,7 @@ def moved_into_another_file(text, chance):
         node
         for node in definitions
         if node.name in used
+        and not node.name.startswith("test")  # a file of tests alone is not run
         and not {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} & own - {node.name}
     ]
     module = f"part_{chance.randrange(100)}"
