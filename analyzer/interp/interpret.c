@@ -27,6 +27,7 @@ static SpecialNames special_names(void) {
       .star = name_of("*"),
       .step = name_of("step"),
       .rate = name_of("lr"),
+      .intrinsics = name_of("rl"),
       .mode_word = name_of("_mode_word"),
   };
 }

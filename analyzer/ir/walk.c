@@ -84,7 +84,8 @@ static bool declares_global(const Node *node, void *context) {
   if (node->kind != NODE_FUNCTION) return node->kind >= NODE_BLOCK && node_any_child(node, declares_global, context);
   // Spares lowering a body in which the keyword cannot be.
   Function *function = node->function;
-  return span_holds(global->source, function->span, "global", strlen("global")) &&
+  return span_holds(global->source, function->span, global->name, strlen(global->name)) &&
+         span_holds(global->source, function->span, "global", strlen("global")) &&
          declares_global(function->code(function)->body, context);
 }
 

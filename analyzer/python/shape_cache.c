@@ -1,12 +1,13 @@
 #include "python/shape_cache.h"
 
 #include "base/hash.h"
+#include "python/shape_parts.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
-enum { BUCKETS = 1 << 13, MOST_BYTES = 32 << 20 };
+enum { BUCKETS = 1 << 15, MOST_BYTES = 32 << 20 };
 
 typedef struct Entry {
   const struct Entry *next;
@@ -35,11 +36,17 @@ static void remember(Entry entry) {
   pthread_mutex_unlock(&adding);
 }
 
-Shape shape_cache_parse(Arena *arena, const char *text, uint32_t length) {
-  uint32_t hash = hash_bytes(text, length);
+static Shape find_or_parse(Arena *arena, ShapeText statement) {
+  const char *text = statement.text;
+  uint32_t length = statement.length, hash = hash_bytes(text, length);
   for (const Entry *entry = atomic_load(&buckets[hash % BUCKETS]); entry; entry = entry->next)
     if (entry->hash == hash && entry->length == length && memcmp(entry->text, text, length) == 0) return entry->shape;
-  Shape shape = shape_parse(arena, text, length);
+  Shape shape = shape_from_parts(arena, statement, find_or_parse);
+  if (!shape.count) shape = shape_parse(arena, text, length);
   remember((Entry){.text = text, .hash = hash, .length = length, .shape = shape});
   return shape;
+}
+
+Shape shape_cache_parse(Arena *arena, const char *text, uint32_t length) {
+  return find_or_parse(arena, (ShapeText){.text = text, .length = length});
 }

@@ -52,21 +52,21 @@ typedef struct {
 
 struct Thing {
   unsigned id, depends;
-  Role role;
-  Extent extent;
-  bool divides_a_loss, counts_passes;
-  char operation;   // "*", "/" or "%", where that made it of its operands
-  char arithmetic;  // the same for "+", "-", "^" and, for floor division, "f" as well
-  bool is_constant; // a number that stands in the source, or is computed from such alone
-  bool tracked;     // the subject of some event
-  bool constructed; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
-  bool is_network;  // a layer or a model
-  bool is_any_part; // of a network: it stands for each layer, and for the whole
-  bool is_total;    // a sum over this rank's batch, so it grows with b
-  bool of_tokens;   // a mask that tells tokens from padding, or its total
-  bool varies;      // one of its fields is given a value that changes from pass to pass
-  bool is_passed;   // the user's code has given it to some call
-  bool is_met;      // by the walk over holders that is under way
+  Role role : 8;
+  Extent extent : 8;
+  char operation;  // "*", "/" or "%", where that made it of its operands
+  char arithmetic; // the same for "+", "-", "^" and, for floor division, "f" as well
+  bool divides_a_loss : 1, counts_passes : 1;
+  bool is_constant : 1; // a number that stands in the source, or is computed from such alone
+  bool tracked : 1;     // the subject of some event
+  bool constructed : 1; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
+  bool is_network : 1;  // a layer or a model
+  bool is_any_part : 1; // of a network: it stands for each layer, and for the whole
+  bool is_total : 1;    // a sum over this rank's batch, so it grows with b
+  bool of_tokens : 1;   // a mask that tells tokens from padding, or its total
+  bool varies : 1;      // one of its fields is given a value that changes from pass to pass
+  bool is_passed : 1;   // the user's code has given it to some call
+  bool is_met : 1;      // by the walk over holders that is under way
   double constant;
   Place made_at;
   const Datum *preset;               // of a setting: its default, with the place that gives it; or NULL

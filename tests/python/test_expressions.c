@@ -40,6 +40,17 @@ static void calls(void **state) {
   assert_lowers("sum(x for x in y)", "(call sum (each (for x y (collect x))))");
 }
 
+// Their arguments are parsed one by one.
+static void long_calls(void **state) {
+  (void)state;
+  assert_lowers(
+      "f(g(a, k=[b, *c()]), {d: e, **h}, {i, j},)(l)",
+      "(call (call f (call g a (keyword (list b (star (call c))) k)) (dict (entry d e) (stars h)) (list i j)) l)");
+  assert_lowers("f(a, lambda b, c: d)", "(call f a (lambda <lambda> [b c] (return d)))");
+  assert_lowers("f(a, [b for b, c in d])", "(call f a (each (for (tuple b c) d (collect b))))");
+  assert_lowers("f(a, f'{g(b, c)},)')", "(call f a (format (call g b c) ',)'))");
+}
+
 static void operators(void **state) {
   (void)state;
   assert_lowers("-a + +b * ~c ** 2 // d", "(+ (negate a) (// (* b (~ (** c 2))) d))");
@@ -108,6 +119,7 @@ int main(void) {
       cmocka_unit_test(formatted_strings),
       cmocka_unit_test(attributes_and_subscripts),
       cmocka_unit_test(calls),
+      cmocka_unit_test(long_calls),
       cmocka_unit_test(operators),
       cmocka_unit_test(collections),
       cmocka_unit_test(lambdas),

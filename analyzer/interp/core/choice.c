@@ -175,6 +175,16 @@ Value *choice_among(Machine *m, GuardedValues items) {
   return choice_narrow(m, choice_of(m, picked));
 }
 
+// An operation narrows the same choice several times over.
+static uint32_t possible_alternatives(Machine *m, Value *choice) {
+  if (choice->narrowed_on == m->path) return choice->possible;
+  choice->narrowed_on = m->path;
+  choice->possible = 0;
+  for (unsigned i = 0; i < choice->items.count; i++)
+    choice->possible |= (uint32_t)machine_can(m, choice->items.items[i].guard) << i;
+  return choice->possible;
+}
+
 Value *choice_narrow(Machine *m, Value *value) {
   if (value->current) return choice_narrow(m, value->current);
   if (value->kind != VALUE_CHOICE) return value;
@@ -182,9 +192,10 @@ Value *choice_narrow(Machine *m, Value *value) {
   Guarded possible[ROOM];
   unsigned count = 0;
   bool replaced = false, holds_on_all_paths = true;
+  uint32_t allowed = possible_alternatives(m, value);
   for (unsigned i = 0; i < value->items.count && count < ROOM; i++) {
     Guarded item = value->items.items[i];
-    if (!machine_can(m, item.guard)) continue;
+    if (!(allowed >> i & 1U)) continue;
     replaced |= item.value->current != NULL;
     for (const Value *later = item.value; later; later = later->current)
       holds_on_all_paths &= later->kind != VALUE_CHOICE;
@@ -200,6 +211,8 @@ Value *choice_narrow(Machine *m, Value *value) {
   if (count == value->items.count) return value;
   Value *narrowed = value_new(m, VALUE_CHOICE);
   narrowed->items = (GuardedValues){arena_copy(m->arena, possible, count * sizeof(Guarded)), count, count};
+  narrowed->narrowed_on = m->path;
+  narrowed->possible = (1U << count) - 1;
   return narrowed;
 }
 
@@ -285,7 +298,8 @@ bool split_next(Split *split) {
     split->exit = guard_without(m->guards, split->exit, guard_without(m->guards, split->branch, m->path));
   while (split->next < split->whole->items.count) {
     Guarded item = split->whole->items.items[split->next++];
-    m->path = split->branch = guard_and(m->guards, split->entry, item.guard);
+    bool keeps_path = split->needs_no_path && split->needs_no_path(item.value, split->context);
+    m->path = split->branch = keeps_path ? split->entry : guard_and(m->guards, split->entry, item.guard);
     split->value = item.value;
     if (m->path != GUARD_NEVER) return true;
   }

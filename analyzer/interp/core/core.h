@@ -60,7 +60,7 @@ typedef struct Frame {
 // Names that the interpreter itself looks up.
 typedef struct {
   Name init, new_, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, bool_,
-      get, set, star, mode_word, step, rate;
+      get, set, star, mode_word, step, rate, intrinsics;
 } SpecialNames;
 
 // What a setting's default says to an atom.
@@ -112,7 +112,7 @@ struct Machine {
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;
   VECTOR(const Override *) overrides; // the later wins
   Map flags;                          // of Flag, by their spelling with no leading dashes
-  Map summaries, method_owners, stand_ins;
+  Map summaries, method_owners, stand_ins, intrinsic_calls;
   Map rows;              // by tensor: the size of its first axis, where that is the batch
   Values classes_in_use; // of which an instance has been made
   uint16_t walks;
@@ -163,6 +163,9 @@ typedef struct {
   unsigned next;
   Guard entry, branch, exit;
   GuardedValues results;
+  // Whether the operation does the same with this alternative on any path, which spares making one. May be NULL.
+  bool (*needs_no_path)(const Value *alternative, const void *context);
+  const void *context;
 } Split;
 
 Split split_begin(Machine *m, Value *value);
@@ -173,6 +176,8 @@ Value *split_end(Split *split);
 // scope.c: names.
 
 Scope *scope_new(Machine *m, ScopeKind kind, Scope *parent, const Module *module);
+// False where no statement of a lazy scope binds or declares the name.
+bool scope_may_bind(Machine *m, Scope *scope, Name name);
 // The name's slot in this very scope, after running the statements that bind it; or NULL.
 Slot *scope_find(Machine *m, Scope *scope, Name name);
 Value *scope_read(Machine *m, Scope *scope, Slot *slot);

@@ -73,6 +73,7 @@ static bool shapes(const Node *node, Sought *sought) {
     for (unsigned i = 0; i < node->assign.targets.count; i++)
       if (is_rooted_in(node->assign.targets.items[i], sought)) return true;
     return false;
+  case NODE_DECLARE: return sought->filters && is_sought(sought, node->name); // nothing to run
   case NODE_UPDATE: return is_rooted_in(node->pair.left, sought);
   case NODE_CALL: return node->call.callee->kind == NODE_ATTRIBUTE && is_rooted_in(node->call.callee, sought);
   case NODE_BLOCK: return any_shapes(node->items, sought);
@@ -125,7 +126,7 @@ static Value *run_earlier(Machine *m, Scope *scope, const Node *node, bool as_st
 
 Value *evaluate_earlier(Machine *m, Scope *scope, const Node *node) { return run_earlier(m, scope, node, false); }
 
-static bool may_be_shaped(Machine *m, Scope *scope, Name name) {
+bool scope_may_bind(Machine *m, Scope *scope, Name name) {
   if (!scope->shaped) {
     Nodes statements = scope->lazy_body->items;
     scope->shaped = arena_alloc(m->arena, sizeof *scope->shaped + statements.count * sizeof(uint64_t));
@@ -152,8 +153,13 @@ static void force(Machine *m, Scope *scope, Name name) {
 }
 
 Slot *scope_find(Machine *m, Scope *scope, Name name) {
-  if (scope->lazy_body && may_be_shaped(m, scope, name) && !map_get(&scope->forced, name)) force(m, scope, name);
+  bool may_wait = scope->lazy_body && scope_may_bind(m, scope, name);
   Slot *slot = map_get(&scope->slots, name);
+  if (may_wait && !(slot && slot->is_settled)) {
+    if (!map_get(&scope->forced, name)) force(m, scope, name);
+    slot = map_get(&scope->slots, name);
+    if (slot) slot->is_settled = true;
+  }
   return slot && slot->value ? slot : NULL;
 }
 

@@ -161,6 +161,14 @@ static bool is_walked_often(Machine *m, Value *value) {
   return false;
 }
 
+// Whether unseen code that gets it leaves no event.
+static bool escapes_unnoticed(const Value *value, const void *unused) {
+  (void)unused;
+  if (value->kind != VALUE_OPAQUE) return value->kind < VALUE_OPAQUE;
+  return !value->current && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count &&
+         !value->keeps_callbacks && !value->thing.product && !value_is_tensor(value) && !value->thing.holders;
+}
+
 // `keeper` is what the unseen code gives back, which may hold on to the value.
 static void escape_within(Machine *m, Value *value, Value *keeper, unsigned depth) {
   // A forward pass's own helpers are taken to leave the model as it is.
@@ -171,6 +179,7 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   switch (value->kind) {
   case VALUE_CHOICE: {
     Split split = split_begin(m, value);
+    split.needs_no_path = escapes_unnoticed;
     while (split_next(&split)) escape_within(m, split.value, keeper, depth);
     split_end(&split);
     return;

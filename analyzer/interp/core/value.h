@@ -58,10 +58,11 @@ typedef VECTOR(Value *) Values;
 typedef struct {
   Value *value;
   Guard defined;
+  bool is_settled;     // of a lazy scope: the statements that bind it have run
+  bool guessed;        // made up because the program read it, so it may not exist
   Value *key;          // in a dict
   Name annotation;     // of a variable
   unsigned long since; // the step at which it was first written
-  bool guessed;        // made up because the program read it, so it may not exist
 } Slot;
 
 typedef struct {
@@ -100,59 +101,17 @@ typedef struct {
   Slot taken; // its last item
 } Generator;
 
+// A large run makes 200,000 of these. What most steps read stands together, after the thing.
 struct Value {
   Thing thing; // first, so that an event's subject leads back to its value
-  ValueKind kind;
-  bool open;            // a container or a class with members that we do not know
-  bool harmless;        // from a library that changes nothing that we track
-  bool may_be_model;    // an opaque object that is more than a setting
-  bool is_verdict;      // a test of numbers that are this rank's own
-  bool is_own_length;   // of this rank's own samples, or a part of them, which may be empty on it alone
-  bool is_unbuilt;      // an instance whose constructor we have not followed
-  uint16_t last_walk;   // of those that hand values to unseen code
-  uint8_t times_walked; // in that one
-  bool is_declared;     // an instance that stands for an unseen value with its annotation
-  bool is_roster_size;  // the length of a short list of networks or optimizers
-  bool lacks_zero;      // numbers that count up from 1 or more
-  bool is_mask;         // a test of each number in a tensor
-  bool is_selection;    // the numbers that such a test picks, or how many they are
-  bool is_handed_over;  // a function that a script gives to a launcher that we cannot see
-  bool keeps_callbacks; // an unseen object or library that has been given some
-  bool launched;        // an asynchronous collective has written it
-  bool is_array;        // surely one tensor, and not a list of them
-  bool is_view;         // a tensor with another shape, and so not None
-  bool is_input;        // a forward pass has run on it
-  bool is_gradient;     // still proportional to the parameters' gradients
-  Form form;
-  TensorShape shape;
-  unsigned computed_at; // how many events had happened when arithmetic made it; else 0
-  Name constant_name;   // of a literal: see Node
-  const char *pattern;  // of a text that we know in part: its constant pieces
-  Answer uses_mode;
-  bool uses_mode_known;
-  const Ledger *ledger;              // NULL until it is first scaled or reduced
-  const struct Unwritten *unwritten; // of a copy of the gradients: what has been done to it alone
-  Origin *origins;
-  Value *previous_item; // of the same unknown collection, which it does not equal
-  Value *current;       // what it has become through an operation in place
-  const Pass *pass;     // in which a list was made
-  Value *class_;  // of an instance or an enum member; the instance whose `__dict__` a dict is; or the mark of a slice
-  Value *factory; // of a dict: what makes the entries that it lacks; of a property: its setter
-  Map fields;     // of Slot
-  struct Facts *facts;
-  const Arguments *made_with; // of what a call of an unknown class may have made
-  union {
-    Declared *declared; // of an opaque: the class that an annotation gives it
-    Registry *registry; // of a dict that decorators may fill
-  };
-  struct Pointer *pointer; // what it points to, in C
-  Event *backward;         // that has differentiated it; or NULL
-  const Event *buffer;     // that registered it as a network's buffer; or NULL
-  const Event *escaped;    // the last time
   union {
     Guard truth;
     Name text;
-    GuardedValues items;
+    struct {
+      GuardedValues items;
+      Guard narrowed_on; // of a choice: the last path that it was read on
+      uint32_t possible; // a bit for each alternative that this path allows
+    };
     Value *inner;
     Scope *scope;
     Generator *generator;
@@ -174,8 +133,56 @@ struct Value {
     struct {
       const Node *node;
       Scope *scope;
+      Value *resolved;
     } import;
   };
+  Value *current; // what it has become through an operation in place
+  Value *class_;  // of an instance or an enum member; the instance whose `__dict__` a dict is; or the mark of a slice
+  Map fields;     // of Slot
+  ValueKind kind : 8;
+  Form form : 8;
+  TensorShape shape : 8;
+  Answer uses_mode : 8;
+  unsigned computed_at; // how many events had happened when arithmetic made it; else 0
+  uint16_t last_walk;   // of those that hand values to unseen code
+  uint8_t times_walked; // in that one
+  bool uses_mode_known : 1;
+  bool open : 1;                     // a container or a class with members that we do not know
+  bool harmless : 1;                 // from a library that changes nothing that we track
+  bool may_be_model : 1;             // an opaque object that is more than a setting
+  bool is_verdict : 1;               // a test of numbers that are this rank's own
+  bool is_own_length : 1;            // of this rank's own samples, or a part of them, which may be empty on it alone
+  bool is_unbuilt : 1;               // an instance whose constructor we have not followed
+  bool is_declared : 1;              // an instance that stands for an unseen value with its annotation
+  bool is_roster_size : 1;           // the length of a short list of networks or optimizers
+  bool lacks_zero : 1;               // numbers that count up from 1 or more
+  bool is_mask : 1;                  // a test of each number in a tensor
+  bool is_selection : 1;             // the numbers that such a test picks, or how many they are
+  bool is_handed_over : 1;           // a function that a script gives to a launcher that we cannot see
+  bool keeps_callbacks : 1;          // an unseen object or library that has been given some
+  bool launched : 1;                 // an asynchronous collective has written it
+  bool is_array : 1;                 // surely one tensor, and not a list of them
+  bool is_view : 1;                  // a tensor with another shape, and so not None
+  bool is_input : 1;                 // a forward pass has run on it
+  bool is_gradient : 1;              // still proportional to the parameters' gradients
+  Name constant_name;                // of a literal: see Node
+  const char *pattern;               // of a text that we know in part: its constant pieces
+  const Ledger *ledger;              // NULL until it is first scaled or reduced
+  const struct Unwritten *unwritten; // of a copy of the gradients: what has been done to it alone
+  Origin *origins;
+  Value *previous_item; // of the same unknown collection, which it does not equal
+  const Pass *pass;     // in which a list was made
+  Value *factory;       // of a dict: what makes the entries that it lacks; of a property: its setter
+  struct Facts *facts;
+  const Arguments *made_with; // of what a call of an unknown class may have made
+  union {
+    Declared *declared; // of an opaque: the class that an annotation gives it
+    Registry *registry; // of a dict that decorators may fill
+  };
+  struct Pointer *pointer; // what it points to, in C
+  Event *backward;         // that has differentiated it; or NULL
+  const Event *buffer;     // that registered it as a network's buffer; or NULL
+  const Event *escaped;    // the last time
 };
 
 // What a value, and all that it contains, was computed from.

@@ -103,9 +103,15 @@ static bool names_same_place(const Node *a, const Node *b) {
   return a->kind == NODE_NAME && a->name == b->name;
 }
 
+static bool is_no_product(const Value *value, const void *unused) {
+  (void)unused;
+  return !value->thing.product;
+}
+
 static void record_products(Machine *m, Value *value, const Node *statement) {
   if (machine_in_model(m)) return;
   Split split = split_begin(m, value);
+  split.needs_no_path = is_no_product;
   while (split_next(&split)) {
     const Thing *number = &split.value->thing;
     bool made_here = number->made_at.source == m->frame->scope->module->source &&

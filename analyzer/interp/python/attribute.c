@@ -151,9 +151,19 @@ static Value *read_one(Machine *m, Value *object, Name name) {
   return member ? member : opaque_member(m, object, name, name);
 }
 
+static bool holds_one_value(const Value *object, const void *name) {
+  if (object->kind == VALUE_NONE) return true;
+  bool reads_its_field = object->kind == VALUE_INSTANCE || (object->kind == VALUE_OPAQUE && !object->declared);
+  const Slot *slot = reads_its_field ? map_get(&object->fields, name) : NULL;
+  return slot && slot->value && slot->defined == GUARD_ALWAYS && slot->value->kind != VALUE_CHOICE &&
+         !slot->value->current;
+}
+
 Value *attribute_read(Machine *m, Value *object, Name name) {
   if (object->kind != VALUE_CHOICE) return read_one(m, object, name);
   Split split = split_begin(m, object);
+  split.needs_no_path = holds_one_value;
+  split.context = name;
   while (split_next(&split)) split_give(&split, read_one(m, split.value, name));
   return split_end(&split);
 }

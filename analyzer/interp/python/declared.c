@@ -108,8 +108,9 @@ static Name default_name_of(Machine *m, const Node *statement, Name field) {
 void declare_field(Machine *m, Value *value, const Value *class_, Name name) {
   for (unsigned i = 0; may_be_declared(value) && !value->declared && i < class_->type.order.count; i++) {
     const Value *ancestor = class_->type.order.items[i];
+    if (class_is_model(ancestor) || !scope_may_bind(m, ancestor->type.scope, name)) continue;
     Nodes body = ancestor->type.scope->lazy_body->items;
-    for (unsigned j = 0; j < body.count && !class_is_model(ancestor) && !value->declared; j++) {
+    for (unsigned j = 0; j < body.count && !value->declared; j++) {
       Scope *scope = ancestor->type.scope;
       Name callee = default_name_of(m, body.items[j], name);
       declare(m, value, scope, annotation_of_field(body.items[j], name));

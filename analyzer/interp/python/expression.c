@@ -202,11 +202,29 @@ static void note_passed(Value *value) {
     note_passed(value->items.items[i].value);
 }
 
+// Most calls of a run are a model's calls of intrinsics, so each such callee is looked up once.
+static Value *evaluate_receiver(Machine *m, const Node *callee, bool *is_method) {
+  const Node *object = callee->attribute.object;
+  if (object->kind != NODE_NAME || object->name != m->names.intrinsics || !machine_in_model(m))
+    return evaluate(m, object);
+  Value *intrinsic = map_get(&m->intrinsic_calls, callee);
+  if (intrinsic) {
+    m->steps++;
+  } else {
+    Value *module = evaluate(m, object);
+    intrinsic = module->kind == VALUE_NATIVE && !module->native ? native_named(m, callee->attribute.name) : NULL;
+    if (!intrinsic) return module;
+    map_put(m->arena, &m->intrinsic_calls, callee, intrinsic);
+  }
+  *is_method = false;
+  return intrinsic;
+}
+
 static Value *evaluate_call(Machine *m, const Node *node) {
   bool discarded = m->discarded == node;
   const Node *callee = node->call.callee;
   bool is_method = callee->kind == NODE_ATTRIBUTE;
-  Value *target = evaluate(m, is_method ? callee->attribute.object : callee);
+  Value *target = is_method ? evaluate_receiver(m, callee, &is_method) : evaluate(m, callee);
   Arguments arguments = evaluate_arguments(m, node->call.arguments);
   if (m->path == GUARD_NEVER) return m->absent;
   machine_at(m, node);

@@ -140,6 +140,7 @@ static Value *resolve(Machine *m, const Node *node, Scope *scope) {
 }
 
 Value *import_resolve(Machine *m, Value *import) {
+  if (import->import.resolved) return import->import.resolved;
   const Node *node = import->import.node;
   Value *known = map_get(&m->import_results, node);
   if (known) return known;
@@ -156,7 +157,7 @@ Value *import_resolve(Machine *m, Value *import) {
   m->path = path;
   if (result->kind == VALUE_ABSENT) result = unseen;
   map_put(m->arena, &m->import_results, node, result);
-  return result;
+  return import->import.resolved = result;
 }
 
 static Value *own_member(Machine *m, Scope *scope, Name name) {
