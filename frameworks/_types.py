@@ -6,11 +6,11 @@ import ranklint as rl
 def _word(dtype: rl.Value) -> rl.Value:
     if rl.known(dtype):
         return dtype if dtype in ("bfloat16", "float16", "float32") else None
-    if rl.is_seen(dtype) or rl.has_unseen(dtype):
+    if not rl.is_named(dtype, "float|half") or rl.is_seen(dtype) or rl.has_unseen(dtype):
         return None
     if rl.is_named(dtype, "float16|half"):
         return "bfloat16" if rl.is_named(dtype, "bfloat16") else "float16"
-    return "float32" if rl.is_named(dtype, "float") and not rl.is_named(dtype, "float64|float8") else None
+    return None if rl.is_named(dtype, "float64|float8") else "float32"
 
 
 def word(dtype: rl.Value) -> rl.Value:
@@ -22,8 +22,9 @@ def word_or_value(dtype: rl.Value) -> rl.Value:
 
 
 def cast(model: rl.Value, dtype: rl.Value) -> None:
-    if word(dtype) or dtype is not None:
-        rl.cast(model, how=word(dtype) or "unknown")
+    known = word(dtype)
+    if known or dtype is not None:
+        rl.cast(model, how=known or "unknown")
 
 
 def move(model: rl.Value, args: rl.Value, kwargs: rl.Value) -> None:

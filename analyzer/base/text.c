@@ -44,7 +44,9 @@ bool text_holds_any(const char *text, const char *parts) {
   for (size_t length; text && *parts; parts += length + (parts[length] == '|')) {
     length = strcspn(parts, "|");
     for (const char *at = text; *at; at++)
-      if (strncasecmp(at, parts, length) == 0) return true;
+      if ((!length || tolower((unsigned char)*at) == tolower((unsigned char)*parts)) &&
+          strncasecmp(at, parts, length) == 0)
+        return true;
   }
   return false;
 }

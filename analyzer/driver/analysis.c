@@ -357,10 +357,28 @@ static bool explains_named_scripts(Check *check) {
   return true;
 }
 
+// Nor need those be read, where a script shows by itself that it trains.
+static bool explains_alone(Check *check) {
+  if (survey_has_c_files(check->analysis->survey)) return false;
+  Check alone = *check;
+  check_find_entries(&alone);
+  bool suffices = explains_named_scripts(&alone);
+  if (suffices)
+    *check = alone;
+  else
+    survey_scan_again(check->analysis->survey);
+  return suffices;
+}
+
 static void run_once(Check *check, const WorkspaceFlags *flags) {
   Analysis *analysis = check->analysis;
-  const Source *input = workspace_survey(analysis->workspace, flags, analysis->survey);
+  const Source *input = workspace_survey_targets(analysis->workspace, flags, analysis->survey);
   if (input && !is_c_path(input->path)) python_project_overlay(analysis->project, input);
+  if (check->what_if && explains_alone(check)) {
+    check_report(check);
+    return;
+  }
+  workspace_survey_nearby(analysis->workspace, flags, analysis->survey);
   check_find_entries(check);
   check->reach = reach_new(analysis->options.program, leads_to_checked_source, analysis);
   if (!check->what_if || !explains_named_scripts(check)) check_run_due_entries(check);

@@ -53,7 +53,8 @@ static Strings list_files(const Live *live, Arena *arena, Strings open) {
   for (unsigned i = 0; i < open.count; i++)
     PUSH(arena, workspace.targets, ((Target){.path = open.items[i], .kind = TARGET_FILE}));
   Survey *survey = survey_new();
-  workspace_survey(&workspace, live->flags, survey);
+  workspace_survey_targets(&workspace, live->flags, survey);
+  workspace_survey_nearby(&workspace, live->flags, survey);
   SurveyFiles files = survey_files(survey);
   Strings paths = {0};
   for (unsigned i = 0; i < files.count; i++) PUSH(arena, paths, files.items[i]->path); // they are interned

@@ -143,6 +143,16 @@ void survey_forget(Survey *survey, const char *path) {
   forget(record);
 }
 
+void survey_scan_again(Survey *survey) {
+  for (unsigned i = 0; i < survey->records.count; i++) {
+    Record *record = survey->records.items[i];
+    free(record->imports.files.items);
+    free(record->imports.loans.items);
+    record->imports = (Imports){0};
+    record->is_scanned = record->is_examined = false;
+  }
+}
+
 static void *kept_copy(const void *items, size_t size) {
   return size ? memcpy(checked_realloc(NULL, size), items, size) : NULL;
 }

@@ -45,6 +45,9 @@ void survey_name_only(Survey *survey, const char *path);
 // Frees what is known of a file that has changed, and of those that it writes. Does nothing for a path that it lacks.
 void survey_forget(Survey *survey, const char *path);
 
+// Makes the next search read the imports anew, as it must once files have been added.
+void survey_scan_again(Survey *survey);
+
 // Reads every file, on all cores, and returns the entry points. They are the named files, the files that
 // pass the prefilter, and the scripts that import one of those, however indirectly. A nearby file must also take a name
 // that may lead to a named one. All are Python files or notebooks; the files that a notebook writes join the survey

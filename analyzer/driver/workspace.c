@@ -222,10 +222,9 @@ static void add_project(const Workspace *workspace, Survey *survey, const char *
   }
 }
 
-const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey) {
+const Source *workspace_survey_targets(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey) {
   Arena *arena = workspace->arena;
   const Globs *excludes = excludes_of(workspace, flags);
-  Strings projects = {0}, c_projects = {0};
   SurveyFile *input = NULL;
   for (unsigned i = 0; i < workspace->targets.count; i++) {
     const Target *target = &workspace->targets.items[i];
@@ -241,6 +240,17 @@ const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags 
       input = file;
       input->source = workspace_read(workspace, target, &input->problem);
     }
+  }
+  return input ? input->source : NULL;
+}
+
+void workspace_survey_nearby(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey) {
+  Arena *arena = workspace->arena;
+  const Globs *excludes = excludes_of(workspace, flags);
+  Strings projects = {0}, c_projects = {0};
+  for (unsigned i = 0; i < workspace->targets.count; i++) {
+    const Target *target = &workspace->targets.items[i];
+    if (target->is_excluded || target->kind == TARGET_FOLDER || target->kind == TARGET_MISSING) continue;
     if (ends_with(target->path, ".py")) // nothing else can be imported
       add_once(arena, &projects, project_of(workspace, folder_of(workspace, target)));
     if (is_c_path(target->path)) add_once(arena, &c_projects, project_of(workspace, folder_of(workspace, target)));
@@ -254,7 +264,6 @@ const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags 
     if (strcmp(project, target->path) != 0) add_once(arena, &c_projects, project);
   }
   for (unsigned i = 0; i < c_projects.count; i++) add_project(workspace, survey, c_projects.items[i], NULL, is_c_path);
-  return input ? input->source : NULL;
 }
 
 void workspace_survey_around(const Workspace *workspace, const char *path, Survey *survey) {

@@ -50,8 +50,9 @@ const Source *workspace_read(const Workspace *workspace, const Target *target, c
 // What to tell of a target that the survey lists as cut short.
 extern const char WORKSPACE_SEARCH_CUT_SHORT[];
 
-// Adds the targets' files to `survey`, and the files near those that were named.
-// Returns the source that came from standard input, or NULL.
-const Source *workspace_survey(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey);
+// Adds the targets' files to `survey`. Returns the source that came from standard input, or NULL.
+const Source *workspace_survey_targets(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey);
+// Then adds the files near those that were named.
+void workspace_survey_nearby(const Workspace *workspace, const WorkspaceFlags *flags, Survey *survey);
 // Adds the C, C++ and CUDA files of the project that holds the file at `path`.
 void workspace_survey_around(const Workspace *workspace, const char *path, Survey *survey);

@@ -60,9 +60,10 @@ typedef struct {
 
 static void note_written(Study *study, Saving *saving, const Event *store, const Event *at) {
   unsigned kind = kind_of(study, store->subject);
-  if (kind && (!saving->written || (!saving->by_default && study_may(study, at)))) saving->place = at->place;
+  bool is_first_by_default = kind && !saving->by_default && study_may(study, at);
+  if (is_first_by_default || (kind && !saving->written)) saving->place = at->place;
   saving->written |= kind;
-  saving->by_default |= kind && study_may(study, at);
+  saving->by_default |= is_first_by_default;
 }
 
 static Saving saving_of(Study *study) {

@@ -23,6 +23,7 @@ static Guard narrowed_atom(Defaults *defaults, unsigned atom) {
 Guard defaults_narrow(Defaults *defaults, Guard guard) {
   Guards *guards = defaults->trace->guards;
   if (guard <= GUARD_ALWAYS) return guard;
+  if (guard_not(guard) < guard) return guard_not(defaults_narrow(defaults, guard_not(guard)));
   const Guard *known = map_get(&defaults->narrowed, key_of(guard));
   if (known) return *known;
   GuardCases cases = guard_cases(guards, guard);
@@ -31,8 +32,9 @@ Guard defaults_narrow(Defaults *defaults, Guard guard) {
   Guard otherwise = test == GUARD_ALWAYS ? GUARD_NEVER : defaults_narrow(defaults, cases.otherwise);
   Guard result = guard_select(guards, test, then, otherwise);
   // Putting formulas back can make it grow without bound.
-  if (test > GUARD_ALWAYS && guard_larger_than(guards, result, 4 * LARGEST_FORMULA))
-    result = guard_select(guards, guard_of_atom(guards, cases.atom), then, otherwise);
+  Guard atom = guard_of_atom(guards, cases.atom);
+  if (test > GUARD_ALWAYS && test != atom && guard_larger_than(guards, result, 4 * LARGEST_FORMULA))
+    result = guard_select(guards, atom, then, otherwise);
   keep(defaults, &defaults->narrowed, guard, result);
   return result;
 }

@@ -40,12 +40,16 @@ static bool goes_with_the_step(Study *study, const Event *advance) {
   return steps != GUARD_NEVER && guard_and(guards, launches, own) == guard_and(guards, launches, steps);
 }
 
+// The test alone is far cheaper to narrow than its path.
+static bool is_undecided(Study *study, const Branch *branch) {
+  return defaults_narrow(&study->defaults, branch->test) > GUARD_ALWAYS &&
+         study_meets(study, branch->path, branch->test) && study_meets(study, branch->path, guard_not(branch->test));
+}
+
 static bool may_end_early(Study *study, const Pass *pass) {
   for (unsigned i = 0; i < study->trace->branches.count; i++) {
     const Branch *branch = &study->trace->branches.items[i];
-    if (branch->leaves_loop && pass_within(branch->pass, pass) && study_meets(study, branch->path, branch->test) &&
-        study_meets(study, branch->path, guard_not(branch->test)))
-      return true;
+    if (branch->leaves_loop && pass_within(branch->pass, pass) && is_undecided(study, branch)) return true;
   }
   return false;
 }

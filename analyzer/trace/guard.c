@@ -257,6 +257,14 @@ static Guard conjoin(Guards *guards, Guard older, Guard newer) {
 
 Guard guard_and(Guards *guards, Guard a, Guard b) { return both(guards, a, b); }
 
+Guard guard_select(Guards *guards, Guard test, Guard then, Guard otherwise) {
+  if (then == otherwise) return then;
+  GuardCases cases = guard_cases(guards, test);
+  if (cases.then == GUARD_ALWAYS && cases.otherwise == GUARD_NEVER && cases.atom > top_of(guards, then, otherwise))
+    return decide(guards, cases.atom, otherwise, then);
+  return guard_or(guards, guard_and(guards, test, then), guard_without(guards, otherwise, test));
+}
+
 bool guard_meets(Guards *guards, Guard a, Guard b) {
   Guard older = a < b ? a : b, newer = a < b ? b : a;
   if (older == GUARD_NEVER || older == guard_not(newer)) return false;

@@ -96,6 +96,4 @@ static inline Guard guard_without(Guards *guards, Guard a, Guard b) { return gua
 
 static inline bool guard_implies(Guards *guards, Guard a, Guard b) { return !guard_meets(guards, a, guard_not(b)); }
 
-static inline Guard guard_select(Guards *guards, Guard test, Guard then, Guard otherwise) {
-  return guard_or(guards, guard_and(guards, test, then), guard_without(guards, otherwise, test));
-}
+Guard guard_select(Guards *guards, Guard test, Guard then, Guard otherwise);

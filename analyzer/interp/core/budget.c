@@ -173,10 +173,27 @@ static bool repeats_an_experiment(const Machine *m, const Value *function, const
          function->closure.scope->module == m->entry && function->closure.scope->kind == SCOPE_MODULE;
 }
 
-// A recipe describes the training pass, so there a validation must not take its steps.
+static bool is_later(const Pass *pass) {
+  for (; pass; pass = pass->outer)
+    if (pass->number) return true;
+  return false;
+}
+
+static bool has_stepped_in_a_later_pass(const Machine *m) {
+  Events steps = m->trace->of_kind[EVENT_STEP];
+  return steps.count && steps.items[steps.count - 1]->run == m->run && is_later(steps.items[steps.count - 1]->pass);
+}
+
+// A recipe describes the first training passes, so there a validation must not take their steps.
 static unsigned long steps_in_passes(Machine *m, const Account *account) {
-  bool is_apart = m->options->takes_defaults && machine_can(m, m->recording);
+  bool is_apart = m->options->takes_defaults && machine_can(m, m->recording) && !has_stepped_in_a_later_pass(m);
   return account->forward_steps[true] + (is_apart ? 0 : account->forward_steps[false]);
+}
+
+bool budget_recipe_has_seen(Machine *m, const Value *function) {
+  return m->options->takes_defaults && m->result_dropped && is_later(m->pass) &&
+         conventions_of(function->closure.function->name) & (NAMES_SAVING | NAMES_VALIDATION) &&
+         account_of(m, function)->makes_progress;
 }
 
 // A call that only the ranks with certain data, or a certain time, come to make. The job hangs in its first collective.

@@ -144,6 +144,7 @@ static void pass_through_decorator(Machine *m, const Value *decorator, const Arg
 }
 
 static Value *call_function(Machine *m, Value *function, Value *receiver, const Arguments *arguments) {
+  if (!is_model_function(function) && budget_recipe_has_seen(m, function)) return m->none;
   Purpose purpose = budget_purpose(m, function, arguments);
   const char *reason = budget_refusal(m, function, receiver, purpose);
   if (reason) return refuse_call(m, function, receiver, arguments, reason, purpose);

@@ -125,7 +125,8 @@ static void fuse(Machine *m, GuardedValues *flat, bool (*matches)(const Value *)
   unsigned count = 0;
   for (unsigned i = 0; i < flat->count; i++) count += matches(flat->items[i].value);
   if (count <= allowed) return;
-  GuardedValues picked = {0};
+  Guarded room[MOST_ALTERNATIVES];
+  GuardedValues picked = {.items = room, .capacity = MOST_ALTERNATIVES};
   unsigned kept = 0;
   for (unsigned i = 0; i < flat->count; i++) {
     if (matches(flat->items[i].value))
@@ -139,7 +140,8 @@ static void fuse(Machine *m, GuardedValues *flat, bool (*matches)(const Value *)
 
 Value *choice_of(Machine *m, GuardedValues alternatives) {
   if (alternatives.count == 1) return alternatives.items[0].value;
-  GuardedValues flat = {0};
+  Guarded room[MOST_ALTERNATIVES];
+  GuardedValues flat = {.items = room, .capacity = MOST_ALTERNATIVES};
   for (unsigned i = 0; i < alternatives.count; i++)
     add_flat(m, &flat, alternatives.items[i].guard, alternatives.items[i].value);
   m->steps += flat.count;
@@ -151,7 +153,8 @@ Value *choice_of(Machine *m, GuardedValues alternatives) {
   if (flat.count <= 1) return flat.count ? flat.items[0].value : m->absent;
   abbreviate_alternatives(m, flat);
   Value *choice = value_new(m, VALUE_CHOICE);
-  choice->items = flat;
+  choice->items =
+      (GuardedValues){arena_copy(m->arena, flat.items, flat.count * sizeof(Guarded)), flat.count, flat.count};
   return choice;
 }
 

@@ -112,7 +112,7 @@ struct Machine {
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;
   VECTOR(const Override *) overrides; // the later wins
   Map flags;                          // of Flag, by their spelling with no leading dashes
-  Map summaries, method_owners, stand_ins, intrinsic_calls;
+  Map summaries, method_owners, stand_ins, intrinsic_calls, streams, open_tests;
   Map rows;              // by tensor: the size of its first axis, where that is the batch
   Values classes_in_use; // of which an instance has been made
   uint16_t walks;
@@ -235,6 +235,8 @@ bool budget_cuts_loops(const Machine *m);
 Purpose budget_purpose(Machine *m, const Value *function, const Arguments *arguments);
 // Why this call cannot be followed, or NULL. The text is a literal.
 const char *budget_refusal(Machine *m, const Value *function, const Value *receiver, Purpose purpose);
+// Whether it saves or validates again, which adds nothing to a recipe.
+bool budget_recipe_has_seen(Machine *m, const Value *function);
 // Sets the limits of a new frame, which starts with its caller's.
 void budget_grant(Machine *m, Frame *frame, Purpose purpose);
 // Takes the shares of so many later calls off the limit of this frame, and returns what is to be put back.

@@ -1,5 +1,7 @@
 #include "interp/core/core.h"
 
+#include <string.h>
+
 // Beyond these, a list is looped over as if its length were unknown, and a loop gets one pass.
 enum { LONGEST_UNROLLED = 12, DEEPEST_REPEATED = 4, MOST_ITERATED_APART = 3 };
 
@@ -127,6 +129,14 @@ static void cut_short(Machine *m, Value *list, unsigned first_event) {
   m->ruled_out = ruled_out;
 }
 
+// A text with spaces is a prompt or a message, and no name of a phase. The second of them shows all that the rest
+// would.
+static bool is_a_further_sentence(GuardedValues items, unsigned index) {
+  for (unsigned i = 0; i <= index; i++)
+    if (items.items[i].value->kind != VALUE_STRING || !strchr(items.items[i].value->text, ' ')) return false;
+  return index >= 2;
+}
+
 static void unroll(Machine *m, Value *list, const Visitor *visitor) {
   GuardedValues items = list->items;
   unsigned first_event = m->trace->events.count;
@@ -136,6 +146,7 @@ static void unroll(Machine *m, Value *list, const Visitor *visitor) {
       cut_short(m, list, first_event);
       return;
     }
+    if (m->options->takes_defaults && is_a_further_sentence(items, i)) continue;
     Guard present = branch_condition(m, items.items[i].guard);
     Guard skipped = guard_without(m->guards, m->path, present);
     Guard entry = m->path;

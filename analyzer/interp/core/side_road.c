@@ -84,7 +84,11 @@ bool side_road_is_negative(const Machine *m, const Value *setting) {
 bool side_road_matters(Machine *m, const Node *statement) {
   static const char words[] = "save(|save_|load(|state_dict(|checkpoint(|resume|Distributed|DDP(|init_process_group(";
   const Source *source = m->frame->scope->module->source;
-  return m->options->takes_defaults && !source->is_model && node_mentions(m, source, statement, words);
+  if (!m->options->takes_defaults || source->is_model) return false;
+  Value *matters = map_get(&m->open_tests, statement);
+  if (!matters)
+    map_put(m->arena, &m->open_tests, statement, matters = value_bool(m, node_mentions(m, source, statement, words)));
+  return matters == m->yes;
 }
 
 static bool may_usually_hold(const Machine *m, Guard test) {

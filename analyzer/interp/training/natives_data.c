@@ -59,6 +59,8 @@ static bool deals_to_all_ranks(Machine *m, const Event *event, Guard path) {
 
 // What the stream does on the way is none of the program's events.
 static Stream stream_of(Machine *m, Value *data) {
+  const Stream *known = map_get(&m->streams, data);
+  if (known && known->outer == m->pass && known->path == m->path) return *known;
   Stream stream = {.outer = m->pass, .path = m->path};
   Guard ended = m->ended;
   Trace *trace = m->trace;
@@ -78,6 +80,7 @@ static Stream stream_of(Machine *m, Value *data) {
   trace->branches.count = branches;
   m->path = stream.path;
   m->ended = ended;
+  map_put(m->arena, &m->streams, data, arena_copy(m->arena, &stream, sizeof stream));
   return stream;
 }
 
