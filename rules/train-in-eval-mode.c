@@ -160,6 +160,14 @@ static Finding *report(Trace *trace, Findings *out, const Claim *claim, const Ev
   return finding;
 }
 
+static Finding *report_at_eval(Trace *trace, Findings *out, const Claim *claim, const Event *eval) {
+  Finding *finding = claim_report(trace, out, claim, eval->place, message_about(out, NULL));
+  if (!finding) return NULL;
+  finding->label = "this is not undone";
+  finding->help = "call `train()` after the validation";
+  return finding;
+}
+
 static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   Guards *guards = trace->guards;
   Cause cause = cause_of(trace, forward);
@@ -174,6 +182,12 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
                          !follows_a_step(trace, cause.eval) || began_in_train_mode(trace, forward) != ANSWER_YES);
   if (!loaded && (is_kept_part || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;
   if (guard_meets(guards, cause.claim.paths, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
+  if (trace_is_made_up(trace, forward->run)) {
+    cause.claim.at_most = SEVERITY_WARNING;
+    if (!forward->outer && cause.eval->subject == forward->subject)
+      report_at_eval(trace, out, &cause.claim, cause.eval);
+    return;
+  }
   Optimised optimised = trace_optimised(trace, forward);
   bool is_trained_part = !loaded && cause.validation && cause.eval->subject == trained_part(trace, forward->subject);
   bool surely_optimised = guard_meets(guards, cause.claim.paths, is_trained_part ? optimised.partly : optimised.surely);
@@ -218,11 +232,8 @@ static void check_step_not_followed(Trace *trace, Findings *out, const Event *ev
   Claim claim = claim_on(eval->guard);
   claim_assume(trace, &claim, pass->loop->place,
                "assuming that the next pass trains as the first did, and that no code out of sight sets the mode");
-  Finding *finding = claim_report(trace, out, &claim, eval->place, message_about(out, NULL));
-  if (!finding) return;
-  finding->label = "this is not undone";
-  finding->help = "call `train()` after the validation";
-  findings_note(out, finding, backward->place, "a training step's backward pass");
+  Finding *finding = report_at_eval(trace, out, &claim, eval);
+  if (finding) findings_note(out, finding, backward->place, "a training step's backward pass");
 }
 
 static void check(Trace *trace, Findings *out) {

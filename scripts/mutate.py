@@ -49,10 +49,20 @@ def chosen_mutants(texts: dict[str, str], most: int) -> Iterator[tuple[str, Muta
         yield from random.Random(0).sample(mutants, min(most, len(mutants)))
 
 
-def serious_findings(ranklint: Path, folder: Path) -> Counter[str]:
+def serious_findings(ranklint: Path, folder: Path) -> Counter[tuple[str, str]]:
+    """By rule and message, since a planted bug may take the place of another that the same rule finds."""
     command = [str(ranklint), "check", "--isolated", "--exit-zero", "--output-format", "json"]
     report = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
-    return Counter(finding["rule"] for finding in report["findings"] if finding["severity"] != "advice")
+    return Counter((found["rule"], found["message"]) for found in report["findings"] if found["severity"] != "advice")
+
+
+def copy_settings(tree: Path, scratch: Path) -> None:
+    """They choose the classes that a trainer builds."""
+    for path in tree.rglob("*"):
+        if path.suffix in (".yaml", ".yml", ".toml", ".json") and path.is_file():
+            copy = scratch / path.relative_to(tree)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
 
 
 def outcomes(ranklint: Path, tree: Path, most: int) -> Iterator[tuple[str, str, bool]]:
@@ -62,11 +72,12 @@ def outcomes(ranklint: Path, tree: Path, most: int) -> Iterator[tuple[str, str, 
         for path, text in texts.items():
             (scratch / path).parent.mkdir(parents=True, exist_ok=True)
             (scratch / path).write_text(text, encoding="utf-8")
+        copy_settings(tree, scratch)
         before = serious_findings(ranklint, scratch)
         for path, mutant in chosen_mutants(texts, most):
             (scratch / path).write_text(planted(texts[path], mutant), encoding="utf-8")
             added = serious_findings(ranklint, scratch) - before
-            is_caught = any(rule in added for rule in mutant.rules.split("|"))
+            is_caught = any(rule in mutant.rules.split("|") for rule, _ in added)
             (scratch / path).write_text(texts[path], encoding="utf-8")
             yield f"{path}:{mutant.node.lineno}", mutant.kind, is_caught
     finally:

@@ -5,6 +5,7 @@
 #include "python/installed.h"
 #include "python/shape.h"
 #include "python/store.h"
+#include "python/strays.h"
 #include "source/notebook.h"
 #include "source/path.h"
 
@@ -22,6 +23,7 @@ struct PythonProject {
   DataFiles *data_files;
   Installed *installed; // may be NULL
   Catalog *catalog;
+  Strays *strays;
   VECTOR(Folder *) roots;
 };
 
@@ -130,6 +132,44 @@ static const PythonModule *find_in_project(PythonProject *project, const PythonM
   return NULL;
 }
 
+// A folder of examples may have an `__init__.py` and still be where its scripts are run from.
+static const PythonModule *find_in_packages_above(PythonProject *project, const PythonModule *entry, Name name) {
+  const PythonModule *found = NULL;
+  for (Folder *base = entry->folder; !found && base && is_within_a_root(project, base = folder_parent(base));)
+    if (strchr(name, '.') || folder_child(base, name) == entry->folder) found = find_below(project, base, name);
+  return found;
+}
+
+// A lone name, or one that two folders have, may well be a library's or the wrong one.
+static const PythonModule *find_stray(PythonProject *project, Name name) {
+  const PythonModule *only = NULL;
+  for (unsigned i = 0; i < project->roots.count && strchr(name, '.'); i++) {
+    FolderList homes = strays_homes(project->strays, project->roots.items[i], first_part(name));
+    for (unsigned j = 0; j < homes.count; j++) {
+      const PythonModule *found = find_below(project, homes.items[j], name);
+      if (found && only && found != only) return NULL;
+      if (found) only = found;
+    }
+  }
+  return only;
+}
+
+static bool is_a_librarys(PythonProject *project, Name top) {
+  char small_model[PATH_MAX];
+  snprintf(small_model, sizeof small_model, "_installed.%s", top);
+  return store_model(project->store, name_of(small_model)) ||
+         (project->installed && installed_home(project->installed, top));
+}
+
+static const PythonModule *find_anywhere(PythonProject *project, const PythonModule *entry,
+                                         const PythonModule *importer, Name name) {
+  const PythonModule *found = find_in_project(project, entry, importer, name);
+  if (found || is_a_librarys(project, first_part(name))) return found;
+  if (entry) found = find_in_packages_above(project, entry, name);
+  if (!found) found = find_stray(project, name);
+  return found == importer ? NULL : found;
+}
+
 // A script's own `logging.py` hides the library. Inside a package, a file of that name does not.
 static const PythonModule *find_sibling(PythonProject *project, const PythonModule *importer, Name name) {
   if (!folder_has_module(importer->folder, name) || folder_is_package(importer->folder)) return NULL;
@@ -146,7 +186,7 @@ static const Module *import(Program *program, const Module *entry, const Module 
   // What lies beside an installed package is found by `installed`, if at all.
   if (importer->source->is_installed && entry) from = python_of(entry);
   if (!store_model(project->store, first_part(name)))
-    return module_of(find_in_project(project, python_of(entry), from, name));
+    return module_of(find_anywhere(project, python_of(entry), from, name));
   const PythonModule *sibling = find_sibling(project, from, name);
   return module_of(sibling ? sibling : store_model(project->store, name));
 }
@@ -201,6 +241,7 @@ PythonProject *python_project_new(const char *const *roots, unsigned count) {
   project->data_files = data_files_new();
   project->store = store_new(project->folders);
   project->catalog = catalog_new(project->store);
+  project->strays = strays_new();
   for (unsigned i = 0; i < count; i++)
     PUSH(arena, project->roots, folders_get(project->folders, roots[i], strlen(roots[i])));
   return project;
@@ -209,6 +250,7 @@ PythonProject *python_project_new(const char *const *roots, unsigned count) {
 void python_project_free(PythonProject *project) {
   if (!project) return;
   catalog_free(project->catalog);
+  strays_free(project->strays);
   store_free(project->store);
   installed_free(project->installed);
   data_files_free(project->data_files);

@@ -26,7 +26,8 @@ typedef struct {
 } Review;
 
 static bool counts(const Review *review, const Event *event) {
-  return event->guard != GUARD_NEVER && (!review->only_script || !event->run);
+  return event->guard != GUARD_NEVER && (!review->only_script || !event->run) &&
+         !trace_is_made_up(review->trace, event->run);
 }
 
 static const Event *first_of(const Review *review, EventKind kind) {

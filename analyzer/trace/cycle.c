@@ -11,6 +11,7 @@ static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
 
 // What we cannot assign to another optimizer is taken to concern this one.
 bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Things models) {
+  if (event->feeds) return event->feeds == optimizer;
   if (!models.count) return true;
   if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, models);
   // The subject of a clip is the engine that does it.

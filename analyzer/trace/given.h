@@ -40,6 +40,7 @@ typedef struct {
   VECTOR(Fact) facts;
   VECTOR(Guard) phases; // where an item of some loop is the text "train"
   VECTOR(Assumption) assumptions;
+  VECTOR(unsigned) made_up_runs; // whose training is a model's invention
   Map overridden; // by override: "" for each that met its setting, or a literal that says why its value will not do
   Map settings;   // a set of the names that an override could have had; filled only if there is one
   bool has_taken_defaults; // some branch of the script was left out, since a default decided its test

@@ -151,3 +151,9 @@ void trace_lost_calls(Trace *trace, void (*visit)(void *context, Place place, co
   for (unsigned i = 0; i < trace->lost.count; i++)
     if (trace->lost.items[i].over_budget) visit(context, trace->lost.items[i].place, trace->lost.items[i].reason);
 }
+
+bool trace_is_made_up(const Trace *trace, unsigned run) {
+  for (unsigned i = 0; run && i < trace->given.made_up_runs.count; i++)
+    if (trace->given.made_up_runs.items[i] == run) return true;
+  return false;
+}

@@ -148,6 +148,7 @@ struct Event {
   Origin *origins;
   unsigned depends;      // of the value that gave it its origins
   unsigned computed_at;  // how many events had happened when arithmetic made that value; 0 if we do not know
+  const Thing *feeds;    // of a change to a copy of the gradients: the one optimizer that gets this copy; or NULL
   const Event *outer;    // the forward pass that this happens in
   Answer uses_mode;      // of a forward pass: whether the model behaves differently in eval mode
   Place entered_at;      // of a forward pass: the call from outside the model, which may be of a method
@@ -271,6 +272,9 @@ void trace_finish(Trace *trace);
 
 // How the project's scripts start this program: the ranks, the machines, and the place of the command.
 Launch trace_launch(const Trace *trace);
+
+// Whether a framework's model trains a stand-in in this run, in order to call the hooks of a callback.
+bool trace_is_made_up(const Trace *trace, unsigned run);
 
 const char *event_kind_name(EventKind kind);
 // The word for its manner, which for a collective is the name of the call. Never NULL.

@@ -2,7 +2,7 @@
 
 #include "trace/cycle.h"
 
-enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12, LARGEST_WINDOW_GUARD = 250 };
+enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12, LARGEST_WINDOW_GUARD = 250, LARGEST_CASE_GUARD = 1000 };
 
 bool step_is_plain_descent(const Event *step) { return step->how == HOW_SGD; }
 
@@ -145,7 +145,7 @@ static unsigned split_cases(Trace *trace, Update *cases, unsigned count, const E
     Guard with = guard_and(trace->guards, cases[i].guard, happens);
     if (with == GUARD_NEVER) continue;
     if (with != cases[i].guard) {
-      if (count == MOST_CASES) {
+      if (count == MOST_CASES || guard_larger_than(trace->guards, with, LARGEST_CASE_GUARD)) {
         trace_leave_out(trace, event->place, "its gradients are reduced and scaled in too many ways");
         return 0;
       }
@@ -225,6 +225,24 @@ static bool only_watches(const Event *event, const Update *cases, unsigned count
   return false;
 }
 
+// Each class that a setting may choose has a wrapper of its own. Whichever of them reduces, the result is the same.
+static bool reduce_alike(const Event *a, const Event *b) {
+  return a->kind == EVENT_REDUCE && b->kind == EVENT_REDUCE && a->how == HOW_WRAPPER && b->how == HOW_WRAPPER &&
+         a->other == b->other && a->amount == b->amount && place_same(a->place, b->place);
+}
+
+// Where this event or one like it happens; GUARD_NEVER for all but the first of those.
+static Guard paths_of_its_kind(Trace *trace, const Window *window, unsigned at) {
+  const Event *event = window->events.items[at].event;
+  Guard paths = event->guard;
+  for (unsigned i = 0; event->how == HOW_WRAPPER && i < window->events.count; i++) {
+    if (i == at || !reduce_alike(event, window->events.items[i].event)) continue;
+    if (i < at) return GUARD_NEVER;
+    paths = guard_or(trace->guards, paths, window->events.items[i].event->guard);
+  }
+  return paths;
+}
+
 // Follows a term from the backward pass at `at` in the window to the step.
 static void follow_term(Trace *trace, struct Updates *updates, Update first, unsigned at) {
   enum { PER_PARAMETER = DEPENDS_PARAMETERS | DEPENDS_GRADIENT | DEPENDS_LOOP | DEPENDS_DATA };
@@ -244,7 +262,8 @@ static void follow_term(Trace *trace, struct Updates *updates, Update first, uns
     bool in_backward = event->how == HOW_WRAPPER;
     if (only_watches(event, cases, count, is_wrapped)) continue;
     if (event->kind == EVENT_BACKWARD || (!in_backward && (i < at || repeats_earlier(window, at, i)))) continue;
-    count = split_cases(trace, cases, count, event, guard_forget(trace->guards, event->guard, PER_PARAMETER));
+    Guard happens = guard_forget(trace->guards, paths_of_its_kind(trace, window, i), PER_PARAMETER);
+    count = split_cases(trace, cases, count, event, happens);
   }
   for (unsigned i = 0; i < count; i++) {
     if (!cases[i].summed && !cases[i].averaged) cases[i].averaged = sharding_of(trace, &cases[i]);

@@ -222,6 +222,9 @@ def declare_defaults(parser: Value, defaults: Value) -> None: ...
 def keep_arguments(settings: Value) -> None:
     """The arguments of the user's running method become its members, as far as they are settings or factories."""
 
+def make_up_training() -> None:
+    """The training of this run is the model's own invention, so it makes no program of the file."""
+
 # Questions.
 
 def known(value: Value) -> bool:
@@ -359,8 +362,8 @@ def immutable_tensors() -> None:
 def own_copy(tensor: Value) -> Value:
     """What is done to a copy of the gradients counts only once it is written back."""
 
-def write_back(copy: Value, shared: bool = ...) -> None:
-    """The gradients get its numbers; with `shared`, its memory too."""
+def write_back(copy: Value, shared: bool = ..., to: Value = ...) -> None:
+    """The gradients get its numbers; with `shared`, its memory too. `to` is the only optimizer that steps on them."""
 
 def summarize(tensor: Value) -> Value:
     """A statistic is taken of it, which explains a scaled copy of the gradients that is never written back."""

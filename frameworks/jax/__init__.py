@@ -254,7 +254,7 @@ def grad(
 
 
 def _step(optimizer: rl.Value, gradients: rl.Value, family: rl.Value = "") -> None:
-    rl.write_back(gradients)
+    rl.write_back(gradients, to=optimizer)
     if rl.has_gradients(gradients):
         rl.step(optimizer, how=family)
 

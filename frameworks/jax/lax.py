@@ -35,7 +35,10 @@ def _reduced(x: rl.Value, axis_name: rl.Value, how: rl.Value) -> rl.Value:
         return [_reduced(item, axis_name, how) for item in x]
     rl.collective(None, how="all_reduce")
     if _Program.inner_axis is not None and rl.has_gradients(x) and rl.known(axis_name):
-        return rl.across_ranks(x, "other") if axis_name == _Program.inner_axis else x
+        # The mean along the inner axis stands for that over all the slices, so a sum over the devices adds a W.
+        if axis_name == _Program.inner_axis:
+            return rl.across_ranks(x, "mean" if how == "mean" else "other")
+        return x * rl.world_size() if how == "sum" else x
     are_replicas, size = _replicas_along(axis_name)
     how = how if are_replicas else "other"
     if rl.known(x):

@@ -39,7 +39,21 @@ def _is_dict(value: rl.Value) -> rl.Value:
 
 
 class Callback:
-    pass
+    def _run_hooks(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        """How a `Trainer` would call it between the steps, where the file only defines it."""
+        if not hasattr(self, "on_train_batch_end"):
+            return
+        rl.make_up_training()
+        trainer = Trainer()
+        trainer.lightning_module = trainer.model = module = _AnyModule()
+        module.trainer = trainer
+        module.train()
+        stepper = rl.derive()
+        for batch in DataLoader(rl.unseen(), rl.unseen()):
+            loss = rl.forward(module, None, batch)
+            rl.backward(None, loss)
+            rl.step(stepper)
+            _call(self, "on_train_batch_end", trainer, module, loss, batch, rl.counter())
 
 
 class EarlyStopping:
@@ -148,6 +162,13 @@ class LightningModule(Module, _Hyperparameters):
     def _run_hooks(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         """How a `Trainer` would drive a module that the file only defines."""
         Trainer(accumulate_grad_batches=rl.setting()).fit(self, val_dataloaders=DataLoader(rl.unseen(), rl.unseen()))
+
+
+class _AnyModule(LightningModule):
+    _uses_mode = None
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.part(self, name)
 
 
 class _Strategy(_Ranks):

@@ -89,7 +89,10 @@ static Value *captured(const Closure *closure, Name name) {
     if (code->parameters[i].name == name) return NULL;
   for (const Scope *scope = closure->function->closure.scope; scope; scope = scope->parent) {
     const Slot *slot = scope->lazy_body ? NULL : map_get(&scope->slots, name);
-    if (slot) return slot->value;
+    if (!slot) continue;
+    if (!slot->value || slot->value->kind != VALUE_IMPORT || !slot->value->import.node->import.member)
+      return slot->value;
+    return import_resolve(closure->machine, slot->value);
   }
   return NULL;
 }
@@ -225,6 +228,8 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
     // Their norm, or a test of them, does not lead back to the gradients.
     if (value->thing.depends & (DEPENDS_NORM | DEPENDS_FINITE) && !value->is_gradient)
       m->ruled_out |= 1U << EFFECT_CLEAR | 1U << EFFECT_FILL | 1U << EFFECT_SCALE | 1U << EFFECT_UNSCALE;
+    // Nor does an optimizer's step clear them, whatever kernel computes it.
+    if (m->is_in_a_step) m->ruled_out |= 1U << EFFECT_CLEAR;
     record(m, (Event){.kind = EVENT_ESCAPE, .origins = value->origins, .how = how});
     m->ruled_out = ruled_out;
   } else if (value->thing.product && value->thing.depends & DEPENDS_WORLD) {

@@ -77,6 +77,27 @@ void dict_update(Machine *m, Value *dict, Value *from) {
   split_end(&split);
 }
 
+static bool builds_something(const Slot *slot) {
+  return slot && slot->value && (slot->value->kind == VALUE_CLASS || slot->value->kind == VALUE_FUNCTION);
+}
+
+// Of a long table of classes or factories, the one that the key names by default stands for all, or else the first few.
+static Value *read_among_many(Machine *m, Value *dict, Value *key) {
+  enum { MOST_CANDIDATES = 2 };
+  const Slot *named = preset_text(key) ? map_get(&dict->fields, preset_text(key)) : NULL;
+  GuardedValues found = {0};
+  Guard left = GUARD_ALWAYS;
+  for (unsigned i = 0; i < dict->fields.entries.count && found.count < MOST_CANDIDATES; i++) {
+    const Slot *slot = dict->fields.entries.items[i].value;
+    if (!builds_something(slot) || (named && slot != named)) continue;
+    Guard equal = guard_and(m->guards, left, are_equal(m, key, slot->key));
+    PUSH(m->arena, found, ((Guarded){equal, slot->value}));
+    left = guard_without(m->guards, left, equal);
+  }
+  PUSH(m->arena, found, ((Guarded){left, value_opaque(m, DEPENDS_UNSEEN)}));
+  return choice_narrow(m, choice_of(m, found));
+}
+
 // The value under a key that is none of the dict's own, but that may equal one of them.
 static Value *read_by_comparison(Machine *m, Value *dict, Value *key, Value *fallback) {
   GuardedValues found = {0};
@@ -84,7 +105,7 @@ static Value *read_by_comparison(Machine *m, Value *dict, Value *key, Value *fal
   for (unsigned i = 0; i < dict->fields.entries.count; i++) {
     const Slot *slot = dict->fields.entries.items[i].value;
     if (!slot->value || (value_is_constant(key) && value_is_constant(slot->key))) continue;
-    if (found.count == MOST_KEYS_TO_TRY) return value_opaque(m, DEPENDS_UNSEEN);
+    if (found.count == MOST_KEYS_TO_TRY) return read_among_many(m, dict, key);
     Guard equal = guard_and(m->guards, left, are_equal(m, key, slot->key));
     if (!machine_can(m, equal)) continue;
     PUSH(m->arena, found, ((Guarded){equal, slot->value}));

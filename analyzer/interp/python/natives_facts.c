@@ -52,4 +52,12 @@ NATIVE(state_entries) {
   return m->none;
 }
 
-const Native fact_natives[] = {{"state", state, 0}, {"state_entries", state_entries, 0}, {NULL, NULL, 0}};
+NATIVE(make_up_training) {
+  PUSH(m->arena, m->trace->given.made_up_runs, m->run);
+  return m->none;
+}
+
+const Native fact_natives[] = {{"state", state, 0},
+                               {"state_entries", state_entries, 0},
+                               {"make_up_training", make_up_training, 0},
+                               {NULL, NULL, 0}};

@@ -43,8 +43,9 @@ static bool is_inference(Machine *m, const Arguments *arguments) {
 
 // Whoever is given a wrapped model along with a batch runs it. Returns the wrapper's method for that; or NULL.
 static Value *runner_among(Machine *m, const Arguments *arguments) {
-  for (unsigned i = 0; i < arguments->positional.count; i++) {
-    Value *given = arguments->positional.items[i];
+  unsigned by_position = arguments->positional.count;
+  for (unsigned i = 0; i < by_position + arguments->keywords.count; i++) {
+    Value *given = i < by_position ? arguments->positional.items[i] : arguments->keywords.items[i - by_position].value;
     Value *runner = given->kind == VALUE_INSTANCE ? attribute_of_class(m, given, name_of("_run_unseen")) : NULL;
     if (runner) return runner;
   }
@@ -67,7 +68,7 @@ static Value *opaque_forward(Machine *m, Value *model, const Arguments *argument
   }
   // Whoever is given a loss and an optimizer trains with them.
   Value *first = argument(arguments, 0, NULL);
-  if (first && tensor_is_live(first) && has_optimizer(arguments))
+  if (first && !m->forward_depth && tensor_is_live(first) && has_optimizer(arguments))
     record(m, (Event){.kind = EVENT_BACKWARD, .origins = first->origins});
   // A known model only computes; anything else may be a function that calls `backward`, or trains its arguments.
   unsigned ruled_out = m->ruled_out;

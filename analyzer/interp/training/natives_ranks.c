@@ -289,7 +289,8 @@ FOR_EACH_ALTERNATIVE(is_live) { return value_bool(m, tensor_is_live(first)); }
 FOR_EACH_ALTERNATIVE(own_copy) { return first->is_gradient ? gradient_copy(m, first, NULL) : tensor_copy(m, first); }
 
 FOR_EACH_ALTERNATIVE(write_back) {
-  gradient_write_back(m, first);
+  const Value *optimizer = argument(arguments, 2, "to");
+  gradient_write_back(m, first, optimizer && optimizer->kind != VALUE_CHOICE ? &optimizer->thing : NULL);
   if (argument(arguments, 1, "shared") == m->yes) first->unwritten = NULL;
   return m->none;
 }

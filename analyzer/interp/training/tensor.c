@@ -90,13 +90,15 @@ Value *gradient_copy(Machine *m, Value *gradient, const Event *change) {
   return copy;
 }
 
-void gradient_write_back(Machine *m, const Value *copy) {
+void gradient_write_back(Machine *m, const Value *copy, const Thing *optimizer) {
   for (unsigned i = 0; copy->kind == VALUE_CHOICE && i < copy->items.count; i++)
-    gradient_write_back(m, copy->items.items[i].value);
+    gradient_write_back(m, copy->items.items[i].value, optimizer);
   for (const Unwritten *unwritten = copy->unwritten; unwritten; unwritten = unwritten->earlier) {
     Event *event = unwritten->recorded;
     if (!event) continue;
-    Guard before = event->how == HOW_OTHER ? GUARD_NEVER : event->guard;
+    bool is_first = event->how == HOW_OTHER;
+    Guard before = is_first ? GUARD_NEVER : event->guard;
+    event->feeds = (is_first && unwritten->change.how != HOW_OTHER) || event->feeds == optimizer ? optimizer : NULL;
     event->guard = guard_or(m->guards, before, guard_and(m->guards, unwritten->change.guard, m->path));
     event->amount = unwritten->change.amount;
     event->how = unwritten->change.how;
@@ -116,7 +118,7 @@ void tensor_overwrite(Machine *m, Value *tensor, Value *result) {
     value_replace(m, tensor, result);
     return;
   }
-  gradient_write_back(m, result);
+  gradient_write_back(m, result, NULL);
   result->unwritten = NULL;
   for (unsigned i = 0; result->kind == VALUE_CHOICE && i < result->items.count; i++)
     result->items.items[i].value->unwritten = NULL;

@@ -14,7 +14,8 @@ Value *tensor_reduce(Machine *m, Value *tensor, EntryKind kind, Value *axis, con
 Value *tensor_output(Machine *m, Inputs inputs, Form form);
 // A copy of the gradients, to which `change` is done unless that is NULL. It counts once the copy is written back.
 Value *gradient_copy(Machine *m, Value *gradient, const Event *change);
-void gradient_write_back(Machine *m, const Value *copy);
+// `optimizer` is the one that is handed the copy, where gradients are values; else NULL.
+void gradient_write_back(Machine *m, const Value *copy, const Thing *optimizer);
 // The copy was scaled for some other use, unless it is still written back.
 void gradient_dismiss(const Value *copy);
 Value *tensor_gather(Machine *m, Value *container);

@@ -28,7 +28,7 @@ bool record_descent(Machine *m, Value *parameters, Value *change) {
   if (parameters->kind != VALUE_OPAQUE || parameters->is_gradient || !change->is_gradient ||
       (parameters->thing.depends & (DEPENDS_PARAMETERS | DEPENDS_OUTPUT)) != DEPENDS_PARAMETERS || !m->place.source)
     return false;
-  gradient_write_back(m, change);
+  gradient_write_back(m, change, NULL);
   if (m->is_in_a_step) return true;
   // The statement stands for the optimizer.
   const char *site = m->place.source->text + m->place.span.start;
