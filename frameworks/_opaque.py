@@ -16,6 +16,16 @@ from torch.utils.data import DataLoader as TorchDataLoader
 from torch.utils.data import DistributedSampler, IterableDataset
 
 
+class _Gradients:
+    have_views = False  # some are views of a buffer, which may be cleared in their place
+
+
+def _overwrite_gradients(tensor: rl.Value, value: rl.Value) -> None:
+    # A cast or a copy of the gradients keeps what has added up in them.
+    if not rl.is_held_gradient(value) and not rl.is_activation(tensor):
+        rl.clear(None, tensor, how="" if value is None else "assigned")
+
+
 class Shape:
     def __init__(self: rl.Value, input: rl.Value, out_type: rl.Value = None, name: rl.Value = None) -> None:
         self._tensor = input
@@ -60,16 +70,18 @@ class Opaque:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""
         if name == "requires_grad" and rl.has_parameters(self):
             rl.freeze(None, self, when=not value)
-        # A cast or a copy of the gradients keeps what has added up in them.
-        if name == "grad" and not rl.is_held_gradient(value) and not rl.is_activation(self):
-            rl.clear(None, self, how="" if value is None else "assigned")
-        if name == "grad" or (name == "data" and rl.has_gradients(self)):
+        if name == "training":
+            rl.set_mode(self, when=value)
+        if name in ("grad", "_grad") or (name == "data" and rl.has_gradients(self)):
+            _overwrite_gradients(self, value)
             rl.write_back(value, shared=True)
+            if value is not None and not rl.has_gradients(value):
+                _Gradients.have_views = True
         if name == "data" and rl.is_buffer(self):
             rl.replace(self, value)
         elif name == "data" and rl.has_parameters(self):
             rl.cast(None, self, how="unknown")
-        return name in ("data", "grad", "requires_grad")
+        return name in ("data", "grad", "_grad", "requires_grad")
 
     def __getattr__(self: rl.Value, name: rl.Value) -> rl.Value:
         """As in `super().__getattr__(name)`, with a base class out of sight."""
@@ -139,6 +151,8 @@ class Opaque:
     def zero_(self: rl.Value) -> rl.Value:
         if rl.has_gradients(self):
             rl.clear(None, self)
+        elif _Gradients.have_views and not rl.is_tensor(self):
+            rl.clear(None, how="assigned")
         return rl.derive(self)
 
     def normal_(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -185,6 +199,8 @@ class Opaque:
 
     def copy_(self: rl.Value, source: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if rl.has_gradients(self):
+            if not rl.has_gradients(source):
+                _overwrite_gradients(self, source)
             rl.write_back(source)
         elif rl.has_parameters(self):
             rl.cast(None, self, how="filled")
@@ -251,9 +267,15 @@ class Opaque:
     def div_(self: rl.Value, other: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.replace(self, self / other)
 
+    multiply, multiply_ = mul, mul_
+    divide = true_divide = div
+    divide_ = true_divide_ = div_
+
     def add_(self: rl.Value, other: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if rl.has_parameters(self) and rl.has_gradients(other):
             rl.descend(self, other * kwargs.get("alpha", 1))
+        elif rl.has_gradients(self) and rl.has_gradients(other):
+            rl.write_back(rl.derive(other))
         return self if rl.has_parameters(self) or rl.has_gradients(self) else rl.replace(self, self + other)
 
     sub_ = add_
@@ -314,7 +336,12 @@ class Opaque:
 
     def register_hook(self: rl.Value, hook: rl.Value) -> None:
         if rl.has_parameters(self):
-            rl.reduce(None, self, how="other")
+            rl.reduce(None, self, other=hook if rl.mentions(hook, " / | * |div|mul") else None, how="other")
+        elif rl.is_activation(self) and rl.mentions(hook, " / | * "):
+            # What scales the gradient of a loss scales the loss.
+            scaled = hook(self)
+            if rl.is_activation(scaled):
+                rl.replace(self, scaled)
 
     register_post_accumulate_grad_hook = register_hook
 

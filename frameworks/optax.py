@@ -23,7 +23,8 @@ class GradientTransformation:
             is_schedule = rl.is_seen(self._rate) and callable(self._rate)
             rl.rate(self, amount=self._rate(rl.counter()) if is_schedule else self._rate)
         jax._step(self, updates, self._family)
-        return rl.derive(), rl.derive()
+        jax._Program.updates = rl.derive()
+        return jax._Program.updates, rl.derive()
 
 
 def constant_schedule(value: rl.Value) -> rl.Value:
@@ -89,6 +90,12 @@ def scale_by_schedule(step_size_fn: rl.Value) -> rl.Value:
 
 def scale(step_size: rl.Value) -> rl.Value:
     return scale_by_schedule(step_size)
+
+
+def stateless(f: rl.Value) -> rl.Value:
+    if rl.mentions(f, "pmean|psum"):
+        rl.reduce(None, how="other")
+    return rl.derive()
 
 
 def chain(*args: rl.Value) -> rl.Value:

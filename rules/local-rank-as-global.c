@@ -87,9 +87,7 @@ static void report(Trace *trace, Findings *out, const Event *identify) {
 static bool is_unused(Trace *trace, const Event *identify) {
   if (!identify->subject || identify->subject->is_passed || identify->run) return false;
   // A call that we did not follow may use it.
-  for (unsigned i = 0; i < trace->lost.count; i++)
-    if (trace->lost.items[i].over_budget) return false;
-  return true;
+  return !trace_is_cut_short(trace);
 }
 
 static void check(Trace *trace, Findings *out) {

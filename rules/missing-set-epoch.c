@@ -36,11 +36,17 @@ static bool is_used(const Trace *trace, const Event *draw) {
   return !pass || pass_works_after(trace, pass, draw);
 }
 
+static bool is_drawn_to_validate(const Event *draw) {
+  for (const CallSite *call = draw->calls; call && draw->used_in_training == GUARD_NEVER; call = call->caller)
+    if ((conventions_of_callee(call->node) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION) return true;
+  return false;
+}
+
 static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
   // The step itself may be out of sight.
   if (first->goes_to_training) return true;
   if (is_used(trace, first) && thing_named(first->subject, NAMES_TRAINING) &&
-      !thing_named(first->subject, NAMES_VALIDATION))
+      !thing_named(first->subject, NAMES_VALIDATION) && !is_drawn_to_validate(first))
     return true;
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (first->pass && pass_within(backward->pass, first->pass) && guard_meets(trace->guards, guard, backward->guard))

@@ -115,6 +115,17 @@ static bool follows_a_step(Trace *trace, const Cycle *cycle, const Event *clear)
   return false;
 }
 
+// In the first pass a counter is still 0, so a test of it holds there and says nothing of the others.
+static bool may_be_only_at_the_start(const Event *clear, const Event *backward, const Pass *pass) {
+  for (const Statement *inner = clear->statement; inner && inner->outer && !pass->number; inner = inner->outer) {
+    const Statement *around = inner->outer;
+    if (around->kind == STATEMENT_COMPOUND && around->path == inner->path &&
+        !statement_within(backward->statement, around))
+      return true;
+  }
+  return false;
+}
+
 static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   if (!accumulation.pass || !is_meant_to_accumulate(trace, cycle, backward, accumulation.passes)) return;
@@ -125,7 +136,7 @@ static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle 
     if (!guard_implies(trace->guards, precedes ? last : backward->guard, clear->guard) ||
         (!precedes && clear->index < cycle->step->index))
       continue;
-    if (follows_a_step(trace, cycle, clear)) continue;
+    if (follows_a_step(trace, cycle, clear) || may_be_only_at_the_start(clear, backward, accumulation.pass)) continue;
     Claim claim = claim_on(last);
     const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
     if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)

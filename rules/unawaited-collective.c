@@ -38,6 +38,12 @@ static bool waits_for_the_like(const Event *wait, const Event *launch) {
          place_same(wait->subject->made_at, launch->other->made_at);
 }
 
+// An object that keeps the handle has a method that waits for it, and a large trainer's call of that may not be
+// followed.
+static bool may_be_awaited_later(const Trace *trace, const Event *launch, const Event *use) {
+  return use->calls != launch->calls && launch->other->holders && trace_is_cut_short(trace);
+}
+
 static void check_launch(Trace *trace, Findings *out, const Event *launch) {
   Ordered ordered = {0};
   PUSH(trace->arena, ordered.streams, launch->other);
@@ -50,6 +56,11 @@ static void check_launch(Trace *trace, Findings *out, const Event *launch) {
     if (event->kind == EVENT_WAIT) follow_wait(trace, &ordered, event);
     bool on_ordered_stream = event->kind == EVENT_USE && event->other && includes(&ordered, event->other);
     if (on_ordered_stream || !reads(trace, event, launch, models)) continue;
+    if (may_be_awaited_later(trace, launch, event)) {
+      PUSH(trace->arena, trace->silences,
+           ((Silence){out->rule, launch->place, "its handle may be awaited out of sight"}));
+      return;
+    }
     Claim claim = claim_on(guard_and(trace->guards, event->guard, launch->guard));
     claim_lacks(trace, &claim,
                 (Question){EFFECT_WAIT, launch->other, .after = launch, .before = event, .paths = launch->guard});

@@ -77,6 +77,10 @@ static bool is_made_up_for(Trace *trace, const Cycle *cycle, Accumulation accumu
     const Event *event = cycle->events.items[i];
     if (event->kind == EVENT_SCALE) return true;
   }
+  // A hook that is put on the parameters beforehand may scale their gradients.
+  EACH_EVENT(hook, trace, EVENT_REDUCE) {
+    if (hook->how == HOW_OTHER && hook->other && hook->index < cycle->step->index) return true;
+  }
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (pass_within(clear->pass, accumulation.pass) && !guard_period(trace, clear->guard) &&
         guard_implies(trace->guards, cycle->step->guard, clear->guard) &&

@@ -148,6 +148,7 @@ struct Node {
     struct {
       const Node *body, *otherwise, *finally;
       Nodes handlers;
+      bool only_for_imports; // all that they catch is a failed import
     } attempt;
     // `import a.b`:        module "a.b", member NULL, binds "a", binds_root
     // `import a.b as c`:   module "a.b", member NULL, binds "c"

@@ -1,5 +1,6 @@
 // Lowers blocks and the statements that have them, by walking the outline.
 // A header that did not parse leaves unknown parts, and its block is lowered all the same.
+#include "python/lexical.h"
 #include "python/lower.h"
 #include "python/snippet.h"
 
@@ -132,13 +133,29 @@ static const Node *lower_handler(Lowering *lowering, uint32_t header) {
   return lower_block_after(lowering, header, prologue);
 }
 
+static bool catches_only_a_failed_import(const Lowering *lowering, const Syntax *caught) {
+  if (caught && caught->kind == SYNTAX_AS) caught = caught->first;
+  if (!caught) return false;
+  for (const Syntax *one = caught->kind == SYNTAX_TUPLE ? caught->first : NULL; one; one = one->next) {
+    if (!catches_only_a_failed_import(lowering, one)) return false;
+    if (!one->next) return true;
+  }
+  return lexical_equals(lowering->text, caught->span, "ImportError") ||
+         lexical_equals(lowering->text, caught->span, "ModuleNotFoundError");
+}
+
 static const Node *lower_try(Lowering *lowering, Lines *lines) {
   uint32_t header = take(lowering, lines);
   Node *node = node_new(lowering, NODE_TRY, (Span){0});
   node->attempt.body = lower_block(lowering, header);
   NodeList handlers = {0};
-  while (is_next(lowering, lines, LINE_EXCEPT))
-    PUSH(lowering->arena, handlers, lower_handler(lowering, take(lowering, lines)));
+  node->attempt.only_for_imports = true;
+  while (is_next(lowering, lines, LINE_EXCEPT)) {
+    uint32_t handler = take(lowering, lines);
+    const Syntax *syntax = syntax_statement(lowering->scope, handler);
+    node->attempt.only_for_imports &= syntax && catches_only_a_failed_import(lowering, syntax->last->first);
+    PUSH(lowering->arena, handlers, lower_handler(lowering, handler));
+  }
   node->attempt.handlers = (Nodes){handlers.items, handlers.count};
   node->attempt.otherwise = lower_clause(lowering, lines, LINE_ELSE);
   node->attempt.finally = lower_clause(lowering, lines, LINE_FINALLY);

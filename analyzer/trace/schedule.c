@@ -82,11 +82,15 @@ static Quantity passes_of(const Loop *loop) {
   return starts_anywhere ? quantity_of(loop->end) : count;
 }
 
-// How often something happens in the loops from `depth` inwards.
-static Quantity times_within(Trace *trace, const Nest *nest, unsigned depth, Guard guard, const Pass *pass) {
+// How often something happens in the loops from `first` inwards.
+static Quantity times_within(Trace *trace, const Nest *nest, unsigned first, Guard guard, const Pass *pass) {
   Quantity times = ONE;
-  for (; depth < nest->count; depth++) times = quantity_times(times, passes_of(nest->loops[depth]), 1);
+  for (unsigned depth = first; depth < nest->count; depth++)
+    times = quantity_times(times, passes_of(nest->loops[depth]), 1);
   const Thing *period = pass ? guard_period(trace, guard_simplify(trace->guards, guard, pass->path)) : NULL;
+  // A small loop may itself stand under the period.
+  if (!period && pass && pass->outer && nest->count >= first + 2)
+    period = guard_period(trace, guard_simplify(trace->guards, pass->path, pass->outer->path));
   return period ? quantity_times(times, quantity_of(period), -1) : times;
 }
 

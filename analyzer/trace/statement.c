@@ -25,3 +25,9 @@ const Statement *statement_outermost_loop(const Statement *inner, const Statemen
     if (statement_is_loop(inner)) found = inner;
   return found;
 }
+
+unsigned statement_depth_in_calls(const Statement *statement) {
+  unsigned depth = 0;
+  for (; statement->outer; statement = statement->outer) depth += statement->scope != statement->outer->scope;
+  return depth;
+}

@@ -34,3 +34,5 @@ const Statement *statement_common_loop(const Statement *inner, const Statement *
 const Statement *statement_below(const Statement *outer, const Statement *inner);
 // The outermost loop around `inner` in which `other` does not lie; or `inner`. `other` may be NULL.
 const Statement *statement_outermost_loop(const Statement *inner, const Statement *other);
+// How many calls lead to it.
+unsigned statement_depth_in_calls(const Statement *statement);

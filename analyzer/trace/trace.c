@@ -157,3 +157,9 @@ bool trace_is_made_up(const Trace *trace, unsigned run) {
     if (trace->given.made_up_runs.items[i] == run) return true;
   return false;
 }
+
+bool trace_is_cut_short(const Trace *trace) {
+  for (unsigned i = 0; i < trace->lost.count; i++)
+    if (trace->lost.items[i].over_budget) return true;
+  return false;
+}

@@ -273,6 +273,8 @@ void trace_finish(Trace *trace);
 // How the project's scripts start this program: the ranks, the machines, and the place of the command.
 Launch trace_launch(const Trace *trace);
 
+// Whether some call was not followed for its cost.
+bool trace_is_cut_short(const Trace *trace);
 // Whether a framework's model trains a stand-in in this run, in order to call the hooks of a callback.
 bool trace_is_made_up(const Trace *trace, unsigned run);
 

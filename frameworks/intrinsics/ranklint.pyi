@@ -405,6 +405,9 @@ def across_ranks(value: Value, how: Value, size: Value = ...) -> Value:
 def agreed(value: Value) -> Value:
     """The value once every rank has the same."""
 
+def hand_to_ranks(value: Value) -> None:
+    """Each rank gets a copy, so what one process drew by chance or from its clock is the same on all."""
+
 def chance_of(seed: Value) -> Value:
     """A random number, which differs from rank to rank if the seed does."""
 

@@ -23,6 +23,7 @@ class _Program:
     is_ensemble = False  # each device has drawn weights of its own
     has_hosts = False
     has_own_key = False  # some key is made of the rank
+    updates: rl.Value = None  # what the last step of an optimizer gave
     parameters: rl.Value = None  # what the last gradient was taken for
 
 

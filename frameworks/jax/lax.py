@@ -33,7 +33,12 @@ def axis_size(axis_name: rl.Value) -> rl.Value:
 def _reduced(x: rl.Value, axis_name: rl.Value, how: rl.Value) -> rl.Value:
     if rl.is_seen(x) and isinstance(x, list):
         return [_reduced(item, axis_name, how) for item in x]
+    if rl.is_seen(x) and isinstance(x, dict):
+        return {name: _reduced(item, axis_name, how) for name, item in x.items()}
     rl.collective(None, how="all_reduce")
+    if _Program.updates is not None and (rl.is_same(x, _Program.updates) or rl.is_same(x, _Program.parameters)):
+        # The replicas agree after the step, in the place of before it.
+        rl.reduce(None, how="other")
     if _Program.inner_axis is not None and rl.has_gradients(x) and rl.known(axis_name):
         # The mean along the inner axis stands for that over all the slices, so a sum over the devices adds a W.
         if axis_name == _Program.inner_axis:

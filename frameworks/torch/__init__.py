@@ -6,7 +6,7 @@ import _ranks
 import _types
 import ranklint as rl
 
-from .amp import autocast
+from .amp import autocast, set_autocast_enabled
 from .autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
 from .nn.module import Weights
 
@@ -124,6 +124,11 @@ divide = true_divide = div
 def _foreach_div_(tensors: rl.Value, other: rl.Value) -> None:
     for item in tensors:
         item.div_(other)
+
+
+def _foreach_zero_(tensors: rl.Value) -> None:
+    for item in tensors:
+        item.zero_()
 
 
 def _foreach_mul_(tensors: rl.Value, other: rl.Value) -> None:

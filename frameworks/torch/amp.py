@@ -39,8 +39,13 @@ class autocast:
         return decorated
 
 
+def set_autocast_enabled(*args: rl.Value) -> None:
+    if not args[-1]:
+        _Cuda.autocast = None
+
+
 def custom_fwd(fwd: rl.Value = None, *, cast_inputs: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
-    decorator = rl.first if cast_inputs is None else autocast(enabled=False)
+    decorator = rl.first if rl.known(cast_inputs) and cast_inputs is None else autocast(enabled=False)
     return decorator if fwd is None else decorator(fwd)
 
 

@@ -57,6 +57,8 @@ def backward(tensors: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
 
 def grad(outputs: rl.Value, inputs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     rl.backward(None, rl.opaque_output(outputs))
+    if rl.has_parameters(inputs) and not rl.is_activation(inputs) and not args and "create_graph" not in kwargs:
+        return rl.own_copy(rl.gradients_held_by(rl.derive()))
     return rl.opaque_output(outputs)
 
 

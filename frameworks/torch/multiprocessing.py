@@ -6,6 +6,7 @@ from . import multiprocessing as _self
 def spawn(fn: rl.Value, args: rl.Value = (), nprocs: rl.Value = 1, *others: rl.Value, **options: rl.Value) -> None:
     rl.load(None, how="inherited")
     rl.identify(None, other=nprocs, how="spawn")
+    rl.hand_to_ranks(args)
     fn(rl.new_rank(within="machine"), *args)
 
 

@@ -21,6 +21,11 @@ _HARMLESS = (
 )
 
 
+def _is_switched_off(owner: rl.Value, flag: rl.Value) -> rl.Value:
+    value = getattr(owner, flag, True)
+    return rl.known(value) and not value
+
+
 def _is_before(version: rl.Value) -> rl.Value:
     known = rl.version("transformers")
     return known is not None and known < version
@@ -222,6 +227,9 @@ class Trainer:
             and not (rl.is_closed(self.model) and getattr(self.model, "_is_from_the_hub", False) is True)
             and rl.ignores_argument(self.compute_loss, "num_items_in_batch")
             and not rl.mentions(self, "accepts_loss_kwargs|loss_is_scaled_for_ga|def training_step(")
+            and not rl.mentions(self, "def get_batch_samples(|def _get_num_items_in_batch(")
+            and not _is_switched_off(self, "model_accepts_loss_kwargs")
+            and not _is_switched_off(self.model, "accepts_loss_kwargs")
         )
 
     def train(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

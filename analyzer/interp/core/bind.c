@@ -51,6 +51,7 @@ static Value *rest_of(Machine *m, const Arguments *arguments, unsigned from) {
   for (unsigned i = from; i < arguments->positional.count; i++)
     PUSH(m->arena, rest->items, ((Guarded){GUARD_ALWAYS, arguments->positional.items[i]}));
   if (arguments->spread && !rest->items.count && value_is_tensor(arguments->spread)) return arguments->spread;
+  if (arguments->spread) rest->thing.depends |= arguments->spread->thing.depends & DEPENDS_RANK;
   for (unsigned i = 0; i < rest->items.count; i++) value_hold(m, rest, rest->items.items[i].value, true);
   return rest;
 }

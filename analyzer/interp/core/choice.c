@@ -277,6 +277,10 @@ void value_replace(Machine *m, Value *tensor, Value *replacement) {
   inputs_add(m, &after, replacement);
   if (guard_depends(m->guards, m->path) & DEPENDS_UNSEEN && !(after.depends & DEPENDS_SHARD))
     before->thing.depends &= ~(unsigned)DEPENDS_SHARD;
+  if (tensor->base && tensor->thing.depends & ~after.depends & DEPENDS_SHARD) {
+    tensor->base->thing.depends &= ~(unsigned)DEPENDS_SHARD;
+    tensor->base->is_verdict = false;
+  }
   Slot slot = {.value = before, .defined = GUARD_ALWAYS};
   slot_write(m, &slot, replacement);
   if (slot.value->kind == VALUE_CHOICE)
@@ -287,6 +291,12 @@ void value_replace(Machine *m, Value *tensor, Value *replacement) {
 
 Split split_begin(Machine *m, Value *value) {
   return (Split){.machine = m, .whole = choice_narrow(m, value), .entry = m->path, .exit = m->path};
+}
+
+// Splits within splits would multiply the path's size by that of each guard.
+static Guard path_of_alternative(Machine *m, Guard entry, Guard guard) {
+  if (guard_larger_than(m->guards, entry, 2 * LARGEST_PATH)) guard = guard_abbreviate(m->guards, guard, 1);
+  return guard_and(m->guards, entry, guard);
 }
 
 bool split_next(Split *split) {
@@ -302,7 +312,7 @@ bool split_next(Split *split) {
   while (split->next < split->whole->items.count) {
     Guarded item = split->whole->items.items[split->next++];
     bool keeps_path = split->needs_no_path && split->needs_no_path(item.value, split->context);
-    m->path = split->branch = keeps_path ? split->entry : guard_and(m->guards, split->entry, item.guard);
+    m->path = split->branch = keeps_path ? split->entry : path_of_alternative(m, split->entry, item.guard);
     split->value = item.value;
     if (m->path != GUARD_NEVER) return true;
   }

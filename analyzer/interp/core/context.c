@@ -133,11 +133,13 @@ Value *context_decorate(Machine *m, Value *manager, Value *function) {
 }
 
 // Whether the block only imports modules that have a model, which the program is taken to have installed.
-static bool imports_only_models(Machine *m, const Node *body) {
+static bool imports_only_models(Machine *m, const Node *attempt) {
+  const Node *body = attempt->attempt.body;
   bool imports = false;
   for (unsigned i = 0; i < body->items.count; i++) {
     const Node *node = body->items.items[i];
     if (node->kind == NODE_ASSIGN && node->assign.value->kind == NODE_BOOL) continue;
+    if (node->kind != NODE_IMPORT && attempt->attempt.only_for_imports) continue;
     if (node->kind != NODE_IMPORT || node->import.level) return false;
     if (!m->options->program->model(m->options->program, node->import.module)) return false;
     imports = true;
@@ -162,7 +164,7 @@ void execute_try(Machine *m, const Node *node) {
   Guard entry = m->path;
   Guard unfailing = entry;
   Nodes handlers = node->attempt.handlers;
-  if (imports_only_models(m, node->attempt.body)) handlers.count = 0;
+  if (imports_only_models(m, node)) handlers.count = 0;
   Guard *caught = NEW_ARRAY(m->arena, Guard, handlers.count + 1);
   for (unsigned i = 0; i < handlers.count; i++) {
     if (block_ends_in_raise(handlers.items[i])) {

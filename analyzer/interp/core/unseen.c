@@ -181,6 +181,10 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   value = choice_narrow(m, value);
   switch (value->kind) {
   case VALUE_CHOICE: {
+    // What lies in a container is taken to escape on any path, which spares a guard for each way through it.
+    for (unsigned i = 0; depth && i < value->items.count; i++)
+      escape_within(m, value->items.items[i].value, keeper, depth);
+    if (depth) return;
     Split split = split_begin(m, value);
     split.needs_no_path = escapes_unnoticed;
     while (split_next(&split)) escape_within(m, split.value, keeper, depth);

@@ -170,6 +170,7 @@ struct Value {
   const Ledger *ledger;              // NULL until it is first scaled or reduced
   const struct Unwritten *unwritten; // of a copy of the gradients: what has been done to it alone
   Origin *origins;
+  Value *base;          // of a detached tensor: the one whose memory it shares
   Value *previous_item; // of the same unknown collection, which it does not equal
   const Pass *pass;     // in which a list was made
   Value *factory;       // of a dict: what makes the entries that it lacks; of a property: its setter

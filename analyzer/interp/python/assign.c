@@ -19,6 +19,7 @@ static Value *unpacked_rest(Machine *m, Value *value, unsigned before, unsigned 
 }
 
 static void unpack(Machine *m, Nodes targets, Value *value) {
+  if (value->kind == VALUE_GENERATOR && !machine_can(m, value->generator->started)) value = iterable_to_list(m, value);
   Values parts = {0};
   bool after_star = false;
   for (unsigned i = 0; i < targets.count; i++) {
@@ -73,6 +74,8 @@ void execute_deletion(Machine *m, const Node *target) {
   while (split_next(&split)) {
     if (is_item)
       delete_item(m, split.value, choice_narrow(m, index));
+    else if (value_is_tensor(split.value))
+      attribute_write(m, split.value, target->attribute.name, m->none);
     else
       attribute_delete(m, split.value, target->attribute.name);
   }

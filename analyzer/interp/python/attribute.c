@@ -221,7 +221,7 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
     return;
   } else if (object->kind == VALUE_OPAQUE) {
     Value *hook = m->opaque_class ? class_member(m, m->opaque_class, name_of("_assigned"), NULL) : NULL;
-    if (hook && (value_is_tensor(object) || object->buffer) && !machine_in_model(m)) {
+    if (hook && (value_is_tensor(object) || object->buffer || object->thing.is_any_part) && !machine_in_model(m)) {
       Value *all[] = {object, value_string(m, name), value};
       if (machine_must(m, truth_of(m, call(m, hook, &(Arguments){.positional = {all, 3, 3}})))) return;
     }

@@ -323,6 +323,8 @@ static void write_one(Machine *m, Value *container, Value *index, Value *value) 
   } else if (index->kind == VALUE_STRING) {
     attribute_write(m, container, index->text, value);
   } else if (container->is_gradient && !container->unwritten && value_is_slice(m, index)) {
+    bool is_whole = index->items.items[0].value == m->none && index->items.items[1].value == m->none;
+    if (is_whole && value_is_constant(value)) opaque_method_call(m, container, name_of("zero_"), &(Arguments){0}, true);
     tensor_overwrite(m, container, choice_narrow(m, value));
   } else if (container->kind == VALUE_OPAQUE) {
     value_hold(m, container, value, true);

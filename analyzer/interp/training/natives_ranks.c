@@ -238,6 +238,22 @@ NATIVE(chance_of) { return value_opaque(m, inputs_of(m, arguments).depends & (DE
 
 NATIVE(agreed) { return agreed_value(m, native_argument(m, arguments, 0, NULL)); }
 
+static void share_draws(Value *value, unsigned depth) {
+  enum { DEEPEST_PART = 5 };
+  if (!value || depth > DEEPEST_PART) return;
+  value->thing.depends &= ~(unsigned)(DEPENDS_ENTROPY | DEPENDS_CLOCK);
+  for (unsigned i = 0; (value->kind == VALUE_LIST || value->kind == VALUE_CHOICE) && i < value->items.count; i++)
+    share_draws(value->items.items[i].value, depth + 1);
+  bool has_slots = value->kind == VALUE_OPAQUE || value->kind == VALUE_INSTANCE || value->kind == VALUE_DICT;
+  for (unsigned i = 0; has_slots && !value->thing.is_network && i < value->fields.entries.count; i++)
+    share_draws(((Slot *)value->fields.entries.items[i].value)->value, depth + 1);
+}
+
+NATIVE(hand_to_ranks) {
+  share_draws(native_argument(m, arguments, 0, NULL), 0);
+  return m->none;
+}
+
 // What the tests depend on that decide a flag, or a choice of numbers.
 static unsigned decided_by(Machine *m, const Value *flag) {
   if (flag->kind == VALUE_LIST && flag->items.count == 1) flag = flag->items.items[0].value;
@@ -288,7 +304,20 @@ FOR_EACH_ALTERNATIVE(is_live) { return value_bool(m, tensor_is_live(first)); }
 
 FOR_EACH_ALTERNATIVE(own_copy) { return first->is_gradient ? gradient_copy(m, first, NULL) : tensor_copy(m, first); }
 
+// What was put aside before the gradients were cleared, as in gradient surgery, fills them again.
+static void note_refill(Machine *m, const Value *copy) {
+  Events clears = m->trace->of_kind[EVENT_CLEAR], backwards = m->trace->of_kind[EVENT_BACKWARD];
+  if (!(copy->thing.depends & DEPENDS_GRADIENT) || !clears.count || !backwards.count ||
+      clears.items[clears.count - 1]->index < backwards.items[backwards.count - 1]->index)
+    return;
+  unsigned ruled_out = m->ruled_out;
+  m->ruled_out = ALL_EFFECTS & ~(1U << EFFECT_FILL);
+  record(m, (Event){.kind = EVENT_ESCAPE, .origins = copy->origins, .how = HOW_GRADIENTS});
+  m->ruled_out = ruled_out;
+}
+
 FOR_EACH_ALTERNATIVE(write_back) {
+  note_refill(m, first);
   const Value *optimizer = argument(arguments, 2, "to");
   gradient_write_back(m, first, optimizer && optimizer->kind != VALUE_CHOICE ? &optimizer->thing : NULL);
   if (argument(arguments, 1, "shared") == m->yes) first->unwritten = NULL;
@@ -328,6 +357,7 @@ const Native ranks_natives[] = {
     {"declare_rank", declare_rank, 0},
     {"chance_of", chance_of, 0},
     {"agreed", agreed, 0},
+    {"hand_to_ranks", hand_to_ranks, 0},
     {"own_flag", own_flag, 0},
     {"as_one", as_one, 0},
     {"verdict", verdict, 0},

@@ -137,6 +137,7 @@ static Value *with_terms(Machine *m, Value *tensor, Terms *terms) {
 Value *tensor_detach(Machine *m, Value *tensor) {
   if (!value_is_tensor(tensor)) return tensor;
   Value *copy = tensor_copy(m, tensor);
+  copy->base = tensor;
   if (!(tensor->thing.depends & DEPENDS_OUTPUT)) return copy;
   copy->thing.depends = (copy->thing.depends & ~(unsigned)(DEPENDS_OUTPUT | DEPENDS_PARAMETERS)) | DEPENDS_DATA;
   copy->origins = origin_detach(m, tensor->origins);

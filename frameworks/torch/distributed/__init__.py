@@ -278,7 +278,10 @@ def new_group(ranks: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl
     # Members and others alike must call it.
     if not kwargs.get("use_local_synchronization"):
         rl.collective(None, how="new_group")
-    return _groups.WORLD if rl.known(ranks) and ranks is None else _groups.Group()
+    if rl.known(ranks) and ranks is None:
+        return _groups.WORLD
+    is_alone = rl.is_seen(ranks) and isinstance(ranks, list) and rl.known(len(ranks)) and len(ranks) == 1
+    return _groups.Group(size=1 if is_alone else None)
 
 
 def new_subgroups(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:

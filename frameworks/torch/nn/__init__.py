@@ -54,6 +54,8 @@ def Parameter(data: rl.Value = None, requires_grad: rl.Value = True) -> rl.Value
 class init:
     @staticmethod
     def normal_(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.has_gradients(tensor):
+            return tensor.zero_()
         if rl.is_buffer(tensor):
             rl.replace(tensor, rl.derive())
         rl.cast(None, how="filled")

@@ -17,6 +17,8 @@ class DataParallel(Module):
         self.module = module
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        for hook in self._hooks_before:
+            hook(self, args)
         return self.forward(*args, **kwargs)
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:

@@ -13,6 +13,8 @@ class Optimizer:
     _has_state = False  # it makes its moments in its first step
     _asked_for_nothing = False
     _skips: rl.Value = None  # says whether an engine makes its calls do nothing
+    _hooks_before: rl.Value = ()
+    _hooks_after: rl.Value = ()
 
     def __init__(self, params: rl.Value, defaults: rl.Value) -> None:
         rl.state("framework", "PyTorch")
@@ -47,11 +49,23 @@ class Optimizer:
         loss = None if closure is None else closure()
         if self._skips is not None and self._skips():
             return loss
+        for hook in self._hooks_before:
+            hook(self, (), {})
         for group in self.param_groups:
             rl.rate(self, amount=group["lr"], how="scheduled" if group["_scheduled"] else "")
         rl.step(self, how=self._family)
         self._has_state = True
+        for hook in self._hooks_after:
+            hook(self, (), {})
         return loss
+
+    def register_step_pre_hook(self, hook: rl.Value) -> rl.Value:
+        self._hooks_before = (*self._hooks_before, hook)
+        return rl.derive()
+
+    def register_step_post_hook(self, hook: rl.Value) -> rl.Value:
+        self._hooks_after = (*self._hooks_after, hook)
+        return rl.derive()
 
     def _step_after(self, users_step: rl.Value) -> rl.Value:
         # Its reductions count, and its arithmetic is one step, unless it leaves that to another optimizer.

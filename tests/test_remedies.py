@@ -1,0 +1,237 @@
+"""Right code spells one remedy in many ways. Each spelling quiets the rule that fires without it."""
+
+import textwrap
+
+import pytest
+
+PROGRAM = """\
+import torch
+import torch.distributed as dist
+import torch.nn.functional as F
+from project import options, training_set, validation_set
+from torch import nn
+from torch.utils.data import DataLoader, DistributedSampler
+
+dist.init_process_group()
+rank = dist.get_rank()
+A = options.accumulation_steps
+net = nn.Sequential(nn.Linear(4, 2), nn.Dropout(0.1))
+model = nn.parallel.DistributedDataParallel(net)
+optimizer = torch.optim.AdamW(model.parameters(), lr=options.rate)
+sampler = DistributedSampler(training_set)
+loader = DataLoader(training_set, options.size, sampler=sampler)
+validation_loader = DataLoader(validation_set, options.size, sampler=DistributedSampler(validation_set, shuffle=False))
+{before}
+for epoch in range(options.epochs):
+    sampler.set_epoch(epoch)
+    for i, (x, y) in enumerate(loader):
+{step}
+{after}
+"""
+LOSS = "loss = F.cross_entropy(model(x), y)\n"
+BACKWARD = LOSS + "loss.backward()\n"
+STEP = "optimizer.step()\noptimizer.zero_grad()\n"
+EACH = "for p in model.parameters():\n    "
+NOW_AND_THEN = "if (i + 1) % A == 0:\n"
+VALIDATE = """\
+with torch.no_grad():
+    total = sum(F.cross_entropy(net(x), y) for x, y in validation_loader)
+print(total)
+"""
+
+
+def indented(code, levels=1):
+    return textwrap.indent(code, "    " * levels)
+
+
+def rules_on(ranklint, program):
+    ranklint.write({"train.py": program})
+    report = ranklint.report()
+    assert report["skipped"] == []
+    return {finding["rule"] for finding in report["findings"]}
+
+
+def fires(ranklint, rule, step=BACKWARD + STEP, before="", after=""):
+    return rule in rules_on(ranklint, PROGRAM.format(before=before, step=indented(step, 2), after=indented(after)))
+
+
+@pytest.mark.parametrize(
+    ("before", "clearing"),
+    [
+        ("", EACH + "del p.grad"),
+        ("", EACH + "p._grad = None"),
+        ("", EACH + "p.grad[:] = 0"),
+        ("", EACH + "p.grad.data = torch.zeros_like(p)"),
+        ("", EACH + "p.grad.copy_(torch.zeros_like(p))"),
+        ("", EACH + "nn.init.zeros_(p.grad)"),
+        ("", "torch._foreach_zero_([p.grad for p in model.parameters()])"),
+        ("flat = torch.zeros(10)\n" + EACH + "p.grad = flat[:8].view_as(p)", "flat.zero_()"),
+        ("optimizer.register_step_post_hook(lambda stepped, args, kwargs: stepped.zero_grad())", ""),
+        ("model.register_forward_pre_hook(lambda module, args: optimizer.zero_grad())", ""),
+    ],
+)
+def test_ways_to_clear(ranklint, before, clearing):
+    step = BACKWARD + "optimizer.step()\n"
+    assert fires(ranklint, "missing-zero-grad", step)
+    assert not fires(ranklint, "missing-zero-grad", step + clearing, before)
+
+
+def test_zeroing_some_rows_is_no_clearing(ranklint):
+    assert fires(ranklint, "missing-zero-grad", BACKWARD + "optimizer.step()\n" + EACH + "p.grad[:2] = 0\n")
+    assert not fires(ranklint, "missing-zero-grad", BACKWARD + EACH + "p.grad[:2] = 0\n" + STEP)
+
+
+@pytest.mark.parametrize("refill", ["p.grad.add_(kept)", "p.grad.copy_(kept)", "p.grad += kept"])
+def test_gradients_that_were_put_aside_come_back(ranklint, refill):
+    aside = BACKWARD + "aside = [p.grad.clone() for p in model.parameters()]\noptimizer.zero_grad(False)\n"
+    assert fires(ranklint, "missing-zero-grad", aside + STEP)
+    back = f"for p, kept in zip(model.parameters(), aside):\n    {refill}\n"
+    assert not fires(ranklint, "missing-zero-grad", aside + back + STEP)
+
+
+@pytest.mark.parametrize(
+    ("before", "on_loss", "on_gradients"),
+    [
+        ("", "loss = loss.true_divide(A)\n", ""),
+        ("", "loss.register_hook(lambda gradient: gradient / A)\n", ""),
+        ("", "", EACH + "p.grad.divide_(A)\n"),
+        (EACH + "p.register_hook(lambda gradient: gradient / A)", "", ""),
+        (
+            "def shrink(*args):\n" + indented(EACH + "p.grad /= A\n") + "optimizer.register_step_pre_hook(shrink)",
+            "",
+            "",
+        ),
+    ],
+)
+def test_ways_to_divide_by_the_passes(ranklint, before, on_loss, on_gradients):
+    assert fires(ranklint, "unscaled-accumulation", BACKWARD + NOW_AND_THEN + indented(STEP))
+    step = LOSS + on_loss + "loss.backward()\n" + NOW_AND_THEN + indented(on_gradients + STEP)
+    assert not fires(ranklint, "unscaled-accumulation", step, before)
+
+
+def test_modes_set_layer_by_layer(ranklint):
+    assert fires(ranklint, "eval-in-train-mode", after=VALIDATE)
+    each = "for layer in net.modules():\n    layer.training = {}\n"
+    assert not fires(ranklint, "eval-in-train-mode", after=each.format(False) + VALIDATE + each.format(True))
+    assert fires(ranklint, "train-in-eval-mode", after="net.eval()\n" + VALIDATE)
+    kept = "modes = {layer: layer.training for layer in net.modules()}\nnet.eval()\n"
+    back = "for layer, mode in modes.items():\n    layer.training = mode\n"
+    assert not fires(ranklint, "train-in-eval-mode", after=kept + VALIDATE + back)
+
+
+def test_gradients_taken_with_autograd_and_reduced_by_hand(ranklint):
+    step = """\
+gradients = torch.autograd.grad(F.cross_entropy(net(x), y), list(net.parameters()))
+for p, gradient in zip(net.parameters(), gradients):
+    {}
+    p.grad = gradient
+optimizer.step()
+"""
+    assert fires(ranklint, "missing-gradient-sync", step.format("pass"))
+    assert not fires(ranklint, "missing-gradient-sync", step.format("dist.all_reduce(gradient, dist.ReduceOp.AVG)"))
+
+
+def test_a_metric_that_is_reduced_through_its_data(ranklint):
+    before = "plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer)"
+    assert fires(ranklint, "unreduced-metric", before=before, after=VALIDATE + "plateau.step(total)")
+    reduced = VALIDATE + "dist.all_reduce(total.data)\nplateau.step(total)"
+    assert not fires(ranklint, "unreduced-metric", before=before, after=reduced)
+
+
+def test_a_group_of_one_rank_waits_for_nobody(ranklint):
+    after = "if rank == 0:\n    dist.barrier(group)"
+    assert fires(ranklint, "rank-divergent-collective", before="group = dist.new_group([0, 1])", after=after)
+    assert not fires(ranklint, "rank-divergent-collective", before="group = dist.new_group([0])", after=after)
+
+
+def test_a_schedule_that_catches_up_after_each_step(ranklint):
+    before = "schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.epochs * len(loader))"
+    step = LOSS + "(loss / A).backward()\n" + NOW_AND_THEN
+    assert fires(ranklint, "schedule-length-mismatch", step + indented(STEP + "schedule.step()"), before)
+    catching_up = STEP + "for _ in range(A):\n    schedule.step()"
+    assert not fires(ranklint, "schedule-length-mismatch", step + indented(catching_up), before)
+
+
+def test_each_rank_loads_a_file_of_its_own(ranklint):
+    before = "loader = DataLoader(torch.utils.data.TensorDataset(*torch.load({})), options.size)"
+    assert fires(ranklint, "unsharded-data", before=before.format('"part.pt"'))
+    assert not fires(ranklint, "unsharded-data", before=before.format('f"part{rank}.pt"'))
+
+
+def test_a_loss_that_leaves_autocast(ranklint):
+    decorator = "torch.amp.custom_fwd(device_type='cuda', cast_inputs=torch.float32)"
+    before = "def entropy(output, y):\n    return F.binary_cross_entropy(output, y)"
+    step = "with torch.autocast('cuda'):\n    loss = entropy(model(x), y)\nloss.backward()\n" + STEP
+    assert fires(ranklint, "autocast-unsafe-loss", step, before)
+    assert not fires(ranklint, "autocast-unsafe-loss", step, f"@{decorator}\n{before}")
+
+
+JAX_PROGRAM = """\
+import jax
+import optax
+from project import batches, options, state, weights
+
+optimizer = {optimizer}
+
+
+def step(weights, state, x):
+    loss, gradients = jax.value_and_grad(lambda weights: ((x @ weights) ** 2).mean())(weights)
+    updates, state = optimizer.update({gradients}, state)
+    return {weights}, state
+
+
+for x in batches:
+    weights, state = jax.pmap(step, axis_name="device")(weights, state, x)
+"""
+
+
+@pytest.mark.parametrize(
+    "remedy",
+    [
+        {"gradients": 'jax.lax.pmean({"loss": loss, "gradients": gradients}, "device")["gradients"]'},
+        {"weights": 'optax.apply_updates(weights, jax.lax.pmean(updates, "device"))'},
+        {"weights": 'jax.lax.pmean(optax.apply_updates(weights, updates), "device")'},
+        {"optimizer": 'optax.chain(optax.stateless(lambda g, _: jax.lax.pmean(g, "device")), optax.sgd(options.rate))'},
+    ],
+)
+def test_ways_to_agree_in_jax(ranklint, remedy):
+    plain = {
+        "optimizer": "optax.sgd(options.rate)",
+        "gradients": "gradients",
+        "weights": "optax.apply_updates(weights, updates)",
+    }
+    assert "missing-gradient-sync" in rules_on(ranklint, JAX_PROGRAM.format(**plain))
+    assert "missing-gradient-sync" not in rules_on(ranklint, JAX_PROGRAM.format(**plain | remedy))
+
+
+TRAINER_PROGRAM = """\
+import torch.nn.functional as F
+from project import options, training_set
+from transformers import AutoModelForCausalLM, Trainer, TrainingArguments
+
+
+class Own(Trainer):
+    def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):
+        return F.cross_entropy(model(**inputs).logits, inputs["labels"])
+
+    {method}
+
+
+model = AutoModelForCausalLM.from_pretrained(options.name)
+trainer = Own(model, TrainingArguments(gradient_accumulation_steps=options.passes), train_dataset=training_set)
+{setting}
+trainer.train()
+"""
+
+
+@pytest.mark.parametrize(
+    ("method", "setting"),
+    [
+        ("", "trainer.model_accepts_loss_kwargs = False"),
+        ("def _get_num_items_in_batch(self, batches, device): return None", ""),
+        ("def get_batch_samples(self, *args): return super().get_batch_samples(*args)[0], None", ""),
+    ],
+)
+def test_ways_to_make_the_trainer_divide(ranklint, method, setting):
+    assert "unscaled-accumulation" in rules_on(ranklint, TRAINER_PROGRAM.format(method="", setting=""))
+    assert "unscaled-accumulation" not in rules_on(ranklint, TRAINER_PROGRAM.format(method=method, setting=setting))
