@@ -125,7 +125,30 @@ static bool ever_steps_in(const Trace *trace, const Loop *loop, const Event *ste
   return false;
 }
 
+static const Thing *first_model(Trace *trace, const Event *backward) {
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  return forwards.count ? forwards.items[0]->subject : NULL;
+}
+
+// The passes with no step may have a backward pass of their own, as under `no_sync`. Returns their period; or NULL.
+static const Thing *period_of_other_branch(Trace *trace, const Event *backward, const Event *step) {
+  Guards *guards = trace->guards;
+  if (backward->pass != step->pass || !guard_meets(guards, backward->guard, step->guard)) return NULL;
+  EACH_EVENT(other, trace, EVENT_BACKWARD) {
+    if (other->pass != backward->pass || guard_meets(guards, other->guard, backward->guard)) continue;
+    const Thing *period = guard_period(trace, guard_simplify(guards, other->guard, backward->pass->path));
+    if (!period || guard_period(trace, guard_or(guards, other->guard, backward->guard))) continue;
+    bool steps = false;
+    EACH_EVENT(own, trace, EVENT_STEP)
+    steps |= own->pass == other->pass && guard_meets(guards, own->guard, other->guard);
+    if (!steps && first_model(trace, other) && first_model(trace, other) == first_model(trace, backward)) return period;
+  }
+  return NULL;
+}
+
 Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *step) {
+  const Thing *apart = backward->pass ? period_of_other_branch(trace, backward, step) : NULL;
+  if (apart) return (Accumulation){apart, backward->pass};
   const Thing *period = guard_period(trace, guard_simplify(trace->guards, step->guard, backward->guard));
   if (backward->pass && pass_within(step->pass, backward->pass))
     return period && !guard_period(trace, backward->guard) ? (Accumulation){period, backward->pass} : (Accumulation){0};

@@ -168,6 +168,9 @@ static const void *topic_of(Machine *m, const char *relation, const Value *const
 
 static Guard equals_constant(Machine *m, Value *symbol, Value *constant) {
   if (constant->kind == VALUE_NONE) return is_none(m, symbol);
+  // The launcher's variables are texts, which a program may compare as they are.
+  if (symbol->thing.role == ROLE_RANK && constant->kind == VALUE_STRING && strcmp(constant->text, "0") == 0)
+    constant = value_number(m, 0);
   bool is_number = constant->kind == VALUE_NUMBER;
   if (symbol->thing.role == ROLE_WORLD && (!is_number || constant->thing.constant <= 1)) return GUARD_NEVER;
   if (symbol->thing.role == ROLE_RANK && (!is_number || constant->thing.constant < 0)) return GUARD_NEVER;

@@ -52,6 +52,8 @@ void fact_add(Machine *m, Name topic, Value *value, const Value *subject, Guard 
 // Tensors, and calls of unseen code, which may be forward passes.
 
 Value *tensor_copy(Machine *m, Value *tensor);
+// The statement computes this and throws it away, so a scaled copy of the gradients leaves them as they are.
+void tensor_drop(const Value *result, const Node *statement);
 // One tensor with the terms of all the alternatives, or of all the tensors in a container.
 Value *tensor_fuse(Machine *m, GuardedValues tensors);
 Value *opaque_call(Machine *m, Value *callee, const Arguments *arguments);

@@ -175,7 +175,7 @@ static void execute_by_kind(Machine *m, const Node *node) {
     break;
   default:
     m->discarded = node;
-    evaluate(m, node);
+    tensor_drop(evaluate(m, node), node);
     break;
   }
 }

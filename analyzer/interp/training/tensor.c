@@ -1,5 +1,6 @@
 // Tensors: how each operation changes the terms of a loss. A term that we can no longer vouch for is dropped.
 #include "interp/training/training.h"
+#include "ir/walk.h"
 
 enum { MOST_TERMS = 32 };
 
@@ -111,6 +112,12 @@ void gradient_dismiss(const Value *copy) {
     Event *event = unwritten->recorded;
     if (event && event->kind == EVENT_SCALE && event->how == HOW_OTHER) event->guard = GUARD_NEVER;
   }
+}
+
+void tensor_drop(const Value *result, const Node *statement) {
+  if (!result->unwritten) return;
+  Name callee = statement->kind == NODE_CALL ? node_name(statement->call.callee) : NULL;
+  if (statement->kind == NODE_BINARY || callee == name_of("div") || callee == name_of("mul")) gradient_dismiss(result);
 }
 
 void tensor_overwrite(Machine *m, Value *tensor, Value *result) {
