@@ -117,12 +117,13 @@ bool guards_run_low(const Guards *guards) {
 }
 
 static void grow_nodes(Guards *guards) {
-  enum { GROWTH = 4 }; // pages that are never touched cost nothing
   size_t size = guards->capacity * sizeof(Decision);
-  Decision *nodes = memcpy(checked_table(GROWTH * size), guards->nodes, size);
+  // The pages of a large table cost nothing until they are touched, so it is copied no more than once.
+  uint32_t growth = 4 * size >= PAGES_HUGE_SIZE && guards->capacity < MOST_NODES ? MOST_NODES / guards->capacity : 4;
+  Decision *nodes = memcpy(checked_table(growth * size), guards->nodes, size);
   pages_free_table(guards->nodes, size);
   guards->nodes = nodes;
-  guards->capacity *= GROWTH;
+  guards->capacity *= growth;
 }
 
 static unsigned size_to_keep(unsigned size) { return size < WIDEST_SPREAD ? size : WIDEST_SPREAD; }
