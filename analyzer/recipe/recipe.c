@@ -35,10 +35,16 @@ static const char *means_of(Study *study) {
   static const char *const worlds[HOW_COUNT] = {
       [HOW_XLA] = "XLA", [HOW_HOROVOD] = "Horovod", [HOW_MPI] = "MPI", [HOW_DEVICES] = "tf.distribute"};
   Strings names = {0};
+  bool is_in_doubt = true;
   EACH_EVENT(wrap, study->trace, EVENT_WRAP) {
     const char *name = wrap->how == HOW_DDP ? "DDP" : wrap->how != HOW_SHARDED ? NULL : wrap->other ? "FSDP" : "FSDP 2";
-    if (name && !wrap->amount && study_may(study, wrap)) texts_add(study->arena, &names, name);
+    if (!name || wrap->amount || !study_may(study, wrap)) continue;
+    texts_add(study->arena, &names, name);
+    // The defaults cannot rule out a wrapper whose condition has been mixed up with data or an exception.
+    Guard paths = defaults_narrow(&study->defaults, wrap->guard);
+    is_in_doubt &= (guard_depends(study->trace->guards, paths) & (DEPENDS_DATA | DEPENDS_RAISED)) != 0;
   }
+  if (names.count && is_in_doubt) names.items[0] = arena_format(study->arena, "perhaps %s", names.items[0]);
   EACH_EVENT(world, study->trace, EVENT_WORLD) {
     if (worlds[world->how] && study_may(study, world)) texts_add(study->arena, &names, worlds[world->how]);
   }

@@ -43,7 +43,10 @@ static bool follows_its_own_eval(Study *study, const Event *forward) {
   while (mode_history_next(&history)) {
     const Event *mode = history.event;
     if (!study_meets(study, forward->guard, mode->guard)) continue;
-    if (!history.whole || mode->when != GUARD_NEVER || !mode->statement || !is_named_for_validation(mode)) return false;
+    if (mode->when != GUARD_NEVER) return false;
+    bool stands_for_it = mode->subject->is_blurred && thing_within(forward->subject, mode->subject, false);
+    if (!history.whole && !stands_for_it) continue; // `eval()` on a part undoes nothing
+    if (!mode->statement || !is_named_for_validation(mode)) return false;
     // It may stand in a loop over the parts of the model, but under no test that the pass is not under.
     const Statement *block = mode->statement->outer;
     if (block && statement_is_loop(block)) block = block->outer;

@@ -62,6 +62,7 @@ struct Thing {
   bool constructed : 1; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
   bool is_network : 1;  // a layer or a model
   bool is_any_part : 1; // of a network: it stands for each layer, and for the whole
+  bool is_blurred : 1;  // too many alternatives became this one value, which holds them
   bool is_total : 1;    // a sum over this rank's batch, so it grows with b
   bool of_tokens : 1;   // a mask that tells tokens from padding, or its total
   bool varies : 1;      // one of its fields is given a value that changes from pass to pass

@@ -76,6 +76,14 @@ def no_sync_when(comparison):
     return {"loss = F.": f"with {context}:\n            loss = F.", "loss.backward": "    loss.backward"}
 
 
+def validated_as_one_of(count):
+    wrappers = "".join(f"if args.size == {n}: wrapped = torch.nn.Sequential(model)\n" for n in range(count))
+    definition = (
+        f"wrapped = model\n{wrappers}def validate():\n    wrapped.eval()\n    {VALIDATION}\n    wrapped.train()"
+    )
+    return {"# set-up": definition, **at_end("validate()")}
+
+
 def sharded_with(policy):
     shard = f"fsdp.fully_shard(model, mp_policy=fsdp.MixedPrecisionPolicy({policy}))"
     return NO_WRAPPER | {"optimizer = ": f"from torch.distributed import fsdp\n{shard}\noptimizer = "}
@@ -308,6 +316,8 @@ CASES = {
             at_end("if dist.get_rank() == 0:\n     model.eval()\n     " + VALIDATION),
             "eval mode; on the first rank only",
         ),
+        (validated_as_one_of(2), "eval mode; split over the ranks, and not reduced"),
+        (validated_as_one_of(16), "eval mode; split over the ranks, and not reduced"),
         (at_end("if args.amp:\n     " + VALIDATION), "none with the defaults"),
         (at_end("unseen.validate(model)"), "unknown: none was seen"),
     ],
@@ -334,6 +344,12 @@ def test_line(ranklint, topic, changes, text):
     line = recipe_of(ranklint, changes, "--ranks=4")["lines"][topic]
     assert line["text"] == text
     assert line["known"] == ("unknown" not in text and "not seen" not in text)
+
+
+@pytest.mark.parametrize(("test", "means"), [("args.size", "DDP"), ("next(iter(loader))[0].sum() > 0", "perhaps DDP")])
+def test_a_wrapper_that_no_setting_decides_is_named_with_doubt(ranklint, test, means):
+    wrapped = {**NO_WRAPPER, "# set-up": f"if {test}: model = torch.nn.parallel.DistributedDataParallel(model)"}
+    assert recipe_of(ranklint, wrapped)["setup"] == f"PyTorch, {means}, W ranks"
 
 
 def test_a_default_that_rules_out_several_ranks_is_left_open(ranklint):

@@ -112,6 +112,7 @@ static Value *blur(Machine *m, GuardedValues values) {
   Inputs inputs = {.depends = DEPENDS_UNSEEN, .opaque = true};
   for (unsigned i = 0; i < values.count; i++) inputs_add(m, &inputs, values.items[i].value);
   Value *blurred = value_derive(m, inputs);
+  blurred->thing.is_blurred = true;
   for (unsigned i = 0; i < values.count; i++) {
     value_hold(m, blurred, values.items[i].value, false);
     blurred->may_be_model |= !is_plain(values.items[i].value);
