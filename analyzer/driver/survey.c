@@ -58,10 +58,15 @@ Survey *survey_new(void) {
   return survey;
 }
 
-static void forget(Record *record) {
-  arena_free(record->arena);
+static void forget_imports(Record *record) {
   free(record->imports.files.items);
   free(record->imports.loans.items);
+  record->imports = (Imports){0};
+}
+
+static void forget(Record *record) {
+  arena_free(record->arena);
+  forget_imports(record);
   free(record->hosts[false].items);
   free(record->hosts[true].items);
   *record = (Record){.file = {.path = record->file.path}};
@@ -146,9 +151,7 @@ void survey_forget(Survey *survey, const char *path) {
 void survey_scan_again(Survey *survey) {
   for (unsigned i = 0; i < survey->records.count; i++) {
     Record *record = survey->records.items[i];
-    free(record->imports.files.items);
-    free(record->imports.loans.items);
-    record->imports = (Imports){0};
+    forget_imports(record);
     record->is_scanned = record->is_examined = false;
   }
 }

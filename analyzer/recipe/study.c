@@ -110,14 +110,8 @@ static Events backwards_of(Study *study, const Event *step, bool by_pass) {
   return found;
 }
 
-static bool is_later_pass(const Event *event) {
-  for (const Pass *pass = event->pass; pass; pass = pass->outer)
-    if (pass->number) return true;
-  return false;
-}
-
 // A step outside every loop is a trial, and a first pass may be special.
-static unsigned standing(const Event *step) { return (step->pass != NULL) + is_later_pass(step); }
+static unsigned standing(const Event *step) { return (step->pass != NULL) + pass_is_later(step->pass); }
 
 static void add_once(Arena *arena, Events *events, const Event *event) {
   for (unsigned i = 0; i < events->count; i++)

@@ -141,7 +141,8 @@ static const Thing *period_of_other_branch(Trace *trace, const Event *backward, 
     bool steps = false;
     EACH_EVENT(own, trace, EVENT_STEP)
     steps |= own->pass == other->pass && guard_meets(guards, own->guard, other->guard);
-    if (!steps && first_model(trace, other) && first_model(trace, other) == first_model(trace, backward)) return period;
+    const Thing *model = steps ? NULL : first_model(trace, other);
+    if (model && model == first_model(trace, backward)) return period;
   }
   return NULL;
 }

@@ -66,6 +66,12 @@ bool pass_within(const Pass *pass, const Pass *outer) {
   return pass == outer;
 }
 
+bool pass_is_later(const Pass *pass) {
+  for (; pass; pass = pass->outer)
+    if (pass->number) return true;
+  return false;
+}
+
 static void collect(Trace *trace, Origin *origin, EventKind kind, bool differentiable, Events *found) {
   for (; origin && origin->visit != trace->visit; origin = origin->left) {
     origin->visit = trace->visit;

@@ -287,6 +287,8 @@ bool place_within(Place inner, Place outer);
 bool events_in_two_passes(const Event *first, const Event *again);
 // Whether `pass` is `outer` or lies inside it.
 bool pass_within(const Pass *pass, const Pass *outer);
+// Whether it, or a pass around it, is not the first of its loop.
+bool pass_is_later(const Pass *pass);
 
 // The events of one kind among `origins`. With `differentiable`, only those that a gradient reaches.
 Events trace_origins(Trace *trace, Origin *origins, EventKind kind, bool differentiable);

@@ -173,15 +173,10 @@ static bool repeats_an_experiment(const Machine *m, const Value *function, const
          function->closure.scope->module == m->entry && function->closure.scope->kind == SCOPE_MODULE;
 }
 
-static bool is_later(const Pass *pass) {
-  for (; pass; pass = pass->outer)
-    if (pass->number) return true;
-  return false;
-}
-
 static bool has_stepped_in_a_later_pass(const Machine *m) {
   Events steps = m->trace->of_kind[EVENT_STEP];
-  return steps.count && steps.items[steps.count - 1]->run == m->run && is_later(steps.items[steps.count - 1]->pass);
+  return steps.count && steps.items[steps.count - 1]->run == m->run &&
+         pass_is_later(steps.items[steps.count - 1]->pass);
 }
 
 // A recipe describes the first training passes, so there a validation must not take their steps.
@@ -191,7 +186,7 @@ static unsigned long steps_in_passes(Machine *m, const Account *account) {
 }
 
 bool budget_recipe_has_seen(Machine *m, const Value *function) {
-  return m->options->takes_defaults && m->result_dropped && is_later(m->pass) &&
+  return m->options->takes_defaults && m->result_dropped && pass_is_later(m->pass) &&
          conventions_of(function->closure.function->name) & (NAMES_SAVING | NAMES_VALIDATION) &&
          account_of(m, function)->makes_progress;
 }

@@ -139,6 +139,12 @@ static void fuse(Machine *m, GuardedValues *flat, bool (*matches)(const Value *)
   flat->count = kept + 1;
 }
 
+static Value *choice_new(Machine *m, const Guarded *alternatives, unsigned count) {
+  Value *choice = value_new(m, VALUE_CHOICE);
+  choice->items = (GuardedValues){arena_copy(m->arena, alternatives, count * sizeof(Guarded)), count, count};
+  return choice;
+}
+
 Value *choice_of(Machine *m, GuardedValues alternatives) {
   if (alternatives.count == 1) return alternatives.items[0].value;
   Guarded room[MOST_ALTERNATIVES];
@@ -153,10 +159,7 @@ Value *choice_of(Machine *m, GuardedValues alternatives) {
   fuse(m, &flat, is_anything, MOST_ALTERNATIVES, blur);
   if (flat.count <= 1) return flat.count ? flat.items[0].value : m->absent;
   abbreviate_alternatives(m, flat);
-  Value *choice = value_new(m, VALUE_CHOICE);
-  choice->items =
-      (GuardedValues){arena_copy(m->arena, flat.items, flat.count * sizeof(Guarded)), flat.count, flat.count};
-  return choice;
+  return choice_new(m, flat.items, flat.count);
 }
 
 Value *choice_between(Machine *m, Guard test, Value *then, Value *otherwise) {
@@ -213,8 +216,7 @@ Value *choice_narrow(Machine *m, Value *value) {
     return now;
   }
   if (count == value->items.count) return value;
-  Value *narrowed = value_new(m, VALUE_CHOICE);
-  narrowed->items = (GuardedValues){arena_copy(m->arena, possible, count * sizeof(Guarded)), count, count};
+  Value *narrowed = choice_new(m, possible, count);
   narrowed->narrowed_on = m->path;
   narrowed->possible = (1U << count) - 1;
   return narrowed;
