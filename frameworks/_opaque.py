@@ -49,6 +49,12 @@ def count_in(tensor: rl.Value) -> rl.Value:
     return rl.derive(rl.first_axis(tensor))
 
 
+def _is_optimizer(stepped: rl.Value) -> rl.Value:
+    if rl.follows(stepped, "optimizer") or rl.follows(stepped, "option-or-optimizer"):
+        return True
+    return rl.is_seen(stepped._has_parameters) and not rl.follows(stepped, "bystander")
+
+
 def _is_skipped(optimizer: rl.Value) -> rl.Value:
     """Whether an engine that has prepared this optimizer makes its calls do nothing."""
     return rl.is_seen(optimizer._skips) and optimizer._skips()
@@ -434,6 +440,9 @@ class Opaque:
         if rate is not None:
             rl.state("rate", rate, of=self)
 
+    def _made_with_parameters(self: rl.Value) -> None:
+        self._has_parameters = True
+
     def _made_with_batch(self: rl.Value, size: rl.Value) -> None:
         if size is not None:
             rl.state("batch", size, of=self)
@@ -455,7 +464,7 @@ class Opaque:
             # We would not see its update.
             GradScaler.update(self)
             return result
-        if not args and not kwargs and (rl.follows(self, "optimizer") or rl.follows(self, "option-or-optimizer")):
+        if not args and not kwargs and _is_optimizer(self):
             if not _is_skipped(self):
                 rl.step(self)
             return None

@@ -6,6 +6,11 @@ static bool is_loader(const Event *draw) {
   return draw->how != HOW_UNSEEN || thing_named(draw->subject, NAMES_LOADER | NAMES_VALIDATION);
 }
 
+// Several passes over one batch sample the dropout on purpose, unlike passes over its crops.
+static bool repeats_its_input(const Event *forward, const Pass *pass) {
+  return pass->loop->counted && (!forward->input || forward->input->id <= pass->things);
+}
+
 // The draw of the batch that this forward pass runs on, in a loop that trains nothing; or NULL.
 static const Event *validation_draw(Trace *trace, const Event *forward) {
   if (forward->used_in_training != GUARD_NEVER || forward->discarded) return NULL;
@@ -17,9 +22,8 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
       draw = draws.items[i];
   }
   if (!draw) return NULL;
-  // Several passes over one batch sample the dropout on purpose.
   for (const Pass *pass = forward->pass; pass != draw->pass; pass = pass->outer)
-    if (pass->loop->counted) return NULL;
+    if (repeats_its_input(forward, pass)) return NULL;
   for (unsigned i = draw->index; i < trace->events.count && pass_within(trace->events.items[i]->pass, draw->pass);
        i++) {
     const Event *event = trace->events.items[i];
@@ -85,12 +89,12 @@ static bool is_in_validation_call(Trace *trace, const Event *forward) {
     for (const CallSite *around = backward->calls; call && around; around = around->caller)
       if (place_same(around->place, call->place)) return false;
   }
-  // Several passes over one batch sample the dropout on purpose.
   Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
   for (unsigned i = 0; i < draws.count; i++)
-    if (is_loader(draws.items[i]) && (draws.items[i]->used_in_training != GUARD_NEVER ||
-                                      (forward->pass->loop->counted && forward->pass != draws.items[i]->pass &&
-                                       pass_within(forward->pass, draws.items[i]->pass))))
+    if (is_loader(draws.items[i]) &&
+        (draws.items[i]->used_in_training != GUARD_NEVER ||
+         (repeats_its_input(forward, forward->pass) && forward->pass != draws.items[i]->pass &&
+          pass_within(forward->pass, draws.items[i]->pass))))
       return false;
   return call != NULL;
 }

@@ -50,7 +50,7 @@ static void check_shards(Trace *trace, Findings *out, const Event *save) {
 
 static void check_folder(Trace *trace, Findings *out, const Event *save) {
   unsigned own = save->amount ? save->amount->depends & (DEPENDS_CLOCK | DEPENDS_SHARD | DEPENDS_ENTROPY) : 0;
-  if (!own) return;
+  if (!own || (!save->run && !trace->of_kind[EVENT_WORLD].count)) return;
   Claim claim = claim_on(save->guard);
   claim.cause = save->place;
   Finding *finding = claim_report(trace, out, &claim, save->place,

@@ -72,7 +72,11 @@ static bool repeats_an_order(const Trace *trace, const Event *shuffle, const Pas
 static Guard reseeded_paths(Trace *trace, const Event *first, const Event *again) {
   Guard reseeded = GUARD_NEVER;
   EACH_EVENT(other, trace, EVENT_SHUFFLE) {
-    if (other->subject == again->subject && other->pass == again->pass && !repeats_an_order(trace, other, first->pass))
+    // One statement may make the sampler of each phase, and we lose which of them trains.
+    bool is_alike = other->subject == again->subject ||
+                    (other->subject && place_same(other->subject->made_at, again->subject->made_at) &&
+                     event_same_site(other, again) && other->amount && !other->amount->is_constant);
+    if (is_alike && other->pass == again->pass && !repeats_an_order(trace, other, first->pass))
       reseeded = guard_or(trace->guards, reseeded, other->guard);
   }
   return reseeded;

@@ -17,12 +17,16 @@ static bool serves_a_driver(const Event *call) {
 }
 
 // Whether the run shows both halves of each pair, which a function that nothing calls may not.
-static bool is_whole_program(const Trace *trace, unsigned run) {
+static bool is_whole_program(const Trace *trace, const Event *call) {
+  unsigned run = call->run;
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (backward->run == run) return true;
   }
   EACH_EVENT(world, trace, EVENT_WORLD) {
     if (world->run == run) return true;
+  }
+  EACH_EVENT(disband, trace, EVENT_DISBAND) {
+    if (disband->run == run && disband->calls == call->calls) return true;
   }
   return !run;
 }
@@ -51,7 +55,7 @@ static const char *name_of_call(const Event *call) {
 static void check_call(Trace *trace, Findings *out, const Event *call, Guard guard) {
   unsigned by = parting_reason(trace, guard);
   Guard others = by ? ranks_left_out(trace, guard, by) : GUARD_NEVER;
-  if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && call_may_be_half_of_a_pair(trace, call))) return;
+  if (others == GUARD_NEVER || (!is_whole_program(trace, call) && call_may_be_half_of_a_pair(trace, call))) return;
   if (serves_a_driver(call) || needs_absent_back_end(trace, guard) || may_be_another_engine(trace, call) ||
       (call_is_matched(trace, call, others, by) &&
        !(by == BY_RANK && call->kind == EVENT_COLLECTIVE && call_is_one_too_many(trace, call, others))))
@@ -89,7 +93,7 @@ static void check_in_group(Trace *trace, Findings *out, const Event *call, const
   Guard others = group_left_out(trace, group, call->guard);
   unsigned by = others != GUARD_NEVER ? BY_RANK : group_parting_reason(trace, group, call->guard);
   if (by && by != BY_RANK) others = ranks_left_out(trace, call->guard, by);
-  if (others == GUARD_NEVER || (!is_whole_program(trace, call->run) && call_may_be_half_of_a_pair(trace, call)) ||
+  if (others == GUARD_NEVER || (!is_whole_program(trace, call) && call_may_be_half_of_a_pair(trace, call)) ||
       call_is_matched(trace, call, others, by))
     return;
   Claim claim = {
@@ -160,6 +164,10 @@ static void check_new_group(Trace *trace, Findings *out, const Event *call) {
   Guard own = guard_simplify(trace->guards, call->guard, call->pass->path);
   bool is_far = call->pass->loop->place.source != call->place.source;
   if (is_far || guard_keep(trace->guards, own, DEPENDS_RANK) == GUARD_ALWAYS) return;
+  // A loop over steps, in which a checkpoint gets a group of its own, deals out no teams.
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (pass_within(forward->pass, call->pass)) return;
+  }
   EACH_EVENT(other, trace, EVENT_COLLECTIVE) {
     if (other->pass == call->pass && calls_are_alike(other, call) &&
         !guard_meets(trace->guards, other->guard, call->guard))

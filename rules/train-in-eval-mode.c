@@ -50,10 +50,12 @@ static bool undoes_own_eval(Trace *trace, const Event *train) {
 static Cause cause_before(Trace *trace, const Thing *model, const Event *until, Guard open) {
   Guards *guards = trace->guards;
   ModeHistory history = mode_history(trace, model, until->index, until->run);
+  Cause latest = {0};
   while (open != GUARD_NEVER && mode_history_next(&history)) {
     const Event *event = history.event;
     Guard here = guard_and(guards, open, event->guard);
     if (here == GUARD_NEVER) continue;
+    if (latest.eval && !(event->pass && pass_within(latest.eval->pass, event->pass))) break;
     if (guard_meets(guards, here, event->when)) {
       // Any other condition on `train()` may be linked to the one on `eval()`.
       if (!event_is_rare(trace, event, open) && !(history.whole && undoes_own_eval(trace, event))) break;
@@ -63,10 +65,12 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
                         ? cause_before(trace, event->other, event, here)
                         : (Cause){event, validation_between(trace, event, until, here), claim_on(here)};
       claim_lacks(trace, &cause.claim, (Question){EFFECT_MODE, model, .after = event, .before = until, .paths = open});
-      return cause;
+      if (cause.validation || event->how) return latest.eval && !cause.validation ? latest : cause;
+      // It may only repeat an earlier one, as where a helper restores the mode that it has found.
+      if (!latest.eval) latest = cause;
     }
   }
-  return (Cause){0};
+  return latest;
 }
 
 // The one part of the model that optimizers update, as where the rest is a frozen teacher or a loss; else the model.

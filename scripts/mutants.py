@@ -129,7 +129,7 @@ def extra_division(program: Program) -> Iterator[Mutant]:
         is_averaged = WRAPS.search(program.text) or (program.repository_wraps and "__main__" not in program.text)
         loss = call.args[0] if call.args else call.func.value
         if is_averaged and "loss" in ast.unparse(loss).lower() and (not call.args or receiver == "accelerator"):
-            text = f"({ast.unparse(loss)} / planted.get_world_size())"
+            text = f"(({ast.unparse(loss)}) / planted.get_world_size())"
             yield Mutant("extra division", "double-reduction", loss, text, "import torch.distributed as planted")
 
 
@@ -137,7 +137,8 @@ def collective_on_one_rank(program: Program) -> Iterator[Mutant]:
     for statement, call, receiver in program.statements(*COLLECTIVES):
         tests = [ast.unparse(outer.test) for outer in program.around(statement) if isinstance(outer, ast.If)]
         is_of_all_ranks = receiver in ("dist", "torch.distributed", "accelerator") and "group" not in ast.unparse(call)
-        if is_of_all_ranks and not any(RANK_WORDS.search(test) for test in tests):
+        has_own_line = not program.text.split("\n")[statement.lineno - 1].encode()[: statement.col_offset].strip()
+        if is_of_all_ranks and has_own_line and not any(RANK_WORDS.search(test) for test in tests):
             text = f"if planted.get_rank() == 0: {ast.unparse(statement)}"
             imports = "import torch.distributed as planted"
             yield Mutant("collective on one rank", "rank-divergent-collective", statement, text, imports)

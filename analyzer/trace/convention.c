@@ -20,7 +20,8 @@ static const char *const HEADINGS[] = {
     "query",       "all-ranks",     "plain-decorator", "filler",          "data-axis",  "part-of-an-axis",
     "tensor-axis", "context-axis",  "pipeline-axis",   "expert-axis",     "progress",   "average",
     "schedule",    "token-mask",    "files",           "converter",       "settings",   "saving",
-    "network",     "gradient",      "clears-nothing",  "restoring",       "servers",    "low-rank"};
+    "network",     "gradient",      "clears-nothing",  "restoring",       "servers",    "low-rank",
+    "adjusts"};
 
 enum { SLOTS = 2048, LONGEST_NAME = 96, SHORTEST_HALF = 2 };
 

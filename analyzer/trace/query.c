@@ -14,43 +14,6 @@ bool event_same_site(const Event *a, const Event *b) {
   return left == right && a->run == b->run && place_same(a->place, b->place);
 }
 
-// An exception on one pass of a loop, or on some data, says nothing about how the program is configured.
-static bool is_chance(const Trace *trace, Guard dead_end) {
-  return guard_depends(trace->guards, dead_end) & (DEPENDS_LOOP | DEPENDS_DATA);
-}
-
-static bool is_plainly_feasible(Trace *trace, Guard guard) {
-  Guard *all = checked_realloc(NULL, (trace->dead_ends.count + 1) * sizeof *all);
-  unsigned count = 0;
-  all[count++] = guard;
-  for (unsigned i = 0; i < trace->dead_ends.count; i++)
-    if (!is_chance(trace, trace->dead_ends.items[i])) all[count++] = guard_not(trace->dead_ends.items[i]);
-  bool is_feasible = guards_surely_meet(trace->guards, all, count);
-  free(all);
-  return is_feasible;
-}
-
-bool trace_is_feasible(Trace *trace, Guard guard) {
-  enum { LARGEST_KEPT = 200 };
-  if (guard != GUARD_NEVER && is_plainly_feasible(trace, guard)) return true;
-  for (unsigned i = 0; i < trace->dead_ends.count && guard != GUARD_NEVER; i++) {
-    if (is_chance(trace, trace->dead_ends.items[i])) continue;
-    Guard rest = guard_without(trace->guards, guard, trace->dead_ends.items[i]);
-    if (!guard_larger_than(trace->guards, rest, LARGEST_KEPT)) guard = rest;
-  }
-  return guard != GUARD_NEVER;
-}
-
-bool trace_goes_on(Trace *trace, Guard ranks, Guard paths) {
-  Guards *guards = trace->guards;
-  Guard same_run = guard_and(guards, ranks, guard_forget(guards, paths, DEPENDS_DIVERGES));
-  for (unsigned i = 0; i < trace->dead_ends.count; i++)
-    if (guard_depends(guards, trace->dead_ends.items[i]) & DEPENDS_DIVERGES &&
-        guard_implies(guards, same_run, trace->dead_ends.items[i]))
-      return false;
-  return trace_is_feasible(trace, ranks);
-}
-
 Guard trace_world(Trace *trace, unsigned run) {
   // A function that a training script never calls is no part of that script's launch.
   Events backwards = trace->of_kind[EVENT_BACKWARD];

@@ -1,17 +1,13 @@
 // Questions about a trace that several rules ask.
 #pragma once
 
-#include "trace/trace.h"
+#include "trace/feasible.h"
 
 // Whether `earlier` has happened by the time of `later`. The main script comes before every other run.
 bool event_precedes(const Event *earlier, const Event *later);
 // Whether the two are one statement, reached through the same calls.
 bool event_same_site(const Event *a, const Event *b);
 
-// Whether some path of the guard gets past the program's own checks.
-bool trace_is_feasible(Trace *trace, Guard guard);
-// Whether these ranks get past the checks too, in a run in which the others take `paths`.
-bool trace_goes_on(Trace *trace, Guard ranks, Guard paths);
 // Where more than one rank runs.
 Guard trace_world(Trace *trace, unsigned run);
 // Whether the ranks are started in this way anywhere.

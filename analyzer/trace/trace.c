@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "trace/buffers.h"
+#include "trace/feasible.h"
 
 #include "trace/summary.h"
 
@@ -126,6 +127,7 @@ Launch trace_launch(const Trace *trace) {
 
 void trace_finish(Trace *trace) {
   trace_settle_buffers(trace);
+  trace_settle_dead_ends(trace);
   for (unsigned i = 0; i < trace->events.count; i++)
     if (trace->events.items[i]->subject) thing_settle(trace->arena, (Thing *)trace->events.items[i]->subject);
   EACH_EVENT(backward, trace, EVENT_BACKWARD) presume_origins(trace, trace->events.items[backward->index]);

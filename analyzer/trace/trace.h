@@ -98,7 +98,8 @@ typedef struct Pass {
   const Loop *loop;
   unsigned number;
   const struct Pass *outer;
-  Guard path; // at its start
+  Guard path;      // at its start
+  unsigned things; // how many had been made by then
 } Pass;
 
 // The calls in the user's code that lead to an event, innermost first.
@@ -150,6 +151,7 @@ struct Event {
   unsigned computed_at;  // how many events had happened when arithmetic made that value; 0 if we do not know
   const Thing *feeds;    // of a change to a copy of the gradients: the one optimizer that gets this copy; or NULL
   const Event *outer;    // the forward pass that this happens in
+  const Thing *input;    // of a forward pass: its first argument; or NULL
   Answer uses_mode;      // of a forward pass: whether the model behaves differently in eval mode
   Place entered_at;      // of a forward pass: the call from outside the model, which may be of a method
   bool is_of_derived;    // a reduction or a scaling of parameters, or of a function of the gradients such as their norm

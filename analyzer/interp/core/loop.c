@@ -42,7 +42,7 @@ static bool repetition_next(Repetition *repetition) {
   if (repetition->next == repetition->passes || m->path == GUARD_NEVER) return false;
   if (repetition->next && m->milestones == repetition->milestones) return false;
   Pass *pass = NEW(m->arena, Pass);
-  *pass = (Pass){repetition->loop, repetition->next++, repetition->outer, m->path};
+  *pass = (Pass){repetition->loop, repetition->next++, repetition->outer, m->path, m->things};
   m->pass = pass;
   m->place = repetition->loop->place;
   return true;

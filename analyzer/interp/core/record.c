@@ -49,8 +49,10 @@ static bool clears_nothing(const Machine *m, const Event *escape) {
 
 static bool is_a_computation(Machine *m) {
   const Node *call = m->node;
-  return call && call->kind == NODE_CALL && (!m->result_dropped || !machine_can(m, m->recording)) &&
-         !(conventions_of_callee(call) & (NAMES_TRAINING | NAMES_VALIDATION));
+  if (!call || call->kind != NODE_CALL) return false;
+  Conventions named = conventions_of_callee(call);
+  return (!m->result_dropped || !machine_can(m, m->recording) || named & NAMES_ADJUSTS) &&
+         !(named & (NAMES_TRAINING | NAMES_VALIDATION));
 }
 
 Event *record(Machine *m, Event event) {

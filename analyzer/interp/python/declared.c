@@ -289,8 +289,10 @@ Value *module_guess(Machine *m, Value *module) {
     const Node *node = file->body->items.items[i];
     if (node->kind != NODE_CLASS || !node_mentions(m, file->source, node, "backward(")) continue;
     Value *class_ = user_class(follow_lead(m, (Lead){file, node->class_.name}));
-    if (class_ && !class_member(m, class_, m->names.mode_word, NULL) && !class_->open && classes.count < MOST_GUESSES)
-      PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
+    if (!class_ || class_member(m, class_, m->names.mode_word, NULL) || class_->open) continue;
+    unsigned count = classes.count;
+    if (node_mentions(m, file->source, node, "NotImplementedError")) add_subclasses(m, &classes, class_, 1);
+    if (classes.count == count && count < MOST_GUESSES) PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
   }
   return classes.count ? choice_among(m, classes) : NULL;
 }

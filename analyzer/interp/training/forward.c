@@ -83,16 +83,18 @@ Value *record_forward(Machine *m, Value *model, Value *function, const Arguments
   const Event *outer = m->forward;
   Origin *outer_origins = m->forward_origins;
   if (!m->forward_depth || model->thing.tracked) {
-    Event *event = record(m, (Event){.kind = EVENT_FORWARD,
-                                     .subject = &model->thing,
-                                     .origins = inputs.origins,
-                                     .has_unseen_input = has_unseen_input(arguments),
-                                     .may_sum = speaks_of_a_sum(m, function),
-                                     .when = m->recording,
-                                     .how = how,
-                                     .entered_at = entry_into(m, model),
-                                     .discarded = m->result_dropped,
-                                     .uses_mode = mode_use_of(m, model)});
+    Event *event =
+        record(m, (Event){.kind = EVENT_FORWARD,
+                          .subject = &model->thing,
+                          .origins = inputs.origins,
+                          .input = arguments->positional.count ? &arguments->positional.items[0]->thing : NULL,
+                          .has_unseen_input = has_unseen_input(arguments),
+                          .may_sum = speaks_of_a_sum(m, function),
+                          .when = m->recording,
+                          .how = how,
+                          .entered_at = entry_into(m, model),
+                          .discarded = m->result_dropped,
+                          .uses_mode = mode_use_of(m, model)});
     m->forward = event;
     m->forward_origins = origin_of_event(m, event, outer_origins);
   }

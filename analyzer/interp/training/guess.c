@@ -99,6 +99,16 @@ static void note_rate(Machine *m, Value *made, const Arguments *arguments) {
   if (hook) call_with(m, hook, made, rate);
 }
 
+// So may what it makes of parameters.
+static void note_parameters(Machine *m, Value *made, const Arguments *arguments) {
+  Value *first = argument(arguments, 0, "params");
+  Inputs inputs = {0};
+  if (first && !m->is_watched && m->opaque_class) inputs_add(m, &inputs, first);
+  if ((inputs.depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) != DEPENDS_PARAMETERS) return;
+  Value *hook = class_member(m, m->opaque_class, name_of("_made_with_parameters"), NULL);
+  if (hook) call_with(m, hook, made, NULL);
+}
+
 // A class of loaders takes the size of a batch as PyTorch's does. A function may well divide it first.
 static void note_batch(Machine *m, const Value *callee, Value *made, const Arguments *arguments) {
   Value *size = argument(arguments, ~0U, "batch_size");
@@ -124,6 +134,7 @@ static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments)
       callee->thing.label && isupper((unsigned char)callee->thing.label[0]) && !may_be_given_a_model(m, arguments);
   if (callee->may_be_model || callee->kind == VALUE_INSTANCE) escape(m, callee, result);
   note_batch(m, callee, result, arguments);
+  note_parameters(m, result, arguments);
   note_rate(m, result, arguments);
   return result;
 }
