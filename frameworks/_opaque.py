@@ -4,6 +4,7 @@ import time
 
 import _backward
 import _groups
+import _ranks
 import _types
 import jax
 import numpy
@@ -548,12 +549,22 @@ class Opaque:
     def get(self: rl.Value, key: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.member(self, key)
 
+    def pop(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if args and rl.known(args[0]) and isinstance(args[0], str):
+            return rl.member(self, args[0])
+        return rl.derive(self, args) if rl.is_tensor(self) else rl.unseen(self, *args, **kwargs)
+
     def read_of_a_library(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         """A path, the open file and its content all lead to the same settings."""
         return rl.file_at(self) if rl.is_file(self) else rl.derive(self, args, kwargs)
 
     read_text_of_a_library = read_bytes_of_a_library = open_of_a_library = read_of_a_library
     resolve_of_a_library = absolute_of_a_library = expanduser_of_a_library = read_of_a_library
+
+    exists_of_a_library = is_dir_of_a_library = is_file_of_a_library = _ranks.looks_for
+
+    def mkdir_of_a_library(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        rl.file(None, amount=self)
 
     def joinpath_of_a_library(self: rl.Value, *parts: rl.Value) -> rl.Value:
         return rl.file_at(self, *parts)

@@ -20,6 +20,12 @@ def meets_at(address: rl.Value) -> None:
         rl.identify(None, how="one machine")
 
 
+def looks_for(path: rl.Value) -> rl.Value:
+    found = rl.derive(path)
+    rl.file(None, amount=path, when=found, how="ask")
+    return found
+
+
 def on_first_rank(function: rl.Value) -> rl.Value:
     def guarded(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return function(*args, **kwargs) if GLOBAL == 0 else None

@@ -29,6 +29,22 @@ def _gathers_to_save(config: rl.Value) -> rl.Value:
     return rl.is_seen(zero) and isinstance(zero, dict) and rl.known(zero.get("stage")) and zero.get("stage") == 3
 
 
+class _Zero:
+    @staticmethod
+    def GatheredParameters(
+        params: rl.Value, modifier_rank: rl.Value = None, fwd_module: rl.Value = None, enabled: rl.Value = True
+    ) -> rl.Value:
+        if enabled:
+            rl.collective(None, how="`GatheredParameters`, which gathers the shards")
+        return rl.derive()
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.unseen()
+
+
+zero = _Zero()
+
+
 class DeepSpeedEngine(DataParallel):
     def __init__(self, model: rl.Value, optimizer: rl.Value, config: rl.Value) -> None:
         rl.wrap(model, other=self, how="engine")
@@ -53,6 +69,8 @@ class DeepSpeedEngine(DataParallel):
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if rl.recording():
             _backward.Hooked.engine = self
+        elif self._is_sharded:
+            rl.collective(None, how="forward pass, which gathers the shards")
         return self.module(*args, **kwargs)
 
     def _take(self, loss: rl.Value, scale_wrt_gas: rl.Value = True) -> rl.Value:

@@ -27,7 +27,12 @@ def _bounded(iterable: rl.Value) -> None:
 
 def cycle(iterable: rl.Value) -> rl.Value:
     _bounded(iterable)
-    # It iterates once and then repeats what it stored.
+    # It iterates once and then repeats what it stored, which within one epoch is meant.
+    lasts = not rl.in_loop() and rl.is_closed(iterable) and hasattr(iterable, "_replayed")
+    return iterable._replayed() if lasts else _each(iterable)
+
+
+def _each(iterable: rl.Value) -> rl.Value:
     yield from iterable
 
 

@@ -41,7 +41,16 @@ _exit = rl.end_program
 getpid = rl.entropy
 
 
+def makedirs(name: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    rl.file(None, amount=name)
+
+
+mkdir = makedirs
+
+
 class path:
+    exists = isdir = isfile = staticmethod(_ranks.looks_for)
+
     @staticmethod
     def join(*parts: rl.Value) -> rl.Value:
         return rl.path_text(*parts)

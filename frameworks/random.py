@@ -31,12 +31,16 @@ class Random:
         return rl.mark(rl.derive(), self._use(None, ""))
 
     def random(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.derive(args, kwargs, rl.coin_of(self._source))
+
+    def randint(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.derive(args, kwargs, rl.chance_of(self._source))
 
-    randint = randrange = getrandbits = integers = random
+    randrange = getrandbits = integers = randint
 
 
 _shared = Random()
 seed = _shared.seed
 shuffle = _shared.shuffle
-random = randint = randrange = getrandbits = _shared.random
+random = _shared.random
+randint = randrange = getrandbits = _shared.randint

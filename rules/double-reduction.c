@@ -181,7 +181,42 @@ static void check_accumulated(Trace *trace, Findings *out, const Event *backward
   }
 }
 
+// The framework divides by the number of passes, and leaves it to the program to let them add up.
+static void check_never_accumulated(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *step = cycle->step, *backward = NULL;
+  if (!cycle->previous || !step->pass || !step->subject->constructed || step->subject->is_network ||
+      place_same(step->place, step->pass->loop->place))
+    return;
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind != EVENT_BACKWARD) continue;
+    if (event->pass != step->pass || !guard_implies(trace->guards, event->guard, step->guard)) return;
+    backward = event;
+  }
+  const Entry *division = backward && backward->ledger && backward->ledger->count
+                              ? factor_of(&backward->ledger->terms[0], NULL).accumulation
+                              : NULL;
+  if (!division || backward->how != HOW_ACCUMULATES || guard_period(trace, step->guard)) return;
+  for (unsigned i = 0; i < backward->ledger->count; i++)
+    if (factor_of(&backward->ledger->terms[i], NULL).multiplied_by_unknown) return;
+  Claim claim = {.paths = backward->guard, .at_most = SEVERITY_WARNING, .cause = backward->place};
+  const Datum *preset = division->amount->preset;
+  if (!division->amount->is_constant && !(preset && preset->kind == DATUM_NUMBER)) return;
+  if (preset && preset->number <= 1)
+    claim_assume(trace, &claim, preset->place, "assuming that this is set to more than 1");
+  claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, step->subject, .before = step, .paths = step->guard});
+  Finding *finding =
+      claim_report(trace, out, &claim, backward->place,
+                   "each gradient is only 1/A of its size: A passes are meant to add up, but each one steps");
+  if (!finding) return;
+  finding->label = "the framework divides this loss by the number of passes";
+  finding->help = "prepare the optimizer, and run each pass within `accelerator.accumulate(model)`";
+  findings_note(out, finding, step->place, "this runs for every batch");
+}
+
 static void check(Trace *trace, Findings *out) {
+  const struct Cycles *cycles = trace_cycles(trace);
+  for (unsigned i = 0; i < cycles->list.count; i++) check_never_accumulated(trace, out, &cycles->list.items[i]);
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->list.count; i++) check_update(trace, out, &updates->list.items[i]);
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {

@@ -41,8 +41,9 @@ static bool check_forwards(Trace *trace, Findings *out, Claim claim, const Event
     bool is_inside = is_recording(trace, ask, forward->index);
     if (is_inside && forward->how && !is_trained) return false;
     has_another_inside |= is_inside && is_trained;
-    if (!is_inside && is_trained && !forward->outer && guard_meets(trace->guards, forward->guard, ask->guard) &&
-        !runs_inside(trace, ask, forwards, forward->subject))
+    bool is_network = forward->how != HOW_METHOD || forward->subject->tracked;
+    if (!is_inside && is_trained && is_network && !forward->outer &&
+        guard_meets(trace->guards, forward->guard, ask->guard) && !runs_inside(trace, ask, forwards, forward->subject))
       outside = forward;
   }
   if (outside && has_another_inside && !things_related(asked, outside->subject)) return false;

@@ -70,7 +70,20 @@ static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, con
   findings_note(out, finding, cycle->step->place, "one step for several passes");
 }
 
+static void check_empty(Trace *trace, Findings *out, const Event *clip) {
+  Claim claim = claim_on(clip->guard);
+  claim.cause = clip->place;
+  Finding *finding = claim_report(trace, out, &claim, clip->place,
+                                  "nothing is clipped: these parameters are a generator that has been used up");
+  if (!finding) return;
+  finding->label = "this gets no parameters";
+  finding->help = "keep them in a `list`, or call `parameters()` here";
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(hazard, trace, EVENT_HAZARD) {
+    if (hazard->how == HOW_EMPTY) check_empty(trace, out, hazard);
+  }
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];

@@ -89,6 +89,15 @@ static bool is_driven_by_engine(const Trace *trace, const Thing *sampler) {
   return false;
 }
 
+static bool is_ever_given_an_epoch(const Trace *trace, const Event *again) {
+  EACH_EVENT(shuffle, trace, EVENT_SHUFFLE) {
+    if (shuffle->subject == again->subject && shuffle->pass == again->pass && shuffle->amount &&
+        shuffle->amount->depends & DEPENDS_LOOP)
+      return true;
+  }
+  return false;
+}
+
 static void check_pair(Trace *trace, Findings *out, const Event *first, const Event *again) {
   Guards *guards = trace->guards;
   const Pass *epoch = repeating_pass(first, again);
@@ -98,11 +107,11 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (!draw || (!epoch->loop->is_eager && !draw->goes_to_training && !pass_works_after(trace, epoch, again))) return;
   if (!feeds_training(trace, draw, guard)) return;
   // We ran the whole generator at once; the program sets the epoch between its items.
-  if (epoch->loop->is_eager && again->subject->varies) return;
+  if (epoch->loop->is_eager && again->subject->varies && again->how != HOW_REPLAYED) return;
   if (is_driven_by_engine(trace, again->subject) || trace_starts_afresh(trace, NULL, first, again)) return;
   // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
   bool is_fallback = guard_deny(guards, again->guard, DEPENDS_RAISED) == GUARD_NEVER;
-  if (again->amount->depends & DEPENDS_LOOP && is_fallback) return;
+  if (is_fallback && is_ever_given_an_epoch(trace, again)) return;
   Claim claim = claim_on(guard);
   claim_lacks(trace, &claim,
               (Question){EFFECT_RESEED, again->subject, .after = is_fallback && epoch->outer ? NULL : first,
@@ -122,6 +131,11 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
     finding->label = "filled again, and shuffled with the seed of the last epoch";
     finding->help = "add the epoch to the seed";
     fix_seed_in_c((Repair){trace, out, finding}, first, again);
+    return;
+  }
+  if (again->how == HOW_REPLAYED) {
+    finding->label = "`itertools.cycle` keeps the first epoch's batches, and gives them again";
+    finding->help = "iterate the loader anew in each epoch, after `set_epoch(epoch)`";
     return;
   }
   if (again->how == HOW_COPIED)

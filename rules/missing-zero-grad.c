@@ -53,6 +53,38 @@ static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle)
   fix_missing_clear((Repair){trace, out, finding}, cycle, backward);
 }
 
+// The paths on which a test for NaN, after the backward pass, leaves out the step.
+static Guard skipped_for_nan(Trace *trace, const Event *backward, const Event *step) {
+  Guards *guards = trace->guards;
+  Guard finite = guard_keep(guards, guard_simplify(guards, step->guard, backward->guard), DEPENDS_FINITE);
+  return guard_and(guards, guard_not(finite), backward->guard);
+}
+
+static void check_skipped_step(Trace *trace, Findings *out, const Cycle *first, const Cycle *cycle) {
+  Guards *guards = trace->guards;
+  const Event *spoilt = backward_for_step(trace, first), *next = backward_for_step(trace, cycle);
+  if (!spoilt || !next || !accumulates(spoilt) || spoilt->pass != first->step->pass) return;
+  Guard skipped = guard_and(guards, skipped_for_nan(trace, spoilt, first->step), next->guard);
+  if (skipped == GUARD_NEVER) return;
+  bool clears_otherwise = false;
+  for (unsigned i = spoilt->index; i < next->index; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind != EVENT_CLEAR && event->kind != EVENT_SCALE) continue;
+    if (guard_meets(guards, event->guard, skipped)) return;
+    clears_otherwise |= event->kind == EVENT_CLEAR;
+  }
+  Claim claim = {.paths = skipped, .at_most = SEVERITY_WARNING};
+  Question cleared = {EFFECT_FILL, cycle->step->subject, cycle->models, .after = spoilt, .before = next};
+  if (!clears_otherwise || !claim_lacks(trace, &claim, cleared)) return;
+  Finding *finding =
+      claim_report(trace, out, &claim, trace_test_before(trace, first->step, DEPENDS_FINITE),
+                   "a step that is skipped for NaN leaves it in the gradients, so no later step is sound");
+  if (!finding) return;
+  finding->label = "this skips the clearing as well";
+  finding->help = "call the optimizer's `zero_grad()` where the step is skipped too";
+  findings_note(out, finding, next->place, "this adds to the gradients that are there");
+}
+
 static bool clears_all(const Cycle *cycle, const Event *clear) {
   if (clear->subject == cycle->step->subject) return true;
   for (unsigned i = 0; i < cycle->models.count; i++)
@@ -203,6 +235,8 @@ static void check(Trace *trace, Findings *out) {
     if (cycle->previous) check_never_cleared(trace, out, cycle);
     check_cleared_too_early(trace, out, cycle);
     if (cycle->previous) check_left_by_another(trace, out, cycle);
+    for (unsigned j = 0; j < i; j++)
+      if (cycles->list.items[j].step == cycle->previous) check_skipped_step(trace, out, &cycles->list.items[j], cycle);
     for (unsigned j = 0; j < cycle->events.count; j++)
       if (accumulates(cycle->events.items[j])) check_cleared_in_each_pass(trace, out, cycle, cycle->events.items[j]);
   }

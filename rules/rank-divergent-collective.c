@@ -64,6 +64,7 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
   Claim claim = {.paths = guard, .at_most = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING, .left_out = others};
   // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
   claim.cause = trace_parting(trace, call, others);
+  if (by == BY_CHANCE) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = call, .paths = GUARD_ALWAYS});
   // So far down in a library, its real callers may well never come to it.
   enum { FAR = 3 };
   if (call->run && claim.cause.source && calls_below(call, claim.cause) >= FAR) claim.at_most = SEVERITY_ADVICE;
@@ -71,11 +72,10 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
     claim_assume(trace, &claim, call->other->made_at, "assuming a launch with the engine that it configures here");
   Finding *finding = claim_report(
       trace, out, &claim, call->place,
-      arena_format(out->arena,
-                   by == BY_RANK   ? "the job hangs: only some ranks reach this %s"
-                   : by == BY_DATA ? "the job can hang: each rank's own data decides whether it reaches this %s"
-                                   : "the job can hang: each rank's own clock decides whether it reaches this %s",
-                   name_of_call(call)));
+      by == BY_RANK
+          ? arena_format(out->arena, "the job hangs: only some ranks reach this %s", name_of_call(call))
+          : arena_format(out->arena, "the job can hang: each rank's own %s decides whether it reaches this %s",
+                         parting_word(by), name_of_call(call)));
   if (!finding) return;
   finding->label = "it waits for every rank";
   finding->help = by == BY_RANK ? "make this call on every rank" : "reduce the value over ranks before testing it";
@@ -128,6 +128,7 @@ static void check_exit(Trace *trace, Findings *out, const Exit *exit) {
                  .at_most = SEVERITY_WARNING,
                  .cause = exit->place,
                  .needs_several_ranks = true};
+  if (by == BY_CHANCE) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = call, .paths = GUARD_ALWAYS});
   Finding *finding =
       claim_report(trace, out, &claim, call->place,
                    arena_format(out->arena, "the job hangs once a rank leaves alone: the others wait in this %s",
@@ -136,9 +137,9 @@ static void check_exit(Trace *trace, Findings *out, const Exit *exit) {
   finding->label = "it waits for every rank";
   finding->help = "let one rank decide and broadcast its answer, or reduce the flag over ranks";
   findings_note(out, finding, exit->place,
-                by == BY_RANK   ? "only some ranks leave here"
-                : by == BY_DATA ? "each rank's own data decides whether it leaves here"
-                                : "each rank's own clock decides whether it leaves here");
+                by == BY_RANK
+                    ? "only some ranks leave here"
+                    : arena_format(out->arena, "each rank's own %s decides whether it leaves here", parting_word(by)));
 }
 
 static void check_handler(Trace *trace, Findings *out, const Handler *handler) {
@@ -156,6 +157,20 @@ static void check_handler(Trace *trace, Findings *out, const Handler *handler) {
   finding->label = "it waits for every rank";
   finding->help = "let the exception end the job, or reduce a flag so that all ranks skip the batch";
   findings_note(out, finding, handler->place, "the rank goes on from here");
+}
+
+static void check_race(Trace *trace, Findings *out, const Event *asked) {
+  const Event *call = call_missed_by_latecomer(trace, asked);
+  if (!call) return;
+  Claim claim = {.paths = call->guard, .at_most = SEVERITY_WARNING, .cause = asked->place, .needs_several_ranks = true};
+  Finding *finding = claim_report(
+      trace, out, &claim, call->place,
+      arena_format(out->arena, "the job can hang: a rank that comes late finds the file, and skips this %s",
+                   name_of_call(call)));
+  if (!finding) return;
+  finding->label = "it waits for every rank";
+  finding->help = "make this call outside the test of the file";
+  findings_note(out, finding, asked->place, "a faster rank makes the file after this test");
 }
 
 // As in `for ranks in teams: if rank in ranks: new_group(ranks)`. No other call can answer it.
@@ -194,6 +209,9 @@ static void check(Trace *trace, Findings *out) {
       check_in_group(trace, out, call, group);
     else
       check_call(trace, out, call, call->guard);
+  }
+  EACH_EVENT(file, trace, EVENT_FILE) {
+    if (file->how == HOW_ASK) check_race(trace, out, file);
   }
   for (unsigned i = 0; i < trace->exits.count; i++) check_exit(trace, out, &trace->exits.items[i]);
   for (unsigned i = 0; i < trace->handlers.count; i++) check_handler(trace, out, &trace->handlers.items[i]);

@@ -124,6 +124,22 @@ static bool check_repeat(Trace *trace, Findings *out, const Event *first, const 
   return true;
 }
 
+static void check_made_anew(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *call = stepping_call(trace, cycle->step);
+  const Event *earlier = cycle->previous ? stepping_call(trace, cycle->previous) : NULL;
+  if (!call || !earlier || !call->subject || !earlier->subject || !call->pass || !earlier->pass ||
+      call->pass->loop != earlier->pass->loop || call->subject->id <= call->pass->things ||
+      !call->subject->constructed || !place_same(call->subject->made_at, earlier->subject->made_at))
+    return;
+  Claim claim = {.paths = both(trace, call, earlier), .at_most = SEVERITY_WARNING, .cause = call->subject->made_at};
+  Finding *finding =
+      claim_report(trace, out, &claim, call->subject->made_at,
+                   "the loss scale never adapts, so every step is skipped once its first value is too large");
+  if (!finding) return;
+  finding->label = "a new scaler for each step";
+  finding->help = "make the scaler once, before the loop";
+}
+
 static void check_never_scaled(Trace *trace, Findings *out, const Event *step) {
   Claim claim = {.paths = step->guard, .at_most = SEVERITY_WARNING};
   claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, step->subject, .before = step});
@@ -140,7 +156,10 @@ static void check(Trace *trace, Findings *out) {
   }
   if (!trace->of_kind[EVENT_LOSS_SCALE].count) return;
   const struct Cycles *cycles = trace_cycles(trace);
-  for (unsigned i = 0; i < cycles->list.count; i++) check_cycle(trace, out, &cycles->list.items[i]);
+  for (unsigned i = 0; i < cycles->list.count; i++) {
+    check_cycle(trace, out, &cycles->list.items[i]);
+    check_made_anew(trace, out, &cycles->list.items[i]);
+  }
   EACH_EVENT(again, trace, EVENT_LOSS_SCALE) {
     EACH_EVENT(first, trace, EVENT_LOSS_SCALE) {
       if (first == again || !again->other || is_call(again, HOW_SCALE)) break;

@@ -1,5 +1,6 @@
 #include "rules/claim.h"
 #include "trace/cycle.h"
+#include "trace/parting.h"
 #include "trace/schedule.h"
 
 // Advances over length, as powers of W, of A, and of the steps in an epoch.
@@ -147,6 +148,77 @@ static void check_advanced(Trace *trace, Findings *out, const Event *schedule, c
   findings_note(out, finding, step->place, "the optimizer steps here");
 }
 
+// Two statements, each of which would advance it as often as its length says.
+static void check_advanced_twice(Trace *trace, Findings *out, const Event *schedule, const Event *step,
+                                 Courses courses) {
+  const Event *fitting = NULL;
+  for (unsigned i = 0; i < courses.count; i++) {
+    const Event *advance = courses.items[i].advance;
+    Mismatch mismatch = mismatch_of(trace, &courses.items[i], schedule, step);
+    if (!mismatch.known || is_wrong(mismatch) || advance->how) continue;
+    if (fitting && !event_same_site(fitting, advance) && fitting->pass == advance->pass &&
+        fitting->guard == advance->guard) {
+      Finding *finding =
+          report_on(trace, out, guard_and(trace->guards, schedule->guard, courses.items[i].guard), advance->place,
+                    "the schedule ends 2 times too early, and the rest of the run is past its end");
+      if (!finding) return;
+      finding->label = "it advances a second time";
+      finding->help = "remove one of the two";
+      findings_note(out, finding, fitting->place, "it advances here already");
+      return;
+    }
+    fitting = advance;
+  }
+}
+
+// Its milestones count epochs, and the engine takes each call for one step of every rank.
+static void check_milestones(Trace *trace, Findings *out, const Event *schedule, const Event *step, Courses courses) {
+  const Event *advance = courses.count == 1 ? courses.items[0].advance : NULL;
+  bool has_milestones = schedule->how == HOW_EXPONENTIAL || schedule->word == name_of("stepwise");
+  if (!advance || !has_milestones || schedule->depends & DEPENDS_WORLD || advance->how || !advance->amount ||
+      advance->amount->role != ROLE_WORLD || !advance->pass || pass_within(advance->pass, step->pass))
+    return;
+  Claim claim = claim_on(guard_and(trace->guards, schedule->guard, advance->guard));
+  claim.needs_several_ranks = true;
+  claim.cause = schedule->place;
+  Finding *finding = claim_report(trace, out, &claim, schedule->place, "the rate falls W times too early, for W ranks");
+  if (!finding) return;
+  finding->label = "this counts epochs";
+  finding->help = "do not prepare it, or pass `step_scheduler_with_optimizer=False`";
+  findings_note(out, finding, advance->place, "once it is prepared, each of these calls advances it W times");
+}
+
+// The first advance, if some ranks make none and nothing is sent to them afterwards; or NULL.
+static const Event *advance_of_some_ranks(Trace *trace, const Event *schedule, Guard *others) {
+  const Event *first = NULL;
+  *others = GUARD_ALWAYS;
+  EACH_EVENT(advance, trace, EVENT_ADVANCE) {
+    if (!advance->subject || !place_same(advance->subject->made_at, schedule->subject->made_at)) continue;
+    *others = guard_and(trace->guards, *others, ranks_left_out(trace, advance->guard, BY_RANK));
+    if (*others == GUARD_NEVER) return NULL;
+    if (!first && advance->subject == schedule->subject && advance->pass) first = advance;
+  }
+  return first && !event_precedes_a_broadcast(trace, first) ? first : NULL;
+}
+
+static void check_every_rank(Trace *trace, Findings *out, const Event *schedule, const Event *step) {
+  Guard others;
+  const Event *advance = advance_of_some_ranks(trace, schedule, &others);
+  if (!advance || ranks_left_out(trace, step->guard, BY_RANK) != GUARD_NEVER) return;
+  Claim claim = claim_on(guard_and(trace->guards, advance->guard, trace_trains_together(trace, advance->run)));
+  claim.left_out = others;
+  claim.needs_several_ranks = true;
+  claim.cause = advance->place;
+  claim_lacks(trace, &claim, (Question){EFFECT_ADVANCE, schedule->subject, .after = schedule, .paths = others});
+  Finding *finding =
+      claim_report(trace, out, &claim, advance->place,
+                   "only some ranks advance the schedule, so their rates differ and the replicas drift apart");
+  if (!finding) return;
+  finding->label = "under a test of the rank";
+  finding->help = "advance it on every rank";
+  findings_note(out, finding, trace_parting(trace, advance, others), "the ranks part ways here");
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
     const Event *step = schedule->how == HOW_CONSTANT ? NULL : schedule_step(trace, schedule);
@@ -154,8 +226,12 @@ static void check(Trace *trace, Findings *out) {
     Courses courses = schedule_courses(trace, schedule);
     if (!courses.count)
       check_advanced(trace, out, schedule, step);
-    else if (schedule->amount && schedule->how != HOW_CYCLIC)
-      check_length(trace, out, schedule, step, courses);
+    else
+      check_every_rank(trace, out, schedule, step);
+    check_milestones(trace, out, schedule, step, courses);
+    if (!schedule->amount || schedule->how == HOW_CYCLIC) continue;
+    check_length(trace, out, schedule, step, courses);
+    check_advanced_twice(trace, out, schedule, step, courses);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "rules/claim.h"
 #include "rules/fixes.h"
 #include "trace/mode.h"
+#include "trace/parting.h"
 
 // How a forward pass came to be in eval mode.
 typedef struct {
@@ -47,6 +48,18 @@ static bool undoes_own_eval(Trace *trace, const Event *train) {
   return false;
 }
 
+// Those of the paths on which this `train()` is for other ranks, and the `eval()` before it for all.
+static Guard ranks_left_in_eval_mode(Trace *trace, const Thing *model, const Event *train, Guard paths) {
+  Guard others = guard_and(trace->guards, paths, ranks_left_out(trace, train->guard, BY_RANK));
+  ModeHistory history = mode_history(trace, model, train->index, train->run);
+  if (others == GUARD_NEVER || !mode_history_next(&history)) return GUARD_NEVER;
+  const Event *eval = history.event;
+  bool is_for_all = history.whole && eval->when == GUARD_NEVER && eval->calls == train->calls &&
+                    guard_implies(trace->guards, train->guard, eval->guard) &&
+                    !(guard_depends(trace->guards, eval->guard) & DEPENDS_DIVERGES);
+  return is_for_all ? others : GUARD_NEVER;
+}
+
 static Cause cause_before(Trace *trace, const Thing *model, const Event *until, Guard open) {
   Guards *guards = trace->guards;
   ModeHistory history = mode_history(trace, model, until->index, until->run);
@@ -57,6 +70,11 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
     if (here == GUARD_NEVER) continue;
     if (latest.eval && !(event->pass && pass_within(latest.eval->pass, event->pass))) break;
     if (guard_meets(guards, here, event->when)) {
+      Guard others = ranks_left_in_eval_mode(trace, model, event, open);
+      if (others != GUARD_NEVER) {
+        open = others;
+        continue;
+      }
       // Any other condition on `train()` may be linked to the one on `eval()`.
       if (!event_is_rare(trace, event, open) && !(history.whole && undoes_own_eval(trace, event))) break;
       open = guard_without(guards, open, here);

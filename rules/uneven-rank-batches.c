@@ -20,7 +20,7 @@ static bool may_end_earlier(const Trace *trace, const Loop *loop) {
 // BY_DATA or BY_CLOCK, where that decides the test of a `while`; else 0.
 static unsigned own_reason_to_end(Trace *trace, const Loop *loop) {
   unsigned by = loop->depends & DEPENDS_DIVERGES ? parting_reason(trace, loop->test) : 0;
-  return by == BY_RANK ? 0 : by;
+  return by == BY_DATA || by == BY_CLOCK ? by : 0;
 }
 
 static void check_call(Trace *trace, Findings *out, const Event *call) {

@@ -19,6 +19,7 @@ static bool is_ever_agreed(Trace *trace, const Event *steer) {
 
 static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
   if (!is_own(trace, steer) || is_ever_agreed(trace, steer)) return;
+  if (!steer->how && event_precedes_a_broadcast(trace, steer)) return;
   Claim claim = claim_on(guard_and(trace->guards, steer->guard, trace_trains_together(trace, steer->run)));
   claim.needs_several_ranks = true;
   Finding *finding = claim_report(

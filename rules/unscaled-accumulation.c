@@ -155,12 +155,27 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
   fix_accumulation((Repair){trace, out, finding}, backward, passes);
 }
 
+// An engine counts the calls of its `step`, and the program leaves out all but one in A of them.
+static void check_counted_twice(Trace *trace, Findings *out, const Event *backward, const Event *step) {
+  if (!backward->ledger || !backward->ledger->count || !step->subject->is_network) return;
+  const Entry *division = factor_of(&backward->ledger->terms[0], NULL).accumulation;
+  Accumulation accumulation = division ? accumulation_of(trace, backward, step) : (Accumulation){0};
+  if (!accumulation.passes || !number_same(accumulation.passes, division->amount)) return;
+  Finding *finding = report_on(trace, out, step->guard, step->place,
+                               "each gradient is A times too large: the engine takes a step after A*A passes");
+  if (!finding) return;
+  finding->label = "the engine itself skips all but one in A of these calls";
+  finding->help = "call its `step()` after every backward pass";
+  findings_note(out, finding, backward->place, "it divides this loss by A");
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];
     for (unsigned j = 0; j < cycle->events.count; j++) {
       const Event *event = cycle->events.items[j];
+      if (event->kind == EVENT_BACKWARD) check_counted_twice(trace, out, event, cycle->step);
       if (event->kind == EVENT_BACKWARD && event->how == HOW_ACCUMULATES &&
           guard_meets(trace->guards, event->guard, cycle->step->guard))
         check_backward(trace, out, cycle, event);

@@ -79,6 +79,10 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   if (!finding) return;
   finding->label = is_shuffled && !is_unseeded ? "not sharded, and shuffled with one seed on all ranks" : "not sharded";
   finding->help = "give each rank its own part, as with a `DistributedSampler`";
+  if (sweep->other) {
+    finding->label = "its sampler takes the shard of rank 0 on every rank";
+    finding->help = "give the sampler this process's rank";
+  }
   if (ignores_index) {
     finding->label = "its data set ignores the index, and draws with one seed on all ranks";
     finding->help = "add the rank to the seed";

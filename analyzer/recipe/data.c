@@ -15,7 +15,7 @@ static bool covers(Study *study, Guard cover, const Event *draw) {
 static Guard swept_in(Study *study, const Event *draw) {
   Guard swept = GUARD_NEVER;
   EACH_EVENT(sweep, study->trace, EVENT_SWEEP) {
-    if (sweep->subject == draw->subject && goes_with(study, sweep, draw))
+    if (sweep->subject == draw->subject && !sweep->other && goes_with(study, sweep, draw))
       swept = guard_or(study->trace->guards, swept, study_launches(study, sweep->guard));
   }
   return swept;

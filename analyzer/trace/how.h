@@ -20,6 +20,7 @@ typedef enum {
   HOW_SEEDED,
   HOW_SHUFFLED,
   HOW_INFERRED,
+  HOW_REPLAYED,
   // set_mode, load and initialize
   HOW_LOADED,
   HOW_RESTORED,

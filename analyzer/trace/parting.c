@@ -2,8 +2,10 @@
 
 Guard ranks_left_out(Trace *trace, Guard guard, unsigned by) { return guard_not(guard_keep(trace->guards, guard, by)); }
 
+const char *parting_word(unsigned by) { return by == BY_DATA ? "data" : by == BY_CLOCK ? "clock" : "random draw"; }
+
 unsigned parting_reason(Trace *trace, Guard guard) {
-  static const unsigned reasons[] = {BY_RANK, BY_DATA, BY_CLOCK};
+  static const unsigned reasons[] = {BY_RANK, BY_DATA, BY_CLOCK, BY_CHANCE};
   for (unsigned i = 0; i < COUNT_OF(reasons); i++)
     if (ranks_left_out(trace, guard, reasons[i]) != GUARD_NEVER) return reasons[i];
   return 0;
@@ -75,6 +77,41 @@ const Event *call_missed_in(Trace *trace, const Handler *handler) {
     if (may_answer && guard_meets(trace->guards, event->guard, handler->caught)) return NULL;
   }
   return trains ? missed : NULL;
+}
+
+// The other branch may hold the same call.
+static bool answered_where_found(Trace *trace, const Event *call, Guard found) {
+  EACH_EVENT(other, trace, EVENT_COLLECTIVE) {
+    if (other->word == call->word && guard_implies(trace->guards, other->guard, found)) return true;
+  }
+  return false;
+}
+
+const Event *call_missed_by_latecomer(Trace *trace, const Event *asked) {
+  Guards *guards = trace->guards;
+  const Thing *path = asked->amount;
+  if (!path || path->depends & (DEPENDS_RANK | DEPENDS_ENTROPY | DEPENDS_CLOCK) || asked->when <= GUARD_ALWAYS)
+    return NULL;
+  Guard found = guard_and(guards, asked->guard, asked->when);
+  const Event *made = NULL;
+  for (unsigned i = asked->index + 1; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    bool is_skipped = statement_within(event->statement, asked->statement) && !guard_meets(guards, event->guard, found);
+    // A pass of a model takes long enough for the others to come.
+    if (!is_skipped || (event->kind == EVENT_FORWARD && !made)) return NULL;
+    if ((event->kind == EVENT_FILE || event->kind == EVENT_SAVE) && !event->how && event->amount == path) made = event;
+    if (event->kind == EVENT_COLLECTIVE && !event->subject && !parting_reason(trace, event->guard))
+      return made && !answered_where_found(trace, event, found) ? event : NULL;
+  }
+  return NULL;
+}
+
+bool event_precedes_a_broadcast(const Trace *trace, const Event *event) {
+  EACH_EVENT(call, trace, EVENT_COLLECTIVE) {
+    if (call->how == HOW_BROADCAST && call->index > event->index && event->pass && pass_within(call->pass, event->pass))
+      return true;
+  }
+  return false;
 }
 
 const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things owners, const Event *step) {

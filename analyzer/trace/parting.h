@@ -8,7 +8,11 @@ enum {
   BY_RANK = DEPENDS_DIVERGES | DEPENDS_RANK,
   BY_DATA = DEPENDS_DIVERGES | DEPENDS_SHARD,
   BY_CLOCK = DEPENDS_DIVERGES | DEPENDS_CLOCK,
+  BY_CHANCE = DEPENDS_DIVERGES | DEPENDS_ENTROPY,
 };
+
+// What follows "each rank's own" in a message, for any of them but BY_RANK.
+const char *parting_word(unsigned by);
 
 // The ranks that never get to the guard's paths for this reason, however the program is configured.
 Guard ranks_left_out(Trace *trace, Guard guard, unsigned by);
@@ -22,5 +26,9 @@ const Event *call_missed_after(Trace *trace, const Exit *exit);
 // The call that a rank skips if it comes to this handler, where nothing makes up for it; or NULL.
 const Event *call_missed_in(Trace *trace, const Handler *handler);
 
+// The call that a late rank skips, since it finds the file that the first one makes under this test; or NULL.
+const Event *call_missed_by_latecomer(Trace *trace, const Event *asked);
+// Whether one rank sends something to the others later in the same pass, which may be what this event has set.
+bool event_precedes_a_broadcast(const Trace *trace, const Event *event);
 // The last EVENT_LOAD or EVENT_RESTORE of one of the owners before the step, if some ranks step without it; or NULL.
 const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things owners, const Event *step);

@@ -45,7 +45,8 @@ typedef enum {
   EVENT_CLEAR,       // the gradients of `subject`, or else those in `origins`, are thrown away
   EVENT_CLIP,        // the gradients in `origins` are clipped at `amount`; `subject` is the engine that does it
   EVENT_LOSS_SCALE,  // the loss scaler `subject`, which is on where `when` holds, works for the optimizer `other`
-  EVENT_SWEEP,       // `subject` goes through all of its data, in the order that the seed `amount` decides
+  EVENT_SWEEP,       // `subject` goes through all of its data, in the order that the seed `amount` decides;
+                     // or through the one shard that the sampler `other` gives every rank
   EVENT_PERMUTE,     // something is put in the order that the seed `amount` decides
   EVENT_IDENTIFY,    // the rank `amount` names this process, as one of `other`
   EVENT_NORMALIZE,   // `subject` normalises over its batch
@@ -67,6 +68,7 @@ typedef enum {
   EVENT_SAMPLE,      // random numbers are drawn from the seed `amount`, or with the key `subject`
   EVENT_FORK,        // each of the `amount` workers of the loader `subject` gets a copy of the data set `other`
   EVENT_JOIN,        // no rank's own number of batches ends a loop any more
+  EVENT_FILE,        // the path `amount` is made; or is asked for, and is there where `when` holds
   EVENT_UNSEEN_CALL, // code that we cannot see runs on some ranks, and may hold the collective that the others are in
   EVENT_WATCH,       // a bystander gets `subject`, and may set its learning rate or weights
   EVENT_ESCAPE,      // code that we cannot see gets `subject`
@@ -194,6 +196,8 @@ typedef struct {
 typedef struct {
   Guard test;
   const Thing *length;
+  const Thing *count; // where the test holds unless this is a multiple of the length; or NULL
+  const Pass *pass;
 } Period;
 
 // A condition that compares a counter with a number.

@@ -198,6 +198,7 @@ class Accelerator(PartialState):
             return thing if isinstance(thing, _Prepared) else self._wrapped(thing)
         elif isinstance(thing, DataLoader):
             rl.shard(thing, (thing.dataset, _own_order(thing)), other=thing)
+            thing._engine = lambda: self
             if rl.is_seen(thing.batch_sampler):
                 # The one that deals out the batches keeps the user's under this name.
                 thing.batch_sampler.batch_sampler = thing.batch_sampler

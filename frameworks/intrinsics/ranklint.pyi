@@ -25,7 +25,7 @@ class _Event(Protocol):
 # program splits each batch over them itself.
 world: _Event
 shard: _Event  # "slice" where it is done by hand, "automatic"; `other` may hold a sampler that shards already
-shuffle: _Event  # "in place"; "copied" for a sampler that `set_epoch` cannot reach
+shuffle: _Event  # "in place"; "copied" for a sampler that `set_epoch` cannot reach; "replayed" from a cache
 draw: _Event  # returns the batch
 # "loaded", "restored", "unknown", "copied" (from `other`); for a mode that each call sets, "argument" or "default".
 set_mode: _Event
@@ -60,7 +60,7 @@ normalize: _Event  # "synchronised", "converted"
 steer: _Event  # "stop" for when to stop, "best" for which checkpoint to keep
 save: _Event  # "sharded" where each rank writes its part into that folder
 tape: _Event  # "start", "stop", "ask"
-hazard: _Event  # "autocast"; "scale" for a step in float16 with no loss scale
+hazard: _Event  # "autocast"; "scale" for a step in float16 with no loss scale; "empty" for a clip of no parameters
 disband: _Event
 escape: _Event  # with no subject: "anything", "gradients"
 schedule: _Event  # its shape; "constant", "cyclic", "plateau" and "exponential" have no length
@@ -74,6 +74,7 @@ buffer: _Event  # "transient" where no checkpoint holds it; "read" where all are
 sample: _Event  # "seed" where the key is made
 fork: _Event  # "copied" where each yields all of it, "seeded" where each inherits one generator
 join: _Event
+file: _Event  # "ask" for a test of its existence
 
 def mark(value: Value, origin: Value) -> Value:
     """Makes the events behind `origin` origins of the value too, and returns the value."""
@@ -312,6 +313,13 @@ def is_rank_slice(value: Value) -> bool:
 def ends_unevenly(stream: Value) -> bool:
     """Whether its items are dealt out by rank, and then end. It is run aside."""
 
+def use_up(parameters: Value) -> bool:
+    """They are iterated here. Says whether they are a generator that has nothing left."""
+
+def has_modes() -> bool:
+    """Whether any network's mode has been set so far."""
+
+def in_loop() -> bool: ...
 def in_forward() -> bool: ...
 def recording() -> bool:
     """Whether autograd is on."""
@@ -410,6 +418,9 @@ def hand_to_ranks(value: Value) -> None:
 
 def chance_of(seed: Value) -> Value:
     """A random number, which differs from rank to rank if the seed does."""
+
+def coin_of(seed: Value) -> Value:
+    """The same for a number that may be compared with a probability, which then parts the ranks."""
 
 def has_started(starter: str) -> Value:
     """Whether several ranks run by now. They do, unless the script itself calls `starter`, and not on this path."""

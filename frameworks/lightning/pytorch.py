@@ -134,6 +134,10 @@ class LightningModule(Module, _Hyperparameters):
 
     def log_dict(self, dictionary: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.log(None if rl.is_seen(dictionary) else rl.derive(), rl.derive(), *args, **kwargs)
+        if rl.is_seen(self.trainer) and _is_dict(dictionary) and not rl.recording():
+            for name, value in dictionary.items():
+                if rl.known(name):
+                    self.trainer._metrics[name] = rl.agreed(value) if kwargs.get("sync_dist") else rl.derive(value)
 
     def all_gather(self, data: rl.Value, group: rl.Value = None, sync_grads: rl.Value = False) -> rl.Value:
         return self.trainer.all_gather(data, group)
@@ -319,6 +323,8 @@ class Trainer(_Ranks):
             loss = rl.per_accumulation(loss, passes)
         if self._scales:
             loss = rl.mark(rl.own_copy(loss), rl.loss_scale(self, other=self, how="scale"))
+        if self._is_distributed:
+            rl.collective(None, how="backward")
         rl.backward(None, loss)
         self._tell("on_after_backward")
         if self._scales:
@@ -396,7 +402,8 @@ class Trainer(_Ranks):
         # Older releases put the whole model in train mode, and newer ones leave each part as it is.
         version = rl.version("lightning") or rl.version("pytorch_lightning")
         if version is None:
-            rl.set_mode(model, when=rl.setting(), how="unknown")
+            if rl.has_modes() or rl.mentions(model, "def train(|eval(|freeze("):
+                rl.set_mode(model, when=rl.setting(), how="unknown")
         elif version < _KEEPS_MODES_SINCE:
             model.train()
         for hook in ("on_fit_start", "on_train_start", "on_train_epoch_start"):

@@ -66,7 +66,7 @@ def _sample(kwargs: rl.Value) -> rl.Value:
 def randn(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
     # Of a global batch, each rank takes its part.
     sample = None if rl.has_world_size(size) else _sample(kwargs)
-    return rl.sized(rl.derive(size, kwargs, rl.chance_of(default_generator._source), sample), size)
+    return rl.sized(rl.derive(size, kwargs, rl.coin_of(default_generator._source), sample), size)
 
 
 rand = randn

@@ -62,6 +62,24 @@ class _State:
         self.global_step = self.epoch = rl.counter()
 
 
+class _Control:
+    """What a callback asks of the `Trainer`. Each rank has its own, and nothing compares them."""
+
+    @property
+    def should_training_stop(self) -> rl.Value:
+        return rl.derive()
+
+    @should_training_stop.setter
+    def should_training_stop(self, wish: rl.Value) -> None:
+        if wish:
+            rl.collective(None, how="request to the `Trainer`, which all ranks must make")
+
+    should_epoch_stop = should_evaluate = should_training_stop
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.derive()
+
+
 class Trainer:
     use_apex = False
     loss_is_scaled_for_ga: rl.Value = None
@@ -141,7 +159,7 @@ class Trainer:
     def _tell(self, hook: rl.Value) -> None:
         for callback in self._callbacks:
             if rl.is_closed(callback) and hasattr(callback, hook):
-                getattr(callback, hook)(self.args, self.state, rl.derive(), model=self.model)
+                getattr(callback, hook)(self.args, self.state, _Control(), model=self.model)
 
     def is_world_process_zero(self) -> rl.Value:
         return self.state.is_world_process_zero

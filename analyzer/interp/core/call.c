@@ -158,6 +158,7 @@ static Value *call_function(Machine *m, Value *function, Value *receiver, const 
   if (!receiver && function->closure.scope->kind == SCOPE_CLASS) receiver = argument(arguments, 0, NULL);
   if (!code->is_generator) return run_to_result(m, function, scope, receiver, arguments, purpose);
   Value *generator = value_new(m, VALUE_GENERATOR);
+  generator->pass = m->pass;
   generator->generator = NEW(m->arena, Generator);
   *generator->generator = (Generator){.function = function, .scope = scope, .receiver = receiver, .purpose = purpose};
   return generator;

@@ -35,7 +35,7 @@ static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool dif
   if (named & NAMES_BACK_END) depends |= DEPENDS_BACK_END;
   Guard atom = guard_atom(m->guards, depends);
   if (differs && value->thing.operation == '%' && depends & DEPENDS_LOOP)
-    PUSH(m->arena, m->trace->periods, ((Period){atom, value->thing.operands[1]}));
+    PUSH(m->arena, m->trace->periods, ((Period){.test = atom, .length = value->thing.operands[1], .pass = m->pass}));
   return atom;
 }
 
@@ -64,7 +64,26 @@ static void note_period(Machine *m, Guard test, const Value *counter, const Valu
   const Thing *length = counter->thing.operation == '%'                  ? counter->thing.operands[1]
                         : thing_named(&other->thing, NAMES_ACCUMULATION) ? &other->thing
                                                                          : NULL;
-  if (length) PUSH(m->arena, m->trace->periods, ((Period){test, length}));
+  if (length) PUSH(m->arena, m->trace->periods, ((Period){.test = test, .length = length, .pass = m->pass}));
+}
+
+static bool is_successor(const Thing *next, const Thing *count) {
+  return next->arithmetic == '+' && next->operands[0] == count && next->operands[1]->is_constant &&
+         next->operands[1]->constant == 1;
+}
+
+// For a remainder such as `(i + 1) % A`, where the one of `i` is 0, and the other way round.
+static Guard neighbour_is_zero(Machine *m, const Value *remainder) {
+  const Thing *own = &remainder->thing, *count = own->operands[0], *length = own->operands[1];
+  if (own->operation != '%' || !(own->depends & DEPENDS_LOOP) || !thing_named(length, NAMES_ACCUMULATION))
+    return GUARD_NEVER;
+  for (unsigned i = m->trace->periods.count; i-- && m->trace->periods.items[i].pass == m->pass;) {
+    const Period *period = &m->trace->periods.items[i];
+    if (period->count && period->length == length &&
+        (is_successor(count, period->count) || is_successor(period->count, count)))
+      return guard_not(period->test);
+  }
+  return GUARD_NEVER;
 }
 
 Guard open_question(Machine *m, Value *value, const void *topic) {
@@ -72,6 +91,8 @@ Guard open_question(Machine *m, Value *value, const void *topic) {
   const Guard *known = map_get(&facts_of(m, value)->answers, topic);
   bool is_setting = value->kind == VALUE_OPAQUE && value->thing.depends;
   if (known) return *known;
+  // We ask about more than one pass for each step, so no two neighbours are both multiples of that number.
+  Guard implied = topic == topic_truth ? neighbour_is_zero(m, value) : GUARD_NEVER;
   Guard atom = topic == topic_truth && value->is_own_length
                    ? guard_atom(m->guards, value->thing.depends | DEPENDS_SHARD | DEPENDS_DIVERGES)
                    : new_atom(m, value, is_setting ? 0 : DEPENDS_UNSEEN, topic == topic_truth);
@@ -79,6 +100,11 @@ Guard open_question(Machine *m, Value *value, const void *topic) {
     PUSH(m->arena, m->trace->rank_tests, ((RankTest){&value->thing, atom}));
   if (topic == topic_truth || topic == topic_none)
     noted(m, atom, topic == topic_truth ? TEST_TRUTH : TEST_NONE, value, NULL);
+  if (topic == topic_truth && value->thing.operation == '%' && value->thing.depends & DEPENDS_LOOP &&
+      !value->is_own_length) {
+    m->trace->periods.items[m->trace->periods.count - 1].count = value->thing.operands[0];
+  }
+  atom = guard_or(m->guards, atom, implied);
   return answer(m, value, topic, atom);
 }
 
@@ -207,9 +233,11 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
     Inputs inputs = {0};
     inputs_add(m, &inputs, a);
     inputs_add(m, &inputs, b);
-    bool is_timed = op == OP_LESS && inputs.depends & DEPENDS_CLOCK;
-    *known = value_bool(m, is_timed ? guard_atom(m->guards, inputs.depends | DEPENDS_DIVERGES)
-                                    : new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
+    // A seed that holds the rank makes a draw the rank's own, but no test of the rank.
+    if (op == OP_LESS && inputs.depends & DEPENDS_ENTROPY) inputs.depends &= ~(unsigned)DEPENDS_RANK;
+    bool is_own = op == OP_LESS && inputs.depends & (DEPENDS_CLOCK | DEPENDS_ENTROPY);
+    *known = value_bool(m, is_own ? guard_atom(m->guards, inputs.depends | DEPENDS_DIVERGES)
+                                  : new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
     note_limit(m, (*known)->truth, a, b);
     note_limit(m, (*known)->truth, b, a);
     if (op != OP_IN) noted(m, (*known)->truth, op == OP_LESS ? TEST_LESS : TEST_EQUAL, a, b);
@@ -253,7 +281,8 @@ static Guard less_than_constant(Machine *m, Value *symbol, Value *constant, bool
   if (reversed && bound == 0 && side_road_is_negative(m, symbol))
     return guard_not(open_test(m, symbol, topic_of(m, "<=", constant), TEST_LESS, constant));
   if (reversed && bound == 0) return noted(m, truth_of(m, symbol), TEST_GREATER, symbol, constant);
-  if (symbol->thing.depends & DEPENDS_CLOCK && bound > 1)
+  if ((symbol->thing.depends & DEPENDS_CLOCK && bound > 1) ||
+      (symbol->thing.depends & DEPENDS_ENTROPY && bound > 0 && bound < 1))
     return reversed ? relation_of_symbols(m, OP_LESS, constant, symbol)
                     : relation_of_symbols(m, OP_LESS, symbol, constant);
   Guard test =

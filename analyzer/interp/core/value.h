@@ -164,6 +164,7 @@ struct Value {
   bool is_array : 1;                 // surely one tensor, and not a list of them
   bool is_view : 1;                  // a tensor with another shape, and so not None
   bool is_input : 1;                 // a forward pass has run on it
+  bool is_one_shot : 1;              // a network's parameters, as the generator that it gives
   bool is_gradient : 1;              // still proportional to the parameters' gradients
   Name constant_name;                // of a literal: see Node
   const char *pattern;               // of a text that we know in part: its constant pieces
@@ -172,7 +173,7 @@ struct Value {
   Origin *origins;
   Value *base;          // of a detached tensor: the one whose memory it shares
   Value *previous_item; // of the same unknown collection, which it does not equal
-  const Pass *pass;     // in which a list was made
+  const Pass *pass;     // in which a list, a generator or an event's result was made
   Value *factory;       // of a dict: what makes the entries that it lacks; of a property: its setter
   struct Facts *facts;
   const Arguments *made_with; // of what a call of an unknown class may have made

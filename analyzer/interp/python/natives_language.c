@@ -100,7 +100,8 @@ FOR_EACH_ALTERNATIVE(length) {
     size->is_roster_size = is_roster(m, first);
     return size;
   }
-  if (first->is_array || first->is_selection) return tensor_first_axis(m, first);
+  bool is_batch = first->is_input && first->thing.depends & DEPENDS_BATCH;
+  if (first->is_array || first->is_selection || is_batch) return tensor_first_axis(m, first);
   if (first->kind == VALUE_RANGE) return first->inner;
   Value *method = first->kind == VALUE_INSTANCE ? attribute_of_class(m, first, m->names.len) : NULL;
   if (method && class_is_model(first->class_)) return call_with(m, method, NULL, NULL);
@@ -134,6 +135,7 @@ NATIVE(next) { return iterator_next(m, native_argument(m, arguments, 0, NULL)); 
 
 FOR_EACH_ALTERNATIVE(to_list) {
   if (first->kind == VALUE_NONE) return list_new(m);
+  first->is_one_shot = false;
   if (first->kind == VALUE_OPAQUE) return first;
   Value *list = iterable_to_list(m, first);
   list->origins = first->origins;

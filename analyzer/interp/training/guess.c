@@ -174,6 +174,7 @@ static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *a
   inputs_add(m, &inputs, receiver);
   Value *result = unseen_from(m, inputs, arguments);
   escape(m, receiver, result);
+  note_parameters(m, result, arguments);
   note_rate(m, result, arguments);
   return result;
 }

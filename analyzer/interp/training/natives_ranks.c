@@ -234,7 +234,10 @@ static Value *agreed_value(Machine *m, Value *value) {
   return same;
 }
 
-NATIVE(chance_of) { return value_opaque(m, inputs_of(m, arguments).depends & (DEPENDS_RANK | DEPENDS_ENTROPY)); }
+NATIVE(chance_of) {
+  unsigned own = inputs_of(m, arguments).depends & (DEPENDS_RANK | DEPENDS_ENTROPY);
+  return value_opaque(m, own && variant ? own | DEPENDS_ENTROPY : own);
+}
 
 NATIVE(agreed) { return agreed_value(m, native_argument(m, arguments, 0, NULL)); }
 
@@ -355,7 +358,8 @@ const Native ranks_natives[] = {
     {"name", name, 0},
     {"declare_world", declare_world, 0},
     {"declare_rank", declare_rank, 0},
-    {"chance_of", chance_of, 0},
+    {"chance_of", chance_of, false},
+    {"coin_of", chance_of, true},
     {"agreed", agreed, 0},
     {"hand_to_ranks", hand_to_ranks, 0},
     {"own_flag", own_flag, 0},

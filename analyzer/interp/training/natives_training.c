@@ -117,6 +117,8 @@ Value *native_event(Machine *m, const Arguments *arguments, int variant) {
   if (event.kind == EVENT_DRAW && is_sharded(m, &subject->thing)) result->thing.depends |= DEPENDS_SHARD;
   result->form = FORM_SAMPLES;
   result->harmless = true;
+  result->is_one_shot = event.kind == EVENT_PARAMETERS && subject->kind == VALUE_INSTANCE;
+  result->pass = m->pass;
   record_each(m, event, parts, 0, &result->origins);
   if (event.kind == EVENT_BACKWARD && result->origins) value->backward = result->origins->event;
   if (event.kind == EVENT_BUFFER && parts[PART_OTHER]->kind == VALUE_OPAQUE && result->origins)
@@ -251,6 +253,16 @@ FOR_EACH_ALTERNATIVE(of_tokens) {
   return first;
 }
 
+FOR_EACH_ALTERNATIVE(use_up) {
+  // One that each pass makes anew may seem to last, where a long path has lost which of them is at hand.
+  bool lasts = !first->pass || (first->pass != m->pass && pass_within(m->pass, first->pass));
+  if (lasts && first->kind == VALUE_GENERATOR) return value_bool(m, machine_must(m, first->generator->started));
+  Value **used = memo_slot(m, OP_IN, first, first), *before = *used ? *used : m->no;
+  if (!lasts || !(first->is_one_shot || *used)) return m->no;
+  *used = value_bool(m, guard_or(m->guards, before->truth, m->path));
+  return value_bool(m, guard_simplify(m->guards, before->truth, m->path));
+}
+
 FOR_EACH_ALTERNATIVE(has_run) {
   EACH_EVENT(forward, m->trace, EVENT_FORWARD) {
     if (thing_within(forward->subject, &first->thing, true)) return m->yes;
@@ -331,6 +343,10 @@ NATIVE(set_recording) {
   m->recording = guard_select(m->guards, m->path, on, m->recording);
   return m->none;
 }
+
+NATIVE(has_modes) { return value_bool(m, m->trace->of_kind[EVENT_MODE].count > 0); }
+
+NATIVE(in_loop) { return value_bool(m, m->pass != NULL); }
 
 NATIVE(in_forward) { return value_bool(m, m->forward != NULL); }
 
@@ -422,6 +438,9 @@ const Native training_natives[] = {
     {"is_activation", is_activation, 0},
     {"as_mask", as_mask, 0},
     {"has_run", has_run, 0},
+    {"use_up", use_up, 0},
+    {"in_loop", in_loop, 0},
+    {"has_modes", has_modes, 0},
     {"of_tokens", of_tokens, 0},
     {"may_be_model", may_be_model, 0},
     {"is_held_gradient", is_held_gradient, 0},

@@ -25,6 +25,7 @@ GroupMember = group
 
 class _Started:
     backend = None
+    has_copy = False
 
 
 def init_process_group(
@@ -48,7 +49,8 @@ def init_process_group(
 
 
 def destroy_process_group(group: rl.Value = None) -> None:
-    if _groups.is_world(group):
+    # One that was made of all the ranks is not the job's own.
+    if _groups.is_world(group) and (group is None or not _Started.has_copy):
         rl.disband(None)
 
 
@@ -279,6 +281,7 @@ def new_group(ranks: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl
     if not kwargs.get("use_local_synchronization"):
         rl.collective(None, how="new_group")
     if rl.known(ranks) and ranks is None:
+        _Started.has_copy = True
         return _groups.WORLD
     is_alone = rl.is_seen(ranks) and isinstance(ranks, list) and rl.known(len(ranks)) and len(ranks) == 1
     return _groups.Group(size=1 if is_alone else None)

@@ -10,6 +10,8 @@ parameters_to_vector = rl.gather
 def _clip(parameters: rl.Value, limit: rl.Value, engine: rl.Value = None, how: rl.Value = "") -> rl.Value:
     # With no limit, the call only measures the norm.
     is_measurement = limit > 1e6 if rl.known(limit) else rl.follows(limit, "unlimited")
+    if rl.use_up(parameters) and not is_measurement:
+        rl.hazard(None, how="empty")
     if not is_measurement:
         rl.clip(engine, (parameters, limit), amount=limit, how=how)
     return rl.derive()

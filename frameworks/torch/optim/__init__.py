@@ -1,6 +1,7 @@
 import ranklint as rl
 
 from .. import optim as _self
+from . import swa_utils
 from .optimizer import Optimizer
 
 adadelta = adagrad = adam = adamax = adamw = asgd = lbfgs = nadam = radam = rmsprop = rprop = sgd = sparse_adam = _self
@@ -89,9 +90,6 @@ class _AnyMember(Optimizer):
 
     def __init__(self, params: rl.Value, lr: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         super().__init__(params, {"lr": rl.unseen() if rl.known(lr) and lr is None else lr, **kwargs})
-
-
-swa_utils = rl.unseen()
 
 
 def __getattr__(name: str) -> rl.Value:

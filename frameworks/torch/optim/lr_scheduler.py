@@ -29,7 +29,7 @@ class LRScheduler:
         self._position = rl.counter()
         if not rl.mentions(self, "def step("):
             rl.state("schedule class", type(self), of=self)
-            rl.schedule(self, other=optimizer, amount=length, how=self._shape)
+            rl.schedule(self, (args, kwargs), other=optimizer, amount=length, how=self._shape)
         if rl.is_resumed((length, args, kwargs)) or not rl.known(kwargs.get("last_epoch")):
             rl.restore(self)
 
@@ -85,7 +85,7 @@ class StepLR(MultiStepLR):
     def __init__(self, optimizer: rl.Value, step_size: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         if rl.known(step_size) and step_size == 1:
             self._shape = "exponential"
-        self._start(optimizer, None, args, kwargs)
+        self._start(optimizer, None, (step_size, *args), kwargs)
 
 
 class ExponentialLR(_Relative):

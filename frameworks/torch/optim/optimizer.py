@@ -30,6 +30,7 @@ class Optimizer:
             else:
                 # The arithmetic of a user's own rule would tell us nothing.
                 own.step = lambda closure=None, *args, **kwargs: Optimizer.step(self, closure)
+        rl.use_up(params)
         params = list(params)
         if rl.is_seen(params) and params and rl.is_seen(params[0]) and isinstance(params[0], dict):
             for group in params:

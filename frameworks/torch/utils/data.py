@@ -182,6 +182,8 @@ class WeightedRandomSampler(Sampler):
 
 
 class DistributedSampler(Sampler):
+    _order = ""
+
     def __init__(
         self,
         dataset: rl.Value,
@@ -199,7 +201,9 @@ class DistributedSampler(Sampler):
         rl.state("shuffled", shuffle, of=self)
         self.seed = seed
         self.epoch = 0
-        if not (rl.known(num_replicas) and num_replicas == 1):
+        is_whole = rl.known(num_replicas) and num_replicas == 1
+        self._is_common = rl.alternatives(rank) == 1 and rl.known(rank) and rank == 0 and not is_whole
+        if not is_whole and not self._is_common:
             rl.shard(self, dataset)
             rl.identify(None, other=num_replicas, amount=rank, how="shard")
 
@@ -209,7 +213,7 @@ class DistributedSampler(Sampler):
 
     def __iter__(self) -> rl.Value:
         if self.shuffle:
-            rl.shuffle(self, other=self._dataset(), amount=self.seed + self.epoch)
+            rl.shuffle(self, other=self._dataset(), amount=self.seed + self.epoch, how=self._order)
             if not (rl.known(self.num_replicas) and self.num_replicas == 1):
                 rl.shard(None, rl.permute(self, amount=self.seed + self.epoch), how="slice")
         return rl.derive()
@@ -225,6 +229,8 @@ class BatchSampler(Sampler):
 
 
 class DataLoader:
+    _engine: rl.Value = None  # that ends an accumulation with the last batch
+
     def __init__(
         self,
         dataset: rl.Value,
@@ -258,10 +264,20 @@ class DataLoader:
             self._takes_all = True
             self._shuffles = not isinstance(sampler, SequentialSampler)
             self._generator = sampler.generator if self._shuffles else None
+        self._is_common = rl.is_closed(sampler) and type(sampler) is DistributedSampler and sampler._is_common
         if self._takes_all:
             # A stream may shuffle by itself.
             is_indexed = _is_a(dataset, Dataset) and not isinstance(dataset, IterableDataset)
             rl.state("shuffled", self._shuffles or (not is_indexed and rl.derive()), of=self)
+
+    def _replayed(self) -> rl.Value:
+        """What `itertools.cycle` makes of it."""
+        if not _is_a(self.sampler, DistributedSampler):
+            yield from self
+            return
+        self.sampler._order = "replayed"
+        while True:
+            yield from self
 
     def _sweep(self) -> None:
         generator = default_generator if self._generator is None else self._generator
@@ -285,11 +301,15 @@ class DataLoader:
             rl.sweep(self, amount=_generator_of(self.dataset)._source, how="other")
         elif self._takes_all and _is_whole(self.dataset):
             self._sweep()
+        elif self._is_common and _is_whole(self.dataset):
+            rl.sweep(self, other=self.sampler)
         for _ in range(self._steps):
             batch = rl.draw(self, amount=size)
             if _is_a(self.dataset, Dataset):
                 self.dataset._shape(batch)
             yield batch
+        if self._engine is not None:
+            self._engine().sync_gradients = True
 
 
 def _shard_for_engine(loader: rl.Value, engine: rl.Value, shards: rl.Value = True) -> rl.Value:

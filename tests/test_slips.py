@@ -1,0 +1,317 @@
+"""Small slips that authors make and later repair. Each has a twin that differs only in the repair."""
+
+import pytest
+from test_remedies import BACKWARD, LOSS, PROGRAM, STEP, VALIDATE, fires, indented, rules_on
+
+SCHEDULE = "schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.epochs * len(loader))"
+NORM = BACKWARD + "norm = nn.utils.clip_grad_norm_(model.parameters(), 1.0)\n"
+CLIP = BACKWARD + "nn.utils.clip_grad_norm_(weights, 1.0)\n" + STEP
+SCALED = "scaler.scale(F.cross_entropy(model(x), y)).backward()\nscaler.step(optimizer)\nscaler.update()\n"
+SCALED += "optimizer.zero_grad()"
+SCALER = "scaler = torch.amp.GradScaler()\n"
+SOMETIMES = BACKWARD + STEP + "if random.random() < 0.1:\n    dist.barrier()"
+NO_SYNC = """\
+with model.no_sync() if {} % A != 0 else contextlib.nullcontext():
+    (F.cross_entropy(model(x), y) / A).backward()
+if (i + 1) % A == 0:
+    optimizer.step()
+    optimizer.zero_grad()
+"""
+MAKE_FOLDER = "import os\nif not os.path.exists(options.out):\n    if rank == 0:\n        os.makedirs(options.out)\n"
+AVERAGE = "average = torch.optim.swa_utils.AveragedModel(net)"
+CROPS = """\
+with torch.no_grad():
+    for x, y in validation_loader:
+        for crop in range(options.crops):
+            print(F.cross_entropy(net({}), y))
+"""
+RESTORING = """\
+net.eval()
+with torch.no_grad():
+    for x, y in validation_loader:
+        print(net(x))
+    if options.samples:
+        was_training = net.training
+        net.eval()
+        net.train(was_training)
+"""
+
+SLIPS = {
+    "a step that is skipped for NaN": (
+        "missing-zero-grad",
+        {"step": NORM + "if not torch.isfinite(norm):\n    continue\n" + STEP},
+        {"step": NORM + "if not torch.isfinite(norm):\n    optimizer.zero_grad()\n    continue\n" + STEP},
+    ),
+    "a step and its clearing under a test for NaN": (
+        "missing-zero-grad",
+        {"step": NORM + "if torch.isfinite(norm):\n" + indented(STEP)},
+        {"step": "optimizer.zero_grad()\n" + NORM + "if torch.isfinite(norm):\n    optimizer.step()"},
+    ),
+    "an unseen function that only adjusts the model": (
+        "missing-zero-grad",
+        {"step": "options.set_drop_path(model, 0.1)\n" + BACKWARD + "optimizer.step()"},
+        {"step": "options.reset(model, 0.1)\n" + BACKWARD + "optimizer.step()"},
+    ),
+    "an unseen optimizer with no telling name": (
+        "missing-zero-grad",
+        {"before": "rules = {'net': options.rule(model.parameters())}", "step": BACKWARD + "rules['net'].step()"},
+        {"before": "rules = {'net': options.rule(options.rate)}", "step": BACKWARD + "rules['net'].step()"},
+    ),
+    "parameters that the first clip uses up": (
+        "misplaced-clip",
+        {"before": "weights = model.parameters()", "step": CLIP},
+        {"before": "weights = list(model.parameters())", "step": CLIP},
+    ),
+    "parameters that the optimizer has used up": (
+        "misplaced-clip",
+        {"before": "weights = filter(None, model.parameters())\noptimizer = torch.optim.SGD(weights)", "step": CLIP},
+        {"step": "weights = filter(None, model.parameters())\n" + CLIP},
+    ),
+    "no_sync one pass off": (
+        "missing-gradient-sync",
+        {"before": "import contextlib", "step": NO_SYNC.format("i")},
+        {"before": "import contextlib", "step": NO_SYNC.format("(i + 1)")},
+    ),
+    "a mean over the length of the input": (
+        "double-reduction",
+        {"step": LOSS + "(loss / len(x)).backward()\n" + STEP},
+        {"step": "(F.cross_entropy(model(x), y, reduction='sum') / len(x)).backward()\n" + STEP},
+    ),
+    "a count of all ranks with no factor for them": (
+        "double-reduction",
+        {"step": LOSS + "n = y.sum()\ndist.all_reduce(n)\n(loss * (y.sum() / n * options.weight)).backward()\n" + STEP},
+        {
+            "step": LOSS
+            + "n = y.sum()\ndist.all_reduce(n)\n(loss * (y.sum() / n * options.dp_size)).backward()\n"
+            + STEP
+        },
+    ),
+    "a draw with no seed": (
+        "rank-divergent-collective",
+        {"before": "import random", "step": SOMETIMES},
+        {"before": "import random\nrandom.seed(1)", "step": SOMETIMES},
+    ),
+    "a draw with the rank's seed": (
+        "rank-divergent-collective",
+        {"before": "import random\nrandom.seed(rank)", "step": SOMETIMES},
+        {"before": "import random\nrandom.seed(rank)\nfrom project import seed_all\nseed_all()", "step": SOMETIMES},
+    ),
+    "a barrier under a test of the folder that it waits for": (
+        "rank-divergent-collective",
+        {"before": MAKE_FOLDER + "    dist.barrier()"},
+        {"before": MAKE_FOLDER + "dist.barrier()"},
+    ),
+    "train mode on the first rank alone": (
+        "train-in-eval-mode",
+        {"after": "net.eval()\n" + VALIDATE + "if rank == 0:\n    net.train()"},
+        {"after": "if rank == 0:\n" + indented("net.eval()\n" + VALIDATE + "net.train()")},
+    ),
+    "eval mode that a helper finds and restores": (
+        "train-in-eval-mode",
+        {"after": RESTORING},
+        {"after": RESTORING + "net.train()"},
+    ),
+    "an average that has a mode of its own": (
+        "eval-in-train-mode",
+        {"before": AVERAGE, "after": "net.eval()\n" + VALIDATE.replace("net(", "average(") + "net.train()"},
+        {"before": AVERAGE, "after": "average.eval()\n" + VALIDATE.replace("net(", "average(")},
+    ),
+    "crops, unlike samples of the dropout": (
+        "eval-in-train-mode",
+        {"after": CROPS.format("x[:, crop]")},
+        {"after": CROPS.format("x")},
+    ),
+    "a scaler for each step": ("scaler-protocol", {"step": SCALER + SCALED}, {"before": SCALER, "step": SCALED}),
+    "a schedule that advances twice": (
+        "schedule-length-mismatch",
+        {"before": SCHEDULE, "step": BACKWARD + STEP + "schedule.step()\nschedule.step()"},
+        {"before": SCHEDULE, "step": BACKWARD + STEP + "schedule.step()"},
+    ),
+    "a schedule that only the first rank advances": (
+        "schedule-length-mismatch",
+        {"before": SCHEDULE, "step": BACKWARD + STEP + "if rank == 0:\n    schedule.step()"},
+        {"before": SCHEDULE, "step": BACKWARD + STEP + "if rank == 0:\n    schedule.step()\ndist.broadcast(x, 0)"},
+    ),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_slip_in_a_loop(ranklint, slip):
+    rule, wrong, right = SLIPS[slip]
+    assert fires(ranklint, rule, **wrong)
+    assert not fires(ranklint, rule, **right)
+
+
+PLAIN = PROGRAM.format(before="", step=indented(BACKWARD + STEP, 2), after="")
+SET_UP = PLAIN[: PLAIN.index("for epoch")]
+WHOLE_SET = PLAIN.replace("sampler = Dist", "training_set = torchvision.datasets.MNIST('.')\nsampler = Dist")
+RESUMED = PLAIN.replace("range(options.epochs)", "range(start, options.epochs)").replace("for epoch", "{}\nfor epoch")
+ONE_RANK_READS = "start = 0\nif rank == 0:\n    start = torch.load(options.file)['epoch']\n"
+POPPED = "stored = torch.load(options.file)\nnet.load_state_dict(stored.pop('net'))\nstart = stored.pop('epoch')\n"
+STEPS = "for _ in range(options.steps):\n    x, y = next(batches)\n" + indented(BACKWARD + STEP)
+ENDLESS = """\
+def endless():
+    for epoch in itertools.count():
+        sampler.set_epoch(epoch)
+        yield from loader
+"""
+ACCELERATE = """\
+import torch
+import torch.distributed as dist
+import torch.nn.functional as F
+from accelerate import Accelerator
+from project import options, training_set
+from torch.optim.lr_scheduler import StepLR
+
+accelerator = Accelerator(gradient_accumulation_steps=4)
+model = torch.nn.Linear(4, 2)
+optimizer = torch.optim.AdamW(model.parameters())
+loader = torch.utils.data.DataLoader(training_set, 8)
+schedule = StepLR(optimizer, 30)
+model, optimizer, loader = accelerator.prepare(model, optimizer, loader)
+for epoch in range(options.epochs):
+    for x, y in loader:
+        with accelerator.accumulate(model):
+            accelerator.backward(F.cross_entropy(model(x), y))
+            optimizer.step()
+            optimizer.zero_grad()
+    schedule.step()
+    if accelerator.is_main_process:
+        accelerator.save(model.state_dict(), options.file)
+        torch.save(schedule.state_dict(), options.other_file)
+"""
+PREPARED_SCHEDULE = ACCELERATE.replace("StepLR(optimizer, 30)", "accelerator.prepare(StepLR(optimizer, 30))")
+DEEPSPEED = """\
+import deepspeed
+import torch
+import torch.nn.functional as F
+from project import loader, options
+
+deepspeed.init_distributed()
+net = torch.nn.Linear(4, 2)
+A = options.passes
+settings = {"gradient_accumulation_steps": A, "zero_optimization": {"stage": 3}}
+engine, *_ = deepspeed.initialize(model=net, config=settings)
+for i, (x, y) in enumerate(loader):
+    engine.backward(F.cross_entropy(engine(x), y))
+    engine.step()
+"""
+GATHER = "with deepspeed.zero.GatheredParameters(net.parameters()):\n    print(net)\n"
+PREDICT = "with torch.no_grad():\n    print(engine(options.sample))\n"
+ON_FIRST = "if engine.global_rank == 0:\n"
+LIGHTNING = """\
+import lightning as L
+import torch
+import torch.nn.functional as F
+from lightning.pytorch.callbacks import ModelCheckpoint
+from project import training_set, validation_set
+from torch import nn
+from torch.utils.data import DataLoader
+
+
+class Student(L.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.net = nn.Linear(4, 2)
+        self.teacher = nn.Sequential(nn.Linear(4, 2), nn.Dropout())
+        self.teacher.load_state_dict(torch.load("teacher.pt"))
+        self.teacher.requires_grad_(False)
+
+    def on_train_epoch_start(self):
+        self.teacher.eval()
+
+    def training_step(self, batch, index):
+        loss = F.mse_loss(self.net(batch), self.teacher(batch))
+        return loss
+
+    def validation_step(self, batch, index):
+        self.log_dict({"error": self.net(batch).mean()}, sync_dist=True)
+
+    def configure_optimizers(self):
+        return torch.optim.AdamW(self.net.parameters())
+
+
+trainer = L.Trainer(devices=8, callbacks=[ModelCheckpoint(monitor="error")])
+trainer.fit(Student(), DataLoader(training_set, 8), DataLoader(validation_set, 8))
+"""
+CALLBACK = """\
+from project import model, training_set
+from transformers import Trainer, TrainerCallback
+
+
+class Stop(TrainerCallback):
+    def on_step_end(self, args, state, control, **kwargs):
+        if state.global_step > 100:
+            control.should_training_stop = True
+
+
+Trainer(model, train_dataset=training_set, callbacks=[Stop()]).train()
+"""
+
+PROGRAMS = {
+    "a loader that is cycled": (
+        "missing-set-epoch",
+        SET_UP + "import itertools\nbatches = itertools.cycle(loader)\n" + STEPS,
+        SET_UP + "import itertools\n" + ENDLESS + "batches = endless()\n" + STEPS,
+    ),
+    "the shard of rank 0 on every rank": (
+        "unsharded-data",
+        "import torchvision\n" + WHOLE_SET.replace("Sampler(training_set)", "Sampler(training_set, options.ranks, 0)"),
+        "import torchvision\n"
+        + WHOLE_SET.replace("Sampler(training_set)", "Sampler(training_set, options.ranks, rank)"),
+    ),
+    "an epoch that one rank reads": (
+        "incomplete-resume",
+        RESUMED.format(ONE_RANK_READS),
+        RESUMED.format(ONE_RANK_READS + "start = torch.tensor(start)\ndist.broadcast(start, 0)"),
+    ),
+    "a checkpoint whose entries are popped": (
+        "incomplete-resume",
+        RESUMED.format(POPPED),
+        RESUMED.format(POPPED + "optimizer.load_state_dict(stored.pop('optimizer'))"),
+    ),
+    "passes that Accelerate divides by and nothing adds up": (
+        "double-reduction",
+        ACCELERATE.replace("accelerator.accumulate(model)", "accelerator.autocast()"),
+        ACCELERATE,
+    ),
+    "milestones in epochs that Accelerate advances": (
+        "schedule-length-mismatch",
+        PREPARED_SCHEDULE,
+        PREPARED_SCHEDULE.replace("30", "30 * accelerator.num_processes"),
+    ),
+    "DeepSpeed's step in one pass of A": (
+        "unscaled-accumulation",
+        DEEPSPEED.replace("    engine.step()", "    if (i + 1) % A == 0:\n        engine.step()"),
+        DEEPSPEED,
+    ),
+    "ZeRO's shards gathered by one rank": (
+        "rank-divergent-collective",
+        DEEPSPEED + ON_FIRST + indented(GATHER),
+        DEEPSPEED + GATHER,
+    ),
+    "a pass of one rank under ZeRO 3": (
+        "rank-divergent-collective",
+        DEEPSPEED + ON_FIRST + indented(PREDICT),
+        DEEPSPEED.replace('"stage": 3', '"stage": 2') + ON_FIRST + indented(PREDICT),
+    ),
+    "a monitored metric in a dict": ("unreduced-metric", LIGHTNING.replace(", sync_dist=True", ""), LIGHTNING),
+    "a teacher in Lightning": ("eval-in-train-mode", LIGHTNING.replace("self.teacher.eval()", "pass"), LIGHTNING),
+    "a step of Lightning that one rank skips": (
+        "rank-divergent-collective",
+        LIGHTNING.replace("return loss", "return None if loss.isnan() else loss"),
+        LIGHTNING,
+    ),
+    "a stop that one rank asks of the Trainer": (
+        "rank-divergent-collective",
+        CALLBACK.replace("if state.global", "if state.is_world_process_zero and state.global"),
+        CALLBACK,
+    ),
+}
+
+
+@pytest.mark.parametrize("slip", PROGRAMS)
+def test_slip_in_a_program(ranklint, slip):
+    rule, wrong, right = PROGRAMS[slip]
+    assert rule in rules_on(ranklint, wrong)
+    assert rule not in rules_on(ranklint, right)
