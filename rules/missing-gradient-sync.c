@@ -1,6 +1,8 @@
 #include "rules/claim.h"
 #include "rules/fixes.h"
 #include "trace/cycle.h"
+#include "trace/parting.h"
+#include "trace/replica.h"
 #include "trace/update.h"
 
 static const char message[] = "each rank steps on its own gradients, so the replicas drift apart";
@@ -266,7 +268,30 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   }
 }
 
+static void check_every_replica(Trace *trace, Findings *out, const Event *event, const char *deed) {
+  unsigned by = 0;
+  Guard others = replicas_without(trace, event, &by);
+  // A rank's own data may decide on a clearing that goes with a skipped step, which is the thing to report.
+  if (others == GUARD_NEVER || (by != BY_RANK && event->kind != EVENT_STEP) || by == BY_CHANCE) return;
+  Claim claim = {.paths = event->guard, .at_most = SEVERITY_WARNING, .left_out = others, .needs_several_ranks = true};
+  claim.cause = trace_parting(trace, event, others);
+  Finding *finding = claim_report(trace, out, &claim, event->place,
+                                  arena_format(out->arena, "only some ranks %s, so the replicas drift apart", deed));
+  if (!finding) return;
+  finding->label = "all have the same gradients here";
+  finding->help = by == BY_RANK ? "do it on every rank" : "reduce the value over ranks before testing it";
+  findings_note(out, finding, claim.cause,
+                by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(step, trace, EVENT_STEP) check_every_replica(trace, out, step, "take this step");
+  EACH_EVENT(clip, trace, EVENT_CLIP) check_every_replica(trace, out, clip, "clip their gradients");
+  EACH_EVENT(clear, trace, EVENT_CLEAR) check_every_replica(trace, out, clear, "clear their gradients");
+  EACH_EVENT(rate, trace, EVENT_RATE) {
+    if (!rate->how && rate->amount && rate->amount->depends & DEPENDS_LOOP)
+      check_every_replica(trace, out, rate, "step at the rate that the loop sets");
+  }
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->windows.count; i++) check_window(trace, out, updates->windows.items[i]);
 }

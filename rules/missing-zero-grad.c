@@ -69,7 +69,9 @@ static void check_skipped_step(Trace *trace, Findings *out, const Cycle *first, 
   bool clears_otherwise = false;
   for (unsigned i = spoilt->index; i < next->index; i++) {
     const Event *event = trace->events.items[i];
-    if (event->kind != EVENT_CLEAR && event->kind != EVENT_SCALE) continue;
+    bool may_mend = event->kind == EVENT_PARAMETERS && !guard_meets(guards, event->guard, first->step->guard) &&
+                    event->pass == spoilt->pass;
+    if (event->kind != EVENT_CLEAR && event->kind != EVENT_SCALE && !may_mend) continue;
     if (guard_meets(guards, event->guard, skipped)) return;
     clears_otherwise |= event->kind == EVENT_CLEAR;
   }

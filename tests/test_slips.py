@@ -18,6 +18,15 @@ if (i + 1) % A == 0:
     optimizer.zero_grad()
 """
 MAKE_FOLDER = "import os\nif not os.path.exists(options.out):\n    if rank == 0:\n        os.makedirs(options.out)\n"
+PREPARE = """\
+import os
+def prepare():
+    if os.path.exists(options.file):
+        return
+    if rank == 0:
+        torch.save(training_set, options.file)
+"""
+WARM_UP = "for group in optimizer.param_groups:\n    group['lr'] = options.rate * i\n"
 AVERAGE = "average = torch.optim.swa_utils.AveragedModel(net)"
 CROPS = """\
 with torch.no_grad():
@@ -121,6 +130,31 @@ SLIPS = {
         {"after": CROPS.format("x[:, crop]")},
         {"after": CROPS.format("x")},
     ),
+    "a step that a rank's own loss decides": (
+        "missing-gradient-sync",
+        {"step": BACKWARD + "if loss.isfinite():\n    optimizer.step()\noptimizer.zero_grad()"},
+        {"step": NORM + "if norm.isfinite():\n    optimizer.step()\noptimizer.zero_grad()"},
+    ),
+    "a clip on the first rank alone": (
+        "missing-gradient-sync",
+        {"step": BACKWARD + "if rank == 0:\n    print(nn.utils.clip_grad_norm_(net.parameters(), 1.0))\n" + STEP},
+        {"step": BACKWARD + "if rank == 0:\n    print(nn.utils.clip_grad_norm_(net.parameters(), 1e9))\n" + STEP},
+    ),
+    "a clearing on the first rank alone": (
+        "missing-gradient-sync",
+        {"step": BACKWARD + "optimizer.step()\nif rank == 0:\n    optimizer.zero_grad()"},
+        {"step": BACKWARD + "optimizer.step()\nif rank == 0:\n    optimizer.zero_grad()\nelse:\n    net.zero_grad()"},
+    ),
+    "a rate that the first rank alone sets": (
+        "missing-gradient-sync",
+        {"step": "if rank == 0:\n" + indented(WARM_UP) + BACKWARD + STEP},
+        {"step": WARM_UP + BACKWARD + STEP},
+    ),
+    "a barrier after a return for a file that is there": (
+        "rank-divergent-collective",
+        {"before": PREPARE + "    dist.barrier()\nprepare()"},
+        {"before": PREPARE + "prepare()\ndist.barrier()"},
+    ),
     "a scaler for each step": ("scaler-protocol", {"step": SCALER + SCALED}, {"before": SCALER, "step": SCALED}),
     "a schedule that advances twice": (
         "schedule-length-mismatch",
@@ -154,6 +188,32 @@ def endless():
     for epoch in itertools.count():
         sampler.set_epoch(epoch)
         yield from loader
+"""
+SPLIT = "training_set, validation_set = torch.utils.data.random_split(training_set, [0.9, 0.1])\n"
+STREAM = """\
+import random
+class Stream(torch.utils.data.IterableDataset):
+    def __iter__(self):
+        files = list(options.files)
+        random.Random({}).shuffle(files)
+        yield from files[rank :: dist.get_world_size()]
+for x, y in DataLoader(Stream()):
+""" + indented(BACKWARD + STEP)
+OWN_SAMPLER = """\
+class Order(torch.utils.data.Sampler):
+    def set_epoch(self, epoch):
+        self.epoch = epoch
+    def __iter__(self):
+        generator = torch.Generator(){}
+        return iter(torch.randperm(options.count, generator=generator)[rank :: dist.get_world_size()])
+sampler = Order()
+"""
+SHARDED = """\
+import torch.distributed.checkpoint as dcp
+from torch.distributed.checkpoint.state_dict import get_model_state_dict, get_optimizer_state_dict
+state = {{'model': get_model_state_dict(model), 'epoch': 0, {}}}
+dcp.load(state, checkpoint_id=options.folder)
+start = state['epoch']
 """
 ACCELERATE = """\
 import torch
@@ -259,6 +319,26 @@ PROGRAMS = {
         "import torchvision\n" + WHOLE_SET.replace("Sampler(training_set)", "Sampler(training_set, options.ranks, 0)"),
         "import torchvision\n"
         + WHOLE_SET.replace("Sampler(training_set)", "Sampler(training_set, options.ranks, rank)"),
+    ),
+    "a random split with no seed": (
+        "rank-dependent-shuffle",
+        PLAIN.replace("sampler = Dist", SPLIT + "sampler = Dist", 1),
+        PLAIN.replace("sampler = Dist", "torch.manual_seed(1)\n" + SPLIT + "sampler = Dist", 1),
+    ),
+    "a stream that deals out its own order": (
+        "rank-dependent-shuffle",
+        SET_UP + STREAM.format("options.seed + rank"),
+        SET_UP + STREAM.format("options.seed"),
+    ),
+    "a sampler's generator that nobody seeds": (
+        "missing-set-epoch",
+        PLAIN.replace("sampler = DistributedSampler(training_set)", OWN_SAMPLER.format("")),
+        PLAIN.replace("sampler = DistributedSampler(training_set)", OWN_SAMPLER.format(".manual_seed(self.epoch)")),
+    ),
+    "a distributed checkpoint of the weights alone": (
+        "incomplete-resume",
+        RESUMED.format(SHARDED.format("")),
+        RESUMED.format(SHARDED.format("'optimizer': get_optimizer_state_dict(model, optimizer)")),
     ),
     "an epoch that one rank reads": (
         "incomplete-resume",

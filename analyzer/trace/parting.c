@@ -96,7 +96,8 @@ const Event *call_missed_by_latecomer(Trace *trace, const Event *asked) {
   const Event *made = NULL;
   for (unsigned i = asked->index + 1; i < trace->events.count; i++) {
     const Event *event = trace->events.items[i];
-    bool is_skipped = statement_within(event->statement, asked->statement) && !guard_meets(guards, event->guard, found);
+    bool is_skipped = pass_within(event->pass, asked->pass) && guard_implies(guards, event->guard, asked->guard) &&
+                      !guard_meets(guards, event->guard, found);
     // A pass of a model takes long enough for the others to come.
     if (!is_skipped || (event->kind == EVENT_FORWARD && !made)) return NULL;
     if ((event->kind == EVENT_FILE || event->kind == EVENT_SAVE) && !event->how && event->amount == path) made = event;

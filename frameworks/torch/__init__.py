@@ -175,9 +175,8 @@ class Generator(random.Random):
     _seeding: rl.Value = None
 
     def __init__(self, device: rl.Value = None) -> None:
-        self.seed()
         # A new generator starts from one fixed seed.
-        self._source = 0
+        self.seed(0)
 
     def manual_seed(self, seed: rl.Value) -> rl.Value:
         self._seeding = rl.sample(None, how="seed")

@@ -57,7 +57,18 @@ static bool deals_to_all_ranks(Machine *m, const Event *event, Guard path) {
                        guard_forget(m->guards, event->guard, DEPENDS_SWITCH | DEPENDS_LOOP | DEPENDS_UNSEEN));
 }
 
-// What the stream does on the way is none of the program's events.
+static bool has_seed_by_rank(const Event *permute) {
+  return permute->amount && (permute->amount->depends & (DEPENDS_RANK | DEPENDS_ENTROPY)) == DEPENDS_RANK;
+}
+
+// A loader's workers seed the global generators anew, so only a seed by rank surely gives each rank another order.
+static bool splits_its_own_order(Trace *trace, const Event *event) {
+  if (event->kind == EVENT_PERMUTE) return has_seed_by_rank(event);
+  Events orders = event->kind == EVENT_SHARD ? trace_origins(trace, event->origins, EVENT_PERMUTE, false) : (Events){0};
+  return orders.count == 1 && has_seed_by_rank(orders.items[0]);
+}
+
+// Whatever else the stream does on the way is none of the program's events.
 static Stream stream_of(Machine *m, Value *data) {
   const Stream *known = map_get(&m->streams, data);
   if (known && known->outer == m->pass && known->path == m->path) return *known;
@@ -71,7 +82,7 @@ static Stream stream_of(Machine *m, Value *data) {
   for (unsigned i = events; i < trace->events.count; i++) {
     stream.may_be_endless |= trace->events.items[i]->kind == EVENT_COLLECTIVE;
     stream.is_dealt |= deals_to_all_ranks(m, trace->events.items[i], stream.path);
-    trace->events.items[i]->guard = GUARD_NEVER;
+    if (!splits_its_own_order(trace, trace->events.items[i])) trace->events.items[i]->guard = GUARD_NEVER;
   }
   // A stream that stops by itself may well stop on all ranks alike.
   for (unsigned i = branches; i < trace->branches.count; i++)

@@ -10,7 +10,9 @@ state_dict = state_dict_saver = state_dict_loader = _self
 
 def _state_of(owner: rl.Value, kwargs: rl.Value) -> rl.Value:
     """Options may ask for the shards to be gathered."""
-    return rl.mark(rl.derive(), rl.store(owner, how="other" if "options" in kwargs else ""))
+    state = rl.mark(rl.derive(), rl.store(owner, how="other" if "options" in kwargs else ""))
+    state._taken_from = lambda: owner
+    return state
 
 
 def get_model_state_dict(model: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -64,6 +66,8 @@ def load(
             elif not rl.is_seen(part) and rl.is_seen(part._owner):
                 # It reads only what the dict has a place for, and a new optimizer has no moments yet.
                 part._owner()._asked_for_nothing = True
+            elif not rl.is_seen(part) and rl.is_seen(part._taken_from):
+                rl.load(part._taken_from(), stored)
             else:
                 rl.restore(None)
                 rl.unseen(part)

@@ -64,7 +64,7 @@ class ConcatDataset(Dataset):
 def random_split(dataset: rl.Value, lengths: rl.Value, generator: rl.Value = None) -> rl.Value:
     source = (default_generator if generator is None else generator)._source
     part = Subset(dataset, rl.derive(source if rl.has_rank(source) else None))
-    if rl.has_rank(source):
+    if rl.has_rank(source) or rl.has_entropy(source):
         rl.mark(part, rl.permute(None, amount=source, how="slice"))
     return [part for _ in range(rl.setting())]
 
