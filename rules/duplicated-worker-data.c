@@ -8,7 +8,7 @@ static double workers_of(const Thing *number) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(fork, trace, EVENT_FORK) {
-    if (!fork->amount) continue;
+    if (!fork->amount || !fork->other) continue;
     double workers = workers_of(fork->amount);
     bool has_few_by_default = fork->amount->preset && workers <= 1;
     Claim claim = {.paths = fork->guard, .at_most = has_few_by_default ? SEVERITY_ADVICE : SEVERITY_WARNING};

@@ -160,9 +160,49 @@ static bool may_be_only_at_the_start(const Event *clear, const Event *backward, 
   return false;
 }
 
+static bool uses_gradients(const Event *event) {
+  switch (event->kind) {
+  case EVENT_STEP:
+  case EVENT_PARAMETERS:
+  case EVENT_CLIP: return true;
+  case EVENT_ESCAPE: return escape_may_reach_gradients(event) && !event->only_computes;
+  default: return false;
+  }
+}
+
+// Whatever a loop goes over, its passes are meant to add up if nothing looks at their gradients before the one step.
+static void check_cleared_in_inner_loop(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
+  const Pass *pass = backward->pass;
+  if (!pass || pass->number != 1 || pass->outer != cycle->step->pass || !cycle->step->pass) return;
+  const Event *clear = NULL, *earlier = NULL;
+  for (unsigned i = cycle->step->index; i-- && !earlier;) {
+    const Event *event = trace->events.items[i];
+    bool is_inside = event->pass && event->pass->loop == pass->loop;
+    if (i > backward->index ? event->kind == EVENT_BACKWARD || (is_inside && uses_gradients(event))
+                            : uses_gradients(event))
+      return;
+    if (event->kind == EVENT_CLEAR && event->pass == pass && i < backward->index && clears_all(cycle, event))
+      clear = event;
+    if (event->kind == EVENT_BACKWARD && i < backward->index) earlier = event;
+  }
+  if (!clear || !earlier || !event_same_site(earlier, backward) ||
+      !guard_implies(trace->guards, backward->guard, clear->guard))
+    return;
+  Claim claim = {.paths = guard_and(trace->guards, backward->guard, cycle->step->guard), .at_most = SEVERITY_WARNING};
+  Finding *finding = claim_report(trace, out, &claim, clear->place,
+                                  "only the last pass of this loop reaches the step: the others are cleared");
+  if (!finding) return;
+  finding->label = "this throws away what has added up";
+  finding->help = "clear the gradients before the loop";
+  findings_note(out, finding, cycle->step->place, "one step for several passes");
+}
+
 static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
-  if (!accumulation.pass || !is_meant_to_accumulate(trace, cycle, backward, accumulation.passes)) return;
+  if (!accumulation.pass || !is_meant_to_accumulate(trace, cycle, backward, accumulation.passes)) {
+    check_cleared_in_inner_loop(trace, out, cycle, backward);
+    return;
+  }
   Guard last = guard_and(trace->guards, backward->guard, cycle->step->guard);
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (clear->pass != backward->pass || clear->how || !clears_all(cycle, clear) || last == GUARD_NEVER) continue;

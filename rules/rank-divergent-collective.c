@@ -179,6 +179,7 @@ static void check_new_group(Trace *trace, Findings *out, const Event *call) {
   Guard own = guard_simplify(trace->guards, call->guard, call->pass->path);
   bool is_far = call->pass->loop->place.source != call->place.source;
   if (is_far || guard_keep(trace->guards, own, DEPENDS_RANK) == GUARD_ALWAYS) return;
+  if (place_same(trace_test_before(trace, call, DEPENDS_RANK), call->place)) return;
   // A loop over steps, in which a checkpoint gets a group of its own, deals out no teams.
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (pass_within(forward->pass, call->pass)) return;

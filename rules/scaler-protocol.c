@@ -94,6 +94,14 @@ static bool is_updated_between(Trace *trace, const Event *first, const Event *ag
   return false;
 }
 
+// Without one, the loop is over optimizers that we cannot tell apart.
+static bool has_backward_between(const Trace *trace, const Event *first, const Event *again) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->index > first->index && backward->index < again->index) return true;
+  }
+  return false;
+}
+
 // Returns whether the second call is one that the scaler refuses after the first.
 static bool check_repeat(Trace *trace, Findings *out, const Event *first, const Event *again) {
   if (first->subject != again->subject || first->other != again->other || first->run != again->run ||
@@ -101,6 +109,7 @@ static bool check_repeat(Trace *trace, Findings *out, const Event *first, const 
       (!event_same_site(first, again) && !guard_implies(trace->guards, again->guard, first->guard)) ||
       is_updated_between(trace, first, again))
     return false;
+  if (event_same_site(first, again) && !has_backward_between(trace, first, again)) return false;
   Claim claim = claim_on(both(trace, first, again));
   claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, first->subject, .after = first, .before = again});
   const Event *step = NULL;

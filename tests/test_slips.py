@@ -1,7 +1,7 @@
 """Small slips that authors make and later repair. Each has a twin that differs only in the repair."""
 
 import pytest
-from test_remedies import BACKWARD, LOSS, PROGRAM, STEP, VALIDATE, fires, indented, rules_on
+from test_remedies import BACKWARD, LOSS, NOW_AND_THEN, PROGRAM, STEP, VALIDATE, fires, indented, rules_on
 
 SCHEDULE = "schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.epochs * len(loader))"
 NORM = BACKWARD + "norm = nn.utils.clip_grad_norm_(model.parameters(), 1.0)\n"
@@ -27,6 +27,18 @@ def prepare():
         torch.save(training_set, options.file)
 """
 WARM_UP = "for group in optimizer.param_groups:\n    group['lr'] = options.rate * i\n"
+CLIP_ALL = "nn.utils.clip_grad_norm_(model.parameters(), 1.0)\n"
+COUNTED_STEP = STEP + "steps += 1\n"
+STOP = "if steps >= options.steps:\n    break"
+MUNCH = "from munch import Munch\nnets = Munch(a=net)"
+ATTRS = """\
+import attrs
+@attrs.define
+class Data:
+    order: object = attrs.field(factory=lambda: DistributedSampler(training_set))
+data = Data()
+loader = DataLoader(training_set, sampler=data.order)
+"""
 AVERAGE = "average = torch.optim.swa_utils.AveragedModel(net)"
 CROPS = """\
 with torch.no_grad():
@@ -154,6 +166,50 @@ SLIPS = {
         "rank-divergent-collective",
         {"before": PREPARE + "    dist.barrier()\nprepare()"},
         {"before": PREPARE + "prepare()\ndist.barrier()"},
+    ),
+    "a clearing for each part of a batch": (
+        "missing-zero-grad",
+        {"step": "for part in options.parts:\n" + indented("optimizer.zero_grad()\n" + BACKWARD) + "optimizer.step()"},
+        {"step": "optimizer.zero_grad()\nfor part in options.parts:\n" + indented(BACKWARD) + "optimizer.step()"},
+    ),
+    "a clip in each pass of a loop that counts its steps": (
+        "misplaced-clip",
+        {"before": "steps = 0", "step": BACKWARD + CLIP_ALL + NOW_AND_THEN + indented(COUNTED_STEP) + STOP},
+        {"before": "steps = 0", "step": BACKWARD + NOW_AND_THEN + indented(CLIP_ALL + COUNTED_STEP) + STOP},
+    ),
+    "a draw, unlike a temporary name": (
+        "rank-divergent-collective",
+        {"before": "import random", "step": SOMETIMES.replace("0.1", "options.share")},
+        {
+            "before": "import tempfile",
+            "step": SOMETIMES.replace("random.random() < 0.1", "int(tempfile.mkdtemp()) < i"),
+        },
+    ),
+    "a model that is told no divisor": (
+        "unscaled-accumulation",
+        {
+            "step": "options.model(x, labels=y).backward()\n"
+            + NOW_AND_THEN
+            + indented("options.optimizer.step()\noptions.optimizer.zero_grad()")
+        },
+        {
+            "step": "options.model(x, loss_ctx=y).backward()\n"
+            + NOW_AND_THEN
+            + indented("options.optimizer.step()\noptions.optimizer.zero_grad()")
+        },
+    ),
+    "networks in a Munch": (
+        "eval-in-train-mode",
+        {"before": MUNCH, "after": VALIDATE.replace("net(", "nets.a(")},
+        {
+            "before": MUNCH,
+            "after": "[nets[key].eval() for key in nets]\n" + VALIDATE.replace("net(", "nets.a(") + "net.train()",
+        },
+    ),
+    "a sampler that attrs makes": (
+        "missing-set-epoch",
+        {"before": ATTRS},
+        {"before": ATTRS + "sampler = data.order"},
     ),
     "a scaler for each step": ("scaler-protocol", {"step": SCALER + SCALED}, {"before": SCALER, "step": SCALED}),
     "a schedule that advances twice": (

@@ -394,8 +394,7 @@ SettingsMet analysis_explain(Analysis *analysis, const WorkspaceFlags *flags, co
   Check check = {.analysis = analysis, .report = report, .what_if = what_if};
   analysis->options.overrides = what_if->overrides;
   // A script that leaves its loop to an engine has nothing for a rule, but it has a recipe.
-  static const char *const calls[] = {"TrainingArguments\\(", "trainer\\.(?:train|fit)\\(", "model\\.compile\\(",
-                                      "value_and_grad\\("};
+  static const char *const calls[] = {"TrainingArguments\\(", "trainer\\.(?:train|fit)\\(", "model\\.compile\\("};
   for (size_t i = 0; i < COUNT_OF(calls); i++) prefilter_add_pattern(analysis->prefilter, calls[i]);
   run_once(&check, flags);
   SettingsMet met = {0};

@@ -69,6 +69,7 @@ typedef uint64_t Conventions;
 #define NAMES_SERVERS ((Conventions)1 << 58)
 #define NAMES_LOW_RANK ((Conventions)1 << 59)
 #define NAMES_ADJUSTS ((Conventions)1 << 60)
+#define NAMES_LOSS_SHARE ((Conventions)1 << 61)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

@@ -151,8 +151,11 @@ Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *s
   const Thing *apart = backward->pass ? period_of_other_branch(trace, backward, step) : NULL;
   if (apart) return (Accumulation){apart, backward->pass};
   const Thing *period = guard_period(trace, guard_simplify(trace->guards, step->guard, backward->guard));
-  if (backward->pass && pass_within(step->pass, backward->pass))
-    return period && !guard_period(trace, backward->guard) ? (Accumulation){period, backward->pass} : (Accumulation){0};
+  if (backward->pass && pass_within(step->pass, backward->pass)) {
+    // A `break` on a count of steps leaves the period of an earlier pass in the paths of this one.
+    Guard own = guard_simplify(trace->guards, backward->guard, backward->pass->path);
+    return period && !guard_period(trace, own) ? (Accumulation){period, backward->pass} : (Accumulation){0};
+  }
   for (const Pass *pass = backward->pass; pass && !pass_within(step->pass, pass); pass = pass->outer) {
     const Loop *loop = pass->loop;
     if (ever_steps_in(trace, loop, step)) break;

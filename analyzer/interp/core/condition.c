@@ -227,6 +227,8 @@ static bool is_last_of_group(const Thing *rank, const Thing *number) {
           (number->operands[0]->spread && rank->spread && number->operands[0]->spread->axes == rank->spread->axes));
 }
 
+static bool is_own_coin(unsigned depends) { return depends & DEPENDS_ENTROPY && depends & DEPENDS_COIN; }
+
 static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
   Value **known = memo_slot(m, -(int)op, a, b);
   if (!*known) {
@@ -234,8 +236,8 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
     inputs_add(m, &inputs, a);
     inputs_add(m, &inputs, b);
     // A seed that holds the rank makes a draw the rank's own, but no test of the rank.
-    if (op == OP_LESS && inputs.depends & DEPENDS_ENTROPY) inputs.depends &= ~(unsigned)DEPENDS_RANK;
-    bool is_own = op == OP_LESS && inputs.depends & (DEPENDS_CLOCK | DEPENDS_ENTROPY);
+    if (op == OP_LESS && is_own_coin(inputs.depends)) inputs.depends &= ~(unsigned)DEPENDS_RANK;
+    bool is_own = op == OP_LESS && (inputs.depends & DEPENDS_CLOCK || is_own_coin(inputs.depends));
     *known = value_bool(m, is_own ? guard_atom(m->guards, inputs.depends | DEPENDS_DIVERGES)
                                   : new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
     note_limit(m, (*known)->truth, a, b);
@@ -282,7 +284,7 @@ static Guard less_than_constant(Machine *m, Value *symbol, Value *constant, bool
     return guard_not(open_test(m, symbol, topic_of(m, "<=", constant), TEST_LESS, constant));
   if (reversed && bound == 0) return noted(m, truth_of(m, symbol), TEST_GREATER, symbol, constant);
   if ((symbol->thing.depends & DEPENDS_CLOCK && bound > 1) ||
-      (symbol->thing.depends & DEPENDS_ENTROPY && bound > 0 && bound < 1))
+      (is_own_coin(symbol->thing.depends) && bound > 0 && bound < 1))
     return reversed ? relation_of_symbols(m, OP_LESS, constant, symbol)
                     : relation_of_symbols(m, OP_LESS, symbol, constant);
   Guard test =

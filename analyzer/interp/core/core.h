@@ -112,7 +112,7 @@ struct Machine {
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;
   VECTOR(const Override *) overrides; // the later wins
   Map flags;                          // of Flag, by their spelling with no leading dashes
-  Map summaries, method_owners, stand_ins, intrinsic_calls, streams, open_tests;
+  Map summaries, method_owners, stand_ins, intrinsic_calls, streams, side_roads_that_matter;
   Map rows;              // by tensor: the size of its first axis, where that is the batch
   Values classes_in_use; // of which an instance has been made
   uint16_t walks;

@@ -85,9 +85,10 @@ bool side_road_matters(Machine *m, const Node *statement) {
   static const char words[] = "save(|save_|load(|state_dict(|checkpoint(|resume|Distributed|DDP(|init_process_group(";
   const Source *source = m->frame->scope->module->source;
   if (!m->options->takes_defaults || source->is_model) return false;
-  Value *matters = map_get(&m->open_tests, statement);
+  Value *matters = map_get(&m->side_roads_that_matter, statement);
   if (!matters)
-    map_put(m->arena, &m->open_tests, statement, matters = value_bool(m, node_mentions(m, source, statement, words)));
+    map_put(m->arena, &m->side_roads_that_matter, statement,
+            matters = value_bool(m, node_mentions(m, source, statement, words)));
   return matters == m->yes;
 }
 

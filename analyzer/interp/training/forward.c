@@ -65,6 +65,13 @@ static bool speaks_of_a_sum(Machine *m, const Value *function) {
          function_mentions(m, function, "\"sum\"|'sum'");
 }
 
+// A model that is told how to weigh its loss may give this pass's share of the step's.
+static bool is_told_a_share(const Arguments *arguments) {
+  for (unsigned i = 0; i < arguments->keywords.count; i++)
+    if (conventions_of(arguments->keywords.items[i].name) & NAMES_LOSS_SHARE) return true;
+  return false;
+}
+
 static void state_rows(Machine *m, Value *model, const Arguments *arguments) {
   if (!m->rows.entries.count || m->forward_depth || !arguments->positional.count || !machine_can(m, m->recording))
     return;
@@ -89,7 +96,7 @@ Value *record_forward(Machine *m, Value *model, Value *function, const Arguments
                           .origins = inputs.origins,
                           .input = arguments->positional.count ? &arguments->positional.items[0]->thing : NULL,
                           .has_unseen_input = has_unseen_input(arguments),
-                          .may_sum = speaks_of_a_sum(m, function),
+                          .may_sum = speaks_of_a_sum(m, function) || is_told_a_share(arguments),
                           .when = m->recording,
                           .how = how,
                           .entered_at = entry_into(m, model),

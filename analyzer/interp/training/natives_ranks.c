@@ -39,6 +39,13 @@ static Value *reduce_one(Machine *m, Value *value, How how, Value *size) {
   return arithmetic(m, OP_MULTIPLY, tensor_copy(m, value), size);
 }
 
+// A list may hold itself on some paths.
+static bool may_be_list(const Value *value) {
+  for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
+    if (may_be_list(value->items.items[i].value)) return true;
+  return value->kind == VALUE_LIST;
+}
+
 FOR_EACH_ALTERNATIVE(across_ranks) {
   Value *size = native_argument(m, arguments, 2, NULL);
   if (size->kind != VALUE_OPAQUE) size = m->world;
@@ -47,7 +54,7 @@ FOR_EACH_ALTERNATIVE(across_ranks) {
     list->open = first->open;
     for (unsigned i = 0; i < first->items.count; i++) {
       Value *own[] = {first->items.items[i].value, native_argument(m, arguments, 1, NULL), size};
-      bool nested = choice_narrow(m, own[0])->kind == VALUE_LIST;
+      bool nested = may_be_list(choice_narrow(m, own[0]));
       list_append(m, list,
                   nested ? value_derive_from(m, own[0], m->world)
                          : across_ranks(m, &(Arguments){.positional = {own, 3, 3}}, 0));
@@ -236,7 +243,7 @@ static Value *agreed_value(Machine *m, Value *value) {
 
 NATIVE(chance_of) {
   unsigned own = inputs_of(m, arguments).depends & (DEPENDS_RANK | DEPENDS_ENTROPY);
-  return value_opaque(m, own && variant ? own | DEPENDS_ENTROPY : own);
+  return value_opaque(m, own && variant ? own | DEPENDS_ENTROPY | DEPENDS_COIN : own);
 }
 
 NATIVE(agreed) { return agreed_value(m, native_argument(m, arguments, 0, NULL)); }

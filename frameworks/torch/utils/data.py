@@ -26,7 +26,9 @@ class Dataset:
 
 class IterableDataset(Dataset):
     def _is_whole(self) -> rl.Value:
-        return super()._is_whole() and not rl.has_unseen(rl.contents(self)) and not rl.mentions(self, "rand|shuffle")
+        return (
+            super()._is_whole() and not rl.has_unseen(rl.contents(self)) and not rl.mentions(self, "rand|Rand|shuffle")
+        )
 
 
 class TensorDataset(Dataset):
