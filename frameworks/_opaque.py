@@ -309,11 +309,7 @@ class Opaque:
 
     @property
     def shape(self: rl.Value) -> rl.Value:
-        if rl.is_tensor(self):
-            return Shape(self)
-        # A rank's own key decides the numbers, and not how many they are.
-        is_drawn = rl.has_rank(self) and not rl.is_rank_slice(self)
-        return rl.agreed(rl.member(self, "shape")) if is_drawn else rl.member(self, "shape")
+        return Shape(self) if rl.is_tensor(self) else rl.member(self, "shape")
 
     @property
     def data(self: rl.Value) -> rl.Value:

@@ -219,7 +219,11 @@ static const Event *loaded_for_good(Trace *trace, const Event *forward) {
       loaded = load;
   }
   EACH_EVENT(parameters, trace, EVENT_PARAMETERS) {
-    if (loaded && thing_within(parameters->subject, forward->subject, false) && !only_freezes(trace, parameters))
+    // One of many networks in a table may be any of them.
+    bool may_be_any =
+        parameters->subject && !parameters->subject->constructed && !parameters->subject->label && parameters->pass;
+    if (loaded && (may_be_any || thing_within(parameters->subject, forward->subject, false)) &&
+        !only_freezes(trace, parameters))
       return NULL;
   }
   // A wrapper's or an owner's parameters include the model's.

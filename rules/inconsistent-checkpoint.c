@@ -24,7 +24,7 @@ static const Event *partition_of(Trace *trace, const Event *store) {
 }
 
 static void check_shards(Trace *trace, Findings *out, const Event *save) {
-  if (!save->amount || save->amount->depends & (DEPENDS_RANK | DEPENDS_ENTROPY) || save->depends & DEPENDS_UNSEEN ||
+  if (!save->amount || save->amount->depends & DEPENDS_RANK || save->depends & DEPENDS_UNSEEN ||
       trace_origins(trace, save->origins, EVENT_COLLECTIVE, false).count)
     return;
   Events stores = trace_origins(trace, save->origins, EVENT_STORE, false);

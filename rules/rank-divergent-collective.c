@@ -177,9 +177,10 @@ static void check_race(Trace *trace, Findings *out, const Event *asked) {
 static void check_new_group(Trace *trace, Findings *out, const Event *call) {
   if (!call->pass || call->word != name_of("new_group")) return;
   Guard own = guard_simplify(trace->guards, call->guard, call->pass->path);
+  // What has been mixed with the model or the data is no list of a team.
+  own = guard_forget(trace->guards, own, DEPENDS_DATA | DEPENDS_PARAMETERS);
   bool is_far = call->pass->loop->place.source != call->place.source;
   if (is_far || guard_keep(trace->guards, own, DEPENDS_RANK) == GUARD_ALWAYS) return;
-  if (place_same(trace_test_before(trace, call, DEPENDS_RANK), call->place)) return;
   // A loop over steps, in which a checkpoint gets a group of its own, deals out no teams.
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (pass_within(forward->pass, call->pass)) return;

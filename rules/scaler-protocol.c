@@ -94,10 +94,14 @@ static bool is_updated_between(Trace *trace, const Event *first, const Event *ag
   return false;
 }
 
-// Without one, the loop is over optimizers that we cannot tell apart.
-static bool has_backward_between(const Trace *trace, const Event *first, const Event *again) {
-  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    if (backward->index > first->index && backward->index < again->index) return true;
+// An endless loop that the update follows tries one batch again, as after running out of memory.
+static bool is_a_retry(const Trace *trace, const Event *first, const Event *again) {
+  const Pass *pass = again->pass;
+  while (pass && !pass_within(first->pass, pass->outer)) pass = pass->outer;
+  EACH_EVENT(update, trace, EVENT_LOSS_SCALE) {
+    if (pass && pass->loop->test == GUARD_ALWAYS && is_call(update, HOW_UPDATE) && update->index > again->index &&
+        update->pass && update->pass == pass->outer)
+      return true;
   }
   return false;
 }
@@ -109,7 +113,7 @@ static bool check_repeat(Trace *trace, Findings *out, const Event *first, const 
       (!event_same_site(first, again) && !guard_implies(trace->guards, again->guard, first->guard)) ||
       is_updated_between(trace, first, again))
     return false;
-  if (event_same_site(first, again) && !has_backward_between(trace, first, again)) return false;
+  if (event_same_site(first, again) && is_a_retry(trace, first, again)) return false;
   Claim claim = claim_on(both(trace, first, again));
   claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, first->subject, .after = first, .before = again});
   const Event *step = NULL;

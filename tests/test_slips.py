@@ -39,6 +39,14 @@ class Data:
 data = Data()
 loader = DataLoader(training_set, sampler=data.order)
 """
+RETRY = """\
+while True:
+    optimizer.zero_grad()
+    scaler.scale(F.cross_entropy(model(x), y)).backward()
+    scaler.step(optimizer)
+    if options.all_fit():
+        break
+"""
 AVERAGE = "average = torch.optim.swa_utils.AveragedModel(net)"
 CROPS = """\
 with torch.no_grad():
@@ -210,6 +218,11 @@ SLIPS = {
         "missing-set-epoch",
         {"before": ATTRS},
         {"before": ATTRS + "sampler = data.order"},
+    ),
+    "a batch that is tried again, with no update after it": (
+        "scaler-protocol",
+        {"before": SCALER, "step": RETRY},
+        {"before": SCALER, "step": RETRY + "scaler.update()"},
     ),
     "a scaler for each step": ("scaler-protocol", {"step": SCALER + SCALED}, {"before": SCALER, "step": SCALED}),
     "a schedule that advances twice": (

@@ -36,7 +36,7 @@ enum {
   DEPENDS_DEALT = 1 << 25,  // with that, by whole files or the rest of a stream, and not just by one sample
   DEPENDS_NORM = 1 << 26,   // a norm of gradients, or another number that sums many of them up
   DEPENDS_NORMS = 1 << 27,  // such a number, summed over the replicas
-  DEPENDS_COIN = 1 << 28,   // with DEPENDS_ENTROPY, a number that a generator has drawn, unlike a temporary name
+  DEPENDS_COIN = 1 << 28,   // a number from a generator that was not seeded alike on all ranks
 };
 enum { DEPENDS_BITS = 23 };
 

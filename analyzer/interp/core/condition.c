@@ -227,7 +227,12 @@ static bool is_last_of_group(const Thing *rank, const Thing *number) {
           (number->operands[0]->spread && rank->spread && number->operands[0]->spread->axes == rank->spread->axes));
 }
 
-static bool is_own_coin(unsigned depends) { return depends & DEPENDS_ENTROPY && depends & DEPENDS_COIN; }
+// What has been mixed with much else may only seem to hold such a number.
+static bool is_own_coin(const Value *value) {
+  unsigned depends = value->thing.depends;
+  return depends & DEPENDS_COIN && depends & (DEPENDS_RANK | DEPENDS_ENTROPY) &&
+         !(depends & (DEPENDS_UNSEEN | DEPENDS_LOOP | DEPENDS_DATA));
+}
 
 static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
   Value **known = memo_slot(m, -(int)op, a, b);
@@ -236,8 +241,9 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
     inputs_add(m, &inputs, a);
     inputs_add(m, &inputs, b);
     // A seed that holds the rank makes a draw the rank's own, but no test of the rank.
-    if (op == OP_LESS && is_own_coin(inputs.depends)) inputs.depends &= ~(unsigned)DEPENDS_RANK;
-    bool is_own = op == OP_LESS && (inputs.depends & DEPENDS_CLOCK || is_own_coin(inputs.depends));
+    bool is_tossed = op == OP_LESS && (is_own_coin(a) || is_own_coin(b));
+    if (is_tossed) inputs.depends = (inputs.depends & ~(unsigned)DEPENDS_RANK) | DEPENDS_ENTROPY;
+    bool is_own = is_tossed || (op == OP_LESS && inputs.depends & DEPENDS_CLOCK);
     *known = value_bool(m, is_own ? guard_atom(m->guards, inputs.depends | DEPENDS_DIVERGES)
                                   : new_atom(m, a, inputs.depends ? inputs.depends : DEPENDS_UNSEEN, false));
     note_limit(m, (*known)->truth, a, b);
@@ -283,8 +289,7 @@ static Guard less_than_constant(Machine *m, Value *symbol, Value *constant, bool
   if (reversed && bound == 0 && side_road_is_negative(m, symbol))
     return guard_not(open_test(m, symbol, topic_of(m, "<=", constant), TEST_LESS, constant));
   if (reversed && bound == 0) return noted(m, truth_of(m, symbol), TEST_GREATER, symbol, constant);
-  if ((symbol->thing.depends & DEPENDS_CLOCK && bound > 1) ||
-      (is_own_coin(symbol->thing.depends) && bound > 0 && bound < 1))
+  if ((symbol->thing.depends & DEPENDS_CLOCK && bound > 1) || (is_own_coin(symbol) && bound > 0 && bound < 1))
     return reversed ? relation_of_symbols(m, OP_LESS, constant, symbol)
                     : relation_of_symbols(m, OP_LESS, symbol, constant);
   Guard test =

@@ -243,7 +243,7 @@ static Value *agreed_value(Machine *m, Value *value) {
 
 NATIVE(chance_of) {
   unsigned own = inputs_of(m, arguments).depends & (DEPENDS_RANK | DEPENDS_ENTROPY);
-  return value_opaque(m, own && variant ? own | DEPENDS_ENTROPY | DEPENDS_COIN : own);
+  return value_opaque(m, own && variant ? own | DEPENDS_COIN : own);
 }
 
 NATIVE(agreed) { return agreed_value(m, native_argument(m, arguments, 0, NULL)); }
