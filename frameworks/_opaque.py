@@ -550,7 +550,7 @@ class Opaque:
         return rl.member(self, key)
 
     def pop(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if args and rl.known(args[0]) and isinstance(args[0], str):
+        if args and rl.is_stored(self):
             return rl.member(self, args[0])
         return rl.derive(self, args) if rl.is_tensor(self) else rl.unseen(self, *args, **kwargs)
 

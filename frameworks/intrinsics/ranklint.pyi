@@ -292,6 +292,9 @@ def may_be_model(value: Value) -> bool: ...
 def is_held_gradient(tensor: Value) -> bool:
     """Whether it is some parameters' gradient, at most cast or moved."""
 
+def is_stored(value: Value) -> bool:
+    """Whether it comes from a checkpoint."""
+
 def is_resumed(value: Value) -> bool:
     """Whether it is computed from the step or the epoch in a checkpoint."""
 

@@ -430,6 +430,7 @@ const Native training_natives[] = {
     {"has_rank", depends_on, DEPENDS_RANK | DEPENDS_RANK_SLICE},
     {"is_rank_slice", depends_on, DEPENDS_RANK_SLICE},
     {"has_entropy", depends_on, DEPENDS_ENTROPY},
+    {"is_stored", depends_on, DEPENDS_STORED},
     {"has_unseen", depends_on, DEPENDS_UNSEEN},
     {"has_clock", depends_on, DEPENDS_CLOCK},
     {"is_uneven", depends_on, DEPENDS_UNEVEN},
