@@ -552,7 +552,7 @@ class Opaque:
     def pop(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if args and rl.is_stored(self):
             return rl.member(self, args[0])
-        return rl.derive(self, args) if rl.is_tensor(self) else rl.unseen(self, *args, **kwargs)
+        return rl.unseen_method(self, *args, **kwargs)
 
     def read_of_a_library(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         """A path, the open file and its content all lead to the same settings."""

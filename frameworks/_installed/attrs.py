@@ -18,7 +18,8 @@ def field(
 ) -> rl.Value:
     # A decorated method may give the default.
     is_open = default is dataclasses.MISSING and factory is dataclasses.MISSING
-    return dataclasses.Field(default, rl.unseen if is_open else factory, init and not kw_only, False)
+    make: rl.Value = dataclasses.Field
+    return make(default, rl.unseen if is_open else factory, init and not kw_only, False)
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -5,7 +5,7 @@ import collections
 import ranklint as rl
 
 
-class _Entries(collections.UserDict):
+class _Entries(collections.UserDict):  # type: ignore[type-arg]
     def __getattr__(self, name: str) -> rl.Value:
         return self.data[name]
 

@@ -172,6 +172,7 @@ class _utils:
 
 
 class Generator(random.Random):
+    _source: rl.Value
     _seeding: rl.Value = None
 
     def __init__(self, device: rl.Value = None) -> None:

@@ -277,7 +277,8 @@ class DataLoader:
         if not _is_a(self.sampler, DistributedSampler):
             yield from self
             return
-        self.sampler._order = "replayed"
+        sampler: rl.Value = self.sampler
+        sampler._order = "replayed"
         while True:
             yield from self
 
