@@ -228,9 +228,11 @@ static void weigh_unseen(Trace *trace, const Question *question, Events events, 
   for (unsigned i = events.count; i-- && reply->unknown_on != GUARD_ALWAYS;) {
     const Event *escape = events.items[i];
     if (question->after && escape->index <= question->after->index) return;
-    if ((question->before && escape->index >= question->before->index) || !may_do(trace, escape, question) ||
-        !is_in_question(trace, escape, question, escape->guard))
-      continue;
+    if ((question->before && escape->index >= question->before->index) || !may_do(trace, escape, question)) continue;
+    // Two passes stand for many, so a clearing in every A-th pass may lie between any two steps.
+    Guard guard =
+        question->effect == EFFECT_CLEAR ? guard_forget(trace->guards, escape->guard, DEPENDS_LOOP) : escape->guard;
+    if (!is_in_question(trace, escape, question, guard)) continue;
     Happened happened = is_presumed_not_to(escape, question) ? HAPPENED_NO_IF : HAPPENED_UNKNOWN;
     if (happened > reply->happened) reply->happened = happened, reply->place = escape->place;
     if (happened == HAPPENED_UNKNOWN)
