@@ -98,10 +98,9 @@ static bool is_updated_between(Trace *trace, const Event *first, const Event *ag
 static bool is_a_retry(const Trace *trace, const Event *first, const Event *again) {
   const Pass *pass = again->pass;
   while (pass && !pass_within(first->pass, pass->outer)) pass = pass->outer;
+  if (!pass || !pass->outer || pass->loop->test != GUARD_ALWAYS) return false;
   EACH_EVENT(update, trace, EVENT_LOSS_SCALE) {
-    if (pass && pass->loop->test == GUARD_ALWAYS && is_call(update, HOW_UPDATE) && update->index > again->index &&
-        update->pass && update->pass == pass->outer)
-      return true;
+    if (is_call(update, HOW_UPDATE) && update->index > again->index && update->pass == pass->outer) return true;
   }
   return false;
 }

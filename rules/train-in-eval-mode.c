@@ -51,8 +51,9 @@ static bool undoes_own_eval(Trace *trace, const Event *train) {
 // Those of the paths on which this `train()` is for other ranks, and the `eval()` before it for all.
 static Guard ranks_left_in_eval_mode(Trace *trace, const Thing *model, const Event *train, Guard paths) {
   Guard others = guard_and(trace->guards, paths, ranks_left_out(trace, train->guard, BY_RANK));
+  if (others == GUARD_NEVER) return GUARD_NEVER;
   ModeHistory history = mode_history(trace, model, train->index, train->run);
-  if (others == GUARD_NEVER || !mode_history_next(&history)) return GUARD_NEVER;
+  if (!mode_history_next(&history)) return GUARD_NEVER;
   const Event *eval = history.event;
   bool is_for_all = history.whole && eval->when == GUARD_NEVER && eval->calls == train->calls &&
                     guard_implies(trace->guards, train->guard, eval->guard) &&

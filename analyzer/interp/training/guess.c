@@ -92,11 +92,15 @@ static Value *namesake_of(Machine *m, const Value *callee) {
   return namesake && (namesake->kind == VALUE_CLASS || namesake->kind == VALUE_STATIC) ? namesake : NULL;
 }
 
+static void call_hook(Machine *m, const char *name, Value *made, Value *given) {
+  Value *hook = m->opaque_class ? class_member(m, m->opaque_class, name_of(name), NULL) : NULL;
+  if (hook) call_with(m, hook, made, given);
+}
+
 // What unseen code makes with a learning rate may be an optimizer.
 static void note_rate(Machine *m, Value *made, const Arguments *arguments) {
   Value *rate = argument(arguments, ~0U, "lr");
-  Value *hook = rate && m->opaque_class ? class_member(m, m->opaque_class, name_of("_made_with_rate"), NULL) : NULL;
-  if (hook) call_with(m, hook, made, rate);
+  if (rate) call_hook(m, "_made_with_rate", made, rate);
 }
 
 // So may what it makes of parameters.
@@ -105,8 +109,7 @@ static void note_parameters(Machine *m, Value *made, const Arguments *arguments)
   Inputs inputs = {0};
   if (first && !m->is_watched && m->opaque_class) inputs_add(m, &inputs, first);
   if ((inputs.depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) != DEPENDS_PARAMETERS) return;
-  Value *hook = class_member(m, m->opaque_class, name_of("_made_with_parameters"), NULL);
-  if (hook) call_with(m, hook, made, NULL);
+  call_hook(m, "_made_with_parameters", made, NULL);
 }
 
 // A class of loaders takes the size of a batch as PyTorch's does. A function may well divide it first.
@@ -114,8 +117,7 @@ static void note_batch(Machine *m, const Value *callee, Value *made, const Argum
   Value *size = argument(arguments, ~0U, "batch_size");
   Name name = callee->thing.label;
   if (!size || !name || !isupper((unsigned char)*name) || !ends_with(name, "DataLoader")) return;
-  Value *hook = m->opaque_class ? class_member(m, m->opaque_class, name_of("_made_with_batch"), NULL) : NULL;
-  if (hook) call_with(m, hook, made, size);
+  call_hook(m, "_made_with_batch", made, size);
 }
 
 static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments) {
