@@ -185,7 +185,12 @@ static Cause cause_of(Trace *trace, const Event *forward) {
     if (!history.whole || !sets_train_mode(trace, history.event, here, trained)) return (Cause){0};
     if (here == forward->guard) train = history.event;
   }
-  if (guard_meets(guards, forward->guard, mode_set_on_stranger(trace, false, train, forward))) return (Cause){0};
+  if (train && trained && train->index < trained->index) {
+    Guard kept_in_eval = guard_forget(guards, mode_set_on_stranger(trace, false, train, trained), DEPENDS_UNSEEN);
+    paths = guard_without(guards, paths, trace_possibly(trace, kept_in_eval));
+  }
+  if (paths == GUARD_NEVER || guard_meets(guards, paths, mode_set_on_stranger(trace, false, train, forward)))
+    return (Cause){0};
   Cause cause = {train || trained || forward->subject->constructed, train, claim_on(paths)};
   // Whatever unseen code did before a training pass, it left the model fit for that pass.
   const Event *since =

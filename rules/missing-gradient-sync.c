@@ -284,13 +284,18 @@ static void check_every_replica(Trace *trace, Findings *out, const Event *event,
                 by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
 }
 
+// A search over settings, which makes an optimizer in each pass, does not count.
+static bool is_set_by_the_loop(const Event *rate) {
+  return !rate->how && rate->amount && rate->amount->depends & DEPENDS_LOOP && rate->subject &&
+         rate->amount->id > rate->subject->id;
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(step, trace, EVENT_STEP) check_every_replica(trace, out, step, "take this step");
   EACH_EVENT(clip, trace, EVENT_CLIP) check_every_replica(trace, out, clip, "clip their gradients");
   EACH_EVENT(clear, trace, EVENT_CLEAR) check_every_replica(trace, out, clear, "clear their gradients");
   EACH_EVENT(rate, trace, EVENT_RATE) {
-    if (!rate->how && rate->amount && rate->amount->depends & DEPENDS_LOOP)
-      check_every_replica(trace, out, rate, "step at the rate that the loop sets");
+    if (is_set_by_the_loop(rate)) check_every_replica(trace, out, rate, "step at the rate that the loop sets");
   }
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->windows.count; i++) check_window(trace, out, updates->windows.items[i]);

@@ -17,6 +17,9 @@ static bool holds_rank(const Thing *seed, unsigned depth) {
   if (!(seed->depends & DEPENDS_RANK)) return false;
   // Each rank may have a file of its own, and still they hold one epoch.
   if (!seed->arithmetic && seed->depends & (DEPENDS_STORED | DEPENDS_RESUMED)) return false;
+  // Unseen code may have got the rank as one of many things, such as the device to load onto.
+  if (!seed->arithmetic && !seed->role && seed->depends & DEPENDS_UNSEEN && !thing_named(seed, NAMES_SEEDER))
+    return false;
   if (seed->arithmetic != '+' && thing_named(seed, NAMES_PROGRESS)) return false;
   const Thing *dividend = seed->arithmetic == 'f' ? seed->operands[0] : NULL;
   if (dividend && (dividend->depends & DEPENDS_WORLD || !(dividend->depends & DEPENDS_RANK))) return false;

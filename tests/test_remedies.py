@@ -235,3 +235,85 @@ trainer.train()
 def test_ways_to_make_the_trainer_divide(ranklint, method, setting):
     assert "unscaled-accumulation" in rules_on(ranklint, TRAINER_PROGRAM.format(method="", setting=""))
     assert "unscaled-accumulation" not in rules_on(ranklint, TRAINER_PROGRAM.format(method=method, setting=setting))
+
+
+def test_trainer_divides_for_a_model_that_takes_no_count(ranklint):
+    own = """\
+class Net(torch.nn.Module):
+    def forward(self, input_ids, labels{}):
+        return options.body(input_ids)
+model = Net()
+"""
+    program = "import torch\n" + TRAINER_PROGRAM.format(method="", setting="")
+    loaded = "model = AutoModelForCausalLM.from_pretrained(options.name)\n"
+    assert "unscaled-accumulation" in rules_on(ranklint, program.replace(loaded, own.format(", **kwargs")))
+    assert "unscaled-accumulation" not in rules_on(ranklint, program.replace(loaded, own.format("")))
+
+
+def test_epoch_from_unseen_code_that_got_the_rank(ranklint):
+    before = "from project import start\nsampler = DistributedSampler(training_set, seed={})\n"
+    before += "loader = DataLoader(training_set, sampler=sampler)"
+    assert fires(ranklint, "rank-dependent-shuffle", before=before.format("start() + rank"))
+    assert not fires(ranklint, "rank-dependent-shuffle", before=before.format("start(device=rank)"))
+
+
+def test_one_formula_for_the_rate_on_settings_that_the_first_rank_reloads(ranklint):
+    before = "from project import stored\nbase = options.rate\nif rank == 0 and options.resume:\n    base = stored.rate"
+    warm_up = "for group in optimizer.param_groups:\n    group['lr'] = base * i\n"
+    assert fires(ranklint, "missing-gradient-sync", "if rank == 0:\n" + indented(warm_up) + BACKWARD + STEP, before)
+    assert not fires(ranklint, "missing-gradient-sync", warm_up + BACKWARD + STEP, before)
+
+
+def test_own_optimizer_that_scales_gradients_still_steps(ranklint):
+    before = """\
+from project import kernel
+class Own(torch.optim.Optimizer):
+    def __init__(self, params):
+        super().__init__(params, {})
+    def step(self):
+        for group in self.param_groups:
+            for p in group["params"]:
+                p.grad.mul_(options.factor)
+                kernel(p.shape)
+optimizer = Own(model.parameters())
+"""
+    assert fires(ranklint, "missing-zero-grad", BACKWARD + "optimizer.step()", before)
+    assert not fires(ranklint, "missing-zero-grad", before=before)
+
+
+def test_option_that_freezes_unseen_layers_leaves_the_other_runs(ranklint):
+    before = "import argparse\nfrom project import layers\nargs = argparse.ArgumentParser().parse_args()"
+    step = "model.train()\nif args.freeze:\n    layers[0].eval()\n" + BACKWARD + STEP
+    assert fires(ranklint, "eval-in-train-mode", step, before, VALIDATE)
+    assert not fires(ranklint, "eval-in-train-mode", step, before, "layers[1].eval()\n" + VALIDATE)
+
+
+def test_typer_runs_its_command(ranklint):
+    program = """\
+import typer
+from engine import fit
+from project import net
+app = typer.Typer()
+@app.command()
+def main(epochs: int = typer.Option(3)):
+    fit(net, epochs)
+app()
+"""
+    engine = """\
+import torch
+def fit(net, epochs):
+    optimizer = torch.optim.SGD(net.parameters())
+    for _ in range(epochs):
+        net(torch.randn(2)).backward()
+        optimizer.step()
+"""
+    ranklint.write({"train.py": program, "engine.py": engine})
+    assert [(each["path"], each["whole"]) for each in ranklint.report()["programs"]] == [("train.py", True)]
+
+
+def test_many_kinds_of_loss_with_tests_of_their_own(ranklint):
+    before = "".join(f"uses_{i} = options.kind == {i + 1}\n" for i in range(30))
+    branch = "if uses_{0} and y.sum() > x.mean():\n    out.sum().backward()\n"
+    step = "out = model(x)\n" + "".join(branch.format(i) for i in range(30)) + STEP
+    ranklint.write({"train.py": PROGRAM.format(before=before, step=indented(step, 2), after="")})
+    assert ranklint.report()["programs"][0]["seen"]["backward"]

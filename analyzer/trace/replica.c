@@ -21,7 +21,8 @@ static bool is_plain_data_parallel(const Trace *trace) {
 }
 
 static bool does_the_same(const Event *other, const Event *event) {
-  if (event->kind == EVENT_RATE) return other->amount == event->amount;
+  // One formula gives several values where its settings have alternatives.
+  if (event->kind == EVENT_RATE) return other->amount && place_same(other->amount->made_at, event->amount->made_at);
   // A clearing may stand anywhere in the loop.
   return other->pass == event->pass || (event->kind == EVENT_CLEAR && pass_within(other->pass, event->pass));
 }

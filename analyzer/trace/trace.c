@@ -92,6 +92,8 @@ Events trace_origins(Trace *trace, Origin *origins, EventKind kind, bool differe
 
 static void mark_origins(Trace *trace, bool differentiable) {
   if (!trace->of_kind[EVENT_BACKWARD].count) return;
+  // Each of a dozen networks to choose from may have a backward pass with tests of its own, and doubles the union.
+  enum { LARGEST_UNION = 2000 };
   // Many events lead to the same backward passes, and so share the work of uniting their guards.
   Guard *reached = NEW_ARRAY(trace->arena, Guard, trace->events.count);
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
@@ -99,6 +101,7 @@ static void mark_origins(Trace *trace, bool differentiable) {
     for (unsigned i = 0; i < found.count; i++) {
       Guard *paths = &reached[found.items[i]->index];
       *paths = guard_or(trace->guards, *paths, backward->guard);
+      if (guard_larger_than(trace->guards, *paths, LARGEST_UNION)) *paths = GUARD_ALWAYS;
     }
   }
   for (unsigned i = 0; i < trace->events.count; i++) {

@@ -301,6 +301,9 @@ def is_resumed(value: Value) -> bool:
 def ignores_argument(method: Value, name: str = ...) -> bool:
     """Whether it is the user's, and never reads this parameter, or else its first after `self`."""
 
+def has_closed_signature(method: Value) -> bool:
+    """Whether it is the user's, and has no `**` parameter."""
+
 def may_identify(function: Value) -> bool:
     """Whether it, or what it calls, may record an `identify`."""
 
@@ -440,8 +443,8 @@ def new_world_size(*, within: str = ...) -> Value: ...
 def new_rank(*, within: str = ...) -> Value:
     """`within` is "machine" or "job", where that is known."""
 
-def steps_within(function: Value) -> bool:
-    """Calls it, and says whether an optimizer stepped. Arithmetic on the parameters does not count there."""
+def steps_within(function: Value, by_hand: bool = ...) -> bool:
+    """Calls it, and says whether an optimizer stepped. With `by_hand`, arithmetic on parameters and clearing count."""
 
 def of_same_class(result: Value, source: Value) -> Value:
     """Gives `result` the answers that tests of `source` have had."""

@@ -243,6 +243,8 @@ class Trainer:
             # It counts the items in a batch's labels, and with none a newer one divides after all.
             and (may_be_older or rl.mentions(self, '"labels"|**inputs'))
             and not (rl.is_closed(self.model) and getattr(self.model, "_is_from_the_hub", False) is True)
+            # It also divides for a model whose `forward` could not be given the count.
+            and not (rl.is_seen(self.model) and rl.has_closed_signature(getattr(self.model, "forward", None)))
             and rl.ignores_argument(self.compute_loss, "num_items_in_batch")
             and not rl.mentions(self, "accepts_loss_kwargs|loss_is_scaled_for_ga|def training_step(")
             and not rl.mentions(self, "def get_batch_samples(|def _get_num_items_in_batch(")

@@ -24,6 +24,14 @@ FOR_EACH_ALTERNATIVE(ignores_argument) {
   return m->no;
 }
 
+FOR_EACH_ALTERNATIVE(has_closed_signature) {
+  const Value *method = function_of(first);
+  const Code *code = method ? method->closure.function->code(method->closure.function) : NULL;
+  for (unsigned i = 0; code && i < code->parameter_count; i++)
+    if (code->parameters[i].kind == PARAMETER_KEYWORDS) return m->no;
+  return value_bool(m, code != NULL);
+}
+
 FOR_EACH_ALTERNATIVE(may_identify) {
   const Value *function = function_of(first);
   return value_bool(m, !function || summary_may_record(m, function, EVENT_IDENTIFY));
@@ -110,6 +118,7 @@ NATIVE(uneven) {
 }
 
 const Native data_natives[] = {
+    {"has_closed_signature", has_closed_signature, 0},
     {"ignores_argument", ignores_argument, 0},
     {"may_identify", may_identify, 0},
     {"ends_unevenly", ends_unevenly, 0},

@@ -322,12 +322,13 @@ FOR_EACH_ALTERNATIVE(as_array) {
 }
 
 NATIVE(steps_within) {
-  unsigned steps = m->trace->of_kind[EVENT_STEP].count;
-  bool was_in_a_step = m->is_in_a_step;
-  m->is_in_a_step = true;
+  unsigned steps = m->trace->of_kind[EVENT_STEP].count, clears = m->trace->of_kind[EVENT_CLEAR].count;
+  bool was_in_a_step = m->is_in_a_step, is_by_hand = argument(arguments, 1, "by_hand") == m->yes;
+  m->is_in_a_step |= !is_by_hand;
   call_with(m, native_argument(m, arguments, 0, NULL), NULL, NULL);
   m->is_in_a_step = was_in_a_step;
-  return value_bool(m, m->trace->of_kind[EVENT_STEP].count != steps);
+  return value_bool(m, m->trace->of_kind[EVENT_STEP].count != steps ||
+                           (is_by_hand && m->trace->of_kind[EVENT_CLEAR].count != clears));
 }
 
 FOR_EACH_ALTERNATIVE(of_same_class) {

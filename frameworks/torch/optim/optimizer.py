@@ -23,10 +23,11 @@ class Optimizer:
         self.param_groups: list[rl.Value] = []
         self.state = rl.derive()
         own: rl.Value = self
-        if rl.mentions(self, "def step(") and not rl.mentions(self, _WORK_ON_GRADIENTS):
-            if rl.mentions(self, _OTHER_WORK):
+        if rl.mentions(self, "def step("):
+            by_hand = rl.mentions(self, _WORK_ON_GRADIENTS)
+            if by_hand or rl.mentions(self, _OTHER_WORK):
                 users_step = self.step
-                own.step = lambda *args, **kwargs: self._step_after(lambda: users_step(*args, **kwargs))
+                own.step = lambda *args, **kwargs: self._step_after(lambda: users_step(*args, **kwargs), by_hand)
             else:
                 # The arithmetic of a user's own rule would tell us nothing.
                 own.step = lambda closure=None, *args, **kwargs: Optimizer.step(self, closure)
@@ -68,9 +69,9 @@ class Optimizer:
         self._hooks_after = (*self._hooks_after, hook)
         return rl.derive()
 
-    def _step_after(self, users_step: rl.Value) -> rl.Value:
+    def _step_after(self, users_step: rl.Value, by_hand: bool) -> rl.Value:
         # Its reductions count, and its arithmetic is one step, unless it leaves that to another optimizer.
-        if not rl.steps_within(users_step):
+        if not rl.steps_within(users_step, by_hand):
             Optimizer.step(self)
         return rl.derive()
 
