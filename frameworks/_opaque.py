@@ -68,10 +68,10 @@ class Opaque:
 
     @staticmethod
     def split_dataset_by_node(dataset: rl.Value, rank: rl.Value, world_size: rl.Value) -> rl.Value:
-        return rl.mark(
-            Opaque.shard(dataset, world_size, rank),
-            rl.uneven(far=not rl.is_seen(dataset) or isinstance(dataset, IterableDataset)),
-        )
+        part = Opaque.shard(dataset, world_size, rank)
+        if rl.is_closed(dataset) and hasattr(type(dataset), "_as_part"):
+            part = dataset._as_part(part)
+        return rl.mark(part, rl.uneven(far=not rl.is_seen(dataset) or isinstance(dataset, IterableDataset)))
 
     def _assigned(self: rl.Value, name: rl.Value, value: rl.Value) -> rl.Value:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""

@@ -94,6 +94,19 @@ class DeepSpeedEngine(DataParallel):
         rl.step(self)
         rl.clear(self.module)
 
+    def train_batch(self, data_iter: rl.Value = None) -> rl.Value:
+        """A pipeline's engine draws the batches and makes the whole step. The loss is that of all ranks."""
+        self.module.train()
+        batch = rl.unseen(self) if data_iter is None else next(data_iter)
+        self.backward(rl.opaque_output(self(batch)))
+        self.step()
+        return rl.agreed(rl.unseen())
+
+    def eval_batch(self, data_iter: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        self.module.eval()
+        rl.collective(None, how="`eval_batch`")
+        return rl.agreed(rl.unseen(data_iter))
+
     def save_checkpoint(self, save_dir: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.collective(None, how="`save_checkpoint`, which holds a barrier")
         rl.save(None, amount=rl.text(save_dir, args[0] if args else kwargs.get("tag")), how="sharded")

@@ -107,7 +107,8 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (!draw || (!epoch->loop->is_eager && !draw->goes_to_training && !pass_works_after(trace, epoch, again))) return;
   if (!feeds_training(trace, draw, guard)) return;
   // We ran the whole generator at once; the program sets the epoch between its items.
-  if (epoch->loop->is_eager && again->subject->varies && again->how != HOW_REPLAYED) return;
+  if (epoch->loop->is_eager && again->subject->varies && again->how != HOW_REPLAYED && again->how != HOW_PERSISTENT)
+    return;
   if (is_driven_by_engine(trace, again->subject) || trace_starts_afresh(trace, NULL, first, again)) return;
   // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
   bool is_fallback = guard_deny(guards, again->guard, DEPENDS_RAISED) == GUARD_NEVER;
@@ -136,6 +137,11 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (again->how == HOW_REPLAYED) {
     finding->label = "`itertools.cycle` keeps the first epoch's batches, and gives them again";
     finding->help = "iterate the loader anew in each epoch, after `set_epoch(epoch)`";
+    return;
+  }
+  if (again->how == HOW_PERSISTENT) {
+    finding->label = "its persistent workers keep their copies of the data set, with the first epoch";
+    finding->help = "keep the epoch in shared memory, as in `multiprocessing.Value`, or drop `persistent_workers`";
     return;
   }
   if (again->how == HOW_COPIED)

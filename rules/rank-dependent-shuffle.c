@@ -27,7 +27,13 @@ static bool holds_rank(const Thing *seed, unsigned depth) {
   return !is_sum || holds_rank(seed->operands[0], depth + 1) || holds_rank(seed->operands[1], depth + 1);
 }
 
-static bool differs_by_rank(const Event *permute) { return is_unseeded(permute) || holds_rank(permute->amount, 0); }
+static bool is_seeded_by_the_clock(const Event *permute) {
+  return permute->amount && permute->amount->depends & DEPENDS_CLOCK;
+}
+
+static bool differs_by_rank(const Event *permute) {
+  return is_unseeded(permute) || is_seeded_by_the_clock(permute) || holds_rank(permute->amount, 0);
+}
 
 // An optional seed is there to be given.
 static bool is_ever_common(const Trace *trace, const Event *permute) {
@@ -60,8 +66,9 @@ static void check_order(Trace *trace, Findings *out, const Event *shard, const E
           ? "each rank splits the data in its own way, so one rank's held-out samples are trained on by the others"
           : "the ranks' shards overlap, and up to 37% of the samples are in none of them");
   if (!finding) return;
-  finding->label =
-      is_unseeded(permute) ? "shuffled with no common seed" : "shuffled with a seed that depends on the rank";
+  finding->label = is_seeded_by_the_clock(permute) ? "shuffled with a seed from each rank's own clock"
+                   : is_unseeded(permute)          ? "shuffled with no common seed"
+                                                   : "shuffled with a seed that depends on the rank";
   finding->help = "shuffle with the same seed on every rank";
   if (permute->subject)
     fix_sampler_seed((Repair){trace, out, finding}, permute->subject);

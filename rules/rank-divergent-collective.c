@@ -173,6 +173,22 @@ static void check_race(Trace *trace, Findings *out, const Event *asked) {
   findings_note(out, finding, asked->place, "a faster rank makes the file after this test");
 }
 
+static void check_counters(Trace *trace, Findings *out) {
+  const Thing *counter = NULL;
+  const Event *call = call_timed_by_uneven_counter(trace, &counter);
+  if (!call) return;
+  Claim claim = {
+      .paths = call->guard, .at_most = SEVERITY_WARNING, .cause = counter->made_at, .needs_several_ranks = true};
+  Finding *finding = claim_report(
+      trace, out, &claim, call->place,
+      arena_format(out->arena, "the job hangs: a counter that only some ranks advance decides who reaches this %s",
+                   name_of_call(call)));
+  if (!finding) return;
+  finding->label = "it waits for every rank";
+  finding->help = "advance the counter on every rank";
+  findings_note(out, finding, counter->made_at, "only some ranks count here");
+}
+
 // As in `for ranks in teams: if rank in ranks: new_group(ranks)`. No other call can answer it.
 static void check_new_group(Trace *trace, Findings *out, const Event *call) {
   if (!call->pass || call->word != name_of("new_group")) return;
@@ -215,6 +231,7 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(file, trace, EVENT_FILE) {
     if (file->how == HOW_ASK) check_race(trace, out, file);
   }
+  check_counters(trace, out);
   for (unsigned i = 0; i < trace->exits.count; i++) check_exit(trace, out, &trace->exits.items[i]);
   for (unsigned i = 0; i < trace->handlers.count; i++) check_handler(trace, out, &trace->handlers.items[i]);
 }

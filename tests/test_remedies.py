@@ -317,3 +317,12 @@ def test_many_kinds_of_loss_with_tests_of_their_own(ranklint):
     step = "out = model(x)\n" + "".join(branch.format(i) for i in range(30)) + STEP
     ranklint.write({"train.py": PROGRAM.format(before=before, step=indented(step, 2), after="")})
     assert ranklint.report()["programs"][0]["seen"]["backward"]
+
+
+def test_a_group_that_is_joined_as_rank_0_has_one_process(ranklint):
+    before = (
+        "import torchvision\ntorch.manual_seed(0)\nloader = DataLoader(torchvision.datasets.MNIST('.'), shuffle=True)"
+    )
+    program = PROGRAM.format(before=before, step=indented(BACKWARD + STEP, 2), after="")
+    assert "unsharded-data" in rules_on(ranklint, program)
+    assert "unsharded-data" not in rules_on(ranklint, program.replace("group()", "group(rank=0, world_size=options.n)"))

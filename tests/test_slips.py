@@ -65,7 +65,69 @@ with torch.no_grad():
         net.train(was_training)
 """
 
+TELL_SYNC = "model.require_backward_grad_sync = (i + 1) % A == 0\n"
+ACCUMULATE = "(loss / A).backward()\n" + NOW_AND_THEN + indented(STEP)
+EVERY_SO_OFTEN = "if steps % options.period == 0:\n    dist.barrier()"
+CLOCK_SEED = """\
+import time
+sampler = DistributedSampler(training_set, seed={})
+loader = DataLoader(training_set, sampler=sampler)
+"""
+STREAM = """\
+from datasets import load_dataset
+from datasets.distributed import split_dataset_by_node
+stream = split_dataset_by_node(load_dataset("texts", streaming=True).shuffle(seed=1), rank, dist.get_world_size())
+loader = DataLoader(stream, options.size)
+"""
+OWN_STREAM = """\
+import random
+class Files(torch.utils.data.IterableDataset):
+    epoch = 0
+    def set_epoch(self, epoch):
+        self.epoch = epoch
+    def __iter__(self):
+        files = list(options.files)
+        random.Random(self.epoch).shuffle(files)
+        yield from map(torch.load, files)
+sampler = Files()
+loader = DataLoader(sampler, num_workers=1, persistent_workers={})
+"""
+
 SLIPS = {
+    "the flag for reducing, set after the forward pass": (
+        "missing-gradient-sync",
+        {"step": LOSS + TELL_SYNC + ACCUMULATE},
+        {"step": TELL_SYNC + LOSS + TELL_SYNC + ACCUMULATE},
+    ),
+    "a period by a counter of the first rank": (
+        "rank-divergent-collective",
+        {"before": "steps = 0", "step": BACKWARD + STEP + "if rank == 0:\n    steps += 1\n" + EVERY_SO_OFTEN},
+        {"before": "steps = 0", "step": BACKWARD + COUNTED_STEP + EVERY_SO_OFTEN},
+    ),
+    "a stop by a counter of the first rank": (
+        "rank-divergent-collective",
+        {"before": "steps = 0", "step": BACKWARD + STEP + "if rank == 0:\n    steps += 1\n" + STOP},
+        {
+            "before": "steps = 0",
+            "step": BACKWARD + STEP + "if rank == 0:\n    steps += 1\nelse:\n    steps += 1\n" + STOP,
+        },
+    ),
+    "a sampler's seed from the clock": (
+        "rank-dependent-shuffle",
+        {"before": CLOCK_SEED.format("int(time.time())")},
+        {"before": CLOCK_SEED.format("options.seed")},
+    ),
+    "a shuffled stream with no epoch": (
+        "missing-set-epoch",
+        {"before": STREAM},
+        {"before": STREAM + "sampler = stream"},
+    ),
+    "a shuffled stream with uneven parts": ("uneven-rank-batches", {"before": STREAM}, {}),
+    "an epoch that persistent workers never see": (
+        "missing-set-epoch",
+        {"before": OWN_STREAM.format(True)},
+        {"before": OWN_STREAM.format(False)},
+    ),
     "a step that is skipped for NaN": (
         "missing-zero-grad",
         {"step": NORM + "if not torch.isfinite(norm):\n    continue\n" + STEP},

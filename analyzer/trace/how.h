@@ -21,6 +21,7 @@ typedef enum {
   HOW_SHUFFLED,
   HOW_INFERRED,
   HOW_REPLAYED,
+  HOW_PERSISTENT,
   // set_mode, load and initialize
   HOW_LOADED,
   HOW_RESTORED,

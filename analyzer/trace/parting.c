@@ -147,3 +147,38 @@ const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things own
   bool takes_turns = last->pass && !pass_within(step->pass, last->pass);
   return !takes_turns && guard_meets(guards, step->guard, left_out) ? last : NULL;
 }
+
+static const Event *call_decided_by(Trace *trace, Guard test, const Thing *count, const Thing **counter) {
+  Guards *guards = trace->guards;
+  if (count && !count->tick && count->arithmetic == '+') count = count->operands[0];
+  if (!count || !count->tick || !count->tick->pass || count->is_total) return NULL;
+  const Tick *tick = count->tick;
+  Guard idle = ranks_left_out(trace, guard_simplify(guards, tick->guard, tick->pass->path), BY_RANK);
+  if (idle == GUARD_NEVER) return NULL;
+  // The others may count in a branch of their own.
+  for (unsigned i = 0; i < trace->branches.count; i++)
+    if (trace->branches.items[i].pass == tick->pass && trace->branches.items[i].has_two_sides &&
+        guard_implies(guards, tick->guard, trace->branches.items[i].path) &&
+        guard_depends(guards, trace->branches.items[i].test) & DEPENDS_DIVERGES)
+      return NULL;
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if ((event->kind != EVENT_COLLECTIVE && event->kind != EVENT_BACKWARD) || !guard_meets(guards, event->guard, idle))
+      continue;
+    Guard counting = guard_and(guards, event->guard, tick->guard);
+    bool is_decided = guard_meets(guards, counting, test) != guard_meets(guards, counting, guard_not(test));
+    if (!is_decided || !waits_for_all_ranks(trace, event)) continue;
+    *counter = count;
+    return event;
+  }
+  return NULL;
+}
+
+const Event *call_timed_by_uneven_counter(Trace *trace, const Thing **counter) {
+  const Event *call = NULL;
+  for (unsigned i = 0; i < trace->periods.count && !call; i++)
+    call = call_decided_by(trace, trace->periods.items[i].test, trace->periods.items[i].count, counter);
+  for (unsigned i = 0; i < trace->limits.count && !call; i++)
+    call = call_decided_by(trace, trace->limits.items[i].test, trace->limits.items[i].counter, counter);
+  return call;
+}

@@ -32,3 +32,5 @@ const Event *call_missed_by_latecomer(Trace *trace, const Event *asked);
 bool event_precedes_a_broadcast(const Trace *trace, const Event *event);
 // The last EVENT_LOAD or EVENT_RESTORE of one of the owners before the step, if some ranks step without it; or NULL.
 const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things owners, const Event *step);
+// A collective that all ranks come to by a counter which only some of them advance; or NULL.
+const Event *call_timed_by_uneven_counter(Trace *trace, const Thing **counter);

@@ -195,8 +195,20 @@ static Guard paths_together(Trace *trace, unsigned run) {
   return guard_and(trace->guards, together, guard_and(trace->guards, processes, trace_world(trace, run)));
 }
 
+// No two processes join a group as rank 0, so where that number is spelt out, there is one.
+static Guard paths_alone(Trace *trace, unsigned run) {
+  Guard alone = GUARD_NEVER;
+  EACH_EVENT(join, trace, EVENT_IDENTIFY) {
+    if (join->run == run && join->how == HOW_GROUP && join->amount && join->amount->is_constant &&
+        join->amount->constant == 0)
+      alone = guard_or(trace->guards, alone, join->guard);
+  }
+  return alone;
+}
+
 Guard trace_trains_together(Trace *trace, unsigned run) {
-  if (trace->together_run != run + 1) trace->together = paths_together(trace, run);
+  if (trace->together_run != run + 1)
+    trace->together = guard_without(trace->guards, paths_together(trace, run), paths_alone(trace, run));
   trace->together_run = run + 1;
   return trace->together;
 }

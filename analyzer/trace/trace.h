@@ -189,6 +189,7 @@ typedef struct {
   unsigned events; // how many had happened
   const Pass *pass;
   Guard path;
+  bool has_two_sides;
   bool leaves_loop; // on one of its sides
 } Branch;
 

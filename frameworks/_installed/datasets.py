@@ -46,9 +46,31 @@ class _Whole(data.Dataset):
 class _Stream(_Whole, data.IterableDataset):
     """It splits itself over a loader's workers, but not over ranks."""
 
+    _seed: rl.Value = None
+    epoch: rl.Value = 0
+
     def shuffle(self, seed: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         is_common = not (rl.known(seed) and seed is None) and _is_common(seed) and not rl.has_entropy(seed)
+        if is_common:
+            self._seed = seed
         return self if is_common else self._rest.shuffle(seed=seed)
+
+    def _as_part(self, part: rl.Value) -> rl.Value:
+        """A rank's part keeps the order of the whole."""
+        if self._seed is None:
+            return part
+        stream = _Stream()
+        stream._seed = self._seed
+        stream._is_dealt = True
+        stream._is_whole = lambda: False  # type: ignore[method-assign]
+        return rl.mark(stream, part)
+
+    def set_epoch(self, epoch: rl.Value) -> None:
+        self.epoch = rl.derive(epoch) if rl.has_unseen(epoch) else epoch
+
+    def _begin_epoch(self, loader: rl.Value) -> None:
+        if self._seed is not None:
+            rl.shuffle(self, amount=self._seed + self.epoch)
 
 
 def load_dataset(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:

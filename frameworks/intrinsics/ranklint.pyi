@@ -25,7 +25,7 @@ class _Event(Protocol):
 # program splits each batch over them itself.
 world: _Event
 shard: _Event  # "slice" where it is done by hand, "automatic"; `other` may hold a sampler that shards already
-shuffle: _Event  # "in place"; "copied" for a sampler that `set_epoch` cannot reach; "replayed" from a cache
+shuffle: _Event  # "in place"; "copied" or "persistent" where `set_epoch` cannot reach it; "replayed" from a cache
 draw: _Event  # returns the batch
 # "loaded", "restored", "unknown", "copied" (from `other`); for a mode that each call sets, "argument" or "default".
 set_mode: _Event
@@ -321,6 +321,9 @@ def ends_unevenly(stream: Value) -> bool:
 
 def use_up(parameters: Value) -> bool:
     """They are iterated here. Says whether they are a generator that has nothing left."""
+
+def comes_after_forward(network: Value, flag: Value) -> bool:
+    """Whether the flag changes from pass to pass, and the wrapper has run in this one, with no backward pass since."""
 
 def has_modes() -> bool:
     """Whether any network's mode has been set so far."""

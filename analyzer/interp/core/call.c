@@ -187,6 +187,7 @@ void generator_run(Machine *m, Value *generator, const Visitor *consumer) {
 void generator_yield(Machine *m, Value *item) {
   Frame *frame = m->frame;
   if (!frame->consumer || m->path == GUARD_NEVER) return;
+  frame->has_yielded = true;
   Place place = m->place;
   unsigned long steps = m->steps;
   Guard path = m->path;

@@ -40,8 +40,9 @@ typedef struct Frame {
   GuardedValues results;
   unsigned exits; // how many `return`, `break` and `continue` statements have run
   LoopExits *loop;
-  Value *collection;       // what the running comprehension fills
-  bool consumer_left;      // on some path, the loop over this generator has ended
+  Value *collection;  // what the running comprehension fills
+  bool consumer_left; // on some path, the loop over this generator has ended
+  bool has_yielded;
   const Visitor *consumer; // where a generator's items go
   const CallSite *calls;
   Place called_at;

@@ -9,7 +9,7 @@ typedef struct {
   Machine *machine;
   Loop *loop;
   const Pass *outer;
-  unsigned passes, next, milestones, optimizer_steps;
+  unsigned passes, next, milestones, optimizer_steps, draws;
   bool began_without_step;
 } Repetition;
 
@@ -27,7 +27,17 @@ static Repetition repetition_begin(Machine *m, unsigned passes) {
                       .outer = m->pass,
                       .passes = depth < DEEPEST_REPEATED ? passes : 1,
                       .milestones = m->milestones,
+                      .draws = m->trace->of_kind[EVENT_DRAW].count,
                       .optimizer_steps = m->trace->of_kind[EVENT_STEP].count};
+}
+
+// A prefetcher keeps its first batch back, and yields it when it has drawn the second.
+static bool holds_a_batch_back(const Repetition *repetition) {
+  const Machine *m = repetition->machine;
+  const Frame *frame = m->frame;
+  while (frame && frame->scope->module->source->is_model) frame = frame->caller;
+  return repetition->next == 1 && frame && frame->consumer && !frame->has_yielded &&
+         m->trace->of_kind[EVENT_DRAW].count != repetition->draws;
 }
 
 // A loop in which nothing happened that a rule looks at needs no second pass.
@@ -39,8 +49,10 @@ static bool repetition_next(Repetition *repetition) {
   if (repetition->next == 1) repetition->began_without_step = steps == repetition->optimizer_steps;
   if (repetition->next == 2 && repetition->began_without_step && steps != repetition->optimizer_steps)
     repetition->passes = 3;
+  bool is_owed = holds_a_batch_back(repetition);
+  if (is_owed) repetition->passes = 2;
   if (repetition->next == repetition->passes || m->path == GUARD_NEVER) return false;
-  if (repetition->next && m->milestones == repetition->milestones) return false;
+  if (repetition->next && !is_owed && m->milestones == repetition->milestones) return false;
   Pass *pass = NEW(m->arena, Pass);
   *pass = (Pass){repetition->loop, repetition->next++, repetition->outer, m->path, m->things};
   m->pass = pass;

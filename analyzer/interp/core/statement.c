@@ -27,6 +27,7 @@ static void note_branch(Machine *m, const Node *node, Guard test) {
                    .events = m->trace->events.count,
                    .pass = m->pass,
                    .path = m->path,
+                   .has_two_sides = node->branch.otherwise != NULL,
                    .leaves_loop =
                        m->frame->loop && (ends_loop(node->branch.then) || ends_loop(node->branch.otherwise))};
   PUSH(m->arena, m->trace->branches, branch);

@@ -270,6 +270,16 @@ FOR_EACH_ALTERNATIVE(has_run) {
   return m->no;
 }
 
+FOR_EACH_ALTERNATIVE(comes_after_forward) {
+  if (!(native_argument(m, arguments, 1, NULL)->thing.depends & DEPENDS_LOOP)) return m->no;
+  for (unsigned i = m->trace->events.count; m->pass && i-- && pass_within(m->trace->events.items[i]->pass, m->pass);) {
+    const Event *event = m->trace->events.items[i];
+    if (event->kind == EVENT_BACKWARD) break;
+    if (event->kind == EVENT_REDUCE && event->subject == &first->thing) return m->yes;
+  }
+  return m->no;
+}
+
 FOR_EACH_ALTERNATIVE(as_mask) {
   Value *mask = tensor_detach(m, first);
   mask->is_mask = true;
@@ -442,6 +452,7 @@ const Native training_natives[] = {
     {"has_run", has_run, 0},
     {"use_up", use_up, 0},
     {"in_loop", in_loop, 0},
+    {"comes_after_forward", comes_after_forward, 0},
     {"has_modes", has_modes, 0},
     {"of_tokens", of_tokens, 0},
     {"may_be_model", may_be_model, 0},

@@ -46,17 +46,27 @@ class _StockHook:
 class _Averaging:
     """What the wrappers of DDP and FSDP 1 share."""
 
-    require_backward_grad_sync: rl.Value = True
+    module: rl.Value
+    _syncs: rl.Value = True
     _kind = "ddp"
     _group: rl.Value = None
     _is_muted = False
     _gathers: rl.Value = False
     _broadcasts: rl.Value = False
 
+    @property
+    def require_backward_grad_sync(self) -> rl.Value:
+        return self._syncs
+
+    @require_backward_grad_sync.setter
+    def require_backward_grad_sync(self, syncs: rl.Value) -> None:
+        """A test of the pass that comes after the forward pass takes effect in the next, and so misses the last."""
+        self._syncs = False if rl.comes_after_forward(self.module, syncs) else syncs
+
     def _before_forward(self, module: rl.Value) -> None:
         # The forward pass decides whether the backward pass reduces.
         if rl.recording():
-            syncs = self.require_backward_grad_sync and not self._is_muted
+            syncs = self._syncs and not self._is_muted
             rl.reduce(module, other=self._group, how="wrapper" if syncs else "skipped")
         elif self._gathers:
             rl.collective(self._group, how="forward pass, which gathers the shards")
@@ -119,8 +129,8 @@ class _NoSync:
         self._wrapper = wrapper
 
     def __enter__(self) -> None:
-        self._before = self._wrapper.require_backward_grad_sync
-        self._wrapper.require_backward_grad_sync = False
+        self._before = self._wrapper._syncs
+        self._wrapper._syncs = False
 
     def __exit__(self, *exception: rl.Value) -> None:
-        self._wrapper.require_backward_grad_sync = self._before
+        self._wrapper._syncs = self._before

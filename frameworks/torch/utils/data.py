@@ -20,11 +20,25 @@ class Dataset:
     def _shape(self, batch: rl.Value) -> None:
         pass
 
+    def _begin_epoch(self, loader: rl.Value) -> None:
+        pass
+
     def _describe(self, loader: rl.Value) -> None:
         """States what it does in the place of its loader."""
 
 
 class IterableDataset(Dataset):
+    _is_dealt = False  # by a library, which leaves the parts uneven
+
+    def _begin_epoch(self: rl.Value, loader: rl.Value) -> None:
+        """Workers that persist never see an epoch that is set in a plain attribute."""
+        if not rl.mentions(self, "def set_epoch(") or rl.mentions(self, _EPOCH_OF_ITS_OWN) or not rl.is_closed(self):
+            return
+        reads = type(self).__iter__
+        shuffles_by_it = rl.mentions(reads, "self.epoch") and rl.mentions(reads, "shuffle|perm")
+        if shuffles_by_it and loader._keeps_workers and rl.is_counter(self.epoch):
+            rl.shuffle(self, amount=0, how="persistent")
+
     def _is_whole(self) -> rl.Value:
         return (
             super()._is_whole() and not rl.has_unseen(rl.contents(self)) and not rl.mentions(self, "rand|Rand|shuffle")
@@ -90,6 +104,8 @@ def _batches_in(dataset: rl.Value, batch_size: rl.Value, sampler: rl.Value) -> r
         is_plain = rl.is_closed(sampler) and type(sampler) is DistributedSampler
         return len(dataset) / batch_size / sampler.num_replicas if is_plain else None
     if _is_a(dataset, IterableDataset):
+        if dataset._is_dealt:
+            return rl.uneven(far=True)
         is_dealt = _is_own(dataset) and (rl.mentions(dataset, "rank") or rl.is_uneven(rl.contents(dataset)))
         return (
             rl.uneven(far=True)
@@ -122,6 +138,7 @@ def _own_order(loader: rl.Value) -> rl.Value:
     return iter(sampler) if is_own else None
 
 
+_EPOCH_OF_ITS_OWN = "share|Share|Value(|Manager|epoch +=|epoch + 1"
 _OWN_GENERATORS = "RandomState(|default_rng(|random.Random(|Generator("
 
 
@@ -260,6 +277,8 @@ class DataLoader:
         if _is_a(dataset, Dataset):
             dataset._describe(self)
         self._generator = kwargs.get("generator")
+        persists = kwargs.get("persistent_workers", False)
+        self._keeps_workers = rl.known(persists) and persists is True
         self._shuffles = shuffle
         self._takes_all = rl.known(sampler) and sampler is None and rl.known(batch_sampler) and batch_sampler is None
         if rl.is_closed(sampler) and type(sampler) in (RandomSampler, WeightedRandomSampler, SequentialSampler):
@@ -300,6 +319,8 @@ class DataLoader:
                 rl.state("split", True, of=self)
             if isinstance(self.batch_sampler, BatchSampler):
                 size = self.batch_sampler.batch_size
+        if _is_a(self.dataset, Dataset):
+            self.dataset._begin_epoch(self)
         if self._draws_at_random:
             rl.sweep(self, amount=_generator_of(self.dataset)._source, how="other")
         elif self._takes_all and _is_whole(self.dataset):
