@@ -6,6 +6,10 @@ GLOBAL = rl.new_rank(within="job")
 LOCAL = rl.new_rank(within="machine")
 
 
+class Sharding:
+    is_by_fsdp = False  # so no parameter is one of ZeRO's
+
+
 def picks_device(device: rl.Value, made: rl.Value = None) -> None:
     """The program names a device: by its number, or in a text such as `f"cuda:{rank}"`.
 

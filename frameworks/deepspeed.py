@@ -34,7 +34,7 @@ class _Zero:
     def GatheredParameters(
         params: rl.Value, modifier_rank: rl.Value = None, fwd_module: rl.Value = None, enabled: rl.Value = True
     ) -> rl.Value:
-        if enabled:
+        if enabled and not _ranks.Sharding.is_by_fsdp:
             rl.collective(None, how="`GatheredParameters`, which gathers the shards")
         return rl.derive()
 

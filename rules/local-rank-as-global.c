@@ -35,11 +35,11 @@ static bool is_misused(const Event *identify) {
                                      : rank->extent == EXTENT_MACHINE && identify->how != HOW_SPAWN;
 }
 
-// The other value may be a fallback for a launcher that sets no such variable.
+// The other value may be a fallback for a launcher that sets no such variable, or for a launch with no spawning.
 static bool is_ever_right(const Trace *trace, const Event *identify) {
   EACH_EVENT(other, trace, EVENT_IDENTIFY) {
-    if (other->amount && other->how == identify->how && event_same_site(other, identify) && !is_misused(other) &&
-        other->amount->depends & DEPENDS_RANK)
+    if (other->amount && other->how == identify->how && !is_misused(other) && other->amount->depends & DEPENDS_RANK &&
+        (identify->how == HOW_GROUP ? place_same(other->place, identify->place) : event_same_site(other, identify)))
       return true;
   }
   return false;

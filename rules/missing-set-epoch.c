@@ -102,7 +102,6 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   Guards *guards = trace->guards;
   const Pass *epoch = repeating_pass(first, again);
   Guard guard = guard_and(guards, first->guard, again->guard);
-  if (!epoch || guard == GUARD_NEVER || !gives_same_order(first, again)) return;
   const Event *draw = first_draw(trace, again);
   if (!draw || (!epoch->loop->is_eager && !draw->goes_to_training && !pass_works_after(trace, epoch, again))) return;
   if (!feeds_training(trace, draw, guard)) return;
@@ -150,12 +149,26 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (again->how != HOW_COPIED) fix_epoch((Repair){trace, out, finding}, first, again);
 }
 
+static bool repeats(Trace *trace, const Event *first, const Event *again) {
+  return first->subject && gives_same_order(first, again) && is_same_sampler(first, again) &&
+         event_same_site(first, again) && repeating_pass(first, again) &&
+         guard_meets(trace->guards, first->guard, again->guard);
+}
+
 static void check(Trace *trace, Findings *out) {
+  // Samplers and epochs with many alternatives give one statement thousands of pairs, which all show the same.
+  enum { MOST_PAIRS = 64 };
+  Map pairs_by_statement = {0};
   EACH_EVENT(again, trace, EVENT_SHUFFLE) {
+    if (!again->subject || !again->place.source) continue;
+    const char *statement = again->place.source->text + again->place.span.start;
+    unsigned *pairs = map_get(&pairs_by_statement, statement);
+    if (!pairs) map_put(trace->arena, &pairs_by_statement, statement, pairs = NEW(trace->arena, unsigned));
     EACH_EVENT(first, trace, EVENT_SHUFFLE) {
-      if (first == again) break;
-      if (first->subject && again->subject && is_same_sampler(first, again) && event_same_site(first, again))
-        check_pair(trace, out, first, again);
+      if (first == again || *pairs == MOST_PAIRS) break;
+      if (!repeats(trace, first, again)) continue;
+      ++*pairs;
+      check_pair(trace, out, first, again);
     }
   }
 }

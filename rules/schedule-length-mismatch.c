@@ -105,9 +105,16 @@ static Guard excused_paths(Trace *trace, Courses courses, const Course *course, 
   for (unsigned i = 0; i < courses.count; i++) {
     const Course *other = &courses.items[i];
     Mismatch mismatch = mismatch_of(trace, other, schedule, step);
-    if (!event_same_site(other->advance, course->advance) || (mismatch.known && !is_wrong(mismatch)))
+    if (mismatch.known && !is_wrong(mismatch))
       excused =
           guard_or(trace->guards, excused, guard_forget(trace->guards, other->guard, DEPENDS_LOOP | DEPENDS_DATA));
+    if (event_same_site(other->advance, course->advance)) continue;
+    // One course stands for the loops over all the loaders that a setting may pick.
+    EACH_EVENT(twin, trace, EVENT_ADVANCE) {
+      if (twin->subject == schedule->subject && event_same_site(twin, other->advance))
+        excused =
+            guard_or(trace->guards, excused, guard_forget(trace->guards, twin->guard, DEPENDS_LOOP | DEPENDS_DATA));
+    }
   }
   return excused;
 }

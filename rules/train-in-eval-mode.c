@@ -33,7 +33,10 @@ static const Event *validation_between(Trace *trace, const Event *eval, const Ev
       return NULL;
     // An `eval()` for the whole step, of a model that is never put in train mode, is meant.
     bool spans_step = eval->statement && statement_within(forward->statement, eval->statement->outer);
-    if (makes_targets && spans_step && !is_put_in_train_mode(trace, forward->subject)) return NULL;
+    bool is_in_each_step = eval->pass && eval->pass == forward->pass;
+    if (is_in_each_step && spans_step && (makes_targets || guard_implies(trace->guards, forward->guard, eval->guard)) &&
+        !is_put_in_train_mode(trace, forward->subject))
+      return NULL;
     if (event_same_site(other, forward) || guard_meets(trace->guards, guard, other->differentiated)) return NULL;
     return validates || makes_targets ? other : NULL;
   }
@@ -246,12 +249,25 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   }
 }
 
+// Whether this statement has run in a call that went on to a backward pass, and so is a part of the training step.
+static bool has_begun_a_step(const Trace *trace, const Event *eval) {
+  EACH_EVENT(earlier, trace, EVENT_MODE) {
+    if (!place_same(earlier->place, eval->place) || !earlier->statement) continue;
+    EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+      if (backward->index > earlier->index && backward->pass == earlier->pass &&
+          statement_within(backward->statement, earlier->statement->outer))
+        return true;
+    }
+  }
+  return false;
+}
+
 // A large trainer's second step may be beyond the budget. It starts as the first pass has ended, and goes as that
 // began.
 static void check_step_not_followed(Trace *trace, Findings *out, const Event *eval) {
   const Pass *pass = NULL;
   const Event *backward = mode_outlasts_the_steps_in_sight(trace, eval, &pass);
-  if (!backward) return;
+  if (!backward || has_begun_a_step(trace, eval)) return;
   Claim claim = claim_on(eval->guard);
   claim_assume(trace, &claim, pass->loop->place,
                "assuming that the next pass trains as the first did, and that no code out of sight sets the mode");

@@ -326,3 +326,62 @@ def test_a_group_that_is_joined_as_rank_0_has_one_process(ranklint):
     program = PROGRAM.format(before=before, step=indented(BACKWARD + STEP, 2), after="")
     assert "unsharded-data" in rules_on(ranklint, program)
     assert "unsharded-data" not in rules_on(ranklint, program.replace("group()", "group(rank=0, world_size=options.n)"))
+
+
+def test_a_last_advance_after_the_loop_over_either_loader(ranklint):
+    before = """\
+if options.other:
+    loader = DataLoader(validation_set, options.size, sampler=sampler)
+schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.epochs * len(loader) // A)
+"""
+    step = LOSS + "(loss / A).backward()\n" + NOW_AND_THEN + indented(STEP)
+    flush = "if (i + 1) % A != 0:\n" + indented(STEP + "schedule.step()")
+    assert fires(ranklint, "schedule-length-mismatch", step, before, "schedule.step()")
+    assert not fires(ranklint, "schedule-length-mismatch", step + "    schedule.step()", before, flush)
+
+
+def test_gathering_for_zero_does_nothing_under_fsdp(ranklint):
+    before = "import deepspeed\nfrom torch.distributed.fsdp import FullyShardedDataParallel\n"
+    after = "if rank == 0:\n    with deepspeed.zero.GatheredParameters(net.parameters()):\n        print(net)"
+    assert fires(ranklint, "rank-divergent-collective", before=before, after=after)
+    sharded = before + "model = FullyShardedDataParallel(net)"
+    assert not fires(ranklint, "rank-divergent-collective", before=sharded, after=after)
+
+
+def test_eval_mode_that_begins_every_step_is_meant(ranklint):
+    look = "net.eval()\nwith torch.no_grad():\n    for _ in range(options.draws):\n        print(net(x))\n"
+    assert fires(ranklint, "train-in-eval-mode", NOW_AND_THEN + indented(look) + BACKWARD + STEP)
+    assert not fires(ranklint, "train-in-eval-mode", look + BACKWARD + STEP)
+
+
+TWO_LAUNCHES = """\
+import argparse
+import torch
+import torch.distributed as dist
+from project import training_set
+
+def work(gpu, args):
+    if args.spawns:
+        args.local_rank = {rank}
+    dist.init_process_group(rank=args.local_rank, world_size=args.world_size)
+    model = torch.nn.parallel.DistributedDataParallel(torch.nn.BatchNorm1d(2))
+    for x in training_set:
+        model(x).sum().backward()
+        if dist.get_rank() == 0:
+            with torch.no_grad():
+                print(model(x))
+        {then}
+
+args = argparse.ArgumentParser().parse_args()
+if args.spawns:
+    args.world_size = args.machines * args.gpus
+    torch.multiprocessing.spawn(work, (args,), args.gpus)
+else:
+    work(0, args)
+"""
+
+
+def test_one_launch_does_not_speak_for_the_other(ranklint):
+    rules = {"local-rank-as-global", "rank-divergent-collective"}
+    assert rules <= rules_on(ranklint, TWO_LAUNCHES.format(rank="gpu", then="dist.barrier()"))
+    assert not rules & rules_on(ranklint, TWO_LAUNCHES.format(rank="args.local_rank * args.gpus + gpu", then=""))

@@ -13,10 +13,13 @@ static bool follows_training(const Trace *trace, const Event *broadcast) {
 
 static bool others_meet_first(Trace *trace, const Event *broadcast) {
   Guard ranks = guard_keep(trace->guards, broadcast->guard, DEPENDS_DIVERGES | DEPENDS_RANK);
+  Guard job = guard_forget(trace->guards, broadcast->guard, DEPENDS_DIVERGES);
   for (unsigned i = broadcast->index + 1; i < trace->events.count; i++) {
     const Event *event = trace->events.items[i];
     if (event->run != broadcast->run) break;
-    if (event->kind != EVENT_REDUCE && event->kind != EVENT_COLLECTIVE) continue;
+    if ((event->kind != EVENT_REDUCE && event->kind != EVENT_COLLECTIVE) ||
+        !guard_meets(trace->guards, event->guard, job))
+      continue;
     if (!guard_implies(trace->guards, event->guard, ranks))
       return event->kind == EVENT_COLLECTIVE && !is_broadcast(event);
   }

@@ -1,4 +1,5 @@
 import _groups
+import _ranks
 import _types
 import _unlisted
 import ranklint as rl
@@ -71,6 +72,7 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
     def __init__(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.world(None)
         rl.wrap(module, other=self, how="sharded")
+        _ranks.Sharding.is_by_fsdp = True
         rl.state("policy", rl.each(kwargs.get("mixed_precision"), _type_under))
         self.module = module
         self._group = args[0] if args else kwargs.get("process_group", kwargs.get("device_mesh"))
