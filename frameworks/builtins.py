@@ -47,7 +47,29 @@ classmethod = rl.as_classwide
 
 bytes = chr = dir = format = hash = hex = id = input = rl.derive
 issubclass = ord = repr = slice = rl.derive
-eval = globals = locals = rl.unseen
+locals = rl.unseen
+
+
+def _trainer_named(name: rl.Value) -> rl.Value:
+    """What a setting picks among the names of the user's file, where it is to pick a trainer; else None."""
+    return getattr(rl.calling_module(), name) if rl.is_named(name, "trainer|Trainer|solver|runner") else None
+
+
+def eval(source: rl.Value, *scopes: rl.Value) -> rl.Value:
+    trainer = _trainer_named(source)
+    return rl.unseen(source, *scopes) if trainer is None else trainer
+
+
+class globals:
+    def __init__(self) -> None:
+        self._unseen = rl.unseen()
+
+    def __getitem__(self, name: rl.Value) -> rl.Value:
+        trainer = _trainer_named(name)
+        return self._unseen[name] if trainer is None else trainer
+
+    def __getattr__(self, name: rl.Value) -> rl.Value:
+        return rl.member(self._unseen, name)
 
 
 class object:

@@ -17,6 +17,24 @@ static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
   return false;
 }
 
+static bool draws_between(const Trace *trace, const Event *first, const Event *last) {
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (draw->index > first->index && draw->index < last->index && !draw->how) return true;
+  }
+  return false;
+}
+
+// An `eval()` that begins each step, of a model that is never put in train mode, is meant.
+static bool is_for_the_whole_step(Trace *trace, const Event *eval, const Event *forward, bool makes_targets) {
+  if (!eval->pass || !eval->statement || !statement_within(forward->statement, eval->statement->outer)) return false;
+  bool is_in_each = guard_implies(trace->guards, forward->guard, eval->guard) &&
+                    (eval->pass == forward->pass || !draws_between(trace, eval, forward));
+  // A part's own `train()` does not answer the `eval()` of all the networks.
+  EACH_EVENT(mode, trace, EVENT_MODE) is_in_each &= mode->subject != eval->subject || mode->when == GUARD_NEVER;
+  if (is_in_each && eval->subject != forward->subject) return true;
+  return (makes_targets || is_in_each) && !is_put_in_train_mode(trace, forward->subject);
+}
+
 static const Event *validation_between(Trace *trace, const Event *eval, const Event *forward, Guard guard) {
   EACH_EVENT(other, trace, EVENT_FORWARD) {
     if (other->index < eval->index || other->index >= forward->index || !thing_related(other->subject, eval->subject) ||
@@ -31,12 +49,7 @@ static const Event *validation_between(Trace *trace, const Event *eval, const Ev
     if (other->statement && forward->statement && other->statement->outer == forward->statement->outer &&
         other->pass == forward->pass && guard_implies(trace->guards, guard, other->when))
       return NULL;
-    // An `eval()` for the whole step, of a model that is never put in train mode, is meant.
-    bool spans_step = eval->statement && statement_within(forward->statement, eval->statement->outer);
-    bool is_in_each_step = eval->pass && eval->pass == forward->pass;
-    if (is_in_each_step && spans_step && (makes_targets || guard_implies(trace->guards, forward->guard, eval->guard)) &&
-        !is_put_in_train_mode(trace, forward->subject))
-      return NULL;
+    if (is_for_the_whole_step(trace, eval, forward, makes_targets)) return NULL;
     if (event_same_site(other, forward) || guard_meets(trace->guards, guard, other->differentiated)) return NULL;
     return validates || makes_targets ? other : NULL;
   }

@@ -385,3 +385,31 @@ def test_one_launch_does_not_speak_for_the_other(ranklint):
     rules = {"local-rank-as-global", "rank-divergent-collective"}
     assert rules <= rules_on(ranklint, TWO_LAUNCHES.format(rank="gpu", then="dist.barrier()"))
     assert not rules & rules_on(ranklint, TWO_LAUNCHES.format(rank="args.local_rank * args.gpus + gpu", then=""))
+
+
+def test_a_counter_that_is_read_before_and_after_it_goes_up(ranklint):
+    step = """\
+with model.no_sync() if {} else contextlib.nullcontext():
+    (F.cross_entropy(model(x), y) / A).backward()
+passes += 1
+if passes % A == 0:
+    optimizer.step()
+    optimizer.zero_grad()
+"""
+    before = "import argparse, contextlib\nA = argparse.ArgumentParser().parse_args().accumulate\npasses = 0"
+    assert fires(ranklint, "missing-gradient-sync", step.format("True"), before)
+    assert not fires(ranklint, "missing-gradient-sync", step.format("(passes + 1) % A != 0"), before)
+
+
+def test_a_second_load_beside_the_one_of_all_ranks(ranklint):
+    load = "net.load_state_dict(torch.load(options.file))\n"
+    by_one = "if rank == 0:\n" + indented(load)
+    assert fires(ranklint, "missing-initial-broadcast", before=load + "if options.resume:\n" + indented(by_one))
+    assert not fires(ranklint, "missing-initial-broadcast", before="if options.resume:\n" + indented(load + by_one))
+
+
+def test_an_unseen_model_that_is_told_not_to_train(ranklint):
+    before = "from project import Net\nnet = Net()\nmodel = nn.parallel.DistributedDataParallel(net)"
+    step = "model.train()\n" + BACKWARD + STEP
+    assert fires(ranklint, "eval-in-train-mode", step, before, VALIDATE)
+    assert not fires(ranklint, "eval-in-train-mode", step, before, VALIDATE.replace("net(x)", "net(x, train=False)"))

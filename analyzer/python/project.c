@@ -154,6 +154,18 @@ static const PythonModule *find_stray(PythonProject *project, Name name) {
   return only;
 }
 
+// A repository that is itself the package, in a folder such as `name` or `name-main`.
+static const PythonModule *find_by_name_of_root(PythonProject *project, Name name) {
+  const char *dot = strchr(name, '.');
+  for (unsigned i = 0; dot && i < project->roots.count; i++) {
+    const char *folder = strrchr(folder_path(project->roots.items[i]), '/');
+    if (!folder || !strstr(folder, first_part(name))) continue;
+    const PythonModule *found = find_below(project, project->roots.items[i], dot + 1);
+    if (found) return found;
+  }
+  return NULL;
+}
+
 static bool is_a_librarys(PythonProject *project, Name top) {
   char small_model[PATH_MAX];
   snprintf(small_model, sizeof small_model, "_installed.%s", top);
@@ -167,6 +179,7 @@ static const PythonModule *find_anywhere(PythonProject *project, const PythonMod
   if (found || is_a_librarys(project, first_part(name))) return found;
   if (entry) found = find_in_packages_above(project, entry, name);
   if (!found) found = find_stray(project, name);
+  if (!found) found = find_by_name_of_root(project, name);
   return found == importer ? NULL : found;
 }
 

@@ -16,11 +16,18 @@ bool waits_for_all_ranks(Trace *trace, const Event *event) {
                                        : event->kind == EVENT_COLLECTIVE && !event->subject;
 }
 
-// Whoever leaves may tell the others first, with a call that they do not make at this point.
+static bool comes_from(const Event *event, Place statement) {
+  for (const CallSite *call = event->calls; call; call = call->caller)
+    if (place_within(call->place, statement)) return true;
+  return false;
+}
+
+// Whoever leaves may tell the others first, or return the result of the very work that they go on to do.
 static bool says_goodbye(Trace *trace, const Exit *exit, Guard others) {
   for (unsigned i = exit->events; i-- && pass_within(trace->events.items[i]->pass, exit->pass);) {
     const Event *event = trace->events.items[i];
-    if (event->kind == EVENT_COLLECTIVE && guard_meets(trace->guards, event->guard, exit->guard) &&
+    bool is_returned = event->kind == EVENT_BACKWARD && comes_from(event, exit->place);
+    if ((event->kind == EVENT_COLLECTIVE || is_returned) && guard_meets(trace->guards, event->guard, exit->guard) &&
         !guard_meets(trace->guards, event->guard, others))
       return true;
   }
@@ -38,6 +45,12 @@ static bool asks_unseen_code(Trace *trace, const Exit *exit) {
   return false;
 }
 
+static bool lies_within_call(const Event *event, const CallSite *call) {
+  const CallSite *around = event->calls;
+  while (around && around != call) around = around->caller;
+  return around == call;
+}
+
 const Event *call_missed_after(Trace *trace, const Exit *exit) {
   Guards *guards = trace->guards;
   if (!exit->pass) return NULL;
@@ -53,7 +66,9 @@ const Event *call_missed_after(Trace *trace, const Exit *exit) {
     if ((event->kind != EVENT_COLLECTIVE && event->kind != EVENT_BACKWARD) ||
         !guard_meets(guards, event->guard, others) || !waits_for_all_ranks(trace, event))
       continue;
-    bool is_missed = !guard_meets(guards, event->guard, exit->guard) && guard_meets(guards, event->guard, leavers);
+    // Once the function has ended, those who left it early are back with the others.
+    bool is_missed = lies_within_call(event, exit->calls) && !guard_meets(guards, event->guard, exit->guard) &&
+                     guard_meets(guards, event->guard, leavers);
     return is_missed && !says_goodbye(trace, exit, others) ? event : NULL;
   }
   return NULL;
@@ -134,7 +149,11 @@ const Event *trace_loaded_by_some_ranks(Trace *trace, EventKind kind, Things own
   EACH_EVENT(load, trace, kind) {
     // The other ranks may have a branch of their own, or take turns.
     bool has_own_test = guard_keep(guards, load->guard, BY_RANK) != GUARD_ALWAYS;
-    if (load->subject == last->subject && (has_own_test || load->index > last->index) &&
+    // One that all make in the same branch has the same weights.
+    const Statement *around = load->statement ? load->statement->outer : NULL;
+    bool is_beside = around && around->kind == STATEMENT_COMPOUND && around->path != load->statement->path &&
+                     statement_within(last->statement, around);
+    if (load->subject == last->subject && (has_own_test || is_beside || load->index > last->index) &&
         guard_meets(guards, load->guard, left_out))
       return NULL;
   }

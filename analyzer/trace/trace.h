@@ -213,6 +213,7 @@ typedef struct {
   Place place;
   unsigned events, run; // how many events had happened
   const Pass *pass;
+  const CallSite *calls;
 } Exit;
 
 // A handler in the user's `try` statement, after which the program goes on.

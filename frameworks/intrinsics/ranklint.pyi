@@ -201,6 +201,9 @@ def is_file(value: Value) -> bool:
 def calling_file() -> Value:
     """The path of the user's file that is running."""
 
+def calling_module() -> Value:
+    """That file's module."""
+
 def loaded(file: Value, format: str) -> Value:
     """A new setting, with the defaults that the file gives. `format` is "yaml", "toml" or "json"."""
 

@@ -77,7 +77,8 @@ static void note_exit(Machine *m, const Node *node) {
                .place = {m->frame->scope->module->source, node->span},
                .events = m->trace->events.count,
                .run = m->run,
-               .pass = m->pass};
+               .pass = m->pass,
+               .calls = m->frame->calls};
   PUSH(m->arena, m->trace->exits, exit);
 }
 

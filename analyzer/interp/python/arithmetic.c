@@ -77,6 +77,8 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   result->thing.depends |= (a->thing.depends | b->thing.depends) & DEPENDS_WORLD;
   // `rank % device_count` is an index, and scales nothing.
   if (op == OP_MODULO && a->thing.depends & DEPENDS_RANK) result->thing.depends &= ~(unsigned)DEPENDS_WORLD;
+  // Such a constant is a counter's first value.
+  if (op == OP_MODULO && !constant && a->kind == VALUE_NUMBER && m->pass) result->thing.depends |= DEPENDS_LOOP;
   result->thing.product = product_for(m, op, a, b);
   result->thing.operation = (char)(op == OP_MULTIPLY ? '*' : op == OP_DIVIDE ? '/' : op == OP_MODULO ? '%' : 0);
   static const char signs[] = {[OP_ADD] = '+',          [OP_SUBTRACT] = '-', [OP_MULTIPLY] = '*', [OP_DIVIDE] = '/',

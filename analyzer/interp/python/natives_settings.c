@@ -150,6 +150,12 @@ NATIVE(calling_file) {
   return value_string(m, name_of(source_file(m->place.source ? m->place.source : m->entry->source)));
 }
 
+NATIVE(calling_module) {
+  const Frame *frame = m->frame;
+  while (frame->caller && frame->scope->module->source->is_model) frame = frame->caller;
+  return module_value(m, frame->scope->module);
+}
+
 static bool is_in_the_project(const Machine *m, const char *path) {
   for (unsigned i = 0; i < m->options->roots.count; i++)
     if (path_below(m->options->roots.items[i], path)) return true;
@@ -225,6 +231,7 @@ const Native settings_natives[] = {
     {"path_text", path, true},
     {"is_file", is_file, 0},
     {"calling_file", calling_file, 0},
+    {"calling_module", calling_module, 0},
     {"loaded", loaded, 0},
     {"composed", composed, 0},
     {NULL, NULL, 0},

@@ -72,6 +72,15 @@ static bool is_told_a_share(const Arguments *arguments) {
   return false;
 }
 
+// As in `loss(x, train=False)`, which sets the mode where we cannot see it.
+static bool is_told_not_to_train(const Machine *m, const Arguments *arguments) {
+  for (unsigned i = 0; i < arguments->keywords.count; i++)
+    if (arguments->keywords.items[i].value == m->no &&
+        conventions_of(arguments->keywords.items[i].name) & NAMES_TRAINING)
+      return true;
+  return false;
+}
+
 static void state_rows(Machine *m, Value *model, const Arguments *arguments) {
   if (!m->rows.entries.count || m->forward_depth || !arguments->positional.count || !machine_can(m, m->recording))
     return;
@@ -90,18 +99,18 @@ Value *record_forward(Machine *m, Value *model, Value *function, const Arguments
   const Event *outer = m->forward;
   Origin *outer_origins = m->forward_origins;
   if (!m->forward_depth || model->thing.tracked) {
-    Event *event =
-        record(m, (Event){.kind = EVENT_FORWARD,
-                          .subject = &model->thing,
-                          .origins = inputs.origins,
-                          .input = arguments->positional.count ? &arguments->positional.items[0]->thing : NULL,
-                          .has_unseen_input = has_unseen_input(arguments),
-                          .may_sum = speaks_of_a_sum(m, function) || is_told_a_share(arguments),
-                          .when = m->recording,
-                          .how = how,
-                          .entered_at = entry_into(m, model),
-                          .discarded = m->result_dropped,
-                          .uses_mode = mode_use_of(m, model)});
+    Event *event = record(
+        m, (Event){.kind = EVENT_FORWARD,
+                   .subject = &model->thing,
+                   .origins = inputs.origins,
+                   .input = arguments->positional.count ? &arguments->positional.items[0]->thing : NULL,
+                   .has_unseen_input = has_unseen_input(arguments),
+                   .may_sum = speaks_of_a_sum(m, function) || is_told_a_share(arguments),
+                   .when = m->recording,
+                   .how = how,
+                   .entered_at = entry_into(m, model),
+                   .discarded = m->result_dropped,
+                   .uses_mode = !function && is_told_not_to_train(m, arguments) ? ANSWER_NO : mode_use_of(m, model)});
     m->forward = event;
     m->forward_origins = origin_of_event(m, event, outer_origins);
   }
