@@ -53,6 +53,8 @@ static bool is_in_a_sampler(const Trace *trace, const Event *shard) {
 
 static void check_order(Trace *trace, Findings *out, const Event *shard, const Event *permute) {
   if (!differs_by_rank(permute) || is_agreed_between(trace, permute, shard)) return;
+  // Lightning adds its sampler whether or not anything speaks of several devices.
+  if (is_unseeded(permute) && permute->how == HOW_SLICE && !trace->of_kind[EVENT_WORLD].count) return;
   if (is_unseeded(permute) && (is_ever_common(trace, permute) || trace_is_written_for_one_rank(trace))) return;
   Claim claim = claim_on(guard_and(trace->guards, shard->guard, permute->guard));
   if (is_unseeded(permute) && permute->run && is_in_a_sampler(trace, shard)) {

@@ -24,15 +24,21 @@ static bool draws_between(const Trace *trace, const Event *first, const Event *l
   return false;
 }
 
-// An `eval()` that begins each step, of a model that is never put in train mode, is meant.
-static bool is_for_the_whole_step(Trace *trace, const Event *eval, const Event *forward, bool makes_targets) {
-  if (!eval->pass || !eval->statement || !statement_within(forward->statement, eval->statement->outer)) return false;
-  bool is_in_each = guard_implies(trace->guards, forward->guard, eval->guard) &&
-                    (eval->pass == forward->pass || !draws_between(trace, eval, forward));
+static bool spans(const Event *eval, const Event *forward) {
+  return eval->statement && pass_within(forward->pass, eval->pass) &&
+         statement_within(forward->statement, eval->statement->outer);
+}
+
+// An `eval()` that begins each step, of what is never put in train mode, is meant.
+static bool begins_each_step(Trace *trace, const Event *eval, const Event *forward) {
+  if (eval->how || !eval->pass || !spans(eval, forward) || !guard_implies(trace->guards, forward->guard, eval->guard) ||
+      (eval->pass != forward->pass && draws_between(trace, eval, forward)))
+    return false;
   // A part's own `train()` does not answer the `eval()` of all the networks.
-  EACH_EVENT(mode, trace, EVENT_MODE) is_in_each &= mode->subject != eval->subject || mode->when == GUARD_NEVER;
-  if (is_in_each && eval->subject != forward->subject) return true;
-  return (makes_targets || is_in_each) && !is_put_in_train_mode(trace, forward->subject);
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->when == GUARD_ALWAYS && !mode->how && thing_within(eval->subject, mode->subject, false)) return false;
+  }
+  return true;
 }
 
 static const Event *validation_between(Trace *trace, const Event *eval, const Event *forward, Guard guard) {
@@ -49,7 +55,7 @@ static const Event *validation_between(Trace *trace, const Event *eval, const Ev
     if (other->statement && forward->statement && other->statement->outer == forward->statement->outer &&
         other->pass == forward->pass && guard_implies(trace->guards, guard, other->when))
       return NULL;
-    if (is_for_the_whole_step(trace, eval, forward, makes_targets)) return NULL;
+    if (makes_targets && spans(eval, forward) && !is_put_in_train_mode(trace, forward->subject)) return NULL;
     if (event_same_site(other, forward) || guard_meets(trace->guards, guard, other->differentiated)) return NULL;
     return validates || makes_targets ? other : NULL;
   }
@@ -96,11 +102,14 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
       if (!event_is_rare(trace, event, open) && !(history.whole && undoes_own_eval(trace, event))) break;
       open = guard_without(guards, open, here);
     } else if (history.whole) {
+      if (!latest.eval && begins_each_step(trace, event, until)) break;
       Cause cause = event->how == HOW_COPIED
                         ? cause_before(trace, event->other, event, here)
                         : (Cause){event, validation_between(trace, event, until, here), claim_on(here)};
       claim_lacks(trace, &cause.claim, (Question){EFFECT_MODE, model, .after = event, .before = until, .paths = open});
       if (cause.validation || event->how) return latest.eval && !cause.validation ? latest : cause;
+      bool is_right_before = event->calls == until->calls && event->pass != until->pass && spans(event, until);
+      if (!latest.eval && is_right_before) return cause;
       // It may only repeat an earlier one, as where a helper restores the mode that it has found.
       if (!latest.eval) latest = cause;
     }
@@ -181,9 +190,18 @@ static bool is_only_looked_at(const Trace *trace, const Event *forward) {
     const Event *event = trace->events.items[i];
     if (event->kind == EVENT_STEP) break;
     if (event->kind == EVENT_BACKWARD) backward = event;
-    if (event->kind == EVENT_CLEAR && backward) return event->calls == backward->calls && event->pass == backward->pass;
+    if (event->kind == EVENT_CLEAR && backward)
+      return event->calls == backward->calls &&
+             (event->pass == backward->pass ||
+              (event->pass && backward->pass && event->pass->loop == backward->pass->loop));
   }
   return false;
+}
+
+// A loop over one tensor that was made for it times or tests something.
+static bool runs_on_one_input(Trace *trace, const Event *forward) {
+  return forward->pass && forward->input && forward->input->id <= forward->pass->things && !forward->has_unseen_input &&
+         !trace_origins(trace, forward->origins, EVENT_DRAW, false).count;
 }
 
 static const char *message_about(Findings *out, const Thing *model) {
@@ -238,6 +256,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     finding->help = "pass `training=True`";
     fix_training_argument((Repair){trace, out, finding}, forward, true);
   } else if (loaded && surely_optimised && !is_put_in_train_mode(trace, forward->subject)) {
+    if (runs_on_one_input(trace, forward)) cause.claim.at_most = SEVERITY_ADVICE;
     Finding *finding = report(trace, out, &cause.claim, forward);
     if (!finding) return;
     finding->help = "call `train()` on it before the loop";

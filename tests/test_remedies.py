@@ -413,3 +413,48 @@ def test_an_unseen_model_that_is_told_not_to_train(ranklint):
     step = "model.train()\n" + BACKWARD + STEP
     assert fires(ranklint, "eval-in-train-mode", step, before, VALIDATE)
     assert not fires(ranklint, "eval-in-train-mode", step, before, VALIDATE.replace("net(x)", "net(x, train=False)"))
+
+
+def test_each_rank_saves_its_own_items(ranklint):
+    before = "import glob\nnames = glob.glob('*.png')\nfor k in range({}):\n    torch.save(net, f'{{names[k]}}.pt')"
+    assert fires(ranklint, "unguarded-checkpoint", before=before.format("len(names)"))
+    assert not fires(ranklint, "unguarded-checkpoint", before=before.format("rank, len(names), dist.get_world_size()"))
+
+
+def test_eval_mode_of_all_the_networks_in_every_step(ranklint):
+    before = """\
+owner = nn.ModuleDict({"net": net, "critic": nn.Dropout()})
+def work(x, y):
+    owner.eval()
+    with torch.no_grad():
+        print(net(x))
+    F.cross_entropy(net(x), y).backward()
+"""
+    step = "work(x, y)\n" + STEP
+    assert fires(ranklint, "train-in-eval-mode", step, before, "owner.train()")
+    assert not fires(ranklint, "train-in-eval-mode", step, before, "net.train()")
+
+
+def test_curvature_in_eval_mode_after_a_validation(ranklint):
+    curvature = "def curvature():\n    {}\n    for x, y in loader:\n" + indented(BACKWARD + STEP, 2)
+    step, after = "model.train()\n" + BACKWARD + STEP, "net.eval()\n" + VALIDATE + "curvature()"
+    assert fires(ranklint, "train-in-eval-mode", step, curvature.format("pass"), after)
+    assert not fires(ranklint, "train-in-eval-mode", step, curvature.format("net.eval()"), after)
+
+
+def test_timing_a_pretrained_model_on_one_input_is_advice(ranklint):
+    program = """\
+import torch
+from transformers import AutoModelForCausalLM
+model = AutoModelForCausalLM.from_pretrained("small")
+optimizer = torch.optim.AdamW(model.parameters())
+tokens = torch.arange(8)
+for _ in range(10):
+    model(tokens).logits.mean().backward()
+    optimizer.step()
+    optimizer.zero_grad()
+"""
+    ranklint.write({"train.py": program})
+    assert [(each["rule"], each["severity"]) for each in ranklint.report()["findings"]] == [
+        ("train-in-eval-mode", "advice")
+    ]

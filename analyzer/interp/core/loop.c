@@ -101,7 +101,7 @@ static Value *unknown_item(Machine *m, Value *iterable) {
     if (iterable->generator->taken.value) return choice_narrow(m, iterable->generator->taken.value);
     return value_opaque(m, DEPENDS_UNSEEN);
   case VALUE_INSTANCE: return index_read(m, iterable, value_opaque(m, DEPENDS_LOOP));
-  case VALUE_RANGE: return value_opaque(m, DEPENDS_LOOP);
+  case VALUE_RANGE: return value_opaque(m, DEPENDS_LOOP | (iterable->thing.depends & DEPENDS_RANK_SLICE));
   default: return value_opaque(m, DEPENDS_LOOP | DEPENDS_UNSEEN);
   }
 }

@@ -14,6 +14,8 @@ static unsigned depends_of_piece(Machine *m, Value *piece) {
   inputs_add(m, &inputs, piece);
   for (unsigned i = 0; piece->kind == VALUE_CHOICE && i < piece->items.count; i++)
     inputs.depends |= guard_depends(m->guards, piece->items.items[i].guard) & DEPENDS_RANK;
+  // The name of an item that only this rank has is its own.
+  if (inputs.depends & DEPENDS_RANK_SLICE) inputs.depends |= DEPENDS_RANK;
   return inputs.depends & TEXT_DEPENDS;
 }
 
