@@ -23,7 +23,7 @@ class _Gradients:
 
 def _overwrite_gradients(tensor: rl.Value, value: rl.Value) -> None:
     # A cast or a copy of the gradients keeps what has added up in them.
-    if not rl.is_held_gradient(value) and not rl.is_activation(tensor):
+    if not rl.is_held_gradient(value) and not rl.is_activation(tensor) and not rl.is_amending():
         rl.clear(None, tensor, how="" if value is None else "assigned")
 
 

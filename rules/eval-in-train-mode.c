@@ -48,6 +48,22 @@ static bool runs_on_held_out_batch(Trace *trace, const Event *forward) {
   return draws.count > 0;
 }
 
+// A loop of its own over one batch, in which nothing trains.
+static bool samples_dropout(const Trace *trace, const Event *forward) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (pass_within(backward->pass, forward->pass)) return false;
+  }
+  return repeats_its_input(forward, forward->pass);
+}
+
+// With no loader at all, the batch's own name tells, as in `model(val_inputs)` with autograd off.
+static bool runs_on_named_batch(Trace *trace, const Event *forward) {
+  return forward->input &&
+         (conventions_of(forward->input->label) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION &&
+         forward->used_in_training == GUARD_NEVER && !forward->discarded && forward->how != HOW_METHOD &&
+         !guard_meets(trace->guards, forward->guard, forward->when) && !samples_dropout(trace, forward);
+}
+
 // Whether `train()` was called on the model or on its wrapper, and not just on an owner.
 static bool is_aimed_at(const Trace *trace, const Event *train, const Thing *model) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
@@ -329,7 +345,7 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (!mode_matters(forward) || !forward->pass) continue;
     bool validates = !forward->outer && (validation_draw(trace, forward) || is_in_validation_call(trace, forward) ||
-                                         runs_on_held_out_batch(trace, forward));
+                                         runs_on_held_out_batch(trace, forward) || runs_on_named_batch(trace, forward));
     bool teaches = forward->uses_mode == ANSWER_YES && forward->used_in_training != GUARD_NEVER;
     if (!validates && !(teaches && loaded_for_good(trace, forward))) continue;
     Cause cause = cause_of(trace, forward);

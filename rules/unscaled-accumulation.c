@@ -108,6 +108,16 @@ static bool is_cleared_before_step(Trace *trace, const Cycle *cycle, const Event
   return false;
 }
 
+// Its own pass ends in a step of another optimizer.
+static bool is_for_another_step(Trace *trace, const Cycle *cycle, const Event *backward) {
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->pass == backward->pass && step->index > backward->index && !pass_within(cycle->step->pass, step->pass) &&
+        step->subject != cycle->step->subject && guard_implies(trace->guards, backward->guard, step->guard))
+      return true;
+  }
+  return false;
+}
+
 // Where the loss is reduced, or else where it was last worked on; or NULL.
 static const Entry *last_entry_of(const Ledger *ledger) {
   for (unsigned i = 0; i < ledger->count; i++) {
@@ -127,7 +137,7 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
   bool by_engine = place_same(backward->place, cycle->step->place);
   if (!accumulation.pass || !sums_means(trace, backward, accumulation, by_engine) ||
       is_divided_on_other_paths(trace, backward, accumulation.passes) || is_made_up_for(trace, cycle, accumulation) ||
-      is_cleared_before_step(trace, cycle, backward))
+      is_cleared_before_step(trace, cycle, backward) || is_for_another_step(trace, cycle, backward))
     return;
   Claim claim = claim_on(backward->guard);
   claim_lacks(trace, &claim,

@@ -93,7 +93,20 @@ sampler = Files()
 loader = DataLoader(sampler, num_workers=1, persistent_workers={})
 """
 
+ONE_BATCH = "with torch.no_grad():\n    val_inputs = torch.load('held_out.pt')\n    print(net(val_inputs))\n"
+DECAY = "for p in model.parameters():\n    p.grad.data += options.decay * p.data\n    p.grad.data *= p.norm() / p.grad.norm()\n"
+
 SLIPS = {
+    "a validation on one named batch": (
+        "eval-in-train-mode",
+        {"after": ONE_BATCH},
+        {"after": "net.eval()\n" + ONE_BATCH + "net.train()"},
+    ),
+    "a decay that is added to the gradients": (
+        "missing-zero-grad",
+        {"step": BACKWARD + DECAY + "optimizer.step()"},
+        {"step": BACKWARD + DECAY + STEP},
+    ),
     "the flag for reducing, set after the forward pass": (
         "missing-gradient-sync",
         {"step": LOSS + TELL_SYNC + ACCUMULATE},

@@ -61,14 +61,14 @@ static Cycle cycle_of(Trace *trace, const Event *step) {
 }
 
 // A statement's first two steps show all that its later ones would. The many ways to its first must leave room for the
-// second.
+// second, and for other statements.
 static bool is_worth_a_cycle(const struct Cycles *cycles, const Event *step) {
   enum { MOST_WAYS = MOST_CYCLES / 3 };
-  unsigned ways = 0;
+  unsigned ways = 0, in_all = 0;
   for (unsigned i = 0; i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];
-    if (cycle->step->pass == step->pass && place_same(cycle->step->place, step->place) && ++ways == MOST_WAYS)
-      return false;
+    if (!place_same(cycle->step->place, step->place)) continue;
+    if (++in_all == 2 * MOST_WAYS || (cycle->step->pass == step->pass && ++ways == MOST_WAYS)) return false;
     if (cycle->previous && cycle->step->subject == step->subject && cycle->step->pass != step->pass &&
         event_same_site(cycle->step, step))
       return false;

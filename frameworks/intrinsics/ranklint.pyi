@@ -331,6 +331,9 @@ def comes_after_forward(network: Value, flag: Value) -> bool:
 def has_modes() -> bool:
     """Whether any network's mode has been set so far."""
 
+def is_amending() -> bool:
+    """Whether what is being assigned still holds the old value, as after `x += y` or `x *= y`."""
+
 def in_loop() -> bool: ...
 def in_forward() -> bool: ...
 def recording() -> bool:

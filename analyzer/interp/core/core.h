@@ -119,6 +119,7 @@ struct Machine {
   uint16_t walks;
   unsigned searches, renewals, partings, opened_partings;
   bool is_summarising, is_in_setattr;
+  bool is_amending;     // what is being assigned still holds the old value, as after `x += y` or `x *= y`
   bool keeps_test_open; // no default decides the test that is being evaluated
   bool is_in_a_step;    // of an optimizer that the user wrote, whose arithmetic is no step of its own
   struct Memos *memos;

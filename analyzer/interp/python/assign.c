@@ -199,5 +199,8 @@ void execute_update(Machine *m, const Node *node) {
   Value *value = split_end(&split);
   if (node->op == OP_ADD || node->op == OP_SUBTRACT) value = widen_counter(m, value, node->pair.right);
   record_products(m, value, node);
+  bool was_amending = m->is_amending;
+  m->is_amending = node->op != OP_SUBTRACT && !value_is_constant(operand);
   assign(m, node->pair.left, value);
+  m->is_amending = was_amending;
 }

@@ -357,6 +357,8 @@ NATIVE(set_recording) {
 
 NATIVE(has_modes) { return value_bool(m, m->trace->of_kind[EVENT_MODE].count > 0); }
 
+NATIVE(is_amending) { return value_bool(m, m->is_amending); }
+
 NATIVE(in_loop) { return value_bool(m, m->pass != NULL); }
 
 NATIVE(in_forward) { return value_bool(m, m->forward != NULL); }
@@ -453,6 +455,7 @@ const Native training_natives[] = {
     {"use_up", use_up, 0},
     {"in_loop", in_loop, 0},
     {"comes_after_forward", comes_after_forward, 0},
+    {"is_amending", is_amending, 0},
     {"has_modes", has_modes, 0},
     {"of_tokens", of_tokens, 0},
     {"may_be_model", may_be_model, 0},
