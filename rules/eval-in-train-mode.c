@@ -217,7 +217,7 @@ static Cause cause_of(Trace *trace, const Event *forward) {
 
 static bool only_freezes(Trace *trace, const Event *parameters) {
   EACH_EVENT(freeze, trace, EVENT_FREEZE) {
-    if (origins_hold(trace, freeze->origins, parameters)) return true;
+    if (freeze->when != GUARD_NEVER && origins_hold(trace, freeze->origins, parameters)) return true;
   }
   return false;
 }
@@ -231,6 +231,8 @@ static bool loads_an_owner(const Event *load, const Event *forward) {
 
 // Where the model got its weights, if it got them once and nothing updates them; or NULL.
 static const Event *loaded_for_good(Trace *trace, const Event *forward) {
+  // A new head on a frozen backbone is there to be trained.
+  if (forward->subject->has_new_part) return NULL;
   const Event *loaded = NULL;
   EACH_EVENT(load, trace, EVENT_LOAD) {
     if (!thing_related(load->subject, forward->subject)) continue;

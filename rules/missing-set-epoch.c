@@ -53,9 +53,8 @@ static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
       return true;
   }
   // Its last batch may only seem to reach the next epoch, through a variable that both loops use.
-  if ((conventions_of(first->subject->label) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION &&
-      first->pass && !first->pass->loop->is_eager)
-    return false;
+  bool is_named_so = (conventions_of(first->subject->label) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION;
+  if ((is_named_so || is_drawn_to_validate(first)) && first->pass && !first->pass->loop->is_eager) return false;
   EACH_EVENT(draw, trace, EVENT_DRAW) {
     if (event_same_site(draw, first) && draw->subject == first->subject &&
         guard_meets(trace->guards, guard, draw->used_in_training))

@@ -80,8 +80,10 @@ static void check_order(Trace *trace, Findings *out, const Event *shard, const E
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(shard, trace, EVENT_SHARD) {
-    // A rank's own batch is not the data set.
-    if (trace_origins(trace, shard->origins, EVENT_DRAW, false).count) continue;
+    // A rank's own batch is not the data set, and its own files are not the others'.
+    if (trace_origins(trace, shard->origins, EVENT_DRAW, false).count ||
+        trace_origins(trace, shard->origins, EVENT_SHARD, false).count)
+      continue;
     Events orders = trace_origins(trace, shard->origins, EVENT_PERMUTE, false);
     for (unsigned i = 0; i < orders.count; i++) check_order(trace, out, shard, orders.items[i]);
   }

@@ -458,3 +458,53 @@ for _ in range(10):
     assert [(each["rule"], each["severity"]) for each in ranklint.report()["findings"]] == [
         ("train-in-eval-mode", "advice")
     ]
+
+
+def test_a_new_head_on_a_frozen_backbone_is_no_teacher(ranklint):
+    before = """\
+import torchvision
+class Tuned(nn.Module):
+    def __init__(self):
+        self.body = torchvision.models.resnet18(weights="DEFAULT")
+        for p in self.body.parameters():
+            p.requires_grad = False
+        self.body.fc = nn.{}
+        self.last = nn.Linear(2, 2)
+    def forward(self, x):
+        return self.last(self.body(x))
+model = Tuned()
+optimizer = torch.optim.AdamW(model.parameters())
+"""
+    step = "model.train()\n" + BACKWARD + STEP
+    assert fires(ranklint, "eval-in-train-mode", step, before.format("Identity()"))
+    assert not fires(ranklint, "eval-in-train-mode", step, before.format("Linear(512, 2)"))
+
+
+def test_a_shuffle_within_a_ranks_own_files(ranklint):
+    before = """\
+mine = torch.load(options.files[{}][0])
+mine = mine[torch.randperm(len(mine))]
+loader = DataLoader(mine, sampler=DistributedSampler(mine))
+"""
+    before = "import glob\n" + before.replace("options.files", "sorted(glob.glob('*.pt'))")
+    assert fires(ranklint, "rank-dependent-shuffle", before=before.format(":"))
+    assert not fires(ranklint, "rank-dependent-shuffle", before=before.format("rank :: dist.get_world_size()"))
+
+
+def test_predictions_that_an_option_gathers(ranklint):
+    after = """\
+net.eval()
+with torch.no_grad():
+    guesses = torch.cat([net(x).argmax(1) for x, y in validation_loader])
+{}
+if (guesses == 0).sum() > options.enough:
+    dist.barrier()
+"""
+    gather = """\
+if options.launcher:
+    parts = [guesses.clone() for _ in range(dist.get_world_size())]
+    dist.all_gather(parts, guesses)
+    guesses = torch.cat(parts)
+"""
+    assert fires(ranklint, "rank-divergent-collective", after=after.format(""))
+    assert not fires(ranklint, "rank-divergent-collective", after=after.format(gather))

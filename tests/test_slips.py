@@ -94,7 +94,8 @@ loader = DataLoader(sampler, num_workers=1, persistent_workers={})
 """
 
 ONE_BATCH = "with torch.no_grad():\n    val_inputs = torch.load('held_out.pt')\n    print(net(val_inputs))\n"
-DECAY = "for p in model.parameters():\n    p.grad.data += options.decay * p.data\n    p.grad.data *= p.norm() / p.grad.norm()\n"
+DECAY = "for p in model.parameters():\n    p.grad.data += options.decay * p.data\n"
+DECAY += "    p.grad.data *= p.norm() / p.grad.norm()\n"
 
 SLIPS = {
     "a validation on one named batch": (

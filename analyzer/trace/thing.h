@@ -57,17 +57,18 @@ struct Thing {
   char operation;  // "*", "/" or "%", where that made it of its operands
   char arithmetic; // the same for "+", "-", "^" and, for floor division, "f" as well
   bool divides_a_loss : 1, counts_passes : 1;
-  bool is_constant : 1; // a number that stands in the source, or is computed from such alone
-  bool tracked : 1;     // the subject of some event
-  bool constructed : 1; // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
-  bool is_network : 1;  // a layer or a model
-  bool is_any_part : 1; // of a network: it stands for each layer, and for the whole
-  bool is_blurred : 1;  // too many alternatives became this one value, which holds them
-  bool is_total : 1;    // a sum over this rank's batch, so it grows with b
-  bool of_tokens : 1;   // a mask that tells tokens from padding, or its total
-  bool varies : 1;      // one of its fields is given a value that changes from pass to pass
-  bool is_passed : 1;   // the user's code has given it to some call
-  bool is_met : 1;      // by the walk over holders that is under way
+  bool is_constant : 1;  // a number that stands in the source, or is computed from such alone
+  bool tracked : 1;      // the subject of some event
+  bool constructed : 1;  // made by a class that is called in sight, so nobody has wrapped it or set its mode unseen
+  bool is_network : 1;   // a layer or a model
+  bool is_any_part : 1;  // of a network: it stands for each layer, and for the whole
+  bool has_new_part : 1; // a library's network in which the program has put a layer with weights
+  bool is_blurred : 1;   // too many alternatives became this one value, which holds them
+  bool is_total : 1;     // a sum over this rank's batch, so it grows with b
+  bool of_tokens : 1;    // a mask that tells tokens from padding, or its total
+  bool varies : 1;       // one of its fields is given a value that changes from pass to pass
+  bool is_passed : 1;    // the user's code has given it to some call
+  bool is_met : 1;       // by the walk over holders that is under way
   double constant;
   Place made_at;
   const Datum *preset;               // of a setting: its default, with the place that gives it; or NULL

@@ -127,6 +127,15 @@ Origin *origin_detach(Machine *m, Origin *origins) {
   return detached;
 }
 
+// As after `if args.distributed: labels = gather(labels)`. An optional reduction is there to be switched on.
+static bool is_gathered_on_some_path(const Value *choice) {
+  for (unsigned i = 0; i < choice->items.count; i++)
+    if ((choice->items.items[i].value->thing.depends & (DEPENDS_DATA | DEPENDS_WORLD | DEPENDS_SHARD)) ==
+        (DEPENDS_DATA | DEPENDS_WORLD))
+      return true;
+  return false;
+}
+
 static void add_within(Machine *m, Inputs *inputs, Value *value, unsigned depth) {
   if (value->current) value = choice_narrow(m, value);
   inputs->depends |= value->thing.depends;
@@ -139,7 +148,10 @@ static void add_within(Machine *m, Inputs *inputs, Value *value, unsigned depth)
   if (depth == DEEPEST_INPUT) return;
   if (value->kind == VALUE_CHOICE || value->kind == VALUE_LIST) {
     m->steps += value->items.count / 4;
+    unsigned before = inputs->depends;
     for (unsigned i = 0; i < value->items.count; i++) add_within(m, inputs, value->items.items[i].value, depth + 1);
+    if (inputs->depends & ~before & DEPENDS_SHARD && value->kind == VALUE_CHOICE && is_gathered_on_some_path(value))
+      inputs->depends &= ~(unsigned)DEPENDS_SHARD;
     return;
   }
   if (value->kind == VALUE_DICT && value->inner) add_within(m, inputs, value->inner, depth + 1);

@@ -258,11 +258,20 @@ static void tell_class(Machine *m, Value *instance, Name name, Value *value) {
   m->path = path;
 }
 
+static void note_new_part(Machine *m, Value *network, const Value *part) {
+  if (network->kind != VALUE_INSTANCE || !network->thing.is_network || !class_is_model(network->class_) ||
+      part->kind != VALUE_INSTANCE || !part->thing.is_network || machine_in_model(m))
+    return;
+  // `Identity` takes a head off.
+  network->thing.has_new_part |= class_member(m, part->class_, name_of("_keeps_shape"), NULL) != m->yes;
+}
+
 void attribute_write(Machine *m, Value *object, Name name, Value *value) {
   Split split = split_begin(m, object);
   while (split_next(&split)) {
     if (split.value->kind == VALUE_INSTANCE && write_through_class(m, split.value, name, value)) continue;
     if (split.value->kind == VALUE_INSTANCE) tell_class(m, split.value, name, value);
+    note_new_part(m, split.value, value);
     write_one(m, split.value, name, value);
   }
   split_end(&split);

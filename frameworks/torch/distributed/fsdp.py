@@ -53,17 +53,17 @@ class StateDictType:
 class _StateKind:
     """What `state_dict` gives, from now on or within a `with`."""
 
-    gives_shards: rl.Value = False
+    kind: rl.Value = "full"
 
     def __init__(self, module: rl.Value, state_dict_type: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        self._earlier = _StateKind.gives_shards
-        _StateKind.gives_shards = rl.known(state_dict_type) and state_dict_type == "shards"
+        self._earlier = _StateKind.kind
+        _StateKind.kind = state_dict_type if rl.known(state_dict_type) else "full"
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, *exception: rl.Value) -> None:
-        _StateKind.gives_shards = self._earlier
+        _StateKind.kind = self._earlier
 
 
 class FullyShardedDataParallel(DataParallel, _Averaging):
@@ -93,7 +93,9 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
 
     def state_dict(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.collective(None, how="state_dict")
-        stored = rl.store(self.module, how="sharded") if _StateKind.gives_shards else rl.store(self, how="other")
+        # On a long path, an earlier kind may only seem to have lasted.
+        gives_shards = rl.alternatives(_StateKind.kind) == 1 and _StateKind.kind == "shards"
+        stored = rl.store(self.module, how="sharded") if gives_shards else rl.store(self, how="other")
         return rl.mark(self.parameters(), stored)
 
     def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
