@@ -54,9 +54,11 @@ static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, con
   Guard own = guard_simplify(trace->guards, clip->guard, backward->guard);
   if (!accumulation.pass || guard_depends(trace->guards, own) & (DEPENDS_LOOP | DEPENDS_UNSEEN | DEPENDS_DATA)) return;
   // Whoever clears in each pass takes each clipped gradient away, as for privacy.
+  Guard cleared = GUARD_NEVER;
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
-    if (clear->pass == clip->pass && guard_implies(trace->guards, clip->guard, clear->guard)) return;
+    if (clear->pass == clip->pass) cleared = guard_or(trace->guards, cleared, clear->guard);
   }
+  if (guard_implies(trace->guards, clip->guard, cleared)) return;
   const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
   Claim claim = claim_on(clip->guard);
   if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)

@@ -508,3 +508,29 @@ if options.launcher:
 """
     assert fires(ranklint, "rank-divergent-collective", after=after.format(""))
     assert not fires(ranklint, "rank-divergent-collective", after=after.format(gather))
+
+
+def test_a_schedule_that_an_unseen_warm_up_hands_over_to(ranklint):
+    before = "cosine = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.epochs)\n"
+    assert fires(ranklint, "schedule-length-mismatch", before=before)
+    before += "from warmups import WarmupScheduler\nscheduler = WarmupScheduler(optimizer, after=cosine)\n"
+    assert not fires(ranklint, "schedule-length-mismatch", before=before)
+
+
+def test_the_patience_of_an_early_stop_is_not_the_length_of_a_run(ranklint):
+    before = """\
+from transformers import get_linear_schedule_with_warmup
+schedule = get_linear_schedule_with_warmup(optimizer, 10, options.steps)
+count = 0
+"""
+    step = LOSS + "(loss / A).backward()\n" + NOW_AND_THEN + indented(STEP + "schedule.step()\n")
+    step += "if {}:\n    count += 1\n    if count == options.steps:\n        break\n"
+    assert fires(ranklint, "schedule-length-mismatch", before=before, step=step.format("True"))
+    assert not fires(ranklint, "schedule-length-mismatch", before=before, step=step.format("loss.item() > 1"))
+
+
+def test_a_clip_in_each_pass_that_one_of_several_optimizers_clears(ranklint):
+    before = "if options.plain:\n    optimizer = torch.optim.SGD(model.parameters(), lr=options.rate)\n"
+    step = BACKWARD + "nn.utils.clip_grad_norm_(model.parameters(), 1)\n" + NOW_AND_THEN + indented(STEP)
+    assert fires(ranklint, "misplaced-clip", before=before, step=step)
+    assert not fires(ranklint, "misplaced-clip", before=before, step="optimizer.zero_grad()\n" + step)

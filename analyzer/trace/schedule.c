@@ -126,12 +126,20 @@ static Guard ending_paths(Trace *trace, const Nest *nest, const Limit *limit) {
   return guard_forget(trace->guards, paths, DEPENDS_LOOP);
 }
 
+// As the patience of an early stop does. Its limit does not say how long the run is meant to be.
+static bool counts_results(Trace *trace, const Tick *tick, const Event *advance) {
+  Guard own = tick->pass ? guard_simplify(trace->guards, tick->guard, tick->pass->path) : tick->guard;
+  return guard_depends(trace->guards, guard_simplify(trace->guards, own, advance->guard)) &
+         (DEPENDS_DATA | DEPENDS_OUTPUT);
+}
+
 static void add_limits(Trace *trace, Courses *courses, const Event *advance, Guard guard, Quantity each) {
   enum { MOST_LIMITS = 64 };
   Nest nest = nest_of(advance->pass);
   for (unsigned i = 0; i < trace->limits.count && i < MOST_LIMITS; i++) {
     const Limit *limit = &trace->limits.items[i];
     const Tick *tick = limit->counter->tick;
+    if (counts_results(trace, tick, advance)) continue;
     Nest counted = nest_of(tick->pass);
     unsigned shared = shared_depth(&nest, &counted);
     Guard paths = shared ? guard_and(trace->guards, advance->guard, ending_paths(trace, &nest, limit)) : GUARD_NEVER;
@@ -182,6 +190,9 @@ Courses schedule_courses(Trace *trace, const Event *schedule) {
 }
 
 bool schedule_may_advance_by_another_name(const Trace *trace, const Event *schedule) {
+  // A warm-up that we cannot see hands over to the schedule that it was given.
+  for (const Holder *holder = schedule->subject->holders; holder; holder = holder->next)
+    if (thing_named(holder->thing, NAMES_SCHEDULE)) return true;
   EACH_EVENT(watch, trace, EVENT_WATCH) {
     if (watch->pass && thing_named(watch->subject, NAMES_SCHEDULE)) return true;
   }
