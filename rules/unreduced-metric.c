@@ -36,15 +36,16 @@ static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
 }
 
 // The validation pass that came last before the test; or NULL.
-static const Event *validation_before(const Trace *trace, const Branch *branch) {
+static const Event *validation_before(Trace *trace, const Branch *branch) {
   const Event *last = NULL;
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (forward->index < branch->events) last = forward;
   }
-  // An optional reduction is there to be switched on.
+  // An optional reduction is there to be switched on, and one to a single rank is for that rank's decisions.
   EACH_EVENT(combine, trace, EVENT_COMBINE) {
     if (last && combine->index > last->index && combine->index < branch->events &&
-        !guard_implies(trace->guards, branch->path, combine->guard))
+        (!guard_implies(trace->guards, branch->path, combine->guard) ||
+         ranks_left_out(trace, combine->guard, BY_RANK) != GUARD_NEVER))
       return NULL;
   }
   return last && last->used_in_training == GUARD_NEVER && pass_within(last->pass, branch->pass) ? last : NULL;

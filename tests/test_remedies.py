@@ -534,3 +534,16 @@ def test_a_clip_in_each_pass_that_one_of_several_optimizers_clears(ranklint):
     step = BACKWARD + "nn.utils.clip_grad_norm_(model.parameters(), 1)\n" + NOW_AND_THEN + indented(STEP)
     assert fires(ranklint, "misplaced-clip", before=before, step=step)
     assert not fires(ranklint, "misplaced-clip", before=before, step="optimizer.zero_grad()\n" + step)
+
+
+@pytest.mark.parametrize("mean", ["total", "total.item() / dist.get_world_size()"])
+def test_a_metric_that_is_reduced_to_one_rank(ranklint, mean):
+    after = "net.eval()\n" + VALIDATE + "{}\nnet.train()\n" + f"if {{}}{mean} < options.best:\n    {{}}\n"
+    to_one, to_all = "dist.reduce(total, dst=0)", "dist.all_reduce(total)"
+    assert fires(ranklint, "rank-divergent-collective", after=after.format(to_one, "", "dist.barrier()"))
+    assert not fires(ranklint, "rank-divergent-collective", after=after.format(to_all, "", "dist.barrier()"))
+    save = "torch.save(net.state_dict(), 'best.pt')"
+    assert fires(ranklint, "unreduced-metric", after=after.format("", "rank == 0 and ", save))
+    assert not fires(ranklint, "unreduced-metric", after=after.format(to_one, "rank == 0 and ", save))
+    nested = after.format(to_one, "rank == 0:\n    if ", "    " + save)
+    assert not fires(ranklint, "unreduced-metric", after=nested)

@@ -192,7 +192,7 @@ Courses schedule_courses(Trace *trace, const Event *schedule) {
 bool schedule_may_advance_by_another_name(const Trace *trace, const Event *schedule) {
   // A warm-up that we cannot see hands over to the schedule that it was given.
   for (const Holder *holder = schedule->subject->holders; holder; holder = holder->next)
-    if (thing_named(holder->thing, NAMES_SCHEDULE)) return true;
+    if (holder->thing->depends & DEPENDS_UNSEEN && thing_named(holder->thing, NAMES_SCHEDULE)) return true;
   EACH_EVENT(watch, trace, EVENT_WATCH) {
     if (watch->pass && thing_named(watch->subject, NAMES_SCHEDULE)) return true;
   }

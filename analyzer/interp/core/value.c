@@ -128,11 +128,12 @@ Origin *origin_detach(Machine *m, Origin *origins) {
 }
 
 // As after `if args.distributed: labels = gather(labels)`. An optional reduction is there to be switched on.
-static bool is_gathered_on_some_path(const Value *choice) {
-  for (unsigned i = 0; i < choice->items.count; i++)
-    if ((choice->items.items[i].value->thing.depends & (DEPENDS_DATA | DEPENDS_WORLD | DEPENDS_SHARD)) ==
-        (DEPENDS_DATA | DEPENDS_WORLD))
-      return true;
+static bool is_gathered_on_some_path(Machine *m, const Value *choice) {
+  for (unsigned i = 0; i < choice->items.count; i++) {
+    unsigned depends = choice->items.items[i].value->thing.depends & (DEPENDS_DATA | DEPENDS_WORLD | DEPENDS_SHARD);
+    bool is_of_some_ranks = guard_depends(m->guards, choice->items.items[i].guard) & DEPENDS_RANK;
+    if (depends == (DEPENDS_DATA | DEPENDS_WORLD) && !is_of_some_ranks) return true;
+  }
   return false;
 }
 
@@ -150,7 +151,7 @@ static void add_within(Machine *m, Inputs *inputs, Value *value, unsigned depth)
     m->steps += value->items.count / 4;
     unsigned before = inputs->depends;
     for (unsigned i = 0; i < value->items.count; i++) add_within(m, inputs, value->items.items[i].value, depth + 1);
-    if (inputs->depends & ~before & DEPENDS_SHARD && value->kind == VALUE_CHOICE && is_gathered_on_some_path(value))
+    if (inputs->depends & ~before & DEPENDS_SHARD && value->kind == VALUE_CHOICE && is_gathered_on_some_path(m, value))
       inputs->depends &= ~(unsigned)DEPENDS_SHARD;
     return;
   }

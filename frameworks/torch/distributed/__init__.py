@@ -127,7 +127,10 @@ def reduce(
     async_op: rl.Value = False,
     group_dst: rl.Value = None,
 ) -> rl.Value:
-    rl.replace(tensor, _groups.reduced(tensor, op, group))
+    is_metric = not rl.is_live(tensor) and not rl.has_gradients(tensor) and not rl.has_parameters(tensor)
+    # The other ranks keep their own values.
+    if not is_metric or not rl.known(dst) or group is not None or get_rank() == dst:
+        rl.replace(tensor, _groups.reduced(tensor, op, group))
     return _collective("reduce", tensor, group, async_op)
 
 
