@@ -141,12 +141,12 @@ static bool is_meant_to_accumulate(Trace *trace, const Cycle *cycle, const Event
 
 // An earlier step of the same pass has used what has added up.
 static bool follows_a_step(Trace *trace, const Cycle *cycle, const Event *clear) {
+  Guard stepped = GUARD_NEVER;
   EACH_EVENT(step, trace, EVENT_STEP) {
-    if (step->subject == cycle->step->subject && step->pass == clear->pass && step->index < clear->index &&
-        guard_implies(trace->guards, clear->guard, step->guard))
-      return true;
+    if (step->subject == cycle->step->subject && step->pass == clear->pass && step->index < clear->index)
+      stepped = guard_or(trace->guards, stepped, step->guard);
   }
-  return false;
+  return guard_implies(trace->guards, clear->guard, stepped);
 }
 
 // In the first pass a counter is still 0, so a test of it holds there and says nothing of the others.

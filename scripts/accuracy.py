@@ -8,6 +8,7 @@ import argparse
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -150,6 +151,10 @@ def places_of(finding: Json) -> list[str]:
     return [f"{path}:cell {cell}:{line}"] * (cell is not None) + [f"{path}:{line}"]
 
 
+def is_main_script(path: PurePosixPath) -> bool:
+    return bool(re.search("train|finetune|main", path.name)) and not {"test", "tests"} & set(path.parent.parts)
+
+
 @dataclass
 class Precision:
     """Errors and warnings, as a table recorded them and as this build gives them."""
@@ -186,11 +191,14 @@ class Precision:
                 count(counts, f"{verdict.capitalize()} still given", (place, rule) in still_given)
         for program in report["programs"]:
             count(self.by_batch[batch], "Programs seen whole", program["whole"])
+            if is_main_script(PurePosixPath(program["path"])):
+                count(self.by_batch[batch], "Main scripts seen whole", program["whole"])
 
     def show(self, title: str) -> None:
         figures = ["True, as recorded", "True still given", "False still given", "True now", "Errors true now"]
         figures.append("No verdict")
-        print_tally(title, "Batch", ["Repositories checked", *figures, "Programs seen whole"], self.by_batch)
+        seen = ["Programs seen whole", "Main scripts seen whole"]
+        print_tally(title, "Batch", ["Repositories checked", *figures, *seen], self.by_batch)
         print_tally(f"{title}, by rule", "Rule", figures, self.by_rule)
         rows = ([*key, str(len(places)), places[0]] for key, places in self.without_verdict.items())
         print_table(f"{title}: findings with no verdict", ["Repository", "Rule", "Findings", "The first"], rows)

@@ -547,3 +547,10 @@ def test_a_metric_that_is_reduced_to_one_rank(ranklint, mean):
     assert not fires(ranklint, "unreduced-metric", after=after.format(to_one, "rank == 0 and ", save))
     nested = after.format(to_one, "rank == 0:\n    if ", "    " + save)
     assert not fires(ranklint, "unreduced-metric", after=nested)
+
+
+def test_a_clearing_after_either_of_two_steps(ranklint):
+    last = "(loss / A).backward()\nif options.amp:\n    optimizer.step(None)\nelse:\n    optimizer.step()\n"
+    step = LOSS + "if (i + 1) % A:\n    (loss / A).backward()\nelse:\n"
+    assert fires(ranklint, "missing-zero-grad", step=step + indented("optimizer.zero_grad()\n" + last))
+    assert not fires(ranklint, "missing-zero-grad", step=step + indented(last + "optimizer.zero_grad()\n"))
