@@ -8,7 +8,7 @@ _UNSEEN = rl.unseen()
 
 
 def chunked(iterable: rl.Value, n: rl.Value, strict: rl.Value = False) -> rl.Value:
-    return itertools.batched(iterable, n)
+    return itertools.batched(iterable, n)  # type: ignore[attr-defined]
 
 
 batched = ichunked = chunked
