@@ -154,12 +154,19 @@ static const PythonModule *find_stray(PythonProject *project, Name name) {
   return only;
 }
 
-// A repository that is itself the package, in a folder such as `name` or `name-main`.
+// An archive of a repository adds its branch. Any other word, as in `name-demo`, speaks of a user of that package.
+static bool is_named_after(const char *folder, Name package) {
+  if (!starts_with(folder, package)) return false;
+  const char *rest = folder + strlen(package);
+  return !*rest || !strcmp(rest, "-main") || !strcmp(rest, "-master");
+}
+
+// A repository that is itself the package.
 static const PythonModule *find_by_name_of_root(PythonProject *project, Name name) {
   const char *dot = strchr(name, '.');
   for (unsigned i = 0; dot && i < project->roots.count; i++) {
     const char *folder = strrchr(folder_path(project->roots.items[i]), '/');
-    if (!folder || !strstr(folder, first_part(name))) continue;
+    if (!folder || !is_named_after(folder + 1, first_part(name))) continue;
     const PythonModule *found = find_below(project, project->roots.items[i], dot + 1);
     if (found) return found;
   }

@@ -28,11 +28,19 @@ args = argparse.ArgumentParser().parse_args()
         ("import trainers", "getattr(trainers, args.kind)"),
         ("from trainers import PlainTrainer", "globals()[args.trainer]"),
         ("from trainers import PlainTrainer", "eval(args.trainer)"),
-        ("from {folder}.trainers.plain import PlainTrainer", "PlainTrainer"),
     ],
 )
 def test_script_is_seen_whole(ranklint, imports, picked):
-    script = SCRIPT.format(imports.format(folder=ranklint.folder.name), picked)
+    script = SCRIPT.format(imports, picked)
     package = {"trainers/__init__.py": "from .plain import PlainTrainer\n", "trainers/plain.py": TRAINER}
     ranklint.write({"train.py": script, **package})
     assert [(each["path"], each["whole"]) for each in ranklint.report()["programs"]] == [("train.py", True)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_the_package"), [("kit", True), ("kit-main", True), ("kit-demo", False), ("toolkit", False)]
+)
+def test_a_project_that_is_itself_the_package(ranklint, folder, is_the_package):
+    script = SCRIPT.format("from kit.trainers.plain import PlainTrainer", "PlainTrainer")
+    ranklint.write({f"{folder}/train.py": script, f"{folder}/trainers/plain.py": TRAINER, f"{folder}/.git/HEAD": ""})
+    assert ("backward" in ranklint("trace", "train.py", cwd=folder).stdout) == is_the_package
