@@ -62,13 +62,14 @@ def bench(tmp_path):
 def test_the_recorded_result_stands_beside_that_of_this_build(bench):
     lines = bench.lines("--table", "unseen")
     still_given = "1 of 1 (100%) | 0 of 1 (0%)"
-    assert f"| 1 | 1 of 1 (100%) | 1 of 2 (50%) | {still_given} | 1 of 1 (100%) |  | 1 | 2 of 2 (100%) |" in lines
+    whole = "2 of 2 (100%) | 2 of 2 (100%)"
+    assert f"| 1 | 1 of 1 (100%) | 1 of 2 (50%) | {still_given} | 1 of 1 (100%) |  | 1 | {whole} |" in lines
     assert f"| lab/net | {RULE} | 1 | train_more.py:13 |" in lines
 
 
 def test_rows_without_a_clone_or_a_commit_are_named_and_keep_their_recorded_result(bench):
     lines = bench.lines("--batch", "2")
-    assert "| 2 | 0 of 2 (0%) | 1 of 1 (100%) |  |  |  |  |  |  |" in lines
+    assert "| 2 | 0 of 2 (0%) | 1 of 1 (100%) |  |  |  |  |  |  |  |" in lines
     assert f"| lab/absent | {bench.buggy[:12]} | no clone |" in lines
     assert "| lab/net | 000000000000 | not in the clone |" in lines
     assert not any(line.startswith("| 1 |") for line in lines)
