@@ -26,6 +26,8 @@ NO_COUNTERPART = {
     "torch.nn.module.UnseenNetwork.forward": "a helper of the models",
     "lightning.fabric.LightningLite.save": "Lightning 1 only",
     "lightning.fabric.LightningLite.load": "Lightning 1 only",
+    "deepspeed.DeepSpeedEngine.train_batch": "only its subclass for pipelines has it",
+    "deepspeed.DeepSpeedEngine.eval_batch": "only its subclass for pipelines has it",
     "horovod._common.operation": "a helper of the models",
     "keras.backend.set_value": "Keras 2 only",
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",
