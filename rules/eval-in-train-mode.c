@@ -58,8 +58,7 @@ static bool samples_dropout(const Trace *trace, const Event *forward) {
 
 // With no loader at all, the batch's own name tells, as in `model(val_inputs)` with autograd off.
 static bool runs_on_named_batch(Trace *trace, const Event *forward) {
-  return forward->input &&
-         (conventions_of(forward->input->label) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION &&
+  return forward->input && means_validation(conventions_of(forward->input->label)) &&
          forward->used_in_training == GUARD_NEVER && !forward->discarded && forward->how != HOW_METHOD &&
          !guard_meets(trace->guards, forward->guard, forward->when) && !samples_dropout(trace, forward);
 }

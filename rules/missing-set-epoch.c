@@ -38,7 +38,7 @@ static bool is_used(const Trace *trace, const Event *draw) {
 
 static bool is_drawn_to_validate(const Event *draw) {
   for (const CallSite *call = draw->calls; call && draw->used_in_training == GUARD_NEVER; call = call->caller)
-    if ((conventions_of_callee(call->node) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION) return true;
+    if (means_validation(conventions_of_callee(call->node))) return true;
   return false;
 }
 
@@ -53,7 +53,7 @@ static bool feeds_training(Trace *trace, const Event *first, Guard guard) {
       return true;
   }
   // Its last batch may only seem to reach the next epoch, through a variable that both loops use.
-  bool is_named_so = (conventions_of(first->subject->label) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION;
+  bool is_named_so = means_validation(conventions_of(first->subject->label));
   if ((is_named_so || is_drawn_to_validate(first)) && first->pass && !first->pass->loop->is_eager) return false;
   EACH_EVENT(draw, trace, EVENT_DRAW) {
     if (event_same_site(draw, first) && draw->subject == first->subject &&

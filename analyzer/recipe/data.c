@@ -170,7 +170,7 @@ static bool is_in_reading_for_training(const Event *event) {
   bool reads = false;
   for (const CallSite *call = event->calls; call; call = call->caller) {
     Conventions named = conventions_of_callee(call->node) | conventions_of_iterator(call->node);
-    if ((named & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION) return false;
+    if (means_validation(named)) return false;
     reads |= (named & (NAMES_LOADER | NAMES_BATCH)) != 0;
   }
   return reads;

@@ -199,7 +199,7 @@ static bool is_held_out(Study *study, const Event *draw) {
   enum { MOST_TESTS = 32 };
   // A network may keep something of a validation's batch, such as its length.
   for (const CallSite *call = draw->calls; call; call = call->caller)
-    if ((conventions_of_callee(call->node) & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION) return true;
+    if (means_validation(conventions_of_callee(call->node))) return true;
   for (unsigned i = 0; i < study->trace->given.phases.count && i < MOST_TESTS; i++)
     if (!guard_meets(study->trace->guards, draw->guard, study->trace->given.phases.items[i])) return true;
   return false;

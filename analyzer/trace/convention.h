@@ -1,6 +1,7 @@
 // Naming conventions: what a name probably stands for. frameworks/conventions.txt is their table, and explains each.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct Node;
@@ -75,6 +76,10 @@ typedef uint64_t Conventions;
 Conventions convention_named(const char *heading);
 // Those that the name follows. It may be NULL, and ends at a blank. Safe to call from any thread.
 Conventions conventions_of(const char *name);
+// A name such as `train_and_evaluate` does not.
+static inline bool means_validation(Conventions named) {
+  return (named & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION;
+}
 // Those that the names in an expression follow, or the names in the header of a loop. `node` may be NULL.
 Conventions conventions_in(const struct Node *node);
 // Those of the name by which a call reaches its function: `evaluate` in `self.trainer.evaluate(x)`.

@@ -127,6 +127,13 @@ struct Machine {
   Values definitions;    // the functions and classes of the entry file
 };
 
+// The innermost frame that is not a framework model's, or else the outermost.
+static inline Frame *machine_user_frame(const Machine *m) {
+  Frame *frame = m->frame;
+  while (frame->caller && frame->scope->module->source->is_model) frame = frame->caller;
+  return frame;
+}
+
 static inline bool machine_in_model(const Machine *m) { return m->frame->scope->module->source->is_model; }
 static inline bool machine_can(Machine *m, Guard guard) { return guard_meets(m->guards, m->path, guard); }
 static inline bool machine_must(Machine *m, Guard guard) { return guard_implies(m->guards, m->path, guard); }

@@ -34,9 +34,8 @@ static Repetition repetition_begin(Machine *m, unsigned passes) {
 // A prefetcher keeps its first batch back, and yields it when it has drawn the second.
 static bool holds_a_batch_back(const Repetition *repetition) {
   const Machine *m = repetition->machine;
-  const Frame *frame = m->frame;
-  while (frame && frame->scope->module->source->is_model) frame = frame->caller;
-  return repetition->next == 1 && frame && frame->consumer && !frame->has_yielded &&
+  const Frame *frame = machine_user_frame(m);
+  return repetition->next == 1 && frame->consumer && !frame->has_yielded &&
          m->trace->of_kind[EVENT_DRAW].count != repetition->draws;
 }
 

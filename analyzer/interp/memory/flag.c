@@ -106,8 +106,7 @@ static void record_pass(Machine *m, Region *owner, Guard training, bool by_argum
   PUSH(m->arena, memory->forwards, forward);
   if (validates) map_put(m->arena, &memory->validations, forward, forward);
   memory->forward = record_result(m, forward, 0)->origins;
-  const Frame *frame = m->frame;
-  while (frame->caller && frame->scope->module->source->is_model) frame = frame->caller;
+  const Frame *frame = machine_user_frame(m);
   memory->forward_frame = frame;
   memory->forward_step = frame->first_step;
   if (by_argument && owner->is_trained) record(m, (Event){.kind = EVENT_SCORE, .origins = memory->forward});

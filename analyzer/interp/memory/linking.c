@@ -98,8 +98,7 @@ Value *linking_unseen(Machine *m, const Arguments *arguments, unsigned first, ui
 }
 
 static const Module *calling_module(const Machine *m) {
-  const Frame *frame = m->frame;
-  while (frame->caller && frame->scope->module->source->is_model) frame = frame->caller;
+  const Frame *frame = machine_user_frame(m);
   return frame->scope->module;
 }
 

@@ -227,8 +227,7 @@ NATIVE(end_program) {
 }
 
 NATIVE(forget_globals) {
-  Frame *frame = m->frame;
-  while (frame->caller && frame->scope->module->source->is_model) frame = frame->caller;
+  Frame *frame = machine_user_frame(m);
   Scope *scope = frame->scope;
   while (scope->parent) scope = scope->parent;
   forget_constants(m, &scope->slots);

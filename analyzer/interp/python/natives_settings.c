@@ -113,8 +113,7 @@ FOR_EACH_ALTERNATIVE(sections_with) {
 // A symbol that has no default tells no more than a new one would.
 NATIVE(keep_arguments) {
   Value *settings = native_argument(m, arguments, 0, NULL);
-  const Frame *frame = m->frame;
-  while (frame->caller && frame->scope->module->source->is_model) frame = frame->caller;
+  const Frame *frame = machine_user_frame(m);
   if (settings->kind != VALUE_OPAQUE || !frame->function) return m->none;
   const Code *code = frame->function->closure.function->code(frame->function->closure.function);
   for (unsigned i = 1; i < code->parameter_count; i++) {
@@ -151,8 +150,7 @@ NATIVE(calling_file) {
 }
 
 NATIVE(calling_module) {
-  const Frame *frame = m->frame;
-  while (frame->caller && frame->scope->module->source->is_model) frame = frame->caller;
+  const Frame *frame = machine_user_frame(m);
   return module_value(m, frame->scope->module);
 }
 
