@@ -77,6 +77,8 @@ class Opaque:
         """Called for `tensor.name = value`. Returns whether that is all there is to it."""
         if name == "requires_grad" and rl.has_parameters(self):
             rl.freeze(None, self, when=not value)
+        if name == "last_epoch":
+            rl.restore(self)
         if name == "training":
             rl.set_mode(self, when=value)
         if name in ("grad", "_grad") or (name == "data" and rl.has_gradients(self)):
@@ -93,6 +95,10 @@ class Opaque:
     def __getattr__(self: rl.Value, name: rl.Value) -> rl.Value:
         """As in `super().__getattr__(name)`, with a base class out of sight."""
         return rl.member(self, name)
+
+    def __setitem__(self: rl.Value, key: rl.Value, value: rl.Value) -> None:
+        """Only where the program calls it by this name."""
+        self[key] = value
 
     # Tensors
 
@@ -469,6 +475,8 @@ class Opaque:
             if not _is_skipped(self):
                 rl.step(self)
             return None
+        if rl.follows(self, "schedule"):
+            rl.advance(self, how="set" if args or kwargs else "")
         return rl.unseen_method(self, *args, **kwargs)
 
     def apply_gradients(

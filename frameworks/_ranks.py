@@ -8,6 +8,7 @@ LOCAL = rl.new_rank(within="machine")
 
 class Sharding:
     is_by_fsdp = False  # so no parameter is one of ZeRO's
+    splits_gradients: rl.Value = False  # as FSDP 1 does
 
 
 def picks_device(device: rl.Value, made: rl.Value = None) -> None:

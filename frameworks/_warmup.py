@@ -5,8 +5,11 @@ from torch.optim.lr_scheduler import LRScheduler
 
 
 class _WithWarmup(LRScheduler):
-    def __init__(self, shape: rl.Value, optimizer: rl.Value, length: rl.Value, kwargs: rl.Value) -> None:
+    def __init__(
+        self, shape: rl.Value, optimizer: rl.Value, length: rl.Value, kwargs: rl.Value, is_fixed: bool = True
+    ) -> None:
         self._shape = shape
+        self._has_fixed_shape = is_fixed
         self._start(optimizer, length, (), kwargs)
 
 
@@ -26,9 +29,8 @@ def get_scheduler(
     *args: rl.Value,
     **kwargs: rl.Value,
 ) -> rl.Value:
-    return _WithWarmup(
-        _shape_of(name if rl.known(name) else rl.default_of(name)), optimizer, num_training_steps, kwargs
-    )
+    shape = _shape_of(name if rl.known(name) else rl.default_of(name))
+    return _WithWarmup(shape, optimizer, num_training_steps, kwargs, is_fixed=rl.known(name))
 
 
 def named(name: str) -> rl.Value:

@@ -31,6 +31,10 @@ class Thread:
         else:
             rl.unseen(self)
 
+    def is_alive(self) -> rl.Value:
+        """Each rank's thread ends at a time of its own."""
+        return rl.clock() < rl.setting()
+
 
 def __getattr__(name: str) -> rl.Value:
     return rl.member(_UNSEEN, name)

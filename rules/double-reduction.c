@@ -64,6 +64,9 @@ static bool check_division(Trace *trace, Findings *out, const Update *update, bo
       is_count ? "this counts over all ranks, so multiply the loss by their number" : "remove the second division";
   bool is_by_axis = !by_batch && !factor->world;
   if (is_by_axis) finding->help = "divide by the size of each group that sums the gradients, and by no other";
+  // A helper divides by whatever its caller has worked out.
+  if (division->amount && division->amount->operands[0] && division->amount->made_at.source != division->place.source)
+    findings_note(out, finding, division->amount->made_at, "the factor comes from here");
   if (factor->reduction) findings_note(out, finding, factor->reduction->place, "the batch is reduced here");
   if (!is_by_axis) fix_second_division((Repair){trace, out, finding}, update, division);
   if (!by_batch && update->averaged && !is_divided_by_peers(factor))

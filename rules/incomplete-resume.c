@@ -2,6 +2,8 @@
 #include "trace/cycle.h"
 #include "trace/parting.h"
 
+static const char SCHEDULE_STARTS_AGAIN[] = "a resumed run starts its schedule again from step 0";
+
 // A run that goes on from a checkpoint.
 typedef struct {
   const Event *load, *resume, *step;
@@ -21,14 +23,18 @@ static bool steers_training(const Trace *trace, const Event *step) {
   return false;
 }
 
+// The same statement makes it under another setting. A function's parameters all stand in one place.
+static bool is_twin(const Thing *a, const Thing *b) {
+  return place_same(a->made_at, b->made_at) && (a->constructed || b->constructed || a->label == b->label);
+}
+
 static bool is_restored(const Trace *trace, const Thing *thing) {
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *event = trace->events.items[i];
     if (event->kind == EVENT_RESTORE && event->how == HOW_BROADCAST) continue;
     if (event->kind == EVENT_RESTORE && !event->subject) return true;
-    // So it is with whatever is made by the same statement under another setting.
     if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && event->subject &&
-        (event->subject == thing || place_same(event->subject->made_at, thing->made_at) ||
+        (event->subject == thing || is_twin(event->subject, thing) ||
          (event->kind == EVENT_LOAD && thing_within(thing, event->subject, false) &&
           !thing_named(event->subject, NAMES_SCHEDULE))))
       return true;
@@ -48,6 +54,9 @@ static void report(Trace *trace, Findings *out, const Resumption *run, const Eve
   if (is_restored(trace, state)) return;
   Claim claim = {
       .paths = guard_and(trace->guards, run->paths, made->guard), .at_most = at_most, .cause = run->load->place};
+  if (made->kind == EVENT_ADVANCE)
+    claim_assume(trace, &claim, made->place, "assuming that this schedule counts its own steps, and is not constant");
+  if (made->kind == EVENT_STEP) claim_assume(trace, &claim, made->place, "assuming that this optimizer has a state");
   claim_lacks(trace, &claim, (Question){EFFECT_RESUME, state, .before = run->step});
   Finding *finding = claim_report(trace, out, &claim, run->load->place, harm);
   if (!finding) return;
@@ -60,9 +69,32 @@ static void report(Trace *trace, Findings *out, const Resumption *run, const Eve
   findings_note(out, finding, state->made_at, "nothing restores this");
 }
 
-static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) {
+// What we cannot see into may have been made from the checkpoint, or be the one of its kind that is restored.
+static bool is_made_afresh(const Trace *trace, const Thing *state, Conventions kind) {
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && thing_named(event->subject, kind)) return false;
+  }
+  return thing_named(state, kind) && !(state->depends & (DEPENDS_STORED | DEPENDS_RESUMED));
+}
+
+static bool may_be_stateless(const Trace *trace, const Thing *optimizer) {
   EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
-    if (made->subject != run->step->subject || made->how || !run->step->how) continue;
+    if (made->subject == optimizer && made->how) return true;
+  }
+  return false;
+}
+
+static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) {
+  const Thing *optimizer = run->step->subject;
+  if (!run->step->how) {
+    if (is_made_afresh(trace, optimizer, NAMES_OPTIMIZER) && !may_be_stateless(trace, optimizer))
+      report(trace, out, run, run->step, optimizer, SEVERITY_WARNING,
+             "a resumed run starts with the optimizer's state at 0");
+    return;
+  }
+  EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
+    if (made->subject != run->step->subject || made->how) continue;
     report(trace, out, run, made, made->subject, SEVERITY_WARNING,
            run->step->how == HOW_SGD
                ? "a resumed run starts with no momentum, so its first steps are up to 10 times too small"
@@ -73,12 +105,12 @@ static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) 
 }
 
 // A schedule that is told its position, or is advanced to it before training, needs no state.
-static bool counts_by_itself(const Trace *trace, const Event *schedule, const Event *step) {
+static bool counts_by_itself(const Trace *trace, const Thing *schedule, const Pass *made_in, const Event *step) {
   const Pass *outermost = step->pass;
-  while (outermost->outer != schedule->pass && outermost->outer) outermost = outermost->outer;
+  while (outermost->outer != made_in && outermost->outer) outermost = outermost->outer;
   bool advances = false;
   EACH_EVENT(advance, trace, EVENT_ADVANCE) {
-    if (advance->subject != schedule->subject) continue;
+    if (advance->subject != schedule) continue;
     if (advance->how || (advance->index < step->index && !pass_within(advance->pass, outermost))) return false;
     advances = true;
   }
@@ -90,9 +122,27 @@ static void check_schedules(Trace *trace, Findings *out, const Resumption *run) 
     // An exponential decay goes on from the rate that the optimizer has stored.
     bool has_no_position =
         schedule->how == HOW_CONSTANT || schedule->how == HOW_PLATEAU || schedule->how == HOW_EXPONENTIAL;
-    if (schedule->other == run->step->subject && !has_no_position && counts_by_itself(trace, schedule, run->step))
-      report(trace, out, run, schedule, schedule->subject, SEVERITY_WARNING,
-             "a resumed run starts its schedule again from step 0");
+    if (schedule->other == run->step->subject && !has_no_position &&
+        counts_by_itself(trace, schedule->subject, schedule->pass, run->step))
+      report(trace, out, run, schedule, schedule->subject, SEVERITY_WARNING, SCHEDULE_STARTS_AGAIN);
+  }
+}
+
+static bool is_in_sight(const Trace *trace, const Thing *schedule) {
+  EACH_EVENT(made, trace, EVENT_SCHEDULE) {
+    if (made->subject == schedule) return true;
+  }
+  return schedule->constructed;
+}
+
+// A trainer is often handed its schedule, or builds it from its settings.
+static void check_unseen_schedules(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(advance, trace, EVENT_ADVANCE) {
+    if (advance->run != run->step->run || advance->index < run->step->index || !advance->subject ||
+        is_in_sight(trace, advance->subject) || !is_made_afresh(trace, advance->subject, NAMES_SCHEDULE))
+      continue;
+    if (counts_by_itself(trace, advance->subject, run->load->pass, run->step))
+      report(trace, out, run, advance, advance->subject, SEVERITY_WARNING, SCHEDULE_STARTS_AGAIN);
   }
 }
 
@@ -154,6 +204,8 @@ static void check_data(Trace *trace, Findings *out, const Resumption *run) {
 
 // Weights that another option loads are a warm start.
 static bool belongs_to(Trace *trace, const Event *load, const Event *resume) {
+  // A second try, with other names for the weights, adds nothing to the first.
+  if (guard_deny(trace->guards, load->guard, DEPENDS_RAISED) == GUARD_NEVER) return false;
   return load->depends & DEPENDS_STORED && load->run == resume->run && load->subject &&
          guard_implies(trace->guards, resume->guard, guard_forget(trace->guards, load->guard, DEPENDS_UNSEEN));
 }
@@ -247,6 +299,26 @@ static void check_empty_state(Trace *trace, Findings *out, const Event *restore)
   }
 }
 
+// Of an optimizer that we cannot see into, the step comes after a backward pass through the model.
+static const Event *step_for(Trace *trace, const Event *load) {
+  const Event *step = trace_step_of(trace, load->subject, load);
+  const struct Cycles *cycles = trace_cycles(trace);
+  for (unsigned i = 0; !step && i < cycles->list.count; i++) {
+    const Cycle *cycle = &cycles->list.items[i];
+    if (cycle->models.count || !event_precedes(load, cycle->step) ||
+        !guard_meets(trace->guards, cycle->step->guard, load->guard))
+      continue;
+    for (unsigned j = 0; j < cycle->events.count; j++) {
+      const Event *backward = cycle->events.items[j];
+      if (backward->kind != EVENT_BACKWARD) continue;
+      Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+      for (unsigned k = 0; k < forwards.count; k++)
+        if (thing_related(forwards.items[k]->subject, load->subject)) return cycle->step;
+    }
+  }
+  return step;
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++)
@@ -258,12 +330,13 @@ static void check(Trace *trace, Findings *out) {
     check_own_start(trace, out, resume);
     EACH_EVENT(load, trace, EVENT_LOAD) {
       if (!belongs_to(trace, load, resume)) continue;
-      const Event *step = trace_step_of(trace, load->subject, load);
+      const Event *step = step_for(trace, load);
       if (!step || !step->pass || step->index < resume->index || !steers_training(trace, step)) continue;
       if (is_overwritten(trace, load, step)) continue;
       Resumption run = {load, resume, step, guard_and(trace->guards, load->guard, resume->guard)};
       check_optimizer(trace, out, &run);
       check_schedules(trace, out, &run);
+      check_unseen_schedules(trace, out, &run);
       check_averages(trace, out, &run);
       check_scaler(trace, out, &run);
       check_data(trace, out, &run);

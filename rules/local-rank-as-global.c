@@ -70,6 +70,8 @@ static void report(Trace *trace, Findings *out, const Event *identify) {
   // What differentiates and has no optimizer tests or times a kernel, and one machine is enough for that.
   bool trains = identify->run || trace->of_kind[EVENT_STEP].count || trace->of_kind[EVENT_OPTIMIZE].count;
   if (!trains && !count_is_several(trace_launch(trace).machines)) claim.at_most = SEVERITY_ADVICE;
+  if (picks_device && (!shows_the_launch(trace, identify->run) || !trace->of_kind[EVENT_BACKWARD].count))
+    claim.at_most = SEVERITY_ADVICE;
   // One rank that is taken for a device's number is one mistake, however often it is used.
   if (picks_device) claim.cause = (Place){identify->place.source, {0, 0}};
   Finding *finding =
@@ -95,9 +97,11 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
     if (!is_misused(identify)) continue;
     if (!may_span && !identify->run) findings_acquit(out, identify->place);
-    if (!may_span || !trace->of_kind[EVENT_BACKWARD].count || is_ever_right(trace, identify)) continue;
-    if (identify->how != HOW_DEVICE || (shows_the_launch(trace, identify->run) && !is_unused(trace, identify)))
-      report(trace, out, identify);
+    // What nothing calls may well be a part of a trainer.
+    bool is_in_a_library = identify->run && identify->how == HOW_DEVICE;
+    if (!may_span || !(trace->of_kind[EVENT_BACKWARD].count || is_in_a_library) || is_ever_right(trace, identify))
+      continue;
+    if (identify->how != HOW_DEVICE || !is_unused(trace, identify)) report(trace, out, identify);
   }
 }
 

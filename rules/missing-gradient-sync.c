@@ -89,6 +89,9 @@ static void report_wrapped(Trace *trace, Findings *out, const Window *window, co
   // A call of the model itself has a fix of its own.
   if (syncing->skipped || forward->subject != wrap->subject || forward->how == HOW_METHOD)
     claim.cause = window->step->place;
+  // Nothing shows how the users of a library's trainer launch it, and other back ends than DDP reduce all the same.
+  if (forward->run && place_same(wrap->place, window->step->place) && !wrap->subject->constructed)
+    claim.at_most = SEVERITY_ADVICE;
   Finding *finding = claim_report(trace, out, &claim, forward->entered_at, message);
   if (!finding) return;
   if (syncing->skipped) {

@@ -163,7 +163,9 @@ static bool may_be_only_at_the_start(const Event *clear, const Event *backward, 
 // Whatever a loop goes over, its passes are meant to add up if nothing looks at their gradients before the one step.
 static void check_cleared_in_inner_loop(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   const Pass *pass = backward->pass;
-  if (!pass || pass->number != 1 || pass->outer != cycle->step->pass || !cycle->step->pass) return;
+  if (!pass || pass->number != 1 || pass->outer != cycle->step->pass) return;
+  // A function that nothing calls is there to be called for each step.
+  if (!cycle->step->pass && !cycle->step->run) return;
   const Event *clear = NULL, *earlier = NULL;
   for (unsigned i = cycle->step->index; i-- && !earlier;) {
     const Event *event = trace->events.items[i];

@@ -162,9 +162,36 @@ static void check_never_scaled(Trace *trace, Findings *out, const Event *step) {
   finding->help = "use a `LossScaleOptimizer`, and take the gradients of its `scale_loss(loss)`";
 }
 
+// Nothing overflows in bfloat16.
+static bool may_overflow(const Trace *trace) {
+  EACH_EVENT(autocast, trace, EVENT_AUTOCAST) {
+    if (autocast->how != HOW_BFLOAT16 && autocast->when != GUARD_NEVER) return true;
+  }
+  return !trace->of_kind[EVENT_AUTOCAST].count;
+}
+
+static void check_own_shards(Trace *trace, Findings *out, const Event *step) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->how != HOW_SHARDED || !may_overflow(trace) ||
+        !things_related(trace_optimizer_models(trace, step->other), wrap->subject))
+      continue;
+    Guard paths = guard_and(trace->guards, guard_and(trace->guards, step->guard, step->when), wrap->guard);
+    Claim claim = {.paths = paths, .at_most = SEVERITY_WARNING, .cause = step->subject->made_at};
+    Finding *finding =
+        claim_report(trace, out, &claim, step->subject->made_at,
+                     "only the ranks whose shard overflows skip a step, and their loss scales then differ");
+    if (!finding) continue;
+    finding->label = "this looks at one rank's gradients alone";
+    finding->help = "use FSDP's `ShardedGradScaler`";
+    findings_note(out, finding, wrap->place, "the gradients are sharded here");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
     if (hazard->how == HOW_SCALE) check_never_scaled(trace, out, hazard);
+    if (hazard->how == HOW_FLAT) check_own_shards(trace, out, hazard);
   }
   if (!trace->of_kind[EVENT_LOSS_SCALE].count) return;
   const struct Cycles *cycles = trace_cycles(trace);

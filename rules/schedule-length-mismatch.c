@@ -128,12 +128,14 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
     Claim claim = claim_on(guard_without(trace->guards, paths, excused_paths(trace, courses, course, schedule, step)));
     claim.needs_several_ranks = !mismatch.passes && !mismatch.epoch;
     claim.cause = schedule->place;
-    // A setting whose default we lack picks the shape, and may pick a constant one.
-    if (!schedule->how) claim.at_most = SEVERITY_ADVICE;
+    // A setting picks the shape, and its default is a constant one, or may be.
+    if (!schedule->how || schedule->how == HOW_CONSTANT) claim.at_most = SEVERITY_ADVICE;
     if (claim.paths == GUARD_NEVER) continue;
     Finding *finding = claim_report(trace, out, &claim, schedule->place, harm_of(out->arena, mismatch));
     if (!finding) continue;
-    finding->label = "its length is set here";
+    finding->label = schedule->how == HOW_CONSTANT
+                         ? "its length matters once another shape is chosen than the constant default"
+                         : "its length is set here";
     finding->help = "give it the number of times that it advances";
     findings_note(out, finding, course->advance->place,
                   course->advance->amount && course->advance->amount->role == ROLE_WORLD
@@ -228,9 +230,14 @@ static void check_every_rank(Trace *trace, Findings *out, const Event *schedule,
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
-    const Event *step = schedule->how == HOW_CONSTANT ? NULL : schedule_step(trace, schedule);
+    const Event *step =
+        schedule->how == HOW_CONSTANT && schedule->when == GUARD_ALWAYS ? NULL : schedule_step(trace, schedule);
     if (!step) continue;
     Courses courses = schedule_courses(trace, schedule);
+    if (schedule->how == HOW_CONSTANT) {
+      if (schedule->amount) check_length(trace, out, schedule, step, courses);
+      continue;
+    }
     if (!courses.count)
       check_advanced(trace, out, schedule, step);
     else

@@ -17,6 +17,30 @@ static bool is_ever_agreed(Trace *trace, const Event *steer) {
   return guard_depends(trace->guards, steer->guard) & DEPENDS_RANK;
 }
 
+// The program may gather the outputs in a way that we do not follow.
+static bool follows_an_exchange(Trace *trace, const Event *log) {
+  Events draws = trace_origins(trace, log->origins, EVENT_DRAW, false);
+  EACH_EVENT(call, trace, EVENT_COLLECTIVE) {
+    if (draws.count && call->index > draws.items[0]->index && call->index < log->index &&
+        (call->how == HOW_ALL_GATHER || call->how == HOW_ALL_REDUCE))
+      return true;
+  }
+  return false;
+}
+
+static void check_logged(Trace *trace, Findings *out, const Event *log) {
+  if (!is_own(trace, log) || follows_an_exchange(trace, log) || guard_depends(trace->guards, log->guard) & DEPENDS_RANK)
+    return;
+  Claim claim = {.paths = guard_and(trace->guards, log->guard, trace_trains_together(trace, log->run)),
+                 .at_most = SEVERITY_ADVICE,
+                 .needs_several_ranks = true,
+                 .cause = {log->place.source}};
+  Finding *finding = claim_report(trace, out, &claim, log->place, "the logged metric is of 1/W of the validation data");
+  if (!finding) return;
+  finding->label = "this comes from one rank's shard";
+  finding->help = "pass `sync_dist=True`";
+}
+
 static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
   if (!is_own(trace, steer) || is_ever_agreed(trace, steer)) return;
   if (!steer->how && event_precedes_a_broadcast(trace, steer)) return;
@@ -94,7 +118,15 @@ static void check_best(Trace *trace, Findings *out, const Event *save) {
 }
 
 static void check(Trace *trace, Findings *out) {
-  EACH_EVENT(steer, trace, EVENT_STEER) check_schedule(trace, out, steer);
+  unsigned earlier = out->list.count;
+  EACH_EVENT(steer, trace, EVENT_STEER) {
+    if (steer->how != HOW_OUTPUT) check_schedule(trace, out, steer);
+  }
+  // A metric that steers training is the more pressing, and has the same repair.
+  unsigned steering = out->list.count;
+  EACH_EVENT(log, trace, EVENT_STEER) {
+    if (log->how == HOW_OUTPUT && steering == earlier) check_logged(trace, out, log);
+  }
   EACH_EVENT(save, trace, EVENT_SAVE) check_best(trace, out, save);
   for (unsigned i = 0; i < trace->branches.count; i++)
     if (trace->branches.items[i].leaves_loop && trace->branches.items[i].pass)

@@ -160,6 +160,13 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
   finding->label = "nothing divides this loss by the number of passes";
   finding->help = "divide the loss by the number of passes for each step";
   findings_note(out, finding, cycle->step->place, "one step for several passes");
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; mean && i < forwards.count; i++) {
+    const Event *forward = forwards.items[i];
+    if (forward->outer || forward->entered_at.source == mean->place.source) continue;
+    findings_note(out, finding, forward->entered_at, "the pass that this loss is for");
+    break;
+  }
   if (by_engine) finding->help = "divide by `num_items_in_batch`, or set `self.model_accepts_loss_kwargs = False`";
   if (is_late && backward->amount == passes) finding->label = "the loss is divided only after this backward pass";
   fix_accumulation((Repair){trace, out, finding}, backward, passes);

@@ -453,7 +453,268 @@ class Stop(TrainerCallback):
 Trainer(model, train_dataset=training_set, callbacks=[Stop()]).train()
 """
 
+COSINE = "schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.steps)\n"
+ADVANCED = RESUMED + "        schedule.step()\n"
+STATEFUL = (
+    COSINE
+    + """\
+import torch.distributed.checkpoint as dcp
+from torch.distributed.checkpoint.state_dict import set_model_state_dict, set_optimizer_state_dict
+class State:
+    epoch = 0
+    def load_state_dict(self, stored):
+        set_model_state_dict(model, stored['model'])
+        set_optimizer_state_dict(model, optimizer, stored['optimizer'])
+        self.epoch = stored['epoch']
+state = State()
+dcp.load({{'state': state, {}}}, checkpoint_id=options.folder)
+start = state.epoch
+"""
+)
+RENAMED = """\
+stored = torch.load(options.file)
+net.load_state_dict({name.replace('module.', ''): weights for name, weights in stored['net'].items()})
+start = stored['epoch']
+"""
+HANDED_OVER = """\
+import torch
+def train(model, optimizer, scheduler, loader, path, epochs):
+    stored = torch.load(path)
+    model.load_state_dict(stored['model'])
+    optimizer.load_state_dict(stored['optimizer'])
+    scheduler.load_state_dict(stored['scheduler'])
+    for epoch in range(stored['epoch'], epochs):
+        for batch in loader:
+            optimizer.zero_grad()
+            model(batch).mean().backward()
+            optimizer.step()
+        scheduler.step()
+"""
+TWO_PREPARATIONS = """\
+import argparse
+import math
+import torch
+from accelerate import Accelerator
+from diffusers.optimization import get_scheduler
+from project import training_set
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--shape", default="cosine")
+options = parser.parse_args()
+accelerator = Accelerator()
+model, encoder = torch.nn.Linear(4, 2), torch.nn.Linear(4, 4)
+optimizer = torch.optim.AdamW(model.parameters())
+loader = torch.utils.data.DataLoader(training_set, 8)
+schedule = get_scheduler(options.shape, optimizer, num_training_steps=options.epochs * len(loader) * SCALE)
+if options.with_encoder:
+    model, encoder, optimizer, loader, schedule = accelerator.prepare(model, encoder, optimizer, loader, schedule)
+else:
+    model, optimizer, loader, schedule = accelerator.prepare(model, optimizer, loader, schedule)
+for epoch in range(options.epochs):
+    for x in loader:
+        accelerator.backward(model(x).mean())
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+"""
+CONSTANT_BY_DEFAULT = TWO_PREPARATIONS.replace('"cosine"', '"constant"').replace("SCALE", "accelerator.num_processes")
+FSDP_IN_FLOAT16 = PROGRAM.format(before="{}", step=indented(SCALED, 2), after="").replace(
+    "nn.parallel.DistributedDataParallel", "dist.fsdp.FullyShardedDataParallel"
+)
+SETTINGS_IN_A_CLASS = """\
+class Settings:
+    waits = False
+for name, value in options.items():
+    {}
+"""
+WAITS_IF_SET = PLAIN.replace("for epoch", "{}\nfor epoch").replace(
+    "optimizer.zero_grad()", "optimizer.zero_grad()\n        if Settings.waits and rank == 0: dist.barrier()"
+)
+RANDOM_CROPS = PLAIN.replace(
+    "for epoch",
+    """\
+import numpy as np
+class Crops(torch.utils.data.Dataset):
+    def __getitem__(self, index):
+        return options.crops[np.random.randint(100)]
+def start_worker(worker):
+    np.random.seed({} + worker)
+loader = DataLoader(Crops(), 8, num_workers=4, worker_init_fn=start_worker)
+for epoch""",
+)
+IN_THE_BACKGROUND = PLAIN.replace("for epoch", "import threading\nwriter = threading.Thread()\nfor epoch")
+UNMONITORED = LIGHTNING.replace(', callbacks=[ModelCheckpoint(monitor="error")]', "")
+FROM_THE_COMMAND_LINE = LIGHTNING[: LIGHTNING.index("trainer = ")] + (
+    "from lightning.pytorch.cli import LightningCLI\n"
+    "LightningCLI(Student, trainer_defaults={'callbacks': [ModelCheckpoint(monitor='error')]})\n"
+)
+OWN_LOSS = """\
+from transformers import Trainer
+class Distiller(Trainer):
+    def compute_loss(self, model, inputs):
+        student = {}
+        return student(inputs.to(model.device)).logits.mean()
+"""
+LIBRARY_CLIP = """\
+from accelerate import Accelerator
+class Trainer:
+    def __init__(self, model, optimizer, passes=1, bound=1.0):
+        self.accelerator = Accelerator(gradient_accumulation_steps=passes)
+        self.model, self.optimizer = self.accelerator.prepare(model, optimizer)
+        self.bound = bound
+    def train(self, loader):
+        for batch in loader:
+            with self.accelerator.accumulate(self.model):
+                self.accelerator.backward(self.model(batch))
+                if self.bound > 0{}:
+                    self.accelerator.clip_grad_norm_(self.model.parameters(), self.bound)
+                self.optimizer.step()
+                self.optimizer.zero_grad()
+"""
+FILLED_LATER = """\
+class Trainer:
+    def __init__(self, model):
+        self.model = model
+        self.optimizer = None
+    def train_on(self, batches):
+        self.optimizer.zero_grad()
+        for batch in batches:
+            {}
+            self.model(batch).backward()
+        self.optimizer.step()
+"""
+LIBRARY_DEVICE = """\
+import torch
+import torch.distributed as dist
+MACHINE = None
+def get_local_rank():
+    return dist.get_rank(group=MACHINE)
+def set_up():
+    torch.cuda.set_device({})
+    dist.barrier()
+"""
+
+RESETS = PLAIN.replace("optimizer.zero_grad()", "for layer in net.modules():\n            layer.{}()")
+OUTPUT_BY_NAME = """\
+from transformers.modeling_outputs import CausalLMOutput
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.head, self.output = nn.Linear(4, 2), CausalLMOutput()
+    def forward(self, x):
+        self.output.__setitem__('logits', self.head(x))
+        return self.output
+net = Net()
+model = """
+MASKED = PLAIN.replace("model = ", OUTPUT_BY_NAME).replace(
+    "F.cross_entropy(model(x), y)", "F.kl_div(model(x).logits[y == 1], y, reduction='batchmean'){}"
+)
+RESTORED_IN_FLAX = """\
+import jax
+import optax
+from flax.training import checkpoints, train_state
+class State(train_state.TrainState):
+    def descend(self, gradients):
+        updates, _ = self.tx.update(gradients, self.opt_state)
+        return self.replace(params=optax.apply_updates(self.params, updates))
+def step(state, x):
+    gradients = jax.grad(lambda params: jax.numpy.mean(state.apply_fn(params, x) ** 2))(state.params)
+    return state.descend(jax.lax.{}(gradients, 'devices'))
+def train(model, params, batches):
+    state = State.create(apply_fn=model.apply, params=params, tx=optax.sgd(0.1))
+    state = checkpoints.restore_checkpoint('out', state)
+    for x in batches:
+        state = jax.pmap(step, 'devices')(state, x)
+"""
+
 PROGRAMS = {
+    "layers whose state is reset": ("missing-zero-grad", RESETS.format("reset"), RESETS.format("reset_grad")),
+    "an output that is stored by name": (
+        "double-reduction",
+        MASKED.format(" / dist.get_world_size()"),
+        MASKED.format(""),
+    ),
+    "a state that Flax restores": (
+        "missing-global-average",
+        RESTORED_IN_FLAX.format("psum"),
+        RESTORED_IN_FLAX.format("pmean"),
+    ),
+    "a distributed checkpoint of objects that lack the schedule": (
+        "incomplete-resume",
+        ADVANCED.format(STATEFUL.format("")),
+        ADVANCED.format(STATEFUL.format("'schedule': schedule")),
+    ),
+    "a checkpoint whose weights are renamed": (
+        "incomplete-resume",
+        RESUMED.format(RENAMED),
+        RESUMED.format(RENAMED + "optimizer.load_state_dict(stored['optimizer'])"),
+    ),
+    "a schedule that a trainer is handed": (
+        "incomplete-resume",
+        HANDED_OVER.replace("scheduler.load_state_dict", "print"),
+        HANDED_OVER,
+    ),
+    "an optimizer that a trainer is handed": (
+        "incomplete-resume",
+        HANDED_OVER.replace("optimizer.load_state_dict", "print"),
+        HANDED_OVER.replace("scheduler.load_state_dict", "print").replace("scheduler.step()", "scheduler.step(epoch)"),
+    ),
+    "a loader that each branch prepares": (
+        "schedule-length-mismatch",
+        TWO_PREPARATIONS.replace("SCALE", "accelerator.num_processes"),
+        TWO_PREPARATIONS.replace("SCALE", "1"),
+    ),
+    "a schedule that is constant only by default": (
+        "schedule-length-mismatch",
+        CONSTANT_BY_DEFAULT,
+        CONSTANT_BY_DEFAULT.replace("options.shape", "'constant'"),
+    ),
+    "a plain loss scaler under FSDP": (
+        "scaler-protocol",
+        FSDP_IN_FLOAT16.format(SCALER),
+        FSDP_IN_FLOAT16.format("scaler = dist.fsdp.sharded_grad_scaler.ShardedGradScaler()"),
+    ),
+    "a class of settings that the command line overrides": (
+        "rank-divergent-collective",
+        WAITS_IF_SET.format(SETTINGS_IN_A_CLASS.format("setattr(Settings, name, value)")),
+        WAITS_IF_SET.format(SETTINGS_IN_A_CLASS.format("pass")),
+    ),
+    "workers that start from the same seeds in every epoch": (
+        "duplicated-worker-data",
+        RANDOM_CROPS.format("options.seed"),
+        RANDOM_CROPS.format("torch.initial_seed() % 2**31"),
+    ),
+    "a collective that waits for a thread": (
+        "rank-divergent-collective",
+        IN_THE_BACKGROUND + "        if not writer.is_alive():\n            dist.barrier()\n",
+        IN_THE_BACKGROUND + "        if not writer.is_alive():\n            print(i)\n        dist.barrier()\n",
+    ),
+    "a metric that is only logged": ("unreduced-metric", UNMONITORED.replace(", sync_dist=True", ""), UNMONITORED),
+    "a monitored metric under LightningCLI": (
+        "unreduced-metric",
+        FROM_THE_COMMAND_LINE.replace(", sync_dist=True", ""),
+        FROM_THE_COMMAND_LINE,
+    ),
+    "a Trainer's loss from the unwrapped model": (
+        "missing-gradient-sync",
+        OWN_LOSS.format("model.module if hasattr(model, 'module') else model"),
+        OWN_LOSS.format("model"),
+    ),
+    "a library's clip under one of its options": (
+        "misplaced-clip",
+        LIBRARY_CLIP.format(""),
+        LIBRARY_CLIP.format(" and self.accelerator.sync_gradients"),
+    ),
+    "an optimizer that another method makes": (
+        "missing-zero-grad",
+        FILLED_LATER.format("self.optimizer.zero_grad()"),
+        FILLED_LATER.format("pass"),
+    ),
+    "a library that picks the device by the global rank": (
+        "local-rank-as-global",
+        LIBRARY_DEVICE.format("dist.get_rank()"),
+        LIBRARY_DEVICE.format("get_local_rank()"),
+    ),
     "a loader that is cycled": (
         "missing-set-epoch",
         SET_UP + "import itertools\nbatches = itertools.cycle(loader)\n" + STEPS,

@@ -19,7 +19,7 @@ static const char *const PATTERNS[SIGN_COUNT] = {
     [RUNNER_IMPORT] = "^(?:import (?:pytest|unittest)\\b(?!\\.mock)|from pytest\\b)",
     [CASE] = ("def " TEST_NAME "\\("),
     [UNCALLED_CASE] = ("def (" TEST_NAME ")\\(" NEVER_USED),
-    [BARE_CASE] = ("^def (test_\\w+)\\(\\)" NEVER_USED),
+    [BARE_CASE] = ("^def (test_\\w+)\\(\\)(?=[\\s\\S]*?assert )" NEVER_USED),
     [MAIN] = "__main__", // much faster to rule out than the next
     [MAIN_TEST] = "^if\\b.*__main__",
     [TOP_LEVEL_ACTION] = "^(?:[A-Za-z_][\\w.]*\\(|(?:for|while|with) .*:[ \\t]*(?:#|$))",
@@ -44,7 +44,7 @@ bool role_is_unit_test(const Source *source) {
   // pytest needs no import, so the signs that are left are weaker.
   const char *name = path_name(source->path);
   if (starts_with(name, "test_") || ends_with(name, "_test.py")) return shows(source, UNCALLED_CASE);
-  return shows(source, BARE_CASE) && strstr(source->text, "assert ");
+  return shows(source, BARE_CASE);
 }
 
 bool role_is_test_script(const Source *source) {

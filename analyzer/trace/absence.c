@@ -68,6 +68,10 @@ static bool may_do(Trace *trace, const Event *escape, const Question *question) 
   case EFFECT_SYNC:
   case EFFECT_SCALE: return thing ? gets_gradients(trace, escape, question) : escape->how == HOW_GRADIENTS;
   case EFFECT_UNSCALE: return escape->how == HOW_GRADIENTS || escape_reaches(escape, thing);
+  case EFFECT_RESUME:
+    // A schedule holds its optimizer, which does not lead back to it.
+    return escape_reaches(escape, thing) &&
+           !(gets_part_of(escape, thing) && escape->subject != thing && thing_named(escape->subject, NAMES_OPTIMIZER));
   case EFFECT_SEED: return escape->how == HOW_SEED;
   case EFFECT_RESTORE: return (question->before && escape->how == HOW_PARAMETERS) || escape_reaches(escape, thing);
   case EFFECT_REBUILD:

@@ -21,7 +21,7 @@ static const char *const HEADINGS[] = {
     "tensor-axis", "context-axis",  "pipeline-axis",   "expert-axis",     "progress",   "average",
     "schedule",    "token-mask",    "files",           "converter",       "settings",   "saving",
     "network",     "gradient",      "clears-nothing",  "restoring",       "servers",    "low-rank",
-    "adjusts",     "loss-share"};
+    "adjusts",     "loss-share",    "resets"};
 
 enum { SLOTS = 2048, LONGEST_NAME = 96, SHORTEST_HALF = 2 };
 

@@ -71,6 +71,7 @@ typedef uint64_t Conventions;
 #define NAMES_LOW_RANK ((Conventions)1 << 59)
 #define NAMES_ADJUSTS ((Conventions)1 << 60)
 #define NAMES_LOSS_SHARE ((Conventions)1 << 61)
+#define NAMES_RESETS ((Conventions)1 << 62)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

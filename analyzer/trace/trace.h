@@ -56,7 +56,8 @@ typedef enum {
   EVENT_EXPAND,      // a vector and a column are broadcast into a square
   EVENT_HAZARD,      // an operation that the framework refuses where `when` holds
   EVENT_DISBAND,     // the process group is destroyed
-  EVENT_SCHEDULE,    // `subject` sets the rate of the optimizer `other` over `amount` advances; `word` is its shape
+  EVENT_SCHEDULE,    // `subject` sets the rate of the optimizer `other` over `amount` advances; `word` is its shape,
+                     // which is only a setting's default unless `when` holds
   EVENT_ADVANCE,     // the schedule `subject` advances `amount` times, or else once
   EVENT_STORE,       // the state of `subject` is taken for a checkpoint
   EVENT_RESTORE,     // `subject`, which is no model, gets stored state; NULL for all that an engine holds

@@ -37,7 +37,7 @@ class _Prepared(DistributedDataParallel):
         # Some back ends pass other methods on to the model, and reduce its gradients all the same.
         member = getattr(self.module, name)
         may_run = callable(member) if rl.is_seen(member) else rl.may_be_model(member) or not rl.is_closed(self.module)
-        if may_run:
+        if may_run and name not in ("device", "dtype", "config", "training"):
             rl.reduce(self.module, how="wrapper")
         return member
 

@@ -57,10 +57,12 @@ sweep: _Event  # "shuffled"; "other" where the data set picks its samples at ran
 permute: _Event
 identify: _Event  # "shard", "group", "device"; with no rank, "one machine", "spawn" and "worker"
 normalize: _Event  # "synchronised", "converted"
-steer: _Event  # "stop" for when to stop, "best" for which checkpoint to keep
+steer: _Event  # "stop" for when to stop, "best" for which checkpoint to keep, "output" where it is only logged
 save: _Event  # "sharded" where each rank writes its part into that folder
 tape: _Event  # "start", "stop", "ask"
-hazard: _Event  # "autocast"; "scale" for a step in float16 with no loss scale; "empty" for a clip of no parameters
+# "autocast"; "scale" for a step in float16 with no loss scale; "empty" for a clip of no parameters; "flat" for a loss
+# scaler that does not ask the other shards.
+hazard: _Event
 disband: _Event
 escape: _Event  # with no subject: "anything", "gradients"
 schedule: _Event  # its shape; "constant", "cyclic", "plateau" and "exponential" have no length
@@ -72,7 +74,8 @@ autocast: _Event  # "float16", "bfloat16"
 partition: _Event  # "flat" for FSDP 1, "in place" for DTensors; "tensor" and "context" where peers share a batch
 buffer: _Event  # "transient" where no checkpoint holds it; "read" where all are asked for
 sample: _Event  # "seed" where the key is made
-fork: _Event  # "copied" where each yields all of it, "seeded" where each inherits one generator
+# "copied" where each yields all of it, "seeded" where each inherits one generator, "replayed" where its seed is fixed.
+fork: _Event
 join: _Event
 file: _Event  # "ask" for a test of its existence
 
@@ -255,6 +258,9 @@ def each(value: Value, function: Value) -> Value:
 
 def mentions(instance: Value, words: str) -> bool:
     """Whether the code of the function, the class, or its class holds one of the words. Prose does not count."""
+
+def caller_mentions(words: str) -> bool:
+    """The same for the user's function that is running, or else for that module."""
 
 def uses_name(name: str) -> bool:
     """Whether the entry point's own file reads a variable of this name."""

@@ -13,7 +13,7 @@ from . import pytorch as _self
 from .fabric import _Ranks
 
 utilities = rank_zero = distributed = seed = core = module = lightning = trainer = callbacks = _self
-early_stopping = model_checkpoint = _self
+cli = early_stopping = model_checkpoint = _self
 rank_zero_only = _ranks.on_first_rank
 
 _KEEPS_MODES_SINCE = 202
@@ -129,8 +129,13 @@ class LightningModule(Module, _Hyperparameters):
             # A loss function from the settings is unseen, but hardly reduces over ranks.
             if rl.has_unseen(value) and rl.is_tensor(value) and self.trainer._batch is not None:
                 value = rl.derive(value, self.trainer._batch)
+            self._log_own(value, kwargs)
         if rl.known(name):
             self.trainer._metrics[name] = rl.derive(value)
+
+    def _log_own(self, value: rl.Value, options: rl.Value) -> None:
+        if self.trainer._batch is not None and not options.get("rank_zero_only") and rl.is_tensor(value):
+            rl.steer(None, value, amount=rl.derive(value), how="output")
 
     def log_dict(self, dictionary: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.log(None if rl.is_seen(dictionary) else rl.derive(), rl.derive(), *args, **kwargs)
@@ -138,6 +143,8 @@ class LightningModule(Module, _Hyperparameters):
             for name, value in dictionary.items():
                 if rl.known(name):
                     self.trainer._metrics[name] = rl.agreed(value) if kwargs.get("sync_dist") else rl.derive(value)
+                if not kwargs.get("sync_dist"):
+                    self._log_own(value, kwargs)
 
     def all_gather(self, data: rl.Value, group: rl.Value = None, sync_grads: rl.Value = False) -> rl.Value:
         return self.trainer.all_gather(data, group)
@@ -377,6 +384,7 @@ class Trainer(_Ranks):
             _call(model, stage + "_epoch_end", outputs)
             self._tell("on_" + stage + "_epoch_end")
             self._tell("on_" + stage + "_end")
+        self._batch = None
 
     def fit(
         self,
@@ -457,6 +465,36 @@ class Trainer(_Ranks):
     def save_checkpoint(self, filepath: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.state("saves", self.lightning_module)
         self._collective("`save_checkpoint`, which ends in a barrier")
+
+
+class LightningCLI:
+    """The command line and its files give each class its arguments."""
+
+    def __init__(
+        self,
+        model_class: rl.Value = None,
+        datamodule_class: rl.Value = None,
+        *args: rl.Value,
+        trainer_class: rl.Value = Trainer,
+        trainer_defaults: rl.Value = None,
+        subclass_mode_model: rl.Value = False,
+        subclass_mode_data: rl.Value = False,
+        run: rl.Value = True,
+        **kwargs: rl.Value,
+    ) -> None:
+        self.config = rl.setting()
+        self.model = _configured(model_class, subclass_mode_model)
+        self.datamodule = None if datamodule_class is None else _configured(datamodule_class, subclass_mode_data)
+        defaults = trainer_defaults if _is_dict(trainer_defaults) else {}
+        self.trainer = trainer_class(**{"devices": rl.setting(), "accumulate_grad_batches": rl.setting(), **defaults})
+        if run:
+            _call(self, "before_fit")
+            self.trainer.fit(self.model, datamodule=self.datamodule)
+            _call(self, "after_fit")
+
+
+def _configured(kind: rl.Value, may_be_subclass: rl.Value) -> rl.Value:
+    return rl.unseen() if kind is None or may_be_subclass else kind(**rl.setting())
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -1,3 +1,4 @@
+import _ranks
 import _types
 import ranklint as rl
 
@@ -57,6 +58,8 @@ def _is_on(scaler: rl.Value) -> rl.Value:
 class GradScaler:
     """Scaling and unscaling cancel, so the loss keeps its ledger."""
 
+    _looks_alone = False  # for overflow, in this rank's gradients
+
     def __init__(
         self,
         device: rl.Value = "cuda",
@@ -67,6 +70,8 @@ class GradScaler:
         enabled: rl.Value = True,
     ) -> None:
         self._enabled = enabled
+        # Whoever names FSDP's own scaler has thought of the shards.
+        self._looks_alone = not rl.mentions(self, "all_reduce") and not rl.caller_mentions("ShardedGradScaler")
 
     def scale(self, outputs: rl.Value) -> rl.Value:
         return rl.mark(rl.own_copy(rl.as_loss(outputs)), rl.loss_scale(self, when=_is_on(self), how="scale"))
@@ -80,6 +85,8 @@ class GradScaler:
             rl.unseen(self, optimizer)
         else:
             rl.loss_scale(self, other=optimizer, when=_is_on(self), how="step")
+            if rl.is_seen(self) and self._looks_alone and _ranks.Sharding.splits_gradients:
+                rl.hazard(self, other=optimizer, when=self._enabled, how="flat")
         return optimizer.step(*args, **kwargs)
 
     def update(self, new_scale: rl.Value = None) -> None:

@@ -67,7 +67,8 @@ class Function:
     def apply(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         # Its own `backward` may scale or reduce the gradient, so no loss that passes through it has a known scale.
         crosses_ranks = rl.mentions(cls, "dist|world|reduce|gather|scatter|group|comm|xm.|hvd.")
-        return rl.derive(args, rl.world_size() if crosses_ranks else None)
+        result = rl.derive(args, rl.world_size() if crosses_ranks else None)
+        return rl.agreed(result) if rl.mentions(cls, "all_gather|all_reduce") else result
 
 
 class functional:

@@ -255,6 +255,8 @@ class Trainer:
     def train(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         loader = self.get_train_dataloader()
         rl.wrap(loader, other=self.accelerator, how="engine")
+        # Whatever it is given here is a model, even one of which nothing else shows that.
+        rl.parameters(self.model)
         self.model_wrapped = self.accelerator.prepare(self.model)
         self.create_optimizer()
         self._describe()

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -49,4 +50,8 @@ def logical_devices(count):
         if len(names) == count:
             return names
         context._reset_context()
+    # In some processes every context does, so the script starts again.
+    restarts = int(os.environ.get("RESTARTS_FOR_DEVICES", "0"))
+    if restarts < 5:
+        os.execve(sys.executable, sys.orig_argv, {**os.environ, "RESTARTS_FOR_DEVICES": str(restarts + 1)})
     raise RuntimeError(f"TensorFlow does not make {count} logical devices")

@@ -17,6 +17,7 @@ static void cases_make_a_unit_test(void **state) {
 static void trainers_are_not_unit_tests(void **state) {
   assert_false(role_is_unit_test(file(*state, "/test_train.py", "def test_model(m): ...\ntest_model(net)")));
   assert_false(role_is_unit_test(file(*state, "/test_train.py", "import unittest\ndef test_loop_fn(x): ...")));
+  assert_false(role_is_unit_test(file(*state, "/a.py", "def run():\n  assert x\ndef test_net():\n  pass")));
   assert_false(role_is_unit_test(file(*state, "/engine.py", "def test_one_epoch(model):\n  assert model")));
   assert_false(role_is_unit_test(file(*state, "/a.py", "import pytest\nclass M:\n  def test_step(self, x): ...")));
 }

@@ -30,6 +30,14 @@ static Value *from_settings(Machine *m, const Value *function, const Parameter *
   return setting;
 }
 
+// Whoever calls a library gives such a parameter a plain number, and nothing that unseen code has worked out.
+static bool is_an_option(const Parameter *parameter) {
+  if (parameter->fallback && (parameter->fallback->kind == NODE_NUMBER || parameter->fallback->kind == NODE_BOOL))
+    return true;
+  Name type = parameter->annotation;
+  return type == name_of("int") || type == name_of("float") || type == name_of("bool");
+}
+
 // A parameter that the call leaves unfilled is given by a launcher, a decorator or a caller that we cannot see.
 static Value *unfilled(Machine *m, Value *function, const Parameter *parameter, const Arguments *arguments) {
   // Whoever calls a library's function is taken to leave its defaults, as a parser of command lines does.
@@ -39,7 +47,11 @@ static Value *unfilled(Machine *m, Value *function, const Parameter *parameter, 
     Value *setting = value_is_constant(fallback) ? from_settings(m, function, parameter, arguments->spread) : NULL;
     if (setting && !setting->thing.preset) setting->thing.preset = preset_of(m, fallback);
   }
-  if (arguments->spread) return from_settings(m, function, parameter, arguments->spread);
+  if (arguments->spread) {
+    Value *setting = from_settings(m, function, parameter, arguments->spread);
+    if (m->run && !m->frame->function && is_an_option(parameter)) setting->thing.depends &= ~(unsigned)DEPENDS_UNSEEN;
+    return setting;
+  }
   if (parameter->fallback) return default_of(m, function, parameter);
   Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
   unknown->may_be_model = true;

@@ -116,6 +116,7 @@ struct Machine {
   Map summaries, method_owners, stand_ins, intrinsic_calls, streams, side_roads_that_matter;
   Map rows;              // by tensor: the size of its first axis, where that is the batch
   Values classes_in_use; // of which an instance has been made
+  Values shared_lengths; // of the loaders that are split over the ranks
   uint16_t walks;
   unsigned searches, renewals, partings, opened_partings;
   bool is_summarising, is_in_setattr;
@@ -123,8 +124,9 @@ struct Machine {
   bool keeps_test_open; // no default decides the test that is being evaluated
   bool is_in_a_step;    // of an optimizer that the user wrote, whose arithmetic is no step of its own
   struct Memos *memos;
-  struct Memory *memory; // made when storage is first used
-  Values definitions;    // the functions and classes of the entry file
+  struct Memory *memory;   // made when storage is first used
+  Value *made_up_instance; // on which a method that nothing calls is being run
+  Values definitions;      // the functions and classes of the entry file
 };
 
 // The innermost frame that is not a framework model's, or else the outermost.

@@ -85,7 +85,8 @@ static Value *opaque_item(Machine *m, Value *iterable) {
     return item;
   }
   Event *draw = record(m, (Event){.kind = EVENT_DRAW, .subject = &iterable->thing, .how = HOW_UNSEEN});
-  Value *batch = record_result(m, draw, DEPENDS_DATA | DEPENDS_BATCH | DEPENDS_LOOP);
+  // Weights that a loop renames are still those of their checkpoint.
+  Value *batch = record_result(m, draw, DEPENDS_DATA | DEPENDS_BATCH | DEPENDS_LOOP | (depends & DEPENDS_STORED));
   // It may as well be one of a list of models.
   batch->thing.holders = NULL;
   thing_add_holder(m->arena, &batch->thing, &iterable->thing, false);

@@ -43,8 +43,10 @@ static bool makes_subject_tracked(const Event *event) {
 // As `clip_gradients(model.parameters())`, and not `clip_and_step(optimizer)`.
 static bool clears_nothing(const Machine *m, const Event *escape) {
   Conventions named = conventions_of_callee(m->node) | conventions_of(m->unseen_callee);
-  return named & NAMES_CLEARS_NOTHING && !(named & (NAMES_TRAINING | NAMES_OPTIMIZER)) && escape->how != HOW_ANYTHING &&
-         !(escape->subject && thing_named(escape->subject, NAMES_OPTIMIZER));
+  bool resets_state =
+      (named & (NAMES_RESETS | NAMES_GRADIENT)) == NAMES_RESETS && escape->subject && escape->subject->is_any_part;
+  return (named & NAMES_CLEARS_NOTHING || resets_state) && !(named & (NAMES_TRAINING | NAMES_OPTIMIZER)) &&
+         escape->how != HOW_ANYTHING && !(escape->subject && thing_named(escape->subject, NAMES_OPTIMIZER));
 }
 
 static bool is_a_computation(Machine *m) {

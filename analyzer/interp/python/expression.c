@@ -202,11 +202,29 @@ static void note_passed(Value *value) {
     note_passed(value->items.items[i].value);
 }
 
+// Of an object that we have made for one method's sake, a field may wait for another method to fill it.
+static Value *receiver_of_the_users(Machine *m, const Node *object) {
+  if (!m->run || object->kind != NODE_ATTRIBUTE || object->attribute.object->kind != NODE_NAME || machine_in_model(m))
+    return evaluate(m, object);
+  Value *value = evaluate(m, object);
+  Value *owner = value == m->none ? evaluate(m, object->attribute.object) : NULL;
+  Slot *slot = owner && owner == m->made_up_instance ? map_get(&owner->fields, object->attribute.name) : NULL;
+  if (!slot || slot->value != m->none) return value;
+  slot->value = NULL;
+  Value *filled = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
+  filled->may_be_model = true;
+  Guard path = m->path;
+  m->path = GUARD_ALWAYS;
+  attribute_store(m, owner, object->attribute.name, filled);
+  m->path = path;
+  return filled;
+}
+
 // Most calls of a run are a model's calls of intrinsics, so each such callee is looked up once.
 static Value *evaluate_receiver(Machine *m, const Node *callee, bool *is_method) {
   const Node *object = callee->attribute.object;
   if (object->kind != NODE_NAME || object->name != m->names.intrinsics || !machine_in_model(m))
-    return evaluate(m, object);
+    return receiver_of_the_users(m, object);
   Value *intrinsic = map_get(&m->intrinsic_calls, callee);
   if (intrinsic) {
     m->steps++;

@@ -127,6 +127,7 @@ static void run_method(Machine *m, Value *class_, Name name, Span span) {
   begin_run(m, span);
   Arguments arguments = unknown_arguments(m);
   Value *instance = class_instantiate(m, class_, &arguments);
+  m->made_up_instance = instance;
   arguments = unknown_arguments(m);
   // A trainer's set-up must not take the steps of its method.
   if (thing_named(&class_->thing, NAMES_TRAINER)) grant_steps(m);

@@ -114,6 +114,11 @@ FOR_EACH_ALTERNATIVE(set_attribute) {
     }
     // Layers that are added by name overwrite no setting.
     if (value->kind != VALUE_INSTANCE) forget_constants(m, &first->fields);
+  } else if (first->kind == VALUE_CLASS) {
+    // The class itself serves as the settings.
+    Values declared = class_field_names(m, first);
+    for (unsigned i = 0; i < declared.count; i++) class_member(m, first, declared.items[i]->text, NULL);
+    forget_constants(m, &first->type.scope->slots);
   } else {
     note_bulk_write(m, first);
   }
@@ -246,6 +251,14 @@ FOR_EACH_ALTERNATIVE(mentions) {
                     class_->kind == VALUE_CLASS && text->kind == VALUE_STRING && class_mentions(m, class_, text->text));
 }
 
+FOR_EACH_ALTERNATIVE(caller_mentions) {
+  if (first->kind != VALUE_STRING) return m->no;
+  const Frame *frame = machine_user_frame(m);
+  if (frame->function) return value_bool(m, function_mentions(m, frame->function, first->text));
+  const Module *module = frame->scope->module;
+  return value_bool(m, node_mentions(m, module->source, module->body, first->text));
+}
+
 static void add_fields(Machine *m, Inputs *inputs, Value *value, unsigned depth) {
   enum { DEEPEST_FIELD = 3 };
   inputs_add(m, inputs, value);
@@ -304,6 +317,7 @@ const Native object_natives[] = {
     {"enclosing", enclosing, 0},
     {"is_seen", is_seen, 0},
     {"mentions", mentions, 0},
+    {"caller_mentions", caller_mentions, 0},
     {"contents", contents, 0},
     {"is_closed", is_closed, 0},
     {"is_same", is_same, 0},

@@ -318,10 +318,29 @@ NATIVE(number_with_role) {
   number->thing.operands[0] = thing_of(native_argument(m, arguments, 0, NULL));
   const char *extent = text_of(native_argument(m, arguments, NO_POSITION, "within"));
   if (extent) number->thing.extent = strcmp(extent, "job") == 0 ? EXTENT_JOB : EXTENT_MACHINE;
-  if (variant == ROLE_STEPS)
-    number->thing.depends |= inputs_of(m, arguments).depends & (DEPENDS_UNEVEN | DEPENDS_DEALT);
   number->harmless = true;
   return number;
+}
+
+// A loader that each branch of a test prepares has one length after it.
+static Value *same_share(Machine *m, Value *steps) {
+  const Thing *share = steps->thing.operands[0];
+  if (!share || !share->product || product_world(share->product) >= 0) return steps;
+  for (unsigned i = 0; i < m->shared_lengths.count; i++) {
+    Value *earlier = m->shared_lengths.items[i];
+    Product ratio = product_of(earlier->thing.operands[0]);
+    if (product_multiply(&ratio, share->product, -WHOLE) && !ratio.count &&
+        earlier->thing.depends == steps->thing.depends)
+      return earlier;
+  }
+  PUSH(m->arena, m->shared_lengths, steps);
+  return steps;
+}
+
+NATIVE(step_count) {
+  Value *steps = number_with_role(m, arguments, ROLE_STEPS);
+  steps->thing.depends |= inputs_of(m, arguments).depends & (DEPENDS_UNEVEN | DEPENDS_DEALT);
+  return same_share(m, steps);
 }
 
 FOR_EACH_ALTERNATIVE(first_axis) { return tensor_first_axis(m, first); }
@@ -472,7 +491,7 @@ const Native training_natives[] = {
     {"new_world_size", number_with_role, ROLE_WORLD},
     {"new_rank", number_with_role, ROLE_RANK},
     {"last_axis", number_with_role, ROLE_LAST_AXIS},
-    {"step_count", number_with_role, ROLE_STEPS},
+    {"step_count", step_count, 0},
     {"first_axis", first_axis, 0},
     {"steps_within", steps_within, 0},
     {"of_same_class", of_same_class, 0},

@@ -67,6 +67,9 @@ def get_world_size(group: rl.Value = None) -> rl.Value:
 
 
 def get_rank(group: rl.Value = None) -> rl.Value:
+    # The group of a machine's ranks may be made by a launcher that this run has not been through.
+    if rl.known(group) and rl.caller_mentions("local_rank(") and rl.caller_mentions("get_rank(group"):
+        return _ranks.LOCAL
     return _groups.rank_in(group)
 
 

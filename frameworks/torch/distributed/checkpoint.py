@@ -3,6 +3,7 @@
 import ranklint as rl
 
 from ..nn.parallel import DistributedDataParallel
+from ..optim import Optimizer
 from . import checkpoint as _self
 
 state_dict = state_dict_saver = state_dict_loader = _self
@@ -50,6 +51,30 @@ def save(
 async_save = save
 
 
+def _fill(state: rl.Value, stored: rl.Value) -> None:
+    """A load fills the dict in place, and calls `load_state_dict` on what has one."""
+    for key, part in list(state.items()):
+        if rl.known(key) and rl.is_closed(part) and hasattr(part, "load_state_dict"):
+            if isinstance(part, Optimizer):
+                _ask_for(part.state_dict())
+            part.load_state_dict(stored[key])
+        elif rl.known(key) and (rl.known(part) or rl.has_parameters(part)):
+            state[key] = stored[key]
+        elif not rl.is_seen(part) and rl.is_seen(part._owner):
+            _ask_for(part)
+        elif not rl.is_seen(part) and rl.is_seen(part._taken_from):
+            rl.load(part._taken_from(), stored)
+        else:
+            rl.restore(None)
+            rl.unseen(part)
+
+
+def _ask_for(state: rl.Value) -> None:
+    """A load reads only what the state has a place for, and a new optimizer has no moments yet."""
+    if not rl.is_seen(state) and rl.is_seen(state._owner):
+        state._owner()._asked_for_nothing = True
+
+
 def load(
     state_dict: rl.Value, *, process_group: rl.Value = None, no_dist: rl.Value = False, **kwargs: rl.Value
 ) -> None:
@@ -57,20 +82,8 @@ def load(
         rl.collective(process_group, how="distributed checkpoint")
     rl.load(None)
     rl.state_entries("restores", state_dict)
-    # It fills the dict in place, and calls `load_state_dict` on what has one.
     if rl.is_seen(state_dict) and isinstance(state_dict, dict):
-        stored = rl.stored()
-        for key, part in list(state_dict.items()):
-            if rl.known(key) and (rl.known(part) or rl.has_parameters(part)):
-                state_dict[key] = stored[key]
-            elif not rl.is_seen(part) and rl.is_seen(part._owner):
-                # It reads only what the dict has a place for, and a new optimizer has no moments yet.
-                part._owner()._asked_for_nothing = True
-            elif not rl.is_seen(part) and rl.is_seen(part._taken_from):
-                rl.load(part._taken_from(), stored)
-            else:
-                rl.restore(None)
-                rl.unseen(part)
+        _fill(state_dict, rl.stored())
     elif not rl.has_parameters(state_dict):
         rl.unseen(state_dict)
 

@@ -4,7 +4,7 @@ import _types
 import _unlisted
 import ranklint as rl
 
-from ..amp import GradScaler as ShardedGradScaler
+from ..amp import GradScaler
 from ..nn.parallel import DataParallel, _Averaging
 from ..nn.utils import _clip
 from . import fsdp as _self
@@ -18,6 +18,11 @@ _HARMLESS = (
     " StateDictSettings UnshardHandle register_fsdp_forward_method share_comm_ctx "
 )
 _NAMES = rl.derive()
+
+
+class ShardedGradScaler(GradScaler):
+    def __init__(self, *args: rl.Value, enabled: rl.Value = True, **kwargs: rl.Value) -> None:
+        self._enabled = enabled
 
 
 class ShardingStrategy:
@@ -78,6 +83,7 @@ class FullyShardedDataParallel(DataParallel, _Averaging):
         self._group = args[0] if args else kwargs.get("process_group", kwargs.get("device_mesh"))
         strategy = kwargs.get("sharding_strategy")
         self._gathers = len(args) < 2 and rl.known(strategy) and strategy != "none"
+        _ranks.Sharding.splits_gradients = not rl.known(strategy) or strategy != "none"
         if self._gathers:
             keeps_parameters = kwargs.get("use_orig_params", False)
             rl.partition(module, when=rl.known(keeps_parameters) and not keeps_parameters, how="flat")

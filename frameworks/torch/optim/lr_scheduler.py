@@ -14,6 +14,7 @@ def _own_length(schedule: rl.Value) -> rl.Value:
 class LRScheduler:
     _length: rl.Value = None
     _shape = ""
+    _has_fixed_shape = True  # else it is the default of a setting
     # What an engine has made of a call of `step`.
     _advances: rl.Value = None
     _skips: rl.Value = None
@@ -29,7 +30,9 @@ class LRScheduler:
         self._position = rl.counter()
         if not rl.mentions(self, "def step("):
             rl.state("schedule class", type(self), of=self)
-            rl.schedule(self, (args, kwargs), other=optimizer, amount=length, how=self._shape)
+            rl.schedule(
+                self, (args, kwargs), other=optimizer, amount=length, when=self._has_fixed_shape, how=self._shape
+            )
         if rl.is_resumed((length, args, kwargs)) or not rl.known(kwargs.get("last_epoch")):
             rl.restore(self)
 

@@ -142,8 +142,9 @@ _EPOCH_OF_ITS_OWN = "share|Share|Value(|Manager|epoch +=|epoch + 1"
 _OWN_GENERATORS = "RandomState(|default_rng(|random.Random(|Generator("
 
 
-def _fork(loader: rl.Value, workers: rl.Value) -> None:
-    dataset = loader.dataset
+def _fork(loader: rl.Value, dataset: rl.Value, workers: rl.Value) -> None:
+    if not _is_own(dataset):
+        return
     reads = "__iter__" if isinstance(dataset, IterableDataset) else "__getitem__"
     if not hasattr(dataset, reads) or rl.mentions(dataset, "worker|getpid") or rl.may_identify(getattr(dataset, reads)):
         return
@@ -160,6 +161,25 @@ def _fork(loader: rl.Value, workers: rl.Value) -> None:
             is_generator = rl.is_closed(field) and isinstance(field, random.Random)
             if rl.known(is_generator) and is_generator and rl.mentions(getattr(type(dataset), reads), name):
                 rl.fork(loader, other=field, amount=workers, how="seeded")
+
+
+_NEW_SEEDS = "initial_seed|worker_info|get_state|time|urandom|epoch|randint|getpid|SeedSequence|uuid|secrets"
+
+
+def _replays_its_draws(dataset: rl.Value, start_worker: rl.Value) -> rl.Value:
+    """Whether each epoch's workers get the last one's seeds, and chance alone picks the samples."""
+    if not rl.is_seen(start_worker) or start_worker is None or not _is_own(dataset):
+        return False
+    start_worker = getattr(start_worker, "func", start_worker)
+    seeds = "np.random.seed(|numpy.random.seed(" if _generator_of(dataset) is not random._shared else "random.seed("
+    if (
+        not rl.is_function(start_worker)
+        or not rl.mentions(start_worker, seeds)
+        or rl.mentions(start_worker, _NEW_SEEDS)
+    ):
+        return False
+    is_indexed = hasattr(dataset, "__getitem__") and not rl.ignores_argument(dataset.__getitem__)
+    return not is_indexed and rl.mentions(dataset, "random.") and not rl.mentions(dataset, "epoch|seed(")
 
 
 def _is_whole(dataset: rl.Value) -> rl.Value:
@@ -248,6 +268,7 @@ class BatchSampler(Sampler):
 
 
 class DataLoader:
+    _replays = False
     _engine: rl.Value = None  # that ends an accumulation with the last batch
 
     def __init__(
@@ -270,8 +291,8 @@ class DataLoader:
         self._steps = rl.step_count(_batches_in(dataset, batch_size, sampler) if is_plain else None)
         self._draws_at_random = _is_own(dataset) and _ignores_index(dataset)
         workers = args[0] if args else kwargs.get("num_workers", 0)
-        if not (rl.known(workers) and workers <= 1) and "worker_init_fn" not in kwargs and _is_own(dataset):
-            _fork(self, workers)
+        if not (rl.known(workers) and workers <= 1) and "worker_init_fn" not in kwargs:
+            rl.each(dataset, lambda one: _fork(self, one, workers))
         if _is_own(dataset) and isinstance(dataset, IterableDataset) and rl.deals_by_rank(dataset):
             rl.state("split", True, of=self)
         if _is_a(dataset, Dataset):
@@ -279,6 +300,9 @@ class DataLoader:
         self._generator = kwargs.get("generator")
         persists = kwargs.get("persistent_workers", False)
         self._keeps_workers = rl.known(persists) and persists is True
+        if "worker_init_fn" in list(kwargs) and rl.known(persists) and not persists:
+            self._replays = _replays_its_draws(dataset, kwargs["worker_init_fn"])
+            self._workers = workers
         self._shuffles = shuffle
         self._takes_all = rl.known(sampler) and sampler is None and rl.known(batch_sampler) and batch_sampler is None
         if rl.is_closed(sampler) and type(sampler) in (RandomSampler, WeightedRandomSampler, SequentialSampler):
@@ -321,6 +345,8 @@ class DataLoader:
                 size = self.batch_sampler.batch_size
         if _is_a(self.dataset, Dataset):
             self.dataset._begin_epoch(self)
+        if rl.known(self._replays) and self._replays and self._workers:
+            rl.fork(self, other=self.dataset, amount=self._workers, how="replayed")
         if self._draws_at_random:
             rl.sweep(self, amount=_generator_of(self.dataset)._source, how="other")
         elif self._takes_all and _is_whole(self.dataset):
