@@ -33,6 +33,9 @@ class _Generator(_Random):
 
     randn = rand
 
+    def randint(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.derive(self.random(*args, **kwargs), rl.sample(None, amount=self._source))
+
     def normal(self, loc: rl.Value = 0.0, scale: rl.Value = 1.0, size: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
         return rl.sized(self.random(loc, scale), size)
 
@@ -48,7 +51,8 @@ class random:
     seed = staticmethod(_shared.seed)
     shuffle = staticmethod(_shared.shuffle)
     permutation = staticmethod(_shared.permutation)
-    randint = random = staticmethod(_shared.random)
+    random = staticmethod(_shared.random)
+    randint = staticmethod(_shared.randint)
     rand = randn = staticmethod(_shared.rand)
     normal = uniform = staticmethod(_shared.normal)
     standard_normal = staticmethod(_shared.standard_normal)

@@ -34,7 +34,7 @@ class Random:
         return rl.derive(args, kwargs, rl.coin_of(self._source))
 
     def randint(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.derive(args, kwargs, rl.chance_of(self._source))
+        return rl.derive(args, kwargs, rl.chance_of(self._source), rl.sample(None, amount=self._source))
 
     randrange = getrandbits = integers = randint
 

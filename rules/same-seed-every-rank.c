@@ -1,27 +1,9 @@
 #include "rules/claim.h"
 
-// An optional seed by rank is there to be given.
-static bool is_ever_own(const Trace *trace, const Event *sample) {
-  EACH_EVENT(other, trace, EVENT_SAMPLE) {
-    if (other->amount && event_same_site(other, sample) &&
-        other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN | DEPENDS_ENTROPY | DEPENDS_CLOCK))
-      return true;
-  }
-  return false;
-}
-
-// Peers along a model-parallel axis have to draw alike.
-static bool has_peers(const Trace *trace) {
-  EACH_EVENT(partition, trace, EVENT_PARTITION) {
-    if (partition->other) return true;
-  }
-  return false;
-}
-
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(sample, trace, EVENT_SAMPLE) {
     if (sample->subject || !sample->amount || !sample->pass || sample->used_in_training == GUARD_NEVER ||
-        is_ever_own(trace, sample) || has_peers(trace))
+        sample_is_ever_own(trace, sample) || trace_has_peers(trace))
       continue;
     Claim claim =
         claim_on(guard_and(trace->guards, sample->used_in_training, trace_trains_together(trace, sample->run)));

@@ -1,5 +1,7 @@
 #include "rules/claim.h"
 
+static const char SAME_BATCHES[] = "every rank trains on the same batches, so W ranks do the work of one";
+
 // A loop that only fills a cache says nothing of how the cache is read.
 static bool trains_at_once(const Trace *trace, const Event *draw) {
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
@@ -75,7 +77,7 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   if (is_unseeded) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = sweep, .paths = GUARD_ALWAYS});
   Finding *finding = claim_report(trace, out, &claim, sweep->subject->made_at,
                                   is_unseeded ? "every rank goes through all of the data, so an epoch is W epochs"
-                                              : "every rank trains on the same batches, so W ranks do the work of one");
+                                              : SAME_BATCHES);
   if (!finding) return;
   finding->label = is_shuffled && !is_unseeded ? "not sharded, and shuffled with one seed on all ranks" : "not sharded";
   finding->help = "give each rank its own part, as with a `DistributedSampler`";
@@ -90,7 +92,43 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   findings_note(out, finding, draw->place, "the training loop");
 }
 
-static void check(Trace *trace, Findings *out) { EACH_EVENT(sweep, trace, EVENT_SWEEP) check_sweep(trace, out, sweep); }
+// A window from a loader's data set is one of many things that make its samples differ.
+static bool is_whole_batch(Trace *trace, const Event *window) {
+  bool is_whole = false;
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (!origins_hold(trace, backward->origins, window)) continue;
+    Events draws = trace_origins(trace, backward->origins, EVENT_DRAW, false);
+    for (unsigned i = 0; i < draws.count; i++)
+      if (draws.items[i]->how != HOW_SLICE) return false;
+    is_whole = true;
+  }
+  return is_whole;
+}
+
+static void check_window(Trace *trace, Findings *out, const Event *window) {
+  Events samples = trace_origins(trace, window->origins, EVENT_SAMPLE, false);
+  const Event *sample = NULL, *seeding = NULL;
+  for (unsigned i = 0; i < samples.count; i++) *(samples.items[i]->amount ? &sample : &seeding) = samples.items[i];
+  if (!sample || sample_is_ever_own(trace, sample) || trace_has_peers(trace) ||
+      window->subject->depends & (DEPENDS_RANK | DEPENDS_RANK_SLICE) || is_split_later(trace, window) ||
+      !is_whole_batch(trace, window))
+    return;
+  Claim claim = {.paths = guard_and(trace->guards, window->used_in_training, trace_trains_together(trace, window->run)),
+                 .at_most = SEVERITY_WARNING, .needs_several_ranks = true, .cause = sample->place};
+  claim_lacks(trace, &claim, (Question){EFFECT_SEED, .after = seeding, .before = sample});
+  Finding *finding = claim_report(trace, out, &claim, sample->place, SAME_BATCHES);
+  if (!finding) return;
+  finding->label = "this picks the samples, with one seed on all ranks";
+  finding->help = "add the rank to the seed, once the model is made";
+  if (seeding) findings_note(out, finding, seeding->place, "the seed is set here");
+}
+
+static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(sweep, trace, EVENT_SWEEP) check_sweep(trace, out, sweep);
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (draw->how == HOW_SLICE && draw->used_in_training != GUARD_NEVER) check_window(trace, out, draw);
+  }
+}
 
 const Rule unsharded_data = {
     .name = "unsharded-data",

@@ -257,3 +257,19 @@ bool trace_backward_reduces(Trace *trace, const Event *backward) {
     if (guard_meets(trace->guards, backward->guard, trace_announced(trace, forwards.items[i]))) return true;
   return false;
 }
+
+bool sample_is_ever_own(const Trace *trace, const Event *sample) {
+  EACH_EVENT(other, trace, EVENT_SAMPLE) {
+    if (other->amount && event_same_site(other, sample) &&
+        other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN | DEPENDS_ENTROPY | DEPENDS_CLOCK))
+      return true;
+  }
+  return false;
+}
+
+bool trace_has_peers(const Trace *trace) {
+  EACH_EVENT(partition, trace, EVENT_PARTITION) {
+    if (partition->other) return true;
+  }
+  return false;
+}

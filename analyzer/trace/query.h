@@ -57,3 +57,8 @@ const char *thing_text(Arena *arena, const Thing *thing, const char *fallback);
 
 // Whether anything runs in the pass after the event: a model, a step, or code that we cannot see.
 bool pass_works_after(const Trace *trace, const Pass *pass, const Event *event);
+
+// Whether its seed may differ from rank to rank, on any path: an optional seed by rank is there to be given.
+bool sample_is_ever_own(const Trace *trace, const Event *sample);
+// Whether the model is cut along an axis whose ranks may have to draw alike.
+bool trace_has_peers(const Trace *trace);

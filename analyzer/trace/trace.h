@@ -17,7 +17,7 @@ typedef enum {
   EVENT_WORLD,       // more than one rank runs from here on
   EVENT_SHARD,       // `subject` hands each rank its own part of the data in `origins`
   EVENT_SHUFFLE,     // `subject` puts `other` in the order that the number `amount` decides
-  EVENT_DRAW,        // a batch of `amount` samples per rank is taken from `subject`
+  EVENT_DRAW,        // a batch of `amount` samples per rank is taken from `subject`, or cut from it by chance
   EVENT_MODE,        // `subject` is put in train mode where `when` holds, and in eval mode elsewhere
   EVENT_LOAD,        // `subject` gets stored weights
   EVENT_FREEZE,      // the parameters of `subject`, or those in `origins`, stop taking gradients

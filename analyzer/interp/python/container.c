@@ -281,6 +281,7 @@ static Value *read_one(Machine *m, Value *container, Value *index) {
   Value *item = item_at(m, container, index);
   if (container->shape && item->kind == VALUE_OPAQUE && !item->shape) item->shape = shape_of_item(m, container, index);
   rank_slice_of_index(m, item, container, index);
+  window_of_index(m, item, container, index);
   return item;
 }
 

@@ -171,7 +171,7 @@ def _replays_its_draws(dataset: rl.Value, start_worker: rl.Value) -> rl.Value:
     if not rl.is_seen(start_worker) or start_worker is None or not _is_own(dataset):
         return False
     start_worker = getattr(start_worker, "func", start_worker)
-    seeds = "np.random.seed(|numpy.random.seed(" if _generator_of(dataset) is not random._shared else "random.seed("
+    seeds = "np.random.seed(|numpy.random.seed(" if rl.mentions(dataset, "np.random.|numpy.random.") else "random.seed("
     if (
         not rl.is_function(start_worker)
         or not rl.mentions(start_worker, seeds)
