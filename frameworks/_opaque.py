@@ -475,7 +475,8 @@ class Opaque:
             if not _is_skipped(self):
                 rl.step(self)
             return None
-        if rl.follows(self, "schedule"):
+        # The schedule of a diffusion's noise takes several arguments.
+        if rl.follows(self, "schedule") and len(args) + len(kwargs) < 2:
             rl.advance(self, how="set" if args or kwargs else "")
         return rl.unseen_method(self, *args, **kwargs)
 

@@ -23,6 +23,17 @@ static bool steers_training(const Trace *trace, const Event *step) {
   return false;
 }
 
+// Whoever counts on from the stored step, and saves the optimizer's state with that count, means to go on with both.
+static bool is_saved_with_the_step(Trace *trace, const Event *step) {
+  EACH_EVENT(save, trace, EVENT_SAVE) {
+    if (!(save->depends & DEPENDS_RESUMED) && !(save->amount && save->amount->depends & DEPENDS_RESUMED)) continue;
+    Events stores = trace_origins(trace, save->origins, EVENT_STORE, false);
+    for (unsigned i = 0; i < stores.count; i++)
+      if (stores.items[i]->subject == step->subject) return true;
+  }
+  return false;
+}
+
 // The same statement makes it under another setting. A function's parameters all stand in one place.
 static bool is_twin(const Thing *a, const Thing *b) {
   return place_same(a->made_at, b->made_at) && (a->constructed || b->constructed || a->label == b->label);
@@ -49,6 +60,14 @@ static Place where_it_goes_on(const Resumption *run) {
   return run->resume->place;
 }
 
+// The last event before the program turns to its checkpoint; or NULL. Unseen code restores nothing that early.
+static const Event *end_of_set_up(Trace *trace, const Resumption *run) {
+  Guard resuming = guard_or(trace->guards, run->load->guard, run->resume->guard);
+  for (unsigned i = run->load->index < run->resume->index ? run->load->index : run->resume->index; i--;)
+    if (!guard_implies(trace->guards, trace->events.items[i]->guard, resuming)) return trace->events.items[i];
+  return NULL;
+}
+
 static void report(Trace *trace, Findings *out, const Resumption *run, const Event *made, const Thing *state,
                    Severity at_most, const char *harm) {
   if (is_restored(trace, state)) return;
@@ -57,7 +76,7 @@ static void report(Trace *trace, Findings *out, const Resumption *run, const Eve
   if (made->kind == EVENT_ADVANCE)
     claim_assume(trace, &claim, made->place, "assuming that this schedule counts its own steps, and is not constant");
   if (made->kind == EVENT_STEP) claim_assume(trace, &claim, made->place, "assuming that this optimizer has a state");
-  claim_lacks(trace, &claim, (Question){EFFECT_RESUME, state, .before = run->step});
+  claim_lacks(trace, &claim, (Question){EFFECT_RESUME, state, .after = end_of_set_up(trace, run), .before = run->step});
   Finding *finding = claim_report(trace, out, &claim, run->load->place, harm);
   if (!finding) return;
   finding->label = "the weights are restored here";
@@ -190,10 +209,20 @@ static bool finds_its_place(Trace *trace, const Event *shuffle) {
   return !shuffle->amount || shuffle->amount->depends & (DEPENDS_RESUMED | DEPENDS_UNSEEN);
 }
 
+static bool is_for_validation(const Trace *trace, const Event *shuffle) {
+  bool is_drawn = false;
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (!thing_within(shuffle->subject, draw->subject, false)) continue;
+    if (draw->used_in_training != GUARD_NEVER) return false;
+    is_drawn = true;
+  }
+  return is_drawn;
+}
+
 static void check_data(Trace *trace, Findings *out, const Resumption *run) {
   EACH_EVENT(shuffle, trace, EVENT_SHUFFLE) {
     if (shuffle->index < run->resume->index || shuffle->index > run->step->index || !shuffle->subject ||
-        !guard_meets(trace->guards, shuffle->guard, run->paths))
+        !guard_meets(trace->guards, shuffle->guard, run->paths) || is_for_validation(trace, shuffle))
       continue;
     if (!finds_its_place(trace, shuffle))
       report(trace, out, run, shuffle, shuffle->subject, SEVERITY_ADVICE,
@@ -206,8 +235,18 @@ static void check_data(Trace *trace, Findings *out, const Resumption *run) {
 static bool belongs_to(Trace *trace, const Event *load, const Event *resume) {
   // A second try, with other names for the weights, adds nothing to the first.
   if (guard_deny(trace->guards, load->guard, DEPENDS_RAISED) == GUARD_NEVER) return false;
-  return load->depends & DEPENDS_STORED && load->run == resume->run && load->subject &&
-         guard_implies(trace->guards, resume->guard, guard_forget(trace->guards, load->guard, DEPENDS_UNSEEN));
+  if (!(load->depends & DEPENDS_STORED) || load->run != resume->run || !load->subject ||
+      !guard_meets(trace->guards, load->guard, resume->guard))
+    return false;
+  // A setting may pick the model's class, or whether it is loaded through its wrapper.
+  Guard loaded = GUARD_NEVER;
+  EACH_EVENT(other, trace, EVENT_LOAD) {
+    bool is_other_branch = other->calls == load->calls && !guard_meets(trace->guards, other->guard, load->guard) &&
+                           thing_related(other->subject, load->subject);
+    if (other->depends & DEPENDS_STORED && (event_same_site(other, load) || is_other_branch))
+      loaded = guard_or(trace->guards, loaded, other->guard);
+  }
+  return guard_implies(trace->guards, resume->guard, guard_forget(trace->guards, loaded, DEPENDS_UNSEEN));
 }
 
 // Pretrained weights, which a checkpoint replaces before the step.
@@ -331,10 +370,12 @@ static void check(Trace *trace, Findings *out) {
     EACH_EVENT(load, trace, EVENT_LOAD) {
       if (!belongs_to(trace, load, resume)) continue;
       const Event *step = step_for(trace, load);
-      if (!step || !step->pass || step->index < resume->index || !steers_training(trace, step)) continue;
-      if (is_overwritten(trace, load, step)) continue;
+      if (!step || !step->pass || step->index < resume->index || is_overwritten(trace, load, step)) continue;
+      bool goes_on = steers_training(trace, step);
+      if (!goes_on && !is_saved_with_the_step(trace, step)) continue;
       Resumption run = {load, resume, step, guard_and(trace->guards, load->guard, resume->guard)};
       check_optimizer(trace, out, &run);
+      if (!goes_on) continue;
       check_schedules(trace, out, &run);
       check_unseen_schedules(trace, out, &run);
       check_averages(trace, out, &run);

@@ -1,5 +1,6 @@
 #include "rules/claim.h"
 
+static const char ALL_OF_THE_DATA[] = "every rank goes through all of the data, so an epoch is W epochs";
 static const char SAME_BATCHES[] = "every rank trains on the same batches, so W ranks do the work of one";
 
 // A loop that only fills a cache says nothing of how the cache is read.
@@ -29,11 +30,22 @@ static bool is_split_later(Trace *trace, const Event *draw) {
   return false;
 }
 
+static bool lacks_its_sampler(const Event *hazard, const Thing *loader) {
+  return hazard->how == HOW_SKIPPED && hazard->other && hazard->subject == loader;
+}
+
+static bool is_forgotten(const Trace *trace, const Thing *loader) {
+  EACH_EVENT(hazard, trace, EVENT_HAZARD) {
+    if (lacks_its_sampler(hazard, loader)) return true;
+  }
+  return false;
+}
+
 static bool is_swept(const Trace *trace, const Thing *loader) {
   EACH_EVENT(sweep, trace, EVENT_SWEEP) {
     if (sweep->subject == loader) return true;
   }
-  return false;
+  return is_forgotten(trace, loader);
 }
 
 // A sampler that the user wrote takes its slice when the loop starts.
@@ -55,6 +67,21 @@ static bool is_sharded_on_some_path(Trace *trace, const Event *draw) {
   return false;
 }
 
+static void check_forgotten(Trace *trace, Findings *out, const Event *sweep) {
+  Guard guard = guard_and(trace->guards, sweep->guard, trace_trains_together(trace, sweep->run));
+  const Event *draw = guard == GUARD_NEVER ? NULL : training_draw(trace, sweep, guard);
+  if (!draw || is_split_later(trace, draw) || is_sharded_on_some_path(trace, draw)) return;
+  Claim claim = {
+      .paths = guard, .at_most = SEVERITY_WARNING, .needs_several_ranks = true, .cause = sweep->subject->made_at};
+  claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, sweep->subject, .before = sweep, .paths = sweep->guard});
+  Finding *finding = claim_report(trace, out, &claim, sweep->subject->made_at, ALL_OF_THE_DATA);
+  if (!finding) return;
+  finding->label = "this is not given the sampler";
+  finding->help = "pass the sampler to the loader, in place of `shuffle`";
+  findings_note(out, finding, sweep->other->made_at, "no loader uses this");
+  findings_note(out, finding, draw->place, "the training loop");
+}
+
 static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   Guard guard = guard_and(trace->guards, sweep->guard, trace_trains_together(trace, sweep->run));
   bool ignores_index = sweep->how == HOW_OTHER;
@@ -62,7 +89,7 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   if (!draw || is_split_later(trace, draw) || (!ignores_index && is_sharded_on_some_path(trace, draw))) return;
   bool is_shuffled = sweep->how == HOW_SHUFFLED || ignores_index;
   bool is_unseeded = is_shuffled && (!sweep->amount || sweep->amount->depends & DEPENDS_ENTROPY);
-  if (ignores_index && is_unseeded) return;
+  if (is_unseeded && (ignores_index || is_forgotten(trace, sweep->subject))) return;
   EACH_EVENT(other, trace, EVENT_SWEEP) {
     if (other->subject != sweep->subject || !other->amount) continue;
     // Another data set in the same loader, which shuffles itself.
@@ -73,11 +100,11 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   }
   Claim claim = {
       .paths = guard, .at_most = is_unseeded ? SEVERITY_ADVICE : SEVERITY_WARNING, .needs_several_ranks = true};
+  claim.cause = sweep->subject->made_at;
   claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, sweep->subject, .before = sweep, .paths = sweep->guard});
   if (is_unseeded) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = sweep, .paths = GUARD_ALWAYS});
-  Finding *finding = claim_report(trace, out, &claim, sweep->subject->made_at,
-                                  is_unseeded ? "every rank goes through all of the data, so an epoch is W epochs"
-                                              : SAME_BATCHES);
+  Finding *finding =
+      claim_report(trace, out, &claim, sweep->subject->made_at, is_unseeded ? ALL_OF_THE_DATA : SAME_BATCHES);
   if (!finding) return;
   finding->label = is_shuffled && !is_unseeded ? "not sharded, and shuffled with one seed on all ranks" : "not sharded";
   finding->help = "give each rank its own part, as with a `DistributedSampler`";
@@ -114,7 +141,9 @@ static void check_window(Trace *trace, Findings *out, const Event *window) {
       !is_whole_batch(trace, window))
     return;
   Claim claim = {.paths = guard_and(trace->guards, window->used_in_training, trace_trains_together(trace, window->run)),
-                 .at_most = SEVERITY_WARNING, .needs_several_ranks = true, .cause = sample->place};
+                 .at_most = SEVERITY_WARNING,
+                 .needs_several_ranks = true,
+                 .cause = sample->place};
   claim_lacks(trace, &claim, (Question){EFFECT_SEED, .after = seeding, .before = sample});
   Finding *finding = claim_report(trace, out, &claim, sample->place, SAME_BATCHES);
   if (!finding) return;
@@ -125,6 +154,9 @@ static void check_window(Trace *trace, Findings *out, const Event *window) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(sweep, trace, EVENT_SWEEP) check_sweep(trace, out, sweep);
+  EACH_EVENT(hazard, trace, EVENT_HAZARD) {
+    if (hazard->subject && lacks_its_sampler(hazard, hazard->subject)) check_forgotten(trace, out, hazard);
+  }
   EACH_EVENT(draw, trace, EVENT_DRAW) {
     if (draw->how == HOW_SLICE && draw->used_in_training != GUARD_NEVER) check_window(trace, out, draw);
   }

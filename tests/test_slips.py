@@ -627,7 +627,66 @@ def train(model, params, batches):
         state = jax.pmap(step, 'devices')(state, x)
 """
 
+WINDOWS = (
+    SET_UP
+    + """\
+import numpy as np
+{}
+tokens = np.memmap(options.file)
+for _ in range(options.steps):
+    starts = {}
+    x = torch.stack([torch.from_numpy(tokens[i : i + 64]) for i in starts])
+    y = torch.stack([torch.from_numpy(tokens[i + 1 : i + 65]) for i in starts])
+"""
+    + indented(BACKWARD + STEP)
+)
+PICKED_MODEL = RESUMED.replace("model = ", "if options.is_small:\n    net = nn.Linear(4, 2)\nmodel = ")
+LOADED_IF_ASKED = """\
+start = 0
+if options.resume:
+    stored = torch.load(options.file)
+    net.load_state_dict(stored['net'])
+    start = stored['next_epoch']
+"""
+COUNTED_ON = (
+    PLAIN.replace("for epoch", LOADED_IF_ASKED + "for epoch")
+    + "        start += 1\n    if rank == 0:\n        torch.save({{'step': start, {}}}, options.file)\n"
+)
+WITH_NOISE = PLAIN.replace("for epoch", COSINE + "from project import noise_scheduler\nfor epoch") + (
+    "        noise_scheduler.step(x, i, y)\n"
+)
+
 PROGRAMS = {
+    "windows that PyTorch picks with one seed": (
+        "unsharded-data",
+        WINDOWS.format("torch.manual_seed(7)", "torch.randint(len(tokens), (8,))"),
+        WINDOWS.format("torch.manual_seed(7 + rank)", "torch.randint(len(tokens), (8,))"),
+    ),
+    "windows that NumPy picks with one seed": (
+        "unsharded-data",
+        WINDOWS.format("np.random.seed(7)", "np.random.randint(0, len(tokens), size=8)"),
+        WINDOWS.format("torch.manual_seed(7)", "np.random.randint(0, len(tokens), size=8)"),
+    ),
+    "a sampler that no loader gets": (
+        "unsharded-data",
+        PLAIN.replace("options.size, sampler=sampler)", "options.size, shuffle=True)"),
+        PLAIN,
+    ),
+    "a checkpoint for whichever model was picked": (
+        "incomplete-resume",
+        PICKED_MODEL.format(LOADED_IF_ASKED),
+        PICKED_MODEL.format(LOADED_IF_ASKED + "    optimizer.load_state_dict(stored['optimizer'])"),
+    ),
+    "an optimizer that is saved with the step and never read": (
+        "incomplete-resume",
+        COUNTED_ON.format("'optimizer': optimizer.state_dict()"),
+        COUNTED_ON.format("'net': net.state_dict()"),
+    ),
+    "a schedule that never advances beside one of noise": (
+        "schedule-length-mismatch",
+        WITH_NOISE,
+        WITH_NOISE.replace("noise_scheduler", "scheduler"),
+    ),
     "layers whose state is reset": ("missing-zero-grad", RESETS.format("reset"), RESETS.format("reset_grad")),
     "an output that is stored by name": (
         "double-reduction",

@@ -10,18 +10,38 @@
 #include <string.h>
 
 // In the order of their bits.
-static const char *const HEADINGS[] = {
-    "world-size",  "rank",          "rank-test",       "local",           "holds-rank", "holds-world-size",
-    "switch",      "back-end",      "rank-count",      "per-rank",        "global",     "batch",
-    "batch-size",  "rate",          "accumulation",    "micro-batch",     "optimizer",  "option-or-optimizer",
-    "scaler",      "strategy",      "unlimited",       "input",           "loader",     "order",
-    "seeder",      "training",      "trainer",         "training-script", "validation", "inference",
-    "phase",       "training-flag", "validation-flag", "abstract-type",   "bystander",  "actor",
-    "query",       "all-ranks",     "plain-decorator", "filler",          "data-axis",  "part-of-an-axis",
-    "tensor-axis", "context-axis",  "pipeline-axis",   "expert-axis",     "progress",   "average",
-    "schedule",    "token-mask",    "files",           "converter",       "settings",   "saving",
-    "network",     "gradient",      "clears-nothing",  "restoring",       "servers",    "low-rank",
-    "adjusts",     "loss-share",    "resets"};
+static const char *const HEADINGS[] = {"world-size",      "rank",
+                                       "rank-test",       "local",
+                                       "holds-rank",      "holds-world-size",
+                                       "switch",          "back-end",
+                                       "rank-count",      "per-rank",
+                                       "global",          "batch",
+                                       "batch-size",      "rate",
+                                       "accumulation",    "micro-batch",
+                                       "optimizer",       "option-or-optimizer",
+                                       "scaler",          "strategy",
+                                       "unlimited",       "input",
+                                       "loader",          "order",
+                                       "seeder",          "training",
+                                       "trainer",         "training-script",
+                                       "validation",      "inference",
+                                       "phase",           "training-flag",
+                                       "validation-flag", "abstract-type",
+                                       "bystander",       "actor",
+                                       "query",           "all-ranks",
+                                       "plain-decorator", "filler",
+                                       "data-axis",       "part-of-an-axis",
+                                       "tensor-axis",     "context-axis",
+                                       "pipeline-axis",   "expert-axis",
+                                       "progress",        "average",
+                                       "schedule",        "token-mask",
+                                       "files",           "converter",
+                                       "settings",        "saving",
+                                       "network",         "gradient",
+                                       "clears-nothing",  "restoring",
+                                       "servers",         "low-rank",
+                                       "adjusts",         "loss-share",
+                                       "resets",          "noise"};
 
 enum { SLOTS = 2048, LONGEST_NAME = 96, SHORTEST_HALF = 2 };
 

@@ -72,6 +72,7 @@ typedef uint64_t Conventions;
 #define NAMES_ADJUSTS ((Conventions)1 << 60)
 #define NAMES_LOSS_SHARE ((Conventions)1 << 61)
 #define NAMES_RESETS ((Conventions)1 << 62)
+#define NAMES_NOISE ((Conventions)1 << 63)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

@@ -194,7 +194,8 @@ bool schedule_may_advance_by_another_name(const Trace *trace, const Event *sched
   for (const Holder *holder = schedule->subject->holders; holder; holder = holder->next)
     if (holder->thing->depends & DEPENDS_UNSEEN && thing_named(holder->thing, NAMES_SCHEDULE)) return true;
   EACH_EVENT(watch, trace, EVENT_WATCH) {
-    if (watch->pass && thing_named(watch->subject, NAMES_SCHEDULE)) return true;
+    if (watch->pass && thing_named(watch->subject, NAMES_SCHEDULE) && !thing_named(watch->subject, NAMES_NOISE))
+      return true;
   }
   EACH_EVENT(advance, trace, EVENT_ADVANCE) {
     if (advance->subject && place_same(advance->subject->made_at, schedule->subject->made_at)) return true;

@@ -61,7 +61,7 @@ steer: _Event  # "stop" for when to stop, "best" for which checkpoint to keep, "
 save: _Event  # "sharded" where each rank writes its part into that folder
 tape: _Event  # "start", "stop", "ask"
 # "autocast"; "scale" for a step in float16 with no loss scale; "empty" for a clip of no parameters; "flat" for a loss
-# scaler that does not ask the other shards.
+# scaler that does not ask the other shards; "skipped" for a loader that was not given the sampler `other`.
 hazard: _Event
 disband: _Event
 escape: _Event  # with no subject: "anything", "gradients"

@@ -220,8 +220,23 @@ class WeightedRandomSampler(Sampler):
         self.generator = generator
 
 
+class _Latest:
+    samplers: rl.Value = ()  # each behind a function
+
+
+def _forgotten_sampler(dataset: rl.Value) -> rl.Value:
+    """One that was made to split this data set, and that nothing has been given; or None."""
+    for latest in _Latest.samplers if rl.alternatives(_Latest.samplers) < 4 else ():
+        sampler = latest()
+        is_for_it = rl.is_seen(sampler) and rl.is_same(sampler._dataset(), dataset)
+        if rl.known(is_for_it) and is_for_it and rl.known(sampler._is_used) and not sampler._is_used:
+            return None if rl.has_escaped(sampler) else sampler
+    return None
+
+
 class DistributedSampler(Sampler):
     _order = ""
+    _is_used = False
 
     def __init__(
         self,
@@ -245,12 +260,14 @@ class DistributedSampler(Sampler):
         if not is_whole and not self._is_common:
             rl.shard(self, dataset)
             rl.identify(None, other=num_replicas, amount=rank, how="shard")
+            _Latest.samplers = (*_Latest.samplers[-2:], lambda: self)
 
     def set_epoch(self, epoch: rl.Value) -> None:
         # What unseen code holds may have changed since it was last read.
         self.epoch = rl.derive(epoch) if rl.has_unseen(epoch) else epoch
 
     def __iter__(self) -> rl.Value:
+        self._is_used = True
         if self.shuffle:
             rl.shuffle(self, other=self._dataset(), amount=self.seed + self.epoch, how=self._order)
             if not (rl.known(self.num_replicas) and self.num_replicas == 1):
@@ -262,6 +279,8 @@ class BatchSampler(Sampler):
     def __init__(self, sampler: rl.Value, batch_size: rl.Value, drop_last: rl.Value = False) -> None:
         self.sampler = sampler
         self.batch_size = batch_size
+        if _is_a(sampler, DistributedSampler):
+            sampler._is_used = True
 
     def __iter__(self) -> rl.Value:
         return iter(self.sampler) if rl.is_seen(self.sampler) else rl.derive()
@@ -353,6 +372,8 @@ class DataLoader:
             self._sweep()
         elif self._is_common and _is_whole(self.dataset):
             rl.sweep(self, other=self.sampler)
+        if self._takes_all and _is_a(forgotten := _forgotten_sampler(self.dataset), DistributedSampler):
+            rl.hazard(self, other=forgotten, how="skipped")
         for _ in range(self._steps):
             batch = rl.draw(self, amount=size)
             if _is_a(self.dataset, Dataset):
