@@ -29,7 +29,7 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(fork, trace, EVENT_FORK) {
     if (!fork->amount || !fork->other) continue;
     if (fork->how == HOW_REPLAYED) {
-      check_replayed(trace, out, fork);
+      if (fork->subject) check_replayed(trace, out, fork);
       continue;
     }
     double workers = workers_of(fork->amount);

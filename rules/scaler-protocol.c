@@ -191,7 +191,7 @@ static void check_own_shards(Trace *trace, Findings *out, const Event *step) {
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
     if (hazard->how == HOW_SCALE) check_never_scaled(trace, out, hazard);
-    if (hazard->how == HOW_FLAT) check_own_shards(trace, out, hazard);
+    if (hazard->how == HOW_FLAT && hazard->subject) check_own_shards(trace, out, hazard);
   }
   if (!trace->of_kind[EVENT_LOSS_SCALE].count) return;
   const struct Cycles *cycles = trace_cycles(trace);

@@ -158,7 +158,8 @@ static void check(Trace *trace, Findings *out) {
     if (hazard->subject && lacks_its_sampler(hazard, hazard->subject)) check_forgotten(trace, out, hazard);
   }
   EACH_EVENT(draw, trace, EVENT_DRAW) {
-    if (draw->how == HOW_SLICE && draw->used_in_training != GUARD_NEVER) check_window(trace, out, draw);
+    if (draw->how == HOW_SLICE && draw->subject && draw->used_in_training != GUARD_NEVER)
+      check_window(trace, out, draw);
   }
 }
 
