@@ -270,6 +270,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     if (forward->uses_mode == ANSWER_UNKNOWN)
       claim_assume(trace, &cause.claim, forward->subject->made_at,
                    "assuming that this model has dropout or batch norm");
+    cause.claim.cause = cause.eval->place;
     Finding *finding = report(trace, out, &cause.claim, forward);
     if (!finding) return;
     finding->help =

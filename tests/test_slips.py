@@ -656,7 +656,55 @@ WITH_NOISE = PLAIN.replace("for epoch", COSINE + "from project import noise_sche
     "        noise_scheduler.step(x, i, y)\n"
 )
 
+HANDED_TO = (
+    PLAIN + "    from project import {0}\n    for batch in validation_loader:\n        print({0}(model, batch))\n"
+)
+KERAS_ON_TORCH = """\
+import keras
+import torch
+from project import loader
+model = keras.Sequential([keras.layers.Dense(4)])
+optimizer = torch.optim.Adam(model.trainable_weights)
+for x in loader:
+    {}
+    model(x).mean().backward()
+    optimizer.step()
+"""
+METHODS_IN_A_RING = """\
+import torch
+from transformers import AutoModel
+class Trainer:
+    def __init__(self):
+        self.model = AutoModel.from_pretrained('bert')
+        self.optimizer = torch.optim.AdamW(self.model.parameters())
+    def step(self, batch, train):
+        self.optimizer.zero_grad()
+        self.model(batch).loss.backward()
+        self.optimizer.step()
+    def epoch(self, loader, train):
+        {}
+        for batch in loader:
+            self.step(batch, train)
+    def train(self, loader):
+        self.epoch(loader, True)
+"""
+
 PROGRAMS = {
+    "a model that unseen code evaluates": (
+        "eval-in-train-mode",
+        HANDED_TO.format("run"),
+        HANDED_TO.format("inference"),
+    ),
+    "Keras on PyTorch": (
+        "missing-zero-grad",
+        KERAS_ON_TORCH.format("pass"),
+        KERAS_ON_TORCH.format("model.zero_grad()"),
+    ),
+    "methods that all seem to call each other": (
+        "train-in-eval-mode",
+        METHODS_IN_A_RING.format("pass"),
+        METHODS_IN_A_RING.format("self.model.train()"),
+    ),
     "windows that PyTorch picks with one seed": (
         "unsharded-data",
         WINDOWS.format("torch.manual_seed(7)", "torch.randint(len(tokens), (8,))"),

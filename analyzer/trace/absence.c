@@ -143,6 +143,15 @@ static bool is_in_an_interlude(const Event *event, const Event *step) {
   return false;
 }
 
+// One call has an event for each of the objects that a setting may pick.
+static Guard paths_of_statement(Trace *trace, const Event *event) {
+  Guard paths = GUARD_NEVER;
+  EACH_EVENT(twin, trace, event->kind) {
+    if (twin->pass == event->pass && event_same_site(twin, event)) paths = guard_or(trace->guards, paths, twin->guard);
+  }
+  return paths;
+}
+
 // What is done outside the loop, or only now and then, cannot clear the gradients for each step.
 static bool is_regular(Trace *trace, const Event *event, const Question *question) {
   const Event *step = question->before;
@@ -156,9 +165,10 @@ static bool is_regular(Trace *trace, const Event *event, const Question *questio
     return (shares_round(event, step, question->after) || shares_round(event, question->after, step)) &&
            (!period || number_same(period, guard_period(trace, step->guard)));
   // A periodic `break` leaves its mark on all that follows.
-  bool comes_with_a_step = guard_implies(trace->guards, step->guard, event->guard) ||
-                           guard_implies(trace->guards, question->after->guard, event->guard);
-  return !period || comes_with_a_step || may_skip(trace, step);
+  if (!period) return true;
+  Guard runs = paths_of_statement(trace, event);
+  return guard_implies(trace->guards, step->guard, runs) ||
+         guard_implies(trace->guards, question->after->guard, runs) || may_skip(trace, step);
 }
 
 // What the program does in sight.
@@ -282,14 +292,4 @@ Reply trace_ask(Trace *trace, Question question) {
   weigh_unseen(trace, &question, trace->of_kind[EVENT_ESCAPE], &reply);
   weigh_unseen(trace, &question, trace->of_kind[EVENT_WATCH], &reply);
   return reply;
-}
-
-bool event_may_use_gradients(const Event *event) {
-  switch (event->kind) {
-  case EVENT_STEP:
-  case EVENT_PARAMETERS:
-  case EVENT_CLIP: return true;
-  case EVENT_ESCAPE: return escape_may_reach_gradients(event) && !event->only_computes;
-  default: return false;
-  }
 }

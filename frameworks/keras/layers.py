@@ -59,6 +59,9 @@ class Layer:
     def losses(self) -> rl.Value:
         return [rl.parameters(self)]
 
+    def zero_grad(self, set_to_none: rl.Value = True) -> None:
+        rl.clear(self)
+
     summary = add_weight = get_weights = staticmethod(rl.derive)
 
 

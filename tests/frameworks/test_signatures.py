@@ -29,6 +29,7 @@ NO_COUNTERPART = {
     "deepspeed.DeepSpeedEngine.train_batch": "only its subclass for pipelines has it",
     "deepspeed.DeepSpeedEngine.eval_batch": "only its subclass for pipelines has it",
     "horovod._common.operation": "a helper of the models",
+    "keras.layers.Layer.zero_grad": "only with PyTorch as its back end",
     "keras.backend.set_value": "Keras 2 only",
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",
     **dict.fromkeys(

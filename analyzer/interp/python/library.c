@@ -85,18 +85,28 @@ static void choose(Machine *m, Candidates *candidates, Candidates beside) {
   }
 }
 
+static bool calls_as_its_own(Machine *m, Candidate *user, const Candidate *used) {
+  return mentions(m, user, used) && strstr(spelling_of(m, user), arena_format(m->arena, "self.%s(", used->name));
+}
+
+static bool has_waiting_caller(Machine *m, Candidates *candidates, const Candidate *used,
+                               bool (*calls)(Machine *, Candidate *, const Candidate *)) {
+  for (unsigned i = 0; i < candidates->count; i++)
+    if (is_waiting(m, &candidates->items[i]) && calls(m, &candidates->items[i], used)) return true;
+  return false;
+}
+
 static Candidate *next_to_run(Machine *m, Candidates *candidates) {
-  Candidate *fallback = NULL;
+  Candidate *fallback = NULL, *first = NULL;
   for (unsigned i = 0; i < candidates->count; i++) {
     Candidate *candidate = &candidates->items[i];
     if (!is_waiting(m, candidate)) continue;
-    bool has_caller = false;
-    for (unsigned j = 0; j < candidates->count && !has_caller; j++)
-      has_caller = is_waiting(m, &candidates->items[j]) && mentions(m, &candidates->items[j], candidate);
-    if (!has_caller) return candidate;
-    if (!fallback) fallback = candidate;
+    if (!has_waiting_caller(m, candidates, candidate, mentions)) return candidate;
+    if (!first) first = candidate;
+    // Names such as `train` and `step` mean other things too, so all may seem to call each other.
+    if (!fallback && !has_waiting_caller(m, candidates, candidate, calls_as_its_own)) fallback = candidate;
   }
-  return fallback;
+  return fallback ? fallback : first;
 }
 
 static Node node_of_function(Function *function) {

@@ -54,7 +54,10 @@ static Value *runner_among(Machine *m, const Arguments *arguments) {
 
 static Value *opaque_forward(Machine *m, Value *model, const Arguments *arguments, How how) {
   Value *output = record_forward(m, model, NULL, arguments, how);
-  Value *runner = m->forward_depth ? NULL : runner_among(m, arguments);
+  // A function that is named for evaluating runs the model in a mode of its own choice, and trains nothing.
+  Conventions named = conventions_of(model->thing.label);
+  bool evaluates = named & (NAMES_VALIDATION | NAMES_INFERENCE) && !(named & NAMES_TRAINING);
+  Value *runner = m->forward_depth || evaluates ? NULL : runner_among(m, arguments);
   output->thing.depends |= DEPENDS_UNSEEN;
   // Anything but a known model may be a reduction over ranks.
   if (!model->thing.tracked) {
