@@ -34,6 +34,14 @@ NO_COUNTERPART = {
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",
     **dict.fromkeys(
         [
+            "flax.training.checkpoints.restore_checkpoint",
+            "lightning.pytorch.LightningCLI.__init__",
+            "torch.distributed.fsdp.ShardedGradScaler.__init__",
+        ],
+        "the real one is in a submodule that its package does not import",
+    ),
+    **dict.fromkeys(
+        [
             "horovod.tensorflow.DistributedGradientTape.gradient",
             "horovod.torch.DistributedOptimizer.skip_synchronize",
             "horovod.torch.DistributedOptimizer.step",
