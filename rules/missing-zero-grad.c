@@ -160,17 +160,6 @@ static bool may_be_only_at_the_start(const Event *clear, const Event *backward, 
   return false;
 }
 
-// Whether the program, or unseen code, may look at the gradients here.
-static bool may_use_gradients(const Event *event) {
-  switch (event->kind) {
-  case EVENT_STEP:
-  case EVENT_PARAMETERS:
-  case EVENT_CLIP: return true;
-  case EVENT_ESCAPE: return escape_may_reach_gradients(event) && !event->only_computes;
-  default: return false;
-  }
-}
-
 // Whatever a loop goes over, its passes are meant to add up if nothing looks at their gradients before the one step.
 static void check_cleared_in_inner_loop(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   const Pass *pass = backward->pass;
@@ -181,8 +170,8 @@ static void check_cleared_in_inner_loop(Trace *trace, Findings *out, const Cycle
   for (unsigned i = cycle->step->index; i-- && !earlier;) {
     const Event *event = trace->events.items[i];
     bool is_inside = event->pass && event->pass->loop == pass->loop;
-    if (i > backward->index ? event->kind == EVENT_BACKWARD || (is_inside && may_use_gradients(event))
-                            : may_use_gradients(event))
+    if (i > backward->index ? event->kind == EVENT_BACKWARD || (is_inside && event_may_use_gradients(event))
+                            : event_may_use_gradients(event))
       return;
     if (event->kind == EVENT_CLEAR && event->pass == pass && i < backward->index && clears_all(cycle, event))
       clear = event;

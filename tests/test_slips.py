@@ -689,7 +689,37 @@ class Trainer:
         self.epoch(loader, True)
 """
 
+FIRST_THEN_OTHERS = SET_UP + "if rank == 0:\n    dist.barrier()\n{}\nif rank != 0:\n    dist.barrier()\n"
+TWO_SPREADS = (
+    SET_UP
+    + """\
+from project import criterion, make_model
+model = make_model()
+optimizer = torch.optim.SGD(model.parameters(), 0.1)
+for epoch in range(9):
+    {}
+    for batch in DataLoader(training_set):
+        optimizer.zero_grad()
+        criterion(**model(**batch), **batch).backward()
+        optimizer.step()
+    model.eval()
+    with torch.no_grad():
+        for batch in validation_loader:
+            print(model(**batch))
+"""
+)
+
 PROGRAMS = {
+    "a broadcast between the halves of a barrier": (
+        "rank-divergent-collective",
+        FIRST_THEN_OTHERS.format("dist.broadcast_object_list([None])"),
+        FIRST_THEN_OTHERS.format("print(rank)"),
+    ),
+    "outputs that are spread beside the batch": (
+        "train-in-eval-mode",
+        TWO_SPREADS.format("pass"),
+        TWO_SPREADS.format("model.train()"),
+    ),
     "a model that unseen code evaluates": (
         "eval-in-train-mode",
         HANDED_TO.format("run"),

@@ -293,3 +293,13 @@ Reply trace_ask(Trace *trace, Question question) {
   weigh_unseen(trace, &question, trace->of_kind[EVENT_WATCH], &reply);
   return reply;
 }
+
+bool event_may_use_gradients(const Event *event) {
+  switch (event->kind) {
+  case EVENT_STEP:
+  case EVENT_PARAMETERS:
+  case EVENT_CLIP: return true;
+  case EVENT_ESCAPE: return escape_may_reach_gradients(event) && !event->only_computes;
+  default: return false;
+  }
+}

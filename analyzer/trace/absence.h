@@ -30,6 +30,8 @@ Reply trace_ask(Trace *trace, Question question);
 
 // Whether the event needs an exception, or one outcome of a test for NaN, that the `given` paths can do without.
 bool event_is_rare(Trace *trace, const Event *event, Guard given);
+// Whether the program, or unseen code, may look at the gradients here.
+bool event_may_use_gradients(const Event *event);
 // Whether an optimizer is made between the two, as for each fold or trial. `optimizer` may be NULL for any.
 bool trace_starts_afresh(const Trace *trace, const Thing *optimizer, const Event *after, const Event *before);
 

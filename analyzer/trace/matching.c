@@ -22,6 +22,17 @@ static bool runs_beside(Trace *trace, const Event *call, const Event *other) {
 
 bool calls_are_alike(const Event *a, const Event *b) { return a->kind == b->kind && a->word == b->word; }
 
+// The others wait in a call of another kind, which every rank makes, before they come to the one that would match.
+static bool is_cut_off(Trace *trace, const Event *call, const Event *other) {
+  Guard reached = guard_forget(trace->guards, call->guard, DEPENDS_DIVERGES);
+  EACH_EVENT(common, trace, EVENT_COLLECTIVE) {
+    if (common->index > call->index && common->index < other->index && !common->subject && !call->subject &&
+        !common->other && !calls_are_alike(common, call) && guard_implies(trace->guards, reached, common->guard))
+      return true;
+  }
+  return false;
+}
+
 // One statement, run on paths that exclude each other.
 static bool are_twins(Trace *trace, const Event *a, const Event *b) {
   return event_same_site(a, b) && !guard_meets(trace->guards, a->guard, b->guard);
@@ -63,7 +74,7 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
   bool is_for_some = ranks_left_out(trace, other->guard, by) != GUARD_NEVER ||
                      (place_same(other->place, call->place) && !event_same_site(other, call) &&
                       guard_depends(trace->guards, other->guard) & by & DEPENDS_RANK);
-  bool same_kind = may_hide_it || calls_are_alike(other, call);
+  bool same_kind = may_hide_it || (calls_are_alike(other, call) && !is_cut_off(trace, call, other));
   return same_kind && other->run == call->run && guard_meets(trace->guards, other->guard, others) &&
          (is_for_some || is_for_some_beside(trace, call, other, by)) &&
          !(by == BY_RANK ? !guard_meets(trace->guards, other->guard, call->guard) && is_made_by_both(trace, call, other)

@@ -143,9 +143,15 @@ static Value *evaluate_format(Machine *m, Nodes nodes) {
   return text_of_pieces(m, pieces);
 }
 
+// The last one stands for all, but a loss still comes from the outputs in `criterion(**outputs, **batch)`.
+static void add_spread(Machine *m, Arguments *arguments, Value *spread) {
+  bool hides_outputs = arguments->spread && tensor_is_live(arguments->spread) && !tensor_is_live(spread);
+  arguments->spread = hides_outputs ? value_derive_from(m, arguments->spread, spread) : spread;
+}
+
 static void spread_positional(Machine *m, Arguments *arguments, Value *iterable) {
   if (iterable->kind == VALUE_OPAQUE) {
-    arguments->spread = iterable;
+    add_spread(m, arguments, iterable);
     return;
   }
   Value *list = iterable->kind == VALUE_LIST ? iterable : iterable_to_list(m, iterable);
@@ -153,12 +159,12 @@ static void spread_positional(Machine *m, Arguments *arguments, Value *iterable)
     Guarded item = list->items.items[i];
     if (machine_can(m, item.guard)) PUSH(m->arena, arguments->positional, choice_narrow(m, item.value));
   }
-  if (list->open) arguments->spread = value_derive_from(m, list, NULL);
+  if (list->open) add_spread(m, arguments, value_derive_from(m, list, NULL));
 }
 
 static void spread_keywords(Machine *m, Arguments *arguments, Value *mapping) {
   if (mapping->kind == VALUE_OPAQUE) {
-    arguments->spread = mapping;
+    add_spread(m, arguments, mapping);
     return;
   }
   Value *dict = mapping;
@@ -173,7 +179,7 @@ static void spread_keywords(Machine *m, Arguments *arguments, Value *mapping) {
     Keyword keyword = {slot->key->text, choice_narrow(m, slot->value), missing};
     PUSH(m->arena, arguments->keywords, keyword);
   }
-  if (dict->inner) arguments->spread = dict->inner;
+  if (dict->inner) add_spread(m, arguments, dict->inner);
 }
 
 static Arguments evaluate_arguments(Machine *m, Nodes nodes) {
