@@ -34,7 +34,7 @@ static void check_logged(Trace *trace, Findings *out, const Event *log) {
   Claim claim = {.paths = guard_and(trace->guards, log->guard, trace_trains_together(trace, log->run)),
                  .at_most = SEVERITY_ADVICE,
                  .needs_several_ranks = true,
-                 .cause = {log->place.source}};
+                 .cause = {log->place.source, {0, 0}}};
   Finding *finding = claim_report(trace, out, &claim, log->place, "the logged metric is of 1/W of the validation data");
   if (!finding) return;
   finding->label = "this comes from one rank's shard";
