@@ -29,14 +29,15 @@ static void some_entries_are_whole_names(void **state) {
 
 static void every_heading_is_known_and_has_its_bit(void **state) {
   const char *text = embedded_find("frameworks/conventions.txt")->text;
-  Conventions next = 1;
+  Conventions next = 1, all = 0;
   for (const char *line = text; (line = strchr(line, '\n'));) {
     size_t length = strcspn(++line, " \n");
     if (!length || line[length - 1] != ':') continue;
     assert_int_equal(convention_named(arena_string(*state, line, length - 1)), next);
+    all |= next;
     next <<= 1;
   }
-  assert_true(next > NAMES_QUERY);
+  assert_true(all & NAMES_NOISE);
 }
 int main(void) {
   const struct CMUnitTest tests[] = {
