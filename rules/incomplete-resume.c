@@ -347,13 +347,9 @@ static const Event *step_for(Trace *trace, const Event *load) {
     if (cycle->models.count || !event_precedes(load, cycle->step) ||
         !guard_meets(trace->guards, cycle->step->guard, load->guard))
       continue;
-    for (unsigned j = 0; j < cycle->events.count; j++) {
-      const Event *backward = cycle->events.items[j];
-      if (backward->kind != EVENT_BACKWARD) continue;
-      Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
-      for (unsigned k = 0; k < forwards.count; k++)
-        if (thing_related(forwards.items[k]->subject, load->subject)) return cycle->step;
-    }
+    Things models = cycle_loss_models(trace, cycle);
+    for (unsigned j = 0; j < models.count; j++)
+      if (thing_related(models.items[j], load->subject)) return cycle->step;
   }
   return step;
 }

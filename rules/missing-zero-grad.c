@@ -4,18 +4,6 @@
 
 static bool accumulates(const Event *event) { return event->kind == EVENT_BACKWARD && event->how == HOW_ACCUMULATES; }
 
-// Where we do not know the optimizer's models, they are those that the loss comes from.
-static Things models_of(Trace *trace, const Cycle *cycle) {
-  Things models = {0};
-  for (unsigned i = 0; i < cycle->events.count; i++) {
-    const Event *event = cycle->events.items[i];
-    if (event->kind != EVENT_BACKWARD) continue;
-    Events forwards = trace_origins(trace, event->origins, EVENT_FORWARD, true);
-    for (unsigned j = 0; j < forwards.count; j++) PUSH(trace->arena, models, forwards.items[j]->subject);
-  }
-  return models;
-}
-
 static const Event *backward_for_step(Trace *trace, const Cycle *cycle) {
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
@@ -35,7 +23,7 @@ static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle)
     // Any clearing in sight may then be this optimizer's, but unseen code needs one of the models.
     cleared.paths = claim.paths;
     if (trace_ask(trace, cleared).happened == HAPPENED_YES) return;
-    cleared.models = models_of(trace, cycle);
+    cleared.models = cycle_loss_models(trace, cycle);
   }
   if (!claim_lacks(trace, &claim, cleared)) return;
   Finding *finding =

@@ -171,10 +171,10 @@ static bool may_overflow(const Trace *trace) {
 }
 
 static void check_own_shards(Trace *trace, Findings *out, const Event *step) {
+  if (!may_overflow(trace)) return;
+  Things models = trace_optimizer_models(trace, step->other);
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (wrap->how != HOW_SHARDED || !may_overflow(trace) ||
-        !things_related(trace_optimizer_models(trace, step->other), wrap->subject))
-      continue;
+    if (wrap->how != HOW_SHARDED || !things_related(models, wrap->subject)) continue;
     Guard paths = guard_and(trace->guards, guard_and(trace->guards, step->guard, step->when), wrap->guard);
     Claim claim = {.paths = paths, .at_most = SEVERITY_WARNING, .cause = step->subject->made_at};
     Finding *finding =

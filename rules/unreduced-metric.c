@@ -123,9 +123,9 @@ static void check(Trace *trace, Findings *out) {
     if (steer->how != HOW_OUTPUT) check_schedule(trace, out, steer);
   }
   // A metric that steers training is the more pressing, and has the same repair.
-  unsigned steering = out->list.count;
+  bool steers = out->list.count != earlier;
   EACH_EVENT(log, trace, EVENT_STEER) {
-    if (log->how == HOW_OUTPUT && steering == earlier) check_logged(trace, out, log);
+    if (log->how == HOW_OUTPUT && !steers) check_logged(trace, out, log);
   }
   EACH_EVENT(save, trace, EVENT_SAVE) check_best(trace, out, save);
   for (unsigned i = 0; i < trace->branches.count; i++)

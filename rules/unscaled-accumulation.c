@@ -160,8 +160,8 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
   finding->label = "nothing divides this loss by the number of passes";
   finding->help = "divide the loss by the number of passes for each step";
   findings_note(out, finding, cycle->step->place, "one step for several passes");
-  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
-  for (unsigned i = 0; mean && i < forwards.count; i++) {
+  Events forwards = mean ? trace_origins(trace, backward->origins, EVENT_FORWARD, true) : (Events){0};
+  for (unsigned i = 0; i < forwards.count; i++) {
     const Event *forward = forwards.items[i];
     if (forward->outer || forward->entered_at.source == mean->place.source) continue;
     findings_note(out, finding, forward->entered_at, "the pass that this loss is for");

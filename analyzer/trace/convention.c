@@ -42,7 +42,7 @@ static const char *const HEADINGS[] = {"world-size",      "rank",
                                        "servers",         "low-rank",
                                        "adjusts",         "loss-share",
                                        "resets",          "noise"};
-_Static_assert(sizeof HEADINGS / sizeof *HEADINGS <= 8 * sizeof(Conventions), "each heading needs a bit");
+_Static_assert(COUNT_OF(HEADINGS) <= 8 * sizeof(Conventions), "each heading needs a bit");
 
 enum { SLOTS = 2048, LONGEST_NAME = 96, SHORTEST_HALF = 2 };
 

@@ -171,3 +171,14 @@ Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *s
   }
   return (Accumulation){0};
 }
+
+Things cycle_loss_models(Trace *trace, const Cycle *cycle) {
+  Things models = {0};
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *event = cycle->events.items[i];
+    if (event->kind != EVENT_BACKWARD) continue;
+    Events forwards = trace_origins(trace, event->origins, EVENT_FORWARD, true);
+    for (unsigned j = 0; j < forwards.count; j++) PUSH(trace->arena, models, forwards.items[j]->subject);
+  }
+  return models;
+}

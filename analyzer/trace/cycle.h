@@ -36,3 +36,6 @@ const Event *backward_scaling(Trace *trace, const Event *backward);
 Guard scaler_works(Trace *trace, const Event *event);
 // The length of a period that decides whether `guard` holds; or NULL.
 const Thing *guard_period(Trace *trace, Guard guard);
+
+// The models that its losses come from, which stand in where we do not know the optimizer's.
+Things cycle_loss_models(Trace *trace, const Cycle *cycle);

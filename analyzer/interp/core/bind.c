@@ -30,6 +30,12 @@ static Value *from_settings(Machine *m, const Value *function, const Parameter *
   return setting;
 }
 
+Value *value_from_outside(Machine *m) {
+  Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
+  unknown->may_be_model = true;
+  return unknown;
+}
+
 // Whoever calls a library gives such a parameter a plain number, and nothing that unseen code has worked out.
 static bool is_an_option(const Parameter *parameter) {
   if (parameter->fallback && (parameter->fallback->kind == NODE_NUMBER || parameter->fallback->kind == NODE_BOOL))
@@ -53,9 +59,7 @@ static Value *unfilled(Machine *m, Value *function, const Parameter *parameter, 
     return setting;
   }
   if (parameter->fallback) return default_of(m, function, parameter);
-  Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
-  unknown->may_be_model = true;
-  return unknown;
+  return value_from_outside(m);
 }
 
 static Value *rest_of(Machine *m, const Arguments *arguments, unsigned from) {

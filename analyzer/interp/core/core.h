@@ -307,6 +307,8 @@ Value *call(Machine *m, Value *callee, const Arguments *arguments);
 Value *call_with(Machine *m, Value *callee, Value *first, Value *second);
 Value *call_method(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded);
 Arguments arguments_after(Machine *m, Value *first, const Arguments *rest);
+// What a caller that we cannot see may give: a setting, or any object.
+Value *value_from_outside(Machine *m);
 // A new scope for a call of `function`, with its parameters bound.
 Scope *arguments_bind(Machine *m, Value *function, const Code *code, const Arguments *arguments);
 void generator_run(Machine *m, Value *generator, const Visitor *consumer);

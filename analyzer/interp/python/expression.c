@@ -217,8 +217,7 @@ static Value *receiver_of_the_users(Machine *m, const Node *object) {
   Slot *slot = owner && owner == m->made_up_instance ? map_get(&owner->fields, object->attribute.name) : NULL;
   if (!slot || slot->value != m->none) return value;
   slot->value = NULL;
-  Value *filled = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
-  filled->may_be_model = true;
+  Value *filled = value_from_outside(m);
   Guard path = m->path;
   m->path = GUARD_ALWAYS;
   attribute_store(m, owner, object->attribute.name, filled);

@@ -29,6 +29,7 @@ bool record_descent(Machine *m, Value *parameters, Value *change);
 void rank_slice_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step);
 // The same for `whole[index]`.
 void rank_slice_of_index(Machine *m, Value *result, Value *whole, Value *index);
+// A slice that starts at a random place is a batch.
 void window_of_index(Machine *m, Value *result, Value *whole, Value *index);
 // An object that keeps a share is one.
 // Something counts from `start` in steps of `step`, which may be a rank and W.

@@ -126,11 +126,7 @@ static void begin_run(Machine *m, Span span) {
   grant_steps(m);
 }
 
-static Arguments unknown_arguments(Machine *m) {
-  Value *unknown = value_opaque(m, DEPENDS_CONFIG | DEPENDS_UNSEEN);
-  unknown->may_be_model = true;
-  return (Arguments){.spread = unknown};
-}
+static Arguments unknown_arguments(Machine *m) { return (Arguments){.spread = value_from_outside(m)}; }
 
 // Each method gets an object of its own, since we do not know in what order they are called.
 static void run_method(Machine *m, Value *class_, Name name, Span span) {
