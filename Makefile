@@ -22,7 +22,7 @@ MPI_TESTS := tests/runtime tests/verify tests/fix/test_closed_loop_in_c.py
 # A file stays with one worker, since its tests may share a costly fixture. Ranks and builds fill the cores by themselves.
 PYTEST_BY_FILE := $(PYTEST) --dist loadfile $(addprefix --ignore ,$(MPI_TESTS) tests/packaging)
 STANDARD_LIBRARY_TEST := tests/python/test_against_ast.py::test_standard_library
-QUICK_TESTS := $(addprefix tests/,test_fixtures.py test_rule_pages.py test_walls.py test_framework_table.py \
+QUICK_TESTS := $(addprefix tests/,test_fixtures.py test_twins.py test_rule_pages.py test_walls.py test_framework_table.py \
   fix/test_fixture_fixes.py trace python) --deselect $(STANDARD_LIBRARY_TEST)
 C_FILES = $(shell find analyzer cmake grammars rules runtime tests -name '*.[ch]' -o -name '*.cu')
 

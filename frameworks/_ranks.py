@@ -36,3 +36,13 @@ def on_first_rank(function: rl.Value) -> rl.Value:
         return function(*args, **kwargs) if GLOBAL == 0 else None
 
     return guarded
+
+
+def exchange(name: str) -> rl.Value:
+    """A library's own function for the collective of this name."""
+
+    def exchanged(data: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        rl.collective(kwargs.get("group"), how=name)
+        return rl.agreed(rl.unseen(data))
+
+    return exchanged

@@ -6,6 +6,7 @@ import ranklint as rl
 from torch import cuda
 from torch import distributed as comm
 from torch.nn.parallel import DataParallel
+from torch.optim.lr_scheduler import LRScheduler
 from torch.utils.data import DataLoader, _shard_for_engine
 
 
@@ -46,6 +47,8 @@ zero = _Zero()
 
 
 class DeepSpeedEngine(DataParallel):
+    _schedule: rl.Value = None  # behind a function
+
     def __init__(self, model: rl.Value, optimizer: rl.Value, config: rl.Value) -> None:
         rl.wrap(model, other=self, how="engine")
         self.module = model
@@ -93,6 +96,8 @@ class DeepSpeedEngine(DataParallel):
     def step(self, lr_kwargs: rl.Value = None) -> None:
         rl.step(self)
         rl.clear(self.module)
+        if self._schedule is not None:
+            rl.advance(self._schedule(), how="engine")
 
     def train_batch(self, data_iter: rl.Value = None) -> rl.Value:
         """A pipeline's engine draws the batches and makes the whole step. The loss is that of all ranks."""
@@ -152,6 +157,9 @@ def initialize(
     # Its own sampler shuffles, but by an epoch that the program would have to set.
     if loader is not None:
         rl.state("shuffled", rl.derive(), of=loader)
+    if rl.is_closed(lr_scheduler) and isinstance(lr_scheduler, LRScheduler):
+        engine._schedule = lambda: lr_scheduler
+        return engine, optimizer, loader, lr_scheduler
     return engine, optimizer, loader, rl.unseen(lr_scheduler)
 
 

@@ -56,7 +56,9 @@ def warmup_cosine_decay_schedule(
 
 def clip_by_global_norm(max_norm: rl.Value) -> rl.Value:
     rl.state("clip", max_norm)
-    return rl.derive(max_norm)
+    clip = rl.derive(max_norm)
+    clip._clips = True
+    return clip
 
 
 def _named(name: str, family: str) -> rl.Value:
@@ -98,7 +100,15 @@ def stateless(f: rl.Value) -> rl.Value:
     return rl.derive()
 
 
+def _clips_an_update(steps: rl.Value) -> rl.Value:
+    if not rl.known(len(steps)) or len(steps) < 2 or rl.is_seen(steps[-1]) or not rl.known(steps[-1]._clips):
+        return False
+    return rl.is_seen(steps[0]) and isinstance(steps[0], GradientTransformation) and steps[0]._family != ""
+
+
 def chain(*args: rl.Value) -> rl.Value:
+    if _clips_an_update(args):
+        rl.hazard(None, how="update")
     for transformation in args:
         if rl.has_world_size(transformation):
             return GradientTransformation(rl.derive(rl.world_size()))

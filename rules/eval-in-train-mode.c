@@ -340,7 +340,29 @@ static void check_validation(Trace *trace, Findings *out, const Event *forward, 
     findings_note(out, finding, trained->entered_at, "the model is trained here, and its mode does not change");
 }
 
+static void check_dropout(Trace *trace, Findings *out, const Event *dropout) {
+  const Event *forward = dropout->outer;
+  while (forward->outer) forward = forward->outer;
+  Mode mode = mode_before(trace, forward->subject, forward->index, forward->run, dropout->guard);
+  Guard in_eval =
+      guard_without(trace->guards, dropout->guard,
+                    guard_or(trace->guards, mode.training, guard_or(trace->guards, mode.unknown, mode.unset)));
+  if (in_eval == GUARD_NEVER || forward->used_in_training != GUARD_NEVER) return;
+  Claim claim = {.paths = in_eval,
+                 .at_most = dropout->when == GUARD_ALWAYS ? SEVERITY_WARNING : SEVERITY_ADVICE,
+                 .cause = dropout->place};
+  Finding *finding =
+      claim_report(trace, out, &claim, dropout->place, "dropout stays on in eval mode, so validation is noisy");
+  if (!finding) return;
+  finding->label = "this does not ask for the mode";
+  finding->help = "let `self.training` decide whether it drops anything";
+  findings_note(out, finding, forward->entered_at, "a pass in eval mode");
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(hazard, trace, EVENT_HAZARD) {
+    if (hazard->word == name_of("dropout") && hazard->outer) check_dropout(trace, out, hazard);
+  }
   // The backward pass that would clear a forward pass may lie in the part that we did not reach.
   if (trace->incomplete) return;
   EACH_EVENT(forward, trace, EVENT_FORWARD) {

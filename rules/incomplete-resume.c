@@ -39,11 +39,12 @@ static bool is_twin(const Thing *a, const Thing *b) {
   return place_same(a->made_at, b->made_at) && (a->constructed || b->constructed || a->label == b->label);
 }
 
-static bool is_restored(const Trace *trace, const Thing *thing) {
+// An engine surely holds the optimizer and the data, and of the rest only what it was given.
+static bool is_restored(const Trace *trace, const Thing *thing, bool is_optional) {
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *event = trace->events.items[i];
     if (event->kind == EVENT_RESTORE && event->how == HOW_BROADCAST) continue;
-    if (event->kind == EVENT_RESTORE && !event->subject) return true;
+    if (event->kind == EVENT_RESTORE && !event->subject && !(is_optional && event->how == HOW_ENGINE)) return true;
     if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && event->subject &&
         (event->subject == thing || is_twin(event->subject, thing) ||
          (event->kind == EVENT_LOAD && thing_within(thing, event->subject, false) &&
@@ -70,7 +71,7 @@ static const Event *end_of_set_up(Trace *trace, const Resumption *run) {
 
 static void report(Trace *trace, Findings *out, const Resumption *run, const Event *made, const Thing *state,
                    Severity at_most, const char *harm) {
-  if (is_restored(trace, state)) return;
+  if (is_restored(trace, state, made->kind == EVENT_SCHEDULE)) return;
   Claim claim = {
       .paths = guard_and(trace->guards, run->paths, made->guard), .at_most = at_most, .cause = run->load->place};
   if (made->kind == EVENT_ADVANCE)
@@ -136,12 +137,20 @@ static bool counts_by_itself(const Trace *trace, const Thing *schedule, const Pa
   return advances;
 }
 
-static void check_schedules(Trace *trace, Findings *out, const Resumption *run) {
+static bool is_saved(const Trace *trace, const Thing *state) {
+  EACH_EVENT(store, trace, EVENT_STORE) {
+    if (store->subject == state) return true;
+  }
+  return false;
+}
+
+static void check_schedules(Trace *trace, Findings *out, const Resumption *run, bool only_saved) {
   EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
     // An exponential decay goes on from the rate that the optimizer has stored.
     bool has_no_position =
         schedule->how == HOW_CONSTANT || schedule->how == HOW_PLATEAU || schedule->how == HOW_EXPONENTIAL;
     if (schedule->other == run->step->subject && !has_no_position &&
+        (!only_saved || is_saved(trace, schedule->subject)) &&
         counts_by_itself(trace, schedule->subject, schedule->pass, run->step))
       report(trace, out, run, schedule, schedule->subject, SEVERITY_WARNING, SCHEDULE_STARTS_AGAIN);
   }
@@ -235,7 +244,7 @@ static void check_data(Trace *trace, Findings *out, const Resumption *run) {
 static bool belongs_to(Trace *trace, const Event *load, const Event *resume) {
   // A second try, with other names for the weights, adds nothing to the first.
   if (guard_deny(trace->guards, load->guard, DEPENDS_RAISED) == GUARD_NEVER) return false;
-  if (!(load->depends & DEPENDS_STORED) || load->run != resume->run || !load->subject ||
+  if (!(load->depends & DEPENDS_STORED) || load->run != resume->run || (!load->subject && load->how != HOW_ENGINE) ||
       !guard_meets(trace->guards, load->guard, resume->guard))
     return false;
   // A setting may pick the model's class, or whether it is loaded through its wrapper.
@@ -340,9 +349,12 @@ static void check_empty_state(Trace *trace, Findings *out, const Event *restore)
 
 // Of an optimizer that we cannot see into, the step comes after a backward pass through the model.
 static const Event *step_for(Trace *trace, const Event *load) {
-  const Event *step = trace_step_of(trace, load->subject, load);
+  EACH_EVENT(any, trace, EVENT_STEP) {
+    if (!load->subject && event_precedes(load, any) && guard_meets(trace->guards, any->guard, load->guard)) return any;
+  }
+  const Event *step = load->subject ? trace_step_of(trace, load->subject, load) : NULL;
   const struct Cycles *cycles = trace_cycles(trace);
-  for (unsigned i = 0; !step && i < cycles->list.count; i++) {
+  for (unsigned i = 0; load->subject && !step && i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];
     if (cycle->models.count || !event_precedes(load, cycle->step) ||
         !guard_meets(trace->guards, cycle->step->guard, load->guard))
@@ -352,6 +364,17 @@ static const Event *step_for(Trace *trace, const Event *load) {
       if (thing_related(models.items[j], load->subject)) return cycle->step;
   }
   return step;
+}
+
+// Whoever restores the optimizer, and saves its schedule, means to go on with both.
+static void check_schedule_left_behind(Trace *trace, Findings *out, const Event *restore) {
+  EACH_EVENT(load, trace, EVENT_LOAD) {
+    if (!belongs_to(trace, load, restore)) continue;
+    const Event *step = step_for(trace, load);
+    if (!step || !step->pass || step->subject != restore->subject || step->index < restore->index) continue;
+    Resumption run = {load, restore, step, guard_and(trace->guards, load->guard, restore->guard)};
+    check_schedules(trace, out, &run, true);
+  }
 }
 
 static void check(Trace *trace, Findings *out) {
@@ -372,12 +395,15 @@ static void check(Trace *trace, Findings *out) {
       Resumption run = {load, resume, step, guard_and(trace->guards, load->guard, resume->guard)};
       check_optimizer(trace, out, &run);
       if (!goes_on) continue;
-      check_schedules(trace, out, &run);
+      check_schedules(trace, out, &run, false);
       check_unseen_schedules(trace, out, &run);
       check_averages(trace, out, &run);
       check_scaler(trace, out, &run);
       check_data(trace, out, &run);
     }
+  }
+  EACH_EVENT(restore, trace, EVENT_RESTORE) {
+    if (restore->subject && !restore->how) check_schedule_left_behind(trace, out, restore);
   }
 }
 

@@ -82,13 +82,58 @@ static void check_empty(Trace *trace, Findings *out, const Event *clip) {
   finding->help = "keep them in a `list`, or call `parameters()` here";
 }
 
+static void check_update(Trace *trace, Findings *out, const Event *chain) {
+  Finding *finding = report_on(trace, out, chain->guard, chain->place,
+                               "no gradient is ever clipped: this clips the update, which the rate has made small");
+  if (!finding) return;
+  finding->label = "the clip comes after the optimizer";
+  finding->help = "put the clip first";
+}
+
+// Whether a step uses the clipped gradients before anything else happens to them.
+static bool serves_a_step(Trace *trace, const Event *clip, Things clipped) {
+  for (unsigned i = clip->index; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    bool clears = event->kind == EVENT_CLEAR && guard_implies(trace->guards, clip->guard, event->guard);
+    if (event->kind != EVENT_STEP && !clears) continue;
+    Things models = event->subject ? trace_optimizer_models(trace, event->subject) : (Things){0};
+    bool has_them = !models.count;
+    for (unsigned j = 0; j < models.count; j++) has_them |= things_related(clipped, models.items[j]);
+    if (has_them) return event->kind == EVENT_STEP || !models.count;
+  }
+  return true;
+}
+
+// The lines for a second network were copied from those for the first.
+static void check_other_model(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *step = cycle->step, *backward = backward_in(trace, cycle, step), *wrong = NULL;
+  EACH_EVENT(clip, trace, EVENT_CLIP) {
+    if (!backward || clip->index < backward->index || clip->index > step->index || clip->pass != step->pass) continue;
+    Things clipped = trace_models(trace, clip->origins);
+    if (!clipped.count || serves_a_step(trace, clip, clipped)) return;
+    for (unsigned i = 0; i < cycle->models.count; i++)
+      if (things_related(clipped, cycle->models.items[i])) return;
+    wrong = clip;
+  }
+  Finding *finding = wrong && cycle->models.count
+                         ? report_on(trace, out, guard_and(trace->guards, wrong->guard, step->guard), wrong->place,
+                                     "this step is never clipped: the clip before it is of another model")
+                         : NULL;
+  if (!finding) return;
+  finding->label = "no step uses these gradients";
+  finding->help = "clip the parameters of the optimizer that steps";
+  findings_note(out, finding, step->place, "the step");
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
     if (hazard->how == HOW_EMPTY) check_empty(trace, out, hazard);
+    if (hazard->how == HOW_UPDATE) check_update(trace, out, hazard);
   }
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];
+    if (!cycle->previous) check_other_model(trace, out, cycle);
     for (unsigned j = 0; cycle->previous && j < cycle->events.count; j++) {
       const Event *clip = cycle->events.items[j];
       if (clip->kind != EVENT_CLIP) continue;

@@ -78,7 +78,8 @@ static Guard reseeded_paths(Trace *trace, const Event *first, const Event *again
     // One statement may make the sampler of each phase, and we lose which of them trains.
     bool is_alike = other->subject == again->subject ||
                     (other->subject && place_same(other->subject->made_at, again->subject->made_at) &&
-                     event_same_site(other, again) && other->amount && !other->amount->is_constant);
+                     event_same_site(other, again) && other->amount && !other->amount->is_constant &&
+                     !guard_meets(trace->guards, other->guard, again->guard));
     if (is_alike && other->pass == again->pass && !repeats_an_order(trace, other, first->pass))
       reseeded = guard_or(trace->guards, reseeded, other->guard);
   }

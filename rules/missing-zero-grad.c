@@ -12,6 +12,26 @@ static const Event *backward_for_step(Trace *trace, const Cycle *cycle) {
   return NULL;
 }
 
+static bool is_ever_cleared(const Trace *trace, const Thing *model) {
+  EACH_EVENT(clear, trace, EVENT_CLEAR) {
+    if (!clear->subject || !clear->subject->constructed || thing_related(clear->subject, model) ||
+        place_same(clear->subject->made_at, model->made_at))
+      return true;
+  }
+  return false;
+}
+
+// One of the optimizer's models, if the program clears the others one by one and forgets it; else all of them.
+static Things forgotten_model(Trace *trace, const Cycle *cycle, const Event *backward) {
+  for (unsigned i = 0; i < cycle->models.count; i++) {
+    Things one = {cycle->models.items + i, 1, 1};
+    if (one.items[0]->constructed && !is_ever_cleared(trace, one.items[0]) &&
+        event_concerns(trace, backward, cycle->step->subject, one))
+      return one;
+  }
+  return cycle->models;
+}
+
 static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle) {
   const Event *backward = backward_for_step(trace, cycle);
   const Event *step = cycle->step;
@@ -24,6 +44,8 @@ static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle)
     cleared.paths = claim.paths;
     if (trace_ask(trace, cleared).happened == HAPPENED_YES) return;
     cleared.models = cycle_loss_models(trace, cycle);
+  } else if (cycle->models.count > 1) {
+    cleared.models = forgotten_model(trace, cycle, backward);
   }
   if (!claim_lacks(trace, &claim, cleared)) return;
   Finding *finding =
@@ -35,8 +57,8 @@ static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle)
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (clear->index > cycle->previous->index && clear->index < cycle->step->index)
       findings_note(out, finding, clear->place,
-                    clear_concerns(trace, clear, step->subject, cycle->models) ? "this clears them only on some passes"
-                                                                               : "this clears other gradients");
+                    clear_concerns(trace, clear, step->subject, cleared.models) ? "this clears them only on some passes"
+                                                                                : "this clears other gradients");
   }
   fix_missing_clear((Repair){trace, out, finding}, cycle, backward);
 }

@@ -8,7 +8,9 @@ static void check(Trace *trace, Findings *out) {
     Claim claim =
         claim_on(guard_and(trace->guards, sample->used_in_training, trace_trains_together(trace, sample->run)));
     claim.cause = trace->of_kind[EVENT_WORLD].count ? trace->of_kind[EVENT_WORLD].items[0]->place : sample->place;
-    if (claim.paths == GUARD_NEVER || trace_is_written_for_one_rank(trace)) continue;
+    if (claim.paths == GUARD_NEVER ||
+        (trace_is_written_for_one_rank(trace) && !count_is_several(trace_launch(trace).ranks)))
+      continue;
     Events seedings = trace_origins(trace, sample->origins, EVENT_SAMPLE, false);
     if (!seedings.count) continue;
     claim_lacks(trace, &claim, (Question){EFFECT_SEED, .after = seedings.items[0], .before = sample});

@@ -18,9 +18,14 @@ static const Event *stepping_call(const Trace *trace, const Event *step) {
   return NULL;
 }
 
-static bool is_ever_unscaled(const Trace *trace, const Event *step) {
+static bool is_ever_unscaled(Trace *trace, const Event *backward, const Event *step) {
   const Thing *optimizer = step->subject;
+  // The step for the passes that a loop leaves over has no share in what the loop's own steps do.
+  bool is_for_the_rest = backward->pass && backward->pass->outer == step->pass;
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    bool is_in_the_loop =
+        call->pass && backward->pass && place_same(call->pass->loop->place, backward->pass->loop->place);
+    if (is_for_the_rest && is_in_the_loop && guard_period(trace, call->guard)) continue;
     if (call->other && (thing_related(call->other, optimizer) || !call->other->constructed)) return true;
   }
   return false;
@@ -30,7 +35,7 @@ static void check_plain_step(Trace *trace, Findings *out, const Cycle *cycle, co
   const Event *scale = backward_scaling(trace, backward);
   // An engine that scales the loss also drives its optimizers.
   if (!scale || scale->other || !(scale->subject->constructed || cycle->models.count)) return;
-  if (is_ever_unscaled(trace, cycle->step) || trace->of_kind[EVENT_SCALE].count) return;
+  if (is_ever_unscaled(trace, backward, cycle->step) || trace->of_kind[EVENT_SCALE].count) return;
   Claim claim = claim_on(both(trace, scale, cycle->step));
   claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, scale->subject, .before = cycle->step});
   claim_lacks(trace, &claim,

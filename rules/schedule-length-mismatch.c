@@ -228,7 +228,26 @@ static void check_every_rank(Trace *trace, Findings *out, const Event *schedule,
   findings_note(out, finding, trace_parting(trace, advance, others), "the ranks part ways here");
 }
 
+static void check_advanced_by_engine(Trace *trace, Findings *out, const Event *by_engine) {
+  EACH_EVENT(own, trace, EVENT_ADVANCE) {
+    if (own->subject != by_engine->subject || own->how || !pass_within(by_engine->pass, own->pass) || !own->pass)
+      continue;
+    Claim claim = claim_on(guard_and(trace->guards, own->guard, by_engine->guard));
+    claim.cause = own->place;
+    Finding *finding = claim_report(trace, out, &claim, own->place,
+                                    "the schedule ends too early: the engine advances it with each step as well");
+    if (!finding) continue;
+    finding->label = "it advances a second time";
+    finding->help = "remove this call, or do not hand the schedule to the engine";
+    findings_note(out, finding, by_engine->place, "it advances here already");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(advance, trace, EVENT_ADVANCE) {
+    if (advance->how == HOW_ENGINE && !pass_is_later(advance->pass)) check_advanced_by_engine(trace, out, advance);
+  }
   EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
     const Event *step =
         schedule->how == HOW_CONSTANT && schedule->when == GUARD_ALWAYS ? NULL : schedule_step(trace, schedule);

@@ -8,6 +8,7 @@ typedef struct {
   const Event *eval;       // NULL where it is not, or we cannot tell
   const Event *validation; // the forward pass that `eval` was called for, or NULL
   Claim claim;
+  bool is_inherited; // `eval` is of the model that this one is a copy of
 } Cause;
 
 static bool is_put_in_train_mode(Trace *trace, const Thing *model) {
@@ -70,17 +71,33 @@ static bool undoes_own_eval(Trace *trace, const Event *train) {
   return false;
 }
 
-// Those of the paths on which this `train()` is for other ranks, and the `eval()` before it for all.
-static Guard ranks_left_in_eval_mode(Trace *trace, const Thing *model, const Event *train, Guard paths) {
+// The paths that a test of the validation's result, as for a new best, keeps from the `train()`.
+static Guard parted_by_a_result(Trace *trace, const Event *eval, const Event *train) {
+  Guards *guards = trace->guards;
+  for (unsigned i = 0; i < trace->branches.count; i++) {
+    const Branch *branch = &trace->branches.items[i];
+    if (branch->events <= eval->index || branch->events > train->index || branch->pass != train->pass ||
+        !train->statement || branch->scope != train->statement->scope ||
+        !(guard_depends(guards, branch->test) & DEPENDS_DATA))
+      continue;
+    Guard taken = guard_meets(guards, train->guard, branch->test) ? branch->test : guard_not(branch->test);
+    if (guard_implies(guards, train->guard, taken)) return guard_without(guards, branch->path, taken);
+  }
+  return GUARD_NEVER;
+}
+
+// Those of the paths on which the `eval()` before this `train()` stands: it is for other ranks, or other results.
+static Guard left_in_eval_mode(Trace *trace, const Thing *model, const Event *train, Guard paths) {
   Guard others = guard_and(trace->guards, paths, ranks_left_out(trace, train->guard, BY_RANK));
-  if (others == GUARD_NEVER) return GUARD_NEVER;
+  if (others == GUARD_NEVER && !(guard_depends(trace->guards, train->guard) & DEPENDS_DATA)) return GUARD_NEVER;
   ModeHistory history = mode_history(trace, model, train->index, train->run);
   if (!mode_history_next(&history)) return GUARD_NEVER;
   const Event *eval = history.event;
   bool is_for_all = history.whole && eval->when == GUARD_NEVER && eval->calls == train->calls &&
                     guard_implies(trace->guards, train->guard, eval->guard) &&
                     !(guard_depends(trace->guards, eval->guard) & DEPENDS_DIVERGES);
-  return is_for_all ? others : GUARD_NEVER;
+  if (!is_for_all || others != GUARD_NEVER) return is_for_all ? others : GUARD_NEVER;
+  return guard_and(trace->guards, paths, parted_by_a_result(trace, eval, train));
 }
 
 static Cause cause_before(Trace *trace, const Thing *model, const Event *until, Guard open) {
@@ -93,7 +110,7 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
     if (here == GUARD_NEVER) continue;
     if (latest.eval && !(event->pass && pass_within(latest.eval->pass, event->pass))) break;
     if (guard_meets(guards, here, event->when)) {
-      Guard others = ranks_left_in_eval_mode(trace, model, event, open);
+      Guard others = left_in_eval_mode(trace, model, event, open);
       if (others != GUARD_NEVER) {
         open = others;
         continue;
@@ -105,7 +122,8 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
       if (!latest.eval && begins_each_step(trace, event, until)) break;
       Cause cause = event->how == HOW_COPIED
                         ? cause_before(trace, event->other, event, here)
-                        : (Cause){event, validation_between(trace, event, until, here), claim_on(here)};
+                        : (Cause){event, validation_between(trace, event, until, here), claim_on(here), false};
+      cause.is_inherited = event->how == HOW_COPIED;
       claim_lacks(trace, &cause.claim, (Question){EFFECT_MODE, model, .after = event, .before = until, .paths = open});
       if (cause.validation || event->how) return latest.eval && !cause.validation ? latest : cause;
       bool is_right_before = event->calls == until->calls && event->pass != until->pass && spans(event, until);
@@ -225,9 +243,25 @@ static Finding *report_at_eval(Trace *trace, Findings *out, const Claim *claim, 
   return finding;
 }
 
+// A student that is made as a copy of its teacher has the teacher's mode.
+static void check_copy(Trace *trace, Findings *out, const Event *forward, Cause cause) {
+  if (forward->outer || forward->uses_mode != ANSWER_YES || is_put_in_train_mode(trace, forward->subject) ||
+      !guard_meets(trace->guards, cause.claim.paths, trace_optimised(trace, forward).surely))
+    return;
+  cause.claim.at_most = SEVERITY_WARNING;
+  Finding *finding = report(trace, out, &cause.claim, forward);
+  if (!finding) return;
+  finding->help = "call `train()` on it before the loop";
+  findings_note(out, finding, cause.eval->place, "the model that it is a copy of is put in eval mode here");
+}
+
 static void check_forward(Trace *trace, Findings *out, const Event *forward) {
   Guards *guards = trace->guards;
   Cause cause = cause_of(trace, forward);
+  if (cause.eval && cause.is_inherited && !cause.eval->how && !cause.validation) {
+    check_copy(trace, out, forward, cause);
+    return;
+  }
   if (!cause.eval || cause.eval->run != forward->run || is_between_tapes(trace, forward) ||
       comes_with_freezing(trace, cause.eval) || is_only_looked_at(trace, forward))
     return;
@@ -257,6 +291,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     fix_training_argument((Repair){trace, out, finding}, forward, true);
   } else if (loaded && surely_optimised && !is_put_in_train_mode(trace, forward->subject)) {
     if (runs_on_one_input(trace, forward)) cause.claim.at_most = SEVERITY_ADVICE;
+    for (const Event *whole = forward; whole; whole = whole->outer) cause.claim.cause = whole->entered_at;
     Finding *finding = report(trace, out, &cause.claim, forward);
     if (!finding) return;
     finding->help = "call `train()` on it before the loop";

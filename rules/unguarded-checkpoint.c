@@ -1,11 +1,9 @@
 #include "rules/claim.h"
 #include "rules/fixes.h"
 
-static bool may_be_own_file(const Trace *trace, const Event *save) {
+static bool path_depends_on(const Trace *trace, const Event *save, unsigned depends) {
   EACH_EVENT(other, trace, EVENT_SAVE) {
-    if (event_same_site(other, save) &&
-        (!other->amount || other->amount->depends & (DEPENDS_RANK | DEPENDS_UNSEEN | DEPENDS_ENTROPY)))
-      return true;
+    if (event_same_site(other, save) && (!other->amount || other->amount->depends & depends)) return true;
   }
   return false;
 }
@@ -51,12 +49,21 @@ static bool is_a_dump(Trace *trace, const Event *save) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(save, trace, EVENT_SAVE) {
-    if (save->how == HOW_SHARDED || may_be_own_file(trace, save) || is_a_dump(trace, save)) continue;
+    if (save->how == HOW_SHARDED || path_depends_on(trace, save, DEPENDS_RANK | DEPENDS_ENTROPY) ||
+        is_a_dump(trace, save))
+      continue;
     Guard training = trace_trains_together(trace, save->run);
     Guard guard = guard_and(trace->guards, save->guard, training);
     if (guard == GUARD_NEVER || trace->of_kind[EVENT_WORLD].items[0]->index > save->index) continue;
-    check_each_machine(trace, out, save, guard);
     Claim claim = claim_on(guard);
+    if (path_depends_on(trace, save, DEPENDS_UNSEEN)) {
+      // What no setting has a part in may well be a buffer in memory.
+      if (!(save->amount->depends & DEPENDS_CONFIG)) continue;
+      claim.at_most = SEVERITY_ADVICE;
+      claim_assume(trace, &claim, save->place, "assuming that this path is the same on all ranks");
+    } else {
+      check_each_machine(trace, out, save, guard);
+    }
     claim.needs_several_ranks = true;
     if (!claim_lacks(trace, &claim, (Question){EFFECT_RANK_TEST, .before = save, .paths = training})) continue;
     Finding *finding =

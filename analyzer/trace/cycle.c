@@ -23,9 +23,27 @@ bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Th
   return !owners.count;
 }
 
+// Two optimizers that step on one backward pass have each their own parameters.
+static bool step_side_by_side(const Trace *trace, const Thing *one, const Thing *other) {
+  if (!other || !other->constructed || thing_related(one, other)) return false;
+  const Event *last = NULL;
+  bool has_gradients = false;
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_BACKWARD || event->kind == EVENT_DRAW)
+      last = NULL, has_gradients = event->kind == EVENT_BACKWARD;
+    if (!has_gradients || event->kind != EVENT_STEP || (event->subject != one && event->subject != other)) continue;
+    if (last && last->subject != event->subject && last->guard == event->guard) return true;
+    last = event;
+  }
+  return false;
+}
+
 // Two optimizers may share parameters, and one that we cannot see may have any.
 bool clear_concerns(Trace *trace, const Event *clear, const Thing *optimizer, Things models) {
   if (clear->subject && !clear->subject->constructed) return true;
+  if (clear->subject && !clear->subject->is_network && step_side_by_side(trace, clear->subject, optimizer))
+    return false;
   Things cleared = clear->subject ? trace_optimizer_models(trace, clear->subject) : (Things){0};
   for (unsigned i = 0; i < cleared.count; i++)
     if (things_related(models, cleared.items[i])) return true;

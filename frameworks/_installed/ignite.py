@@ -74,7 +74,7 @@ class Engine:
     def run(self, data: rl.Value = None, max_epochs: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         self.state.dataloader = data
         self._fire("started")
-        for epoch in range(1 if max_epochs is None else max_epochs):
+        for epoch in range(1 if rl.known(max_epochs) and max_epochs is None else max_epochs):
             self.state.epoch = epoch + 1
             self._fire("epoch started")
             # Unseen code that got both the engine and the sampler may have added a handler that sets the epoch.
@@ -176,6 +176,11 @@ def get_local_rank() -> rl.Value:
 
 def barrier() -> None:
     rl.collective(None, how="barrier")
+
+
+all_reduce = _ranks.exchange("all_reduce")
+all_gather = _ranks.exchange("all_gather")
+broadcast = _ranks.exchange("broadcast")
 
 
 def auto_model(model: rl.Value, sync_bn: rl.Value = False, **kwargs: rl.Value) -> rl.Value:

@@ -31,6 +31,12 @@ def barrier(group: rl.Value = None) -> None:
     rl.collective(group, how="barrier")
 
 
+all_reduce = all_reduce_dict = _ranks.exchange("all_reduce")
+all_gather = all_gather_object = _ranks.exchange("all_gather")
+broadcast = broadcast_object_list = _ranks.exchange("broadcast")
+collect_results = _ranks.exchange("gather")
+
+
 def _is_dict(value: rl.Value) -> rl.Value:
     return rl.is_seen(value) and isinstance(value, dict)
 

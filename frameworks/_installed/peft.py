@@ -17,6 +17,13 @@ def _from_pretrained(model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl
     return get_peft_model(model)
 
 
+def set_peft_model_state_dict(
+    model: rl.Value, peft_model_state_dict: rl.Value, *args: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
+    rl.load(model, peft_model_state_dict)
+    return rl.derive(peft_model_state_dict)
+
+
 # No class of ours, so that `isinstance` leaves both answers open.
 PeftModel = rl.unseen()
 PeftModel.from_pretrained = _from_pretrained

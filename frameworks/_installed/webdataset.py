@@ -54,7 +54,7 @@ class DataPipeline(IterableDataset):
         elif isinstance(stage, _ByRank):
             self._is_split = True
         elif isinstance(stage, DataPipeline):
-            self._size, self._is_split = stage._size, stage._is_split
+            self._size, self._is_split, self._is_dealt = stage._size, stage._is_split, stage._is_dealt
         else:
             rl.unseen(stage)
 
@@ -73,8 +73,13 @@ class DataPipeline(IterableDataset):
         rl.unseen(args, kwargs)
         return self
 
-    shuffle = map = map_dict = map_tuple = decode = select = to_tuple = rename = slice = _with_a_stage
-    with_epoch = with_length = repeat = _with_a_stage
+    shuffle = map = map_dict = map_tuple = decode = select = to_tuple = rename = with_length = _with_a_stage
+
+    def with_epoch(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        self._is_dealt = False
+        return self
+
+    repeat = slice = with_epoch
 
     def _is_whole(self) -> rl.Value:
         return False
@@ -87,7 +92,7 @@ class DataPipeline(IterableDataset):
 
     def __iter__(self) -> rl.Value:
         self._describe(self)
-        for _ in range(rl.step_count(None)):
+        for _ in range(rl.step_count(rl.uneven(far=True) if self._is_dealt else None)):
             yield rl.draw(self)
 
     def __getattr__(self, name: str) -> rl.Value:
@@ -97,6 +102,8 @@ class DataPipeline(IterableDataset):
 class WebDataset(DataPipeline):
     def __init__(self, urls: rl.Value, *args: rl.Value, nodesplitter: rl.Value = None, **kwargs: rl.Value) -> None:
         self.append(nodesplitter)
+        resamples = kwargs.get("resampled", False)
+        self._is_dealt = self._is_split and not args and rl.known(resamples) and not resamples
 
 
 class WebLoader(DataPipeline):

@@ -18,8 +18,8 @@ _HARMLESS = (
     " clear data_parallel_rank data_parallel_shard_rank deepspeed_plugin device distributed_type"
     " end_training even_batches fp8_backend free_memory get_tracker gradient_state init_trackers"
     " is_fsdp2 is_last_process logging_dir mixed_precision native_amp optimizer_step_was_skipped"
-    " parallelism_config profile project_configuration project_dir register_for_checkpointing"
-    " register_load_state_pre_hook register_save_state_pre_hook save_iteration scaler set_trigger split_batches"
+    " parallelism_config profile project_configuration project_dir"
+    " register_save_state_pre_hook save_iteration scaler set_trigger split_batches"
     " step torch_device_mesh trackers use_distributed verify_device_map "
 )
 _ANY = rl.derive()
@@ -151,6 +151,8 @@ class Accelerator(PartialState):
         rl.state("precision", "as the launcher's configuration says" if is_unsaid else mixed_precision)
         self._has_unseen_model = False
         self._unseen_models: rl.Value = []
+        self._kept: rl.Value = ()  # for its checkpoints, each behind a function
+        self._has_load_hook = False
         self.sync_gradients: rl.Value = True
         self._drives_schedules = kwargs.get("step_scheduler_with_optimizer", True)
         self._back_end: rl.Value = None
@@ -172,7 +174,15 @@ class Accelerator(PartialState):
             rl.setting("gradient_accumulation_steps") if is_overruled else gradient_accumulation_steps
         )
 
+    def register_for_checkpointing(self, *objects: rl.Value) -> None:
+        self._kept = (*self._kept, lambda: objects)
+
+    def register_load_state_pre_hook(self, hook: rl.Value) -> rl.Value:
+        self._has_load_hook = True
+        return rl.derive()
+
     def _prepared(self, thing: rl.Value) -> rl.Value:
+        self.register_for_checkpointing(thing)
         # One wrapper for all the models that a setting may pick, since many wrappers would be merged into nothing.
         if rl.alternatives(thing) > 2 and rl.each(thing, _is_bare_model) is True:
             return self._wrapped(thing)
@@ -245,6 +255,7 @@ class Accelerator(PartialState):
         return dataloader
 
     def prepare_scheduler(self, scheduler: rl.Value) -> rl.Value:
+        self.register_for_checkpointing(scheduler)
         return self._prepared(scheduler) if rl.is_seen(scheduler) else scheduler
 
     def accumulate(self, *models: rl.Value) -> rl.Value:
@@ -333,8 +344,13 @@ class Accelerator(PartialState):
         return rl.derive()
 
     def load_state(self, *args: rl.Value, **kwargs: rl.Value) -> None:
-        rl.load(None)
-        rl.restore(None)
+        rl.load(None, rl.stored(), how="engine")
+        # DeepSpeed keeps a schedule of its own, and a hook may load anything.
+        keeps_more = self._has_load_hook or self._back_end == DistributedType.DEEPSPEED or rl.has_escaped(self)
+        rl.restore(None, how="" if keeps_more else "engine")
+        for objects in self._kept:
+            for thing in objects():
+                rl.restore(thing, how="engine")
 
     def __getattr__(self, name: str) -> rl.Value:
         return _unlisted.member(self, name, _HARMLESS)

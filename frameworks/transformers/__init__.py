@@ -1,5 +1,6 @@
 """Hugging Face's `transformers`: its models as far as `from_pretrained` goes, and its `Trainer`."""
 
+import _ranks
 import _types
 import _warmup
 import ranklint as rl
@@ -13,7 +14,7 @@ from .trainer import Seq2SeqTrainer, Seq2SeqTrainingArguments, Trainer, TrainerC
 
 AdamW = optim.AdamW
 set_seed = seed_everything
-optimization = integrations = deepspeed = _self
+optimization = integrations = deepspeed = trainer_callback = _self
 # These compute their rotary frequencies into a buffer that no checkpoint holds.
 _ROTARY = "Llama|Mistral|Mixtral|Qwen2|Qwen3|Gemma|Phi3|Olmo|GPTNeoX"
 
@@ -48,6 +49,8 @@ class PreTrainedModel(UnseenNetwork):
     def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         model = cls(rl.setting())
         rl.load(model, how="loaded")
+        placement = kwargs.get("device_map")
+        _ranks.picks_device(placement.get("") if rl.is_seen(placement) and isinstance(placement, dict) else None)
         _types.cast(model, kwargs.get("torch_dtype", kwargs.get("dtype")))
         rl.set_mode(model, when=False, how="loaded")
         return model

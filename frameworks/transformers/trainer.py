@@ -6,6 +6,7 @@ import ranklint as rl
 from accelerate import Accelerator
 from deepspeed import _gathers_to_save
 from torch import no_grad, optim
+from torch.nn.module import UnseenNetwork
 from torch.utils.data import DataLoader
 
 _SHARDS_WITH_ACCELERATE_SINCE = 430
@@ -52,7 +53,10 @@ Seq2SeqTrainingArguments = TrainingArguments
 
 
 class TrainerCallback:
-    pass
+    def _run_hooks(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        """How a `Trainer` would call it, where the file only defines it."""
+        rl.make_up_training()
+        Trainer(UnseenNetwork(), callbacks=[self]).train()
 
 
 class _State:
@@ -65,6 +69,9 @@ class _State:
 class _Control:
     """What a callback asks of the `Trainer`. Each rank has its own, and nothing compares them."""
 
+    def __init__(self, gathers_to_save: rl.Value) -> None:
+        self._gathers_to_save = gathers_to_save
+
     @property
     def should_training_stop(self) -> rl.Value:
         return rl.derive()
@@ -74,10 +81,24 @@ class _Control:
         if wish:
             rl.collective(None, how="request to the `Trainer`, which all ranks must make")
 
-    should_epoch_stop = should_evaluate = should_training_stop
+    should_epoch_stop = should_evaluate = should_log = should_training_stop
+
+    @property
+    def should_save(self) -> rl.Value:
+        return rl.derive()
+
+    @should_save.setter
+    def should_save(self, wish: rl.Value) -> None:
+        if self._gathers_to_save and wish:
+            rl.collective(None, how="request to the `Trainer` to save, which all ranks must make")
 
     def __getattr__(self, name: str) -> rl.Value:
         return rl.derive()
+
+
+def _made(callback: rl.Value) -> rl.Value:
+    is_class = rl.mentions(callback, "def on_") and not rl.is_closed(callback) and callable(callback)
+    return callback() if is_class else callback
 
 
 class Trainer:
@@ -108,7 +129,7 @@ class Trainer:
         self.accelerator = Accelerator()
         self.state = _State()
         self.compute_loss_func: rl.Value = kwargs.get("compute_loss_func")
-        self._callbacks = kwargs.get("callbacks") or []
+        self._callbacks = [_made(callback) for callback in kwargs.get("callbacks") or []]
         self._has_new_words = "processing_class" in list(kwargs) and not rl.has_unseen(kwargs["processing_class"])
         self._leaves_division = not self._is_at_least(_COUNTS_ITEMS_SINCE, "num_items_in_batch|kwargs")
         if self._leaves_division:
@@ -154,12 +175,13 @@ class Trainer:
         rl.state("validates", older if rl.known(older) else self._argument("eval_strategy", "no"))
 
     def add_callback(self, callback: rl.Value) -> None:
-        self._callbacks = [*self._callbacks, callback]
+        self._callbacks = [*self._callbacks, _made(callback)]
 
     def _tell(self, hook: rl.Value) -> None:
         for callback in self._callbacks:
             if rl.is_closed(callback) and hasattr(callback, hook):
-                getattr(callback, hook)(self.args, self.state, _Control(), model=self.model)
+                control = _Control(self._is_sharded())
+                getattr(callback, hook)(self.args, self.state, control, model=self.model, **rl.derive())
 
     def is_world_process_zero(self) -> rl.Value:
         return self.state.is_world_process_zero
@@ -293,12 +315,17 @@ class Trainer:
     predict = evaluate
     log = staticmethod(rl.show)
 
-    def save_model(self, output_dir: rl.Value = None, _internal_call: rl.Value = False) -> None:
+    def _nested_gather(self, tensors: rl.Value, name: rl.Value = None) -> rl.Value:
+        return self.accelerator.gather(tensors)
+
+    def _is_sharded(self) -> rl.Value:
         given = self.args._given if rl.is_seen(self.args) and isinstance(self.args, TrainingArguments) else {}
-        rl.state("saves", self.model)
         fsdp = given.get("fsdp")
-        is_sharded = (rl.known(fsdp) and fsdp) or _gathers_to_save(given.get("deepspeed"))
-        if is_sharded or rl.launched_with("ZERO_3"):
+        return (rl.known(fsdp) and bool(fsdp)) or _gathers_to_save(given.get("deepspeed"))
+
+    def save_model(self, output_dir: rl.Value = None, _internal_call: rl.Value = False) -> None:
+        rl.state("saves", self.model)
+        if self._is_sharded() or rl.launched_with("ZERO_3"):
             rl.collective(None, how="`save_model`, which gathers the shards")
 
     def __getattr__(self, name: str) -> rl.Value:

@@ -244,8 +244,9 @@ FOR_EACH_ALTERNATIVE(is_seen) { return value_bool(m, first->kind != VALUE_OPAQUE
 
 FOR_EACH_ALTERNATIVE(mentions) {
   Value *text = native_argument(m, arguments, 1, NULL);
-  if (first->kind == VALUE_FUNCTION && text->kind == VALUE_STRING)
-    return value_bool(m, function_mentions(m, first, text->text));
+  const Value *function = first->kind == VALUE_METHOD ? first->bound.function : first;
+  if (function->kind == VALUE_FUNCTION && text->kind == VALUE_STRING)
+    return value_bool(m, function_mentions(m, function, text->text));
   const Value *class_ = first->kind == VALUE_INSTANCE ? first->class_ : first;
   return value_bool(m,
                     class_->kind == VALUE_CLASS && text->kind == VALUE_STRING && class_mentions(m, class_, text->text));

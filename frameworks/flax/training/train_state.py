@@ -29,4 +29,4 @@ class TrainState:
 
     def apply_gradients(self, *, grads: rl.Value, **kwargs: rl.Value) -> rl.Value:
         _update(self.tx, grads)
-        return self
+        return self.replace(**kwargs)

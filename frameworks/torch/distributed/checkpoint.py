@@ -6,7 +6,15 @@ from ..nn.parallel import DistributedDataParallel
 from ..optim import Optimizer
 from . import checkpoint as _self
 
-state_dict = state_dict_saver = state_dict_loader = _self
+state_dict = state_dict_saver = state_dict_loader = stateful = filesystem = _self
+
+
+class Stateful:
+    pass
+
+
+def FileSystemWriter(path: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return path
 
 
 def _state_of(owner: rl.Value, kwargs: rl.Value) -> rl.Value:
@@ -36,6 +44,19 @@ def get_state_dict(model: rl.Value, optimizers: rl.Value, **kwargs: rl.Value) ->
 def set_model_state_dict(model: rl.Value, model_state_dict: rl.Value, **kwargs: rl.Value) -> rl.Value:
     rl.load(model, model_state_dict)
     return rl.derive()
+
+
+def set_optimizer_state_dict(
+    model: rl.Value, optimizers: rl.Value, optim_state_dict: rl.Value, **kwargs: rl.Value
+) -> None:
+    rl.restore(optimizers if rl.is_seen(optimizers) and isinstance(optimizers, Optimizer) else None)
+
+
+def set_state_dict(
+    model: rl.Value, optimizers: rl.Value, *, model_state_dict: rl.Value, optim_state_dict: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
+    set_optimizer_state_dict(model, optimizers, optim_state_dict)
+    return set_model_state_dict(model, model_state_dict)
 
 
 def save(

@@ -7,6 +7,7 @@ _BROADCASTING = (
     "mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "MSELoss", "L1Loss", "SmoothL1Loss", "HuberLoss",
 )  # fmt: skip
 _OTHER_LOSSES = ("cross_entropy", "binary_cross_entropy", "binary_cross_entropy_with_logits", "kl_div")
+_COMPUTED = rl.derive()
 
 
 def _check_operands(name: rl.Value, args: rl.Value, module: rl.Value = None) -> rl.Value:
@@ -40,6 +41,26 @@ def _sets_reduction(args: rl.Value) -> rl.Value:
         if rl.is_seen(argument) and isinstance(argument, (bool, str)):
             return True
     return False
+
+
+def _drops_in_every_mode(rate: rl.Value) -> None:
+    if rl.in_forward() and rate:
+        usual = rate if rl.known(rate) else rl.default_of(rate)
+        rl.hazard(None, when=bool(usual), how="dropout")
+
+
+def dropout(input: rl.Value, p: rl.Value = 0.5, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    if not args and "training" not in kwargs:
+        _drops_in_every_mode(p)
+    return _COMPUTED(input, p, *args, **kwargs)
+
+
+dropout1d = dropout2d = dropout3d = dropout
+
+
+def scaled_dot_product_attention(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    _drops_in_every_mode(args[4] if len(args) > 4 else kwargs.get("dropout_p"))
+    return _COMPUTED(*args, **kwargs)
 
 
 def __getattr__(name: str) -> rl.Value:

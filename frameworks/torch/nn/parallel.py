@@ -24,6 +24,12 @@ class DataParallel(Module):
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self.module(*args, **kwargs)
 
+    def train(self, mode: rl.Value = True) -> rl.Value:
+        rl.set_mode(self, when=mode)
+        if rl.mentions(self.module, "def train(") and isinstance(self.module, Module):
+            self.module.train(mode)
+        return self
+
     @property
     def training(self) -> rl.Value:
         return self.module.training

@@ -182,6 +182,13 @@ def _replays_its_draws(dataset: rl.Value, start_worker: rl.Value) -> rl.Value:
     return not is_indexed and rl.mentions(dataset, "random.") and not rl.mentions(dataset, "epoch|seed(")
 
 
+def _may_give_none(collate: rl.Value) -> rl.Value:
+    """As where it drops the samples that could not be read, and none is left."""
+    if not rl.is_function(collate):
+        return False
+    return rl.mentions(collate, "return None|else: None") and not rl.mentions(collate, "None,|None for")
+
+
 def _is_whole(dataset: rl.Value) -> rl.Value:
     return _is_a(dataset, Dataset) and dataset._is_whole()
 
@@ -287,7 +294,7 @@ class BatchSampler(Sampler):
 
 
 class DataLoader:
-    _replays = False
+    _replays = _may_give_none = False
     _engine: rl.Value = None  # that ends an accumulation with the last batch
 
     def __init__(
@@ -304,9 +311,8 @@ class DataLoader:
         self.sampler = Sampler() if sampler is None else sampler
         self.batch_size = batch_size
         self.batch_sampler = BatchSampler(self.sampler, batch_size) if batch_sampler is None else batch_sampler
-        is_plain = (
-            rl.known(batch_sampler) and batch_sampler is None and not (rl.known(batch_size) and batch_size is None)
-        )
+        is_batched = not (rl.known(batch_size) and batch_size is None) or _is_a(dataset, IterableDataset)
+        is_plain = rl.known(batch_sampler) and batch_sampler is None and is_batched
         self._steps = rl.step_count(_batches_in(dataset, batch_size, sampler) if is_plain else None)
         self._draws_at_random = _is_own(dataset) and _ignores_index(dataset)
         workers = args[0] if args else kwargs.get("num_workers", 0)
@@ -317,6 +323,7 @@ class DataLoader:
         if _is_a(dataset, Dataset):
             dataset._describe(self)
         self._generator = kwargs.get("generator")
+        self._may_give_none = _may_give_none(kwargs.get("collate_fn"))
         persists = kwargs.get("persistent_workers", False)
         self._keeps_workers = rl.known(persists) and persists is True
         if "worker_init_fn" in list(kwargs) and rl.known(persists) and not persists:
@@ -378,7 +385,7 @@ class DataLoader:
             batch = rl.draw(self, amount=size)
             if _is_a(self.dataset, Dataset):
                 self.dataset._shape(batch)
-            yield batch
+            yield None if self._may_give_none and len(batch) == 0 else batch
         if self._engine is not None:
             self._engine().sync_gradients = True
 
