@@ -71,7 +71,7 @@ static const Event *end_of_set_up(Trace *trace, const Resumption *run) {
 
 static void report(Trace *trace, Findings *out, const Resumption *run, const Event *made, const Thing *state,
                    Severity at_most, const char *harm) {
-  if (is_restored(trace, state, made->kind == EVENT_SCHEDULE)) return;
+  if (is_restored(trace, state, made->kind == EVENT_SCHEDULE || thing_named(state, NAMES_AVERAGE))) return;
   Claim claim = {
       .paths = guard_and(trace->guards, run->paths, made->guard), .at_most = at_most, .cause = run->load->place};
   if (made->kind == EVENT_ADVANCE)
@@ -186,7 +186,8 @@ static void check_averages(Trace *trace, Findings *out, const Resumption *run) {
   for (unsigned i = 0; i < trace->events.count; i++) {
     const Event *use = trace->events.items[i];
     if ((use->kind != EVENT_STORE && use->kind != EVENT_PARAMETERS) || !thing_named(use->subject, NAMES_AVERAGE) ||
-        thing_related(use->subject, run->load->subject) || use->subject->id > run->resume->subject->id)
+        (run->load->subject && thing_related(use->subject, run->load->subject)) ||
+        use->subject->id > run->resume->subject->id)
       continue;
     if (use->kind == EVENT_STORE || is_first_used_in_training(trace, run, use))
       report(trace, out, run, use, use->subject, SEVERITY_WARNING,

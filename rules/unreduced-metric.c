@@ -117,10 +117,33 @@ static void check_best(Trace *trace, Findings *out, const Event *save) {
   }
 }
 
+// As where a policy's divergence raises and lowers the rate.
+static void check_rate(Trace *trace, Findings *out, const Event *rate) {
+  Guard others = ranks_left_out(trace, rate->guard, BY_DATA);
+  if (others == GUARD_NEVER || guard_depends(trace->guards, rate->guard) & (DEPENDS_RANK | DEPENDS_FINITE)) return;
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->index < rate->index || step->subject != rate->subject) continue;
+    if (guard_depends(trace->guards, step->guard) & DEPENDS_DIVERGES) return;
+    Claim claim = claim_on(guard_and(trace->guards, rate->guard, trace_trains_together(trace, rate->run)));
+    claim.needs_several_ranks = true;
+    claim.cause = step->place;
+    Finding *finding = claim_report(trace, out, &claim, step->place,
+                                    "each rank's own numbers set its learning rate, so the replicas drift apart");
+    if (!finding) return;
+    finding->label = "the rate differs from rank to rank here";
+    finding->help = "average the metric over ranks first";
+    findings_note(out, finding, trace_parting(trace, rate, others), "this comes from one rank's shard");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   unsigned earlier = out->list.count;
   EACH_EVENT(steer, trace, EVENT_STEER) {
     if (steer->how != HOW_OUTPUT) check_schedule(trace, out, steer);
+  }
+  EACH_EVENT(rate, trace, EVENT_RATE) {
+    if (guard_depends(trace->guards, rate->guard) & DEPENDS_DIVERGES) check_rate(trace, out, rate);
   }
   // A metric that steers training is the more pressing, and has the same repair.
   bool steers = out->list.count != earlier;

@@ -127,6 +127,35 @@ static const Entry *last_entry_of(const Ledger *ledger) {
   return ledger->terms[0].last;
 }
 
+// As in `loss + penalty / passes`.
+static void check_terms(Trace *trace, Findings *out, const Event *backward, const Thing *passes) {
+  const Entry *division = NULL;
+  const Term *divided = NULL;
+  for (unsigned i = 0; i < backward->ledger->count; i++)
+    for (const Entry *entry = backward->ledger->terms[i].last; entry; entry = entry->previous)
+      if (entry->kind == ENTRY_DIVIDE && entry->amount == passes && !backward->ledger->terms[i].detached)
+        division = entry, divided = &backward->ledger->terms[i];
+  for (unsigned i = 0; division && i < backward->ledger->count; i++) {
+    const Term *term = &backward->ledger->terms[i];
+    Factor factor = factor_of(term, NULL);
+    if (term->detached || !factor.is_mean || !factor.reduction || !is_undivided(term, passes, false) ||
+        !factor_of(divided, NULL).reduction ||
+        place_same(factor.reduction->place, factor_of(divided, NULL).reduction->place) ||
+        !guard_implies(trace->guards, guard_and(trace->guards, term->guard, backward->guard), divided->guard) ||
+        !guard_implies(trace->guards, guard_and(trace->guards, divided->guard, backward->guard), term->guard))
+      continue;
+    Claim claim = claim_on(guard_and(trace->guards, term->guard, backward->guard));
+    claim.cause = backward->place;
+    Finding *finding = claim_report(trace, out, &claim, backward->place,
+                                    "one term of this loss weighs A times too much, for A accumulated passes");
+    if (!finding) continue;
+    finding->label = "only a part of it is divided by the number of passes";
+    finding->help = "divide the sum of all the terms";
+    findings_note(out, finding, factor.reduction->place, "this term is not divided");
+    findings_note(out, finding, division->place, "this one is");
+  }
+}
+
 static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   // Whoever divides the loss of each piece of a batch afterwards meant the pieces to be averaged.
@@ -135,6 +164,7 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
       !pass_within(cycle->step->pass, backward->pass))
     accumulation = (Accumulation){backward->amount, backward->pass};
   bool by_engine = place_same(backward->place, cycle->step->place);
+  if (accumulation.passes && backward->ledger) check_terms(trace, out, backward, accumulation.passes);
   if (!accumulation.pass || !sums_means(trace, backward, accumulation, by_engine) ||
       is_divided_on_other_paths(trace, backward, accumulation.passes) || is_made_up_for(trace, cycle, accumulation) ||
       is_cleared_before_step(trace, cycle, backward) || is_for_another_step(trace, cycle, backward))

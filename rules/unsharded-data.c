@@ -101,6 +101,8 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   Claim claim = {
       .paths = guard, .at_most = is_unseeded ? SEVERITY_ADVICE : SEVERITY_WARNING, .needs_several_ranks = true};
   claim.cause = sweep->subject->made_at;
+  if (sweep->depends & DEPENDS_UNSEEN)
+    claim_assume(trace, &claim, claim.cause, "assuming that every rank has all of this data set");
   claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, sweep->subject, .before = sweep, .paths = sweep->guard});
   if (is_unseeded) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = sweep, .paths = GUARD_ALWAYS});
   Finding *finding =

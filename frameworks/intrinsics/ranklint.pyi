@@ -61,13 +61,14 @@ steer: _Event  # "stop" for when to stop, "best" for which checkpoint to keep, "
 save: _Event  # "sharded" where each rank writes its part into that folder
 tape: _Event  # "start", "stop", "ask"
 # "autocast"; "scale" for a step in float16 with no loss scale; "empty" for a clip of no parameters; "flat" for a loss
-# scaler that does not ask the other shards; "skipped" for a loader that was not given the sampler `other`; "update" for a
-# clip of an optimizer's update; "dropout" for one that is on in every mode.
+# scaler that does not ask the other shards; "skipped" for a loader that was not given the sampler `other`;
+# "update" for a clip of an optimizer's update; "dropout" for one that is on in every mode.
 hazard: _Event
 disband: _Event
 escape: _Event  # with no subject: "anything", "gradients"
 schedule: _Event  # its shape; "constant", "cyclic", "plateau" and "exponential" have no length
-# "set" where it is told its position; "in all" where `amount` counts those of the whole run; "engine" in an engine's step.
+# "set" where it is told its position; "in all" where `amount` counts those of the whole run;
+# "engine" in an engine's step.
 advance: _Event
 store: _Event  # "sharded" where the state is this rank's shards
 restore: _Event  # "engine" where it covers no schedule but those that have an event of their own

@@ -193,6 +193,13 @@ def _is_whole(dataset: rl.Value) -> rl.Value:
     return _is_a(dataset, Dataset) and dataset._is_whole()
 
 
+def _may_be_whole(dataset: rl.Value) -> rl.Value:
+    """It is out of sight, was told no rank, and the program has made no sampler for several ranks on any path."""
+    if rl.alternatives(_Latest.samplers) > 1 or _Latest.samplers:
+        return False
+    return not rl.is_seen(dataset) and not rl.has_rank(dataset) and not rl.has_world_size(dataset)
+
+
 class Sampler:
     def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         pass
@@ -351,10 +358,10 @@ class DataLoader:
         while True:
             yield from self
 
-    def _sweep(self) -> None:
+    def _sweep(self, doubt: rl.Value = None) -> None:
         generator = default_generator if self._generator is None else self._generator
         if self._shuffles or rl.mentions(self.dataset, "rand"):
-            rl.sweep(self, amount=generator._source, how="shuffled")
+            rl.sweep(self, doubt, amount=generator._source, how="shuffled")
         else:
             rl.sweep(self)
 
@@ -377,6 +384,8 @@ class DataLoader:
             rl.sweep(self, amount=_generator_of(self.dataset)._source, how="other")
         elif self._takes_all and _is_whole(self.dataset):
             self._sweep()
+        elif self._takes_all and self._shuffles is True and _may_be_whole(self.dataset):
+            self._sweep(rl.unseen())
         elif self._is_common and _is_whole(self.dataset):
             rl.sweep(self, other=self.sampler)
         if self._takes_all and _is_a(forgotten := _forgotten_sampler(self.dataset), DistributedSampler):
