@@ -79,6 +79,9 @@ class Opaque:
             rl.freeze(None, self, when=not value)
         if name == "last_epoch":
             rl.restore(self)
+        if name == "p" and rl.known(value) and value == 0:
+            # With no dropout left, its mode may not matter any more.
+            rl.set_mode(self, when=rl.setting(), how="unknown")
         if name == "training":
             rl.set_mode(self, when=value)
         if name in ("grad", "_grad") or (name == "data" and rl.has_gradients(self)):
@@ -138,6 +141,11 @@ class Opaque:
         return rl.reshaped(self, sizes)
 
     reshape = view
+
+    def view_as(self: rl.Value, other: rl.Value) -> rl.Value:
+        return rl.reshaped(self, None) if rl.has_gradients(self) else rl.derive(self, other)
+
+    reshape_as = view_as
 
     def flatten(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.reshaped(self, None if args or kwargs else -1)

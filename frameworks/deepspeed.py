@@ -46,6 +46,19 @@ class _Zero:
 zero = _Zero()
 
 
+class _Utilities:
+    @staticmethod
+    def RepeatingLoader(loader: rl.Value) -> rl.Value:
+        while True:
+            yield from loader
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.unseen()
+
+
+utils = _Utilities()
+
+
 class DeepSpeedEngine(DataParallel):
     _schedule: rl.Value = None  # behind a function
 

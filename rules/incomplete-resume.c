@@ -124,6 +124,18 @@ static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) 
   }
 }
 
+// One model may have two, as Muon for its matrices and Adam for the rest.
+static void check_other_optimizers(Trace *trace, Findings *out, Resumption run) {
+  const Event *first = run.step;
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->index <= first->index || step->pass != first->pass || step->guard != first->guard || !step->how ||
+        !run.load->subject || !things_related(trace_optimizer_models(trace, step->subject), run.load->subject))
+      continue;
+    run.step = step;
+    if (step->subject != first->subject) check_optimizer(trace, out, &run);
+  }
+}
+
 // A schedule that is told its position, or is advanced to it before training, needs no state.
 static bool counts_by_itself(const Trace *trace, const Thing *schedule, const Pass *made_in, const Event *step) {
   const Pass *outermost = step->pass;
@@ -192,6 +204,23 @@ static void check_averages(Trace *trace, Findings *out, const Resumption *run) {
     if (use->kind == EVENT_STORE || is_first_used_in_training(trace, run, use))
       report(trace, out, run, use, use->subject, SEVERITY_WARNING,
              "a resumed run starts its moving average again, from weights that were never trained");
+  }
+}
+
+// As a critic, or a teacher that follows its student.
+static void check_other_networks(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(store, trace, EVENT_STORE) {
+    const Thing *network = store->subject;
+    if (!network || !network->is_network || !network->constructed || !store->pass || !run->load->subject ||
+        network->id > run->resume->subject->id || thing_named(network, NAMES_AVERAGE))
+      continue;
+    bool is_loaded = false, changes = false;
+    EACH_EVENT(load, trace, EVENT_LOAD) is_loaded |= !load->subject || thing_related(load->subject, network);
+    EACH_EVENT(use, trace, EVENT_PARAMETERS)
+    changes |= use->subject == network && use->pass == run->step->pass && use->statement != store->statement;
+    if (!is_loaded && (changes || trace_step_of(trace, network, run->load)))
+      report(trace, out, run, store, network, SEVERITY_WARNING,
+             "a resumed run starts a network that it saves from weights that were never trained");
   }
 }
 
@@ -395,10 +424,12 @@ static void check(Trace *trace, Findings *out) {
       if (!goes_on && !is_saved_with_the_step(trace, step)) continue;
       Resumption run = {load, resume, step, guard_and(trace->guards, load->guard, resume->guard)};
       check_optimizer(trace, out, &run);
+      check_other_optimizers(trace, out, run);
       if (!goes_on) continue;
       check_schedules(trace, out, &run, false);
       check_unseen_schedules(trace, out, &run);
       check_averages(trace, out, &run);
+      check_other_networks(trace, out, &run);
       check_scaler(trace, out, &run);
       check_data(trace, out, &run);
     }

@@ -141,6 +141,36 @@ static bool check_repeat(Trace *trace, Findings *out, const Event *first, const 
   return true;
 }
 
+// A step that is left out for NaN after `unscale_` needs its update all the same.
+static void check_skipped_update(Trace *trace, Findings *out, const Event *unscale) {
+  Guards *guards = trace->guards;
+  Guard updated = GUARD_NEVER;
+  const Event *last = NULL;
+  EACH_EVENT(update, trace, EVENT_LOSS_SCALE) {
+    if (!is_call(update, HOW_UPDATE) || update->index < unscale->index || update->pass != unscale->pass) continue;
+    updated = guard_or(guards, updated, update->guard);
+    last = update;
+  }
+  Guard finite =
+      last ? guard_keep(guards, guard_simplify(guards, updated, unscale->guard), DEPENDS_FINITE) : GUARD_ALWAYS;
+  EACH_EVENT(again, trace, EVENT_LOSS_SCALE) {
+    if (finite == GUARD_ALWAYS || again->index < last->index || !event_same_site(again, unscale) ||
+        again->subject != unscale->subject)
+      continue;
+    Claim claim = {.paths = guard_without(guards, both(trace, unscale, again), finite), .at_most = SEVERITY_WARNING};
+    claim.cause = trace_test_before(trace, last, DEPENDS_FINITE);
+    claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, unscale->subject, .after = unscale, .before = again});
+    Finding *finding =
+        claim_report(trace, out, &claim, claim.cause,
+                     "the step after an overflow fails: the scaler was not updated when this one was skipped");
+    if (!finding) return;
+    finding->label = "this skips `scaler.update()` as well";
+    finding->help = "call `scaler.update()` where the step is skipped too";
+    findings_note(out, finding, unscale->place, "they are unscaled here");
+    return;
+  }
+}
+
 static void check_made_anew(Trace *trace, Findings *out, const Cycle *cycle) {
   const Event *call = stepping_call(trace, cycle->step);
   const Event *earlier = cycle->previous ? stepping_call(trace, cycle->previous) : NULL;
@@ -199,6 +229,9 @@ static void check(Trace *trace, Findings *out) {
     if (hazard->how == HOW_FLAT && hazard->subject) check_own_shards(trace, out, hazard);
   }
   if (!trace->of_kind[EVENT_LOSS_SCALE].count) return;
+  EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    if (is_call(call, HOW_UNSCALE) && call->pass && !pass_is_later(call->pass)) check_skipped_update(trace, out, call);
+  }
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) {
     check_cycle(trace, out, &cycles->list.items[i]);

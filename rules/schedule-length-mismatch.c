@@ -19,7 +19,12 @@ static const Thing *steps_around(const Event *step) {
 static const Thing *passes_before(Trace *trace, const Event *step) {
   for (unsigned i = trace->of_kind[EVENT_BACKWARD].count; i--;) {
     const Event *backward = trace->of_kind[EVENT_BACKWARD].items[i];
-    if (backward->index < step->index) return accumulation_of(trace, backward, step).passes;
+    if (backward->index > step->index) continue;
+    const Thing *passes = accumulation_of(trace, backward, step).passes;
+    // An engine that runs the loop shows them only in its division.
+    const Entry *division =
+        backward->ledger && backward->ledger->count ? factor_of(&backward->ledger->terms[0], NULL).accumulation : NULL;
+    return passes || !division ? passes : division->amount;
   }
   return NULL;
 }

@@ -150,7 +150,12 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(log, trace, EVENT_STEER) {
     if (log->how == HOW_OUTPUT && !steers) check_logged(trace, out, log);
   }
+  earlier = out->list.count;
   EACH_EVENT(save, trace, EVENT_SAVE) check_best(trace, out, save);
+  // An engine may write the file, or the state may be kept for later.
+  EACH_EVENT(store, trace, EVENT_STORE) {
+    if (out->list.count == earlier) check_best(trace, out, store);
+  }
   for (unsigned i = 0; i < trace->branches.count; i++)
     if (trace->branches.items[i].leaves_loop && trace->branches.items[i].pass)
       check_stop(trace, out, &trace->branches.items[i]);

@@ -124,7 +124,8 @@ static unsigned restored(Study *study) {
   bool doubt = false;
   EACH_EVENT(restore, study->trace, EVENT_RESTORE) {
     // A schedule that is made with unknown arguments may only have been told where to start.
-    if (counts(study, restore) && !restore->how && !is_told_in_detail(study->trace, restore) &&
+    bool is_plain = !restore->how || (restore->how == HOW_ENGINE && !restore->subject);
+    if (counts(study, restore) && is_plain && !is_told_in_detail(study->trace, restore) &&
         !(restore->subject && place_same(restore->place, restore->subject->made_at)))
       kinds |= kind_of(study, restore->subject);
   }

@@ -184,7 +184,7 @@ Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *s
     if (ever_steps_in(trace, loop, step)) break;
     // Any other loop may go over tasks, views or losses, which are meant to add up.
     if (conventions_in(loop->node) & (NAMES_ACCUMULATION | NAMES_MICRO_BATCH) ||
-        (loop->counted && draws_within(trace, backward, pass)))
+        (loop->counted && (thing_named(loop->count, NAMES_ACCUMULATION) || draws_within(trace, backward, pass))))
       return (Accumulation){loop->count, pass};
   }
   return (Accumulation){0};

@@ -51,6 +51,18 @@ static bool lies_within_call(const Event *event, const CallSite *call) {
   return around == call;
 }
 
+// Of a loop that we ran only once, as one that generates tokens: the call with which the others begin its next pass.
+static const Event *call_of_next_pass(Trace *trace, const Exit *exit, Guard others) {
+  const Event *first = NULL;
+  EACH_EVENT(call, trace, EVENT_COLLECTIVE) {
+    if (!call->pass || call->pass->loop != exit->pass->loop) continue;
+    if (call->pass != exit->pass || call->index >= exit->events) return NULL;
+    if (!first && !call->subject && call->how != HOW_BUFFERS && guard_meets(trace->guards, call->guard, others))
+      first = call;
+  }
+  return first;
+}
+
 const Event *call_missed_after(Trace *trace, const Exit *exit) {
   Guards *guards = trace->guards;
   if (!exit->pass) return NULL;
@@ -61,6 +73,9 @@ const Event *call_missed_after(Trace *trace, const Exit *exit) {
   if (!by || (by == BY_RANK && !changes)) return NULL;
   Guard others = guard_and(guards, guard_forget(guards, exit->guard, DEPENDS_DIVERGES), ranks_left_out(trace, own, by));
   Guard leavers = guard_and(guards, exit->before, guard_keep(guards, exit->guard, BY_RANK));
+  const Event *next =
+      exit->is_break && !exit->pass->number && by == BY_DATA ? call_of_next_pass(trace, exit, others) : NULL;
+  if (next) return says_goodbye(trace, exit, others) ? NULL : next;
   for (unsigned i = exit->events; i < trace->events.count && trace->events.items[i]->run == exit->run; i++) {
     const Event *event = trace->events.items[i];
     if ((event->kind != EVENT_COLLECTIVE && event->kind != EVENT_BACKWARD) ||
@@ -70,6 +85,21 @@ const Event *call_missed_after(Trace *trace, const Exit *exit) {
     bool is_missed = lies_within_call(event, exit->calls) && !guard_meets(guards, event->guard, exit->guard) &&
                      guard_meets(guards, event->guard, leavers);
     return is_missed && !says_goodbye(trace, exit, others) ? event : NULL;
+  }
+  return NULL;
+}
+
+// The backward pass after the `try`, for a forward pass in it, where the handler goes on with the next batch.
+static const Event *backward_after(Trace *trace, const Handler *handler) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->index < handler->end || backward->pass != handler->pass || !handler->pass) continue;
+    Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+    bool is_tried =
+        forwards.count && forwards.items[0]->index >= handler->first && forwards.items[0]->index < handler->last;
+    return is_tried && !guard_meets(trace->guards, backward->guard, handler->caught) &&
+                   waits_for_all_ranks(trace, backward)
+               ? backward
+               : NULL;
   }
   return NULL;
 }
@@ -91,7 +121,7 @@ const Event *call_missed_in(Trace *trace, const Handler *handler) {
     bool may_answer = event->kind == EVENT_BACKWARD || event->kind == EVENT_COLLECTIVE || event->kind == EVENT_ESCAPE;
     if (may_answer && guard_meets(trace->guards, event->guard, handler->caught)) return NULL;
   }
-  return trains ? missed : NULL;
+  return trains ? missed : backward_after(trace, handler);
 }
 
 // The other branch may hold the same call.

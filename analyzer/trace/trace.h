@@ -215,6 +215,7 @@ typedef struct {
   unsigned events, run; // how many events had happened
   const Pass *pass;
   const CallSite *calls;
+  bool is_break;
 } Exit;
 
 // A handler in the user's `try` statement, after which the program goes on.

@@ -57,8 +57,6 @@ class _Stream(_Whole, data.IterableDataset):
 
     def _as_part(self, part: rl.Value) -> rl.Value:
         """A rank's part keeps the order of the whole."""
-        if self._seed is None:
-            return part
         stream = _Stream()
         stream._seed = self._seed
         stream._is_dealt = True

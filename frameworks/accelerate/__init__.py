@@ -85,6 +85,7 @@ class _State:
     def __init__(self) -> None:
         self._deepspeed = _LaunchedDeepSpeed()
         self._has_deepspeed = rl.setting()
+        self.num_processes = rl.world_size()
 
     @property
     def deepspeed_plugin(self) -> rl.Value:
@@ -156,7 +157,7 @@ class Accelerator(PartialState):
         self.sync_gradients: rl.Value = True
         self._drives_schedules = kwargs.get("step_scheduler_with_optimizer", True)
         self._back_end: rl.Value = None
-        self._flattens = False
+        self._flattens = self._gathers_to_save = False
         if _is_a(kwargs.get("fsdp_plugin"), FullyShardedDataParallelPlugin):
             given = kwargs["fsdp_plugin"]._given
             version = given.get("fsdp_version")
@@ -164,6 +165,8 @@ class Accelerator(PartialState):
             self._back_end = self.distributed_type = DistributedType.FSDP
         elif _is_a(kwargs.get("deepspeed_plugin"), DeepSpeedPlugin):
             self._back_end = self.distributed_type = DistributedType.DEEPSPEED
+            stage = kwargs["deepspeed_plugin"]._given.get("zero_stage")
+            self._gathers_to_save = rl.known(stage) and stage == 3
         project: rl.Value = kwargs.get("project_config")
         names = _is_a(project, utils.ProjectConfiguration) and project._given.get("automatic_checkpoint_naming")
         self._names_checkpoints = rl.known(names) and names
@@ -324,7 +327,7 @@ class Accelerator(PartialState):
         return rl.launched_with(back_end) if self._back_end is None else self._back_end == back_end
 
     def get_state_dict(self, model: rl.Value, unwrap: rl.Value = True) -> rl.Value:
-        if self._runs_on(DistributedType.FSDP) or rl.launched_with("ZERO_3"):
+        if self._gathers_to_save or self._runs_on(DistributedType.FSDP) or rl.launched_with("ZERO_3"):
             rl.collective(None, how="call, which gathers the shards")
         return rl.derive()
 

@@ -7,7 +7,8 @@ from _seeds import seed_everything
 from accelerate import _Prepared
 from torch import amp
 from torch.nn import Module
-from torch.utils.data import _shard_for_engine
+from torch.nn.utils import _clip
+from torch.utils.data import _lacks_distributed_sampler, _shard_for_engine
 
 from . import fabric as _self
 
@@ -110,7 +111,10 @@ class Fabric(_Ranks):
         self, *dataloaders: rl.Value, use_distributed_sampler: rl.Value = True, move_to_device: rl.Value = True
     ) -> rl.Value:
         for loader in dataloaders:
-            _shard_for_engine(loader, self, use_distributed_sampler and self._is_distributed)
+            shards = use_distributed_sampler and self._is_distributed
+            _shard_for_engine(loader, self, shards)
+            if shards and _lacks_distributed_sampler(loader):
+                loader._steps = rl.step_count(loader._steps / rl.world_size())
         return dataloaders[0] if len(dataloaders) == 1 else dataloaders
 
     def backward(self, tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
@@ -120,9 +124,11 @@ class Fabric(_Ranks):
             tensor = rl.mark(rl.own_copy(tensor), rl.loss_scale(self, other=self, how="scale"))
         rl.backward(None, rl.opaque_output(tensor) if args else tensor, how="accumulates")
 
-    def clip_gradients(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        rl.state("clip", kwargs.get("max_norm"))
+    def clip_gradients(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.loss_scale(self, how="update")
+        if "max_norm" in kwargs:
+            return _clip(module.parameters(), kwargs["max_norm"], self)
+        rl.state("clip", None)
         return rl.derive()
 
     def autocast(self) -> rl.Value:

@@ -255,11 +255,19 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
   return (*known)->truth;
 }
 
+// As `torch.float16`, which a model gives as a symbol with that name.
+static bool is_float_type(const Value *value) {
+  Name name = value->thing.label;
+  return value->kind == VALUE_OPAQUE && value->harmless && !value->thing.depends &&
+         (name == name_of("float16") || name == name_of("bfloat16") || name == name_of("float32"));
+}
+
 static Guard equality(Machine *m, Value *a, Value *b, int variant) {
   if (a->kind == VALUE_CHOICE) return over_alternatives(m, a, equality, b, variant);
   if (b->kind == VALUE_CHOICE) return over_alternatives(m, b, equality, a, variant);
   if (a->kind == VALUE_ABSENT || b->kind == VALUE_ABSENT) return guard_atom(m->guards, DEPENDS_UNSEEN);
   if (a == b) return GUARD_ALWAYS;
+  if (is_float_type(a) && is_float_type(b)) return a->thing.label == b->thing.label;
   if (b->kind == VALUE_OPAQUE && (a->kind != VALUE_OPAQUE || b->thing.id < a->thing.id))
     return equality(m, b, a, variant);
   // We ask about groups of several ranks, so the last stands for any one that is not the first.

@@ -78,7 +78,8 @@ static void note_exit(Machine *m, const Node *node) {
                .events = m->trace->events.count,
                .run = m->run,
                .pass = m->pass,
-               .calls = m->frame->calls};
+               .calls = m->frame->calls,
+               .is_break = node->kind == NODE_BREAK};
   PUSH(m->arena, m->trace->exits, exit);
 }
 

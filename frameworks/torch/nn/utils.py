@@ -1,3 +1,5 @@
+import itertools
+
 import ranklint as rl
 
 from . import utils as _self
@@ -7,10 +9,15 @@ weight_norm = spectral_norm = rl.first
 parameters_to_vector = rl.gather
 
 
+def _use_up(parameters: rl.Value) -> rl.Value:
+    is_chain = rl.is_closed(parameters) and type(parameters) is itertools.chain
+    return rl.use_up(parameters._iterables[0] if is_chain and parameters._iterables else parameters)
+
+
 def _clip(parameters: rl.Value, limit: rl.Value, engine: rl.Value = None, how: rl.Value = "") -> rl.Value:
     # With no limit, the call only measures the norm.
     is_measurement = limit > 1e6 if rl.known(limit) else rl.follows(limit, "unlimited")
-    if rl.use_up(parameters) and not is_measurement:
+    if _use_up(parameters) and not is_measurement:
         rl.hazard(None, how="empty")
     if not is_measurement:
         rl.clip(engine, (parameters, limit), amount=limit, how=how)

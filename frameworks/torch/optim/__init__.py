@@ -79,7 +79,7 @@ class Rprop(_Builtin):
     _usual_rate = 0.01
 
 
-class Muon(_Builtin):
+class Muon(_Adaptive):
     pass
 
 

@@ -1,5 +1,7 @@
 import ranklint as rl
 
+from ..nn.utils import _use_up
+
 # Signs that a subclass also reduces, scales or clears the gradients, or steps another optimizer.
 _OTHER_WORK = ".step(|dist.|distributed|reduce|all_gather|broadcast|world|hvd.|xm.|scale"
 _WORK_ON_GRADIENTS = (
@@ -31,7 +33,7 @@ class Optimizer:
             else:
                 # The arithmetic of a user's own rule would tell us nothing.
                 own.step = lambda closure=None, *args, **kwargs: Optimizer.step(self, closure)
-        rl.use_up(params)
+        _use_up(params)
         params = list(params)
         if rl.is_seen(params) and params and rl.is_seen(params[0]) and isinstance(params[0], dict):
             for group in params:

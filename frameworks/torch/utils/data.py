@@ -193,6 +193,13 @@ def _is_whole(dataset: rl.Value) -> rl.Value:
     return _is_a(dataset, Dataset) and dataset._is_whole()
 
 
+def _takes_every_batch(batches: rl.Value) -> rl.Value:
+    if not rl.is_closed(batches) or type(batches) is not BatchSampler or not rl.is_closed(batches.sampler):
+        return False
+    is_shuffled = type(batches.sampler) is RandomSampler and batches.sampler.generator is None
+    return is_shuffled or type(batches.sampler) is SequentialSampler
+
+
 def _may_be_whole(dataset: rl.Value) -> rl.Value:
     """It is out of sight, was told no rank, and the program has made no sampler for several ranks on any path."""
     if rl.alternatives(_Latest.samplers) > 1 or _Latest.samplers:
@@ -276,6 +283,9 @@ class DistributedSampler(Sampler):
             rl.identify(None, other=num_replicas, amount=rank, how="shard")
             _Latest.samplers = (*_Latest.samplers[-2:], lambda: self)
 
+    def __len__(self) -> rl.Value:
+        return len(self._dataset()) / self.num_replicas if type(self) is DistributedSampler else rl.derive()
+
     def set_epoch(self, epoch: rl.Value) -> None:
         # What unseen code holds may have changed since it was last read.
         self.epoch = rl.derive(epoch) if rl.has_unseen(epoch) else epoch
@@ -342,6 +352,9 @@ class DataLoader:
             self._takes_all = True
             self._shuffles = not isinstance(sampler, SequentialSampler)
             self._generator = sampler.generator if self._shuffles else None
+        if rl.known(sampler) and sampler is None and _takes_every_batch(batch_sampler):
+            self._takes_all = True
+            self._shuffles = type(batch_sampler.sampler) is RandomSampler
         self._is_common = rl.is_closed(sampler) and type(sampler) is DistributedSampler and sampler._is_common
         if self._takes_all:
             # A stream may shuffle by itself.
