@@ -166,6 +166,9 @@ def zip(*iterables: rl.Value, strict: rl.Value = False) -> rl.Value:
 def _zip_unknown(iterables: rl.Value) -> rl.Value:
     # Only one generator can run around the loop's body, so one item stands for each of the others.
     others = [next(iter(other)) for other in iterables[1:]]
+    # A range ends the loop on all ranks alike.
+    if others and rl.is_counter(others[0]) and rl.is_uneven(rl.contents(iterables[0])):
+        rl.join(None)
     for item in iterables[0]:
         yield [item, *others]
 

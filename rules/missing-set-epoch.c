@@ -150,6 +150,8 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (again->how == HOW_COPIED)
     finding->help = "the loader has a copy of the sampler: call `set_epoch(epoch)` and make the loader in each epoch";
   findings_note(out, finding, again->subject->made_at, "this sampler shuffles by its epoch, which does not change");
+  if (epoch->loop->place.source != draw->place.source)
+    findings_note(out, finding, epoch->loop->place, "each pass of this loop is an epoch");
   if (again->how != HOW_COPIED) fix_epoch((Repair){trace, out, finding}, first, again);
 }
 

@@ -36,6 +36,13 @@ static void check_plain_step(Trace *trace, Findings *out, const Cycle *cycle, co
   // An engine that scales the loss also drives its optimizers.
   if (!scale || scale->other || !(scale->subject->constructed || cycle->models.count)) return;
   if (is_ever_unscaled(trace, backward, cycle->step) || trace->of_kind[EVENT_SCALE].count) return;
+  // A closure may throw them away, and make its own.
+  for (unsigned i = 0; i < cycle->events.count; i++) {
+    const Event *clear = cycle->events.items[i];
+    if (clear->kind == EVENT_CLEAR && clear->index > backward->index &&
+        guard_implies(trace->guards, cycle->step->guard, clear->guard))
+      return;
+  }
   Claim claim = claim_on(both(trace, scale, cycle->step));
   claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, scale->subject, .before = cycle->step});
   claim_lacks(trace, &claim,

@@ -153,6 +153,7 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
 static void check_advanced(Trace *trace, Findings *out, const Event *schedule, const Event *step) {
   if (schedule_may_advance_by_another_name(trace, schedule)) return;
   Claim claim = claim_on(guard_and(trace->guards, schedule->guard, step->guard));
+  claim.is_presumed = schedule->run;
   claim_lacks(trace, &claim, (Question){EFFECT_ADVANCE, schedule->subject, .after = schedule});
   Finding *finding = claim_report(trace, out, &claim, schedule->place,
                                   "the schedule never advances, so the rate stays where it starts");
@@ -262,6 +263,7 @@ static void check(Trace *trace, Findings *out) {
       if (schedule->amount) check_length(trace, out, schedule, step, courses);
       continue;
     }
+    if (courses.count && !schedule->run) findings_acquit(out, schedule->place);
     if (!courses.count)
       check_advanced(trace, out, schedule, step);
     else

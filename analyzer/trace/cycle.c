@@ -123,14 +123,18 @@ const Event *backward_scaling(Trace *trace, const Event *backward) {
 
 Guard scaler_works(Trace *trace, const Event *event) { return guard_and(trace->guards, event->guard, event->when); }
 
-const Thing *guard_period(Trace *trace, Guard guard) {
+// Of those that are not tested in a loop around `inner`, which may be NULL.
+static const Thing *period_from(Trace *trace, Guard guard, const Pass *inner) {
   for (unsigned i = trace->periods.count; i--;) {
     const Period *period = &trace->periods.items[i];
+    if (inner && period->pass && pass_within(inner->outer, period->pass)) continue;
     bool is_one = period->length->is_constant && period->length->constant <= 1;
     if (!is_one && guard_simplify(trace->guards, guard, period->test) != guard) return period->length;
   }
   return NULL;
 }
+
+const Thing *guard_period(Trace *trace, Guard guard) { return period_from(trace, guard, NULL); }
 
 static bool draws_within(Trace *trace, const Event *backward, const Pass *pass) {
   Events draws = trace_origins(trace, backward->origins, EVENT_DRAW, false);
@@ -173,7 +177,7 @@ static const Thing *period_of_other_branch(Trace *trace, const Event *backward, 
 Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *step) {
   const Thing *apart = backward->pass ? period_of_other_branch(trace, backward, step) : NULL;
   if (apart) return (Accumulation){apart, backward->pass};
-  const Thing *period = guard_period(trace, guard_simplify(trace->guards, step->guard, backward->guard));
+  const Thing *period = period_from(trace, guard_simplify(trace->guards, step->guard, backward->guard), backward->pass);
   if (backward->pass && pass_within(step->pass, backward->pass)) {
     // A `break` on a count of steps leaves the period of an earlier pass in the paths of this one.
     Guard own = guard_simplify(trace->guards, backward->guard, backward->pass->path);
@@ -184,7 +188,8 @@ Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *s
     if (ever_steps_in(trace, loop, step)) break;
     // Any other loop may go over tasks, views or losses, which are meant to add up.
     if (conventions_in(loop->node) & (NAMES_ACCUMULATION | NAMES_MICRO_BATCH) ||
-        (loop->counted && (thing_named(loop->count, NAMES_ACCUMULATION) || draws_within(trace, backward, pass))))
+        (loop->counted && thing_named(loop->count, NAMES_ACCUMULATION)) ||
+        ((loop->counted || loop->test != GUARD_NEVER) && draws_within(trace, backward, pass)))
       return (Accumulation){loop->count, pass};
   }
   return (Accumulation){0};

@@ -334,8 +334,8 @@ def ends_unevenly(stream: Value) -> bool:
 def use_up(parameters: Value) -> bool:
     """They are iterated here. Says whether they are a generator that has nothing left."""
 
-def comes_after_forward(network: Value, flag: Value) -> bool:
-    """Whether the flag changes from pass to pass, and the wrapper has run in this one, with no backward pass since."""
+def comes_after_forward(network: Value, flag: Value = ...) -> bool:
+    """Whether the wrapper has run in this pass with no backward pass since, and any flag changes from pass to pass."""
 
 def has_modes() -> bool:
     """Whether any network's mode has been set so far."""

@@ -268,6 +268,8 @@ static Guard equality(Machine *m, Value *a, Value *b, int variant) {
   if (a->kind == VALUE_ABSENT || b->kind == VALUE_ABSENT) return guard_atom(m->guards, DEPENDS_UNSEEN);
   if (a == b) return GUARD_ALWAYS;
   if (is_float_type(a) && is_float_type(b)) return a->thing.label == b->thing.label;
+  if ((is_float_type(a) && b->kind == VALUE_STRING) || (is_float_type(b) && a->kind == VALUE_STRING))
+    return GUARD_NEVER;
   if (b->kind == VALUE_OPAQUE && (a->kind != VALUE_OPAQUE || b->thing.id < a->thing.id))
     return equality(m, b, a, variant);
   // We ask about groups of several ranks, so the last stands for any one that is not the first.

@@ -271,7 +271,8 @@ FOR_EACH_ALTERNATIVE(has_run) {
 }
 
 FOR_EACH_ALTERNATIVE(comes_after_forward) {
-  if (!(native_argument(m, arguments, 1, NULL)->thing.depends & DEPENDS_LOOP)) return m->no;
+  if (arguments->positional.count > 1 && !(native_argument(m, arguments, 1, NULL)->thing.depends & DEPENDS_LOOP))
+    return m->no;
   for (unsigned i = m->trace->events.count; m->pass && i-- && pass_within(m->trace->events.items[i]->pass, m->pass);) {
     const Event *event = m->trace->events.items[i];
     if (event->kind == EVENT_BACKWARD) break;

@@ -334,6 +334,14 @@ Value *tensor_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   return value_derive_from(m, a, b);
 }
 
+// Whether a number that is reduced over ranks takes the place of a rank's own. The fused one could not tell them apart.
+static bool is_reduced_here(Machine *m, GuardedValues tensors) {
+  if (tensors.count != 2) return false;
+  const Guarded old = tensors.items[0], new = tensors.items[1];
+  return old.value->thing.depends & ~new.value->thing.depends &DEPENDS_SHARD && !machine_can(m, old.guard) &&
+         trace_origins(m->trace, new.value->origins, EVENT_COMBINE, false).count;
+}
+
 Value *tensor_fuse(Machine *m, GuardedValues tensors) {
   Inputs inputs = {0};
   bool any_ledger = false, all_hold_world = true;
@@ -344,7 +352,8 @@ Value *tensor_fuse(Machine *m, GuardedValues tensors) {
   }
   // A W that one of them hides must not spoil the terms of the others.
   any_ledger |= inputs.depends & DEPENDS_WORLD && !all_hold_world && inputs.depends & DEPENDS_OUTPUT;
-  Value *fused = value_opaque(m, inputs.depends);
+  Value *fused =
+      value_opaque(m, is_reduced_here(m, tensors) ? inputs.depends & ~(unsigned)DEPENDS_SHARD : inputs.depends);
   fused->origins = inputs.origins;
   fused->form = inputs.reduced || inputs.opaque ? FORM_OPAQUE : FORM_SAMPLES;
   fused->is_gradient = inputs.gradient;

@@ -140,3 +140,6 @@ class _NoSync:
 
     def __exit__(self, *exception: rl.Value) -> None:
         self._wrapper._syncs = self._before
+        # FSDP reads the flag only in the backward pass.
+        if self._wrapper._kind == "sharded" and rl.comes_after_forward(self._wrapper.module):
+            self._wrapper._before_forward(self._wrapper.module)
