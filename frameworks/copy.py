@@ -9,6 +9,8 @@ def deepcopy(original: rl.Value, memo: rl.Value = None) -> rl.Value:
     duplicate = rl.clone(original)
     if rl.is_tracked(original) and not rl.is_training(original):
         rl.set_mode(duplicate, other=original, when=False, how="copied")
+    if rl.is_tracked(original) or (rl.is_closed(original) and hasattr(original, "_mode_word")):
+        rl.cast(duplicate, other=original, how="copied")
     return duplicate
 
 

@@ -87,8 +87,26 @@ static bool check_axis(Trace *trace, Findings *out, const Update *update) {
   return true;
 }
 
+// Under FSDP each rank holds the gradients of other weights.
+static bool check_shards_averaged(Trace *trace, Findings *out, const Update *update) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->how != HOW_SHARDED || !trace_is_on_xla(trace) ||
+        !thing_related(wrap->subject, update->averaged->subject) ||
+        !guard_implies(trace->guards, update->averaged_again->guard, wrap->guard))
+      continue;
+    Finding *finding =
+        report_on(trace, out, update->averaged_again->guard, update->averaged_again->place,
+                  "the gradients of different shards are averaged, so each weight steps on those of others");
+    if (!finding) return true;
+    finding->help = "step with a plain `optimizer.step()`";
+    findings_note(out, finding, wrap->place, "the model is sharded here");
+    return true;
+  }
+  return false;
+}
+
 static void check_second_reduction(Trace *trace, Findings *out, const Update *update) {
-  if (!update->averaged_again) return;
+  if (!update->averaged_again || check_shards_averaged(trace, out, update)) return;
   bool sums = is_summed_again(update);
   const Factor *factor = &update->factor;
   const char *size = factor_axes_text(out->arena, factor, 0);

@@ -8,9 +8,9 @@ static const char *resolution_of(const Event *cast) { return cast->how == HOW_BF
 static bool may_be_widened(Trace *trace, const Event *cast, const Event *step) {
   for (unsigned i = cast->index + 1; i < step->index; i++) {
     const Event *event = trace->events.items[i];
-    bool changes =
-        (event->kind == EVENT_CAST && !is_narrow(event) && event->how != HOW_EMPTY && event->how != HOW_FILLED) ||
-        (event->kind == EVENT_WRAP && event->how == HOW_ENGINE);
+    bool changes = (event->kind == EVENT_CAST && !is_narrow(event) && event->how != HOW_COPIED &&
+                    event->how != HOW_EMPTY && event->how != HOW_FILLED) ||
+                   (event->kind == EVENT_WRAP && event->how == HOW_ENGINE);
     if (changes && (!event->subject || thing_related(event->subject, cast->subject)) &&
         guard_meets(trace->guards, event->guard, cast->guard))
       return true;
@@ -46,8 +46,23 @@ static void check_average(Trace *trace, Findings *out, const Event *cast) {
   }
 }
 
+// A copy has the type of its original.
+static void check_copy(Trace *trace, Findings *out, const Event *copy) {
+  EACH_EVENT(cast, trace, EVENT_CAST) {
+    if (cast->index > copy->index || cast->subject != copy->other || !is_narrow(cast) ||
+        may_be_widened(trace, cast, copy))
+      continue;
+    Event inherited = *copy;
+    inherited.how = cast->how;
+    inherited.word = cast->word;
+    inherited.guard = guard_and(trace->guards, cast->guard, copy->guard);
+    check_average(trace, out, &inherited);
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(cast, trace, EVENT_CAST) {
+    if (cast->how == HOW_COPIED && thing_named(cast->subject, NAMES_AVERAGE)) check_copy(trace, out, cast);
     if (is_narrow(cast) && thing_named(cast->subject, NAMES_AVERAGE)) check_average(trace, out, cast);
     const Event *step = cast->subject && is_narrow(cast) ? trace_step_of(trace, cast->subject, cast) : NULL;
     if (!step || (step->how != HOW_SGD && step->how != HOW_ADAPTIVE) || is_frozen(trace, cast) ||

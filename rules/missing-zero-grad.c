@@ -43,7 +43,7 @@ static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle)
     // Any clearing in sight may then be this optimizer's, but unseen code needs one of the models.
     cleared.paths = claim.paths;
     if (trace_ask(trace, cleared).happened == HAPPENED_YES) return;
-    cleared.models = cycle_loss_models(trace, cycle);
+    if (!optimizer_has_only_bare_tensors(trace, step->subject)) cleared.models = cycle_loss_models(trace, cycle);
   } else if (cycle->models.count > 1) {
     cleared.models = forgotten_model(trace, cycle, backward);
   }

@@ -194,6 +194,16 @@ static void check_made_anew(Trace *trace, Findings *out, const Cycle *cycle) {
   finding->help = "make the scaler once, before the loop";
 }
 
+static void check_never_unscaled(Trace *trace, Findings *out, const Event *step) {
+  Claim claim = {.paths = step->guard, .at_most = SEVERITY_WARNING, .cause = step->place};
+  claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, step->subject, .before = step});
+  Finding *finding = claim_report(trace, out, &claim, step->place,
+                                  "the step applies gradients that are multiplied by the loss scale, 32,768 at first");
+  if (!finding) return;
+  finding->label = "nothing has unscaled them";
+  finding->help = "pass them through `optimizer.get_unscaled_gradients`";
+}
+
 static void check_never_scaled(Trace *trace, Findings *out, const Event *step) {
   Claim claim = {.paths = step->guard, .at_most = SEVERITY_WARNING};
   claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, step->subject, .before = step});
@@ -233,6 +243,7 @@ static void check_own_shards(Trace *trace, Findings *out, const Event *step) {
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
     if (hazard->how == HOW_SCALE) check_never_scaled(trace, out, hazard);
+    if (hazard->how == HOW_UNSCALE) check_never_unscaled(trace, out, hazard);
     if (hazard->how == HOW_FLAT && hazard->subject) check_own_shards(trace, out, hazard);
   }
   if (!trace->of_kind[EVENT_LOSS_SCALE].count) return;

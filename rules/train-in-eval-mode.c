@@ -186,6 +186,20 @@ static bool is_between_tapes(const Trace *trace, const Event *forward) {
   return started && started == stopped;
 }
 
+// As a critic in its generator's step: the tapes that follow are asked for the gradients of other models alone.
+static bool serves_another_model(Trace *trace, const Event *forward) {
+  bool is_asked = false;
+  for (unsigned i = forward->index; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (is_asked && event->kind == EVENT_TAPE && event->how == HOW_START) break;
+    if (event->kind != EVENT_OPTIMIZE) continue;
+    Things models = trace_models(trace, event->origins);
+    if (!models.count || things_related(models, forward->subject)) return false;
+    is_asked = true;
+  }
+  return is_asked;
+}
+
 // A helper that puts a part in eval mode and freezes it means both.
 static bool comes_with_freezing(Trace *trace, const Event *eval) {
   enum { NEAR = 6 };
@@ -285,6 +299,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
 
   if (loaded || by_default) cause.claim.at_most = SEVERITY_WARNING;
   if (by_default && surely_optimised && forward->uses_mode == ANSWER_YES) {
+    if (is_put_in_train_mode(trace, forward->subject) && serves_another_model(trace, forward)) return;
     Finding *finding = report(trace, out, &cause.claim, forward);
     if (!finding) return;
     finding->help = "pass `training=True`";

@@ -72,7 +72,8 @@ static bool say_weights(Study *study, RecipeLine *line) {
   for (unsigned i = casts.count; i-- && open != GUARD_NEVER;) {
     const Event *cast = casts.items[i];
     if (cast->index > study->backwards.items[0]->index || cast->how == HOW_EMPTY || cast->how == HOW_FILLED ||
-        !study_trains(study, cast->subject) || !guard_meets(guards, open, study_launches(study, cast->guard)))
+        cast->how == HOW_COPIED || !study_trains(study, cast->subject) ||
+        !guard_meets(guards, open, study_launches(study, cast->guard)))
       continue;
     if (!type_of(cast) || !is_all_that_trains(study, cast->subject)) return false;
     texts_add(study->arena, &types, type_of(cast));
@@ -103,7 +104,7 @@ static bool say_types_of_parts(Study *study, RecipeLine *line) {
   Guard cast_in = GUARD_NEVER;
   EACH_EVENT(cast, study->trace, EVENT_CAST) {
     if (cast->index > study->backwards.items[0]->index || cast->how == HOW_EMPTY || cast->how == HOW_FILLED ||
-        !study_trains(study, cast->subject) || !study_may(study, cast))
+        cast->how == HOW_COPIED || !study_trains(study, cast->subject) || !study_may(study, cast))
       continue;
     if (!type_of(cast) || !is_a_layer_in_sight(study, cast->subject)) return false;
     texts_add(study->arena, &types, type_of(cast));

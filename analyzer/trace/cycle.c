@@ -39,12 +39,25 @@ static bool step_side_by_side(const Trace *trace, const Thing *one, const Thing 
   return false;
 }
 
+bool optimizer_has_only_bare_tensors(const Trace *trace, const Thing *optimizer) {
+  bool is_known = false;
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    if (optimize->subject != optimizer) continue;
+    if (optimize->depends & (DEPENDS_UNSEEN | DEPENDS_PARAMETERS)) return false;
+    is_known = true;
+  }
+  return is_known;
+}
+
 // Two optimizers may share parameters, and one that we cannot see may have any.
 bool clear_concerns(Trace *trace, const Event *clear, const Thing *optimizer, Things models) {
   if (clear->subject && !clear->subject->constructed) return true;
   if (clear->subject && !clear->subject->is_network && step_side_by_side(trace, clear->subject, optimizer))
     return false;
   Things cleared = clear->subject ? trace_optimizer_models(trace, clear->subject) : (Things){0};
+  if (cleared.count && !models.count && !thing_related(clear->subject, optimizer) &&
+      optimizer_has_only_bare_tensors(trace, optimizer))
+    return false;
   for (unsigned i = 0; i < cleared.count; i++)
     if (things_related(models, cleared.items[i])) return true;
   return event_concerns(trace, clear, optimizer, models);

@@ -21,6 +21,8 @@ const struct Cycles *trace_cycles(Trace *trace);
 // Whether the event may touch the gradients that the optimizer has from `models`.
 bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Things models);
 bool clear_concerns(Trace *trace, const Event *clear, const Thing *optimizer, Things models);
+// Whether it was given no model, but only what the program has made itself, such as a temperature.
+bool optimizer_has_only_bare_tensors(const Trace *trace, const Thing *optimizer);
 
 // The passes whose gradients add up for one step.
 typedef struct {

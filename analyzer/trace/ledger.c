@@ -106,6 +106,10 @@ bool entry_may_divide_by_world(const Entry *entry) {
 }
 
 void factor_apply(Factor *factor, const Entry *entry, const Thing *batch) {
+  // A count of this rank's steps holds no W.
+  if (factor->rank_sum && factor->is_mean && entry->kind == ENTRY_DIVIDE && entry->amount->tick &&
+      entry->amount->depends == DEPENDS_LOOP)
+    return;
   Reading reading = read_number(entry->amount, batch);
   if (entry->kind == ENTRY_GLOBAL_BATCH && !reading.batch && !reading.count)
     reading = (Reading){.world = WHOLE, .ranks = WHOLE, .batch = WHOLE, .axes.has_plain_size = true};

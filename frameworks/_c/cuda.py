@@ -1,8 +1,9 @@
 """The CUDA runtime, and what kernels call."""
 
+import _ranks
 import ranklint as rl
 
-from . import _streams
+from . import _collectives, _streams
 
 cudaSuccess = 0
 
@@ -19,6 +20,11 @@ def launch_kernel(stream: rl.Value, *call: rl.Value) -> None:
 
 def __thread_index() -> rl.Value:
     return rl.counter()
+
+
+def cudaSetDevice(device: rl.Value) -> None:
+    if rl.is_same(device, _collectives.RANK):
+        _ranks.picks_device(_ranks.GLOBAL)
 
 
 def cudaMalloc(pointer: rl.Value, *args: rl.Value) -> None:

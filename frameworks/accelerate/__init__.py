@@ -210,7 +210,7 @@ class Accelerator(PartialState):
         elif isinstance(thing, Module):
             return thing if isinstance(thing, _Prepared) else self._wrapped(thing)
         elif isinstance(thing, DataLoader):
-            rl.shard(thing, (thing.dataset, _own_order(thing)), other=thing)
+            rl.shard(thing, (thing.dataset, rl.orders_in(thing.dataset), _own_order(thing)), other=thing)
             thing._engine = lambda: self
             if rl.is_seen(thing.batch_sampler):
                 # The one that deals out the batches keeps the user's under this name.

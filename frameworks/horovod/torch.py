@@ -31,6 +31,8 @@ class elastic(_common.elastic):
     class TorchState:
         def __init__(self, model: rl.Value = None, optimizer: rl.Value = None, **kwargs: rl.Value) -> None:
             rl.load(None, how="broadcast")
+            if optimizer is not None:
+                broadcast_optimizer_state(optimizer)
             self.model = model
             self.optimizer = optimizer
             for name, value in kwargs.items():
@@ -83,6 +85,12 @@ class DistributedOptimizer(Optimizer):
     def zero_grad(self, set_to_none: rl.Value = True) -> None:
         self._optimizer.zero_grad()
 
+    def state_dict(self) -> rl.Value:
+        return self._optimizer.state_dict()
+
+    def load_state_dict(self, state_dict: rl.Value) -> None:
+        self._optimizer.load_state_dict(state_dict)
+
 
 class _Handle:
     def __init__(self, result: rl.Value) -> None:
@@ -114,7 +122,8 @@ def broadcast_(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Valu
 
 
 def broadcast_optimizer_state(optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-    rl.restore(optimizer, how="broadcast")
+    is_wrapped = rl.is_seen(optimizer) and isinstance(optimizer, DistributedOptimizer)
+    rl.restore(optimizer._optimizer if is_wrapped else optimizer, how="broadcast")
     rl.collective(None, how="broadcast")
 
 

@@ -62,7 +62,8 @@ save: _Event  # "sharded" where each rank writes its part into that folder
 tape: _Event  # "start", "stop", "ask"
 # "autocast"; "scale" for a step in float16 with no loss scale; "empty" for a clip of no parameters; "flat" for a loss
 # scaler that does not ask the other shards; "skipped" for a loader that was not given the sampler `other`;
-# "update" for a clip of an optimizer's update; "dropout" for one that is on in every mode.
+# "update" for a clip of an optimizer's update; "dropout" for one that is on in every mode; "unscale" for a step
+# on gradients that are still scaled.
 hazard: _Event
 disband: _Event
 escape: _Event  # with no subject: "anything", "gradients"
@@ -72,7 +73,8 @@ schedule: _Event  # its shape; "constant", "cyclic", "plateau" and "exponential"
 advance: _Event
 store: _Event  # "sharded" where the state is this rank's shards
 restore: _Event  # "engine" where it covers no schedule but those that have an event of their own
-cast: _Event  # "float16", "bfloat16", "float32", "unknown"; "empty", and "filled" where something initialises them
+# "float16", "bfloat16", "float32", "unknown"; "copied" (from `other`); "empty", and "filled" once they are initialised.
+cast: _Event
 autocast: _Event  # "float16", "bfloat16"
 partition: _Event  # "flat" for FSDP 1, "in place" for DTensors; "tensor" and "context" where peers share a batch
 buffer: _Event  # "transient" where no checkpoint holds it; "read" where all are asked for
@@ -181,6 +183,9 @@ def contents(value: Value) -> Value:
     """Some function of all that the object holds, apart from what only converts samples."""
 
 text: _Function  # the arguments, joined
+
+def orders_in(dataset: Value) -> Value:
+    """A value whose origins are the shuffles of all that the data set holds."""
 
 def filling(text: Value) -> Value:
     """The one piece of a text that is no constant, or None; any other value as it is."""

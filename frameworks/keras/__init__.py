@@ -4,7 +4,7 @@ import ranklint as rl
 from _seeds import seed_everything
 
 from .layers import Input, Layer, Precision, Weights
-from .models import Model, Sequential
+from .models import Model, ModelCheckpoint, Sequential
 
 
 class backend:
@@ -22,6 +22,16 @@ class backend:
 
 
 ops = backend
+
+
+class _Callbacks:
+    ModelCheckpoint = ModelCheckpoint
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.unseen()
+
+
+callbacks = _Callbacks()
 
 
 class utils:

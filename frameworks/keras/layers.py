@@ -11,6 +11,7 @@ class Weights:
 class Precision:
     is_float16: rl.Value = False  # by the global policy
     is_scaled = False  # some loss has been multiplied by a loss scale
+    awaits_unscaling: rl.Value = False
 
 
 def Input(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:

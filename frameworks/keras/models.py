@@ -8,6 +8,11 @@ from .layers import Layer, Precision
 load_model = clone_model = rl.unseen
 
 
+class ModelCheckpoint:
+    def __init__(self, filepath: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._path = filepath
+
+
 class Model(Layer):
     def __init__(self, inputs: rl.Value = None, outputs: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         if outputs is not None and rl.is_tensor(rl.gather(outputs)):
@@ -86,6 +91,9 @@ class Model(Layer):
         self._each_batch(self.train_step, x, batch_size)
         if validation_data is not None:
             self.evaluate(validation_data)
+        for callback in callbacks if rl.is_seen(callbacks) and callbacks else ():
+            if rl.is_closed(callback) and isinstance(callback, ModelCheckpoint):
+                self.save(callback._path)
         return rl.derive()
 
     def evaluate(

@@ -51,8 +51,12 @@ class Optimizer:
         skip_gradients_aggregation: rl.Value = False,
     ) -> None:
         rl.rate(self, amount=_number(self.learning_rate if self.lr is self._first else self.lr))
-        if Precision.is_float16 and not Precision.is_scaled:
+        by_hand = rl.caller_mentions("loss_scale|LOSS_SCALE|unscale")
+        if Precision.is_float16 and not Precision.is_scaled and not by_hand:
             rl.hazard(self, how="scale")
+        if Precision.awaits_unscaling and not by_hand:
+            rl.hazard(self, how="unscale")
+        Precision.awaits_unscaling = False
         summed = experimental_aggregate_gradients and not skip_gradients_aggregation
         distribute.apply_gradients(self, grads_and_vars, summed, self._family)
 
@@ -70,8 +74,14 @@ class Optimizer:
         Precision.is_scaled = True
         return loss
 
-    get_scaled_loss = scale_loss
-    get_unscaled_gradients = staticmethod(rl.first)
+    def get_scaled_loss(self, loss: rl.Value) -> rl.Value:
+        """Keras 2 leaves the unscaling to the program."""
+        Precision.awaits_unscaling = True
+        return self.scale_loss(loss)
+
+    def get_unscaled_gradients(self, grads: rl.Value) -> rl.Value:
+        Precision.awaits_unscaling = False
+        return grads
 
 
 class SGD(Optimizer):

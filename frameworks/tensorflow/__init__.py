@@ -93,7 +93,11 @@ def sqrt(x: rl.Value, name: rl.Value = None) -> rl.Value:
 
 
 def ones_like(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.derive(rl.detach(input))
+    return (
+        rl.derive()
+        if rl.has_parameters(input) and not rl.is_activation(input) and not rl.has_gradients(input)
+        else rl.derive(rl.detach(input))
+    )
 
 
 zeros_like = ones_like

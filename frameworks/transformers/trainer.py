@@ -194,7 +194,8 @@ class Trainer:
 
     def get_train_dataloader(self) -> rl.Value:
         loader = DataLoader(self.train_dataset, rl.unseen(), sampler=self._get_train_sampler())
-        if self._is_at_least(_SHARDS_WITH_ACCELERATE_SINCE, "accelerator|num_items_in_batch"):
+        is_stock = not rl.mentions(self, "_get_train_sampler|def train(|def _inner_training_loop(")
+        if is_stock or self._is_at_least(_SHARDS_WITH_ACCELERATE_SINCE, "accelerator|num_items_in_batch"):
             return self._described(self.accelerator.prepare(loader))
         return self._described(rl.unseen(loader))
 

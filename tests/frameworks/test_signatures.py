@@ -30,6 +30,8 @@ NO_COUNTERPART = {
     "deepspeed.DeepSpeedEngine.eval_batch": "only its subclass for pipelines has it",
     "horovod._common.operation": "a helper of the models",
     "keras.layers.Layer.zero_grad": "only with PyTorch as its back end",
+    "keras.optimizers.Optimizer.get_scaled_loss": "Keras 2 only",
+    "keras.optimizers.Optimizer.get_unscaled_gradients": "Keras 2 only",
     "keras.backend.set_value": "Keras 2 only",
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",
     **dict.fromkeys(

@@ -285,6 +285,19 @@ FOR_EACH_ALTERNATIVE(contents) {
   return value_derive(m, inputs);
 }
 
+FOR_EACH_ALTERNATIVE(orders_in) {
+  Inputs inputs = {0};
+  add_fields(m, &inputs, first, 0);
+  Value *orders = value_opaque(m, 0);
+  // What a rank has picked for itself, it may shuffle as it likes.
+  if (inputs.depends & DEPENDS_RANK_SLICE || trace_origins(m->trace, inputs.origins, EVENT_SHARD, false).count)
+    return orders;
+  Events permutes = trace_origins(m->trace, inputs.origins, EVENT_PERMUTE, false);
+  for (unsigned i = 0; i < permutes.count; i++)
+    orders->origins = origin_of_event(m, (Event *)permutes.items[i], orders->origins);
+  return orders;
+}
+
 FOR_EACH_ALTERNATIVE(is_closed) { return value_bool(m, first->kind == VALUE_INSTANCE && !first->open); }
 
 FOR_EACH_ALTERNATIVE(is_same) { return value_bool(m, first == native_argument(m, arguments, 1, NULL)); }
@@ -320,6 +333,7 @@ const Native object_natives[] = {
     {"mentions", mentions, 0},
     {"caller_mentions", caller_mentions, 0},
     {"contents", contents, 0},
+    {"orders_in", orders_in, 0},
     {"is_closed", is_closed, 0},
     {"is_same", is_same, 0},
     {"follows", follows, 0},

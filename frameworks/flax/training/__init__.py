@@ -1,8 +1,10 @@
+import jax
 import ranklint as rl
 
 
 class common_utils:
     shard = staticmethod(rl.first)
+    shard_prng_key = staticmethod(jax.random.split)
 
 
 class checkpoints:

@@ -279,7 +279,7 @@ class DistributedSampler(Sampler):
         is_whole = rl.known(num_replicas) and num_replicas == 1
         self._is_common = rl.alternatives(rank) == 1 and rl.known(rank) and rank == 0 and not is_whole
         if not is_whole and not self._is_common:
-            rl.shard(self, dataset)
+            rl.shard(self, (dataset, rl.orders_in(dataset)))
             rl.identify(None, other=num_replicas, amount=rank, how="shard")
             _Latest.samplers = (*_Latest.samplers[-2:], lambda: self)
 
@@ -416,7 +416,7 @@ def _shard_for_engine(loader: rl.Value, engine: rl.Value, shards: rl.Value = Tru
     """An engine sets the sampler's epoch, and adds a distributed sampler where there is none."""
     rl.wrap(loader, other=engine, how="engine")
     if shards and _lacks_distributed_sampler(loader):
-        rl.shard(loader, loader.dataset)
+        rl.shard(loader, (loader.dataset, rl.orders_in(loader.dataset)))
     return loader
 
 

@@ -2,6 +2,7 @@ import ranklint as rl
 
 from .. import runtime
 
+_SAVES_ALONE_SINCE = 200
 REDUCE_SUM = "sum"
 REDUCE_MAX = REDUCE_MIN = REDUCE_MUL = REDUCE_AND = REDUCE_OR = "other"
 xrt_world_size = runtime.world_size
@@ -71,6 +72,14 @@ def mesh_reduce(tag: rl.Value, data: rl.Value, reduce_fn: rl.Value) -> rl.Value:
 def rendezvous(tag: rl.Value, payload: rl.Value = b"", replicas: rl.Value = None) -> rl.Value:
     rl.collective(replicas, how="rendezvous")
     return rl.derive()
+
+
+def save(data: rl.Value, file_or_path: rl.Value, master_only: rl.Value = True, global_master: rl.Value = False) -> None:
+    if not master_only:
+        rl.save(None, data, amount=file_or_path)
+    version = rl.version("torch_xla")
+    if version is not None and version < _SAVES_ALONE_SINCE:
+        rl.collective(None, how="`xm.save`, which ends in a rendezvous before version 2")
 
 
 def broadcast_master_param(model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
