@@ -2,6 +2,7 @@
 
 import _warmup
 import ranklint as rl
+import torch
 from transformers import PreTrainedModel
 
 
@@ -13,6 +14,18 @@ class optimization:
 
 
 get_scheduler = _warmup.get_scheduler
+
+
+class _Utilities:
+    @staticmethod
+    def randn_tensor(shape: rl.Value, generator: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return torch.randn(shape, generator=generator)
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return self if name == "torch_utils" else rl.unseen()
+
+
+utils = _Utilities()
 
 
 class AutoencoderKL(PreTrainedModel):

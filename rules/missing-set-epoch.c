@@ -115,7 +115,10 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   if (is_driven_by_engine(trace, again->subject) || trace_starts_afresh(trace, NULL, first, again)) return;
   // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
   bool is_fallback = guard_deny(guards, again->guard, DEPENDS_RAISED) == GUARD_NEVER;
-  if (is_fallback && is_ever_given_an_epoch(trace, again)) return;
+  // So is starting over when a count has run out.
+  bool is_by_count = guard_depends(guards, guard_simplify(guards, again->guard, epoch->path)) & DEPENDS_LOOP &&
+                     again->amount->depends & DEPENDS_LOOP && !again->how;
+  if ((is_fallback || is_by_count) && is_ever_given_an_epoch(trace, again)) return;
   Claim claim = claim_on(guard);
   claim_lacks(trace, &claim,
               (Question){EFFECT_RESEED, again->subject, .after = is_fallback && epoch->outer ? NULL : first,

@@ -54,6 +54,9 @@ static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle)
   finding->label = "nothing has cleared the gradients since the last step";
   finding->help = "call this optimizer's `zero_grad()` before the first backward pass of each step";
   findings_note(out, finding, backward->place, "this adds to the gradients that are there");
+  Place loop = step->pass ? step->pass->loop->place : step->place;
+  if (loop.source != step->place.source && loop.source != backward->place.source)
+    findings_note(out, finding, loop, "the training loop");
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (clear->index > cycle->previous->index && clear->index < cycle->step->index)
       findings_note(out, finding, clear->place,

@@ -62,6 +62,13 @@ static Quantity without_namesakes(Quantity ratio) {
   return ratio;
 }
 
+static bool counts_steps(const Thing *number) {
+  Product product = product_of(number);
+  for (unsigned i = 0; i < product.count; i++)
+    if (product.powers[i].base->role == ROLE_STEPS && product.powers[i].halves > 0) return true;
+  return false;
+}
+
 static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *schedule, const Event *step) {
   static const int exponents[] = {0, 1, -1};
   Quantity ratio = without_namesakes(quantity_times(course->advances, quantity_of(schedule->amount), -1));
@@ -74,7 +81,10 @@ static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *sch
       int world = take_world(&rest);
       if (quantity_is_one(rest)) return (Mismatch){true, world, exponents[j], exponents[i], passes};
     }
-  return (Mismatch){0};
+  // However many epochs a framework runs, they are no multiple of a loader's length.
+  bool is_by_epoch =
+      course->advance->how == HOW_IN_ALL && course->advance->amount && !counts_steps(course->advance->amount);
+  return is_by_epoch && counts_steps(schedule->amount) ? (Mismatch){.known = true, .epoch = -1} : (Mismatch){0};
 }
 
 static const char *factor_of_side(Arena *arena, Mismatch mismatch, int side) {

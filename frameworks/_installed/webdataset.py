@@ -28,6 +28,7 @@ split_by_node = _ByRank()
 class DataPipeline(IterableDataset):
     _size: rl.Value = None
     _is_split: rl.Value = False
+    _is_dealt: rl.Value = False
 
     def __init__(self, *stages: rl.Value, **kwargs: rl.Value) -> None:
         self._extend(stages)

@@ -58,7 +58,7 @@ def _sample(kwargs: rl.Value) -> rl.Value:
     own = kwargs.get("generator")
     if rl.is_seen(own) and isinstance(own, Generator) and own._seeding is not None:
         return rl.sample(None, own._seeding, amount=own._source)
-    if "generator" in kwargs or Weights.device_seed is None:
+    if own is not None or Weights.device_seed is None:
         return None
     return rl.sample(None, Weights.seeding, amount=Weights.device_seed)
 

@@ -299,7 +299,7 @@ class Trainer:
             rl.loss_scale(None, other=self.optimizer, when=False, how="step")
             self.optimizer.step()
             self._tell("on_optimizer_step")
-            self.model.zero_grad()
+            rl.clear(self.optimizer)
             self._tell("on_step_end")
             self._tell("on_log")
         for hook in ("on_epoch_end", "on_evaluate", "on_save", "on_train_end"):
