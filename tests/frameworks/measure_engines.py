@@ -57,6 +57,16 @@ def in_accelerate(rank):
     }
     yield "collective", [name for name, given in calls.items() if is_collective(getattr(accelerator, name), *given)]
 
+    optimizer = torch.optim.SGD(new_model().parameters(), 1.0)
+    schedules = [torch.optim.lr_scheduler.StepLR(optimizer, 5) for _ in range(2)]
+    accelerator.register_for_checkpointing(schedules[0])
+    accelerator.save_state("resumed")
+    accelerator.wait_for_everyone()
+    for schedule in schedules:
+        schedule.last_epoch = 7
+    accelerator.load_state("resumed", map_location="cpu")
+    yield "load_state restores a registered schedule, and another", [each.last_epoch == 0 for each in schedules]
+
 
 def on_these_ranks():
     # Left to find its environment, Lightning would ask MPI.
@@ -186,6 +196,20 @@ def in_pytorch(rank):
         yield "FSDP 1's gradient", ratio(first.module.weight.grad)
     yield "FSDP 1's state_dict is collective", is_collective(first.state_dict)
     yield "FSDP 1's clip_grad_norm_ is collective", is_collective(first.clip_grad_norm_, 1.0)
+
+    outside = FullyShardedDataParallel(new_model(), device_id=torch.device("cpu"), use_orig_params=True)
+    with outside.no_sync():
+        loss = outside(own_batch(rank)).mean()
+    loss.backward()
+    with FullyShardedDataParallel.summon_full_params(outside, with_grads=True):
+        yield "FSDP 1's gradient, with only the forward pass in no_sync", ratio(outside.module.weight.grad)
+
+    thawed = nn.Linear(2, 1)
+    thawed.weight.requires_grad_(False)
+    wrapper = nn.parallel.DistributedDataParallel(thawed)
+    thawed.weight.requires_grad_(True)
+    wrapper(own_batch(rank)).mean().backward()
+    yield "gradient of a weight that is unfrozen after DDP", ratio(thawed.weight.grad)
 
     # In eval mode, since SyncBatchNorm trains only on a GPU.
     late = nn.SyncBatchNorm.convert_sync_batchnorm(

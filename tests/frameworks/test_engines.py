@@ -21,6 +21,7 @@ ENGINES = {
         "reduce of ones": 2,
         "utils.reduce of ones": 1,
         "collective": ["gather", "gather_for_metrics", "pad_across_processes", "check_trigger", "wait_for_everyone"],
+        "load_state restores a registered schedule, and another": [True, False],
     },
     "fabric": {
         "gradient": 1,
@@ -51,6 +52,8 @@ ENGINES = {
         "FSDP 1's gradient": 1,
         "FSDP 1's state_dict is collective": True,
         "FSDP 1's clip_grad_norm_ is collective": True,
+        "FSDP 1's gradient, with only the forward pass in no_sync": 1,
+        "gradient of a weight that is unfrozen after DDP": None,
         "FSDP 2's gradient": 1,
         "FSDP 2's state_dict is collective": False,
         "layer converted after wrapping": "SyncBatchNorm",

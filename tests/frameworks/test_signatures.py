@@ -32,6 +32,7 @@ NO_COUNTERPART = {
     "keras.layers.Layer.zero_grad": "only with PyTorch as its back end",
     "keras.optimizers.Optimizer.get_scaled_loss": "Keras 2 only",
     "keras.optimizers.Optimizer.get_unscaled_gradients": "Keras 2 only",
+    "keras.models.ModelCheckpoint.__init__": "the real one is in keras.callbacks",
     "keras.backend.set_value": "Keras 2 only",
     "keras.optimizers.Optimizer.minimize": "Keras 2 only",
     **dict.fromkeys(
@@ -45,6 +46,8 @@ NO_COUNTERPART = {
     **dict.fromkeys(
         [
             "horovod.tensorflow.DistributedGradientTape.gradient",
+            "horovod.torch.DistributedOptimizer.load_state_dict",
+            "horovod.torch.DistributedOptimizer.state_dict",
             "horovod.torch.DistributedOptimizer.skip_synchronize",
             "horovod.torch.DistributedOptimizer.step",
             "horovod.torch.DistributedOptimizer.synchronize",

@@ -4,7 +4,10 @@ import ranklint as rl
 
 class common_utils:
     shard = staticmethod(rl.first)
-    shard_prng_key = staticmethod(jax.random.split)
+
+    @staticmethod
+    def shard_prng_key(prng_key: rl.Value) -> rl.Value:
+        return jax.random.split(prng_key)
 
 
 class checkpoints:
