@@ -57,6 +57,10 @@ static void check_order(Trace *trace, Findings *out, const Event *shard, const E
   if (is_unseeded(permute) && permute->how == HOW_SLICE && !trace->of_kind[EVENT_WORLD].count) return;
   if (is_unseeded(permute) && (is_ever_common(trace, permute) || trace_is_written_for_one_rank(trace))) return;
   Claim claim = claim_on(guard_and(trace->guards, shard->guard, permute->guard));
+  if (permute->is_in_a_data_set) {
+    claim.at_most = SEVERITY_ADVICE;
+    claim_assume(trace, &claim, permute->place, "assuming that the data set's index picks from this order");
+  }
   if (is_unseeded(permute) && permute->run && is_in_a_sampler(trace, shard)) {
     claim.at_most = SEVERITY_ADVICE;
     claim_assume(trace, &claim, permute->place, "assuming that the ranks' global generators are not in step");

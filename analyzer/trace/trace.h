@@ -163,6 +163,7 @@ struct Event {
   bool may_sum;          // of a forward pass: its code speaks of a loss that is summed
   bool discarded;        // of a forward pass: the program drops its result
   bool goes_to_training; // of a draw: unseen code that is named for training gets the batch
+  bool is_in_a_data_set; // of a permute: it orders only something that a sharded data set holds
   unsigned ruled_out;    // of an escape: a bit for each effect that the code is known not to have
   // Filled by trace_finish: where a backward pass differentiates this event's result, and where it uses it at all.
   Guard differentiated, used_in_training;

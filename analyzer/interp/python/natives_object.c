@@ -1,6 +1,7 @@
 // Python's built-in functions on objects and classes.
 #include "base/text.h"
 #include "interp/python/python.h"
+#include "trace/query.h"
 
 #include <string.h>
 
@@ -293,8 +294,13 @@ FOR_EACH_ALTERNATIVE(orders_in) {
   if (inputs.depends & DEPENDS_RANK_SLICE || trace_origins(m->trace, inputs.origins, EVENT_SHARD, false).count)
     return orders;
   Events permutes = trace_origins(m->trace, inputs.origins, EVENT_PERMUTE, false);
-  for (unsigned i = 0; i < permutes.count; i++)
-    orders->origins = origin_of_event(m, (Event *)permutes.items[i], orders->origins);
+  Inputs own = {0};
+  inputs_add(m, &own, first);
+  for (unsigned i = 0; i < permutes.count; i++) {
+    Event *permute = (Event *)permutes.items[i];
+    permute->is_in_a_data_set = !origins_hold(m->trace, own.origins, permute);
+    orders->origins = origin_of_event(m, permute, orders->origins);
+  }
   return orders;
 }
 
