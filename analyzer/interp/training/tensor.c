@@ -1,6 +1,7 @@
 // Tensors: how each operation changes the terms of a loss. A term that we can no longer vouch for is dropped.
 #include "interp/training/training.h"
 #include "ir/walk.h"
+#include "trace/parting.h"
 
 enum { MOST_TERMS = 32 };
 
@@ -334,11 +335,13 @@ Value *tensor_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   return value_derive_from(m, a, b);
 }
 
-// Whether a number that is reduced over ranks takes the place of a rank's own. The fused one could not tell them apart.
+// Whether a number that is reduced for all ranks takes the place of their own. The fused one could not tell them apart.
 static bool is_reduced_here(Machine *m, GuardedValues tensors) {
   if (tensors.count != 2) return false;
   const Guarded old = tensors.items[0], new = tensors.items[1];
-  return old.value->thing.depends & ~new.value->thing.depends &DEPENDS_SHARD && !machine_can(m, old.guard) &&
+  bool was_own = old.value->thing.depends & DEPENDS_SHARD, is_own = new.value->thing.depends &DEPENDS_SHARD;
+  return was_own && !is_own && !machine_can(m, old.guard) &&
+         ranks_left_out(m->trace, new.guard, BY_RANK) == GUARD_NEVER &&
          trace_origins(m->trace, new.value->origins, EVENT_COMBINE, false).count;
 }
 
