@@ -45,7 +45,7 @@ static uint32_t skip_piece(Place place, uint32_t at) {
   return end < place.span.end ? end : place.span.end;
 }
 
-static int nesting_change(char c) { return c && strchr("([{", c) ? 1 : c && strchr(")]}", c) ? -1 : 0; }
+static int nesting_change(char c) { return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}'); }
 
 // Leaves out white space and comments at both ends.
 static Place trimmed(const Source *source, uint32_t start, uint32_t end) {

@@ -74,21 +74,23 @@ static bool returns_value(const Node *node, void *unused) {
 bool function_returns_value(Function *function) { return returns_value(function->code(function)->body, NULL); }
 
 typedef struct {
+  Arena *arena;
   const Source *source;
-  Name name;
-} Global;
+  Map *names;
+} Globals;
 
-static bool declares_global(const Node *node, void *context) {
-  const Global *global = context;
-  if (node->kind == NODE_GLOBAL) return node->name == global->name;
-  if (node->kind != NODE_FUNCTION) return node->kind >= NODE_BLOCK && node_any_child(node, declares_global, context);
+static bool note_globals(const Node *node, void *context) {
+  const Globals *globals = context;
+  if (node->kind == NODE_GLOBAL) map_put(globals->arena, globals->names, node->name, (void *)node);
+  if (node->kind != NODE_FUNCTION) return node->kind >= NODE_BLOCK && node_any_child(node, note_globals, context);
   // Spares lowering a body in which the keyword cannot be.
   Function *function = node->function;
-  return span_holds(global->source, function->span, global->name, strlen(global->name)) &&
-         span_holds(global->source, function->span, "global", strlen("global")) &&
-         declares_global(function->code(function)->body, context);
+  return span_holds(globals->source, function->span, "global", strlen("global")) &&
+         note_globals(function->code(function)->body, context);
 }
 
-bool module_declares_global(const Module *module, Name name) {
-  return declares_global(module->body, &(Global){module->source, name});
+Map *module_globals(Arena *arena, const Module *module) {
+  Globals globals = {arena, module->source, NEW(arena, Map)};
+  note_globals(module->body, &globals);
+  return globals.names;
 }

@@ -1,6 +1,7 @@
 // Questions about the IR that need no run. They see no comment and no docstring.
 #pragma once
 
+#include "base/map.h"
 #include "ir/ir.h"
 
 typedef bool (*NodeTest)(const Node *node, void *context);
@@ -12,5 +13,5 @@ Name node_name(const Node *node);
 
 // Whether some `return` of the function has a value.
 bool function_returns_value(Function *function);
-// Whether a function in the module declares the name `global`.
-bool module_declares_global(const Module *module, Name name);
+// The names that a function in the module declares `global`, each with such a declaration.
+Map *module_globals(Arena *arena, const Module *module);

@@ -130,7 +130,7 @@ static Conventions of_name(const char *name) {
 
 // A run asks about the same few names over and over. Not all of them are interned, so their text is kept.
 Conventions conventions_of(const char *name) {
-  enum { RECENT = 1024, LONGEST_KEPT = 31 };
+  enum { RECENT = 4096, LONGEST_KEPT = 55 };
   static _Thread_local struct Recent {
     char name[LONGEST_KEPT + 1];
     Conventions conventions;

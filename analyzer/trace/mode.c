@@ -110,26 +110,28 @@ static bool is_cut_short(const Trace *trace, const Event *event) {
   return false;
 }
 
-static bool may_set_train_mode(const Event *event, const Event *eval) {
-  if (event->kind == EVENT_MODE) return event->when != GUARD_NEVER;
-  // In a trainer of this size, most calls that we do not follow can reach the model somehow.
-  return event->kind == EVENT_ESCAPE && event->calls == eval->calls && event->subject == eval->subject &&
-         !event->only_computes && escape_may_have(event, EFFECT_MODE);
+// In a trainer of this size, most calls that we do not follow can reach the model somehow.
+static bool may_set_train_mode(const Event *escape, const Event *eval) {
+  return escape->run == eval->run && escape->calls == eval->calls && escape->subject == eval->subject &&
+         !escape->only_computes && escape_may_have(escape, EFFECT_MODE);
 }
 
 // Whether it was called before the pass, and may not be in it: neither before the backward pass nor after `eval`.
 static bool sets_train_mode_only_before(const Trace *trace, const Pass *pass, const Event *backward,
                                         const Event *eval) {
   bool is_set = false;
-  for (unsigned i = 0; i < trace->events.count; i++) {
-    const Event *event = trace->events.items[i];
-    if (event->run != eval->run || !may_set_train_mode(event, eval)) continue;
-    if (pass_within(event->pass, pass) ? i < backward->index || i > eval->index
-                                       : i > eval->index && event->kind == EVENT_MODE)
-      return false;
-    is_set |= i < backward->index && event->kind == EVENT_MODE && event->subject == eval->subject && !event->how;
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->run != eval->run || mode->when == GUARD_NEVER) continue;
+    if (mode->index > eval->index || (mode->index < backward->index && pass_within(mode->pass, pass))) return false;
+    is_set |= mode->index < backward->index && mode->subject == eval->subject && !mode->how;
   }
-  return is_set;
+  if (!is_set) return false;
+  EACH_EVENT(escape, trace, EVENT_ESCAPE) {
+    if (may_set_train_mode(escape, eval) && pass_within(escape->pass, pass) &&
+        (escape->index < backward->index || escape->index > eval->index))
+      return false;
+  }
+  return true;
 }
 
 const Event *mode_outlasts_the_steps_in_sight(const Trace *trace, const Event *eval, const Pass **pass) {

@@ -131,8 +131,12 @@ Launch trace_launch(const Trace *trace) {
 void trace_finish(Trace *trace) {
   trace_settle_buffers(trace);
   trace_settle_dead_ends(trace);
-  for (unsigned i = 0; i < trace->events.count; i++)
-    if (trace->events.items[i]->subject) thing_settle(trace->arena, (Thing *)trace->events.items[i]->subject);
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    // Most events of a large trace are these, and rules ask what lies within their subjects, not what holds them.
+    bool is_handed_out = event->kind == EVENT_ESCAPE || event->kind == EVENT_WATCH || event->kind == EVENT_UNSEEN_CALL;
+    if (event->subject && !is_handed_out) thing_settle(trace->arena, (Thing *)event->subject);
+  }
   EACH_EVENT(backward, trace, EVENT_BACKWARD) presume_origins(trace, trace->events.items[backward->index]);
   mark_origins(trace, true);
   mark_origins(trace, false);

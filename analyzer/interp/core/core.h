@@ -114,6 +114,8 @@ struct Machine {
   VECTOR(const Override *) overrides; // the later wins
   Map flags;                          // of Flag, by their spelling with no leading dashes
   Map summaries, method_owners, stand_ins, intrinsic_calls, streams, side_roads_that_matter;
+  Map globals;           // by module: the names that its functions declare so
+  Map fields;            // by the body of a class: the statements that declare or assign each name
   Map rows;              // by tensor: the size of its first axis, where that is the batch
   Values classes_in_use; // of which an instance has been made
   Values shared_lengths; // of the loaders that are split over the ranks

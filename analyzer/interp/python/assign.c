@@ -145,6 +145,13 @@ static Value *with_annotation(Machine *m, const Node *node, Value *value) {
   return declared_instance(m, value);
 }
 
+static bool is_declared_global(Machine *m, Name name) {
+  const Module *module = m->frame->scope->module;
+  Map *names = map_get(&m->globals, module);
+  if (!names) map_put(m->arena, &m->globals, module, names = module_globals(m->arena, module));
+  return map_get(names, name);
+}
+
 void execute_assignment(Machine *m, const Node *node) {
   const Node *source = node->assign.value;
   const Node *first = node->assign.targets.items[0];
@@ -158,7 +165,7 @@ void execute_assignment(Machine *m, const Node *node) {
   // A module's empty container or global is there to be filled, by functions that we may never run. So is that of an
   // object which the module makes, such as a registry.
   if ((m->frame->scope->lazy_body || (m->definition_depth && first->kind == NODE_ATTRIBUTE)) && !machine_in_model(m)) {
-    if (value == m->none && first->kind == NODE_NAME && module_declares_global(m->frame->scope->module, first->name))
+    if (value == m->none && first->kind == NODE_NAME && is_declared_global(m, first->name))
       value = value_opaque(m, DEPENDS_UNSEEN);
     if (value->kind == VALUE_LIST && !value->items.count) value->open = true;
     if (value->kind == VALUE_DICT && !value->fields.entries.count) {

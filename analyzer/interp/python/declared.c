@@ -105,11 +105,31 @@ static Name default_name_of(Machine *m, const Node *statement, Name field) {
   return dotted_name(m, given ? given : statement->assign.value);
 }
 
+typedef VECTOR(const Node *) Statements;
+
+// A class of settings has hundreds of fields, so its body is read once.
+static Statements statements_of_field(Machine *m, const Node *body, Name name) {
+  Map *fields = map_get(&m->fields, body);
+  if (!fields) {
+    map_put(m->arena, &m->fields, body, fields = NEW(m->arena, Map));
+    for (unsigned i = 0; i < body->items.count; i++) {
+      const Node *statement = body->items.items[i];
+      const Node *target = statement->kind == NODE_ASSIGN ? statement->assign.targets.items[0] : statement;
+      if (statement->kind != NODE_DECLARE && !(statement->kind == NODE_ASSIGN && target->kind == NODE_NAME)) continue;
+      Statements *own = map_get(fields, target->name);
+      if (!own) map_put(m->arena, fields, target->name, own = NEW(m->arena, Statements));
+      PUSH(m->arena, *own, statement);
+    }
+  }
+  const Statements *found = map_get(fields, name);
+  return found ? *found : (Statements){0};
+}
+
 void declare_field(Machine *m, Value *value, const Value *class_, Name name) {
   for (unsigned i = 0; may_be_declared(value) && !value->declared && i < class_->type.order.count; i++) {
     const Value *ancestor = class_->type.order.items[i];
     if (class_is_model(ancestor) || !scope_may_bind(m, ancestor->type.scope, name)) continue;
-    Nodes body = ancestor->type.scope->lazy_body->items;
+    Statements body = statements_of_field(m, ancestor->type.scope->lazy_body, name);
     for (unsigned j = 0; j < body.count && !value->declared; j++) {
       Scope *scope = ancestor->type.scope;
       Name callee = default_name_of(m, body.items[j], name);
