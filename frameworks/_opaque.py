@@ -399,11 +399,9 @@ class Opaque:
     set_gradient_divide_factor = set_reduce_scatter_divide_factor = Module.set_gradient_divide_factor
     set_requires_gradient_sync = Module.set_requires_gradient_sync
 
-    def _manages_shards(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        """FSDP 2's methods for when the weights are held whole."""
-
-    set_reshard_after_forward = set_reshard_after_backward = reshard = _manages_shards
-    set_modules_to_forward_prefetch = set_modules_to_backward_prefetch = _manages_shards
+    set_reshard_after_forward = set_reshard_after_backward = reshard = set_unshard_in_backward = Module._manages_shards
+    set_modules_to_forward_prefetch = set_modules_to_backward_prefetch = Module._manages_shards
+    set_is_last_backward = set_post_optim_event = set_force_sum_reduction_for_comms = Module._manages_shards
 
     def unshard(self: rl.Value, async_op: rl.Value = False) -> rl.Value:
         return rl.unseen()

@@ -31,10 +31,21 @@ static bool is_after_the_block(const Trace *trace, const Event *hazard) {
   return is_after;
 }
 
+// Likewise that an inner block has switched it off.
+static bool is_switched_off(const Trace *trace, const Event *hazard) {
+  bool is_off = false;
+  EACH_EVENT(autocast, trace, EVENT_AUTOCAST) {
+    if (autocast->index < hazard->index && autocast->other && autocast->statement &&
+        autocast->statement->kind == STATEMENT_COMPOUND && statement_within(hazard->statement, autocast->statement))
+      is_off = autocast->when == GUARD_NEVER;
+  }
+  return is_off;
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
     if (hazard->how != HOW_AUTOCAST || hazard->when == GUARD_NEVER || is_one_of_several(trace, hazard) ||
-        is_after_the_block(trace, hazard))
+        is_after_the_block(trace, hazard) || is_switched_off(trace, hazard))
       continue;
     Finding *finding = report_on(trace, out, guard_and(trace->guards, hazard->guard, hazard->when), hazard->place,
                                  "this fails on a GPU: autocast refuses binary cross-entropy on probabilities");

@@ -117,6 +117,14 @@ static bool is_a_retry(const Trace *trace, const Event *first, const Event *agai
   return false;
 }
 
+// What a loop of its own has made stands for all that this loop makes.
+static bool stands_for_several(const Trace *trace, const Event *call) {
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    if (optimize->subject == call->other && optimize->pass && !pass_within(call->pass, optimize->pass)) return true;
+  }
+  return false;
+}
+
 // Returns whether the second call is one that the scaler refuses after the first.
 static bool check_repeat(Trace *trace, Findings *out, const Event *first, const Event *again) {
   if (first->subject != again->subject || first->other != again->other || first->run != again->run ||
@@ -125,6 +133,8 @@ static bool check_repeat(Trace *trace, Findings *out, const Event *first, const 
       is_updated_between(trace, first, again))
     return false;
   if (event_same_site(first, again) && is_a_retry(trace, first, again)) return false;
+  // One statement runs twice in a pass where a loop over several optimizers is unrolled.
+  if (first->pass == again->pass && (event_same_site(first, again) || stands_for_several(trace, first))) return false;
   Claim claim = claim_on(both(trace, first, again));
   claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, first->subject, .after = first, .before = again});
   const Event *step = NULL;

@@ -161,7 +161,8 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
 }
 
 static void check_advanced(Trace *trace, Findings *out, const Event *schedule, const Event *step) {
-  if (schedule_may_advance_by_another_name(trace, schedule)) return;
+  // With no backward pass, the steps are there to plot or test a schedule.
+  if (!trace->of_kind[EVENT_BACKWARD].count || schedule_may_advance_by_another_name(trace, schedule)) return;
   Claim claim = claim_on(guard_and(trace->guards, schedule->guard, step->guard));
   claim.is_presumed = schedule->run;
   claim_lacks(trace, &claim, (Question){EFFECT_ADVANCE, schedule->subject, .after = schedule});

@@ -30,6 +30,14 @@ static bool is_split_later(Trace *trace, const Event *draw) {
   return false;
 }
 
+// One rank may have dealt out the samples, from which each then made its data set.
+static bool follows_a_scatter(const Trace *trace, const Event *sweep) {
+  EACH_EVENT(call, trace, EVENT_COLLECTIVE) {
+    if (call->word == name_of("scatter") && event_precedes(call, sweep)) return true;
+  }
+  return false;
+}
+
 static bool lacks_its_sampler(const Event *hazard, const Thing *loader) {
   return hazard->how == HOW_SKIPPED && hazard->other && hazard->subject == loader;
 }
@@ -87,6 +95,7 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   bool ignores_index = sweep->how == HOW_OTHER;
   const Event *draw = guard == GUARD_NEVER ? NULL : training_draw(trace, sweep, guard);
   if (!draw || is_split_later(trace, draw) || (!ignores_index && is_sharded_on_some_path(trace, draw))) return;
+  if (follows_a_scatter(trace, sweep)) return;
   bool is_shuffled = sweep->how == HOW_SHUFFLED || ignores_index;
   bool is_unseeded = is_shuffled && (!sweep->amount || sweep->amount->depends & DEPENDS_ENTROPY);
   if (is_unseeded && (ignores_index || is_forgotten(trace, sweep->subject))) return;

@@ -165,7 +165,8 @@ static bool is_regular(Trace *trace, const Event *event, const Question *questio
     return (shares_round(event, step, question->after) || shares_round(event, question->after, step)) &&
            (!period || number_same(period, guard_period(trace, step->guard)));
   // A periodic `break` leaves its mark on all that follows.
-  if (!period) return true;
+  if (!period || (event->pass == question->after->pass && number_same(period, guard_period(trace, step->guard))))
+    return true;
   Guard runs = paths_of_statement(trace, event);
   return guard_implies(trace->guards, step->guard, runs) ||
          guard_implies(trace->guards, question->after->guard, runs) || may_skip(trace, step);

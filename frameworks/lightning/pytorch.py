@@ -154,7 +154,7 @@ class LightningModule(Module, _Hyperparameters):
         return optimizers[0] if len(optimizers) == 1 else optimizers
 
     def lr_schedulers(self) -> rl.Value:
-        return self.trainer._scheduler if rl.is_seen(self.trainer) else rl.unseen()
+        return (self.trainer._schedulers or self.trainer._scheduler) if rl.is_seen(self.trainer) else rl.unseen()
 
     def manual_backward(self, loss: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.backward(None, rl.opaque_output(loss) if args else loss, how="accumulates")
@@ -237,6 +237,7 @@ class Trainer(_Ranks):
         self._metrics: rl.Value = {}
         self._batch: rl.Value = None
         self._scheduler: rl.Value = None
+        self._schedulers: rl.Value = None  # where there are several
         self._monitor: rl.Value = None
         self.optimizers: rl.Value = [rl.unseen()]
 
@@ -256,9 +257,16 @@ class Trainer(_Ranks):
             if isinstance(configured[0], list):
                 self.optimizers = configured[0]
                 self._schedule(_first(configured[-1]) if len(configured) > 1 else None, None)
+                if len(configured) > 1 and _is_a(configured[-1], list):
+                    self._schedule_all(configured[-1])
                 return
             if not _is_dict(configured[0]):
                 self.optimizers = configured
+                return
+            if rl.known(len(configured)) and len(configured) > 1:
+                self.optimizers = [entry["optimizer"] for entry in configured]
+                self._schedule(configured[0].get("lr_scheduler"), configured[0].get("monitor"))
+                self._schedule_all([entry["lr_scheduler"] for entry in configured if "lr_scheduler" in entry])
                 return
         configured = _first(configured)
         if _is_dict(configured):
@@ -266,6 +274,13 @@ class Trainer(_Ranks):
             configured = configured["optimizer"]
         if configured is not None:
             self.optimizers = [configured]
+
+    def _schedule_all(self, entries: rl.Value) -> None:
+        """The advances of the first alone are counted."""
+        if rl.known(len(entries)) and len(entries) > 1:
+            self._schedulers = [entry["scheduler"] if _is_dict(entry) else entry for entry in entries]
+            for scheduler in self._schedulers[1:] if self.lightning_module.automatic_optimization else ():
+                rl.advance(scheduler, how="other")
 
     def _schedule(self, scheduler: rl.Value, monitor: rl.Value) -> None:
         self._scheduler = scheduler["scheduler"] if _is_dict(scheduler) else scheduler
@@ -338,7 +353,10 @@ class Trainer(_Ranks):
             rl.loss_scale(self, how="update")
         self._tell("on_before_optimizer_step", optimizer)
         _call(model, "configure_gradient_clipping", optimizer, rl.setting(), rl.setting())
-        optimizer.step()
+        if rl.is_seen(optimizer):
+            optimizer.step()
+        else:
+            rl.step(optimizer)
 
     def _describe(self, loader: rl.Value) -> None:
         rl.state("engine", "Lightning")

@@ -24,7 +24,7 @@ class autocast:
         self._type = "float16" if rl.known(dtype) and dtype is None and self._is_cuda else _types.word(dtype)
 
     def __enter__(self) -> None:
-        rl.autocast(None, when=self._enabled, how=self._type)
+        rl.autocast(None, other=self if self._is_cuda else None, when=self._enabled, how=self._type)
         self._outer = _Cuda.autocast
         if self._is_cuda:
             _Cuda.autocast = self if self._enabled else None

@@ -10,11 +10,11 @@ from torch.nn.module import UnseenNetwork
 
 import transformers as _self
 
-from .trainer import Seq2SeqTrainer, Seq2SeqTrainingArguments, Trainer, TrainerCallback, TrainingArguments
+from .trainer import Seq2SeqTrainer, Seq2SeqTrainingArguments, Trainer, TrainerCallback, TrainingArguments, unwrap_model
 
 AdamW = optim.AdamW
 set_seed = seed_everything
-optimization = integrations = deepspeed = trainer_callback = _self
+optimization = integrations = deepspeed = trainer_callback = modeling_utils = _self
 # These compute their rotary frequencies into a buffer that no checkpoint holds.
 _ROTARY = "Llama|Mistral|Mixtral|Qwen2|Qwen3|Gemma|Phi3|Olmo|GPTNeoX"
 

@@ -4,11 +4,13 @@ import _ranks
 import _unlisted
 import ranklint as rl
 from accelerate import Accelerator
+from accelerate.utils import extract_model_from_parallel
 from deepspeed import _gathers_to_save
 from torch import no_grad, optim
 from torch.nn.module import UnseenNetwork
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, IterableDataset
 
+unwrap_model = extract_model_from_parallel
 _SHARDS_WITH_ACCELERATE_SINCE = 430
 _COUNTS_ITEMS_SINCE = 446
 _DIVIDES_WITHOUT_LABELS_SINCE = 453
@@ -30,6 +32,12 @@ def _is_switched_off(owner: rl.Value, flag: rl.Value) -> rl.Value:
 def _is_before(version: rl.Value) -> rl.Value:
     known = rl.version("transformers")
     return known is not None and known < version
+
+
+def _is_stream(data: rl.Value) -> rl.Value:
+    if not rl.is_seen(data):
+        return rl.is_uneven(data)
+    return isinstance(data, IterableDataset) and not hasattr(data, "__len__")
 
 
 class TrainingArguments:
@@ -283,6 +291,9 @@ class Trainer:
         self.model_wrapped = self.accelerator.prepare(self.model)
         self.create_optimizer()
         self._describe()
+        if _is_stream(self.train_dataset):
+            # It then asks for `max_steps`, and a rank that runs out begins its next epoch.
+            rl.join(None)
         self._tell("on_train_begin")
         self._tell("on_epoch_begin")
         for inputs in loader:

@@ -242,7 +242,8 @@ def scatter(
     async_op: rl.Value = False,
     group_src: rl.Value = None,
 ) -> rl.Value:
-    return gather(tensor, scatter_list, src, group, async_op)
+    rl.across_ranks(tensor, "other")
+    return _collective("scatter", None, group, async_op)
 
 
 def barrier(group: rl.Value = None, async_op: rl.Value = False, device_ids: rl.Value = None) -> rl.Value:

@@ -91,7 +91,8 @@ def distribute_tensor(
     if src_data_rank is not None:
         for index, placement in enumerate(placements):
             _groups.meet(
-                _group_at(device_mesh, placements, index), "scatter" if _is_a(placement, Shard) else "broadcast"
+                _group_at(device_mesh, placements, index),
+                "scatter of the shards" if _is_a(placement, Shard) else "broadcast",
             )
     return _placed(rl.unseen(tensor), device_mesh, placements)
 

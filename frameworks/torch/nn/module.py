@@ -149,11 +149,20 @@ class Module:
             # It may come between the forward and the backward pass, and FSDP reads it in the latter.
             rl.reduce(self, other=self._shard_mesh, how="wrapper")
 
+    def _manages_shards(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        """FSDP 2's methods for when the weights are held whole, and for when it waits."""
+
+    set_reshard_after_forward = set_reshard_after_backward = reshard = set_unshard_in_backward = _manages_shards
+    set_modules_to_forward_prefetch = set_modules_to_backward_prefetch = _manages_shards
+    set_is_last_backward = set_post_optim_event = set_force_sum_reduction_for_comms = _manages_shards
+
     def register_comm_hook(self, state: rl.Value, hook: rl.Value) -> None:
         rl.wrap(self, amount=rl.unseen(), how="sharded")
 
     def add_module(self, name: rl.Value, module: rl.Value) -> None:
         setattr(self, name, module)
+
+    register_module = add_module
 
     def register_buffer(self, name: rl.Value, tensor: rl.Value, persistent: rl.Value = True) -> None:
         if rl.known(name) and not rl.is_seen(tensor):
