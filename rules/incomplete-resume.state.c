@@ -1,0 +1,253 @@
+#include "rules/incomplete-resume.h"
+#include "trace/cycle.h"
+
+static const char SCHEDULE_STARTS_AGAIN[] = "a resumed run starts its schedule again from step 0";
+
+// The same statement makes it under another setting. A function's parameters all stand in one place.
+static bool is_twin(const Thing *a, const Thing *b) {
+  return place_same(a->made_at, b->made_at) && (a->constructed || b->constructed || a->label == b->label);
+}
+
+// An engine surely holds the optimizer and the data, and of the rest only what it was given.
+static bool is_restored(const Trace *trace, const Thing *thing, bool is_optional) {
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_RESTORE && event->how == HOW_BROADCAST) continue;
+    if (event->kind == EVENT_RESTORE && !event->subject && !(is_optional && event->how == HOW_ENGINE)) return true;
+    if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && event->subject &&
+        (event->subject == thing || is_twin(event->subject, thing) ||
+         (event->kind == EVENT_LOAD && thing_within(thing, event->subject, false) &&
+          !thing_named(event->subject, NAMES_SCHEDULE))))
+      return true;
+  }
+  return false;
+}
+
+// An engine reads the step where it reads the weights, and then the loop that starts from it says more.
+static Place where_it_goes_on(const Resumption *run) {
+  for (const Pass *pass = run->step->pass; pass && place_same(run->resume->place, run->load->place); pass = pass->outer)
+    if (pass->loop->depends & DEPENDS_RESUMED) return pass->loop->place;
+  return run->resume->place;
+}
+
+// The last event before the program turns to its checkpoint; or NULL. Unseen code restores nothing that early.
+static const Event *end_of_set_up(Trace *trace, const Resumption *run) {
+  Guard resuming = guard_or(trace->guards, run->load->guard, run->resume->guard);
+  for (unsigned i = run->load->index < run->resume->index ? run->load->index : run->resume->index; i--;)
+    if (!guard_implies(trace->guards, trace->events.items[i]->guard, resuming)) return trace->events.items[i];
+  return NULL;
+}
+
+static void report(Trace *trace, Findings *out, const Resumption *run, const Event *made, const Thing *state,
+                   Severity at_most, const char *harm) {
+  if (is_restored(trace, state, made->kind == EVENT_SCHEDULE || thing_named(state, NAMES_AVERAGE))) return;
+  Claim claim = {
+      .paths = guard_and(trace->guards, run->paths, made->guard), .at_most = at_most, .cause = run->load->place};
+  if (made->kind == EVENT_ADVANCE)
+    claim_assume(trace, &claim, made->place, "assuming that this schedule counts its own steps, and is not constant");
+  if (made->kind == EVENT_STEP) claim_assume(trace, &claim, made->place, "assuming that this optimizer has a state");
+  claim_lacks(trace, &claim, (Question){EFFECT_RESUME, state, .after = end_of_set_up(trace, run), .before = run->step});
+  Finding *finding = claim_report(trace, out, &claim, run->load->place, harm);
+  if (!finding) return;
+  finding->label = "the weights are restored here";
+  finding->help = made->kind == EVENT_SHUFFLE
+                      ? "set the epoch from the step, and skip the batches that are done"
+                      : arena_format(out->arena, "save the `state_dict()` of %s too, and load it here",
+                                     thing_text(out->arena, state, "it"));
+  findings_note(out, finding, where_it_goes_on(run), "training goes on from this point");
+  findings_note(out, finding, state->made_at, "nothing restores this");
+}
+
+// What we cannot see into may have been made from the checkpoint, or be the one of its kind that is restored.
+static bool is_made_afresh(const Trace *trace, const Thing *state, Conventions kind) {
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && thing_named(event->subject, kind)) return false;
+  }
+  return thing_named(state, kind) && !(state->depends & (DEPENDS_STORED | DEPENDS_RESUMED));
+}
+
+static bool may_be_stateless(const Trace *trace, const Thing *optimizer) {
+  EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
+    if (made->subject == optimizer && made->how) return true;
+  }
+  return false;
+}
+
+static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) {
+  const Thing *optimizer = run->step->subject;
+  if (!run->step->how) {
+    if (is_made_afresh(trace, optimizer, NAMES_OPTIMIZER) && !may_be_stateless(trace, optimizer))
+      report(trace, out, run, run->step, optimizer, SEVERITY_WARNING,
+             "a resumed run starts with the optimizer's state at 0");
+    return;
+  }
+  EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
+    if (made->subject != run->step->subject || made->how) continue;
+    report(trace, out, run, made, made->subject, SEVERITY_WARNING,
+           run->step->how == HOW_SGD
+               ? "a resumed run starts with no momentum, so its first steps are up to 10 times too small"
+               : "a resumed run starts with the optimizer's moments at 0, so its first step moves every weight by the "
+                 "full rate");
+    return;
+  }
+}
+
+// One model may have two, as Muon for its matrices and Adam for the rest.
+static void check_other_optimizers(Trace *trace, Findings *out, Resumption run) {
+  const Event *first = run.step;
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->index <= first->index || step->pass != first->pass || step->guard != first->guard || !step->how ||
+        !run.load->subject || !things_related(trace_optimizer_models(trace, step->subject), run.load->subject))
+      continue;
+    run.step = step;
+    if (step->subject != first->subject) check_optimizer(trace, out, &run);
+  }
+}
+
+// A schedule that is told its position, or is advanced to it before training, needs no state.
+static bool counts_by_itself(const Trace *trace, const Thing *schedule, const Pass *made_in, const Event *step) {
+  const Pass *outermost = step->pass;
+  while (outermost->outer != made_in && outermost->outer) outermost = outermost->outer;
+  bool advances = false;
+  EACH_EVENT(advance, trace, EVENT_ADVANCE) {
+    if (advance->subject != schedule) continue;
+    if (advance->how || (advance->index < step->index && !pass_within(advance->pass, outermost))) return false;
+    advances = true;
+  }
+  return advances;
+}
+
+static bool is_saved(const Trace *trace, const Thing *state) {
+  EACH_EVENT(store, trace, EVENT_STORE) {
+    if (store->subject == state) return true;
+  }
+  return false;
+}
+
+void resume_check_schedules(Trace *trace, Findings *out, const Resumption *run, bool only_saved) {
+  EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
+    // An exponential decay goes on from the rate that the optimizer has stored.
+    bool has_no_position =
+        schedule->how == HOW_CONSTANT || schedule->how == HOW_PLATEAU || schedule->how == HOW_EXPONENTIAL;
+    if (schedule->other == run->step->subject && !has_no_position &&
+        (!only_saved || is_saved(trace, schedule->subject)) &&
+        counts_by_itself(trace, schedule->subject, schedule->pass, run->step))
+      report(trace, out, run, schedule, schedule->subject, SEVERITY_WARNING, SCHEDULE_STARTS_AGAIN);
+  }
+}
+
+static bool is_in_sight(const Trace *trace, const Thing *schedule) {
+  EACH_EVENT(made, trace, EVENT_SCHEDULE) {
+    if (made->subject == schedule) return true;
+  }
+  return schedule->constructed;
+}
+
+// A trainer is often handed its schedule, or builds it from its settings.
+static void check_unseen_schedules(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(advance, trace, EVENT_ADVANCE) {
+    if (advance->run != run->step->run || advance->index < run->step->index || !advance->subject ||
+        is_in_sight(trace, advance->subject) || !is_made_afresh(trace, advance->subject, NAMES_SCHEDULE))
+      continue;
+    if (counts_by_itself(trace, advance->subject, run->load->pass, run->step))
+      report(trace, out, run, advance, advance->subject, SEVERITY_WARNING, SCHEDULE_STARTS_AGAIN);
+  }
+}
+
+// The first use of its weights tells: before the loop, it may be set to the restored ones.
+static bool is_first_used_in_training(const Trace *trace, const Resumption *run, const Event *use) {
+  EACH_EVENT(earlier, trace, EVENT_PARAMETERS) {
+    if (earlier->subject == use->subject && earlier->index > run->load->index) return earlier == use && use->pass;
+  }
+  return false;
+}
+
+static void check_averages(Trace *trace, Findings *out, const Resumption *run) {
+  for (unsigned i = 0; i < trace->events.count; i++) {
+    const Event *use = trace->events.items[i];
+    if ((use->kind != EVENT_STORE && use->kind != EVENT_PARAMETERS) || !thing_named(use->subject, NAMES_AVERAGE) ||
+        (run->load->subject && thing_related(use->subject, run->load->subject)) ||
+        use->subject->id > run->resume->subject->id)
+      continue;
+    if (use->kind == EVENT_STORE || is_first_used_in_training(trace, run, use))
+      report(trace, out, run, use, use->subject, SEVERITY_WARNING,
+             "a resumed run starts its moving average again, from weights that were never trained");
+  }
+}
+
+// As a critic, or a teacher that follows its student.
+static void check_other_networks(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(store, trace, EVENT_STORE) {
+    const Thing *network = store->subject;
+    if (!network || !network->is_network || !network->constructed || !store->pass || !run->load->subject ||
+        network->id > run->resume->subject->id || thing_named(network, NAMES_AVERAGE))
+      continue;
+    bool is_loaded = false, changes = false;
+    EACH_EVENT(load, trace, EVENT_LOAD) is_loaded |= !load->subject || thing_related(load->subject, network);
+    EACH_EVENT(use, trace, EVENT_PARAMETERS)
+    changes |= use->subject == network && use->pass == run->step->pass && use->statement != store->statement;
+    if (!is_loaded && (changes || trace_step_of(trace, network, run->load)))
+      report(trace, out, run, store, network, SEVERITY_WARNING,
+             "a resumed run starts a network that it saves from weights that were never trained");
+  }
+}
+
+static void check_scaler(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    if (call->how != HOW_STEP || call->other != run->step->subject || !call->subject || !call->subject->constructed)
+      continue;
+    Resumption scaled = *run;
+    scaled.paths = guard_and(trace->guards, run->paths, call->when);
+    report(trace, out, &scaled, call, call->subject, SEVERITY_ADVICE,
+           "a resumed run starts with a loss scale of 65,536, and skips steps until it has come down again");
+    return;
+  }
+}
+
+// A loop that skips batches, or starts from an epoch, knows where it was.
+static bool finds_its_place(Trace *trace, const Event *shuffle) {
+  for (unsigned i = 0; i < trace->branches.count; i++)
+    if (!trace->branches.items[i].leaves_loop && trace->branches.items[i].pass &&
+        guard_depends(trace->guards, trace->branches.items[i].test) & DEPENDS_RESUMED &&
+        !guard_period(trace, trace->branches.items[i].test))
+      return true;
+  for (const Pass *pass = shuffle->pass; pass; pass = pass->outer)
+    if (pass->loop->counted && pass->loop->depends & DEPENDS_RESUMED) return true;
+  return !shuffle->amount || shuffle->amount->depends & (DEPENDS_RESUMED | DEPENDS_UNSEEN);
+}
+
+static bool is_for_validation(const Trace *trace, const Event *shuffle) {
+  bool is_drawn = false;
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (!thing_within(shuffle->subject, draw->subject, false)) continue;
+    if (draw->used_in_training != GUARD_NEVER) return false;
+    is_drawn = true;
+  }
+  return is_drawn;
+}
+
+static void check_data(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(shuffle, trace, EVENT_SHUFFLE) {
+    if (shuffle->index < run->resume->index || shuffle->index > run->step->index || !shuffle->subject ||
+        !guard_meets(trace->guards, shuffle->guard, run->paths) || is_for_validation(trace, shuffle))
+      continue;
+    if (!finds_its_place(trace, shuffle))
+      report(trace, out, run, shuffle, shuffle->subject, SEVERITY_ADVICE,
+             "a resumed run starts again with the batches of step 0");
+    return;
+  }
+}
+
+void resume_check_optimizers(Trace *trace, Findings *out, const Resumption *run) {
+  check_optimizer(trace, out, run);
+  check_other_optimizers(trace, out, *run);
+}
+
+void resume_check_the_rest(Trace *trace, Findings *out, const Resumption *run) {
+  check_unseen_schedules(trace, out, run);
+  check_averages(trace, out, run);
+  check_other_networks(trace, out, run);
+  check_scaler(trace, out, run);
+  check_data(trace, out, run);
+}
