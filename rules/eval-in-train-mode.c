@@ -359,13 +359,55 @@ static void check_dropout(Trace *trace, Findings *out, const Event *dropout) {
   findings_note(out, finding, forward->entered_at, "a pass in eval mode");
 }
 
+// The `train()` of an optimizer that has stepped, if no optimizer's mode is set between it and the pass; or NULL.
+static const Event *optimizer_left_in_train_mode(const Trace *trace, const Event *trained, const Event *forward) {
+  const Event *latest = NULL;
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (event_precedes(mode, forward) && !mode->how && mode->subject && !mode->subject->is_network &&
+        thing_named(mode->subject, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER))
+      latest = mode;
+  }
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (latest && latest->when == GUARD_ALWAYS && step->subject == latest->subject && step->index > trained->index &&
+        step->index < forward->index)
+      return latest;
+  }
+  return NULL;
+}
+
+// A schedule-free optimizer has modes of its own, and puts the averaged weights into the model only in `eval()`.
+static void check_optimizer(Trace *trace, Findings *out, const Event *forward) {
+  const Event *trained = trained_between(trace, forward->subject, NULL, forward);
+  const Event *train = trained ? optimizer_left_in_train_mode(trace, trained, forward) : NULL;
+  if (!train || !(validation_draw(trace, forward) || is_in_validation_call(trace, forward))) return;
+  Claim claim = claim_on(guard_and(trace->guards, train->guard, forward->guard));
+  claim.cause = train->place;
+  claim_lacks(trace, &claim, (Question){EFFECT_MODE, train->subject, .after = trained, .before = forward});
+  Finding *finding =
+      claim_report(trace, out, &claim, forward->entered_at,
+                   "validation runs with the optimizer in train mode, so on weights that are not averaged");
+  if (!finding) return;
+  finding->label = "no backward pass uses this result";
+  finding->help = "call the optimizer's `eval()` before the validation, and its `train()` after it";
+  findings_note(out, finding, train->place, "its train mode is set here");
+}
+
+static bool has_optimizer_with_modes(const Trace *trace) {
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (thing_named(mode->subject, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER)) return true;
+  }
+  return false;
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
     if (hazard->word == name_of("dropout") && hazard->outer) check_dropout(trace, out, hazard);
   }
   // The backward pass that would clear a forward pass may lie in the part that we did not reach.
   if (trace->incomplete) return;
+  bool optimizer_has_modes = has_optimizer_with_modes(trace);
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (optimizer_has_modes && forward->pass && !forward->outer) check_optimizer(trace, out, forward);
     if (!mode_matters(forward) || !forward->pass) continue;
     bool validates = !forward->outer && (validation_draw(trace, forward) || is_in_validation_call(trace, forward) ||
                                          runs_on_held_out_batch(trace, forward) || runs_on_named_batch(trace, forward));

@@ -161,6 +161,8 @@ static Answer began_in_train_mode(Trace *trace, const Event *forward) {
     if (first->subject != forward->subject || !event_same_site(first, forward)) continue;
     Cause cause = cause_of(trace, first);
     if (!cause.eval || cause.claim.unknown_on != GUARD_NEVER) return ANSWER_YES;
+    // Only some runs validate before they train, as those that resume.
+    if (cause.validation && !guard_implies(trace->guards, first->differentiated, cause.eval->guard)) return ANSWER_YES;
     return cause.validation || cause.eval->how == HOW_LOADED ? ANSWER_UNKNOWN : ANSWER_NO;
   }
   return ANSWER_UNKNOWN;
