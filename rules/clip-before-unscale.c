@@ -58,7 +58,7 @@ static void check_clip(Trace *trace, Findings *out, const Event *clip) {
   Claim claim =
       claim_on(guard_and(guards, guard_and(guards, backward->guard, clip->guard), scaler_works(trace, scale)));
   Question unscaled = {EFFECT_UNSCALE,    scale->subject, trace_models(trace, clip->origins),
-                       .after = backward, .before = clip, .paths = backward->guard};
+                       .after = backward, .before = clip, .paths = guard_and(guards, backward->guard, clip->guard)};
   if (claim_lacks(trace, &claim, unscaled))
     report(trace, out, &claim, clip, scale, (Note){backward->place, "the loss is scaled here"});
 }

@@ -84,6 +84,36 @@ static void add_named(Composer *composer, const Parent *parent, const char *entr
   add_config(composer, name, package, written != NULL, parent->depth + 1);
 }
 
+// The config with nothing but its `_target_`s; or NULL if it has none.
+static const Datum *targets_of(Arena *arena, const Datum *config) {
+  Datum *targets = NULL;
+  for (unsigned i = 0; config->kind == DATUM_TABLE && i < config->members.entries.count; i++) {
+    MapEntry entry = config->members.entries.items[i];
+    bool builds = strcmp(entry.key, "_target_") == 0 || strcmp(entry.key, "_partial_") == 0 ||
+                  strcmp(entry.key, "_recursive_") == 0;
+    const Datum *kept = builds ? entry.value : targets_of(arena, entry.value);
+    if (kept && !targets) targets = datum_new(arena, DATUM_TABLE, config->place);
+    if (kept) datum_put(arena, targets, entry.key, kept);
+  }
+  return targets;
+}
+
+// `- group: ???` leaves the choice to the command line. One option shows classes that may run, but no default.
+static void add_classes_of_any_option(Composer *composer, const Parent *parent, const char *group, const char *package,
+                                      bool is_placed) {
+  const ConfigFinder *finder = &composer->finder;
+  const char *option = finder->first_option ? finder->first_option(finder->context, group) : NULL;
+  if (!option) return;
+  unsigned kept = composer->parts.count, first = kept;
+  add_config(composer, joined(composer->arena, group, '/', option), package, is_placed, parent->depth + 1);
+  for (unsigned i = first; i < composer->parts.count; i++) {
+    Part part = composer->parts.items[i];
+    part.config = targets_of(composer->arena, part.config);
+    if (part.config) composer->parts.items[kept++] = part;
+  }
+  composer->parts.count = kept;
+}
+
 // `- override group@package: option`, where the option may be a list, or null.
 static void add_chosen(Composer *composer, const Parent *parent, const char *key, const Datum *option) {
   Arena *arena = composer->arena;
@@ -100,6 +130,10 @@ static void add_chosen(Composer *composer, const Parent *parent, const char *key
   if (override) option = override;
   const Datum *chosen = composer->finder.chosen ? composer->finder.chosen(composer->finder.context, group) : NULL;
   if (chosen) option = chosen;
+  if (option->kind == DATUM_TEXT && strcmp(option->text, "???") == 0) {
+    add_classes_of_any_option(composer, parent, group, package, written != NULL);
+    return;
+  }
   for (unsigned i = option->kind == DATUM_LIST ? option->members.entries.count : 1; i--;) {
     const Datum *one = option->kind == DATUM_LIST ? option->members.entries.items[i].value : option;
     if (one->kind == DATUM_TEXT || one->kind == DATUM_NUMBER)

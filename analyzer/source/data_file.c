@@ -1,8 +1,10 @@
 #include "source/data_formats.h"
 
+#include "base/text.h"
 #include "source/file.h"
 #include "source/overlay.h"
 
+#include <dirent.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -36,7 +38,21 @@ const Datum *data_number(Arena *arena, const char *text, Place place) {
   return datum;
 }
 
+static int is_yaml(const struct dirent *entry) { return ends_with(entry->d_name, ".yaml"); }
+
+static const Datum *listing_of(Arena *arena, Name folder) {
+  Datum *list = datum_new(arena, DATUM_LIST, (Place){0});
+  struct dirent **entries = NULL;
+  for (int i = 0, count = scandir(folder, &entries, is_yaml, alphasort); i < count; i++) {
+    datum_append(arena, list, datum_text(arena, DATUM_TEXT, entries[i]->d_name, (Place){0}));
+    free(entries[i]);
+  }
+  free((void *)entries);
+  return list->members.entries.count ? list : NULL;
+}
+
 static DataFile read_file(Arena *arena, Name path, DataFormat format) {
+  if (format == DATA_LISTING) return (DataFile){.root = listing_of(arena, path)};
   FileContents contents = overlay_peek(path);
   struct stat status;
   // An option whose default is "" names a folder.

@@ -4,7 +4,8 @@
 
 #include "source/datum.h"
 
-typedef enum { DATA_YAML, DATA_TOML, DATA_JSON, DATA_FORMAT_COUNT } DataFormat;
+// DATA_LISTING reads a folder as the sorted list of the YAML files in it.
+typedef enum { DATA_YAML, DATA_TOML, DATA_JSON, DATA_LISTING, DATA_FORMAT_COUNT } DataFormat;
 
 // Beyond these, a file is data and not settings. An alias counts for all the values that it stands for.
 enum { DATA_SIZE_LIMIT = 1024 * 1024, DATA_MOST_VALUES = 100000, DATA_DEEPEST_NESTING = 64 };

@@ -42,6 +42,8 @@ static bool are_twins(Trace *trace, const Event *a, const Event *b) {
 static bool is_made_by_both(Trace *trace, const Event *call, const Event *other) {
   if (other->kind != EVENT_COLLECTIVE || !other->pass || event_same_site(other, call)) return false;
   Guard callers = guard_keep(trace->guards, call->guard, BY_RANK);
+  // Both are in one copy of the loop, so something else than the rank has made the copies.
+  if (other->pass == call->pass) return false;
   EACH_EVENT(twin, trace, EVENT_COLLECTIVE) {
     if (twin->pass && twin->pass->loop != other->pass->loop && twin->run == other->run &&
         are_twins(trace, twin, other) && guard_meets(trace->guards, twin->guard, callers))
@@ -67,6 +69,20 @@ static bool comes_in_fewer_passes(Trace *trace, const Event *other, const Event 
   return other->pass == call->pass && guard_depends(guards, own) & DEPENDS_LOOP && !guard_implies(guards, beside, own);
 }
 
+// Outside the call's loop, each side makes as many such calls as the other, so none is left over for this one.
+static bool is_answered_already(Trace *trace, const Event *call, const Event *other, Guard others) {
+  if (other->pass == call->pass || !pass_within(call->pass, other->pass) || other->kind != EVENT_COLLECTIVE)
+    return false;
+  Guard callers = guard_keep(trace->guards, call->guard, BY_RANK);
+  unsigned own = 0, theirs = 0;
+  EACH_EVENT(mate, trace, EVENT_COLLECTIVE) {
+    if (mate->pass != other->pass || mate->run != other->run || !calls_are_alike(mate, other)) continue;
+    own += guard_meets(trace->guards, mate->guard, callers);
+    theirs += guard_meets(trace->guards, mate->guard, others);
+  }
+  return own >= theirs;
+}
+
 static bool is_matched_by(Trace *trace, const Event *call, const Event *other, Guard others, unsigned by) {
   bool may_hide_it = other->kind == EVENT_UNSEEN_CALL && runs_beside(trace, call, other) &&
                      !guard_meets(trace->guards, other->guard, call->guard) && !all_meet_between(trace, call, other);
@@ -77,6 +93,7 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
   bool same_kind = may_hide_it || (calls_are_alike(other, call) && !is_cut_off(trace, call, other));
   return same_kind && other->run == call->run && guard_meets(trace->guards, other->guard, others) &&
          (is_for_some || is_for_some_beside(trace, call, other, by)) &&
+         !(by == BY_RANK && is_answered_already(trace, call, other, others)) &&
          !(by == BY_RANK ? !guard_meets(trace->guards, other->guard, call->guard) && is_made_by_both(trace, call, other)
                          : comes_in_fewer_passes(trace, other, call, others));
 }

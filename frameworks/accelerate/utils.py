@@ -45,8 +45,31 @@ def extract_model_from_parallel(model: rl.Value, *args: rl.Value, **kwargs: rl.V
     return model.module if rl.is_seen(model) and isinstance(model, DataParallel) else model
 
 
+class _Counts:
+    """One count from each rank."""
+
+    def __init__(self, own: rl.Value) -> None:
+        self._own = own
+
+    def sum(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.agreed(rl.across_ranks(self._own, "sum"))
+
+    def mean(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.agreed(rl.across_ranks(self._own, "mean"))
+
+    def float(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return self
+
+    to = cpu = detach = float
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return getattr(rl.agreed(rl.derive(self._own, rl.world_size())), name)
+
+
 def gather(tensor: rl.Value) -> rl.Value:
     rl.collective(None, how="gather")
+    if rl.is_count(tensor) and not rl.is_live(tensor):
+        return _Counts(tensor)
     return rl.agreed(rl.derive(tensor, rl.world_size()))
 
 

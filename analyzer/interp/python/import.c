@@ -188,13 +188,33 @@ Value *module_any_member(Machine *m, Value *module) {
   return module->scope->module->source->is_model ? own_member(m, module->scope, name_of("_AnyMember")) : NULL;
 }
 
+// A package may import what it exports only when that is asked for. Where it raises instead, the caller goes on.
+static Value *lazy_member(Machine *m, Scope *scope, Name name) {
+  Value *hook = name[0] == '_' && name[1] == '_' ? NULL : own_member(m, scope, m->names.getattr);
+  if (!hook || hook->kind != VALUE_FUNCTION || map_get(&scope->redirects, m->names.getattr)) return NULL;
+  Guard path = m->path, ended = m->ended;
+  unsigned dead_ends = m->trace->dead_ends.count;
+  map_put(m->arena, &scope->redirects, m->names.getattr, scope);
+  m->path = GUARD_ALWAYS;
+  Value *member = call_with(m, hook, value_string(m, name), NULL);
+  bool has_returned = m->path != GUARD_NEVER;
+  map_put(m->arena, &scope->redirects, m->names.getattr, NULL);
+  m->path = path;
+  m->ended = ended;
+  m->trace->dead_ends.count = dead_ends;
+  if (!has_returned || member->kind == VALUE_OPAQUE) return NULL;
+  *slot_in(m, &scope->slots, name) = (Slot){.value = member, .defined = GUARD_ALWAYS};
+  return member;
+}
+
 Value *module_member(Machine *m, Value *module, Name name) {
   Scope *scope = module->scope;
   Value *member = own_member(m, scope, name);
   if (member) return member;
   const Module *submodule = m->options->program->submodule(m->options->program, scope->module, name);
   member = submodule ? module_value(m, submodule) : module_star_member(m, scope, name);
-  if (!member && scope->module->source->is_model) {
+  if (!member && !scope->module->source->is_model) return lazy_member(m, scope, name);
+  if (!member) {
     Value *fallback = own_member(m, scope, m->names.getattr);
     Guard path = m->path;
     m->path = GUARD_ALWAYS;

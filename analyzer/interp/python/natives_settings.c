@@ -211,12 +211,20 @@ static const Datum *chosen_option(void *context, const char *group) {
   return NULL;
 }
 
+static const char *first_option(void *context, const char *group) {
+  const Configs *configs = context;
+  Machine *m = configs->machine;
+  const Datum *names =
+      configs->folder ? load(m, arena_format(m->arena, "%s/%s", configs->folder, group), DATA_LISTING) : NULL;
+  return datum_spelling(m->arena, datum_member(names, name_of("0")));
+}
+
 NATIVE(composed) {
   const Datum *folder = native_argument(m, arguments, 0, NULL)->thing.preset;
   Name name = preset_text(native_argument(m, arguments, 1, NULL));
   Configs configs = {m, folder ? folder->text : NULL, native_argument(m, arguments, 2, NULL)};
-  return setting_new(m, name ? compose_config(m->arena, name, (ConfigFinder){find_config, &configs, chosen_option})
-                             : NULL);
+  ConfigFinder finder = {find_config, &configs, chosen_option, first_option};
+  return setting_new(m, name ? compose_config(m->arena, name, finder) : NULL);
 }
 
 const Native settings_natives[] = {
