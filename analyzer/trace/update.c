@@ -21,7 +21,8 @@ const Thing *trace_batch(Trace *trace, Origin *origins) {
 static void collect_events(Trace *trace, Window *window) {
   Guards *guards = trace->guards;
   const Event *step = window->step;
-  Guard open = window->guard;
+  Guard open = window->guard, cleared = GUARD_NEVER;
+  bool has_backward = false;
   VECTOR(Contribution) newest_first = {0};
   for (unsigned i = step->index; i-- && open != GUARD_NEVER && trace->events.items[i]->run == step->run;) {
     const Event *event = trace->events.items[i];
@@ -29,12 +30,17 @@ static void collect_events(Trace *trace, Window *window) {
     if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject)
       open = guard_without(guards, open, event->guard);
     window->opened = event;
+    if (has_backward && event->kind == EVENT_CLEAR && event->subject == step->subject && !event->how)
+      cleared = guard_abbreviate(guards, guard_or(guards, cleared, event->guard), LARGEST_WINDOW_GUARD);
     // What is left after so many earlier steps is a rare path, and each further one would double its formula.
     if (event->kind == EVENT_STEP && guard_larger_than(guards, open, LARGEST_WINDOW_GUARD)) break;
     if (event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
     if (!guard_meets(guards, open, event->guard) || !event_concerns(trace, event, step->subject, window->models))
       continue;
     Guard guard = guard_and(guards, open, event->guard);
+    // Gradients that were only looked at, as for an estimate of the curvature, have no share in the step.
+    if (event->kind == EVENT_BACKWARD && guard_implies(guards, guard, cleared)) continue;
+    has_backward |= event->kind == EVENT_BACKWARD;
     PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
   }
   for (unsigned i = newest_first.count; i--;) PUSH(trace->arena, window->events, newest_first.items[i]);
