@@ -359,13 +359,16 @@ static void check_dropout(Trace *trace, Findings *out, const Event *dropout) {
   findings_note(out, finding, forward->entered_at, "a pass in eval mode");
 }
 
+static bool is_an_optimizers(const Event *mode) {
+  return !mode->how && thing_named(mode->subject, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER) &&
+         !mode->subject->is_network;
+}
+
 // The `train()` of an optimizer that has stepped, if no optimizer's mode is set between it and the pass; or NULL.
 static const Event *optimizer_left_in_train_mode(const Trace *trace, const Event *trained, const Event *forward) {
   const Event *latest = NULL;
   EACH_EVENT(mode, trace, EVENT_MODE) {
-    if (event_precedes(mode, forward) && !mode->how && mode->subject && !mode->subject->is_network &&
-        thing_named(mode->subject, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER))
-      latest = mode;
+    if (event_precedes(mode, forward) && is_an_optimizers(mode)) latest = mode;
   }
   EACH_EVENT(step, trace, EVENT_STEP) {
     if (latest && latest->when == GUARD_ALWAYS && step->subject == latest->subject && step->index > trained->index &&
@@ -375,11 +378,28 @@ static const Event *optimizer_left_in_train_mode(const Trace *trace, const Event
   return NULL;
 }
 
+// Averaged weights are put in by other means, or both kinds of weights are validated in turn.
+static bool sees_averaged_weights(const Trace *trace, const Event *trained, const Event *forward) {
+  for (unsigned i = trained->index; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (i > forward->index && event->kind == EVENT_BACKWARD) break;
+    bool swaps = (event->kind == EVENT_LOAD && thing_related(event->subject, forward->subject)) ||
+                 (thing_named(event->subject, NAMES_AVERAGE) && !pass_within(event->pass, trained->pass));
+    if (i < forward->index ? swaps
+                           : event->kind == EVENT_MODE && event->when == GUARD_NEVER && is_an_optimizers(event) &&
+                                 event->pass && pass_within(forward->pass, event->pass))
+      return true;
+  }
+  return false;
+}
+
 // A schedule-free optimizer has modes of its own, and puts the averaged weights into the model only in `eval()`.
 static void check_optimizer(Trace *trace, Findings *out, const Event *forward) {
   const Event *trained = trained_between(trace, forward->subject, NULL, forward);
   const Event *train = trained ? optimizer_left_in_train_mode(trace, trained, forward) : NULL;
-  if (!train || !(validation_draw(trace, forward) || is_in_validation_call(trace, forward))) return;
+  if (!train || !(validation_draw(trace, forward) || is_in_validation_call(trace, forward)) ||
+      sees_averaged_weights(trace, trained, forward))
+    return;
   Claim claim = claim_on(guard_and(trace->guards, train->guard, forward->guard));
   claim.cause = train->place;
   claim_lacks(trace, &claim, (Question){EFFECT_MODE, train->subject, .after = trained, .before = forward});
@@ -394,7 +414,7 @@ static void check_optimizer(Trace *trace, Findings *out, const Event *forward) {
 
 static bool has_optimizer_with_modes(const Trace *trace) {
   EACH_EVENT(mode, trace, EVENT_MODE) {
-    if (thing_named(mode->subject, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER)) return true;
+    if (is_an_optimizers(mode)) return true;
   }
   return false;
 }

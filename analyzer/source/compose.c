@@ -84,16 +84,14 @@ static void add_named(Composer *composer, const Parent *parent, const char *entr
   add_config(composer, name, package, written != NULL, parent->depth + 1);
 }
 
-// The config with nothing but its `_target_`s; or NULL if it has none.
+// The config with every value unknown, but for those that say what is built.
 static const Datum *targets_of(Arena *arena, const Datum *config) {
-  Datum *targets = NULL;
+  Datum *targets = datum_new(arena, config->kind == DATUM_TABLE ? DATUM_TABLE : DATUM_UNKNOWN, config->place);
   for (unsigned i = 0; config->kind == DATUM_TABLE && i < config->members.entries.count; i++) {
     MapEntry entry = config->members.entries.items[i];
     bool builds = strcmp(entry.key, "_target_") == 0 || strcmp(entry.key, "_partial_") == 0 ||
                   strcmp(entry.key, "_recursive_") == 0;
-    const Datum *kept = builds ? entry.value : targets_of(arena, entry.value);
-    if (kept && !targets) targets = datum_new(arena, DATUM_TABLE, config->place);
-    if (kept) datum_put(arena, targets, entry.key, kept);
+    datum_put(arena, targets, entry.key, builds ? entry.value : targets_of(arena, entry.value));
   }
   return targets;
 }
@@ -104,14 +102,10 @@ static void add_classes_of_any_option(Composer *composer, const Parent *parent, 
   const ConfigFinder *finder = &composer->finder;
   const char *option = finder->first_option ? finder->first_option(finder->context, group) : NULL;
   if (!option) return;
-  unsigned kept = composer->parts.count, first = kept;
+  unsigned first = composer->parts.count;
   add_config(composer, joined(composer->arena, group, '/', option), package, is_placed, parent->depth + 1);
-  for (unsigned i = first; i < composer->parts.count; i++) {
-    Part part = composer->parts.items[i];
-    part.config = targets_of(composer->arena, part.config);
-    if (part.config) composer->parts.items[kept++] = part;
-  }
-  composer->parts.count = kept;
+  for (unsigned i = first; i < composer->parts.count; i++)
+    composer->parts.items[i].config = targets_of(composer->arena, composer->parts.items[i].config);
 }
 
 // `- override group@package: option`, where the option may be a list, or null.

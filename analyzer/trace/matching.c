@@ -69,15 +69,15 @@ static bool comes_in_fewer_passes(Trace *trace, const Event *other, const Event 
   return other->pass == call->pass && guard_depends(guards, own) & DEPENDS_LOOP && !guard_implies(guards, beside, own);
 }
 
-// Outside the call's loop, each side makes as many such calls as the other, so none is left over for this one.
+// Before the call's loop, its ranks have made as many such calls as the others make outside it.
 static bool is_answered_already(Trace *trace, const Event *call, const Event *other, Guard others) {
   if (other->pass == call->pass || !pass_within(call->pass, other->pass) || other->kind != EVENT_COLLECTIVE)
     return false;
-  Guard callers = guard_keep(trace->guards, call->guard, BY_RANK);
   unsigned own = 0, theirs = 0;
   EACH_EVENT(mate, trace, EVENT_COLLECTIVE) {
     if (mate->pass != other->pass || mate->run != other->run || !calls_are_alike(mate, other)) continue;
-    own += guard_meets(trace->guards, mate->guard, callers);
+    // One that follows may be the fallback for a loop that does not come to the call.
+    own += mate->index < call->index && guard_meets(trace->guards, mate->guard, call->guard);
     theirs += guard_meets(trace->guards, mate->guard, others);
   }
   return own >= theirs;

@@ -62,6 +62,9 @@ class _Counts:
 
     to = cpu = detach = float
 
+    def __len__(self) -> rl.Value:
+        return rl.world_size()
+
     def __getattr__(self, name: str) -> rl.Value:
         return getattr(rl.agreed(rl.derive(self._own, rl.world_size())), name)
 

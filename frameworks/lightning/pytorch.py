@@ -265,8 +265,9 @@ class Trainer(_Ranks):
                 return
             if rl.known(len(configured)) and len(configured) > 1:
                 self.optimizers = [entry["optimizer"] for entry in configured]
-                self._schedule(configured[0].get("lr_scheduler"), configured[0].get("monitor"))
-                self._schedule_all([entry["lr_scheduler"] for entry in configured if "lr_scheduler" in entry])
+                entries = [entry["lr_scheduler"] for entry in configured if entry.get("lr_scheduler") is not None]
+                self._schedule(entries[0] if entries else None, configured[0].get("monitor"))
+                self._schedule_all(entries)
                 return
         configured = _first(configured)
         if _is_dict(configured):
@@ -277,9 +278,14 @@ class Trainer(_Ranks):
 
     def _schedule_all(self, entries: rl.Value) -> None:
         """The advances of the first alone are counted."""
-        if rl.known(len(entries)) and len(entries) > 1:
-            self._schedulers = [entry["scheduler"] if _is_dict(entry) else entry for entry in entries]
-            for scheduler in self._schedulers[1:] if self.lightning_module.automatic_optimization else ():
+        schedulers = [entry["scheduler"] if _is_dict(entry) else entry for entry in entries]
+        if not rl.known(len(entries)):
+            # Settings decide which there are, and so what `lr_schedulers()` gives.
+            for scheduler in schedulers if not self.lightning_module.automatic_optimization else ():
+                rl.advance(scheduler, how="other")
+        elif len(entries) > 1:
+            self._schedulers = schedulers
+            for scheduler in schedulers[1:] if self.lightning_module.automatic_optimization else ():
                 rl.advance(scheduler, how="other")
 
     def _schedule(self, scheduler: rl.Value, monitor: rl.Value) -> None:
@@ -387,6 +393,8 @@ class Trainer(_Ranks):
     def _evaluate(self, model: rl.Value, loader: rl.Value, stage: rl.Value) -> None:
         if not hasattr(model, stage + "_step"):
             return
+        # An override that leaves a part in train mode means to.
+        _call(model, "on_" + stage + "_model_eval")
         model.eval()
         with no_grad():
             self._tell("on_" + stage + "_start")
@@ -402,6 +410,7 @@ class Trainer(_Ranks):
             _call(model, stage + "_epoch_end", outputs)
             self._tell("on_" + stage + "_epoch_end")
             self._tell("on_" + stage + "_end")
+        _call(model, "on_" + stage + "_model_train")
         self._batch = None
 
     def fit(

@@ -113,6 +113,7 @@ class Trainer:
     use_apex = False
     loss_is_scaled_for_ga: rl.Value = None
     _has_plain_defaults = True
+    _passes: rl.Value = rl.setting()
 
     def __init__(
         self,
@@ -140,8 +141,12 @@ class Trainer:
         self._callbacks = [_made(callback) for callback in kwargs.get("callbacks") or []]
         self._has_new_words = "processing_class" in list(kwargs) and not rl.has_unseen(kwargs["processing_class"])
         self._leaves_division = not self._is_at_least(_COUNTS_ITEMS_SINCE, "num_items_in_batch|kwargs")
+        self._passes = self._argument("gradient_accumulation_steps", 1)
         if self._leaves_division:
-            self.accelerator.gradient_accumulation_steps = self.args.gradient_accumulation_steps
+            is_named = rl.mentions(self, "gradient_accumulation_steps")
+            self.accelerator.gradient_accumulation_steps = (
+                self.args.gradient_accumulation_steps if is_named else self._passes
+            )
 
     def _is_at_least(self, version: rl.Value, words: rl.Value) -> rl.Value:
         """With no version in sight, the words that the program uses have to tell."""
@@ -162,7 +167,7 @@ class Trainer:
         return rl.launched_with("DEEPSPEED") or (is_given and self.args._given["deepspeed"] is not None)
 
     def _describe(self) -> None:
-        rl.state("passes", self._argument("gradient_accumulation_steps", 1))
+        rl.state("passes", self._passes)
         # Where the program takes the count of items, who divides depends on the model.
         counts = rl.is_function(self.compute_loss_func) or rl.mentions(self, "num_items_in_batch|def training_step(")
         rl.state("divides", rl.derive() if counts else True)

@@ -19,8 +19,7 @@ MODEL_OF_OBJECT = {
 NOT_CALLED = {
     *("on_exception", "on_load_checkpoint", "on_sanity_check_start", "on_sanity_check_end"),
     *("on_before_batch_transfer", "on_after_batch_transfer", "on_validation_model_zero_grad"),
-    *("on_validation_model_eval", "on_validation_model_train", "on_test_model_eval", "on_test_model_train"),
-    *("on_predict_model_eval", "on_init_end", "on_predict", "on_prediction_step", "on_push_begin"),
+    *("on_init_end", "on_predict", "on_prediction_step", "on_push_begin"),
 }
 SETUP = """\
 import accelerate, lightning, torch, torchmetrics, transformers

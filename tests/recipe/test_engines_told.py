@@ -27,12 +27,22 @@ from transformers import Trainer, TrainingArguments
 optimizers = (torch.optim.SGD(model.parameters(), 0.1), None)
 Trainer(model=model, args=TrainingArguments("out"), train_dataset=data, optimizers=optimizers).train()
 """
+PRETRAINED = """\
+from transformers import AutoModel, Trainer, TrainingArguments
+Trainer(AutoModel.from_pretrained("base"), TrainingArguments("out"), train_dataset=data).train()
+"""
 DEEPSPEED = """\
 import deepspeed
 engine, _, loader, _ = deepspeed.initialize(model=model, training_data=data, config="engine.json")
 for x, y in loader:
     engine.backward(torch.nn.functional.cross_entropy(engine(x), y))
     engine.step()
+"""
+COMPOSER = """\
+from composer import Trainer
+from composer.utils import dist
+loader = DataLoader(data, 8, sampler=dist.get_sampler(data))
+Trainer(model=model, train_dataloader=loader, eval_dataloader=loader, precision="amp_bf16").fit()
 """
 
 
@@ -61,8 +71,21 @@ for x, y in loader:
             "unknown: the settings that choose it were not seen",
         ),
         (DEEPSPEED, "data", "split over the ranks"),
+        (PRETRAINED, "gradient", "1 x the mean of the ranks' losses; clipped at 1"),
+        (COMPOSER, "precision", "bfloat16 autocast"),
+        (COMPOSER, "validation", "eval mode; run by the engine"),
     ],
-    ids=["accumulation", "clipping", "plugin", "no schedule", "schedule in a file", "own loader"],
+    ids=[
+        "accumulation",
+        "clipping",
+        "plugin",
+        "no schedule",
+        "schedule in a file",
+        "own loader",
+        "no accumulation",
+        "named precision",
+        "evaluators",
+    ],
 )
 def test_line(ranklint, program, topic, text):
     ranklint.write({"train.py": START + program})

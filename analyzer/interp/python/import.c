@@ -203,7 +203,9 @@ static Value *lazy_member(Machine *m, Scope *scope, Name name) {
   m->ended = ended;
   m->trace->dead_ends.count = dead_ends;
   if (!has_returned || member->kind == VALUE_OPAQUE) return NULL;
-  *slot_in(m, &scope->slots, name) = (Slot){.value = member, .defined = GUARD_ALWAYS};
+  // Anything else may be another value the next time.
+  if (member->kind == VALUE_CLASS || member->kind == VALUE_FUNCTION || member->kind == VALUE_MODULE)
+    *slot_in(m, &scope->slots, name) = (Slot){.value = member, .defined = GUARD_ALWAYS};
   return member;
 }
 
