@@ -1,5 +1,6 @@
 #include "trace/update.h"
 
+#include "trace/absence.h"
 #include "trace/cycle.h"
 
 enum { MOST_CASES = 16, MOST_WINDOWS = 128, MOST_RATES = 12, LARGEST_WINDOW_GUARD = 250, LARGEST_CASE_GUARD = 1000 };
@@ -21,8 +22,8 @@ const Thing *trace_batch(Trace *trace, Origin *origins) {
 static void collect_events(Trace *trace, Window *window) {
   Guards *guards = trace->guards;
   const Event *step = window->step;
-  Guard open = window->guard, cleared = GUARD_NEVER;
-  bool has_backward = false;
+  Guard open = window->guard, cleared = GUARD_NEVER, handed_over = GUARD_NEVER;
+  const Event *latest = NULL; // of the backward passes
   VECTOR(Contribution) newest_first = {0};
   for (unsigned i = step->index; i-- && open != GUARD_NEVER && trace->events.items[i]->run == step->run;) {
     const Event *event = trace->events.items[i];
@@ -30,8 +31,11 @@ static void collect_events(Trace *trace, Window *window) {
     if (event->kind == EVENT_OPTIMIZE && event->subject == step->subject)
       open = guard_without(guards, open, event->guard);
     window->opened = event;
-    if (has_backward && event->kind == EVENT_CLEAR && event->subject == step->subject && !event->how)
+    if (latest && event->kind == EVENT_CLEAR && event->subject == step->subject && !event->how)
       cleared = guard_abbreviate(guards, guard_or(guards, cleared, event->guard), LARGEST_WINDOW_GUARD);
+    if (latest && event->kind == EVENT_ESCAPE && escape_may_have(event, EFFECT_CLEAR) &&
+        escape_reaches(event, step->subject))
+      handed_over = guard_abbreviate(guards, guard_or(guards, handed_over, event->guard), LARGEST_WINDOW_GUARD);
     // What is left after so many earlier steps is a rare path, and each further one would double its formula.
     if (event->kind == EVENT_STEP && guard_larger_than(guards, open, LARGEST_WINDOW_GUARD)) break;
     if (event->kind != EVENT_BACKWARD && event->kind != EVENT_REDUCE && event->kind != EVENT_SCALE) continue;
@@ -40,7 +44,11 @@ static void collect_events(Trace *trace, Window *window) {
     Guard guard = guard_and(guards, open, event->guard);
     // Gradients that were only looked at, as for an estimate of the curvature, have no share in the step.
     if (event->kind == EVENT_BACKWARD && guard_implies(guards, guard, cleared)) continue;
-    has_backward |= event->kind == EVENT_BACKWARD;
+    // Unseen code may have cleared them, though hardly between the passes that one statement accumulates.
+    if (event->kind == EVENT_BACKWARD && latest && !event_same_site(event, latest) &&
+        guard_implies(guards, guard, handed_over))
+      continue;
+    if (event->kind == EVENT_BACKWARD && !latest) latest = event;
     PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
   }
   for (unsigned i = newest_first.count; i--;) PUSH(trace->arena, window->events, newest_first.items[i]);

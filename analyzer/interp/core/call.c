@@ -320,7 +320,8 @@ static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const A
     if (class_member(m, start, name, receiver->kind == VALUE_SUPER ? class_ : NULL)) break;
     if (class_->open) return opaque_method_call(m, self, name, arguments, discarded);
     Slot *root = name == m->names.new_ && m->builtins ? scope_find(m, m->builtins, name_of("object")) : NULL;
-    if (root) return call_method(m, root->value, name, arguments, discarded);
+    // `object` lacks the method itself where the run was stopped inside its body.
+    if (root && root->value != receiver) return call_method(m, root->value, name, arguments, discarded);
     return value_derive(m, inputs_of(m, arguments));
   }
   default: break;

@@ -6,8 +6,9 @@
 
 enum { MOST_KEYS_TO_TRY = 12 };
 
+// One that is made after its path has ended, as where a bound raises or the run is stopped, lacks its three parts.
 bool value_is_slice(const Machine *m, const Value *value) {
-  return value->kind == VALUE_LIST && value->class_ == m->slice_class;
+  return value->kind == VALUE_LIST && value->class_ == m->slice_class && value->items.count == 3;
 }
 
 // Constants are keys by their value, and everything else by its identity.
