@@ -41,9 +41,9 @@ static bool are_twins(Trace *trace, const Event *a, const Event *b) {
 // After `items = tqdm(items) if rank == 0 else items`, the body of the loop is seen once for each kind of rank.
 static bool is_made_by_both(Trace *trace, const Event *call, const Event *other) {
   if (other->kind != EVENT_COLLECTIVE || !other->pass || event_same_site(other, call)) return false;
-  Guard callers = guard_keep(trace->guards, call->guard, BY_RANK);
   // Both are in one copy of the loop, so something else than the rank has made the copies.
   if (other->pass == call->pass) return false;
+  Guard callers = guard_keep(trace->guards, call->guard, BY_RANK);
   EACH_EVENT(twin, trace, EVENT_COLLECTIVE) {
     if (twin->pass && twin->pass->loop != other->pass->loop && twin->run == other->run &&
         are_twins(trace, twin, other) && guard_meets(trace->guards, twin->guard, callers))
@@ -93,9 +93,10 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
   bool same_kind = may_hide_it || (calls_are_alike(other, call) && !is_cut_off(trace, call, other));
   return same_kind && other->run == call->run && guard_meets(trace->guards, other->guard, others) &&
          (is_for_some || is_for_some_beside(trace, call, other, by)) &&
-         !(by == BY_RANK && is_answered_already(trace, call, other, others)) &&
-         !(by == BY_RANK ? !guard_meets(trace->guards, other->guard, call->guard) && is_made_by_both(trace, call, other)
-                         : comes_in_fewer_passes(trace, other, call, others));
+         !(by == BY_RANK
+               ? is_answered_already(trace, call, other, others) ||
+                     (!guard_meets(trace->guards, other->guard, call->guard) && is_made_by_both(trace, call, other))
+               : comes_in_fewer_passes(trace, other, call, others));
 }
 
 bool call_is_matched(Trace *trace, const Event *call, Guard others, unsigned by) {

@@ -42,13 +42,13 @@ static void collect_events(Trace *trace, Window *window) {
     if (!guard_meets(guards, open, event->guard) || !event_concerns(trace, event, step->subject, window->models))
       continue;
     Guard guard = guard_and(guards, open, event->guard);
-    // Gradients that were only looked at, as for an estimate of the curvature, have no share in the step.
-    if (event->kind == EVENT_BACKWARD && guard_implies(guards, guard, cleared)) continue;
-    // Unseen code may have cleared them, though hardly between the passes that one statement accumulates.
-    if (event->kind == EVENT_BACKWARD && latest && !event_same_site(event, latest) &&
-        guard_implies(guards, guard, handed_over))
-      continue;
-    if (event->kind == EVENT_BACKWARD && !latest) latest = event;
+    if (event->kind == EVENT_BACKWARD) {
+      // Gradients that were only looked at, as for an estimate of the curvature, have no share in the step.
+      if (guard_implies(guards, guard, cleared)) continue;
+      // Unseen code may have cleared them, though hardly between the passes that one statement accumulates.
+      if (latest && !event_same_site(event, latest) && guard_implies(guards, guard, handed_over)) continue;
+      if (!latest) latest = event;
+    }
     PUSH(trace->arena, newest_first, ((Contribution){event, guard}));
   }
   for (unsigned i = newest_first.count; i--;) PUSH(trace->arena, window->events, newest_first.items[i]);

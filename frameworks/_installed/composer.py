@@ -9,7 +9,7 @@ from torch import distributed, no_grad
 from torch import optim as _optim
 from torch.nn import Module
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader, DistributedSampler, _lacks_distributed_sampler, _shard_for_engine
+from torch.utils.data import DataLoader, DistributedSampler, _is_a, _lacks_distributed_sampler, _shard_for_engine
 
 from . import composer as _self
 
@@ -88,10 +88,6 @@ class _State:
 
     def __getattr__(self, name: str) -> rl.Value:
         return rl.member(self._others, name)
-
-
-def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
-    return rl.is_seen(value) and isinstance(value, kind)
 
 
 def _loader_of(given: rl.Value) -> rl.Value:
