@@ -169,6 +169,11 @@ class Opaque:
             else rl.shaped_like(rl.derive(self, index), index)
         )
 
+    def new_zeros(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.leaf() if torch._asks_for_gradients(kwargs) else rl.derive(self, args, kwargs)
+
+    new_tensor = new_zeros
+
     def zero_(self: rl.Value) -> rl.Value:
         if rl.has_gradients(self):
             rl.clear(None, self)
@@ -270,6 +275,9 @@ class Opaque:
             return rl.member(self, key[0])
         return rl.as_mask(self) if rl.is_tensor(self) else rl.derive(self)
 
+    def nonzero(self: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.detach(self)[rl.as_mask(self)] if rl.is_tensor(self) and not kwargs else rl.derive(self)
+
     def ne(self: rl.Value, other: rl.Value) -> rl.Value:
         return self != other if rl.is_tensor(self) else rl.derive(self, other)
 
@@ -342,6 +350,7 @@ class Opaque:
     dtype = weight = bias = device
 
     def backward(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        _backward.note_constant(self)
         if rl.is_tensor(self) and (args or "gradient" in kwargs):
             # The gradient that is handed in has a scale of its own.
             rl.backward(None, rl.opaque_output(self, args, kwargs) * rl.unseen())
@@ -525,6 +534,12 @@ class Opaque:
         shuffled = rl.unseen(self, *args, **kwargs)
         # By position, one library takes a seed and another the size of a buffer.
         return shuffled if args and seed is None else rl.mark(shuffled, data.permuted(seed))
+
+    def sample_with_a_seed(self: rl.Value, *args: rl.Value, seed: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        """A distribution of Distrax or TensorFlow Probability."""
+        return jax._draw(seed, self) if jax._Program.has_keys else rl.unseen_method(self, seed, *args, **kwargs)
+
+    sample_and_log_prob_with_a_seed = sample_with_a_seed
 
     def sample_of_a_library(
         self: rl.Value, *args: rl.Value, random_state: rl.Value = None, **kwargs: rl.Value

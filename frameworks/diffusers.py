@@ -3,7 +3,8 @@
 import _warmup
 import ranklint as rl
 import torch
-from transformers import PreTrainedModel
+from _seeds import seed_everything
+from transformers import _LibraryModel
 
 
 class optimization:
@@ -28,11 +29,21 @@ class _Utilities:
 utils = _Utilities()
 
 
-class AutoencoderKL(PreTrainedModel):
+class _TrainingUtilities:
+    set_seed = staticmethod(seed_everything)
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.unseen()
+
+
+training_utils = _TrainingUtilities()
+
+
+class AutoencoderKL(_LibraryModel):
     _uses_mode = False  # it has group norms, and no setting for dropout
 
 
 def __getattr__(name: str) -> rl.Value:
     # The moving average only keeps copies of the parameters.
     is_network = (name.endswith("Model") and name != "EMAModel") or name.startswith("Autoencoder")
-    return PreTrainedModel if is_network else rl.unseen()
+    return _LibraryModel if is_network else rl.unseen()

@@ -4,7 +4,7 @@ import jax
 import optax as _self
 import ranklint as rl
 
-losses = schedules = _self
+losses = schedules = transforms = _self
 
 
 class GradientTransformation:

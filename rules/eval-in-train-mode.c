@@ -11,6 +11,15 @@ static bool repeats_its_input(const Event *forward, const Pass *pass) {
   return pass->loop->counted && (!forward->input || forward->input->id <= pass->things);
 }
 
+// In a large trainer, the budget may end between a later pass and its backward pass.
+static bool has_fed_training_before(const Trace *trace, const Event *draw) {
+  EACH_EVENT(earlier, trace, EVENT_DRAW) {
+    if (earlier->subject == draw->subject && earlier->used_in_training != GUARD_NEVER && event_same_site(earlier, draw))
+      return trace_is_cut_short(trace);
+  }
+  return false;
+}
+
 // The draw of the batch that this forward pass runs on, in a loop that trains nothing; or NULL.
 static const Event *validation_draw(Trace *trace, const Event *forward) {
   if (forward->used_in_training != GUARD_NEVER || forward->discarded) return NULL;
@@ -21,7 +30,7 @@ static const Event *validation_draw(Trace *trace, const Event *forward) {
     if (draws.items[i]->pass && pass_within(forward->pass, draws.items[i]->pass) && is_loader(draws.items[i]))
       draw = draws.items[i];
   }
-  if (!draw) return NULL;
+  if (!draw || has_fed_training_before(trace, draw)) return NULL;
   for (const Pass *pass = forward->pass; pass != draw->pass; pass = pass->outer)
     if (repeats_its_input(forward, pass)) return NULL;
   for (unsigned i = draw->index; i < trace->events.count && pass_within(trace->events.items[i]->pass, draw->pass);

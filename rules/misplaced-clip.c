@@ -53,6 +53,11 @@ static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, con
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   Guard own = guard_simplify(trace->guards, clip->guard, backward->guard);
   if (!accumulation.pass || guard_depends(trace->guards, own) & (DEPENDS_LOOP | DEPENDS_UNSEEN | DEPENDS_DATA)) return;
+  // Each side of the test for a step may have a backward pass of its own.
+  Guard due = guard_keep(trace->guards, cycle->step->guard, DEPENDS_LOOP);
+  if (cycle->step->pass == clip->pass && guard_implies(trace->guards, clip->guard, due) &&
+      !guard_implies(trace->guards, clip->pass->path, due))
+    return;
   // Whoever clears in each pass takes each clipped gradient away, as for privacy.
   Guard cleared = GUARD_NEVER;
   EACH_EVENT(clear, trace, EVENT_CLEAR) {

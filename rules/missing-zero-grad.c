@@ -173,6 +173,19 @@ static bool may_be_only_at_the_start(const Event *clear, const Event *backward, 
   return false;
 }
 
+// As where an engine lets the call act only if the pass before has stepped.
+static bool is_rarer_in_later_passes(Trace *trace, const Event *clear) {
+  if (!clear->pass || clear->pass->number || !guard_implies(trace->guards, clear->pass->path, clear->guard))
+    return false;
+  EACH_EVENT(later, trace, EVENT_CLEAR) {
+    if (later->pass && later->pass->loop == clear->pass->loop && later->pass != clear->pass &&
+        event_same_site(later, clear))
+      return guard_depends(trace->guards, guard_simplify(trace->guards, later->guard, later->pass->path)) &
+             DEPENDS_LOOP;
+  }
+  return false;
+}
+
 // Whatever a loop goes over, its passes are meant to add up if nothing looks at their gradients before the one step.
 static void check_cleared_in_inner_loop(Trace *trace, Findings *out, const Cycle *cycle, const Event *backward) {
   const Pass *pass = backward->pass;
@@ -215,7 +228,9 @@ static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle 
     if (!guard_implies(trace->guards, precedes ? last : backward->guard, clear->guard) ||
         (!precedes && clear->index < cycle->step->index))
       continue;
-    if (follows_a_step(trace, cycle, clear) || may_be_only_at_the_start(clear, backward, accumulation.pass)) continue;
+    if (follows_a_step(trace, cycle, clear) || may_be_only_at_the_start(clear, backward, accumulation.pass) ||
+        is_rarer_in_later_passes(trace, clear))
+      continue;
     Claim claim = claim_on(last);
     const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
     if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)

@@ -14,13 +14,21 @@ static bool is_in_a_step(const Trace *trace, const Event *sample) {
   return false;
 }
 
+// Where paths with different keys have merged, we may have lost which key goes with which path.
+static bool has_other_keys(const Trace *trace, const Event *sample) {
+  EACH_EVENT(other, trace, EVENT_SAMPLE) {
+    if (other->pass == sample->pass && other->subject != sample->subject && event_same_site(other, sample)) return true;
+  }
+  return false;
+}
+
 static void check_pair(Trace *trace, Findings *out, const Event *first, const Event *again) {
   bool is_next_step = event_same_site(first, again);
   // A key that we did not see being made may be a field that unseen code moves on.
   if (first->pass != again->pass && (!is_next_step || again->depends & DEPENDS_UNSEEN ||
                                      !trace_origins(trace, again->origins, EVENT_SAMPLE, false).count))
     return;
-  if (is_next_step && first->pass == again->pass) return;
+  if (is_next_step && (first->pass == again->pass || has_other_keys(trace, again))) return;
   Claim claim = claim_on(guard_and(trace->guards, first->guard, again->guard));
   claim.cause = again->place;
   Finding *finding = claim_report(trace, out, &claim, again->place,
@@ -31,6 +39,17 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   finding->help = is_next_step ? "split the key in each step and keep the other half, or fold the step into it"
                                : "give each draw a key of its own, from `jax.random.split`";
   if (!is_next_step) findings_note(out, finding, first->place, "the first draw");
+}
+
+// Two statements of one call in the training loop. What they draw may reach the loss by way of a replay buffer.
+static bool draw_side_by_side(const Trace *trace, const Event *first, const Event *again) {
+  if (first->how || again->how || !again->pass || first->pass != again->pass || first->calls != again->calls ||
+      event_same_site(first, again))
+    return false;
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->index > again->index && pass_within(backward->pass, again->pass)) return true;
+  }
+  return false;
 }
 
 static bool is_a_split(const Event *sample) { return sample->subject && sample->how == HOW_SLICE; }
@@ -60,11 +79,12 @@ static void check(Trace *trace, Findings *out) {
     if (is_a_split(sample) && (sample->calls || sample->run)) check_split(trace, out, sample);
   }
   EACH_EVENT(again, trace, EVENT_SAMPLE) {
-    if (!is_a_draw(again) || !is_in_a_step(trace, again)) continue;
+    if (!again->subject || again->how) continue;
+    bool trains = is_a_draw(again) && is_in_a_step(trace, again);
     EACH_EVENT(first, trace, EVENT_SAMPLE) {
       if (first == again) break;
-      if (first->subject == again->subject && first->run == again->run && is_a_draw(first) &&
-          is_in_a_step(trace, first))
+      if (first->subject != again->subject || first->run != again->run) continue;
+      if ((trains && is_a_draw(first) && is_in_a_step(trace, first)) || draw_side_by_side(trace, first, again))
         check_pair(trace, out, first, again);
     }
   }

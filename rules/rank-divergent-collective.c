@@ -83,13 +83,21 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
                 by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
 }
 
+static bool is_made_by_some_ranks(const Trace *trace, const Thing *group) {
+  EACH_EVENT(unseen, trace, EVENT_UNSEEN_CALL) {
+    if (place_within(unseen->place, group->made_at) || place_within(group->made_at, unseen->place)) return true;
+  }
+  return false;
+}
+
 // One rank of a trainer shares a group with the servers that generate for it, and sends them its weights.
-static bool reaches_another_program(const Event *call, const Thing *group) {
-  return call->how == HOW_BROADCAST && !group->spread && !group_axis(group) && thing_named(group, NAMES_SERVERS);
+static bool reaches_another_program(const Trace *trace, const Event *call, const Thing *group) {
+  return call->how == HOW_BROADCAST && !group->spread && !group_axis(group) &&
+         (thing_named(group, NAMES_SERVERS) || is_made_by_some_ranks(trace, group));
 }
 
 static void check_in_group(Trace *trace, Findings *out, const Event *call, const Thing *group) {
-  if (reaches_another_program(call, group)) return;
+  if (reaches_another_program(trace, call, group)) return;
   Guard others = group_left_out(trace, group, call->guard);
   unsigned by = others != GUARD_NEVER ? BY_RANK : group_parting_reason(trace, group, call->guard);
   if (by && by != BY_RANK) others = ranks_left_out(trace, call->guard, by);
@@ -157,6 +165,33 @@ static void check_handler(Trace *trace, Findings *out, const Handler *handler) {
   finding->label = "it waits for every rank";
   finding->help = "let the exception end the job, or reduce a flag so that all ranks skip the batch";
   findings_note(out, finding, handler->place, "the rank goes on from here");
+}
+
+// As where a batch with no labels gets `torch.tensor(0.0, requires_grad=True)` for its loss.
+static void check_constant_loss(Trace *trace, Findings *out, const Event *constant) {
+  Guards *guards = trace->guards;
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->statement != constant->statement || !constant->statement || !waits_for_all_ranks(trace, backward))
+      continue;
+    Guard reached = constant->statement->path;
+    // Ranks that have agreed to skip such a batch never come here with it.
+    if (!constant->pass ||
+        guard_depends(guards, guard_simplify(guards, reached, constant->pass->path)) & DEPENDS_DATA ||
+        parting_reason(trace, guard_simplify(guards, guard_not(constant->guard), reached)) != BY_DATA)
+      return;
+    Claim claim = {.paths = guard_and(guards, constant->guard, trace_world(trace, constant->run)),
+                   .at_most = SEVERITY_WARNING,
+                   .needs_several_ranks = true,
+                   .cause = trace_test_before(trace, constant, DEPENDS_SHARD)};
+    Finding *finding =
+        claim_report(trace, out, &claim, claim.cause,
+                     "the job can hang: a rank whose loss is a constant takes no part in reducing the gradients");
+    if (!finding) return;
+    finding->label = "each rank's own data decides this";
+    finding->help = "keep the loss attached to the model, as in `output.sum() * 0`";
+    findings_note(out, finding, backward->place, "the other ranks wait in this backward pass");
+    return;
+  }
 }
 
 static void check_race(Trace *trace, Findings *out, const Event *asked) {
@@ -230,6 +265,9 @@ static void check(Trace *trace, Findings *out) {
   }
   EACH_EVENT(file, trace, EVENT_FILE) {
     if (file->how == HOW_ASK) check_race(trace, out, file);
+  }
+  EACH_EVENT(hazard, trace, EVENT_HAZARD) {
+    if (hazard->how == HOW_CONSTANT) check_constant_loss(trace, out, hazard);
   }
   check_counters(trace, out);
   for (unsigned i = 0; i < trace->exits.count; i++) check_exit(trace, out, &trace->exits.items[i]);

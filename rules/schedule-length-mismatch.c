@@ -5,7 +5,7 @@
 
 // Advances over length, as powers of W, of A, and of the steps in an epoch.
 typedef struct {
-  bool known;
+  bool known, rests_on_a_name;
   int world, passes, epoch;
   Quantity accumulated; // A
 } Mismatch;
@@ -69,6 +69,26 @@ static bool counts_steps(const Thing *number) {
   return false;
 }
 
+// A schedule's own steps may be epochs, as its default shows. A function of the program's calls them steps either way.
+static bool is_named_for_steps(const Event *schedule) {
+  enum { MOST_EPOCHS = 2000 };
+  Quantity length = quantity_of(schedule->amount);
+  const Thing *only = length.symbols.count == 1 ? length.symbols.powers[0].base : NULL;
+  if (!only || length.symbols.powers[0].halves < 0 || !is_a_setting(only) || !thing_named(only, NAMES_STEPS) ||
+      thing_named(only, NAMES_EPOCHS))
+    return false;
+  if (only->preset && only->preset->kind == DATUM_NUMBER) return only->preset->number > MOST_EPOCHS;
+  return schedule->word != name_of("computed");
+}
+
+// Whether it advances once in each pass of a loop over a number of epochs, and the steps lie in a loop within that.
+static bool advances_by_epoch(const Course *course, const Event *step) {
+  const Pass *pass = course->advance->pass;
+  return !course->advance->how && pass && pass != step->pass && pass_within(step->pass, pass) &&
+         thing_named(pass->loop->end, NAMES_EPOCHS) && steps_around(step) &&
+         quantity_is_one(quantity_times(course->advances, quantity_of(pass->loop->end), -1));
+}
+
 static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *schedule, const Event *step) {
   static const int exponents[] = {0, 1, -1};
   Quantity ratio = without_namesakes(quantity_times(course->advances, quantity_of(schedule->amount), -1));
@@ -79,12 +99,14 @@ static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *sch
       Quantity rest = i ? quantity_times(ratio, epoch, -exponents[i]) : ratio;
       if (j) rest = quantity_times(rest, passes, -exponents[j]);
       int world = take_world(&rest);
-      if (quantity_is_one(rest)) return (Mismatch){true, world, exponents[j], exponents[i], passes};
+      if (quantity_is_one(rest)) return (Mismatch){true, false, world, exponents[j], exponents[i], passes};
     }
   // However many epochs a framework runs, they are no multiple of a loader's length.
   bool is_by_epoch =
       course->advance->how == HOW_IN_ALL && course->advance->amount && !counts_steps(course->advance->amount);
-  return is_by_epoch && counts_steps(schedule->amount) ? (Mismatch){.known = true, .epoch = -1} : (Mismatch){0};
+  if (is_by_epoch && counts_steps(schedule->amount)) return (Mismatch){.known = true, .epoch = -1};
+  bool rests_on_a_name = is_named_for_steps(schedule) && (is_by_epoch || advances_by_epoch(course, step));
+  return rests_on_a_name ? (Mismatch){.known = true, .rests_on_a_name = true, .epoch = -1} : (Mismatch){0};
 }
 
 static const char *factor_of_side(Arena *arena, Mismatch mismatch, int side) {
@@ -143,6 +165,8 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
     Claim claim = claim_on(guard_without(trace->guards, paths, excused_paths(trace, courses, course, schedule, step)));
     claim.needs_several_ranks = !mismatch.passes && !mismatch.epoch;
     claim.cause = schedule->place;
+    if (mismatch.rests_on_a_name)
+      claim_assume(trace, &claim, schedule->place, "assuming that this length is a number of steps, as its name says");
     // A setting picks the shape, and its default is a constant one, or may be.
     if (!schedule->how || schedule->how == HOW_CONSTANT) claim.at_most = SEVERITY_ADVICE;
     if (claim.paths == GUARD_NEVER) continue;

@@ -12,7 +12,18 @@
 // A trainer calls its own test_model; a test case is only ever found by its runner.
 #define NEVER_USED "(?![\\s\\S]*?\\b\\1\\b)"
 
-enum { CASE_CLASS, RUNNER_IMPORT, CASE, UNCALLED_CASE, BARE_CASE, MAIN, MAIN_TEST, TOP_LEVEL_ACTION, SIGN_COUNT };
+enum {
+  CASE_CLASS,
+  RUNNER_IMPORT,
+  CASE,
+  UNCALLED_CASE,
+  BARE_CASE,
+  MAIN,
+  MAIN_TEST,
+  COMMAND,
+  TOP_LEVEL_ACTION,
+  SIGN_COUNT
+};
 
 static const char *const PATTERNS[SIGN_COUNT] = {
     [CASE_CLASS] = "^[ \\t]*class \\w+\\([^()]*TestCase",
@@ -22,6 +33,7 @@ static const char *const PATTERNS[SIGN_COUNT] = {
     [BARE_CASE] = ("^def (test_\\w+)\\(\\)(?=[\\s\\S]*?assert )" NEVER_USED),
     [MAIN] = "__main__", // much faster to rule out than the next
     [MAIN_TEST] = "^if\\b.*__main__",
+    [COMMAND] = "@hydra\\.main\\(",
     [TOP_LEVEL_ACTION] = "^(?:[A-Za-z_][\\w.]*\\(|(?:for|while|with) .*:[ \\t]*(?:#|$))",
 };
 
@@ -51,5 +63,7 @@ bool role_is_test_script(const Source *source) {
   return starts_with(path_name(source->path), "test_") && strstr(source->text, "assert ") && shows(source, CASE);
 }
 
-bool role_has_main_test(const Source *source) { return shows(source, MAIN) && shows(source, MAIN_TEST); }
+bool role_has_main_test(const Source *source) {
+  return (shows(source, MAIN) && shows(source, MAIN_TEST)) || shows(source, COMMAND);
+}
 bool role_acts_at_top_level(const Source *source) { return shows(source, TOP_LEVEL_ACTION); }

@@ -18,6 +18,7 @@ typedef struct {
   VECTOR(Part) parts; // from the last to be merged to the first, since an `override` acts on what precedes it
   Map overrides;      // of Datum, by "group@package"
   unsigned configs;
+  bool needs_an_experiment;
 } Composer;
 
 // The config whose `defaults` list is being read.
@@ -124,7 +125,9 @@ static void add_chosen(Composer *composer, const Parent *parent, const char *key
   if (override) option = override;
   const Datum *chosen = composer->finder.chosen ? composer->finder.chosen(composer->finder.context, group) : NULL;
   if (chosen) option = chosen;
-  if (option->kind == DATUM_TEXT && strcmp(option->text, "???") == 0) {
+  bool is_open_experiment =
+      composer->needs_an_experiment && option->kind == DATUM_NONE && strcmp(group, "experiment") == 0;
+  if (is_open_experiment || (option->kind == DATUM_TEXT && strcmp(option->text, "???") == 0)) {
     add_classes_of_any_option(composer, parent, group, package, written != NULL);
     return;
   }
@@ -178,10 +181,21 @@ static const Datum *placed(Arena *arena, Part part) {
   return root;
 }
 
-const Datum *compose_config(Arena *arena, const char *name, ConfigFinder finder) {
-  Composer composer = {.arena = arena, .finder = finder};
+static const Datum *compose(Composer composer, const char *name) {
+  Arena *arena = composer.arena;
   add_config(&composer, name, dotted(arena, folder_of(arena, name)), false, 0);
   const Datum *root = NULL;
   for (unsigned i = composer.parts.count; i--;) root = datum_merge(arena, root, placed(arena, composer.parts.items[i]));
+  return root;
+}
+
+const Datum *compose_config(Arena *arena, const char *name, ConfigFinder finder) {
+  const Datum *root = compose((Composer){.arena = arena, .finder = finder}, name);
+  const Datum *model = datum_member(root, name_of("model"));
+  // Where only the experiments have a model, every launch names one.
+  if (!model || model->kind == DATUM_NONE) {
+    const Datum *tried = compose((Composer){.arena = arena, .finder = finder, .needs_an_experiment = true}, name);
+    if (datum_member(datum_member(tried, name_of("model")), name_of("_target_"))) root = tried;
+  }
   return datum_interpolate(arena, root);
 }

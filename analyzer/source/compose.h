@@ -9,7 +9,7 @@ typedef struct {
   void *context;
   // The option that the command line gives a group, or NULL. The function may be NULL.
   const Datum *(*chosen)(void *context, const char *group);
-  // The name of the group's first option, or NULL. The function may be NULL.
+  // The name of the group's first option that is no trial, or NULL. The function may be NULL.
   const char *(*first_option)(void *context, const char *group);
 } ConfigFinder;
 

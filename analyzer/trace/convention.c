@@ -10,38 +10,19 @@
 #include <string.h>
 
 // In the order of their bits.
-static const char *const HEADINGS[] = {"world-size",      "rank",
-                                       "rank-test",       "local",
-                                       "holds-rank",      "holds-world-size",
-                                       "switch",          "back-end",
-                                       "rank-count",      "per-rank",
-                                       "global",          "batch",
-                                       "batch-size",      "rate",
-                                       "accumulation",    "micro-batch",
-                                       "optimizer",       "option-or-optimizer",
-                                       "scaler",          "strategy",
-                                       "unlimited",       "input",
-                                       "loader",          "order",
-                                       "seeder",          "training",
-                                       "trainer",         "training-script",
-                                       "validation",      "inference",
-                                       "phase",           "training-flag",
-                                       "validation-flag", "abstract-type",
-                                       "bystander",       "actor",
-                                       "query",           "all-ranks",
-                                       "plain-decorator", "filler",
-                                       "data-axis",       "part-of-an-axis",
-                                       "tensor-axis",     "context-axis",
-                                       "pipeline-axis",   "expert-axis",
-                                       "progress",        "average",
-                                       "schedule",        "token-mask",
-                                       "files",           "converter",
-                                       "settings",        "saving",
-                                       "network",         "gradient",
-                                       "clears-nothing",  "restoring",
-                                       "servers",         "low-rank",
-                                       "adjusts",         "loss-share",
-                                       "resets",          "noise"};
+static const char *const HEADINGS[] = {
+    "world-size",  "rank",          "rank-test",       "local",           "holds-rank", "holds-world-size",
+    "switch",      "back-end",      "rank-count",      "per-rank",        "global",     "batch",
+    "batch-size",  "rate",          "accumulation",    "micro-batch",     "optimizer",  "option-or-optimizer",
+    "scaler",      "strategy",      "unlimited",       "input",           "loader",     "order",
+    "seeder",      "training",      "trainer",         "training-script", "validation", "inference",
+    "phase",       "training-flag", "validation-flag", "abstract-type",   "bystander",  "actor",
+    "query",       "all-ranks",     "plain-decorator", "filler",          "data-axis",  "part-of-an-axis",
+    "tensor-axis", "context-axis",  "pipeline-axis",   "expert-axis",     "progress",   "average",
+    "schedule",    "token-mask",    "files",           "converter",       "settings",   "saving",
+    "network",     "gradient",      "clears-nothing",  "restoring",       "servers",    "low-rank",
+    "adjusts",     "loss-share",    "resets",          "noise",           "steps",      "epochs",
+    "trial",       "recomputation"};
 _Static_assert(COUNT_OF(HEADINGS) <= 8 * sizeof(Conventions), "each heading needs a bit");
 
 enum { SLOTS = 2048, LONGEST_NAME = 96, SHORTEST_HALF = 2 };
@@ -130,7 +111,7 @@ static Conventions of_name(const char *name) {
 
 // A run asks about the same few names over and over. Not all of them are interned, so their text is kept.
 Conventions conventions_of(const char *name) {
-  enum { RECENT = 4096, LONGEST_KEPT = 55 };
+  enum { RECENT = 4096, LONGEST_KEPT = 47 };
   static _Thread_local struct Recent {
     char name[LONGEST_KEPT + 1];
     Conventions conventions;

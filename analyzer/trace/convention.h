@@ -2,12 +2,11 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 struct Node;
 
 // A set of them.
-typedef uint64_t Conventions;
+typedef unsigned __int128 Conventions;
 
 #define NAMES_WORLD_SIZE ((Conventions)1 << 0)
 #define NAMES_RANK ((Conventions)1 << 1)
@@ -73,6 +72,10 @@ typedef uint64_t Conventions;
 #define NAMES_LOSS_SHARE ((Conventions)1 << 61)
 #define NAMES_RESETS ((Conventions)1 << 62)
 #define NAMES_NOISE ((Conventions)1 << 63)
+#define NAMES_STEPS ((Conventions)1 << 64)
+#define NAMES_EPOCHS ((Conventions)1 << 65)
+#define NAMES_TRIAL ((Conventions)1 << 66)
+#define NAMES_RECOMPUTATION ((Conventions)1 << 67)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

@@ -37,6 +37,7 @@ enum {
   DEPENDS_NORM = 1 << 26,   // a norm of gradients, or another number that sums many of them up
   DEPENDS_NORMS = 1 << 27,  // such a number, summed over the replicas
   DEPENDS_COIN = 1 << 28,   // a number from a generator that was not seeded alike on all ranks
+  DEPENDS_LEAF = 1 << 29,   // a constant tensor that asks for gradients, so that a backward pass accepts it
 };
 enum { DEPENDS_BITS = 23 };
 

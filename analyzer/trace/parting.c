@@ -12,7 +12,7 @@ unsigned parting_reason(Trace *trace, Guard guard) {
 }
 
 bool waits_for_all_ranks(Trace *trace, const Event *event) {
-  return event->kind == EVENT_BACKWARD ? trace_backward_reduces(trace, event)
+  return event->kind == EVENT_BACKWARD ? event->how != HOW_ASK && trace_backward_reduces(trace, event)
                                        : event->kind == EVENT_COLLECTIVE && !event->subject;
 }
 

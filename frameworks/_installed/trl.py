@@ -11,7 +11,7 @@ _UNSEEN = rl.unseen()
 
 
 def _loaded(model: rl.Value) -> rl.Value:
-    return transformers.PreTrainedModel.from_pretrained(model) if rl.known(model) and model is not None else model
+    return transformers._LibraryModel.from_pretrained(model) if rl.known(model) and model is not None else model
 
 
 class SFTTrainer(transformers.Trainer):

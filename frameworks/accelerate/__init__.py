@@ -1,5 +1,6 @@
 """Accelerate synchronises, shards and reshuffles what it has prepared, and divides the loss for accumulation."""
 
+import _backward
 import _ranks
 import _unlisted
 import ranklint as rl
@@ -11,15 +12,18 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 from torch.utils.data import DataLoader, _own_order
 
+import accelerate as _self
+
 from . import utils
 from .utils import DataLoaderConfiguration, DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin, _is_a
 
+accelerator = launchers = state = _self
 _HARMLESS = (
     " clear data_parallel_rank data_parallel_shard_rank deepspeed_plugin device distributed_type"
     " end_training even_batches fp8_backend free_memory get_tracker gradient_state init_trackers"
     " is_fsdp2 is_last_process logging_dir mixed_precision native_amp optimizer_step_was_skipped"
     " parallelism_config profile project_configuration project_dir"
-    " register_save_state_pre_hook save_iteration scaler set_trigger split_batches"
+    " register_save_state_pre_hook save_iteration set_trigger split_batches"
     " step torch_device_mesh trackers use_distributed verify_device_map "
 )
 _ANY = rl.derive()
@@ -47,6 +51,12 @@ class _Prepared(DistributedDataParallel):
 
 def _is_bare_model(thing: rl.Value) -> rl.Value:
     return _is_a(thing, Module) and not isinstance(thing, _Prepared)
+
+
+def _is_surely_a_model(thing: rl.Value) -> rl.Value:
+    if not rl.is_seen(thing):
+        return rl.follows(thing, "network")
+    return rl.mentions(thing, "def forward(") or _is_bare_model(thing)
 
 
 class _Accumulating:
@@ -81,6 +91,11 @@ class _LaunchedDeepSpeed:
         return rl.member(_ANY, name)
 
 
+def _save_under_deepspeed(use: rl.Value) -> None:
+    if use is not None:
+        rl.collective(None, other=use, how="`save_state`, which saves every rank's shards")
+
+
 class _State:
     def __init__(self) -> None:
         self._deepspeed = _LaunchedDeepSpeed()
@@ -90,6 +105,26 @@ class _State:
     @property
     def deepspeed_plugin(self) -> rl.Value:
         return self._deepspeed if self._has_deepspeed else None
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return rl.member(_ANY, name)
+
+
+class _Scaler:
+    """The prepared optimizers unscale what it has scaled."""
+
+    def __init__(self, accelerator: rl.Value) -> None:
+        self._accelerator = lambda: accelerator
+
+    def scale(self, outputs: rl.Value) -> rl.Value:
+        engine = self._accelerator()
+        return rl.mark(rl.own_copy(rl.as_loss(outputs)), rl.loss_scale(engine, other=engine, how="scale"))
+
+    def unscale_(self, optimizer: rl.Value) -> None:
+        self._accelerator().unscale_gradients()
+
+    def step(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return optimizer.step(*args, **kwargs)
 
     def __getattr__(self, name: str) -> rl.Value:
         return rl.member(_ANY, name)
@@ -147,6 +182,8 @@ class Accelerator(PartialState):
             self._splits_batches = dataloader_config._given.get("split_batches", False)
         self.state = _State()
         self._precision = mixed_precision
+        has_scaler = rl.setting() if mixed_precision is None else mixed_precision == "fp16"
+        self.scaler = _Scaler(self) if has_scaler else None
         rl.state("engine", "Accelerate")
         is_unsaid = mixed_precision is None and not rl.has_unseen(mixed_precision)
         rl.state("precision", "as the launcher's configuration says" if is_unsaid else mixed_precision)
@@ -242,6 +279,10 @@ class Accelerator(PartialState):
         return thing
 
     def prepare(self, *args: rl.Value, device_placement: rl.Value = None) -> rl.Value:
+        # With DeepSpeed it refuses a second model.
+        models = [thing for thing in args if rl.each(thing, _is_surely_a_model) is True]
+        if len(models) > 1:
+            self.state._deepspeed._use = None
         return self._prepared(args[0]) if len(args) == 1 else [self._prepared(thing) for thing in args]
 
     def prepare_model(self, model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -272,6 +313,7 @@ class Accelerator(PartialState):
         return utils.extract_model_from_parallel(model)
 
     def backward(self, loss: rl.Value, **kwargs: rl.Value) -> None:
+        _backward.note_constant(loss)
         rl.collective(None, how="backward")
         # What never runs by itself is a set of layers in some other model.
         if self._has_unseen_model or any(not rl.has_run(model()) for model in self._unseen_models):
@@ -281,7 +323,7 @@ class Accelerator(PartialState):
         if not (rl.known(passes) and passes == 1):
             loss = rl.per_accumulation(loss, passes)
         if self._precision == "fp16":
-            loss = rl.mark(rl.own_copy(loss), rl.loss_scale(self, other=self, how="scale"))
+            loss = _Scaler(self).scale(loss)
         rl.backward(None, loss, how="accumulates")
 
     def unscale_gradients(self, optimizer: rl.Value = None) -> None:
@@ -341,8 +383,8 @@ class Accelerator(PartialState):
         elif self._runs_on(DistributedType.FSDP) or self._runs_on(DistributedType.DEEPSPEED):
             rl.collective(None, how="`save_state`, which saves every rank's shards")
             rl.save(None, amount=args[0] if args else kwargs.get("output_dir"), how="sharded")
-        elif self.state._deepspeed._use is not None:
-            rl.collective(None, other=self.state._deepspeed._use, how="`save_state`, which saves every rank's shards")
+        else:
+            rl.each(self.state._deepspeed._use, _save_under_deepspeed)
         rl.store(None)
         return rl.derive()
 

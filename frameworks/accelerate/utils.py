@@ -3,6 +3,10 @@ import ranklint as rl
 from _seeds import seed_everything
 from torch.nn.parallel import DataParallel
 
+from . import utils as _self
+
+dataclasses = operations = other = random = _self
+
 
 class DistributedType:
     NO = "NO"

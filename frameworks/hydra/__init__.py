@@ -20,6 +20,7 @@ def main(config_path: rl.Value = None, config_name: rl.Value = None, version_bas
         def run(cfg_passthrough: rl.Value = None) -> rl.Value:
             return task(rl.composed(folder, config_name, _STORED) if cfg_passthrough is None else cfg_passthrough)
 
+        rl.command(task, run)
         return run
 
     return decorate

@@ -32,7 +32,7 @@ set_mode: _Event
 load: _Event  # "broadcast", "inherited"; with no subject it covers every model
 freeze: _Event
 parameters: _Event  # returns them
-backward: _Event  # "accumulates" where the gradients add up until they are cleared
+backward: _Event  # "accumulates" where the gradients add up until they are cleared; "ask" where no hook sees them
 # "ddp", "sharded", "engine", "spmd"; "local" for a wrapper within one process; "released" once an engine is done.
 # With `amount`, the wrapper sums the gradients and divides by that. Unless `when` holds, it broadcasts no weights.
 wrap: _Event
@@ -63,7 +63,7 @@ tape: _Event  # "start", "stop", "ask"
 # "autocast"; "scale" for a step in float16 with no loss scale; "empty" for a clip of no parameters; "flat" for a loss
 # scaler that does not ask the other shards; "skipped" for a loader that was not given the sampler `other`;
 # "update" for a clip of an optimizer's update; "dropout" for one that is on in every mode; "unscale" for a step
-# on gradients that are still scaled.
+# on gradients that are still scaled; "constant" for a loss that no gradient leaves.
 hazard: _Event
 disband: _Event
 escape: _Event  # with no subject: "anything", "gradients"
@@ -78,7 +78,7 @@ cast: _Event
 autocast: _Event  # "float16", "bfloat16"
 partition: _Event  # "flat" for FSDP 1, "in place" for DTensors; "tensor" and "context" where peers share a batch
 buffer: _Event  # "transient" where no checkpoint holds it; "read" where all are asked for
-sample: _Event  # "seed" where the key is made
+sample: _Event  # "seed" where the key is made, "replicated" where each device gets a copy
 # "copied" where each yields all of it, "seeded" where each inherits one generator, "replayed" where its seed is fixed.
 fork: _Event
 join: _Event
@@ -143,6 +143,9 @@ def with_factory(mapping: Value, factory: Value) -> Value:
 call_method: _Function  # of the first argument, with the name that the second gives
 call_key: _Function  # a text that is the same for the same arguments
 
+def command(task: Value, start: Value) -> None:
+    """If the entry point defines `task` and never calls it, a console script does, through `start()`."""
+
 def call_apart(function: Value) -> Value:
     """Calls it as another thread would: with autograd on, and with no exception for the caller."""
 
@@ -153,6 +156,7 @@ setting: _Function  # a new symbol that the user configures
 counter: _Function  # a new symbol that changes from pass to pass
 entropy: _Function  # a new symbol that each process draws for itself
 clock: _Function  # a new symbol that each process reads from its own clock
+leaf: _Function  # a new constant tensor that asks for gradients
 stored: _Function  # the content of a checkpoint
 uneven: _Function  # marks a collection whose length differs by rank; with `far`, by more than one sample
 derive: _Function  # some function of the arguments, which changes none of them
@@ -290,6 +294,9 @@ def is_counter(value: Value) -> bool: ...
 def is_tensor(value: Value) -> bool: ...
 def is_live(tensor: Value) -> bool:
     """Whether a gradient can flow back through it."""
+
+def is_leaf(tensor: Value) -> bool:
+    """Whether it is computed from a `leaf` and plain numbers alone."""
 
 def is_per_sample(tensor: Value) -> bool: ...
 def is_training(network: Value) -> bool: ...

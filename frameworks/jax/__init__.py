@@ -22,6 +22,7 @@ class _Program:
     differentiating = False
     is_ensemble = False  # each device has drawn weights of its own
     has_hosts = False
+    has_keys = False
     has_own_key = False  # some key is made of the rank
     updates: rl.Value = None  # what the last step of an optimizer gave
     parameters: rl.Value = None  # what the last gradient was taken for
@@ -35,6 +36,7 @@ class distributed:
 
 
 def _key(key: rl.Value) -> rl.Value:
+    _Program.has_keys = True
     if rl.has_rank(key):
         _Program.has_own_key = True
     return key
@@ -51,6 +53,8 @@ class random:
     """Equal keys have equal successors, so each is a member of the key that it comes from."""
 
     normal = uniform = bernoulli = randint = categorical = truncated_normal = gumbel = choice = staticmethod(_draw)
+    beta = bits = cauchy = dirichlet = exponential = gamma = laplace = logistic = poisson = staticmethod(_draw)
+    lognormal = multivariate_normal = rademacher = staticmethod(_draw)
 
     @staticmethod
     def PRNGKey(seed: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -65,6 +69,7 @@ class random:
 
     @staticmethod
     def split(key: rl.Value, num: rl.Value = 2) -> rl.Value:
+        _Program.has_keys = True
         rl.sample(key, how="slice")
         return rl.member(key, "split") if not rl.is_seen(key) else rl.derive(key)
 
@@ -116,7 +121,14 @@ def vmap(fun: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
             _Program.inner_axis = None
             return result
         # What is a mean over one sample inside is one value for each sample outside.
-        return rl.unknown_reduction(fun(*args, **kwargs)) if _Program.differentiating else rl.unseen(args, kwargs)
+        if _Program.differentiating:
+            return rl.unknown_reduction(fun(*args, **kwargs))
+        # The slices may be runs of their own, or samples whose gradients are combined later.
+        outer = _Program.mapped
+        _Program.mapped = None if outer is None else "unknown"
+        result = fun(*args, **kwargs)
+        _Program.mapped = outer
+        return rl.unseen(result)
 
     return mapped
 
@@ -220,15 +232,27 @@ def shard_map(
     return (lambda later: _mapped(later, how, _axes_of(mesh))) if f is None else _mapped(f, how, _axes_of(mesh))
 
 
+def _are_positions(positions: rl.Value, args: rl.Value) -> rl.Value:
+    if not rl.known(len(positions)) or not positions or not all(rl.known(position) for position in positions):
+        return False
+    return all(position == 0 or (rl.known(len(args)) and position < len(args)) for position in positions)
+
+
 def value_and_grad(
     fun: rl.Value, argnums: rl.Value = 0, has_aux: rl.Value = False, *args: rl.Value, **kwargs: rl.Value
 ) -> rl.Value:
+    is_several = rl.is_seen(argnums) and isinstance(argnums, list)
+    positions = argnums if is_several else [argnums]
+
     def differentiated(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if _Program.differentiating or not args or not rl.known(argnums) or argnums != 0:
+        if _Program.differentiating or not args or not _are_positions(positions, args):
             return rl.unseen(args, kwargs), rl.unseen(args, kwargs)
         _Program.differentiating = True
-        _Program.parameters = args[0]
-        result = fun(rl.samples(), *args[1:], **kwargs)
+        _Program.parameters = args[positions[0]]
+        given = [rl.samples(), *args[1:]] if positions[0] == 0 else list(args)
+        for position in positions[1:] if positions[0] == 0 else positions:
+            given[position] = rl.samples()
+        result = fun(*given, **kwargs)
         _Program.differentiating = False
         rl.state("framework", "JAX")
         rl.backward(None, result[0] if has_aux else result)
@@ -239,7 +263,8 @@ def value_and_grad(
         elif _Program.mapped == "apart" and not _Program.is_ensemble:
             rl.reduce(None, how="expected")
         value = [rl.detach(result[0]), result[1]] if has_aux else rl.detach(result)
-        return value, rl.own_copy(rl.gradients_held_by(rl.derive()))
+        gradients = [rl.own_copy(rl.gradients_held_by(rl.derive())) for _ in positions]
+        return value, gradients if is_several else gradients[0]
 
     return differentiated
 
@@ -275,13 +300,20 @@ def tree_map(f: rl.Value, tree: rl.Value, *rest: rl.Value, **kwargs: rl.Value) -
 map = tree_multimap = tree_map
 
 
+def _copied(key: rl.Value) -> rl.Value:
+    return key if rl.is_seen(key) or rl.has_unseen(key) else rl.derive(key, rl.sample(key, how="replicated"))
+
+
 def _replicated(tree: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     """Each host copies its own weights to its own devices."""
     weights = rl.contents(tree)
     # Weights from a file depend on the rank too, if its path does.
     if _Program.has_hosts and ((rl.has_rank(weights) and _Program.has_own_key) or rl.has_entropy(weights)):
         rl.initialize(rl.derive(), amount=weights if rl.has_rank(weights) else None, how="replicated")
-    return tree
+    for name, part in vars(tree).items() if rl.is_closed(tree) else ():
+        if rl.known(name) and ("rng" in name or "key" in name):
+            setattr(tree, name, _copied(part))
+    return _copied(tree) if _Program.has_keys else tree
 
 
 device_put_replicated = _replicated

@@ -1,4 +1,5 @@
 import _groups
+import _ranks
 import ranklint as rl
 
 from . import _group_along, _Program
@@ -24,6 +25,10 @@ def _replicas_along(axis_name: rl.Value) -> rl.Value:
         return _is_only_axis(axis_name), rl.world_size()
     group = _group_along(_Program.axes, axis_name)
     return _Program.mapped != "unknown" and _groups.has_only_replicas(group), rl.group_size(group)
+
+
+def axis_index(axis_name: rl.Value) -> rl.Value:
+    return rl.derive(_ranks.GLOBAL)
 
 
 def axis_size(axis_name: rl.Value) -> rl.Value:
@@ -86,10 +91,27 @@ def cond(pred: rl.Value, true_fun: rl.Value, false_fun: rl.Value, *operands: rl.
     return true_fun(*operands) if pred else false_fun(*operands)
 
 
+def _rounds() -> rl.Value:
+    """Within a loss, a loop goes over layers or time, and one round shows it."""
+    return (0,) if _Program.differentiating else range(rl.setting())
+
+
 def scan(f: rl.Value, init: rl.Value, xs: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    carry, outputs = f(init, rl.derive(xs))
+    carry, outputs = init, rl.derive()
+    for position in _rounds():
+        carry, outputs = f(carry, rl.derive(xs, position))
     return carry, outputs if rl.has_gradients(outputs) else rl.unknown_reduction(rl.derive(outputs))
 
 
+def map(f: rl.Value, xs: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return scan(lambda carry, x: (carry, f(x)), None, xs)[1]
+
+
 def fori_loop(lower: rl.Value, upper: rl.Value, body_fun: rl.Value, init_val: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return body_fun(rl.counter(), init_val)
+    for _ in _rounds():
+        init_val = body_fun(rl.counter(), init_val)
+    return init_val
+
+
+def while_loop(cond_fun: rl.Value, body_fun: rl.Value, init_val: rl.Value) -> rl.Value:
+    return fori_loop(None, None, lambda _, carry: body_fun(carry), init_val)

@@ -1,5 +1,6 @@
 """Lightning Fabric: it wraps, shards and sets epochs, and leaves the loop and its accumulation to the user."""
 
+import _backward
 import _ranks
 import _unlisted
 import ranklint as rl
@@ -118,6 +119,7 @@ class Fabric(_Ranks):
         return dataloaders[0] if len(dataloaders) == 1 else dataloaders
 
     def backward(self, tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        _backward.note_constant(tensor)
         if self._has_unseen_model:
             rl.reduce(None, how="wrapper")
         if self._precision == "16-mixed":

@@ -1,5 +1,6 @@
 """PyTorch Lightning. `Trainer.fit` calls the user's hooks in the order of one epoch."""
 
+import _backward
 import _ranks
 import _unlisted
 import ranklint as rl
@@ -13,7 +14,7 @@ from . import pytorch as _self
 from .fabric import _Ranks
 
 utilities = rank_zero = distributed = seed = core = module = lightning = trainer = callbacks = _self
-cli = early_stopping = model_checkpoint = _self
+callback = cli = datamodule = early_stopping = model_checkpoint = _self
 rank_zero_only = _ranks.on_first_rank
 
 _KEEPS_MODES_SINCE = 202
@@ -36,6 +37,13 @@ def _first(value: rl.Value) -> rl.Value:
 
 def _is_dict(value: rl.Value) -> rl.Value:
     return rl.is_seen(value) and isinstance(value, dict)
+
+
+def _keeps_its_epoch(loader: rl.Value) -> rl.Value:
+    """The `Trainer` sets the epoch of a sampler, and of a batch sampler's sampler, but not of a batch sampler."""
+    batches = loader.batch_sampler
+    is_own = rl.is_closed(batches) and hasattr(batches, "set_epoch") and not hasattr(batches, "sampler")
+    return rl.known(is_own) and is_own and type(loader) is DataLoader and not rl.mentions(batches, "sampler =")
 
 
 class Callback:
@@ -230,6 +238,7 @@ class Trainer(_Ranks):
         self._scales = rl.known(precision) and precision in (16, "16", "16-mixed")
         self._counts_steps = "max_steps" in kwargs or "limit_train_batches" in kwargs
         self._advances_each_step = False
+        self._reloads = "reload_dataloaders_every_n_epochs" in list(kwargs)
         if self._counts_steps:
             rl.join(None)
         self.max_epochs: rl.Value = kwargs.get("max_epochs", rl.setting())
@@ -318,7 +327,7 @@ class Trainer(_Ranks):
             if self._shards and self._is_distributed and hook != "train_dataloader":
                 rl.shard(loader)
             return loader
-        return _shard_for_engine(given, self, self._shards)
+        return given if _keeps_its_epoch(given) else _shard_for_engine(given, self, self._shards)
 
     def _attach(self, model: rl.Value, datamodule: rl.Value, stage: rl.Value) -> None:
         self.lightning_module = self.model = model
@@ -347,6 +356,7 @@ class Trainer(_Ranks):
         self._tell("on_before_zero_grad", optimizer)
         optimizer.zero_grad()
         self._tell("on_before_backward", loss)
+        _backward.note_constant(loss)
         if not (rl.known(passes) and passes == 1):
             loss = rl.per_accumulation(loss, passes)
         if self._scales:
@@ -378,6 +388,10 @@ class Trainer(_Ranks):
         # The sampler that it adds for training shuffles, whatever the loader was told.
         if self._shards and _lacks_distributed_sampler(loader):
             rl.state("shuffled on ranks", True, of=loader)
+
+    def _may_set_epochs(self, datamodule: rl.Value) -> rl.Value:
+        owners = [owner for owner in (self.lightning_module, datamodule, *self.callbacks) if owner is not None]
+        return self._reloads or any(not rl.is_closed(owner) or rl.mentions(owner, "set_epoch") for owner in owners)
 
     def _train_batch(self, model: rl.Value, batch: rl.Value) -> None:
         self._tell("on_train_batch_start", batch, rl.counter())
@@ -446,8 +460,11 @@ class Trainer(_Ranks):
         loader = self._loader(train_dataloaders, datamodule, "train_dataloader")
         self._describe(loader)
         self._count_advances(loader)
-        for batch in loader:
-            self._train_batch(model, batch)
+        # A second epoch shows nothing new where something sets the order.
+        is_left_alone = _keeps_its_epoch(loader) and not self._may_set_epochs(datamodule)
+        for _ in range(self.max_epochs) if is_left_alone else (0,):
+            for batch in loader:
+                self._train_batch(model, batch)
         has_only_a_training_loader = (
             _is_a(train_dataloaders, DataLoader) and val_dataloaders is None and datamodule is None
         )
@@ -514,6 +531,7 @@ class LightningCLI:
         self.datamodule = None if datamodule_class is None else _configured(datamodule_class, subclass_mode_data)
         defaults = trainer_defaults if _is_dict(trainer_defaults) else {}
         self.trainer = trainer_class(**{"devices": rl.setting(), "accumulate_grad_batches": rl.setting(), **defaults})
+        self.trainer.callbacks = [*self.trainer.callbacks, rl.setting()]
         if run:
             _call(self, "before_fit")
             self.trainer.fit(self.model, datamodule=self.datamodule)

@@ -6,10 +6,13 @@ import _ranks
 import _types
 import ranklint as rl
 
-from .amp import autocast, set_autocast_enabled
+import torch as _self
+
+from .amp import GradScaler, autocast, set_autocast_enabled
 from .autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
 from .nn.module import Weights
 
+serialization = _self
 clamp = clip = neg = nan_to_num = from_numpy = rl.first
 squeeze = rl.squeezed
 reshape = rl.reshaped
@@ -21,7 +24,13 @@ stack = cat = concat = rl.gather
 is_grad_enabled = rl.recording
 
 
+def _asks_for_gradients(options: rl.Value) -> rl.Value:
+    return "requires_grad" in list(options) and rl.known(options["requires_grad"]) and options["requires_grad"]
+
+
 def tensor(data: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    if _asks_for_gradients(kwargs) and rl.known(data):
+        return rl.leaf()
     flag = rl.own_flag(data)
     if flag is not None:
         return flag
@@ -48,7 +57,7 @@ tanh = relu = exp = abs = sin = cos = sigmoid
 
 
 def zeros(*size: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.sized(rl.derive(size, kwargs), size)
+    return rl.sized(rl.derive(size, rl.leaf() if _asks_for_gradients(kwargs) else kwargs), size)
 
 
 ones = zeros
@@ -137,7 +146,7 @@ def _foreach_mul_(tensors: rl.Value, other: rl.Value) -> None:
 
 
 def zeros_like(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.derive(rl.detach(input))
+    return rl.leaf() if _asks_for_gradients(kwargs) else rl.derive(rl.detach(input))
 
 
 ones_like = empty_like = full_like = zeros_like

@@ -1,3 +1,4 @@
+import _backward
 import _ranks
 import _types
 import ranklint as rl
@@ -74,6 +75,7 @@ class GradScaler:
         self._looks_alone = not rl.mentions(self, "all_reduce") and not rl.caller_mentions("ShardedGradScaler")
 
     def scale(self, outputs: rl.Value) -> rl.Value:
+        _backward.note_constant(outputs)
         return rl.mark(rl.own_copy(rl.as_loss(outputs)), rl.loss_scale(self, when=_is_on(self), how="scale"))
 
     def unscale_(self, optimizer: rl.Value) -> None:

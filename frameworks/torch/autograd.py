@@ -1,5 +1,9 @@
 import ranklint as rl
 
+from . import autograd as _self
+
+function = grad_mode = variable = _self
+
 
 class _GradMode:
     def __init__(self, enabled: rl.Value) -> None:
@@ -56,7 +60,7 @@ def backward(tensors: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
 
 
 def grad(outputs: rl.Value, inputs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    rl.backward(None, rl.opaque_output(outputs))
+    rl.backward(None, rl.opaque_output(outputs), how="ask")
     if rl.has_parameters(inputs) and not rl.is_activation(inputs) and not args and "create_graph" not in kwargs:
         return rl.own_copy(rl.gradients_held_by(rl.derive()))
     return rl.opaque_output(outputs)
@@ -68,7 +72,9 @@ class Function:
         # Its own `backward` may scale or reduce the gradient, so no loss that passes through it has a known scale.
         crosses_ranks = rl.mentions(cls, "dist|world|reduce|gather|scatter|group|comm|xm.|hvd.")
         result = rl.derive(args, rl.world_size() if crosses_ranks else None)
-        return rl.agreed(result) if rl.mentions(cls, "all_gather|all_reduce") else result
+        works_on_a_group = rl.mentions(cls, "group|comm") and rl.mentions(cls, "gather|reduce")
+        exchanges = works_on_a_group or rl.mentions(cls, "all_gather|all_reduce")
+        return rl.agreed(rl.across_ranks(result, "other")) if exchanges else result
 
 
 class functional:

@@ -2,8 +2,10 @@ import _ranks
 import ranklint as rl
 
 from . import amp as _amp
+from . import cuda as _self
 from .nn.module import Weights
 
+random = _self
 _DEVICES = rl.new_world_size(within="machine")
 
 

@@ -15,6 +15,7 @@ from .trainer import Seq2SeqTrainer, Seq2SeqTrainingArguments, Trainer, TrainerC
 AdamW = optim.AdamW
 set_seed = seed_everything
 optimization = integrations = deepspeed = trainer_callback = modeling_utils = _self
+trainer_seq2seq = trainer_utils = training_args = training_args_seq2seq = _self
 # These compute their rotary frequencies into a buffer that no checkpoint holds.
 _ROTARY = "Llama|Mistral|Mixtral|Qwen2|Qwen3|Gemma|Phi3|Olmo|GPTNeoX"
 
@@ -39,6 +40,7 @@ class HfDeepSpeedConfig:
 
 
 class PreTrainedModel(UnseenNetwork):
+    _uses_mode = False  # a class of the program's own that starts from this has all its layers in sight
     _gathers_in_forward = False
     _is_from_the_hub = False
 
@@ -57,7 +59,9 @@ class PreTrainedModel(UnseenNetwork):
 
     @classmethod
     def from_config(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return cls(rl.setting())
+        model = cls(rl.setting())
+        _types.cast(model, kwargs.get("torch_dtype", kwargs.get("dtype")))
+        return model
 
     def generate(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         tokens = rl.detach(self(*args, **kwargs))
@@ -81,13 +85,17 @@ class PreTrainedModel(UnseenNetwork):
     device = dtype = rl.derive()
 
 
-class _RotaryModel(PreTrainedModel):
+class _LibraryModel(PreTrainedModel):
+    _uses_mode = None
+
+
+class _RotaryModel(_LibraryModel):
     def __init__(self, config: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         super().__init__()
         rl.buffer(self, other=rl.name(rl.derive(), "inv_freq"), how="transient")
 
 
-class _LanguageModel(PreTrainedModel):
+class _LanguageModel(_LibraryModel):
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         output = super().__call__(*args, **kwargs)
         # A mask is there for padding, which the loss leaves out.
@@ -101,7 +109,7 @@ class _RotaryLanguageModel(_RotaryModel, _LanguageModel):
     pass
 
 
-class AutoModel(PreTrainedModel):
+class AutoModel(_LibraryModel):
     @classmethod
     def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         model = super().from_pretrained(*args, **kwargs)
@@ -120,4 +128,4 @@ def __getattr__(name: str) -> rl.Value:
         return rl.unseen()
     if name.endswith("LM") or name.endswith("LMHeadModel") or name.endswith("ConditionalGeneration"):
         return _RotaryLanguageModel if rl.holds_text(name, _ROTARY) else _LanguageModel
-    return _RotaryModel if rl.holds_text(name, _ROTARY) else PreTrainedModel
+    return _RotaryModel if rl.holds_text(name, _ROTARY) else _LibraryModel

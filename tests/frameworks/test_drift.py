@@ -21,6 +21,14 @@ NOT_CALLED = {
     *("on_before_batch_transfer", "on_after_batch_transfer", "on_validation_model_zero_grad"),
     *("on_init_end", "on_predict", "on_prediction_step", "on_push_begin"),
 }
+# Names that the models do not follow to the object that they stand for.
+UNFOLLOWED_ALIASES = (
+    "flax.linen.module.",
+    "flax.nnx.",
+    "torch.distributed.nn.",
+    "torch.multiprocessing.spawn.",
+    "transformers.models.",
+)
 SETUP = """\
 import accelerate, lightning, torch, torchmetrics, transformers
 import torch.distributed as dist
@@ -142,6 +150,19 @@ def lines_with(event, ranklint, program):
     ranklint.write({"probe.py": program})
     trace = ranklint("trace", "probe.py").stdout
     return {int(line) for line in re.findall(rf"^\s*{event} .*? at probe\.py:(\d+)", trace, re.MULTILINE)}
+
+
+def test_each_public_name_of_a_modelled_object_leads_to_its_model(engines, ranklint):
+    packages = ["accelerate", "flax", "jax", "lightning", "optax", "torch", "transformers"]
+    aliases = json.loads(engines(HERE / "find_aliases.py", *packages))
+    assert aliases["torch.GradScaler"] == "torch.amp.GradScaler"
+    pairs = [pair for pair in aliases.items() if not pair[0].startswith(UNFOLLOWED_ALIASES)]
+    tests = "".join(f"if {alias} is not {modelled}: torch.distributed.barrier()\n" for alias, modelled in pairs)
+    differing = lines_with(
+        "collective", ranklint, f"import {', '.join(packages)}\ntorch.distributed.barrier()\n{tests}"
+    )
+    assert 2 in differing
+    assert not [pair for line, pair in enumerate(pairs, start=3) if line in differing]
 
 
 def test_a_name_is_modelled_or_listed_as_harmless_or_unseen(real, ranklint):

@@ -174,7 +174,8 @@ struct Value {
   Value *base;          // of a detached tensor: the one whose memory it shares
   Value *previous_item; // of the same unknown collection, which it does not equal
   const Pass *pass;     // in which a list, a generator or an event's result was made
-  Value *factory;       // of a dict: what makes the entries that it lacks; of a property: its setter
+  // Of a dict: what makes the entries that it lacks; of a property: its setter; of a command: what starts it.
+  Value *factory;
   struct Facts *facts;
   const Arguments *made_with; // of what a call of an unknown class may have made
   union {

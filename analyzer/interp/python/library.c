@@ -193,7 +193,8 @@ void run_unreached(Machine *m) {
       }
       begin_run(m, next->node.span);
       Arguments arguments = unknown_arguments(m);
-      Value *result = call(m, next->definition, &arguments);
+      Value *start = next->definition->factory;
+      Value *result = start ? call_with(m, start, NULL, NULL) : call(m, next->definition, &arguments);
       if (result->kind == VALUE_GENERATOR) iterator_next(m, result);
     }
   }

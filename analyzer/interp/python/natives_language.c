@@ -274,6 +274,7 @@ const Native language_natives[] = {
     {"setting", symbol, DEPENDS_CONFIG},
     {"counter", symbol, DEPENDS_LOOP},
     {"entropy", symbol, DEPENDS_ENTROPY},
+    {"leaf", symbol, DEPENDS_LEAF},
     {"clock", symbol, DEPENDS_CLOCK},
     {"stored", symbol, DEPENDS_STORED | DEPENDS_UNSEEN},
     {"derive", derive, 0},

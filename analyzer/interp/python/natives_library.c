@@ -89,7 +89,16 @@ NATIVE(call_apart) {
   return result->kind == VALUE_ABSENT ? value_opaque(m, DEPENDS_UNSEEN) : result;
 }
 
+FOR_EACH_ALTERNATIVE(command) {
+  if (first->kind == VALUE_FUNCTION) {
+    first->is_handed_over = true;
+    first->factory = native_argument(m, arguments, 1, NULL);
+  }
+  return m->none;
+}
+
 const Native library_natives[] = {
+    {"command", command, 0},
     {"field_names", field_names, 0},
     {"shallow_copy", shallow_copy, 0},
     {"is_function", is_function, 0},

@@ -16,6 +16,10 @@ static bool is_of_builtin_type(Machine *m, const Value *value, const char *type)
   }
 }
 
+static bool is_native_named(const Value *value, const char *name) {
+  return value->kind == VALUE_NATIVE && value->native && strcmp(value->native->name, name) == 0;
+}
+
 static Guard is_instance_of(Machine *m, Value *value, Value *type) {
   if (type->kind == VALUE_LIST || type->kind == VALUE_CHOICE) {
     Guard any = GUARD_NEVER;
@@ -29,6 +33,7 @@ static Guard is_instance_of(Machine *m, Value *value, Value *type) {
       class_inherits(value->class_, type))
     return GUARD_ALWAYS;
   if (value->kind == VALUE_OPAQUE && value->ledger && type->kind != VALUE_OPAQUE) return GUARD_NEVER;
+  if (value->is_selection && (is_native_named(type, "to_list") || is_native_named(type, "to_dict"))) return GUARD_NEVER;
   if (value->kind == VALUE_OPAQUE || value->kind == VALUE_ABSENT || (value->kind == VALUE_INSTANCE && value->open))
     return open_question(m, value, type);
   if (type->kind == VALUE_NATIVE && type->native) return is_of_builtin_type(m, value, type->native->name);

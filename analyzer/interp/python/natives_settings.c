@@ -216,13 +216,31 @@ static const char *first_option(void *context, const char *group) {
   Machine *m = configs->machine;
   const Datum *names =
       configs->folder ? load(m, arena_format(m->arena, "%s/%s", configs->folder, group), DATA_LISTING) : NULL;
-  return datum_spelling(m->arena, datum_member(names, name_of("0")));
+  const char *first = NULL;
+  for (unsigned i = 0; names && i < names->members.entries.count; i++) {
+    const char *option = datum_spelling(m->arena, names->members.entries.items[i].value);
+    if (!(conventions_of(option) & NAMES_TRIAL)) return option;
+    if (!first) first = option;
+  }
+  return first;
+}
+
+// A path that starts at a package's resources, or at a root that the environment names, is not known to us.
+static const char *usual_folder(Configs configs, Name name) {
+  static const char *const usual[] = {"configs", "config", "conf"};
+  for (unsigned i = 0; i < COUNT_OF(usual); i++) {
+    configs.folder = usual[i];
+    if (find_config(&configs, name)) return usual[i];
+  }
+  return NULL;
 }
 
 NATIVE(composed) {
   const Datum *folder = native_argument(m, arguments, 0, NULL)->thing.preset;
   Name name = preset_text(native_argument(m, arguments, 1, NULL));
   Configs configs = {m, folder ? folder->text : NULL, native_argument(m, arguments, 2, NULL)};
+  if (name && !configs.folder && native_argument(m, arguments, 0, NULL) != m->none)
+    configs.folder = usual_folder(configs, name);
   ConfigFinder finder = {find_config, &configs, chosen_option, first_option};
   return setting_new(m, name ? compose_config(m->arena, name, finder) : NULL);
 }

@@ -193,6 +193,8 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
   // Some names mean one thing only on what a harmless library has made.
   if (!guess && m->opaque_class && receiver->harmless)
     guess = class_member(m, m->opaque_class, name_of(arena_format(m->arena, "%s_of_a_library", name)), NULL);
+  if (!guess && m->opaque_class && argument(arguments, ~0U, "seed"))
+    guess = class_member(m, m->opaque_class, name_of(arena_format(m->arena, "%s_with_a_seed", name)), NULL);
   if (guess && guess->kind == VALUE_FUNCTION && !is_library) {
     Arguments all = arguments_after(m, receiver, arguments);
     return call(m, guess, &all);

@@ -1,6 +1,10 @@
 // A framework's classes say what makes a model depend on its mode: `_uses_mode` is set on layers such as dropout,
 // and `_mode_word` is the text by which a user's own class would ask for the mode.
+#include "base/text.h"
 #include "interp/training/training.h"
+#include "ir/walk.h"
+
+#include <string.h>
 
 static Answer either(Answer a, Answer b) {
   if (a == ANSWER_YES || b == ANSWER_YES) return ANSWER_YES;
@@ -18,6 +22,58 @@ static Answer use_of_slots(Machine *m, const Map *slots, unsigned depth) {
   return answer;
 }
 
+typedef struct {
+  Value *instance;
+  const char *member;
+} Asking;
+
+static bool is_zero(const Asking *asking, const Node *rate) {
+  if (rate->kind == NODE_KEYWORD) rate = rate->attribute.object;
+  bool is_field = rate->kind == NODE_ATTRIBUTE && rate->attribute.object->kind == NODE_NAME;
+  const Slot *field = is_field ? map_get(&asking->instance->fields, rate->attribute.name) : NULL;
+  if (field) return field->value && field->value->kind == VALUE_NUMBER && field->value->thing.constant == 0;
+  return rate->kind == NODE_NUMBER && rate->number == 0;
+}
+
+static bool drops_nothing(const Asking *asking, const Node *call) {
+  Name callee = node_name(call->call.callee);
+  return callee && starts_with(callee, "dropout") && call->call.arguments.count > 2 &&
+         (call->call.arguments.items[1]->kind != NODE_KEYWORD ||
+          node_name(call->call.arguments.items[1]) == name_of("p")) &&
+         is_zero(asking, call->call.arguments.items[1]);
+}
+
+// A test that only raises, or only decides whether activations are computed again, changes no result.
+static bool changes_no_result(const Node *branch) {
+  return conventions_in(branch->branch.test) & NAMES_RECOMPUTATION ||
+         (branch->kind == NODE_IF && block_ends_in_raise(branch->branch.then));
+}
+
+static bool asks_for_the_mode(const Node *node, void *context) {
+  const Asking *asking = context;
+  if (node->kind == NODE_ATTRIBUTE && strcmp(node->attribute.name, asking->member) == 0) return true;
+  if (node->kind == NODE_FUNCTION || node->kind == NODE_LAMBDA)
+    return asks_for_the_mode(node->function->code(node->function)->body, context);
+  if (node->kind == NODE_CALL && drops_nothing(asking, node)) return false;
+  if ((node->kind == NODE_IF || node->kind == NODE_CONDITIONAL) && changes_no_result(node))
+    return asks_for_the_mode(node->branch.then, context) ||
+           (node->branch.otherwise && asks_for_the_mode(node->branch.otherwise, context));
+  return node_any_child(node, asks_for_the_mode, context);
+}
+
+static bool class_asks_for_the_mode(Machine *m, Value *instance, const char *word) {
+  if (*word != '.') return class_mentions(m, instance->class_, word);
+  Values ancestors = instance->class_->type.order;
+  for (unsigned i = 0; i < ancestors.count; i++) {
+    Nodes body = ancestors.items[i]->type.scope->lazy_body->items;
+    for (unsigned j = 0; j < body.count && !class_is_model(ancestors.items[i]); j++)
+      if (node_mentions(m, ancestors.items[i]->thing.made_at.source, body.items[j], word) &&
+          asks_for_the_mode(body.items[j], &(Asking){instance, word + 1}))
+        return true;
+  }
+  return false;
+}
+
 static Answer use_of_instance(Machine *m, Value *instance) {
   Value *word = class_member(m, instance->class_, m->names.mode_word, NULL);
   if (!word) return instance->open ? ANSWER_UNKNOWN : ANSWER_NO;
@@ -25,7 +81,7 @@ static Answer use_of_instance(Machine *m, Value *instance) {
   const Slot *own = map_get(&instance->fields, flag);
   Value *uses = own && own->value ? own->value : class_member(m, instance->class_, flag, NULL);
   if (uses && uses != m->none && truth_of(m, uses) != GUARD_NEVER) return ANSWER_YES;
-  if (word->kind == VALUE_STRING && class_mentions(m, instance->class_, word->text)) return ANSWER_YES;
+  if (word->kind == VALUE_STRING && class_asks_for_the_mode(m, instance, word->text)) return ANSWER_YES;
   return either(instance->open || uses == m->none ? ANSWER_UNKNOWN : ANSWER_NO, use_of_slots(m, &instance->fields, 0));
 }
 

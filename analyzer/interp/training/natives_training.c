@@ -293,6 +293,11 @@ FOR_EACH_ALTERNATIVE(is_activation) {
                            trace_origins(m->trace, first->origins, EVENT_FORWARD, false).count);
 }
 
+FOR_EACH_ALTERNATIVE(is_leaf) {
+  enum { NUMBERS = DEPENDS_CONFIG | DEPENDS_WORLD | DEPENDS_LOOP };
+  return value_bool(m, (first->thing.depends & ~(unsigned)NUMBERS) == DEPENDS_LEAF);
+}
+
 FOR_EACH_ALTERNATIVE(is_tracked) { return value_bool(m, first->thing.tracked); }
 
 FOR_EACH_ALTERNATIVE(is_per_sample) {
@@ -465,6 +470,7 @@ const Native training_natives[] = {
     {"has_entropy", depends_on, DEPENDS_ENTROPY},
     {"is_stored", depends_on, DEPENDS_STORED},
     {"has_unseen", depends_on, DEPENDS_UNSEEN},
+    {"is_leaf", is_leaf, 0},
     {"has_clock", depends_on, DEPENDS_CLOCK},
     {"is_uneven", depends_on, DEPENDS_UNEVEN},
     {"is_resumed", depends_on, DEPENDS_RESUMED},

@@ -2,8 +2,10 @@ import _groups
 import _ranks
 import ranklint as rl
 
+from .. import distributed as _self
 from .device_mesh import DeviceMesh, init_device_mesh
 
+distributed_c10d = _self
 ProcessGroup = _groups.Group
 
 

@@ -6,7 +6,7 @@ import ranklint as rl
 from . import tensor as _self
 from .device_mesh import DeviceMesh, _group_of, _is_exact_list, init_device_mesh
 
-parallel = experimental = placement_types = api = style = _self
+parallel = experimental = placement_types = api = style = device_mesh = _self
 _UNSEEN = rl.unseen()
 
 

@@ -6,6 +6,10 @@ from .functional import _check_operands, _reduce, _sets_reduction
 from .module import Module
 from .parallel import DataParallel
 
+_SUBMODULES = (
+    *("activation", "batchnorm", "container", "conv", "dropout", "linear", "loss", "modules", "normalization"),
+    *("parameter", "rnn", "transformer"),
+)
 _WITH_DROPOUT_OPTION = ("LSTM", "GRU", "RNN", "MultiheadAttention")
 _ELEMENTWISE = ("ReLU", "Sigmoid", "Tanh", "GELU", "SiLU", "Softplus", "LeakyReLU", "ELU", "Dropout", "Identity")
 
@@ -67,9 +71,9 @@ class init:
 
 def __getattr__(name: str) -> rl.Value:
     """Each layer gets a class of its own, so that `isinstance` tells them apart."""
-    if name == "modules":
+    if name in _SUBMODULES:
         return _self
-    if name == name.lower():
+    if name == name.lower() or name.startswith("_"):
         return rl.derive()
     if name.endswith("Loss"):
 

@@ -146,7 +146,7 @@ def _is_list_of(items: rl.Value, count: int) -> bool:
 def _length_after_warm_up(parts: rl.Value, milestones: rl.Value) -> rl.Value:
     if not _is_list_of(parts, 2) or not _is_list_of(milestones, 1):
         return None
-    decays = rl.is_seen(parts[1]) and isinstance(parts[1], (CosineAnnealingLR, PolynomialLR))
+    decays = rl.is_seen(parts[1]) and isinstance(parts[1], (CosineAnnealingLR, LinearLR, PolynomialLR))
     return parts[1]._length + milestones[0] if decays else None
 
 

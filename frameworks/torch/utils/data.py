@@ -104,7 +104,7 @@ def _batches_in(dataset: rl.Value, batch_size: rl.Value, sampler: rl.Value) -> r
         is_plain = rl.is_closed(sampler) and type(sampler) is DistributedSampler
         return len(dataset) / batch_size / sampler.num_replicas if is_plain else None
     if _is_a(dataset, IterableDataset):
-        if dataset._is_dealt:
+        if rl.known(dataset._is_dealt) and dataset._is_dealt:
             return rl.uneven(far=True)
         is_dealt = _is_own(dataset) and (rl.mentions(dataset, "rank") or rl.is_uneven(rl.contents(dataset)))
         return (
@@ -198,6 +198,16 @@ def _takes_every_batch(batches: rl.Value) -> rl.Value:
         return False
     is_shuffled = type(batches.sampler) is RandomSampler and batches.sampler.generator is None
     return is_shuffled or type(batches.sampler) is SequentialSampler
+
+
+def _takes_the_first_shard(sampler: rl.Value) -> rl.Value:
+    """It can split the data by a seed, but has been left at rank 0."""
+    if not rl.is_closed(sampler) or rl.alternatives(sampler) > 1 or not hasattr(sampler, "rank"):
+        return False
+    if isinstance(sampler, DistributedSampler):
+        return type(sampler) is DistributedSampler and sampler._is_common
+    is_first = rl.alternatives(sampler.rank) == 1 and rl.known(sampler.rank) and sampler.rank == 0
+    return is_first and rl.mentions(sampler, "seed") and not rl.mentions(sampler, "get_rank|RANK|dist.|distributed.")
 
 
 def _may_be_whole(dataset: rl.Value) -> rl.Value:
@@ -355,7 +365,7 @@ class DataLoader:
         if rl.known(sampler) and sampler is None and _takes_every_batch(batch_sampler):
             self._takes_all = True
             self._shuffles = type(batch_sampler.sampler) is RandomSampler
-        self._is_common = rl.is_closed(sampler) and type(sampler) is DistributedSampler and sampler._is_common
+        self._splitter = batch_sampler if rl.known(sampler) and sampler is None else sampler
         if self._takes_all:
             # A stream may shuffle by itself.
             is_indexed = _is_a(dataset, Dataset) and not isinstance(dataset, IterableDataset)
@@ -399,8 +409,8 @@ class DataLoader:
             self._sweep()
         elif self._takes_all and self._shuffles is True and _may_be_whole(self.dataset):
             self._sweep(rl.unseen())
-        elif self._is_common and _is_whole(self.dataset):
-            rl.sweep(self, other=self.sampler)
+        elif _takes_the_first_shard(self._splitter) and _is_whole(self.dataset):
+            rl.sweep(self, other=self._splitter)
         if self._takes_all and _is_a(forgotten := _forgotten_sampler(self.dataset), DistributedSampler):
             rl.hazard(self, other=forgotten, how="skipped")
         for _ in range(self._steps):
