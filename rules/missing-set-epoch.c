@@ -116,13 +116,15 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
   bool is_fallback = guard_deny(guards, again->guard, DEPENDS_RAISED) == GUARD_NEVER;
   // So is starting over when a count has run out.
-  bool is_by_count = guard_depends(guards, guard_simplify(guards, again->guard, epoch->path)) & DEPENDS_LOOP &&
-                     again->amount->depends & DEPENDS_LOOP && !again->how;
-  if ((is_fallback || is_by_count) && is_ever_given_an_epoch(trace, again)) return;
+  bool is_by_count =
+      guard_depends(guards, guard_simplify(guards, again->guard, epoch->path)) & DEPENDS_LOOP && !again->how;
+  if ((is_fallback || (is_by_count && again->amount->depends & DEPENDS_LOOP)) && is_ever_given_an_epoch(trace, again))
+    return;
   Claim claim = claim_on(guard);
   claim_lacks(trace, &claim,
-              (Question){EFFECT_RESEED, again->subject, .after = is_fallback && epoch->outer ? NULL : first,
-                         .before = again, .paths = again->guard});
+              (Question){EFFECT_RESEED, again->subject,
+                         .after = (is_fallback || is_by_count) && epoch->outer ? NULL : first, .before = again,
+                         .paths = again->guard});
   Guard reseeded = reseeded_paths(trace, first, again);
   bool by_rank = reseeded != GUARD_NEVER;
   if (by_rank && guard_implies(guards, guard, guard_keep(guards, reseeded, DEPENDS_DIVERGES | DEPENDS_RANK))) return;

@@ -72,8 +72,7 @@ class Function:
         # Its own `backward` may scale or reduce the gradient, so no loss that passes through it has a known scale.
         crosses_ranks = rl.mentions(cls, "dist|world|reduce|gather|scatter|group|comm|xm.|hvd.")
         result = rl.derive(args, rl.world_size() if crosses_ranks else None)
-        works_on_a_group = rl.mentions(cls, "group|comm") and rl.mentions(cls, "gather|reduce")
-        exchanges = works_on_a_group or rl.mentions(cls, "all_gather|all_reduce")
+        exchanges = rl.mentions(cls, "all_gather|all_reduce|group=")
         return rl.agreed(rl.across_ranks(result, "other")) if exchanges else result
 
 

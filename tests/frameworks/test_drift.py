@@ -155,7 +155,7 @@ def lines_with(event, ranklint, program):
 def test_each_public_name_of_a_modelled_object_leads_to_its_model(engines, ranklint):
     packages = ["accelerate", "flax", "jax", "lightning", "optax", "torch", "transformers"]
     aliases = json.loads(engines(HERE / "find_aliases.py", *packages))
-    assert aliases["torch.GradScaler"] == "torch.amp.GradScaler"
+    assert aliases["torch.amp.GradScaler"] == "torch.GradScaler"
     pairs = [pair for pair in aliases.items() if not pair[0].startswith(UNFOLLOWED_ALIASES)]
     tests = "".join(f"if {alias} is not {modelled}: torch.distributed.barrier()\n" for alias, modelled in pairs)
     differing = lines_with(
