@@ -480,10 +480,13 @@ class Opaque:
     def unscale_(self: rl.Value, optimizer: rl.Value) -> None:
         GradScaler.unscale_(self, optimizer)
 
+    def update_of_a_scaler(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        GradScaler.update(self)
+
     def step(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if len(args) == 1 and rl.follows(self, "scaler"):
-            result = GradScaler.step(self, args[0])
-            # We would not see its update.
+        if rl.follows(self, "scaler") and (len(args) == 1 or "optimizer" in list(kwargs)):
+            result = GradScaler.step(self, args[0] if args else kwargs["optimizer"])
+            # Its owner may update it out of sight.
             GradScaler.update(self)
             return result
         if not args and not kwargs and _is_optimizer(self):

@@ -14,6 +14,7 @@ class GradientTransformation:
         rl.state("rate", learning_rate, of=self)
 
     def init(self, params: rl.Value) -> rl.Value:
+        rl.sample(None, how="start")
         return rl.derive()
 
     def update(

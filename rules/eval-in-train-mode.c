@@ -289,13 +289,27 @@ static bool has_parameters_in_use(const Trace *trace, const Thing *model) {
   return false;
 }
 
+// A frozen part that a caller out of sight has made has the mode that the caller gave it.
+static bool has_a_callers_frozen_part(Trace *trace, const Event *forward) {
+  EACH_EVENT(freeze, trace, EVENT_FREEZE) {
+    Things parts =
+        freeze->subject ? (Things){(const Thing **)&freeze->subject, 1, 1} : trace_models(trace, freeze->origins);
+    for (unsigned i = 0; i < parts.count && freeze->when != GUARD_NEVER && forward->run; i++)
+      if (!parts.items[i]->constructed && parts.items[i] != forward->subject &&
+          thing_within(parts.items[i], forward->subject, true))
+        return true;
+  }
+  return false;
+}
+
 static bool is_a_slip(Trace *trace, const Event *forward, const Event *train, const Event *trained) {
   if (train && train->how == HOW_ARGUMENT) return is_scored(trace, forward);
   // A loss module that we cannot see into is differentiated too, but nobody asks for its parameters. An
   // unseen method may run no layer at all.
   if (trained)
     return train || forward->uses_mode == ANSWER_YES ||
-           (forward->how != HOW_METHOD && has_parameters_in_use(trace, forward->subject));
+           (forward->how != HOW_METHOD && has_parameters_in_use(trace, forward->subject) &&
+            !has_a_callers_frozen_part(trace, forward));
   // `train()` right before a pass is a choice, unless that statement is there for the training phase.
   if (train) return ever_leads_to_training(trace, train);
   // An untrained model is being timed or tested, if it runs on no data with autograd on, or the program trains nothing.

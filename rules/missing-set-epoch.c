@@ -102,6 +102,16 @@ static bool is_ever_given_an_epoch(const Trace *trace, const Event *again) {
   return false;
 }
 
+// The same positions then hold other samples.
+static bool has_its_data_dealt_anew(const Trace *trace, const Event *first, const Event *again) {
+  EACH_EVENT(shuffle, trace, EVENT_SHUFFLE) {
+    if (shuffle->index > first->index && shuffle->index < again->index && again->other && shuffle->amount &&
+        shuffle->amount->depends & DEPENDS_LOOP && thing_within(shuffle->subject, again->other, true))
+      return true;
+  }
+  return false;
+}
+
 static void check_pair(Trace *trace, Findings *out, const Event *first, const Event *again) {
   Guards *guards = trace->guards;
   const Pass *epoch = repeating_pass(first, again);
@@ -112,7 +122,9 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
   // We ran the whole generator at once; the program sets the epoch between its items.
   if (epoch->loop->is_eager && again->subject->varies && again->how != HOW_REPLAYED && again->how != HOW_PERSISTENT)
     return;
-  if (is_driven_by_engine(trace, again->subject) || trace_starts_afresh(trace, NULL, first, again)) return;
+  if (is_driven_by_engine(trace, again->subject) || trace_starts_afresh(trace, NULL, first, again) ||
+      has_its_data_dealt_anew(trace, first, again))
+    return;
   // Where each epoch is set, starting over in an exception's handler is a fallback for a wrong count of batches.
   bool is_fallback = guard_deny(guards, again->guard, DEPENDS_RAISED) == GUARD_NEVER;
   // So is starting over when a count has run out.
@@ -125,6 +137,9 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
               (Question){EFFECT_RESEED, again->subject,
                          .after = (is_fallback || is_by_count) && epoch->outer ? NULL : first, .before = again,
                          .paths = again->guard});
+  if (again->other && again->other->constructed && !(again->other->depends & DEPENDS_UNSEEN))
+    claim_lacks(trace, &claim,
+                (Question){EFFECT_RESEED, again->other, .after = first, .before = again, .paths = again->guard});
   Guard reseeded = reseeded_paths(trace, first, again);
   bool by_rank = reseeded != GUARD_NEVER;
   if (by_rank && guard_implies(guards, guard, guard_keep(guards, reseeded, DEPENDS_DIVERGES | DEPENDS_RANK))) return;

@@ -7,9 +7,11 @@ static bool is_a_draw(const Event *sample) {
 // What is drawn before the loop initialises, or makes data.
 static bool is_in_a_step(const Trace *trace, const Event *sample) {
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    if (backward->run == sample->run && backward->index > sample->index && pass_within(sample->pass, backward->pass) &&
-        (backward->pass || backward->run))
-      return true;
+    if (backward->run != sample->run || backward->index < sample->index) continue;
+    if (!backward->pass && backward->run) return true;
+    // A rollout has a loop of its own, beside that of the updates.
+    for (const Pass *pass = sample->pass; pass; pass = pass->outer)
+      if (pass_within(backward->pass, pass)) return true;
   }
   return false;
 }
@@ -22,13 +24,32 @@ static bool has_other_keys(const Trace *trace, const Event *sample) {
   return false;
 }
 
+// Two passes for one step, as for sharpness or an attack, are meant to see the same noise. So are two trainings.
+static bool are_in_two_steps(const Trace *trace, const Event *first, const Event *again) {
+  EACH_EVENT(start, trace, EVENT_SAMPLE) {
+    if (start->how == HOW_START && start->index > first->index && start->index < again->index) return false;
+  }
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->index > first->index && step->index < again->index) return true;
+  }
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->index > first->index && backward->index < again->index) return !trace->of_kind[EVENT_STEP].count;
+  }
+  return true;
+}
+
 static void check_pair(Trace *trace, Findings *out, const Event *first, const Event *again) {
   bool is_next_step = event_same_site(first, again);
   // A key that we did not see being made may be a field that unseen code moves on.
   if (first->pass != again->pass && (!is_next_step || again->depends & DEPENDS_UNSEEN ||
                                      !trace_origins(trace, again->origins, EVENT_SAMPLE, false).count))
     return;
-  if (is_next_step && (first->pass == again->pass || has_other_keys(trace, again))) return;
+  if (is_next_step &&
+      (first->pass == again->pass || has_other_keys(trace, again) || !are_in_two_steps(trace, first, again)))
+    return;
+  if (!is_next_step &&
+      (first->when == GUARD_NEVER || again->when == GUARD_NEVER || place_same(first->place, again->place)))
+    return;
   Claim claim = claim_on(guard_and(trace->guards, first->guard, again->guard));
   claim.cause = again->place;
   Finding *finding = claim_report(trace, out, &claim, again->place,
@@ -42,10 +63,14 @@ static void check_pair(Trace *trace, Findings *out, const Event *first, const Ev
 }
 
 // Two statements of one call in the training loop. What they draw may reach the loss by way of a replay buffer.
-static bool draw_side_by_side(const Trace *trace, const Event *first, const Event *again) {
+static bool draw_side_by_side(Trace *trace, const Event *first, const Event *again) {
   if (first->how || again->how || !again->pass || first->pass != again->pass || first->calls != again->calls ||
       event_same_site(first, again))
     return false;
+  // A preview shows two models on the same noise.
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (forward->used_in_training == GUARD_NEVER && origins_hold(trace, forward->origins, again)) return false;
+  }
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
     if (backward->index > again->index && pass_within(backward->pass, again->pass)) return true;
   }

@@ -92,8 +92,18 @@ static bool is_made_by_some_ranks(const Trace *trace, const Thing *group) {
 
 // One rank of a trainer shares a group with the servers that generate for it, and sends them its weights.
 static bool reaches_another_program(const Trace *trace, const Event *call, const Thing *group) {
-  return call->how == HOW_BROADCAST && !group->spread && !group_axis(group) &&
+  return (call->how == HOW_BROADCAST || call->how == HOW_BARRIER) && !group->spread && !group_axis(group) &&
          (thing_named(group, NAMES_SERVERS) || is_made_by_some_ranks(trace, group));
+}
+
+// On a long path, the `None` that the other ranks keep in the place of such a group may seem to get here.
+static bool may_reach_another_program(Trace *trace, const Event *call) {
+  EACH_EVENT(twin, trace, EVENT_COLLECTIVE) {
+    if (twin->subject && twin->pass == call->pass && event_same_site(twin, call) &&
+        reaches_another_program(trace, twin, twin->subject))
+      return true;
+  }
+  return false;
 }
 
 static void check_in_group(Trace *trace, Findings *out, const Event *call, const Thing *group) {
@@ -260,7 +270,7 @@ static void check(Trace *trace, Findings *out) {
     const Thing *group = group_of_call(trace, call);
     if (group)
       check_in_group(trace, out, call, group);
-    else
+    else if (!may_reach_another_program(trace, call))
       check_call(trace, out, call, call->guard);
   }
   EACH_EVENT(file, trace, EVENT_FILE) {

@@ -2,22 +2,39 @@
 
 static const char SAME_NUMBERS[] = "all ranks draw the same numbers here, so a step has W times fewer different ones";
 
+// Whoever gives each device a key of its own means the others to be shared.
+static bool has_keys_by_rank(const Trace *trace) {
+  EACH_EVENT(draw, trace, EVENT_SAMPLE) {
+    if (draw->subject && draw->depends & DEPENDS_RANK) return true;
+  }
+  return false;
+}
+
+// Where every device got this key, if nothing may have told them apart since; or NULL.
+static const Event *copy_of_key(Trace *trace, const Event *draw) {
+  Events earlier = trace_origins(trace, draw->origins, EVENT_SAMPLE, false);
+  const Event *latest = NULL;
+  for (unsigned i = 0; i < earlier.count; i++) {
+    const Event *event = earlier.items[i];
+    if ((event->how == HOW_REPLICATED || event->how == HOW_RELEASED) && (!latest || event->index > latest->index))
+      latest = event;
+  }
+  return latest && latest->how == HOW_REPLICATED ? latest : NULL;
+}
+
 static void check_key(Trace *trace, Findings *out, const Event *draw) {
   if (draw->how || draw->used_in_training == GUARD_NEVER || !trace_splits_batches(trace) ||
       draw->depends & (DEPENDS_RANK | DEPENDS_UNSEEN | DEPENDS_DATA))
     return;
-  Events earlier = trace_origins(trace, draw->origins, EVENT_SAMPLE, false);
-  for (unsigned i = 0; i < earlier.count; i++) {
-    if (earlier.items[i]->how != HOW_REPLICATED) continue;
-    Claim claim = claim_on(draw->used_in_training);
-    claim.cause = earlier.items[i]->place;
-    Finding *finding = claim_report(trace, out, &claim, draw->place, SAME_NUMBERS);
-    if (!finding) return;
-    finding->label = "with a key that every device has";
-    finding->help = "fold `jax.lax.axis_index` into the key, or split it into one for each device";
-    findings_note(out, finding, claim.cause, "each device gets a copy of it here");
-    return;
-  }
+  const Event *copy = copy_of_key(trace, draw);
+  if (!copy || has_keys_by_rank(trace)) return;
+  Claim claim = claim_on(draw->used_in_training);
+  claim.cause = copy->subject ? copy->place : draw->place;
+  Finding *finding = claim_report(trace, out, &claim, draw->place, SAME_NUMBERS);
+  if (!finding) return;
+  finding->label = "with a key that every device has";
+  finding->help = "fold `jax.lax.axis_index` into the key, or split it into one for each device";
+  if (copy->subject) findings_note(out, finding, copy->place, "each device gets a copy of it here");
 }
 
 static void check(Trace *trace, Findings *out) {

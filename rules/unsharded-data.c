@@ -5,6 +5,9 @@ static const char SAME_BATCHES[] = "every rank trains on the same batches, so W 
 
 // A loop that only fills a cache says nothing of how the cache is read.
 static bool trains_at_once(const Trace *trace, const Event *draw) {
+  // The ranks may be started only for a later stage.
+  Events worlds = trace->of_kind[EVENT_WORLD];
+  if (worlds.count && worlds.items[0]->index > draw->index && draw->pass && draw->pass->loop->is_eager) return false;
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
     if (draw->pass && (draw->pass->loop->is_eager || pass_within(reduce->pass, draw->pass))) return true;
   }

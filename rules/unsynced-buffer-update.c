@@ -1,4 +1,5 @@
 #include "rules/claim.h"
+#include "trace/parting.h"
 
 static bool is_of(const Event *event, const Event *write) {
   return event->other && (event->other == write->other || place_same(event->other->made_at, write->other->made_at));
@@ -30,6 +31,8 @@ static const Event *trained_with(const Trace *trace, const Event *write) {
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(write, trace, EVENT_BUFFER) {
     if (write->how != HOW_ASSIGNED || !write->pass || !(write->depends & DEPENDS_SHARD)) continue;
+    // Whoever lets one rank write it, as to calibrate a scale, relies on DDP to hand it to the others.
+    if (ranks_left_out(trace, write->guard, BY_RANK) != GUARD_NEVER) continue;
     const Event *made = trained_with(trace, write);
     if (!made || may_be_reduced(trace, write)) continue;
     Claim claim = claim_on(guard_and(trace->guards, write->guard, trace_trains_together(trace, write->run)));

@@ -12,5 +12,14 @@ filter_vmap = _or_decorator(jax.vmap)
 apply_updates = filter = rl.first
 
 
+class _Layers:
+    def __getattr__(self, name: str) -> rl.Value:
+        jax._note_new_weights()
+        return rl.unseen()
+
+
+nn = _Layers()
+
+
 def __getattr__(name: str) -> rl.Value:
     return rl.unseen()

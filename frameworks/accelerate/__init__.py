@@ -114,14 +114,14 @@ class _Scaler:
     """The prepared optimizers unscale what it has scaled."""
 
     def __init__(self, accelerator: rl.Value) -> None:
-        self._accelerator = lambda: accelerator
+        self._accelerator = accelerator
 
     def scale(self, outputs: rl.Value) -> rl.Value:
-        engine = self._accelerator()
+        engine = self._accelerator
         return rl.mark(rl.own_copy(rl.as_loss(outputs)), rl.loss_scale(engine, other=engine, how="scale"))
 
     def unscale_(self, optimizer: rl.Value) -> None:
-        self._accelerator().unscale_gradients()
+        self._accelerator.unscale_gradients()
 
     def step(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return optimizer.step(*args, **kwargs)
@@ -183,7 +183,7 @@ class Accelerator(PartialState):
         self.state = _State()
         self._precision = mixed_precision
         has_scaler = rl.setting() if mixed_precision is None else mixed_precision == "fp16"
-        self.scaler = _Scaler(self) if has_scaler else None
+        self._scaler = _Scaler(self) if has_scaler else None
         rl.state("engine", "Accelerate")
         is_unsaid = mixed_precision is None and not rl.has_unseen(mixed_precision)
         rl.state("precision", "as the launcher's configuration says" if is_unsaid else mixed_precision)
@@ -213,6 +213,15 @@ class Accelerator(PartialState):
         self.gradient_accumulation_steps = (
             rl.setting("gradient_accumulation_steps") if is_overruled else gradient_accumulation_steps
         )
+
+    @property
+    def scaler(self) -> rl.Value:
+        return self._scaler
+
+    @scaler.setter
+    def scaler(self, own: rl.Value) -> None:
+        """It works the program's own scaler in the same way."""
+        self._scaler = None if own is None else _Scaler(self)
 
     def register_for_checkpointing(self, *objects: rl.Value) -> None:
         self._kept = (*self._kept, lambda: objects)
@@ -318,12 +327,10 @@ class Accelerator(PartialState):
         # What never runs by itself is a set of layers in some other model.
         if self._has_unseen_model or any(not rl.has_run(model()) for model in self._unseen_models):
             rl.reduce(None, how="wrapper")
-        loss = rl.as_loss(loss)
+        loss = _Scaler(self).scale(loss) if self._precision == "fp16" else rl.as_loss(loss)
         passes = self.gradient_accumulation_steps
         if not (rl.known(passes) and passes == 1):
             loss = rl.per_accumulation(loss, passes)
-        if self._precision == "fp16":
-            loss = _Scaler(self).scale(loss)
         rl.backward(None, loss, how="accumulates")
 
     def unscale_gradients(self, optimizer: rl.Value = None) -> None:

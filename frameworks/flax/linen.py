@@ -2,11 +2,11 @@ import jax
 import ranklint as rl
 
 
-def _with_dropout(args: rl.Value, keys: rl.Value) -> rl.Value:
-    """The arguments of a pass, and what it draws from its dropout key."""
-    if rl.is_seen(keys) and isinstance(keys, dict) and "dropout" in keys:
-        return (*args, rl.sample(keys["dropout"], keys["dropout"]))
-    return args
+def _with_draws(args: rl.Value, keys: rl.Value) -> rl.Value:
+    """The arguments of a pass, and what it draws from its keys. Flax folds each stream's name into its key."""
+    if not rl.is_seen(keys) or not isinstance(keys, dict):
+        return args
+    return (*args, *[jax._drawn_with(key, name == "dropout") for name, key in keys.items() if name != "params"])
 
 
 class Module:
@@ -14,12 +14,11 @@ class Module:
     _uses_mode = None
 
     def init(self, rngs: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        if jax._Program.mapped is not None:
-            jax._Program.is_ensemble = True
-        return rl.derive(rngs)
+        jax._note_new_weights()
+        return rl.derive(rl.chance_of(rngs))
 
     def apply(self, variables: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        args = _with_dropout(args, kwargs.get("rngs"))
+        args = _with_draws(args, kwargs.get("rngs"))
         training = (
             not kwargs["deterministic"] if "deterministic" in kwargs else kwargs.get("train", kwargs.get("training"))
         )

@@ -23,12 +23,18 @@ def _build(config: rl.Value, args: rl.Value, kwargs: rl.Value) -> rl.Value:
     sections = rl.sections_with(config, "_target_") if is_recursive else []
     if rl.default_of(target) is None:
         return _build_members(config, sections) if sections else rl.unseen(config, *args, **kwargs)
-    built = {name: instantiate(config[name]) for name in sections if name != "_args_"}
+    built = {name: instantiate(config[name], **_merged(kwargs, name)) for name in sections if name != "_args_"}
     if "_args_" in sections and not args:
         args = instantiate(config["_args_"])
     if rl.default_of(options["_partial_"]):
         return functools.partial(rl.imported(target), *args, **config, **{**built, **kwargs})
     return rl.imported(target)(*args, **config, **{**built, **kwargs})
+
+
+def _merged(kwargs: rl.Value, name: rl.Value) -> rl.Value:
+    """A dict that is given for a section adds to that section, and does not replace it."""
+    given = kwargs.get(name)
+    return kwargs.pop(name) if rl.is_seen(given) and isinstance(given, dict) else {}
 
 
 def _build_members(config: rl.Value, sections: rl.Value) -> rl.Value:

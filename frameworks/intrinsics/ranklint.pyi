@@ -78,7 +78,10 @@ cast: _Event
 autocast: _Event  # "float16", "bfloat16"
 partition: _Event  # "flat" for FSDP 1, "in place" for DTensors; "tensor" and "context" where peers share a batch
 buffer: _Event  # "transient" where no checkpoint holds it; "read" where all are asked for
-sample: _Event  # "seed" where the key is made, "replicated" where each device gets a copy
+# "seed" where the key is made, "slice" where it is split, "replicated" where each device gets a copy, and "released"
+# where such a copy may come to differ; "start" where a training begins.
+# Unless `when` holds, a second draw may be meant to pick the same positions.
+sample: _Event
 # "copied" where each yields all of it, "seeded" where each inherits one generator, "replayed" where its seed is fixed.
 fork: _Event
 join: _Event
@@ -142,6 +145,9 @@ def with_factory(mapping: Value, factory: Value) -> Value:
 
 call_method: _Function  # of the first argument, with the name that the second gives
 call_key: _Function  # a text that is the same for the same arguments
+
+def registry() -> Value:
+    """An empty dict, whose lookups run the definitions that its holder decorates."""
 
 def command(task: Value, start: Value) -> None:
     """If the entry point defines `task` and never calls it, a console script does, through `start()`."""
@@ -294,6 +300,9 @@ def is_counter(value: Value) -> bool: ...
 def is_tensor(value: Value) -> bool: ...
 def is_live(tensor: Value) -> bool:
     """Whether a gradient can flow back through it."""
+
+def comes_from_a_key(value: Value) -> bool:
+    """Whether it comes from a `sample` event, as a key does that is made in sight."""
 
 def is_leaf(tensor: Value) -> bool:
     """Whether it is computed from a `leaf` and plain numbers alone."""

@@ -16,7 +16,9 @@ _LOCAL_DEVICES = rl.new_world_size(within="machine")
 
 
 class _Program:
-    mapped: rl.Value = None  # how the running function is mapped over devices: "apart", "summed" or "unknown"
+    # How the running function is mapped over devices: "apart", "summed", "unknown", or "sliced" again by a `vmap`.
+    mapped: rl.Value = None
+    shares_keys = False  # none of the arguments that are split over the devices holds one
     axes: rl.Value = None  # of its mesh, where that has several
     inner_axis: rl.Value = None  # of a `vmap` within that
     differentiating = False
@@ -46,13 +48,18 @@ _KEYS = rl.derive()
 
 
 def _draw(key: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.derive(key, args, kwargs, rl.sample(key, key))
+    return rl.derive(key, args, kwargs, _drawn_with(key))
+
+
+def _drawn_with(key: rl.Value, is_apart: rl.Value = True) -> rl.Value:
+    copied = rl.sample(None, how="replicated") if _Program.shares_keys and rl.comes_from_a_key(key) else None
+    return rl.sample(key, (key, copied), when=is_apart)
 
 
 class random:
     """Equal keys have equal successors, so each is a member of the key that it comes from."""
 
-    normal = uniform = bernoulli = randint = categorical = truncated_normal = gumbel = choice = staticmethod(_draw)
+    normal = uniform = bernoulli = randint = categorical = truncated_normal = gumbel = staticmethod(_draw)
     beta = bits = cauchy = dirichlet = exponential = gamma = laplace = logistic = poisson = staticmethod(_draw)
     lognormal = multivariate_normal = rademacher = staticmethod(_draw)
 
@@ -65,17 +72,25 @@ class random:
 
     @staticmethod
     def fold_in(key: rl.Value, data: rl.Value) -> rl.Value:
-        return _key(rl.member(key, rl.call_key(data)) if rl.known(data) else rl.derive(key, data))
+        if rl.known(data):
+            return _key(rl.member(key, rl.call_key(data)))
+        is_common = _Program.mapped is not None and rl.is_counter(data)
+        return _key(rl.derive(key, data, None if is_common else rl.sample(None, how="released")))
+
+    @staticmethod
+    def choice(key: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.derive(key, args, kwargs, _drawn_with(key, is_apart=False))
 
     @staticmethod
     def split(key: rl.Value, num: rl.Value = 2) -> rl.Value:
         _Program.has_keys = True
         rl.sample(key, how="slice")
-        return rl.member(key, "split") if not rl.is_seen(key) else rl.derive(key)
+        parts = rl.member(key, "split") if not rl.is_seen(key) else rl.derive(key)
+        return rl.mark(parts, rl.sample(None, how="released")) if _Program.mapped is None else parts
 
     @staticmethod
     def permutation(key: rl.Value, x: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.mark(rl.derive(x), rl.permute(None, amount=key))
+        return rl.mark(rl.derive(x, _drawn_with(key, is_apart=False)), rl.permute(None, amount=key))
 
 
 def device_count(backend: rl.Value = None) -> rl.Value:
@@ -125,12 +140,17 @@ def vmap(fun: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
             return rl.unknown_reduction(fun(*args, **kwargs))
         # The slices may be runs of their own, or samples whose gradients are combined later.
         outer = _Program.mapped
-        _Program.mapped = None if outer is None else "unknown"
+        _Program.mapped = None if outer is None else "sliced"
         result = fun(*args, **kwargs)
         _Program.mapped = outer
         return rl.unseen(result)
 
     return mapped
+
+
+def _note_new_weights() -> None:
+    if _Program.mapped not in (None, "sliced"):
+        _Program.is_ensemble = True
 
 
 def _own_part(argument: rl.Value) -> rl.Value:
@@ -140,13 +160,24 @@ def _own_part(argument: rl.Value) -> rl.Value:
     return rl.draw(argument, argument, how="unseen")
 
 
-def _mapped(fun: rl.Value, how: rl.Value, axes: rl.Value = None) -> rl.Value:
+def _splits_no_key(args: rl.Value, in_axes: rl.Value) -> rl.Value:
+    if rl.is_seen(in_axes) and isinstance(in_axes, list) and rl.known(len(args)):
+        args = [argument for argument, axis in zip(args, in_axes, strict=False) if axis is not None]
+    return not rl.comes_from_a_key([*args, *[rl.contents(argument) for argument in args]])
+
+
+def _mapped(fun: rl.Value, how: rl.Value, axes: rl.Value = None, in_axes: rl.Value = 0) -> rl.Value:
     def run(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if not _Program.differentiating:
             rl.world(None, how="mapped")
         outer, outer_axes, _Program.axes = _Program.mapped, _Program.axes, axes
         _Program.mapped = "unknown" if _Program.differentiating or outer is not None else how
+        _Program.shares_keys = _Program.has_keys and outer is None and _splits_no_key((*args, kwargs), in_axes)
         result = fun(*[_own_part(argument) for argument in args], **kwargs)
+        _Program.shares_keys = False
+        if _Program.mapped == "apart" and rl.has_gradients(result) and _Program.updates is None:
+            # The host gets those of all the devices.
+            rl.reduce(None, how="other")
         _Program.mapped, _Program.axes = outer, outer_axes
         return result
 
@@ -154,7 +185,7 @@ def _mapped(fun: rl.Value, how: rl.Value, axes: rl.Value = None) -> rl.Value:
 
 
 def pmap(fun: rl.Value, axis_name: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
-    return _mapped(fun, "apart")
+    return _mapped(fun, "apart", in_axes=kwargs.get("in_axes", 0))
 
 
 def _group_along(axes: rl.Value, names: rl.Value) -> rl.Value:
@@ -247,13 +278,22 @@ def value_and_grad(
     def differentiated(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if _Program.differentiating or not args or not _are_positions(positions, args):
             return rl.unseen(args, kwargs), rl.unseen(args, kwargs)
+        # An attack or a search differentiates for an input, and a slice's gradient is no device's.
+        trains = _Program.mapped != "sliced" and (
+            positions[0] == 0 or rl.is_named(args[positions[0]], "param|weight|model")
+        )
         _Program.differentiating = True
-        _Program.parameters = args[positions[0]]
+        if trains:
+            _Program.parameters = args[positions[0]]
         given = [rl.samples(), *args[1:]] if positions[0] == 0 else list(args)
         for position in positions[1:] if positions[0] == 0 else positions:
             given[position] = rl.samples()
         result = fun(*given, **kwargs)
         _Program.differentiating = False
+        value = [rl.detach(result[0]), result[1]] if has_aux else rl.detach(result)
+        if not trains:
+            rl.backward(None, value, how="ask")
+            return value, rl.unseen(value)
         rl.state("framework", "JAX")
         rl.backward(None, result[0] if has_aux else result)
         if _Program.mapped == "summed":
@@ -262,7 +302,6 @@ def value_and_grad(
             rl.reduce(None, how="other")
         elif _Program.mapped == "apart" and not _Program.is_ensemble:
             rl.reduce(None, how="expected")
-        value = [rl.detach(result[0]), result[1]] if has_aux else rl.detach(result)
         gradients = [rl.own_copy(rl.gradients_held_by(rl.derive())) for _ in positions]
         return value, gradients if is_several else gradients[0]
 
@@ -290,7 +329,8 @@ _BY_HAND = rl.derive()
 
 def tree_map(f: rl.Value, tree: rl.Value, *rest: rl.Value, **kwargs: rl.Value) -> rl.Value:
     if not rl.has_gradients((tree, rest)):
-        return tree if rl.is_seen(tree) and not rest else rl.derive(rl.contents(tree), rest)
+        holds_keys = rl.is_seen(tree) and isinstance(tree, (dict, list)) and rl.comes_from_a_key(tree)
+        return tree if rl.is_seen(tree) and not rest and not holds_keys else rl.derive(rl.contents(tree), rest)
     if rl.has_gradients(tree) or not rl.is_same(tree, _Program.parameters):
         return f(rl.derive() if rl.is_seen(tree) else tree, *rest)
     _step(_BY_HAND, f(rl.derive(), *rest), "sgd")
@@ -300,8 +340,20 @@ def tree_map(f: rl.Value, tree: rl.Value, *rest: rl.Value, **kwargs: rl.Value) -
 map = tree_multimap = tree_map
 
 
-def _copied(key: rl.Value) -> rl.Value:
-    return key if rl.is_seen(key) or rl.has_unseen(key) else rl.derive(key, rl.sample(key, how="replicated"))
+def _with_copied_keys(tree: rl.Value) -> rl.Value:
+    if not rl.is_seen(tree):
+        return (
+            rl.derive(tree, rl.sample(tree, how="replicated"))
+            if rl.comes_from_a_key(tree) and not rl.has_unseen(tree)
+            else tree
+        )
+    if isinstance(tree, list) and not rl.is_closed(tree) and rl.known(len(tree)):
+        return [_with_copied_keys(part) for part in tree]
+    for name, part in list(vars(tree).items()) if rl.is_closed(tree) else ():
+        if rl.known(name) and ("rng" in name or "key" in name):
+            tree = rl.shallow_copy(tree)
+            setattr(tree, name, _with_copied_keys(part))
+    return tree
 
 
 def _replicated(tree: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -310,10 +362,7 @@ def _replicated(tree: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value
     # Weights from a file depend on the rank too, if its path does.
     if _Program.has_hosts and ((rl.has_rank(weights) and _Program.has_own_key) or rl.has_entropy(weights)):
         rl.initialize(rl.derive(), amount=weights if rl.has_rank(weights) else None, how="replicated")
-    for name, part in vars(tree).items() if rl.is_closed(tree) else ():
-        if rl.known(name) and ("rng" in name or "key" in name):
-            setattr(tree, name, _copied(part))
-    return _copied(tree) if _Program.has_keys else tree
+    return _with_copied_keys(tree) if _Program.has_keys else tree
 
 
 device_put_replicated = _replicated

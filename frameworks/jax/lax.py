@@ -100,7 +100,7 @@ def scan(f: rl.Value, init: rl.Value, xs: rl.Value = None, *args: rl.Value, **kw
     carry, outputs = init, rl.derive()
     for position in _rounds():
         carry, outputs = f(carry, rl.derive(xs, position))
-    return carry, outputs if rl.has_gradients(outputs) else rl.unknown_reduction(rl.derive(outputs))
+    return carry, outputs if rl.has_gradients(outputs) else rl.unknown_reduction(rl.derive(rl.contents(outputs)))
 
 
 def map(f: rl.Value, xs: rl.Value, **kwargs: rl.Value) -> rl.Value:

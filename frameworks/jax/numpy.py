@@ -16,6 +16,11 @@ def sum(a: rl.Value, axis: rl.Value = None, *args: rl.Value, **kwargs: rl.Value)
     return rl.total(a, axis)
 
 
+def argmax(a: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    rl.score(None, a)
+    return rl.detach(rl.derive(a))
+
+
 def add(x: rl.Value, y: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return x + y
 

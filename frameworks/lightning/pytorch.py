@@ -18,6 +18,7 @@ callback = cli = datamodule = early_stopping = model_checkpoint = _self
 rank_zero_only = _ranks.on_first_rank
 
 _KEEPS_MODES_SINCE = 202
+_SETS_AN_EPOCH = "set_epoch|.epoch =|def on_train_epoch_start("
 _HARMLESS = (
     " accelerator callback_metrics checkpoint_callback checkpoint_callbacks ckpt_path current_epoch default_root_dir"
     " device_ids evaluating fast_dev_run global_step init_module is_last_batch log_dir"
@@ -391,7 +392,7 @@ class Trainer(_Ranks):
 
     def _may_set_epochs(self, datamodule: rl.Value) -> rl.Value:
         owners = [owner for owner in (self.lightning_module, datamodule, *self.callbacks) if owner is not None]
-        return self._reloads or any(not rl.is_closed(owner) or rl.mentions(owner, "set_epoch") for owner in owners)
+        return self._reloads or any(not rl.is_closed(owner) or rl.mentions(owner, _SETS_AN_EPOCH) for owner in owners)
 
     def _train_batch(self, model: rl.Value, batch: rl.Value) -> None:
         self._tell("on_train_batch_start", batch, rl.counter())

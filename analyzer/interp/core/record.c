@@ -15,9 +15,9 @@ static bool makes_subject_tracked(const Event *event) {
   case EVENT_DRAW:
   case EVENT_FORWARD:
   case EVENT_SHARD: return !event->how;
+  case EVENT_LOSS_SCALE: return event->subject && event->subject->depends & DEPENDS_UNSEEN;
   case EVENT_CLEAR:
   case EVENT_IDENTIFY:
-  case EVENT_LOSS_SCALE:
   case EVENT_PERMUTE:
   case EVENT_NORMALIZE:
   case EVENT_TAPE:

@@ -241,7 +241,7 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   }
   if (!value_is_object(value)) return;
   if (keeper) value_hold(m, keeper, value, false);
-  if (value->kind == VALUE_INSTANCE && m->construction_depth) value->open = true;
+  if (value->kind == VALUE_INSTANCE && m->construction_depth) value->open = true, value->has_unnamed_parts = false;
   if (value->kind != VALUE_INSTANCE && !value->thing.tracked && !value->may_be_model && !value->fields.entries.count &&
       !value->keeps_callbacks)
     return;

@@ -98,12 +98,19 @@ static void presume_meaning(Thing *thing) {
   }
 }
 
+// A factory calls all that it makes `instance` or `result`, and only its caller's name says what that is.
+static bool is_named_better(const Value *value, Name label) {
+  const Conventions parts = NAMES_OPTIMIZER | NAMES_SCALER | NAMES_SCHEDULE | NAMES_LOADER;
+  return value->kind == VALUE_OPAQUE && value->may_be_model && !value->open && !value->thing.tracked &&
+         value->thing.label != label && !conventions_of(value->thing.label) && conventions_of(label) & parts;
+}
+
 void value_label(Machine *m, Value *value, Name label) {
   if (value->kind == VALUE_CHOICE) {
     for (unsigned i = 0; i < value->items.count; i++) value_label(m, value->items.items[i].value, label);
   }
   // A front end's own names start with "$".
-  if (value->thing.label || *label == '$' || strcmp(label, "self") == 0) return;
+  if ((value->thing.label && !is_named_better(value, label)) || *label == '$' || strcmp(label, "self") == 0) return;
   value->thing.label = label;
   if (value->kind == VALUE_OPAQUE && value->thing.depends & DEPENDS_BATCH)
     value->thing.of_tokens |= (conventions_of(label) & NAMES_TOKEN_MASK) != 0;

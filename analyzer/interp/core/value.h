@@ -153,6 +153,7 @@ struct Value {
   bool is_verdict : 1;               // a test of numbers that are this rank's own
   bool is_own_length : 1;            // of this rank's own samples, or a part of them, which may be empty on it alone
   bool is_unbuilt : 1;               // an instance whose constructor we have not followed
+  bool has_unnamed_parts : 1;        // a network that is `open` only since it got layers under computed names
   bool is_declared : 1;              // an instance that stands for an unseen value with its annotation
   bool is_roster_size : 1;           // the length of a short list of networks or optimizers
   bool lacks_zero : 1;               // numbers that count up from 1 or more

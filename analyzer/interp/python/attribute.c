@@ -168,11 +168,20 @@ Value *attribute_read(Machine *m, Value *object, Name name) {
   return split_end(&split);
 }
 
+// A model's class may inherit or pass on a name that the real one lacks.
+static bool is_disowned(Machine *m, Value *class_, Name name) {
+  const Value *lacks = class_is_model(class_) ? class_member(m, class_, name_of("_lacks"), NULL) : NULL;
+  for (unsigned i = 0; lacks && lacks->kind == VALUE_LIST && i < lacks->items.count; i++)
+    if (lacks->items.items[i].value->text == name) return true;
+  return false;
+}
+
 static Guard exists_in_one(Machine *m, Value *object, Name name) {
   const Slot *slot = map_get(&object->fields, name);
   Guard own = slot && slot->value && !slot->guessed ? slot->defined : GUARD_NEVER;
   switch (object->kind) {
   case VALUE_INSTANCE:
+    if (is_disowned(m, object->class_, name)) return GUARD_NEVER;
     if (class_member(m, object->class_, name, NULL)) return GUARD_ALWAYS;
     if (!object->open && !class_member(m, object->class_, m->names.getattr, NULL)) return own;
     break;

@@ -34,11 +34,15 @@ static Value *evaluate_conditional(Machine *m, const Node *node) {
 
 static Value *evaluate_logical(Machine *m, const Node *node) {
   Value *left = evaluate(m, node->pair.left);
-  Guard goes_on = branch_condition(m, node->op == OP_AND ? truth_of(m, left) : guard_not(truth_of(m, left)));
+  Guard undecided = node->op == OP_AND ? truth_of(m, left) : guard_not(truth_of(m, left));
+  Guard goes_on = branch_condition(m, undecided);
   Guard exit = m->path;
   Value *right = evaluate_under(m, goes_on, node->pair.right, &exit);
   m->path = exit;
-  return choice_between(m, goes_on, right, left);
+  // On a long path a new condition stands for the left side, which no longer shows that it has decided the result.
+  Value *decided = node->op == OP_AND ? m->no : m->yes;
+  bool is_cut_off = goes_on != undecided && (left->kind == VALUE_BOOL || right == decided);
+  return choice_between(m, goes_on, right, is_cut_off && goes_on != GUARD_NEVER ? decided : left);
 }
 
 static bool may_be_tensor(const Value *value) {

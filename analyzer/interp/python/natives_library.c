@@ -89,6 +89,13 @@ NATIVE(call_apart) {
   return result->kind == VALUE_ABSENT ? value_opaque(m, DEPENDS_UNSEEN) : result;
 }
 
+NATIVE(registry) {
+  Value *dict = value_new(m, VALUE_DICT);
+  dict->inner = value_opaque(m, DEPENDS_UNSEEN);
+  registry_note(m, dict);
+  return dict;
+}
+
 FOR_EACH_ALTERNATIVE(command) {
   if (first->kind == VALUE_FUNCTION) {
     first->is_handed_over = true;
@@ -98,6 +105,7 @@ FOR_EACH_ALTERNATIVE(command) {
 }
 
 const Native library_natives[] = {
+    {"registry", registry, 0},
     {"command", command, 0},
     {"field_names", field_names, 0},
     {"shallow_copy", shallow_copy, 0},

@@ -34,8 +34,10 @@ static Guard is_instance_of(Machine *m, Value *value, Value *type) {
     return GUARD_ALWAYS;
   if (value->kind == VALUE_OPAQUE && value->ledger && type->kind != VALUE_OPAQUE) return GUARD_NEVER;
   if (value->is_selection && (is_native_named(type, "to_list") || is_native_named(type, "to_dict"))) return GUARD_NEVER;
-  if (value->kind == VALUE_OPAQUE || value->kind == VALUE_ABSENT || (value->kind == VALUE_INSTANCE && value->open))
-    return open_question(m, value, type);
+  // Fields that we do not know leave an object's class as it is.
+  bool may_be_other = value->kind == VALUE_INSTANCE && value->open &&
+                      (value->class_->open || value->is_declared || type->kind != VALUE_CLASS);
+  if (value->kind == VALUE_OPAQUE || value->kind == VALUE_ABSENT || may_be_other) return open_question(m, value, type);
   if (type->kind == VALUE_NATIVE && type->native) return is_of_builtin_type(m, value, type->native->name);
   if (type->kind == VALUE_FUNCTION)
     return value->kind == VALUE_STRING && strcmp(type->closure.function->name, "str") == 0;
@@ -103,6 +105,14 @@ FOR_EACH_ALTERNATIVE(get_attribute) {
   return split_end(&split);
 }
 
+// We cannot tell which field it is, but still what the network is made of.
+static void keep_unnamed_part(Machine *m, Value *network, Value *part) {
+  Slot *slot = slot_in(m, &network->fields, name_of("$parts"));
+  if (!slot->value) *slot = (Slot){.value = list_new(m), .defined = GUARD_ALWAYS};
+  list_append(m, slot->value, part);
+  network->has_unnamed_parts = true;
+}
+
 FOR_EACH_ALTERNATIVE(set_attribute) {
   Value *name = native_argument(m, arguments, 1, NULL);
   Value *value = native_argument(m, arguments, 2, NULL);
@@ -110,6 +120,10 @@ FOR_EACH_ALTERNATIVE(set_attribute) {
     attribute_write(m, first, name->text, value);
   } else if (first->kind == VALUE_INSTANCE) {
     value_hold(m, first, value, true);
+    if (value->thing.is_network && (!first->open || first->has_unnamed_parts))
+      keep_unnamed_part(m, first, value);
+    else
+      first->has_unnamed_parts &= value_is_constant(value);
     first->open |= !value_is_constant(value);
     Values declared = class_field_names(m, first->class_);
     for (unsigned i = 0; i < declared.count; i++) {

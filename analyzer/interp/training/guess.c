@@ -184,17 +184,23 @@ static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *a
   return result;
 }
 
+// Some names mean one thing only with a seed, on a loss scaler, or on what a harmless library has made.
+static Value *guess_at(Machine *m, const Value *receiver, Name name, const Arguments *arguments) {
+  Value *guess = class_member(m, m->opaque_class, name, NULL);
+  if (guess) return guess;
+  const char *ending = argument(arguments, ~0U, "seed")              ? "with_a_seed"
+                       : thing_named(&receiver->thing, NAMES_SCALER) ? "of_a_scaler"
+                       : receiver->harmless                          ? "of_a_library"
+                                                                     : NULL;
+  return ending ? class_member(m, m->opaque_class, name_of(arena_format(m->arena, "%s_%s", name, ending)), NULL) : NULL;
+}
+
 Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
   bool is_known = receiver->kind != VALUE_OPAQUE && !receiver->open;
   if (is_known) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
   if (receiver->thing.preset && name == name_of("update")) note_bulk_write(m, receiver);
   bool is_library = receiver->kind == VALUE_OPAQUE && receiver->open;
-  Value *guess = m->opaque_class ? class_member(m, m->opaque_class, name, NULL) : NULL;
-  // Some names mean one thing only on what a harmless library has made.
-  if (!guess && m->opaque_class && receiver->harmless)
-    guess = class_member(m, m->opaque_class, name_of(arena_format(m->arena, "%s_of_a_library", name)), NULL);
-  if (!guess && m->opaque_class && argument(arguments, ~0U, "seed"))
-    guess = class_member(m, m->opaque_class, name_of(arena_format(m->arena, "%s_with_a_seed", name)), NULL);
+  Value *guess = m->opaque_class ? guess_at(m, receiver, name, arguments) : NULL;
   if (guess && guess->kind == VALUE_FUNCTION && !is_library) {
     Arguments all = arguments_after(m, receiver, arguments);
     return call(m, guess, &all);

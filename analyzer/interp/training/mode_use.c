@@ -82,7 +82,19 @@ static Answer use_of_instance(Machine *m, Value *instance) {
   Value *uses = own && own->value ? own->value : class_member(m, instance->class_, flag, NULL);
   if (uses && uses != m->none && truth_of(m, uses) != GUARD_NEVER) return ANSWER_YES;
   if (word->kind == VALUE_STRING && class_asks_for_the_mode(m, instance, word->text)) return ANSWER_YES;
-  return either(instance->open || uses == m->none ? ANSWER_UNKNOWN : ANSWER_NO, use_of_slots(m, &instance->fields, 0));
+  // A deep network's later blocks are beyond the budget, and are like those that were built.
+  Value *class_ = instance->class_;
+  if (instance->is_unbuilt && class_->uses_mode_known && !class_mentions(m, class_, "Drop|drop|BatchNorm|norm_layer"))
+    return class_->uses_mode;
+  // A framework's plain layer stays what it is, whoever is given it.
+  bool is_plain = uses && uses != m->none && class_is_model(class_) && !class_->open;
+  bool has_unseen_parts = (instance->open && !instance->has_unnamed_parts && !is_plain) || uses == m->none;
+  Answer answer = either(has_unseen_parts ? ANSWER_UNKNOWN : ANSWER_NO, use_of_slots(m, &instance->fields, 0));
+  if (!instance->is_unbuilt) {
+    class_->uses_mode = class_->uses_mode_known ? either(class_->uses_mode, answer) : answer;
+    class_->uses_mode_known = true;
+  }
+  return answer;
 }
 
 static Answer use_of_part(Machine *m, Value *part, unsigned depth) {

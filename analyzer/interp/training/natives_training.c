@@ -293,6 +293,12 @@ FOR_EACH_ALTERNATIVE(is_activation) {
                            trace_origins(m->trace, first->origins, EVENT_FORWARD, false).count);
 }
 
+FOR_EACH_ALTERNATIVE(comes_from_a_key) {
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, first);
+  return value_bool(m, trace_origins(m->trace, inputs.origins, EVENT_SAMPLE, false).count > 0);
+}
+
 FOR_EACH_ALTERNATIVE(is_leaf) {
   enum { NUMBERS = DEPENDS_CONFIG | DEPENDS_WORLD | DEPENDS_LOOP };
   return value_bool(m, (first->thing.depends & ~(unsigned)NUMBERS) == DEPENDS_LEAF);
@@ -470,6 +476,7 @@ const Native training_natives[] = {
     {"has_entropy", depends_on, DEPENDS_ENTROPY},
     {"is_stored", depends_on, DEPENDS_STORED},
     {"has_unseen", depends_on, DEPENDS_UNSEEN},
+    {"comes_from_a_key", comes_from_a_key, 0},
     {"is_leaf", is_leaf, 0},
     {"has_clock", depends_on, DEPENDS_CLOCK},
     {"is_uneven", depends_on, DEPENDS_UNEVEN},

@@ -1,6 +1,6 @@
 import ranklint as rl
 
-from ..linen import _with_dropout
+from ..linen import _with_draws
 from ..nnx import _update
 
 
@@ -8,7 +8,7 @@ def _drawing(apply: rl.Value) -> rl.Value:
     """A network out of sight draws from the keys that it is given, too."""
 
     def applied(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return apply(*_with_dropout(args, kwargs.get("rngs")), **kwargs)
+        return apply(*_with_draws(args, kwargs.get("rngs")), **kwargs)
 
     return applied
 
@@ -20,6 +20,8 @@ class TrainState:
 
     @classmethod
     def create(cls, **kwargs: rl.Value) -> rl.Value:
+        if rl.is_seen(kwargs.get("tx")) and "tx" in kwargs:
+            kwargs["tx"].init(kwargs.get("params"))
         return cls().replace(step=rl.counter(), **kwargs)
 
     def replace(self, **updates: rl.Value) -> rl.Value:

@@ -73,6 +73,7 @@ class _StateKind:
 
 class FullyShardedDataParallel(DataParallel, _Averaging):
     _kind = "sharded"
+    _lacks = ("set_requires_gradient_sync", "set_reshard_after_forward", "reshard", "unshard")  # those are FSDP 2's
 
     def __init__(self, module: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.world(None)

@@ -207,7 +207,14 @@ def _takes_the_first_shard(sampler: rl.Value) -> rl.Value:
     if isinstance(sampler, DistributedSampler):
         return type(sampler) is DistributedSampler and sampler._is_common
     is_first = rl.alternatives(sampler.rank) == 1 and rl.known(sampler.rank) and sampler.rank == 0
-    return is_first and rl.mentions(sampler, "seed") and not rl.mentions(sampler, "get_rank|RANK|dist.|distributed.")
+    contents = rl.contents(sampler)
+    is_common = not (rl.has_rank(contents) or rl.has_entropy(contents) or rl.has_unseen(getattr(sampler, "seed", 0)))
+    return (
+        is_first
+        and is_common
+        and rl.mentions(sampler, "seed")
+        and not rl.mentions(sampler, "get_rank|RANK|dist.|distributed.")
+    )
 
 
 def _may_be_whole(dataset: rl.Value) -> rl.Value:
@@ -342,7 +349,7 @@ class DataLoader:
         is_plain = rl.known(batch_sampler) and batch_sampler is None and is_batched
         self._steps = rl.step_count(_batches_in(dataset, batch_size, sampler) if is_plain else None)
         self._draws_at_random = _is_own(dataset) and _ignores_index(dataset)
-        workers = args[0] if args else kwargs.get("num_workers", 0)
+        self.num_workers = workers = args[0] if args else kwargs.get("num_workers", 0)
         if not (rl.known(workers) and workers <= 1) and "worker_init_fn" not in kwargs:
             rl.each(dataset, lambda one: _fork(self, one, workers))
         if _is_own(dataset) and isinstance(dataset, IterableDataset) and rl.deals_by_rank(dataset):
@@ -355,7 +362,6 @@ class DataLoader:
         self._keeps_workers = rl.known(persists) and persists is True
         if "worker_init_fn" in list(kwargs) and rl.known(persists) and not persists:
             self._replays = _replays_its_draws(dataset, kwargs["worker_init_fn"])
-            self._workers = workers
         self._shuffles = shuffle
         self._takes_all = rl.known(sampler) and sampler is None and rl.known(batch_sampler) and batch_sampler is None
         if rl.is_closed(sampler) and type(sampler) in (RandomSampler, WeightedRandomSampler, SequentialSampler):
@@ -401,8 +407,8 @@ class DataLoader:
                 size = self.batch_sampler.batch_size
         if _is_a(self.dataset, Dataset):
             self.dataset._begin_epoch(self)
-        if rl.known(self._replays) and self._replays and self._workers:
-            rl.fork(self, other=self.dataset, amount=self._workers, how="replayed")
+        if rl.known(self._replays) and self._replays and self.num_workers:
+            rl.fork(self, other=self.dataset, amount=self.num_workers, how="replayed")
         if self._draws_at_random:
             rl.sweep(self, amount=_generator_of(self.dataset)._source, how="other")
         elif self._takes_all and _is_whole(self.dataset):
