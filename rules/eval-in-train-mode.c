@@ -1,127 +1,7 @@
 #include "rules/claim.h"
 #include "rules/fixes.h"
 #include "trace/mode.h"
-
-static bool is_loader(const Event *draw) {
-  return draw->how != HOW_UNSEEN || thing_named(draw->subject, NAMES_LOADER | NAMES_VALIDATION);
-}
-
-// Several passes over one batch sample the dropout on purpose, unlike passes over its crops.
-static bool repeats_its_input(const Event *forward, const Pass *pass) {
-  return pass->loop->counted && (!forward->input || forward->input->id <= pass->things);
-}
-
-// In a large trainer, the budget may end between a later pass and its backward pass.
-static bool has_fed_training_before(const Trace *trace, const Event *draw) {
-  EACH_EVENT(earlier, trace, EVENT_DRAW) {
-    if (earlier->subject == draw->subject && earlier->used_in_training != GUARD_NEVER && event_same_site(earlier, draw))
-      return trace_is_cut_short(trace);
-  }
-  return false;
-}
-
-// The draw of the batch that this forward pass runs on, in a loop that trains nothing; or NULL.
-static const Event *validation_draw(Trace *trace, const Event *forward) {
-  if (forward->used_in_training != GUARD_NEVER || forward->discarded) return NULL;
-  Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
-  const Event *draw = NULL;
-  for (unsigned i = 0; i < draws.count; i++) {
-    if (draws.items[i]->used_in_training != GUARD_NEVER) return NULL;
-    if (draws.items[i]->pass && pass_within(forward->pass, draws.items[i]->pass) && is_loader(draws.items[i]))
-      draw = draws.items[i];
-  }
-  if (!draw || has_fed_training_before(trace, draw)) return NULL;
-  for (const Pass *pass = forward->pass; pass != draw->pass; pass = pass->outer)
-    if (repeats_its_input(forward, pass)) return NULL;
-  for (unsigned i = draw->index; i < trace->events.count && pass_within(trace->events.items[i]->pass, draw->pass);
-       i++) {
-    const Event *event = trace->events.items[i];
-    bool trains = event->kind == EVENT_BACKWARD || event->kind == EVENT_STEP;
-    if (trains && guard_meets(trace->guards, event->guard, forward->guard)) return NULL;
-  }
-  return draw;
-}
-
-// One batch is taken with `next` from a loader that never feeds training, and runs with autograd off.
-static bool runs_on_held_out_batch(Trace *trace, const Event *forward) {
-  if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->uses_mode != ANSWER_YES ||
-      guard_meets(trace->guards, forward->guard, forward->when))
-    return false;
-  Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
-  for (unsigned i = 0; i < draws.count; i++) {
-    if (!draws.items[i]->pass || !draws.items[i]->pass->loop->is_eager || draws.items[i]->how) return false;
-    EACH_EVENT(other, trace, EVENT_DRAW) {
-      if (other->subject == draws.items[i]->subject && other->used_in_training != GUARD_NEVER) return false;
-    }
-  }
-  return draws.count > 0;
-}
-
-// A loop of its own over one batch, in which nothing trains.
-static bool samples_dropout(const Trace *trace, const Event *forward) {
-  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    if (pass_within(backward->pass, forward->pass)) return false;
-  }
-  return repeats_its_input(forward, forward->pass);
-}
-
-// With no loader at all, the batch's own name tells, as in `model(val_inputs)` with autograd off.
-static bool runs_on_named_batch(Trace *trace, const Event *forward) {
-  return forward->input && means_validation(conventions_of(forward->input->label)) &&
-         forward->used_in_training == GUARD_NEVER && !forward->discarded && forward->how != HOW_METHOD &&
-         !guard_meets(trace->guards, forward->guard, forward->when) && !samples_dropout(trace, forward);
-}
-
-// Whether `train()` was called on the model or on its wrapper, and not just on an owner.
-static bool is_aimed_at(const Trace *trace, const Event *train, const Thing *model) {
-  EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (wrap->other == train->subject && wrap->subject == model) return true;
-  }
-  return train->subject == model;
-}
-
-// A `train()` at the end of the same call shows that eval mode is meant, and matters.
-static bool is_switched_back(const Trace *trace, const Event *forward) {
-  EACH_EVENT(mode, trace, EVENT_MODE) {
-    if (mode->index > forward->index && thing_within(forward->subject, mode->subject, true))
-      return mode->when == GUARD_ALWAYS && mode->calls && mode->calls == forward->calls;
-  }
-  return false;
-}
-
-// So does a `train()` of the whole model that stands in a loop.
-static bool is_set_to_train_in_a_loop(const Trace *trace, const Event *forward) {
-  EACH_EVENT(mode, trace, EVENT_MODE) {
-    if (mode->index < forward->index && mode->pass && mode->when == GUARD_ALWAYS && !mode->how &&
-        is_aimed_at(trace, mode, forward->subject))
-      return true;
-  }
-  return false;
-}
-
-// With no loader in sight, a function that is named for validation and trains nothing will do.
-static bool is_in_validation_call(Trace *trace, const Event *forward) {
-  if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->how == HOW_FLAG) return false;
-  // Of a network that we cannot see into, only a plain call with autograd off is surely a pass.
-  if (forward->uses_mode != ANSWER_YES &&
-      (forward->how == HOW_METHOD || guard_meets(trace->guards, forward->guard, forward->when) ||
-       !(is_switched_back(trace, forward) || is_set_to_train_in_a_loop(trace, forward))))
-    return false;
-  const CallSite *call = forward->calls;
-  while (call && !(conventions_of_callee(call->node) & NAMES_VALIDATION)) call = call->caller;
-  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    for (const CallSite *around = backward->calls; call && around; around = around->caller)
-      if (place_same(around->place, call->place)) return false;
-  }
-  Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
-  for (unsigned i = 0; i < draws.count; i++)
-    if (is_loader(draws.items[i]) &&
-        (draws.items[i]->used_in_training != GUARD_NEVER ||
-         (repeats_its_input(forward, forward->pass) && forward->pass != draws.items[i]->pass &&
-          pass_within(forward->pass, draws.items[i]->pass))))
-      return false;
-  return call != NULL;
-}
+#include "trace/validation.h"
 
 static bool is_scored(Trace *trace, const Event *forward) {
   EACH_EVENT(score, trace, EVENT_SCORE) {
@@ -420,7 +300,7 @@ static bool sees_averaged_weights(const Trace *trace, const Event *trained, cons
 static void check_optimizer(Trace *trace, Findings *out, const Event *forward) {
   const Event *trained = trained_between(trace, forward->subject, NULL, forward);
   const Event *train = trained ? optimizer_left_in_train_mode(trace, trained, forward) : NULL;
-  if (!train || !(validation_draw(trace, forward) || is_in_validation_call(trace, forward)) ||
+  if (!train || !(validation_draw(trace, forward) || validation_is_called(trace, forward)) ||
       sees_averaged_weights(trace, trained, forward))
     return;
   Claim claim = claim_on(guard_and(trace->guards, train->guard, forward->guard));
@@ -452,13 +332,12 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (optimizer_has_modes && forward->pass && !forward->outer) check_optimizer(trace, out, forward);
     if (!mode_matters(forward) || !forward->pass) continue;
-    bool validates = !forward->outer && (validation_draw(trace, forward) || is_in_validation_call(trace, forward) ||
-                                         runs_on_held_out_batch(trace, forward) || runs_on_named_batch(trace, forward));
+    bool validates = forward_validates(trace, forward);
     bool teaches = forward->uses_mode == ANSWER_YES && forward->used_in_training != GUARD_NEVER;
     if (!validates && !(teaches && loaded_for_good(trace, forward))) continue;
     Cause cause = cause_of(trace, forward);
     if (!cause.in_train_mode) continue;
-    bool meant = cause.train && is_aimed_at(trace, cause.train, forward->subject);
+    bool meant = cause.train && mode_is_aimed_at(trace, cause.train, forward->subject);
     const Event *load = !meant && forward->uses_mode == ANSWER_YES ? loaded_for_good(trace, forward) : NULL;
     if (load) {
       Finding *finding =

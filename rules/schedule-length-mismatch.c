@@ -78,7 +78,7 @@ static bool is_named_for_steps(const Event *schedule) {
       thing_named(only, NAMES_EPOCHS))
     return false;
   if (only->preset && only->preset->kind == DATUM_NUMBER) return only->preset->number > MOST_EPOCHS;
-  return schedule->word != name_of("computed");
+  return schedule->how != HOW_BY_HAND && schedule->word != name_of("computed");
 }
 
 // Whether it advances once in each pass of a loop over a number of epochs, and the steps lie in a loop within that.
@@ -174,7 +174,8 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
     if (!finding) continue;
     finding->label = schedule->how == HOW_CONSTANT
                          ? "its length matters once another shape is chosen than the constant default"
-                         : "its length is set here";
+                     : schedule->how == HOW_BY_HAND ? "this follows a counter, as a part of a length"
+                                                    : "its length is set here";
     finding->help = "give it the number of times that it advances";
     findings_note(out, finding, course->advance->place,
                   course->advance->amount && course->advance->amount->role == ROLE_WORLD
@@ -285,7 +286,16 @@ static void check_advanced_by_engine(Trace *trace, Findings *out, const Event *b
   }
 }
 
+static void check_by_hand(Trace *trace, Findings *out, const Event *progress) {
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (!step->pass || step->run != progress->run || step->index < progress->index) continue;
+    check_length(trace, out, progress, step, progress_courses(trace, progress));
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(progress, trace, EVENT_PROGRESS) check_by_hand(trace, out, progress);
   EACH_EVENT(advance, trace, EVENT_ADVANCE) {
     if (advance->how == HOW_ENGINE && !pass_is_later(advance->pass)) check_advanced_by_engine(trace, out, advance);
   }

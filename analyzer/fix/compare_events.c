@@ -2,10 +2,11 @@
 #include "fix/comparison_parts.h"
 
 // These record what the analysis noticed, and come and go with how much it has seen.
-static const EventKinds INCIDENTAL =
-    KIND(EVENT_WORLD) | KIND(EVENT_PARAMETERS) | KIND(EVENT_PRODUCT) | KIND(EVENT_SHOW) | KIND(EVENT_USE) |
-    KIND(EVENT_STEER) | KIND(EVENT_SCORE) | KIND(EVENT_NORMALIZE) | KIND(EVENT_UNSEEN_CALL) | KIND(EVENT_WATCH) |
-    KIND(EVENT_ESCAPE) | KIND(EVENT_STORE) | KIND(EVENT_BUFFER) | KIND(EVENT_SAMPLE) | KIND(EVENT_AUTOCAST);
+static const EventKinds INCIDENTAL = KIND(EVENT_WORLD) | KIND(EVENT_PARAMETERS) | KIND(EVENT_PRODUCT) |
+                                     KIND(EVENT_SHOW) | KIND(EVENT_USE) | KIND(EVENT_STEER) | KIND(EVENT_SCORE) |
+                                     KIND(EVENT_NORMALIZE) | KIND(EVENT_UNSEEN_CALL) | KIND(EVENT_WATCH) |
+                                     KIND(EVENT_ESCAPE) | KIND(EVENT_STORE) | KIND(EVENT_BUFFER) | KIND(EVENT_SAMPLE) |
+                                     KIND(EVENT_AUTOCAST) | KIND(EVENT_PROGRESS);
 
 static Trace *trace_of(const Comparison *c, Version version) { return c->performances[version].trace; }
 

@@ -31,13 +31,14 @@ enum {
   DEPENDS_CLOCK = 1 << 21,         // this process's clock
   DEPENDS_RESUMED = 1 << 22,       // the step or the epoch that a checkpoint holds
   // No condition keeps those below.
-  DEPENDS_STORED = 1 << 23, // the content of a checkpoint
-  DEPENDS_UNEVEN = 1 << 24, // a collection whose length differs from rank to rank
-  DEPENDS_DEALT = 1 << 25,  // with that, by whole files or the rest of a stream, and not just by one sample
-  DEPENDS_NORM = 1 << 26,   // a norm of gradients, or another number that sums many of them up
-  DEPENDS_NORMS = 1 << 27,  // such a number, summed over the replicas
-  DEPENDS_COIN = 1 << 28,   // a number from a generator that was not seeded alike on all ranks
-  DEPENDS_LEAF = 1 << 29,   // a constant tensor that asks for gradients, so that a backward pass accepts it
+  DEPENDS_STORED = 1 << 23,   // the content of a checkpoint
+  DEPENDS_UNEVEN = 1 << 24,   // a collection whose length differs from rank to rank
+  DEPENDS_DEALT = 1 << 25,    // with that, by whole files or the rest of a stream, and not just by one sample
+  DEPENDS_NORM = 1 << 26,     // a norm of gradients, or another number that sums many of them up
+  DEPENDS_NORMS = 1 << 27,    // such a number, summed over the replicas
+  DEPENDS_COIN = 1 << 28,     // a number from a generator that was not seeded alike on all ranks
+  DEPENDS_LEAF = 1 << 29,     // a constant tensor that asks for gradients, so that a backward pass accepts it
+  DEPENDS_PROGRESS = 1 << 30, // a counter that is divided by a length
 };
 enum { DEPENDS_BITS = 23 };
 

@@ -189,6 +189,35 @@ Courses schedule_courses(Trace *trace, const Event *schedule) {
   return courses;
 }
 
+static const Thing *counter_in(const Thing *count) {
+  for (unsigned depth = 0; count && !count->tick && depth < DEEPEST_NUMBER; depth++) {
+    const Thing *left = count->operands[0], *right = count->operands[1];
+    if (!left || !right || (left->depends & right->depends & DEPENDS_LOOP)) return NULL;
+    const Thing *rest = left->depends & DEPENDS_LOOP ? right : left;
+    // A factor with no dependence and no value is a constant of a library, as pi is.
+    bool is_angle = count->arithmetic == '*' && !rest->depends && !rest->is_constant;
+    if (!is_angle && count->arithmetic != '+' && !(count->arithmetic == '-' && rest == right)) return NULL;
+    count = rest == right ? left : right;
+  }
+  return count && count->tick && count->tick->pass && !count->is_total ? count : NULL;
+}
+
+Courses progress_courses(Trace *trace, const Event *progress) {
+  Courses courses = {0};
+  const Thing *counter = counter_in(progress->other);
+  if (!counter) return courses;
+  Event tick = {
+      .kind = EVENT_ADVANCE, .place = counter->made_at, .guard = counter->tick->guard, .pass = counter->tick->pass};
+  const Event *advance = arena_copy(trace->arena, &tick, sizeof tick);
+  Guard own = guard_simplify(trace->guards, tick.guard, tick.pass->path);
+  if (guard_depends(trace->guards, own) & (DEPENDS_LOOP | DEPENDS_UNSEEN | DEPENDS_DATA) && !guard_period(trace, own))
+    return courses;
+  Nest nest = nest_of(tick.pass);
+  PUSH(trace->arena, courses, ((Course){advance, tick.guard, times_within(trace, &nest, 0, tick.guard, tick.pass)}));
+  add_limits(trace, &courses, advance, tick.guard, ONE);
+  return courses;
+}
+
 bool schedule_may_advance_by_another_name(const Trace *trace, const Event *schedule) {
   // A warm-up that we cannot see hands over to the schedule that it was given.
   for (const Holder *holder = schedule->subject->holders; holder; holder = holder->next)

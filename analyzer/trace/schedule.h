@@ -27,6 +27,8 @@ typedef VECTOR(Course) Courses;
 
 // At least one for each statement that advances the schedule which this event makes.
 Courses schedule_courses(Trace *trace, const Event *schedule);
+// The same for the counter behind an EVENT_PROGRESS; none where the count is more than a counter and an offset.
+Courses progress_courses(Trace *trace, const Event *progress);
 // A step of the schedule's optimizer, within a loop; or NULL.
 const Event *schedule_step(Trace *trace, const Event *schedule);
 // Whether something that may be this schedule advances, although we could not follow its name to it.

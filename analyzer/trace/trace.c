@@ -35,13 +35,13 @@ void trace_leave_out(Trace *trace, Place place, const char *reason) {
 
 const char *event_kind_name(EventKind kind) {
   static const char *const names[EVENT_KIND_COUNT] = {
-      "world",     "shard",    "shuffle", "draw",   "set_mode",    "load",       "freeze",     "parameters",
-      "forward",   "backward", "wrap",    "reduce", "scale",       "combine",    "show",       "optimize",
-      "rate",      "step",     "product", "weigh",  "score",       "initialize", "collective", "launch",
-      "wait",      "use",      "clear",   "clip",   "loss_scale",  "sweep",      "permute",    "identify",
-      "normalize", "steer",    "save",    "tape",   "expand",      "hazard",     "disband",    "schedule",
-      "advance",   "store",    "restore", "resume", "cast",        "autocast",   "partition",  "buffer",
-      "sample",    "fork",     "join",    "file",   "unseen_call", "watch",      "escape"};
+      "world",     "shard",    "shuffle", "draw",    "set_mode",   "load",        "freeze",     "parameters",
+      "forward",   "backward", "wrap",    "reduce",  "scale",      "combine",     "show",       "optimize",
+      "rate",      "step",     "product", "weigh",   "score",      "initialize",  "collective", "launch",
+      "wait",      "use",      "clear",   "clip",    "loss_scale", "sweep",       "permute",    "identify",
+      "normalize", "steer",    "save",    "tape",    "expand",     "hazard",      "disband",    "schedule",
+      "advance",   "progress", "store",   "restore", "resume",     "cast",        "autocast",   "partition",
+      "buffer",    "sample",   "fork",    "join",    "file",       "unseen_call", "watch",      "escape"};
   return names[kind];
 }
 

@@ -59,6 +59,7 @@ typedef enum {
   EVENT_SCHEDULE,    // `subject` sets the rate of the optimizer `other` over `amount` advances; `word` is its shape,
                      // which is only a setting's default unless `when` holds
   EVENT_ADVANCE,     // the schedule `subject` advances `amount` times, or else once
+  EVENT_PROGRESS,    // a rate is set by hand, from the count `other` as a part of the length `amount`
   EVENT_STORE,       // the state of `subject` is taken for a checkpoint
   EVENT_RESTORE,     // `subject`, which is no model, gets stored state; NULL for all that an engine holds
   EVENT_RESUME,      // the step or the epoch `subject` is read from a checkpoint

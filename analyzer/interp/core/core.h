@@ -107,7 +107,7 @@ struct Machine {
   VECTOR(UsualAnswer) usual_answers; // by atom
 
   Value *absent, *none, *yes, *no, *world, *batch;
-  Value *last_divisor; // of a counter
+  Value *last_quotient; // of a counter and a length
   Value *opaque_class, *slice_class;
   Scope *builtins;
   Map modules, literals, natives, libraries, called, reported, import_results, accounts, descents, spellings;

@@ -84,9 +84,11 @@ static Value *number_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   static const char signs[] = {[OP_ADD] = '+',          [OP_SUBTRACT] = '-', [OP_MULTIPLY] = '*', [OP_DIVIDE] = '/',
                                [OP_FLOOR_DIVIDE] = 'f', [OP_MODULO] = '%',   [OP_POWER] = '^'};
   if (op < COUNT_OF(signs)) result->thing.arithmetic = signs[op];
-  if (a->thing.depends & DEPENDS_LOOP && !(b->thing.depends & DEPENDS_LOOP) && (op == OP_DIVIDE || op == OP_MODULO) &&
-      !thing_named(&b->thing, NAMES_RATE))
-    m->last_divisor = op == OP_DIVIDE ? b : NULL;
+  if ((a->thing.depends & (DEPENDS_LOOP | DEPENDS_PROGRESS)) == DEPENDS_LOOP && !(b->thing.depends & DEPENDS_LOOP) &&
+      (op == OP_DIVIDE || op == OP_MODULO) && !thing_named(&b->thing, NAMES_RATE)) {
+    m->last_quotient = op == OP_DIVIDE ? result : NULL;
+    if (op == OP_DIVIDE) result->thing.depends |= DEPENDS_PROGRESS;
+  }
   // A weight of 1/A that is worked out in the loop may reach a loss in a way that we cannot follow.
   b->thing.divides_a_loss |= op == OP_DIVIDE && is_constant(a, 1) && m->pass;
   b->thing.counts_passes |= op == OP_MODULO && a->thing.depends & DEPENDS_LOOP;

@@ -338,7 +338,22 @@ static void write_one(Machine *m, Value *container, Value *index, Value *value) 
   }
 }
 
+// As in `group["lr"] = peak * (1 - step / total)`.
+static void note_schedule_by_hand(Machine *m, Value *index, Value *rate) {
+  if (index->kind != VALUE_STRING || index->text != m->names.rate || !m->last_quotient || machine_in_model(m)) return;
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, rate);
+  if (!(inputs.depends & DEPENDS_PROGRESS)) return;
+  const Thing *quotient = &m->last_quotient->thing;
+  record(m, (Event){.kind = EVENT_PROGRESS,
+                    .other = quotient->operands[0],
+                    .amount = quotient->operands[1],
+                    .how = HOW_BY_HAND});
+  m->last_quotient = NULL;
+}
+
 void index_write(Machine *m, Value *container, Value *index, Value *value) {
+  note_schedule_by_hand(m, index, value);
   Split split = split_begin(m, container);
   while (split_next(&split)) write_one(m, split.value, choice_narrow(m, index), value);
   split_end(&split);

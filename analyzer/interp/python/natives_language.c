@@ -14,8 +14,8 @@ NATIVE(alternatives) {
 }
 
 NATIVE(last_divisor) {
-  Value *divisor = m->last_divisor;
-  m->last_divisor = NULL;
+  Value *divisor = m->last_quotient ? (Value *)m->last_quotient->thing.operands[1] : NULL;
+  m->last_quotient = NULL;
   return divisor ? divisor : m->none;
 }
 
