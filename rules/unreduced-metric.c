@@ -77,6 +77,9 @@ static const Event *validation_before(Trace *trace, const Branch *branch) {
 
 static void check_stop(Trace *trace, Findings *out, const Branch *branch) {
   if ((guard_depends(trace->guards, branch->test) & (BY_DATA | DEPENDS_RANK)) != BY_DATA) return;
+  // A count of steps owes that only to those that were skipped for NaN.
+  enum { SKIPS = DEPENDS_LOOP | DEPENDS_FINITE };
+  if ((guard_depends(trace->guards, branch->test) & SKIPS) == SKIPS) return;
   const Event *validation = validation_before(trace, branch);
   if (!validation || guard_depends(trace->guards, validation->guard) & DEPENDS_RANK) return;
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {

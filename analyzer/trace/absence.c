@@ -190,7 +190,8 @@ static bool clears(Trace *trace, const Event *event, const Question *question) {
 }
 
 static bool unscales(Trace *trace, const Event *event, const Question *question) {
-  if (event->kind != EVENT_LOSS_SCALE || event->how == HOW_SCALE) return event->kind == EVENT_SCALE;
+  if (event->kind != EVENT_LOSS_SCALE || event->how == HOW_SCALE)
+    return event->kind == EVENT_SCALE && !(event->amount && event->amount->role == ROLE_WORLD);
   // What is left over after a loop that accumulates has not been through the loop's own steps.
   if (!pass_within(question->before->pass, event->pass) && guard_period(trace, event->guard)) return false;
   Things wanted = question->models, unscaled = event->other ? trace_optimizer_models(trace, event->other) : (Things){0};

@@ -6,11 +6,13 @@ from . import fvcore as _self
 
 common = registry = _self
 _UNSEEN = rl.unseen()
+_TRAINERS = "ENGINE|RUNNER|SOLVER|TRAINER|engine|runner|solver|trainer"
 
 
 class Registry:
     def __init__(self, name: rl.Value) -> None:
-        self._entries = rl.registry()
+        # Whole networks would take the steps that the training needs.
+        self._entries = rl.registry() if rl.holds_text(name, _TRAINERS) else rl.unseen()
 
     def _added(self, entry: rl.Value) -> rl.Value:
         self._entries[entry.__name__] = entry

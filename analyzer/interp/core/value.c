@@ -101,7 +101,7 @@ static void presume_meaning(Thing *thing) {
 // A factory calls all that it makes `instance` or `result`, and only its caller's name says what that is.
 static bool is_named_better(const Value *value, Name label) {
   const Conventions parts = NAMES_OPTIMIZER | NAMES_SCALER | NAMES_SCHEDULE | NAMES_LOADER;
-  return value->kind == VALUE_OPAQUE && value->may_be_model && !value->open && !value->thing.tracked &&
+  return value->kind == VALUE_OPAQUE && value->may_be_model && !value->open && !value->thing.is_network &&
          value->thing.label != label && !conventions_of(value->thing.label) && conventions_of(label) & parts;
 }
 

@@ -213,20 +213,25 @@ static void note_passed(Value *value) {
 }
 
 // Of an object that we have made for one method's sake, a field may wait for another method to fill it.
-static Value *receiver_of_the_users(Machine *m, const Node *object) {
-  if (!m->run || object->kind != NODE_ATTRIBUTE || object->attribute.object->kind != NODE_NAME || machine_in_model(m))
-    return evaluate(m, object);
-  Value *value = evaluate(m, object);
-  Value *owner = value == m->none ? evaluate(m, object->attribute.object) : NULL;
-  Slot *slot = owner && owner == m->made_up_instance ? map_get(&owner->fields, object->attribute.name) : NULL;
-  if (!slot || slot->value != m->none) return value;
+static Value *fill_if_unset(Machine *m, Value *owner, Name field) {
+  Slot *slot = map_get(&owner->fields, field);
+  if (!slot || slot->value != m->none) return m->none;
   slot->value = NULL;
   Value *filled = value_from_outside(m);
   Guard path = m->path;
   m->path = GUARD_ALWAYS;
-  attribute_store(m, owner, object->attribute.name, filled);
+  attribute_store(m, owner, field, filled);
   m->path = path;
   return filled;
+}
+
+static Value *receiver_of_the_users(Machine *m, const Node *object) {
+  Value *value = evaluate(m, object);
+  if (value != m->none || !m->run || object->kind != NODE_ATTRIBUTE || object->attribute.object->kind != NODE_NAME ||
+      machine_in_model(m))
+    return value;
+  Value *owner = evaluate(m, object->attribute.object);
+  return owner == m->made_up_instance ? fill_if_unset(m, owner, object->attribute.name) : value;
 }
 
 // Most calls of a run are a model's calls of intrinsics, so each such callee is looked up once.
@@ -252,6 +257,7 @@ static Value *evaluate_call(Machine *m, const Node *node) {
   const Node *callee = node->call.callee;
   bool is_method = callee->kind == NODE_ATTRIBUTE;
   Value *target = is_method ? evaluate_receiver(m, callee, &is_method) : evaluate(m, callee);
+  if (is_method && target == m->made_up_instance) fill_if_unset(m, target, callee->attribute.name);
   Arguments arguments = evaluate_arguments(m, node->call.arguments);
   if (m->path == GUARD_NEVER) return m->absent;
   machine_at(m, node);

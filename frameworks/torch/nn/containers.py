@@ -77,6 +77,9 @@ class ModuleDict(Module):
     def __setitem__(self, key: rl.Value, module: rl.Value) -> None:
         self._layers[key] = module
 
+    def __getattr__(self, name: str) -> rl.Value:
+        return self._layers[name] if name in list(self._layers) else rl.part(self, name)
+
     def __contains__(self, key: rl.Value) -> rl.Value:
         return key in self._layers
 
