@@ -10,6 +10,7 @@ import jax
 import numpy
 import ranklint as rl
 import torch
+from jax.random import _draw, _Keys
 from tensorflow import data, distribute
 from torch.amp import GradScaler
 from torch.nn import Module
@@ -540,7 +541,7 @@ class Opaque:
 
     def sample_with_a_seed(self: rl.Value, *args: rl.Value, seed: rl.Value, **kwargs: rl.Value) -> rl.Value:
         """A distribution of Distrax or TensorFlow Probability."""
-        return jax._draw(seed, self) if jax._Program.has_keys else rl.unseen_method(self, seed, *args, **kwargs)
+        return _draw(seed, self) if _Keys.exist else rl.unseen_method(self, seed, *args, **kwargs)
 
     sample_and_log_prob_with_a_seed = sample_with_a_seed
 

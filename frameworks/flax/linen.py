@@ -1,12 +1,13 @@
 import jax
 import ranklint as rl
+from jax.random import _drawn_with
 
 
 def _with_draws(args: rl.Value, keys: rl.Value) -> rl.Value:
     """The arguments of a pass, and what it draws from its keys. Flax folds each stream's name into its key."""
     if not rl.is_seen(keys) or not isinstance(keys, dict):
         return args
-    return (*args, *[jax._drawn_with(key, name == "dropout") for name, key in keys.items() if name != "params"])
+    return (*args, *[_drawn_with(key, name == "dropout") for name, key in keys.items() if name != "params"])
 
 
 class Module:

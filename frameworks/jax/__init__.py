@@ -10,6 +10,8 @@ import ranklint as rl
 
 import jax as _self
 
+from .random import _Keys, _splits_no_key, _with_copied_keys
+
 tree_util = tree = sharding = _self
 device_put = device_get = block_until_ready = rl.first
 _LOCAL_DEVICES = rl.new_world_size(within="machine")
@@ -18,14 +20,11 @@ _LOCAL_DEVICES = rl.new_world_size(within="machine")
 class _Program:
     # How the running function is mapped over devices: "apart", "summed", "unknown", or "sliced" again by a `vmap`.
     mapped: rl.Value = None
-    shares_keys = False  # none of the arguments that are split over the devices holds one
     axes: rl.Value = None  # of its mesh, where that has several
     inner_axis: rl.Value = None  # of a `vmap` within that
     differentiating = False
     is_ensemble = False  # each device has drawn weights of its own
     has_hosts = False
-    has_keys = False
-    has_own_key = False  # some key is made of the rank
     updates: rl.Value = None  # what the last step of an optimizer gave
     parameters: rl.Value = None  # what the last gradient was taken for
 
@@ -35,62 +34,6 @@ class distributed:
     def initialize(*args: rl.Value, **kwargs: rl.Value) -> None:
         _Program.has_hosts = True
         rl.world(None, how="hosts")
-
-
-def _key(key: rl.Value) -> rl.Value:
-    _Program.has_keys = True
-    if rl.has_rank(key):
-        _Program.has_own_key = True
-    return key
-
-
-_KEYS = rl.derive()
-
-
-def _draw(key: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.derive(key, args, kwargs, _drawn_with(key))
-
-
-def _drawn_with(key: rl.Value, is_apart: rl.Value = True) -> rl.Value:
-    copied = rl.sample(None, how="replicated") if _Program.shares_keys and rl.comes_from_a_key(key) else None
-    return rl.sample(key, (key, copied), when=is_apart)
-
-
-class random:
-    """Equal keys have equal successors, so each is a member of the key that it comes from."""
-
-    normal = uniform = bernoulli = randint = categorical = truncated_normal = gumbel = staticmethod(_draw)
-    beta = bits = cauchy = dirichlet = exponential = gamma = laplace = logistic = poisson = staticmethod(_draw)
-    lognormal = multivariate_normal = rademacher = staticmethod(_draw)
-
-    @staticmethod
-    def PRNGKey(seed: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        key = rl.member(_KEYS, rl.call_key(seed)) if rl.known(seed) else rl.derive(rl.chance_of(seed))
-        return _key(rl.mark(key, rl.sample(key, how="seed")))
-
-    key = PRNGKey
-
-    @staticmethod
-    def fold_in(key: rl.Value, data: rl.Value) -> rl.Value:
-        if rl.known(data):
-            return _key(rl.member(key, rl.call_key(data)))
-        is_common = _Program.mapped is not None and rl.is_counter(data)
-        return _key(rl.derive(key, data, None if is_common else rl.sample(None, how="released")))
-
-    @staticmethod
-    def choice(key: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.derive(key, args, kwargs, _drawn_with(key, is_apart=False))
-
-    @staticmethod
-    def split(key: rl.Value, num: rl.Value = 2) -> rl.Value:
-        _Program.has_keys = True
-        rl.sample(key, how="slice")
-        parts = rl.member(key, "split") if not rl.is_seen(key) else rl.derive(key)
-        return rl.mark(parts, rl.sample(None, how="released")) if _Program.mapped is None else parts
-
-    @staticmethod
-    def permutation(key: rl.Value, x: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        return rl.mark(rl.derive(x, _drawn_with(key, is_apart=False)), rl.permute(None, amount=key))
 
 
 def device_count(backend: rl.Value = None) -> rl.Value:
@@ -160,21 +103,15 @@ def _own_part(argument: rl.Value) -> rl.Value:
     return rl.draw(argument, argument, how="unseen")
 
 
-def _splits_no_key(args: rl.Value, in_axes: rl.Value) -> rl.Value:
-    if rl.is_seen(in_axes) and isinstance(in_axes, list) and rl.known(len(args)):
-        args = [argument for argument, axis in zip(args, in_axes, strict=False) if axis is not None]
-    return not rl.comes_from_a_key([*args, *[rl.contents(argument) for argument in args]])
-
-
 def _mapped(fun: rl.Value, how: rl.Value, axes: rl.Value = None, in_axes: rl.Value = 0) -> rl.Value:
     def run(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if not _Program.differentiating:
             rl.world(None, how="mapped")
         outer, outer_axes, _Program.axes = _Program.mapped, _Program.axes, axes
         _Program.mapped = "unknown" if _Program.differentiating or outer is not None else how
-        _Program.shares_keys = _Program.has_keys and outer is None and _splits_no_key((*args, kwargs), in_axes)
+        _Keys.are_shared = _Keys.exist and outer is None and _splits_no_key((*args, kwargs), in_axes)
         result = fun(*[_own_part(argument) for argument in args], **kwargs)
-        _Program.shares_keys = False
+        _Keys.are_shared = False
         if _Program.mapped == "apart" and rl.has_gradients(result) and _Program.updates is None:
             # The host gets those of all the devices.
             rl.reduce(None, how="other")
@@ -340,29 +277,13 @@ def tree_map(f: rl.Value, tree: rl.Value, *rest: rl.Value, **kwargs: rl.Value) -
 map = tree_multimap = tree_map
 
 
-def _with_copied_keys(tree: rl.Value) -> rl.Value:
-    if not rl.is_seen(tree):
-        return (
-            rl.derive(tree, rl.sample(tree, how="replicated"))
-            if rl.comes_from_a_key(tree) and not rl.has_unseen(tree)
-            else tree
-        )
-    if isinstance(tree, list) and not rl.is_closed(tree) and rl.known(len(tree)):
-        return [_with_copied_keys(part) for part in tree]
-    for name, part in list(vars(tree).items()) if rl.is_closed(tree) else ():
-        if rl.known(name) and ("rng" in name or "key" in name):
-            tree = rl.shallow_copy(tree)
-            setattr(tree, name, _with_copied_keys(part))
-    return tree
-
-
 def _replicated(tree: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     """Each host copies its own weights to its own devices."""
     weights = rl.contents(tree)
     # Weights from a file depend on the rank too, if its path does.
-    if _Program.has_hosts and ((rl.has_rank(weights) and _Program.has_own_key) or rl.has_entropy(weights)):
+    if _Program.has_hosts and ((rl.has_rank(weights) and _Keys.differ_by_rank) or rl.has_entropy(weights)):
         rl.initialize(rl.derive(), amount=weights if rl.has_rank(weights) else None, how="replicated")
-    return _with_copied_keys(tree) if _Program.has_keys else tree
+    return _with_copied_keys(tree) if _Keys.exist else tree
 
 
 device_put_replicated = _replicated

@@ -40,7 +40,7 @@ class HfDeepSpeedConfig:
 
 
 class PreTrainedModel(UnseenNetwork):
-    _uses_mode = False  # a class of the program's own that starts from this has all its layers in sight
+    _uses_mode: rl.Value = False  # a class of the program's own that starts from this has all its layers in sight
     _gathers_in_forward = False
     _is_from_the_hub = False
 
