@@ -515,6 +515,19 @@ class Opaque:
         jax._step(self, grads)
         return self
 
+    # An accelerator that is handed in
+
+    @property
+    def num_processes(self: rl.Value) -> rl.Value:
+        return rl.world_size() if rl.is_named(self, "accelerator") else rl.member(self, "num_processes")
+
+    def wait_for_everyone(self: rl.Value) -> None:
+        rl.collective(None, how="barrier")
+
+    def gather_for_metrics(self: rl.Value, input_data: rl.Value, use_gather_object: rl.Value = False) -> rl.Value:
+        rl.collective(None, how="gather")
+        return rl.agreed(rl.derive(input_data, rl.world_size()))
+
     # Meshes
 
     def get_group(self: rl.Value, mesh_dim: rl.Value = None) -> rl.Value:
