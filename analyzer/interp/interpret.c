@@ -76,6 +76,7 @@ Trace *interpret(const Module *entry, const InterpretOptions *options) {
   Machine *m = &machine;
   trace->find_name = find_name;
   trace->find_number = find_number;
+  trace->is_snippet = entry->is_snippet;
   make_constants(m);
   overrides_collect(m);
   Frame frame = {.scope = module_value(m, entry)->scope,

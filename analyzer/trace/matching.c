@@ -121,8 +121,9 @@ bool call_may_be_half_of_a_pair(Trace *trace, const Event *call) {
     is_for_all_ranks |= !diverges && other->run == call->run && !other->subject &&
                         guard_meets(trace->guards, other->guard, call->guard);
   }
-  // The other half would be in this file too, unless the call lies deeper.
-  return !is_for_all_ranks && (call->how != HOW_BARRIER || call->subject || call->place.source != trace->program);
+  // The other half would be in this file too, unless the call lies deeper or the file is a snippet.
+  return !is_for_all_ranks &&
+         (call->how != HOW_BARRIER || call->subject || call->place.source != trace->program || trace->is_snippet);
 }
 
 static bool comes_through(const Event *event, const Statement *statement) {

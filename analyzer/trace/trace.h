@@ -255,6 +255,7 @@ struct Trace {
   VECTOR(Exit) exits; // those that only some ranks take
   VECTOR(Handler) handlers;
   const Source *program;     // the entry point
+  bool is_snippet;           // it looks cut out of a program
   Launches *launches;        // ask trace_launch
   VECTOR(Place) launch_uses; // the calls that do what they do because of the launch's back end
   VECTOR(RankTest) rank_tests;
