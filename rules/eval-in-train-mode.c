@@ -171,10 +171,12 @@ static bool has_parameters_in_use(const Trace *trace, const Thing *model) {
 
 // A frozen part that a caller out of sight has made has the mode that the caller gave it.
 static bool has_a_callers_frozen_part(Trace *trace, const Event *forward) {
+  if (!forward->run) return false;
   EACH_EVENT(freeze, trace, EVENT_FREEZE) {
+    if (freeze->when == GUARD_NEVER) continue;
     Things parts =
         freeze->subject ? (Things){(const Thing **)&freeze->subject, 1, 1} : trace_models(trace, freeze->origins);
-    for (unsigned i = 0; i < parts.count && freeze->when != GUARD_NEVER && forward->run; i++)
+    for (unsigned i = 0; i < parts.count; i++)
       if (!parts.items[i]->constructed && parts.items[i] != forward->subject &&
           thing_within(parts.items[i], forward->subject, true))
         return true;

@@ -177,31 +177,35 @@ static void check_handler(Trace *trace, Findings *out, const Handler *handler) {
   findings_note(out, finding, handler->place, "the rank goes on from here");
 }
 
+static const Event *reducing_backward_in(Trace *trace, const Statement *statement) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->statement == statement && waits_for_all_ranks(trace, backward)) return backward;
+  }
+  return NULL;
+}
+
 // As where a batch with no labels gets `torch.tensor(0.0, requires_grad=True)` for its loss.
 static void check_constant_loss(Trace *trace, Findings *out, const Event *constant) {
   Guards *guards = trace->guards;
-  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    if (backward->statement != constant->statement || !constant->statement || !waits_for_all_ranks(trace, backward))
-      continue;
-    Guard reached = constant->statement->path;
-    // Ranks that have agreed to skip such a batch never come here with it.
-    if (!constant->pass ||
-        guard_depends(guards, guard_simplify(guards, reached, constant->pass->path)) & DEPENDS_DATA ||
-        parting_reason(trace, guard_simplify(guards, guard_not(constant->guard), reached)) != BY_DATA)
-      return;
-    Claim claim = {.paths = guard_and(guards, constant->guard, trace_world(trace, constant->run)),
-                   .at_most = SEVERITY_WARNING,
-                   .needs_several_ranks = true,
-                   .cause = trace_test_before(trace, constant, DEPENDS_SHARD)};
-    Finding *finding =
-        claim_report(trace, out, &claim, claim.cause,
-                     "the job can hang: a rank whose loss is a constant takes no part in reducing the gradients");
-    if (!finding) return;
-    finding->label = "each rank's own data decides this";
-    finding->help = "keep the loss attached to the model, as in `output.sum() * 0`";
-    findings_note(out, finding, backward->place, "the other ranks wait in this backward pass");
+  const Event *backward =
+      constant->statement && constant->pass ? reducing_backward_in(trace, constant->statement) : NULL;
+  if (!backward) return;
+  Guard reached = constant->statement->path;
+  // Ranks that have agreed to skip such a batch never come here with it.
+  if (guard_depends(guards, guard_simplify(guards, reached, constant->pass->path)) & DEPENDS_DATA ||
+      parting_reason(trace, guard_simplify(guards, guard_not(constant->guard), reached)) != BY_DATA)
     return;
-  }
+  Claim claim = {.paths = guard_and(guards, constant->guard, trace_world(trace, constant->run)),
+                 .at_most = SEVERITY_WARNING,
+                 .needs_several_ranks = true,
+                 .cause = trace_test_before(trace, constant, DEPENDS_SHARD)};
+  Finding *finding =
+      claim_report(trace, out, &claim, claim.cause,
+                   "the job can hang: a rank whose loss is a constant takes no part in reducing the gradients");
+  if (!finding) return;
+  finding->label = "each rank's own data decides this";
+  finding->help = "keep the loss attached to the model, as in `output.sum() * 0`";
+  findings_note(out, finding, backward->place, "the other ranks wait in this backward pass");
 }
 
 static void check_race(Trace *trace, Findings *out, const Event *asked) {

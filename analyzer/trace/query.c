@@ -88,8 +88,9 @@ Optimised trace_optimised(Trace *trace, const Event *forward) {
   Guards *guards = trace->guards;
   Optimised optimised = {0};
   // With no step in sight, gradients that are only asked for are those of an input, as for guidance.
-  EACH_EVENT(backward, trace, EVENT_BACKWARD)
-  optimised.possibly |= backward->how != HOW_ASK && !trace->of_kind[EVENT_STEP].count;
+  if (!trace->of_kind[EVENT_STEP].count) {
+    EACH_EVENT(backward, trace, EVENT_BACKWARD) optimised.possibly |= backward->how != HOW_ASK;
+  }
   EACH_EVENT(step, trace, EVENT_STEP) optimised.possibly |= !is_known_optimizer(trace, step->subject);
   EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
     Events asked = trace_origins(trace, optimize->origins, EVENT_PARAMETERS, false);
