@@ -81,13 +81,18 @@ static void scan_keyword(const Scan *scan, const char *at) {
     add(scan, QUERY_KEYWORD, word_at(at), word_at(value));
 }
 
+static const char *next_line(const char *line) {
+  const char *end = line + strcspn(line, "\n");
+  return *end ? end + 1 : end;
+}
+
 static void scan_source(Arena *arena, Shelf *shelf, File file, const Source *source) {
   if (role_is_unit_test(source)) return;
   file.differentiates = strstr(source->text, "backward(") || strstr(source->text, "training_step");
   Scan scan = {arena, shelf, arena_copy(arena, &file, sizeof file)};
   const char *decorators = NULL;
   Name class_ = NULL;
-  for (const char *line = source->text; line; line = strchr(line, '\n'), line += line != NULL) {
+  for (const char *line = source->text; *line; line = next_line(line)) {
     if (*line == '@' && !decorators) decorators = line;
     const char *code = line + strspn(line, " \t");
     if (code != line) scan_keyword(&scan, code);
