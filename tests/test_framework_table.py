@@ -20,7 +20,7 @@ FRAMEWORKS = {
     "Horovod": imports("horovod"),
     "Ray": imports("ray"),
     "mpi4py": imports("mpi4py"),
-    "JAX": imports("jax"),
+    "JAX": imports("jax", "flax"),
     "C": r"^#include\b",
 }
 # The others build on these, so they count only where they are used alone.

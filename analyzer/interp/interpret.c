@@ -29,6 +29,7 @@ static SpecialNames special_names(void) {
       .rate = name_of("lr"),
       .intrinsics = name_of("rl"),
       .mode_word = name_of("_mode_word"),
+      .around_call = name_of("_around_call"),
   };
 }
 

@@ -206,6 +206,11 @@ def _are_positions(positions: rl.Value, args: rl.Value) -> rl.Value:
     return all(position == 0 or (rl.known(len(args)) and position < len(args)) for position in positions)
 
 
+def _is_a_module(value: rl.Value) -> rl.Value:
+    """One of NNX, which is differentiated in the place of its weights."""
+    return rl.is_seen(value) and rl.is_closed(value) and hasattr(value, "_around_call")
+
+
 def value_and_grad(
     fun: rl.Value, argnums: rl.Value = 0, has_aux: rl.Value = False, *args: rl.Value, **kwargs: rl.Value
 ) -> rl.Value:
@@ -222,8 +227,9 @@ def value_and_grad(
         _Program.differentiating = True
         if trains:
             _Program.parameters = args[positions[0]]
-        given = [rl.samples(), *args[1:]] if positions[0] == 0 else list(args)
-        for position in positions[1:] if positions[0] == 0 else positions:
+        is_first = positions[0] == 0
+        given = [rl.samples(), *args[1:]] if is_first and not _is_a_module(args[0]) else list(args)
+        for position in positions[1:] if is_first else positions:
             given[position] = rl.samples()
         result = fun(*given, **kwargs)
         _Program.differentiating = False

@@ -218,7 +218,12 @@ static Value *call_one(Machine *m, Value *callee, const Arguments *arguments) {
     Value *method = attribute_of_class(m, callee, m->names.call);
     // A registry's result is often annotated with the base of the classes that it holds.
     if (!method && callee->is_declared) return class_instantiate(m, callee->class_, arguments);
-    return method ? call(m, method, arguments) : opaque_call(m, callee, arguments);
+    if (!method) return opaque_call(m, callee, arguments);
+    // Where a network's own `__call__` is its forward pass, the framework's model is handed that method.
+    Value *around = callee->thing.is_network ? attribute_of_class(m, callee, m->names.around_call) : NULL;
+    if (!around) return call(m, method, arguments);
+    Arguments all = arguments_after(m, method, arguments);
+    return call(m, around, &all);
   }
   case VALUE_OPAQUE: {
     Value *owner = owner_of_method(m, callee);
