@@ -83,7 +83,7 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
                 by == BY_RANK ? "the ranks part ways here" : "this differs from rank to rank");
 }
 
-static bool is_made_by_some_ranks(const Trace *trace, const Thing *group) {
+static bool is_made_by_unseen_code(const Trace *trace, const Thing *group) {
   EACH_EVENT(unseen, trace, EVENT_UNSEEN_CALL) {
     if (place_within(unseen->place, group->made_at) || place_within(group->made_at, unseen->place)) return true;
   }
@@ -93,7 +93,7 @@ static bool is_made_by_some_ranks(const Trace *trace, const Thing *group) {
 // One rank of a trainer shares a group with the servers that generate for it, and sends them its weights.
 static bool reaches_another_program(const Trace *trace, const Event *call, const Thing *group) {
   return (call->how == HOW_BROADCAST || call->how == HOW_BARRIER) && !group->spread && !group_axis(group) &&
-         (thing_named(group, NAMES_SERVERS) || is_made_by_some_ranks(trace, group));
+         (thing_named(group, NAMES_SERVERS) || is_made_by_unseen_code(trace, group));
 }
 
 // On a long path, the `None` that the other ranks keep in the place of such a group may seem to get here.

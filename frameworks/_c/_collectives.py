@@ -2,6 +2,7 @@
 
 import _groups
 import ranklint as rl
+from _classes import _is_a
 
 RANK = rl.new_rank()
 
@@ -18,10 +19,6 @@ def announce(name: str, communicator: rl.Value) -> None:
     rl.collective(None if _is_a(communicator, Everyone) else communicator or Subgroup(), how=name)
     if not rl.is_seen(communicator):
         rl.world(None)
-
-
-def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
-    return rl.is_seen(value) and isinstance(value, kind)
 
 
 def split(communicator: rl.Value, part: rl.Value) -> None:

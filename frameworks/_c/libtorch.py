@@ -2,6 +2,7 @@
 
 import ranklint as rl
 import torch
+from _classes import _is_a
 from torch.nn import functional
 from torch.nn.module import Module
 
@@ -23,10 +24,6 @@ SUM = "sum"
 AVG = "mean"
 no_grad = torch.no_grad
 manual_seed = torch.manual_seed
-
-
-def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
-    return rl.is_seen(value) and isinstance(value, kind)
 
 
 class _Network(Module):

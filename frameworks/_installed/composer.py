@@ -5,11 +5,12 @@ import contextlib
 import _ranks
 import _seeds
 import ranklint as rl
+from _classes import _is_a
 from torch import distributed, no_grad
 from torch import optim as _optim
 from torch.nn import Module
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader, DistributedSampler, _is_a, _lacks_distributed_sampler, _shard_for_engine
+from torch.utils.data import DataLoader, DistributedSampler, _lacks_distributed_sampler, _shard_for_engine
 
 from . import composer as _self
 

@@ -4,6 +4,7 @@ import _backward
 import _ranks
 import _unlisted
 import ranklint as rl
+from _classes import _is_a
 from torch import amp
 from torch.nn import Module
 from torch.nn.parallel import DistributedDataParallel
@@ -15,7 +16,7 @@ from torch.utils.data import DataLoader, _own_order
 import accelerate as _self
 
 from . import utils
-from .utils import DataLoaderConfiguration, DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin, _is_a
+from .utils import DataLoaderConfiguration, DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin
 
 accelerator = launchers = state = _self
 _HARMLESS = (

@@ -37,10 +37,6 @@ class DeepSpeedPlugin(_Options):
     pass
 
 
-def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
-    return rl.is_seen(value) and isinstance(value, kind)
-
-
 def set_seed(seed: rl.Value, device_specific: rl.Value = False, deterministic: rl.Value = False) -> None:
     seed_everything(seed + _ranks.GLOBAL if device_specific else seed)
 

@@ -4,10 +4,11 @@ import _backward
 import _ranks
 import _unlisted
 import ranklint as rl
+from _classes import _is_a
 from _seeds import seed_everything
 from torch import amp, no_grad
 from torch.nn import Module
-from torch.utils.data import DataLoader, _is_a, _lacks_distributed_sampler, _shard_for_engine
+from torch.utils.data import DataLoader, _lacks_distributed_sampler, _shard_for_engine
 
 from . import fabric as lite
 from . import pytorch as _self

@@ -2,6 +2,7 @@
 
 import _groups
 import ranklint as rl
+from _classes import _is_a
 
 from . import tensor as _self
 from .device_mesh import DeviceMesh, _group_of, _is_exact_list, init_device_mesh
@@ -22,10 +23,6 @@ class Replicate:
 class Partial:
     def __init__(self, reduce_op: rl.Value = "sum") -> None:
         self.reduce_op = reduce_op
-
-
-def _is_a(placement: rl.Value, kind: rl.Value) -> rl.Value:
-    return rl.is_seen(placement) and isinstance(placement, kind)
 
 
 def _is_readable(mesh: rl.Value, placements: rl.Value) -> rl.Value:

@@ -2,6 +2,7 @@ import random
 
 import numpy
 import ranklint as rl
+from _classes import _is_a
 
 from .. import default_generator
 from . import data as _self
@@ -83,10 +84,6 @@ def random_split(dataset: rl.Value, lengths: rl.Value, generator: rl.Value = Non
     if rl.has_rank(source) or rl.has_entropy(source):
         rl.mark(part, rl.permute(None, amount=source, how="slice"))
     return [part for _ in range(rl.setting())]
-
-
-def _is_a(value: rl.Value, kind: rl.Value) -> rl.Value:
-    return rl.is_seen(value) and isinstance(value, kind)
 
 
 def get_worker_info() -> rl.Value:
