@@ -6,7 +6,7 @@ from . import parallel as _self
 from .module import Module
 
 distributed = data_parallel = _self
-_MAY_DIVIDE = "/|*|div|mul|AVG|PREMUL|mean|average|scale|size|group|op=op|state."
+_MAY_SCALE = "/|*|div|mul|PREMUL|mean|average|scale|size|group|op=op|state."
 
 
 class DataParallel(Module):
@@ -86,7 +86,10 @@ class _Averaging:
             if hook.effect == "other":
                 rl.reduce(module, how="other")
             return
-        only_sums = rl.is_function(hook) and rl.mentions(hook, "all_reduce(") and not rl.mentions(hook, _MAY_DIVIDE)
+        only_reduces = rl.is_function(hook) and rl.mentions(hook, "all_reduce(") and not rl.mentions(hook, _MAY_SCALE)
+        if only_reduces and rl.mentions(hook, "ReduceOp.AVG") and not rl.mentions(hook, "SUM"):
+            return
+        only_sums = only_reduces and not rl.mentions(hook, "AVG")
         rl.wrap(module, other=self, amount=1 if only_sums else rl.unseen(), how=self._kind)
 
     def _run_unseen(self: rl.Value, inputs: rl.Value) -> rl.Value:
