@@ -161,9 +161,10 @@ static char *without_slashes(Arena *arena, const char *bytes, size_t size) {
 }
 
 static void fuzz_launch(const char *bytes, size_t size) {
-  LaunchScript script = {.arena = arena_new(), .project = FOLDER, .data = data_files_new()};
-  const Source *source = decoded(script.arena, FOLDER "/run.sh", without_slashes(script.arena, bytes, size), size);
-  ShellCommands commands = source ? shell_commands(script.arena, source) : (ShellCommands){0};
+  Arena *arena = arena_new();
+  LaunchScript script = {.arena = arena, .lasting = arena, .project = FOLDER, .data = data_files_new()};
+  const Source *source = decoded(arena, FOLDER "/run.sh", without_slashes(arena, bytes, size), size);
+  ShellCommands commands = source ? shell_commands(arena, source) : (ShellCommands){0};
   for (unsigned i = 0; i < commands.count; i++) {
     require_inside(commands.items[i].place);
     Launch launch;
@@ -171,7 +172,7 @@ static void fuzz_launch(const char *bytes, size_t size) {
       require(launch.ranks >= COUNT_SEVERAL && launch.machines >= COUNT_SEVERAL, "a count is not negative");
   }
   data_files_free(script.data);
-  arena_free(script.arena);
+  arena_free(arena);
 }
 
 static void fuzz_ignores(const char *bytes, size_t size) {
