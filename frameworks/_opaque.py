@@ -510,6 +510,14 @@ class Opaque:
         distribute.apply_gradients(self, grads_and_vars, summed=not kwargs)
         return None
 
+    def update_with_gradients(self: rl.Value, updates: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        """A transformation of Optax, which also takes its state."""
+        if jax._Program.parameters is None:
+            return rl.unseen_method(self, updates, *args, **kwargs)
+        jax._step(self, updates)
+        jax._Program.updates = rl.derive()
+        return jax._Program.updates, rl.derive()
+
     def apply_gradient(self: rl.Value, grads: rl.Value, **kwargs: rl.Value) -> rl.Value:
         """An optimizer of Flax before Optax."""
         jax._step(self, grads)

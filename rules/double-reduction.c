@@ -169,9 +169,11 @@ static const Entry *division_by_passes(const Entry *accumulation) {
 }
 
 // Then the framework's own setting, if we do not know it, is probably 1.
-static bool accumulates_by_hand(Trace *trace, const Event *backward, const Thing *passes) {
-  for (const Pass *pass = backward->pass; pass; pass = pass->outer)
-    if (number_same(pass->loop->count, passes)) return true;
+static bool accumulates_by_hand(Trace *trace, const Thing *passes) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    for (const Pass *pass = backward->pass; pass; pass = pass->outer)
+      if (number_same(pass->loop->count, passes)) return true;
+  }
   EACH_EVENT(step, trace, EVENT_STEP) {
     if (guard_period(trace, step->guard)) return true;
   }
@@ -185,8 +187,7 @@ static void check_accumulated(Trace *trace, Findings *out, const Event *backward
     const Entry *division = factor.accumulation && !term->detached ? division_by_passes(factor.accumulation) : NULL;
     if (!division) continue;
     const Thing *own = factor.accumulation->amount;
-    if (!number_same(division->amount, own) && !own->is_constant &&
-        accumulates_by_hand(trace, backward, division->amount))
+    if (!number_same(division->amount, own) && !own->is_constant && accumulates_by_hand(trace, division->amount))
       continue;
     Claim claim = claim_on(guard_and(trace->guards, term->guard, backward->guard));
     EACH_EVENT(step, trace, EVENT_STEP) {

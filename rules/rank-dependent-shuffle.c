@@ -51,6 +51,11 @@ static bool is_in_a_sampler(const Trace *trace, const Event *shard) {
   return false;
 }
 
+// The main block of a data module tries it out in one process, and does not seed as the training does.
+static bool only_shows_its_data(const Trace *trace) {
+  return !trace->of_kind[EVENT_WORLD].count && !trace->of_kind[EVENT_BACKWARD].count;
+}
+
 static void check_order(Trace *trace, Findings *out, const Event *shard, const Event *permute) {
   if (!differs_by_rank(permute) || is_agreed_between(trace, permute, shard)) return;
   // Lightning adds its sampler whether or not anything speaks of several devices.
@@ -61,7 +66,7 @@ static void check_order(Trace *trace, Findings *out, const Event *shard, const E
     claim.at_most = SEVERITY_ADVICE;
     claim_assume(trace, &claim, permute->place, "assuming that the data set's index picks from this order");
   }
-  if (is_unseeded(permute) && permute->run && is_in_a_sampler(trace, shard)) {
+  if (is_unseeded(permute) && (permute->run || only_shows_its_data(trace)) && is_in_a_sampler(trace, shard)) {
     claim.at_most = SEVERITY_ADVICE;
     claim_assume(trace, &claim, permute->place, "assuming that the ranks' global generators are not in step");
   } else if (is_unseeded(permute))

@@ -1,8 +1,6 @@
 #include "rules/claim.h"
 #include "trace/parting.h"
 
-static const char BEST_OF_A_SHARD[] = "the best checkpoint is chosen by a metric of 1/W of the validation data";
-
 static bool is_own(Trace *trace, const Event *steer) {
   return steer->amount && steer->amount->depends & DEPENDS_SHARD &&
          !trace_origins(trace, steer->origins, EVENT_COMBINE, false).count;
@@ -41,21 +39,26 @@ static void check_logged(Trace *trace, Findings *out, const Event *log) {
   finding->help = "pass `sync_dist=True`";
 }
 
+static const char *harm_of_steering(Findings *out, const Event *steer, Events draws) {
+  if (steer->how != HOW_STOP && steer->how != HOW_BEST)
+    return "each rank lowers its learning rate at its own time, so the replicas drift apart";
+  bool trains = draws.count && draws.items[0]->used_in_training != GUARD_NEVER;
+  return arena_format(out->arena, "%s by a metric of 1/W of the %s data",
+                      steer->how == HOW_STOP ? "training stops" : "the best checkpoint is chosen",
+                      trains ? "training" : "validation");
+}
+
 static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
   if (!is_own(trace, steer) || is_ever_agreed(trace, steer)) return;
   if (!steer->how && event_precedes_a_broadcast(trace, steer)) return;
   Claim claim = claim_on(guard_and(trace->guards, steer->guard, trace_trains_together(trace, steer->run)));
   claim.needs_several_ranks = true;
-  Finding *finding = claim_report(
-      trace, out, &claim, steer->place,
-      steer->how == HOW_STOP   ? "training stops by a metric of 1/W of the validation data"
-      : steer->how == HOW_BEST ? BEST_OF_A_SHARD
-                               : "each rank lowers its learning rate at its own time, so the replicas drift apart");
+  Events draws = trace_origins(trace, steer->origins, EVENT_DRAW, false);
+  Finding *finding = claim_report(trace, out, &claim, steer->place, harm_of_steering(out, steer, draws));
   if (!finding) return;
   finding->label = "this metric comes from one rank's shard";
   finding->help = "average the metric over ranks first";
   findings_note(out, finding, steer->amount->made_at, "it is computed here");
-  Events draws = trace_origins(trace, steer->origins, EVENT_DRAW, false);
   if (draws.count) findings_note(out, finding, draws.items[0]->place, "each rank has its own samples here");
 }
 
@@ -110,7 +113,8 @@ static void check_best(Trace *trace, Findings *out, const Event *save) {
     Claim claim = claim_on(guard_and(trace->guards, save->guard, trace_trains_together(trace, save->run)));
     claim.needs_several_ranks = true;
     claim.cause = branch->place;
-    Finding *finding = claim_report(trace, out, &claim, branch->place, BEST_OF_A_SHARD);
+    Finding *finding = claim_report(trace, out, &claim, branch->place,
+                                    "the best checkpoint is chosen by a metric of 1/W of the validation data");
     if (!finding) return;
     finding->label = "this comes from one rank's shard";
     finding->help = "average the metric over ranks first";

@@ -37,6 +37,21 @@ def test_script_is_seen_whole(ranklint, imports, picked):
     assert [(each["path"], each["whole"]) for each in ranklint.report()["programs"]] == [("train.py", True)]
 
 
+@pytest.mark.parametrize("for_type_checkers", ["typing.TYPE_CHECKING", '__name__ == "__main__"'])
+def test_a_package_that_loads_its_trainers_on_demand(ranklint, for_type_checkers):
+    package = f"""\
+import importlib, typing
+def __getattr__(name):
+    globals()[name] = getattr(importlib.import_module(".plain", __name__), name)
+    return globals()[name]
+if {for_type_checkers}:
+    from .plain import PlainTrainer
+"""
+    script = SCRIPT.format("import trainers", "getattr(trainers, args.kind)")
+    ranklint.write({"train.py": script, "trainers/__init__.py": package, "trainers/plain.py": TRAINER})
+    assert [(each["path"], each["whole"]) for each in ranklint.report()["programs"]] == [("train.py", True)]
+
+
 @pytest.mark.parametrize(
     ("folder", "is_the_package"), [("kit", True), ("kit-main", True), ("kit-demo", False), ("toolkit", False)]
 )

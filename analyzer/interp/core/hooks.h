@@ -14,6 +14,7 @@ void execute_update(Machine *m, const Node *node);
 // Modules.
 
 void import_bind(Machine *m, const Node *node);
+Value *import_new(Machine *m, const Node *node, Scope *scope);
 Value *import_resolve(Machine *m, Value *import);
 Value *module_star_member(Machine *m, Scope *scope, Name name);
 // What a name that nothing binds in this module conventionally stands for, or NULL.

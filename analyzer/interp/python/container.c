@@ -314,6 +314,14 @@ static void write_list_item(Machine *m, Value *list, const Value *index, Value *
   value_hold(m, list, value, true);
 }
 
+// As in `for name, loss in losses.items(): losses[name] = reduced(loss)`, which leaves none of the rank's own.
+static bool reduces_each_entry(Machine *m, const Value *table, const Value *key, Value *value) {
+  if (!m->pass || !(table->thing.depends & key->thing.depends & DEPENDS_SHARD)) return false;
+  Inputs inputs = {0};
+  inputs_add(m, &inputs, value);
+  return !(inputs.depends & DEPENDS_SHARD) && trace_origins(m->trace, inputs.origins, EVENT_COMBINE, false).count;
+}
+
 static void write_one(Machine *m, Value *container, Value *index, Value *value) {
   Value *method = container->kind == VALUE_INSTANCE ? attribute_of_class(m, container, m->names.setitem) : NULL;
   if (method) {
@@ -332,7 +340,7 @@ static void write_one(Machine *m, Value *container, Value *index, Value *value) 
     value_hold(m, container, value, true);
     // A buffer takes in whatever is stored in it, but settings that a file overrides are still settings.
     if (container->thing.depends == DEPENDS_CONFIG && !container->harmless) return;
-    Value *filled = value_derive_from(m, container, value);
+    Value *filled = value_derive_from(m, reduces_each_entry(m, container, index, value) ? value : container, value);
     filled->thing.depends &= ~(unsigned)DEPENDS_CLOCK;
     if (filled->origins != container->origins) value_replace(m, container, filled);
   }

@@ -301,13 +301,15 @@ bool class_by_method(Machine *m, Value *object, Name name, const Arguments *argu
 }
 
 // A package's `__init__.py` gathers its trainers, and so does a script that looks one up among its own names.
-static void add_imported_trainers(Machine *m, GuardedValues *classes, Value *module) {
-  const Module *file = module->scope->module;
-  for (unsigned i = 0; i < file->body->items.count && !file->source->is_model && classes->count < MOST_GUESSES; i++) {
-    const Node *node = file->body->items.items[i];
+// One that loads them on demand lists them in a branch that only type checkers take.
+static void add_imported_trainers(Machine *m, GuardedValues *classes, Scope *scope, Nodes statements) {
+  for (unsigned i = 0; i < statements.count && classes->count < MOST_GUESSES; i++) {
+    const Node *node = statements.items[i];
+    if (node->kind == NODE_IF && node->branch.then->kind == NODE_BLOCK)
+      add_imported_trainers(m, classes, scope, node->branch.then->items);
     if (node->kind != NODE_IMPORT || !node->import.binds || !(conventions_of(node->import.binds) & NAMES_TRAINER))
       continue;
-    Value *class_ = user_class(follow_lead(m, (Lead){file, node->import.binds}));
+    Value *class_ = user_class(import_resolve(m, import_new(m, node, scope)));
     if (is_trainer(m, class_) && !is_abstract(m, class_)) PUSH(m->arena, *classes, ((Guarded){GUARD_ALWAYS, class_}));
   }
 }
@@ -326,7 +328,7 @@ Value *module_guess(Machine *m, Value *module) {
     if (node_mentions(m, file->source, node, "NotImplementedError")) add_subclasses(m, &classes, class_, 1);
     if (classes.count == count && count < MOST_GUESSES) PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
   }
-  if (!classes.count) add_imported_trainers(m, &classes, module);
+  if (!classes.count && !file->source->is_model) add_imported_trainers(m, &classes, module->scope, file->body->items);
   return classes.count ? choice_among(m, classes) : NULL;
 }
 

@@ -96,11 +96,16 @@ FOR_EACH_ALTERNATIVE(imported) {
 
 const Native import_natives[] = {{"imported", imported, 0}, {NULL, NULL, 0}};
 
-void import_bind(Machine *m, const Node *node) {
+Value *import_new(Machine *m, const Node *node, Scope *scope) {
   Value *import = value_new(m, VALUE_IMPORT);
   import->import.node = node;
-  import->import.scope = m->frame->scope;
+  import->import.scope = scope;
+  return import;
+}
+
+void import_bind(Machine *m, const Node *node) {
   Scope *scope = m->frame->scope;
+  Value *import = import_new(m, node, scope);
   if (node->import.binds) {
     name_write(m, node->import.binds, import);
     return;

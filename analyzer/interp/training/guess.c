@@ -187,11 +187,16 @@ static Value *call_unseen_method(Machine *m, Value *receiver, const Arguments *a
   return result;
 }
 
-// Some names mean one thing only with a seed, on a loss scaler, or on what a harmless library has made.
+static bool takes_gradients_and_more(const Arguments *arguments) {
+  return arguments->positional.count > 1 && arguments->positional.items[0]->is_gradient;
+}
+
+// Some names mean one thing only with a seed, with gradients, on a loss scaler, or on what a harmless library has made.
 static Value *guess_at(Machine *m, const Value *receiver, Name name, const Arguments *arguments) {
   Value *guess = class_member(m, m->opaque_class, name, NULL);
   if (guess) return guess;
   const char *ending = argument(arguments, ~0U, "seed")              ? "with_a_seed"
+                       : takes_gradients_and_more(arguments)         ? "with_gradients"
                        : thing_named(&receiver->thing, NAMES_SCALER) ? "of_a_scaler"
                        : receiver->harmless                          ? "of_a_library"
                                                                      : NULL;

@@ -269,6 +269,10 @@ def _forgotten_sampler(dataset: rl.Value) -> rl.Value:
     return None
 
 
+def _splits_by_its_own_rank(sampler: rl.Value) -> rl.Value:
+    return rl.mentions(sampler, "def __iter__(") and not rl.mentions(sampler, "self.rank|.__iter__(")
+
+
 class DistributedSampler(Sampler):
     _order = ""
     _is_used = False
@@ -294,7 +298,8 @@ class DistributedSampler(Sampler):
         self._is_common = rl.alternatives(rank) == 1 and rl.known(rank) and rank == 0 and not is_whole
         if not is_whole and not self._is_common:
             rl.shard(self, (dataset, rl.orders_in(dataset)))
-            rl.identify(None, other=num_replicas, amount=rank, how="shard")
+            is_overruled = rank is None and _splits_by_its_own_rank(self)
+            rl.identify(None, other=num_replicas, amount=rl.unseen() if is_overruled else rank, how="shard")
             _Latest.samplers = (*_Latest.samplers[-2:], lambda: self)
 
     def __len__(self) -> rl.Value:
