@@ -89,6 +89,7 @@ static const char *next_line(const char *line) {
 static void scan_source(Arena *arena, Shelf *shelf, File file, const Source *source) {
   if (role_is_unit_test(source)) return;
   file.differentiates = strstr(source->text, "backward(") || strstr(source->text, "training_step");
+  bool makes_loaders = strstr(source->text, "DataLoader(");
   Scan scan = {arena, shelf, arena_copy(arena, &file, sizeof file)};
   const char *decorators = NULL;
   Name class_ = NULL;
@@ -96,7 +97,7 @@ static void scan_source(Arena *arena, Shelf *shelf, File file, const Source *sou
     if (*line == '@' && !decorators) decorators = line;
     const char *code = line + strspn(line, " \t");
     if (code != line) scan_keyword(&scan, code);
-    if (class_ && code != line && file.differentiates && starts_with(code, "def "))
+    if (class_ && code != line && (file.differentiates || makes_loaders) && starts_with(code, "def "))
       add(&scan, QUERY_METHOD, word_at(code + strlen("def ")), class_);
     bool is_class = starts_with(line, "class ");
     if (!is_class && !starts_with(line, "def ")) continue;

@@ -37,6 +37,20 @@ def test_script_is_seen_whole(ranklint, imports, picked):
     assert [(each["path"], each["whole"]) for each in ranklint.report()["programs"]] == [("train.py", True)]
 
 
+def test_a_base_that_leaves_the_step_to_its_subclass(ranklint):
+    trainers = TRAINER.replace("            self.net(x).sum().backward()\n", "            self.learn_from(x)\n")
+    trainers += """\
+    def learn_from(self, x):
+        pass
+class Summing(PlainTrainer):
+    def learn_from(self, x):
+        self.net(x).sum().backward()
+"""
+    script = SCRIPT.format("from plugins import find_class", "trainer = find_class(args.kind)()\ntrainer")
+    ranklint.write({"train.py": script.replace("trainer()", "trainer"), "trainers.py": trainers})
+    assert "backward" in ranklint("trace", "train.py").stdout
+
+
 @pytest.mark.parametrize("for_type_checkers", ["typing.TYPE_CHECKING", '__name__ == "__main__"'])
 def test_a_package_that_loads_its_trainers_on_demand(ranklint, for_type_checkers):
     package = f"""\

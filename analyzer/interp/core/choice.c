@@ -113,7 +113,9 @@ static Value *blur(Machine *m, GuardedValues values) {
   for (unsigned i = 0; i < values.count; i++) inputs_add(m, &inputs, values.items[i].value);
   Value *blurred = value_derive(m, inputs);
   blurred->thing.is_blurred = true;
+  blurred->made_with = values.items[0].value->made_with;
   for (unsigned i = 0; i < values.count; i++) {
+    if (!values.items[i].value->made_with) blurred->made_with = NULL;
     value_hold(m, blurred, values.items[i].value, false);
     blurred->may_be_model |= !is_plain(values.items[i].value);
   }

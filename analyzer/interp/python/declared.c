@@ -271,24 +271,47 @@ static Leads search_from_script(Machine *m, Query query) {
   return leads;
 }
 
-bool class_by_method(Machine *m, Value *object, Name name, const Arguments *arguments) {
-  const Arguments *made_with = object->made_with;
-  if (!made_with || object->thing.tracked || machine_in_model(m)) return false;
-  bool is_common = m->opaque_class && class_member(m, m->opaque_class, name, NULL);
-  if (!thing_named(&object->thing, NAMES_TRAINER) && (is_common || !(inputs_of(m, arguments).depends & DEPENDS_DATA)))
-    return false;
-  Leads leads = search_from_script(m, (Query){QUERY_METHOD, name, .must_train = true, .most = MOST_GUESSES});
+// A setting picks one of the classes that fill in the base's hooks.
+static void add_class_or_subclasses(Machine *m, GuardedValues *classes, Value *class_) {
+  unsigned count = classes->count;
+  add_subclasses(m, classes, class_, 1);
+  if (classes->count == count) PUSH(m->arena, *classes, ((Guarded){GUARD_ALWAYS, class_}));
+}
+
+// The base has the loop, and leaves the step to them.
+static void add_subclasses_that_train(Machine *m, GuardedValues *classes, Value *base) {
+  GuardedValues subclasses = {0};
+  if (!class_mentions(m, base, "backward(")) add_subclasses(m, &subclasses, base, 1);
+  for (unsigned i = 0; i < subclasses.count; i++)
+    if (is_trainer(m, subclasses.items[i].value)) PUSH(m->arena, *classes, subclasses.items[i]);
+}
+
+static GuardedValues classes_with_method(Machine *m, const Value *object, Name name, const Arguments *arguments) {
   GuardedValues classes = {0};
+  bool is_common = m->opaque_class && class_member(m, m->opaque_class, name, NULL);
+  bool is_a_trainer = thing_named(&object->thing, NAMES_TRAINER);
+  bool gives_a_loader = !is_common && conventions_of(name) & NAMES_LOADER;
+  if (!is_a_trainer && !gives_a_loader && (is_common || !(inputs_of(m, arguments).depends & DEPENDS_DATA)))
+    return classes;
+  Leads leads = search_from_script(m, (Query){QUERY_METHOD, name, .must_train = !gives_a_loader, .most = MOST_GUESSES});
   for (unsigned i = 0; i < leads.count; i++) {
     Value *class_ = user_class(follow_lead(m, leads.items[i]));
     Value *method = class_ ? class_member(m, class_, name, NULL) : NULL;
-    if (!method || method->kind != VALUE_FUNCTION || summary_purpose(m, method, arguments) != PURPOSE_TRAINING)
-      continue;
-    // A setting picks one of the classes that fill in the base's hooks.
-    unsigned count = classes.count;
-    add_subclasses(m, &classes, class_, 1);
-    if (classes.count == count) PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
+    if (!method || method->kind != VALUE_FUNCTION) continue;
+    if (summary_purpose(m, method, arguments) == PURPOSE_TRAINING)
+      add_class_or_subclasses(m, &classes, class_);
+    else if (gives_a_loader && function_mentions(m, method, "DistributedSampler("))
+      PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
+    else if (is_a_trainer)
+      add_subclasses_that_train(m, &classes, class_);
   }
+  return classes;
+}
+
+bool class_by_method(Machine *m, Value *object, Name name, const Arguments *arguments) {
+  const Arguments *made_with = object->made_with;
+  if (!made_with || object->thing.tracked || machine_in_model(m)) return false;
+  GuardedValues classes = classes_with_method(m, object, name, arguments);
   if (!classes.count) return false;
   object->made_with = NULL;
   Guard path = m->path, ended = m->ended;

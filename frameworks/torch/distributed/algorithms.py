@@ -5,7 +5,7 @@ import ranklint as rl
 from ..nn.parallel import _StockHook
 from . import algorithms as _self
 
-join = ddp_comm_hooks = default_hooks = debugging_hooks = _comm_hooks = _self
+join = ddp_comm_hooks = default_hooks = default = debugging_hooks = debugging = _comm_hooks = _self
 model_averaging = averagers = hierarchical_model_averager = utils = _self
 
 allreduce_hook = fp16_compress_hook = bf16_compress_hook = _StockHook("mean")
