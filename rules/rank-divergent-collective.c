@@ -60,10 +60,11 @@ static void check_call(Trace *trace, Findings *out, const Event *call, Guard gua
       (call_is_matched(trace, call, others, by) &&
        !(by == BY_RANK && call->kind == EVENT_COLLECTIVE && call_is_one_too_many(trace, call, others))))
     return;
-  if (by == BY_RANK && call_is_in_code_that_all_run(trace, call, others)) return;
+  const RepeatedTest *repeated = by == BY_RANK ? call_repeated_test(trace, call, others) : NULL;
+  if (by == BY_RANK && !repeated && call_is_in_code_that_all_run(trace, call, others)) return;
   Claim claim = {.paths = guard, .at_most = by == BY_RANK ? SEVERITY_ERROR : SEVERITY_WARNING, .left_out = others};
   // One test that parts the ranks is one bug, and the job hangs in the first collective after it.
-  claim.cause = trace_parting(trace, call, others);
+  claim.cause = repeated ? repeated->test : trace_parting(trace, call, others);
   if (by == BY_CHANCE) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = call, .paths = GUARD_ALWAYS});
   // So far down in a library, its real callers may well never come to it.
   enum { FAR = 3 };

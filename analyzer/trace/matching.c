@@ -52,6 +52,62 @@ static bool is_made_by_both(Trace *trace, const Event *call, const Event *other)
   return false;
 }
 
+// Where two events come by the same calls but for one, the first event's one; or NULL.
+static const CallSite *fork_between(const Event *a, const Event *b) {
+  const CallSite *fork = NULL, *own = a->calls, *theirs = b->calls;
+  for (; own && theirs; own = own->caller, theirs = theirs->caller) {
+    if (place_same(own->place, theirs->place)) continue;
+    if (fork) return NULL;
+    fork = own;
+  }
+  return own || theirs ? NULL : fork;
+}
+
+static bool comes_by(const Event *event, const CallSite *site) {
+  const CallSite *around = event->calls;
+  while (around && !place_same(around->place, site->place)) around = around->caller;
+  return around;
+}
+
+static const RepeatedTest *repeated_test_at(Trace *trace, const Statement *statement, Guard paths) {
+  for (unsigned i = 0; i < trace->repeated_tests.count; i++) {
+    const RepeatedTest *test = &trace->repeated_tests.items[i];
+    if (place_same(test->statement, statement->place) && guard_meets(trace->guards, test->path, paths)) return test;
+  }
+  return NULL;
+}
+
+const RepeatedTest *call_repeated_test(Trace *trace, const Event *call, Guard others) {
+  for (const Statement *around = call->statement; around; around = around->outer) {
+    const RepeatedTest *own = repeated_test_at(trace, around, call->guard);
+    const RepeatedTest *theirs = own ? repeated_test_at(trace, around, others) : NULL;
+    if (theirs && theirs->holds != own->holds) return own;
+  }
+  return NULL;
+}
+
+// Each side of a test of the rank calls the function that holds both, so the other call answers its own copy.
+static bool answers_its_copy(Trace *trace, const Event *call, const Event *other) {
+  EACH_EVENT(copy, trace, EVENT_COLLECTIVE) {
+    const CallSite *fork = place_same(copy->place, other->place) ? fork_between(copy, other) : NULL;
+    if (fork && comes_by(call, fork) && guard_meets(trace->guards, copy->guard, call->guard) &&
+        !guard_meets(trace->guards, copy->guard, other->guard))
+      return true;
+  }
+  return false;
+}
+
+// Where the ranks part again within such a function, only what the others do in its place may answer the call.
+static bool is_common_to_both_sides(Trace *trace, const Event *call, const Event *other, Guard others) {
+  const RepeatedTest *test = call_repeated_test(trace, call, others);
+  if (!test) return false;
+  if (other->kind != EVENT_UNSEEN_CALL)
+    return !place_same(call->place, other->place) && answers_its_copy(trace, call, other);
+  const Statement *around = other->statement;
+  while (around && !place_same(around->place, test->statement)) around = around->outer;
+  return !around;
+}
+
 // A rank that is 0 where no group has been started lets all ranks through there, but not where the call is made.
 static bool is_for_some_beside(Trace *trace, const Event *call, const Event *other, unsigned by) {
   bool is_twin = by == BY_RANK && are_twins(trace, other, call);
@@ -95,6 +151,7 @@ static bool is_matched_by(Trace *trace, const Event *call, const Event *other, G
          (is_for_some || is_for_some_beside(trace, call, other, by)) &&
          !(by == BY_RANK
                ? is_answered_already(trace, call, other, others) ||
+                     is_common_to_both_sides(trace, call, other, others) ||
                      (!guard_meets(trace->guards, other->guard, call->guard) && is_made_by_both(trace, call, other))
                : comes_in_fewer_passes(trace, other, call, others));
 }

@@ -12,5 +12,7 @@ bool call_is_matched(Trace *trace, const Event *call, Guard others, unsigned by)
 bool call_may_be_half_of_a_pair(Trace *trace, const Event *call);
 // Both sides of the test call one large function, and the budget may have cut the others' call short of this one.
 bool call_is_in_code_that_all_run(Trace *trace, const Event *call, Guard others);
+// In such a function, a further test of the rank around the call, which the others are seen to answer otherwise.
+const RepeatedTest *call_repeated_test(Trace *trace, const Event *call, Guard others);
 // Each call of the other ranks answers one of these ranks', so the last of too many has no match.
 bool call_is_one_too_many(Trace *trace, const Event *call, Guard others);

@@ -196,6 +196,13 @@ typedef struct {
   bool leaves_loop; // on one of its sides
 } Branch;
 
+// An `if` on the rank, which an earlier test of the rank has decided on this path.
+typedef struct {
+  Place statement, test;
+  Guard path;
+  bool holds;
+} RepeatedTest;
+
 // A condition that holds in one pass of every `length`, or in all the others.
 typedef struct {
   Guard test;
@@ -250,6 +257,7 @@ struct Trace {
   VECTOR(Silence) silences;   // filled while the rules run
   VECTOR(Guard) dead_ends;    // paths that an exception ends, although later events may seem to happen on them
   VECTOR(Branch) branches;    // the user's `if` statements
+  VECTOR(RepeatedTest) repeated_tests;
   VECTOR(Period) periods;
   VECTOR(Limit) limits;
   VECTOR(Exit) exits; // those that only some ranks take

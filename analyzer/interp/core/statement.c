@@ -33,6 +33,12 @@ static void note_branch(Machine *m, const Node *node, Guard test) {
   PUSH(m->arena, m->trace->branches, branch);
 }
 
+static void note_repeated_test(Machine *m, const Node *node, bool holds) {
+  const Source *source = m->frame->scope->module->source;
+  RepeatedTest repeated = {{source, node->span}, {source, node->branch.test->span}, m->path, holds};
+  PUSH(m->arena, m->trace->repeated_tests, repeated);
+}
+
 // `world_size != 1` and `world_size > 1` do always hold for us. A program that refuses several ranks altogether may
 // still have the bugs of one process.
 static bool asks_for_several_ranks(const Machine *m, const Node *test) {
@@ -52,6 +58,8 @@ static void execute_if(Machine *m, const Node *node) {
       !machine_in_model(m) && !asks_for_several_ranks(m, node->branch.test))
     return;
   if (test > GUARD_ALWAYS && !machine_in_model(m)) note_branch(m, node, test);
+  if (test <= GUARD_ALWAYS && guard_depends(m->guards, truth) & DEPENDS_RANK && !machine_in_model(m))
+    note_repeated_test(m, node, test == GUARD_ALWAYS);
   Guard entry = m->path;
   Guard then_entry = m->path = guard_and(m->guards, entry, test);
   unsigned exits = m->frame->exits;
