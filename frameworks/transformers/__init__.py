@@ -70,6 +70,12 @@ class PreTrainedModel(UnseenNetwork):
             rl.collective(None, how="next round of `generate`, which gathers the shards")
         return tokens
 
+    def get_input_embeddings(self) -> rl.Value:
+        return rl.part(self, "embeddings")
+
+    def get_output_embeddings(self) -> rl.Value:
+        return rl.part(self, "lm_head")
+
     def init_weights(self) -> None:
         rl.cast(self, how="filled")
 

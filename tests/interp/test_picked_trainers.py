@@ -51,6 +51,23 @@ class Summing(PlainTrainer):
     assert "backward" in ranklint("trace", "train.py").stdout
 
 
+def test_an_optimizer_of_an_unseen_class_whose_groups_depend_on_data(ranklint):
+    script = """\
+import torch, transformers
+from helpers import pick_optimizer
+class Tuner(transformers.Trainer):
+    def create_optimizer(self):
+        optimizer_cls = pick_optimizer(self.args)
+        batch = next(iter(torch.utils.data.DataLoader(self.train_dataset)))
+        groups = [{"params": list(self.model.parameters()), "lr": 1 / batch.std()}]
+        self.optimizer = optimizer_cls(groups)
+model = transformers.AutoModel.from_pretrained("base")
+Tuner(model=model, args=transformers.TrainingArguments()).train()
+"""
+    ranklint.write({"train.py": script})
+    assert " step optimizer" in ranklint("trace", "train.py").stdout
+
+
 @pytest.mark.parametrize("for_type_checkers", ["typing.TYPE_CHECKING", '__name__ == "__main__"'])
 def test_a_package_that_loads_its_trainers_on_demand(ranklint, for_type_checkers):
     package = f"""\

@@ -131,7 +131,8 @@ static Value *call_unseen(Machine *m, Value *callee, const Arguments *arguments)
   if (thing_named(&callee->thing, NAMES_SEEDER)) record(m, (Event){.kind = EVENT_ESCAPE, .how = HOW_SEED});
   Inputs inputs = inputs_of(m, arguments);
   // Its groups may come from a loop over unseen settings, whose items count as data.
-  if (argument(arguments, ~0U, "params") && !(inputs.depends & DEPENDS_OUTPUT) && inputs.depends & DEPENDS_PARAMETERS)
+  bool makes_an_optimizer = argument(arguments, ~0U, "params") || thing_named(&callee->thing, NAMES_OPTIMIZER);
+  if (makes_an_optimizer && !(inputs.depends & DEPENDS_OUTPUT) && inputs.depends & DEPENDS_PARAMETERS)
     inputs.depends &= ~(unsigned)(DEPENDS_DATA | DEPENDS_BATCH | DEPENDS_LOOP);
   if (callee->thing.tracked || inputs.depends & (DEPENDS_DATA | DEPENDS_OUTPUT))
     return opaque_forward(m, callee, arguments, HOW_UNSEEN);
