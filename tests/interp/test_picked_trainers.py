@@ -65,7 +65,8 @@ model = transformers.AutoModel.from_pretrained("base")
 Tuner(model=model, args=transformers.TrainingArguments()).train()
 """
     ranklint.write({"train.py": script})
-    assert " step optimizer" in ranklint("trace", "train.py").stdout
+    trace = ranklint("trace", "train.py").stdout
+    assert " step optimizer" in trace and "forward optimizer_cls" not in trace
 
 
 @pytest.mark.parametrize("for_type_checkers", ["typing.TYPE_CHECKING", '__name__ == "__main__"'])
