@@ -48,7 +48,7 @@ class Summing(PlainTrainer):
 """
     script = SCRIPT.format("from plugins import find_class", "trainer = find_class(args.kind)()\ntrainer")
     ranklint.write({"train.py": script.replace("trainer()", "trainer"), "trainers.py": trainers})
-    assert "backward" in ranklint("trace", "train.py").stdout
+    assert [(each["path"], each["whole"]) for each in ranklint.report()["programs"]] == [("train.py", True)]
 
 
 def test_an_optimizer_of_an_unseen_class_whose_groups_depend_on_data(ranklint):
