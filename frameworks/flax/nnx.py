@@ -2,8 +2,9 @@
 
 import jax
 import ranklint as rl
-from jax import jit, shard_map
+from _classes import _is_a
 from jax import random as _random
+from jax import shard_map
 
 _PLAIN_LAYERS = (
     *("Linear", "LinearGeneral", "Einsum", "Conv", "ConvTranspose", "Embed", "PReLU", "LoRA", "LoRALinear"),
@@ -29,8 +30,12 @@ def _or_decorator(transform: rl.Value) -> rl.Value:
 
 grad = _or_decorator(jax.grad)
 value_and_grad = _or_decorator(jax.value_and_grad)
-remat = _or_decorator(jax.remat)
+remat = _or_decorator(rl.first)
 pmap = _or_decorator(jax.pmap)
+
+
+def jit(fun: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+    return rl.first if fun is None else fun
 
 
 class _Stream:
@@ -71,6 +76,7 @@ class Module:
     _layers_are_told = False  # a class of the program hands the mode to its layers itself
 
     def __init_subclass__(cls, **kwargs: rl.Value) -> None:
+        jax._Program.has_modules = True
         if rl.mentions(cls, _MODE_FLAGS):
             Module._layers_are_told = True
 
@@ -86,10 +92,16 @@ class Module:
         return output
 
     def train(self, **attributes: rl.Value) -> None:
-        rl.set_mode(self, when=True)
+        self._switch(True)
 
     def eval(self, **attributes: rl.Value) -> None:
-        rl.set_mode(self, when=False)
+        self._switch(False)
+
+    def _switch(self, trains: rl.Value) -> None:
+        if jax._Program.works_on_copies:
+            self.set_attributes()
+        else:
+            rl.set_mode(self, when=trains)
 
     def set_attributes(
         self, *filters: rl.Value, raise_if_not_found: rl.Value = True, graph: rl.Value = None, **attributes: rl.Value
@@ -100,8 +112,9 @@ class Module:
 class _Layer(Module):
     _uses_mode: rl.Value = False
 
-    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
-        pass
+    def __init__(self, *args: rl.Value, rngs: rl.Value = None, **kwargs: rl.Value) -> None:
+        if _is_a(rngs, Rngs):
+            rngs.params()
 
     def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return rl.samples(args)
@@ -116,7 +129,7 @@ class Dropout(_Layer):
         self._uses_mode = bool(rate)
 
     def __call__(self, inputs: rl.Value, *, deterministic: rl.Value = None, rngs: rl.Value = None) -> rl.Value:
-        is_given = rl.is_seen(rngs) and isinstance(rngs, Rngs) and self._uses_mode
+        is_given = _is_a(rngs, Rngs) and self._uses_mode
         return rl.samples(inputs, _random._drawn_with(rngs.dropout()) if is_given else None)
 
 

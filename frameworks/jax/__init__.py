@@ -25,6 +25,8 @@ class _Program:
     differentiating = False
     is_ensemble = False  # each device has drawn weights of its own
     has_hosts = False
+    has_modules = False  # of NNX
+    works_on_copies = False  # within `jit`, which unlike NNX's own hands its function copies of the modules
     updates: rl.Value = None  # what the last step of an optimizer gave
     parameters: rl.Value = None  # what the last gradient was taken for
 
@@ -62,7 +64,16 @@ host_id = process_index
 
 
 def jit(fun: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    return rl.first if fun is None else fun
+    if fun is None or not _Program.has_modules:
+        return rl.first if fun is None else fun
+
+    def compiled(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        outer, _Program.works_on_copies = _Program.works_on_copies, True
+        result = fun(*args, **kwargs)
+        _Program.works_on_copies = outer
+        return result
+
+    return compiled
 
 
 checkpoint = remat = named_call = jit
