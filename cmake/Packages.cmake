@@ -32,7 +32,11 @@ function(add_release name url hash package)
   unpack_archive(${archive} ${hash} ${unpacked})
   set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # lets our variables set their options
   set(CMAKE_POLICY_VERSION_MINIMUM 3.5) # CMake 4 refuses Jansson's own minimum
-  set(CMAKE_WARN_DEPRECATED OFF)
+  if(COMMAND cmake_diagnostic)
+    cmake_diagnostic(SET CMD_DEPRECATED IGNORE)
+  else()
+    set(CMAKE_WARN_DEPRECATED OFF)
+  endif()
   set(CMAKE_MESSAGE_LOG_LEVEL NOTICE)
   add_subdirectory(${unpacked}/${name} ${unpacked}/build EXCLUDE_FROM_ALL)
   note_licence(${name} ${unpacked}/${name}/L[Ii][Cc][Ee][Nn][CSs][Ee]*)
