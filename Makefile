@@ -32,7 +32,8 @@ export RANKLINT_ARCHIVES := $(abspath $(BUILD))/archives
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build runtime demo quick test test-frameworks gpu-files gpu-test format lint lint-c lint-python bench configure-sanitized \
+.PHONY: build runtime demo quick test test-frameworks format lint lint-c lint-python bench configure-sanitized \
+  gpu-files gpu-build gpu-verify gpu-checks gpu-test \
   install-frameworks install-packaging-tools install-neovim test-editors bench-server fuzz test-threads test-libraries accuracy
 
 build:
@@ -90,19 +91,28 @@ test-editors: build $(TOOLS) install-neovim
 gpu-files:
 	scripts/gather-gpu-files $(RANKLINT_ARCHIVES)
 
-# Installs nothing, and needs no MPI. The linter is not optimised, since it only starts the runs and judges them.
-gpu-test:
+# Installs nothing, and needs no MPI.
+gpu-test: gpu-verify gpu-checks
+
+# The linter is not optimised, since it only starts the runs and judges them.
+gpu-build:
 	@test -d $(RANKLINT_ARCHIVES)/wheels || { echo "Run 'make gpu-files' first, where there is a network." >&2; exit 2; }
 	$(CONFIGURE) -B $(GPU) -DRANKLINT_BACKENDS=cuda -DRANKLINT_RUNTIME_TESTS=ON -DRANKLINT_RUNTIME_PYTHON=$(PYTHON) \
 	  -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DRANKLINT_LTO=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 -DCMAKE_RULE_MESSAGES=OFF
 	cmake --build $(GPU) -j $(JOBS) --target ranklint runtime check_library_cuda
+
+gpu-verify: gpu-build
 	$(GPU)/ranklint verify --backend cuda --timeout 30 missing-global-average
 	$(GPU)/ranklint verify --backend cuda --timeout 10 --report $(GPU)/verify.html
 	$(GPU)/ranklint verify --backend cuda --timeout 10 --mesh 2x2 missing-global-average rank-divergent-collective
+
+# Most of a test's time goes into starting CUDA and NCCL, so several files run at once.
+gpu-checks: gpu-build
 	mkdir -p $(GPU)/wheels && cd $(GPU)/wheels && for wheel in $(RANKLINT_ARCHIVES)/wheels/*.whl; do \
 	  cmake -E tar xf "$$wheel" || exit; done
 	RANKLINT=$(GPU)/ranklint RANKLINT_TEST_BACKEND=cuda PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 	  PYTHONPATH=$(abspath $(GPU))/wheels$${PYTHONPATH:+:$$PYTHONPATH} $(PYTHON) -m pytest -rsP \
+	  -p xdist.plugin --numprocesses 3 --dist loadfile \
 	  -W ignore::pytest.PytestConfigWarning tests/runtime --ignore tests/runtime/test_start.py -k 'not simulated'
 
 install-frameworks:

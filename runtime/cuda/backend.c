@@ -1,4 +1,4 @@
-// Memory and kernels on a GPU. This back end has been compiled, but never run on one; `make gpu-test` does that.
+// Memory and kernels on a GPU. CI has none, so only `make gpu-test` runs this on the real thing.
 #include "cuda/job.h"
 #include "cuda/launch.h"
 #include "cuda/parts.h"

@@ -270,7 +270,7 @@ def test_the_bug_does_its_harm_and_the_repair_matches_the_oracle(proof, runs):
 
 
 def test_every_rule_has_a_proof():
-    # PyTorch's SyncBatchNorm needs a GPU, so only `ranklint verify` runs that repair. The other is about the tool.
+    # PyTorch's SyncBatchNorm needs a GPU, so `make gpu-test` runs that repair. The other is about the tool.
     elsewhere = {"unsynced-batchnorm", "unused-ignore"}
     elsewhere |= {path.stem for path in (REPOSITORY / "fixtures/harm").glob("*.py")}
     # `ranklint verify` runs these on the reference runtime.
