@@ -229,6 +229,9 @@ class Opaque:
             if not rl.has_gradients(source):
                 _overwrite_gradients(self, source)
             rl.write_back(source)
+        elif rl.known(self._is_a_gradient):
+            rl.clear(None, how="assigned")
+            return self
         elif rl.has_parameters(self):
             rl.cast(None, self, how="filled")
         return self if rl.has_parameters(self) or rl.has_gradients(self) else rl.replace(self, rl.derive(source))
@@ -342,7 +345,11 @@ class Opaque:
 
     @property
     def grad(self: rl.Value) -> rl.Value:
-        return rl.gradients_held_by(self) if rl.has_parameters(self) else rl.member(self, "grad")
+        if rl.has_parameters(self):
+            return rl.gradients_held_by(self)
+        gradient = rl.member(self, "grad")
+        gradient._is_a_gradient = True
+        return gradient
 
     @property
     def device(self: rl.Value) -> rl.Value:

@@ -101,7 +101,9 @@ static void check_split(Trace *trace, Findings *out, const Event *again) {
 
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(sample, trace, EVENT_SAMPLE) {
-    if (is_a_split(sample) && (sample->calls || sample->run)) check_split(trace, out, sample);
+    // Several evaluations may be meant to have the same luck.
+    if (is_a_split(sample) && (sample->calls || sample->run) && !thing_named(sample->subject, NAMES_VALIDATION))
+      check_split(trace, out, sample);
   }
   EACH_EVENT(again, trace, EVENT_SAMPLE) {
     if (!again->subject || again->how) continue;

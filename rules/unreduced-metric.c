@@ -100,6 +100,14 @@ static void check_stop(Trace *trace, Findings *out, const Branch *branch) {
   }
 }
 
+// A value also carries the conditions under which it was set, such as a test of the training loss for NaN. Those are
+// older than the validation, and a newer atom has a higher number.
+static bool asks_of_a_shard_since(Trace *trace, const Branch *branch, const Event *validation) {
+  Guards *guards = trace->guards;
+  return guard_cases(guards, guard_keep(guards, branch->test, BY_DATA)).atom >
+         guard_cases(guards, validation->guard).atom;
+}
+
 static void check_best(Trace *trace, Findings *out, const Event *save) {
   if (ranks_left_out(trace, save->guard, BY_DATA) == GUARD_NEVER) return;
   for (unsigned i = trace->branches.count; i--;) {
@@ -109,7 +117,7 @@ static void check_best(Trace *trace, Findings *out, const Event *save) {
         !guard_implies(trace->guards, save->guard, branch->test))
       continue;
     const Event *validation = validation_before(trace, branch);
-    if (!validation) return;
+    if (!validation || !asks_of_a_shard_since(trace, branch, validation)) return;
     Claim claim = claim_on(guard_and(trace->guards, save->guard, trace_trains_together(trace, save->run)));
     claim.needs_several_ranks = true;
     claim.cause = branch->place;

@@ -197,7 +197,8 @@ static bool unscales(Trace *trace, const Event *event, const Question *question)
   Things wanted = question->models, unscaled = event->other ? trace_optimizer_models(trace, event->other) : (Things){0};
   for (unsigned i = 0; i < wanted.count; i++)
     if (things_related(unscaled, wanted.items[i]) || !wanted.items[i]->constructed) return true;
-  return !wanted.count || !unscaled.count;
+  // A lone optimizer holds the weights that train, by whatever names they go.
+  return !wanted.count || !unscaled.count || optimizer_is_alone(trace, event->other);
 }
 
 static bool restores(const Event *event, const Thing *model) {

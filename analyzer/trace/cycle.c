@@ -10,9 +10,25 @@ static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
 }
 
 // What we cannot assign to another optimizer is taken to concern this one.
+bool optimizer_is_alone(const Trace *trace, const Thing *optimizer) {
+  EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
+    if (optimize->subject != optimizer) return false;
+  }
+  return true;
+}
+
+// All that a program optimises never runs by itself, so unseen code has put it into the model that does.
+static bool are_adapters(const Trace *trace, const Thing *optimizer, Things models) {
+  if (!optimizer_is_alone(trace, optimizer)) return false;
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (things_related(models, forward->subject)) return false;
+  }
+  return true;
+}
+
 bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Things models) {
   if (event->feeds) return event->feeds == optimizer;
-  if (!models.count) return true;
+  if (!models.count || are_adapters(trace, optimizer, models)) return true;
   if (event->kind == EVENT_BACKWARD) return trains_one_of(trace, event, models);
   // The subject of a clip is the engine that does it.
   if (event->subject && event->kind != EVENT_CLIP)

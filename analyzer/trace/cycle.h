@@ -41,3 +41,5 @@ const Thing *guard_period(Trace *trace, Guard guard);
 
 // The models that its losses come from, which stand in where we do not know the optimizer's.
 Things cycle_loss_models(Trace *trace, const Cycle *cycle);
+// Whether the program makes no other optimizer in sight.
+bool optimizer_is_alone(const Trace *trace, const Thing *optimizer);

@@ -217,6 +217,13 @@ static bool write_through_class(Machine *m, Value *instance, Name name, Value *v
   return setter != NULL;
 }
 
+// Too many alternatives of a field have become a new value, which is as much a part as they were.
+static void hold_blurred(Machine *m, Value *object, Value *field) {
+  if (field && field->thing.is_blurred) value_hold(m, object, field, true);
+  for (unsigned i = 0; field && field->kind == VALUE_CHOICE && i < field->items.count; i++)
+    hold_blurred(m, object, field->items.items[i].value);
+}
+
 static void write_one(Machine *m, Value *object, Name name, Value *value) {
   Map *slots = &object->fields;
   if (object->kind == VALUE_MODULE || object->kind == VALUE_CLASS) {
@@ -252,6 +259,7 @@ static void write_one(Machine *m, Value *object, Name name, Value *value) {
   Slot *slot = slot_in(m, slots, name);
   if (slot->value && slot->value != value && object->thing.is_network) record_overwrite(m, slot->value, value);
   slot_write(m, slot, value);
+  if (object->thing.is_network) hold_blurred(m, object, slot->value);
 }
 
 // A trainer's `__setattr__` may list the networks that it is given. For other values it would only cost steps.

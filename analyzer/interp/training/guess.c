@@ -214,7 +214,9 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
     Arguments all = arguments_after(m, receiver, arguments);
     return call(m, guess, &all);
   }
-  if (is_library && value_is_object(receiver)) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
+  bool is_a_namesake = guess && guess->kind == VALUE_CLASS;
+  if ((is_library || is_a_namesake) && value_is_object(receiver))
+    return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
   if ((conventions_of(name) & (NAMES_TRAINING | NAMES_VALIDATION)) == NAMES_TRAINING &&
       !is_bystander(m, receiver, name)) {
     Events draws = trace_origins(m->trace, inputs_of(m, arguments).origins, EVENT_DRAW, false);
