@@ -100,7 +100,7 @@ static void check_stop(Trace *trace, Findings *out, const Branch *branch) {
   }
 }
 
-// A value also carries the conditions under which it was set, such as a test of the training loss for NaN. Those are
+// A value also carries the conditions under which it was set, such as a test of the training loss. Those are
 // older than the validation, and a newer atom has a higher number.
 static bool asks_of_a_shard_since(Trace *trace, const Branch *branch, const Event *validation) {
   Guards *guards = trace->guards;
