@@ -16,6 +16,7 @@ _OF_ARRAYS = (
     *("Param", "initializers", "with_partitioning"),
 )
 _DRAWS = ("normal", "uniform", "bernoulli", "randint", "categorical", "truncated_normal", "gumbel")
+_MODE_ARGUMENTS = ("deterministic", "use_running_average", "train", "training", "is_training")
 _MODE_FLAGS = "deterministic|use_running_average"
 
 
@@ -83,7 +84,7 @@ class Module:
     def _around_call(self, call: rl.Value, /, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if rl.in_forward():
             return rl.forward(self, call, *args, **kwargs)
-        if Module._layers_are_told:
+        if Module._layers_are_told or any(name in list(kwargs) for name in _MODE_ARGUMENTS):
             self.set_attributes()
         was_recording = rl.recording()
         rl.set_recording(jax._Program.differentiating)
