@@ -248,6 +248,8 @@ static void escape_within(Machine *m, Value *value, Value *keeper, unsigned dept
   const Event *last = value->escaped;
   bool is_news = !last || last->index < m->progress_event || last->run != m->run || !machine_must(m, last->guard) ||
                  last->ruled_out & ~m->ruled_out;
+  // What got a network within a training loop is taken to leave its mode alone, unlike what gets it afterwards.
+  is_news = is_news || (value->thing.is_network && !pass_within(m->pass, last->pass));
   if (is_news && m->is_watched)
     record(m, (Event){.kind = EVENT_WATCH, .subject = &value->thing});
   else if (is_news)
