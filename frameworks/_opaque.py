@@ -521,9 +521,7 @@ class Opaque:
         """A transformation of Optax, which also takes its state."""
         if jax._Program.parameters is None:
             return rl.unseen_method(self, updates, *args, **kwargs)
-        jax._step(self, updates)
-        jax._Program.updates = rl.derive()
-        return jax._Program.updates, rl.derive()
+        return jax._updates_and_state(self, updates)
 
     def apply_gradient(self: rl.Value, grads: rl.Value, **kwargs: rl.Value) -> rl.Value:
         """An optimizer of Flax before Optax."""

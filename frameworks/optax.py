@@ -23,9 +23,7 @@ class GradientTransformation:
         if self._rate is not None:
             is_schedule = rl.is_seen(self._rate) and callable(self._rate)
             rl.rate(self, amount=self._rate(rl.counter()) if is_schedule else self._rate)
-        jax._step(self, updates, self._family)
-        jax._Program.updates = rl.derive()
-        return jax._Program.updates, rl.derive()
+        return jax._updates_and_state(self, updates, self._family)
 
 
 def constant_schedule(value: rl.Value) -> rl.Value:

@@ -9,7 +9,6 @@ static bool trains_one_of(Trace *trace, const Event *backward, Things models) {
   return false;
 }
 
-// What we cannot assign to another optimizer is taken to concern this one.
 bool optimizer_is_alone(const Trace *trace, const Thing *optimizer) {
   EACH_EVENT(optimize, trace, EVENT_OPTIMIZE) {
     if (optimize->subject != optimizer) return false;
@@ -26,6 +25,7 @@ static bool are_adapters(const Trace *trace, const Thing *optimizer, Things mode
   return true;
 }
 
+// What we cannot assign to another optimizer is taken to concern this one.
 bool event_concerns(Trace *trace, const Event *event, const Thing *optimizer, Things models) {
   if (event->feeds) return event->feeds == optimizer;
   if (!models.count || are_adapters(trace, optimizer, models)) return true;

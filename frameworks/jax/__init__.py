@@ -64,8 +64,10 @@ host_id = process_index
 
 
 def jit(fun: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-    if fun is None or not _Program.has_modules:
-        return rl.first if fun is None else fun
+    if fun is None:
+        return rl.first
+    if not _Program.has_modules:
+        return fun
 
     def compiled(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         outer, _Program.works_on_copies = _Program.works_on_copies, True
@@ -276,6 +278,12 @@ def _step(optimizer: rl.Value, gradients: rl.Value, family: rl.Value = "") -> No
     rl.write_back(gradients, to=optimizer)
     if rl.has_gradients(gradients):
         rl.step(optimizer, how=family)
+
+
+def _updates_and_state(optimizer: rl.Value, gradients: rl.Value, family: rl.Value = "") -> rl.Value:
+    _step(optimizer, gradients, family)
+    _Program.updates = rl.derive()
+    return _Program.updates, rl.derive()
 
 
 _BY_HAND = rl.derive()
