@@ -207,11 +207,14 @@ class Precision:
 @dataclass
 class PlantedBugs:
     harmless: set[tuple[str, str, str]]
+    further: bool
     by_batch: Tally = field(default_factory=lambda: defaultdict(Counter))
     by_kind: Tally = field(default_factory=lambda: defaultdict(Counter))
 
     def add(self, ranklint: Path, batch: str, repo: str, tree: Path) -> None:
-        for place, kind, is_caught in list(outcomes(ranklint, tree, most=4)):
+        for place, kind, is_caught in list(
+            outcomes(ranklint, tree, most=1 if self.further else 4, further=self.further)
+        ):
             for counts in (self.by_batch[batch], self.by_kind[kind]):
                 count(counts, "Found, of all", is_caught)
                 if (repo, place, kind) not in self.harmless:
@@ -307,6 +310,7 @@ def main() -> int:
     parser.add_argument("--table", nargs="+", choices=TABLES, help="only these tables")
     parser.add_argument("--batch", nargs="+", default=[], help="only these batches of unseen and repairs")
     parser.add_argument("--planted", action="store_true", help="also plant bugs in well-kept and unseen, which is slow")
+    parser.add_argument("--further", action="store_true", help="with --planted: the further kinds of bugs")
     options = parser.parse_args()
     if not options.clones.is_dir():
         parser.error(f"{options.clones}: no such folder")
@@ -325,7 +329,8 @@ def main() -> int:
     checker = Checker(options.ranklint.resolve(), options.clones)
     for name, rows in tables.items():
         if name in ("well-kept", "unseen"):
-            measure_precision(checker, f"{name}.tsv", rows, PlantedBugs(harmless) if options.planted else None)
+            planted = PlantedBugs(harmless, options.further) if options.planted else None
+            measure_precision(checker, f"{name}.tsv", rows, planted)
         else:
             measure_recall(checker, f"{name}.tsv", rows)
     print_table("Left out", ["Repository", "Commit", "Why"], dict.fromkeys(checker.left_out))

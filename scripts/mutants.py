@@ -20,6 +20,7 @@ class Mutant:
     node: ast.stmt | ast.expr
     text: str  # that takes the node's place
     imports: str = ""
+    dropped: ast.stmt | None = None  # a later statement, which the text has moved
 
 
 class Program:
@@ -156,13 +157,18 @@ OPERATORS: list[Callable[[Program], Iterator[Mutant]]] = [
 ]
 
 
+def replace(lines: list[bytes], node: ast.stmt | ast.expr, text: str) -> None:
+    assert node.end_lineno is not None
+    before, after = lines[node.lineno - 1][: node.col_offset], lines[node.end_lineno - 1][node.end_col_offset :]
+    lines[node.lineno - 1 : node.end_lineno] = [before + text.encode() + after]
+
+
 def planted(text: str, mutant: Mutant) -> str:
     """The program with the bug in it."""
     lines = [line.encode() for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
-    node = mutant.node
-    assert node.end_lineno is not None
-    before, after = lines[node.lineno - 1][: node.col_offset], lines[node.end_lineno - 1][node.end_col_offset :]
-    lines[node.lineno - 1 : node.end_lineno] = [before + mutant.text.encode() + after]
+    if mutant.dropped:
+        replace(lines, mutant.dropped, "pass")
+    replace(lines, mutant.node, mutant.text)
     if mutant.imports:
         body = ast.parse(text).body
         first = next(

@@ -16,9 +16,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import further_mutants
 from mutants import OPERATORS, WRAPS, Mutant, Program, planted
 
 TESTS = re.compile(r"(^|/)(tests?|test_utils|benchmarks?|docs?)/|(^|/)test_[^/]*$|_test\.py$")
+SIGNS = re.compile(r"backward|dist\b|pmean|hvd|average_loss|set_epoch|\.eval\(")
+FURTHER_SIGNS = re.compile(r"DistributedSampler|load_state_dict|torch\.save|random\.split")
 
 
 def sources(tree: Path) -> dict[str, str]:
@@ -31,18 +34,18 @@ def sources(tree: Path) -> dict[str, str]:
     return texts
 
 
-def chosen_mutants(texts: dict[str, str], most: int) -> Iterator[tuple[str, Mutant]]:
+def chosen_mutants(texts: dict[str, str], most: int, further: bool = False) -> Iterator[tuple[str, Mutant]]:
     """A seeded sample of each kind, so that no repository outweighs the rest."""
     wraps = any(WRAPS.search(text) for text in texts.values())
     by_kind = defaultdict(list)
     for path, text in texts.items():
-        if TESTS.search(path) or not re.search(r"backward|dist\b|pmean|hvd|average_loss|set_epoch|\.eval\(", text):
+        if TESTS.search(path) or not (SIGNS.search(text) or (further and FURTHER_SIGNS.search(text))):
             continue
         try:
             program = Program(text, wraps)
         except (SyntaxError, ValueError):
             continue
-        for operator in OPERATORS:
+        for operator in further_mutants.OPERATORS if further else OPERATORS:
             for mutant in operator(program):
                 by_kind[mutant.kind].append((path, mutant))
     for mutants in by_kind.values():
@@ -65,7 +68,7 @@ def copy_settings(tree: Path, scratch: Path) -> None:
             shutil.copyfile(path, copy)
 
 
-def outcomes(ranklint: Path, tree: Path, most: int) -> Iterator[tuple[str, str, bool]]:
+def outcomes(ranklint: Path, tree: Path, most: int, further: bool) -> Iterator[tuple[str, str, bool]]:
     texts = sources(tree)
     scratch = Path(tempfile.mkdtemp())
     try:
@@ -74,7 +77,7 @@ def outcomes(ranklint: Path, tree: Path, most: int) -> Iterator[tuple[str, str, 
             (scratch / path).write_text(text, encoding="utf-8")
         copy_settings(tree, scratch)
         before = serious_findings(ranklint, scratch)
-        for path, mutant in chosen_mutants(texts, most):
+        for path, mutant in chosen_mutants(texts, most, further):
             (scratch / path).write_text(planted(texts[path], mutant), encoding="utf-8")
             added = serious_findings(ranklint, scratch) - before
             is_caught = any(rule in mutant.rules.split("|") for rule, _ in added)
@@ -96,6 +99,7 @@ def main() -> None:
     parser.add_argument("trees", nargs="+", metavar="[NAME=]FOLDER")
     parser.add_argument("--ranklint", type=Path, default=Path("build/ranklint"))
     parser.add_argument("--most", type=int, default=4, help="mutants of each kind in each repository")
+    parser.add_argument("--further", action="store_true", help="plant the further kinds in place of the basic ones")
     parser.add_argument("--harmless", type=Path, help="a table of mutants to leave out: repo, place, kind")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -106,7 +110,7 @@ def main() -> None:
         name, _, folder = tree.rpartition("=")
         if not Path(folder).is_dir():
             parser.error(f"{folder}: no such folder")
-        for place, kind, is_caught in outcomes(options.ranklint.resolve(), Path(folder), options.most):
+        for place, kind, is_caught in outcomes(options.ranklint.resolve(), Path(folder), options.most, options.further):
             is_left_out = (name or folder, place, kind) in harmless
             print(
                 name or folder,

@@ -33,6 +33,75 @@ def test_each_planted_bug_is_counted_and_the_project_is_untouched(project):
     assert (project / "train.py").read_text() == CORRECT
 
 
+WHOLE_TRAINER = """\
+import os
+
+import torch
+import torch.distributed as dist
+from torch.nn.parallel import DistributedDataParallel
+from torch.utils.data import DataLoader, DistributedSampler, TensorDataset
+
+from options import options
+
+dist.init_process_group("nccl")
+data = TensorDataset(torch.randn(64, 8), torch.randn(64, 1))
+sampler = DistributedSampler(data)
+loader = DataLoader(data, 8, sampler=sampler)
+model = DistributedDataParallel(torch.nn.Linear(8, 1))
+optimizer = torch.optim.AdamW(model.parameters())
+scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.epochs)
+scaler = torch.amp.GradScaler()
+first = 0
+if os.path.exists("last.pt"):
+    stored = torch.load("last.pt")
+    model.load_state_dict(stored["model"])
+    optimizer.load_state_dict(stored["optimizer"])
+    scheduler.load_state_dict(stored["scheduler"])
+    first = stored["epoch"]
+for epoch in range(first, options.epochs):
+    sampler.set_epoch(epoch)
+    for i, (x, y) in enumerate(loader):
+        loss = torch.nn.functional.mse_loss(model(x), y)
+        loss = loss / options.accumulation
+        scaler.scale(loss).backward()
+        if (i + 1) % options.accumulation == 0:
+            scaler.unscale_(optimizer)
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            scaler.step(optimizer)
+            scaler.update()
+            optimizer.zero_grad()
+    scheduler.step()
+    shown = loss.detach().clone()
+    dist.all_reduce(shown, op=dist.ReduceOp.AVG)
+    print(shown.item())
+    if dist.get_rank() == 0:
+        parts = {"model": model, "optimizer": optimizer, "scheduler": scheduler}
+        torch.save({"epoch": epoch + 1, **{name: part.state_dict() for name, part in parts.items()}}, "last.pt")
+"""
+
+
+def test_each_further_kind_is_planted_and_found(project):
+    (project / "train.py").write_text(WHOLE_TRAINER)
+    rows = [line.split("\t") for line in mutate("--further", project).stdout.splitlines() if "\t" in line]
+    assert {kind: outcome for _, _, kind, outcome in rows} == dict.fromkeys(
+        [
+            "drop the division by A",
+            "skip on a rank's own loss",
+            "clip before backward",
+            "drop the scaler's update",
+            "drop the schedule's step",
+            "drop the sampler",
+            "shard by the local rank",
+            "shuffle by the rank",
+            "save on every rank",
+            "resume without the optimizer",
+            "resume without the schedule",
+            "reduce without a wait",
+        ],
+        "caught",
+    )
+
+
 def test_a_silent_analyzer_scores_nothing(project, tmp_path):
     silent = tmp_path / "silent"
     silent.write_text("#!/bin/sh\necho '{\"findings\": []}'\n")
