@@ -76,6 +76,8 @@ typedef unsigned __int128 Conventions;
 #define NAMES_EPOCHS ((Conventions)1 << 65)
 #define NAMES_TRIAL ((Conventions)1 << 66)
 #define NAMES_RECOMPUTATION ((Conventions)1 << 67)
+#define NAMES_CRITERION ((Conventions)1 << 68)
+#define NAMES_REDUCTION ((Conventions)1 << 69)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);

@@ -30,6 +30,8 @@ static Guard new_atom(Machine *m, const Value *value, unsigned depends, bool dif
   Role role = value->thing.role;
   depends = (depends | value->thing.depends) & ~(unsigned)DEPENDS_DIVERGES;
   if (differs && (role == ROLE_RANK || role == ROLE_RANK_TEST || value->is_verdict)) depends |= DEPENDS_DIVERGES;
+  // A loss holds the rank through a seed or a device, which does not make a test of it one of the rank.
+  if (value->is_verdict && depends & DEPENDS_SHARD) depends &= ~(unsigned)DEPENDS_RANK;
   Conventions named = conventions_of(value->thing.label);
   if (named & NAMES_SWITCH) depends |= DEPENDS_SWITCH;
   if (named & NAMES_BACK_END) depends |= DEPENDS_BACK_END;

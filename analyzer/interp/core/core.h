@@ -93,6 +93,7 @@ struct Machine {
   unsigned forward_depth, construction_depth, definition_depth, nesting, run, things, milestones, counted_work;
   unsigned progress_event; // the index of the last event that was no escape
   bool runs_eagerly, result_dropped;
+  bool has_own_samples;  // the forward pass that is running is a replica's
   Name unseen_callee;    // its own name, whatever it was imported as
   bool is_watched;       // the unseen code that is being called is a bystander
   Value *unseen_owner;   // the object or the library that it belongs to; may be NULL

@@ -172,7 +172,7 @@ struct Value {
   const Ledger *ledger;              // NULL until it is first scaled or reduced
   const struct Unwritten *unwritten; // of a copy of the gradients: what has been done to it alone
   Origin *origins;
-  Value *base;          // of a detached tensor: the one whose memory it shares
+  Value *base;          // of a detached tensor or an item: the one whose memory it shares
   Value *previous_item; // of the same unknown collection, which it does not equal
   const Pass *pass;     // in which a list, a generator or an event's result was made
   // Of a dict: what makes the entries that it lacks; of a property: its setter; of a command: what starts it.

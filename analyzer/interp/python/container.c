@@ -236,6 +236,7 @@ static Value *opaque_item_at(Machine *m, Value *container, Value *index) {
     if (is_new)
       item->thing.preset =
           datum_member(container->thing.preset, name_of(arena_format(m->arena, "%g", index->thing.constant)));
+    if (container->launched) item->base = container;
     return item;
   }
   Inputs by = {0};

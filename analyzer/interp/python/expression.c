@@ -52,6 +52,7 @@ static bool may_be_tensor(const Value *value) {
 }
 
 static Value *evaluate_comparison(Machine *m, Operator op, Value *left, Value *right) {
+  if (op <= OP_GREATER_EQUAL) record_use(m, left), record_use(m, right);
   bool elementwise = op <= OP_GREATER_EQUAL && (may_be_tensor(left) || may_be_tensor(right)) &&
                      left->kind != VALUE_STRING && right->kind != VALUE_STRING;
   if (!elementwise) return value_bool(m, compare(m, op, left, right));

@@ -1,5 +1,6 @@
 // Forward passes.
 #include "interp/training/training.h"
+#include "trace/query.h"
 
 // A network's insides matter only where they compute the loss, which is near the top.
 enum { DEEPEST_FORWARD = 3, STEPS_FOR_A_FORWARD = 5000, STEPS_FOR_A_PART = 400 };
@@ -92,12 +93,33 @@ static void state_rows(Machine *m, Value *model, const Arguments *arguments) {
   split_end(&inputs);
 }
 
+// A wrapper averages gradients because each rank has other samples, wherever those come from.
+static bool trains_on_own_samples(Machine *m, const Value *model, Inputs inputs) {
+  Events reduces = m->trace->of_kind[EVENT_REDUCE];
+  bool is_announced = false;
+  for (unsigned i = reduces.count; i-- && !is_announced;) {
+    const Event *reduce = reduces.items[i];
+    if (reduce->pass != m->pass || !place_same(reduce->place, m->place)) break;
+    is_announced = (reduce->how == HOW_WRAPPER || reduce->how == HOW_SKIPPED) && reduce->subject &&
+                   thing_related(reduce->subject, &model->thing);
+  }
+  if (!is_announced || trace_has_peers(m->trace)) return false;
+  Events draws = trace_origins(m->trace, inputs.origins, EVENT_DRAW, false);
+  EACH_EVENT(sweep, m->trace, EVENT_SWEEP) {
+    for (unsigned i = 0; i < draws.count; i++)
+      if (draws.items[i]->subject == sweep->subject && machine_must(m, sweep->guard)) return false;
+  }
+  return true;
+}
+
 Value *record_forward(Machine *m, Value *model, Value *function, const Arguments *arguments, How how) {
   Inputs inputs = inputs_of(m, arguments);
   if (arguments->positional.count) arguments->positional.items[0]->is_input = true;
   state_rows(m, model, arguments);
   const Event *outer = m->forward;
   Origin *outer_origins = m->forward_origins;
+  bool had_own_samples = m->has_own_samples;
+  if (!m->forward_depth) m->has_own_samples = trains_on_own_samples(m, model, inputs);
   if (!m->forward_depth || model->thing.tracked) {
     Event *event = record(
         m, (Event){.kind = EVENT_FORWARD,
@@ -123,6 +145,7 @@ Value *record_forward(Machine *m, Value *model, Value *function, const Arguments
     result = tensor_output(m, inputs, FORM_OPAQUE);
     result->shape = shape;
   }
+  m->has_own_samples = had_own_samples;
   m->forward = outer;
   m->forward_origins = outer_origins;
   return result;

@@ -52,6 +52,12 @@ static Value *runner_among(Machine *m, const Arguments *arguments) {
   return NULL;
 }
 
+// What is on its way to the backward pass is rarely reduced, and then the function's name says so.
+static bool may_reduce_over_ranks(Machine *m, const Arguments *arguments) {
+  Conventions named = conventions_of_callee(m->node);
+  return named & NAMES_REDUCTION || !(named & NAMES_CRITERION || inputs_of(m, arguments).depends & DEPENDS_OUTPUT);
+}
+
 static Value *opaque_forward(Machine *m, Value *model, const Arguments *arguments, How how) {
   Value *output = record_forward(m, model, NULL, arguments, how);
   // A function that is named for evaluating runs the model in a mode of its own choice, and trains nothing.
@@ -59,9 +65,8 @@ static Value *opaque_forward(Machine *m, Value *model, const Arguments *argument
   bool evaluates = named & (NAMES_VALIDATION | NAMES_INFERENCE) && !(named & NAMES_TRAINING);
   Value *runner = m->forward_depth || evaluates ? NULL : runner_among(m, arguments);
   output->thing.depends |= DEPENDS_UNSEEN;
-  // Anything but a known model may be a reduction over ranks.
   if (!model->thing.tracked) {
-    output->thing.depends &= ~(unsigned)DEPENDS_SHARD;
+    if (may_reduce_over_ranks(m, arguments)) output->thing.depends &= ~(unsigned)DEPENDS_SHARD;
     record_unseen_call(m);
   }
   if (runner && machine_can(m, m->recording)) {

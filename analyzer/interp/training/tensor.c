@@ -158,6 +158,8 @@ Value *tensor_detach(Machine *m, Value *tensor) {
 Value *tensor_output(Machine *m, Inputs inputs, Form form) {
   inputs.depends =
       (inputs.depends & ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) | DEPENDS_DATA | DEPENDS_OUTPUT;
+  // What has been gathered holds W.
+  if (m->has_own_samples && !(inputs.depends & DEPENDS_WORLD)) inputs.depends |= DEPENDS_SHARD;
   Value *output = value_derive(m, inputs);
   output->form = form;
   return output;

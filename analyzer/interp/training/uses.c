@@ -21,6 +21,7 @@ static void record_shown_within(Machine *m, Value *value, unsigned depth) {
 void record_shown(Machine *m, Value *value) { record_shown_within(m, value, 0); }
 
 void record_use(Machine *m, const Value *value) {
+  if (!value->launched && value->base) value = value->base;
   if (value->launched) record(m, (Event){.kind = EVENT_USE, .subject = &value->thing});
 }
 
