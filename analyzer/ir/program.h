@@ -15,6 +15,7 @@ typedef enum {
   QUERY_SUBCLASS,  // the classes with `name` among their bases
   QUERY_KEYWORD,   // the names that are passed as the argument `name`
   QUERY_METHOD,    // the classes that define the method `name`
+  QUERY_CLASS,     // the classes that are called `name`
   QUERY_KINDS,
 } QueryKind;
 

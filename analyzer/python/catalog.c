@@ -103,6 +103,7 @@ static void scan_source(Arena *arena, Shelf *shelf, File file, const Source *sou
     if (!is_class && !starts_with(line, "def ")) continue;
     const char *name = strchr(line, ' ') + 1, *after = name + lexical_word_end(name, 0);
     class_ = is_class ? word_at(name) : NULL;
+    if (is_class) add(&scan, QUERY_CLASS, class_, class_);
     if (is_class) add_words(&scan, QUERY_SUBCLASS, after, ":", word_at(name));
     for (; decorators && decorators < line; decorators = strchr(decorators, '\n') + 1)
       if (*decorators == '@') add_words(&scan, QUERY_DECORATED, decorators, "(\n", word_at(name));

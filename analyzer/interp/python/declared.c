@@ -271,6 +271,11 @@ static Leads search_from_script(Machine *m, Query query) {
   return leads;
 }
 
+Value *class_named(Machine *m, Name name) {
+  Leads leads = search_from_script(m, (Query){QUERY_CLASS, name, .most = 1});
+  return leads.count ? user_class(follow_lead(m, leads.items[0])) : NULL;
+}
+
 // A setting picks one of the classes that fill in the base's hooks.
 static void add_class_or_subclasses(Machine *m, GuardedValues *classes, Value *class_) {
   unsigned count = classes->count;

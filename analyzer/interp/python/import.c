@@ -91,7 +91,10 @@ Value *import_by_name(Machine *m, Name dotted) {
 }
 
 FOR_EACH_ALTERNATIVE(imported) {
-  return preset_text(first) ? import_by_name(m, preset_text(first)) : value_opaque(m, DEPENDS_UNSEEN);
+  if (preset_text(first)) return import_by_name(m, preset_text(first));
+  Value *module = value_opaque(m, DEPENDS_UNSEEN);
+  module->is_some_module = true;
+  return module;
 }
 
 const Native import_natives[] = {{"imported", imported, 0}, {NULL, NULL, 0}};

@@ -79,6 +79,9 @@ NATIVE(has_attribute) {
 }
 
 static Value *attribute_by_name(Machine *m, Value *object, Value *name, Value *fallback) {
+  // A search of a package's modules for a class.
+  Value *found = object->is_some_module && preset_text(name) ? class_named(m, preset_text(name)) : NULL;
+  if (found) return found;
   if (name->kind != VALUE_STRING) {
     Value *guess = object->kind == VALUE_MODULE ? module_guess(m, object) : NULL;
     if (guess) return guess;
