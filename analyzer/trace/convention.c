@@ -22,7 +22,7 @@ static const char *const HEADINGS[] = {
     "schedule",    "token-mask",    "files",           "converter",       "settings",   "saving",
     "network",     "gradient",      "clears-nothing",  "restoring",       "servers",    "low-rank",
     "adjusts",     "loss-share",    "resets",          "noise",           "steps",      "epochs",
-    "trial",       "recomputation", "criterion",       "reduction"};
+    "trial",       "recomputation", "criterion",       "reduction",       "counter",    "bound"};
 _Static_assert(COUNT_OF(HEADINGS) <= 8 * sizeof(Conventions), "each heading needs a bit");
 
 enum { SLOTS = 2048, LONGEST_NAME = 96, SHORTEST_HALF = 2 };

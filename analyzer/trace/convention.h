@@ -78,6 +78,8 @@ typedef unsigned __int128 Conventions;
 #define NAMES_RECOMPUTATION ((Conventions)1 << 67)
 #define NAMES_CRITERION ((Conventions)1 << 68)
 #define NAMES_REDUCTION ((Conventions)1 << 69)
+#define NAMES_COUNTER ((Conventions)1 << 70)
+#define NAMES_BOUND ((Conventions)1 << 71)
 
 // The one with this heading in the table; or none.
 Conventions convention_named(const char *heading);
@@ -86,6 +88,10 @@ Conventions conventions_of(const char *name);
 // A name such as `train_and_evaluate` does not.
 static inline bool means_validation(Conventions named) {
   return (named & (NAMES_VALIDATION | NAMES_TRAINING)) == NAMES_VALIDATION;
+}
+// `now_iters` does, and `max_iters` does not.
+static inline bool means_progress(Conventions named) {
+  return named & NAMES_PROGRESS || (named & (NAMES_COUNTER | NAMES_BOUND)) == NAMES_COUNTER;
 }
 // Those that the names in an expression follow, or the names in the header of a loop. `node` may be NULL.
 Conventions conventions_in(const struct Node *node);

@@ -125,13 +125,24 @@ void record_overwrite(Machine *m, const Value *old, Value *written) {
   written->origins = origin_of_event(m, (Event *)buffer, written->origins);
 }
 
+// Whether the load is made on the side of an `if` that the current statement lies on, at whatever depth in it.
+static bool shares_a_branch(const Machine *m, const Event *load) {
+  if (load->guard == m->path && load->guard != GUARD_ALWAYS && load->calls == m->frame->calls) return true;
+  for (const Statement *own = m->statement; own && own->outer; own = own->outer)
+    for (const Statement *other = load->statement; other && other->outer; other = other->outer)
+      if (other->outer == own->outer)
+        return own->outer->kind == STATEMENT_COMPOUND && own->path != own->outer->path && other->path == own->path &&
+               own->scope == m->frame->scope && own->scope == own->outer->scope;
+  return false;
+}
+
 Value *resumed_progress(Machine *m, Name name, Value *value) {
   Events loads = m->trace->of_kind[EVENT_LOAD];
   if (!loads.count || m->pass || value->kind != VALUE_OPAQUE || value->thing.depends & DEPENDS_RESUMED) return value;
   const Event *load = loads.items[loads.count - 1];
-  bool is_beside_load = load->guard == m->path && load->guard != GUARD_ALWAYS && load->calls == m->frame->calls;
-  if (!is_beside_load || !(load->depends & DEPENDS_STORED) ||
-      !(conventions_of(name) & NAMES_PROGRESS || thing_named(&value->thing, NAMES_PROGRESS)))
+  if (!(load->depends & DEPENDS_STORED) || value_is_tensor(value) ||
+      !(means_progress(conventions_of(name)) || thing_named(&value->thing, NAMES_PROGRESS)) ||
+      !shares_a_branch(m, load))
     return value;
   Value *progress = value_opaque(m, value->thing.depends | DEPENDS_RESUMED);
   record(m, (Event){.kind = EVENT_RESUME, .subject = &progress->thing, .word = name});

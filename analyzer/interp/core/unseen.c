@@ -36,7 +36,7 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
     member->thing.label = name;
   if (name) value_label(m, member, name);
   if (name && object->thing.depends & DEPENDS_STORED && !value_is_tensor(object) &&
-      conventions_of(name) & NAMES_PROGRESS) {
+      means_progress(conventions_of(name))) {
     member->thing.depends |= DEPENDS_RESUMED;
     record(m, (Event){.kind = EVENT_RESUME, .subject = &member->thing, .word = name});
   }

@@ -284,6 +284,7 @@ static void note_new_part(Machine *m, Value *network, const Value *part) {
 }
 
 void attribute_write(Machine *m, Value *object, Name name, Value *value) {
+  if (!machine_in_model(m)) value = resumed_progress(m, name, value);
   Split split = split_begin(m, object);
   while (split_next(&split)) {
     if (split.value->kind == VALUE_INSTANCE && write_through_class(m, split.value, name, value)) continue;

@@ -9,6 +9,14 @@ enum {
       DEPENDS_CONFIG | DEPENDS_UNSEEN | DEPENDS_RANK | DEPENDS_LOOP | DEPENDS_ENTROPY | DEPENDS_CLOCK | DEPENDS_SHARD
 };
 
+// A step or an epoch is the same on all ranks, wherever it was read from.
+static bool is_a_count(const Value *piece) {
+  for (unsigned i = 0; piece->kind == VALUE_CHOICE && i < piece->items.count; i++)
+    if (is_a_count(piece->items.items[i].value)) return true;
+  const Thing *count = piece->thing.arithmetic == '+' ? piece->thing.operands[0] : &piece->thing;
+  return piece->kind == VALUE_OPAQUE && !value_is_tensor(piece) && means_progress(conventions_of(count->label));
+}
+
 static unsigned depends_of_piece(Machine *m, Value *piece) {
   Inputs inputs = {0};
   inputs_add(m, &inputs, piece);
@@ -16,7 +24,7 @@ static unsigned depends_of_piece(Machine *m, Value *piece) {
     inputs.depends |= guard_depends(m->guards, piece->items.items[i].guard) & DEPENDS_RANK;
   // The name of an item that only this rank has is its own.
   if (inputs.depends & DEPENDS_RANK_SLICE) inputs.depends |= DEPENDS_RANK;
-  return inputs.depends & TEXT_DEPENDS;
+  return inputs.depends & TEXT_DEPENDS & ~(unsigned)(is_a_count(piece) ? DEPENDS_UNSEEN : 0);
 }
 
 static const char *constant_part(const Value *value) {
