@@ -10,6 +10,12 @@ static bool belongs_to_model(const Value *object) {
   return object->harmless || object->kind == VALUE_NATIVE || value_is_constant(object);
 }
 
+// Stored settings have counts too, such as a solver's steps.
+static bool holds_progress(const Value *stored, Name name) {
+  Conventions named = conventions_of(name);
+  return thing_named(&stored->thing, NAMES_SETTINGS) ? (named & NAMES_PROGRESS) != 0 : means_progress(named);
+}
+
 Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   // These keep something else in their fields.
   if (object->kind == VALUE_DICT || object->kind == VALUE_LIST) return value_derive_from(m, object, NULL);
@@ -35,8 +41,7 @@ Value *opaque_member(Machine *m, Value *object, const void *key, Name name) {
   if (name && conventions_of(name) & NAMES_RANK && thing_named(&object->thing, NAMES_LOW_RANK))
     member->thing.label = name;
   if (name) value_label(m, member, name);
-  if (name && object->thing.depends & DEPENDS_STORED && !value_is_tensor(object) &&
-      means_progress(conventions_of(name))) {
+  if (name && object->thing.depends & DEPENDS_STORED && !value_is_tensor(object) && holds_progress(object, name)) {
     member->thing.depends |= DEPENDS_RESUMED;
     record(m, (Event){.kind = EVENT_RESUME, .subject = &member->thing, .word = name});
   }
