@@ -27,6 +27,7 @@ static SpecialNames special_names(void) {
       .star = name_of("*"),
       .step = name_of("step"),
       .rate = name_of("lr"),
+      .device = name_of("device"),
       .intrinsics = name_of("rl"),
       .mode_word = name_of("_mode_word"),
       .around_call = name_of("_around_call"),

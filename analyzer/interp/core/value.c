@@ -168,7 +168,7 @@ static void add_within(Machine *m, Inputs *inputs, Value *value, unsigned depth)
                                                       : NULL;
   for (unsigned i = 0; slots && i < slots->entries.count; i++) {
     const Slot *slot = slots->entries.items[i].value;
-    if (slot->value) add_within(m, inputs, slot->value, depth + 1);
+    if (slot->value && slots->entries.items[i].key != m->names.device) add_within(m, inputs, slot->value, depth + 1);
     m->steps++;
   }
 }
@@ -180,7 +180,10 @@ void inputs_add(Machine *m, Inputs *inputs, Value *value) {
 Inputs inputs_of(Machine *m, const Arguments *arguments) {
   Inputs inputs = {0};
   for (unsigned i = 0; i < arguments->positional.count; i++) inputs_add(m, &inputs, arguments->positional.items[i]);
-  for (unsigned i = 0; i < arguments->keywords.count; i++) inputs_add(m, &inputs, arguments->keywords.items[i].value);
+  // A device says where a result lies, and has no part in its numbers.
+  for (unsigned i = 0; i < arguments->keywords.count; i++)
+    if (arguments->keywords.items[i].name != m->names.device)
+      inputs_add(m, &inputs, arguments->keywords.items[i].value);
   inputs_add(m, &inputs, arguments->spread);
   return inputs;
 }
