@@ -132,7 +132,13 @@ class Opaque:
         return Module.bfloat16(self) if rl.may_be_model(self) else self
 
     to_empty = Module.to_empty
-    clamp = clamp_min = clip = neg = _same
+    clamp = clamp_min = clamp_max = clip = neg = nan_to_num = _same
+
+    def clamp_(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.has_gradients(self) and rl.is_held_gradient(self):
+            limit = args[-1] if args else kwargs.get("max")
+            rl.clip(None, (self, limit), amount=limit, how="by value")
+        return self if rl.is_tensor(self) else rl.derive(self, args, kwargs)
 
     def maximum(self: rl.Value, other: rl.Value) -> rl.Value:
         # A bound on a count only guards against 0.
@@ -157,7 +163,9 @@ class Opaque:
         return rl.squeezed(self)
 
     def unsqueeze(self: rl.Value, dim: rl.Value = None) -> rl.Value:
-        return rl.raised_from(rl.derive(self), self, dim)
+        # A loss keeps its scale.
+        is_loss = rl.is_live(self) and not rl.is_per_sample(self)
+        return rl.raised_from(rl.own_copy(self) if is_loss else rl.derive(self), self, dim)
 
     def gather(
         self: rl.Value, dim: rl.Value = None, index: rl.Value = None, *args: rl.Value, **kwargs: rl.Value
@@ -188,7 +196,7 @@ class Opaque:
             return self
         return torch.randn_like(self, **kwargs)
 
-    uniform_ = bernoulli_ = normal_
+    uniform_ = bernoulli_ = exponential_ = normal_
 
     def fill_(self: rl.Value, value: rl.Value) -> rl.Value:
         return Opaque.zero_(self)
@@ -455,7 +463,7 @@ class Opaque:
         return rl.mark(rl.parameters(self) if rl.is_tracked(self) else rl.derive(), rl.store(self))
 
     def load_state_dict(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-        rl.load(self, args)
+        rl.load(self, args or kwargs.get("state_dict"))
 
     def requires_grad_(self: rl.Value, requires_grad: rl.Value = True) -> rl.Value:
         if rl.has_parameters(self):

@@ -4,7 +4,8 @@ import _warmup
 import ranklint as rl
 import torch
 from _seeds import seed_everything
-from transformers import _LibraryModel
+from torch.nn import Module
+from transformers import PreTrainedModel, _LibraryModel
 
 
 class optimization:
@@ -12,6 +13,8 @@ class optimization:
     get_cosine_schedule_with_warmup = staticmethod(_warmup.named("cosine"))
     get_linear_schedule_with_warmup = staticmethod(_warmup.named("linear"))
     get_constant_schedule_with_warmup = staticmethod(_warmup.named("constant"))
+    get_polynomial_decay_schedule_with_warmup = staticmethod(_warmup.named("polynomial"))
+    get_cosine_with_hard_restarts_schedule_with_warmup = get_cosine_schedule_with_warmup
 
 
 get_scheduler = _warmup.get_scheduler
@@ -21,6 +24,10 @@ class _Utilities:
     @staticmethod
     def randn_tensor(shape: rl.Value, generator: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return torch.randn(shape, generator=generator)
+
+    @staticmethod
+    def is_compiled_module(module: rl.Value) -> rl.Value:
+        return rl.derive()
 
     def __getattr__(self, name: str) -> rl.Value:
         return self if name == "torch_utils" else rl.unseen()
@@ -32,11 +39,53 @@ utils = _Utilities()
 class _TrainingUtilities:
     set_seed = staticmethod(seed_everything)
 
+    @staticmethod
+    def compute_density_for_timestep_sampling(
+        weighting_scheme: rl.Value, batch_size: rl.Value, *args: rl.Value, **kwargs: rl.Value
+    ) -> rl.Value:
+        return torch.rand(batch_size, generator=kwargs.get("generator"))
+
     def __getattr__(self, name: str) -> rl.Value:
         return rl.unseen()
 
 
 training_utils = _TrainingUtilities()
+
+
+_CONFIGS = rl.setting()
+register_to_config = rl.first
+
+
+def _from_config(kind: rl.Value, options: rl.Value) -> rl.Value:
+    made = kind(**rl.setting())
+    return (made, rl.setting()) if options.get("return_unused_kwargs") else made
+
+
+class ConfigMixin:
+    @property
+    def config(self) -> rl.Value:
+        return rl.member(_CONFIGS, self)
+
+    @classmethod
+    def from_config(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return _from_config(cls, kwargs)
+
+    load_config = staticmethod(rl.setting)
+    register_to_config = save_config = staticmethod(rl.derive)
+
+
+class ModelMixin(PreTrainedModel):
+    def __init__(self) -> None:
+        Module.__init__(self)
+
+    @classmethod
+    def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        model = cls._as_loaded(cls(**rl.setting()), kwargs)
+        return (model, rl.derive()) if kwargs.get("output_loading_info") else model
+
+    @classmethod
+    def from_config(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return _from_config(cls, kwargs)
 
 
 class AutoencoderKL(_LibraryModel):

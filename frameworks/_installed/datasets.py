@@ -81,5 +81,12 @@ def load_dataset(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
 load_from_disk = load_dataset
 
 
+def concatenate_datasets(dsets: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    is_listed = rl.is_seen(dsets) and isinstance(dsets, list) and rl.known(len(dsets))
+    if is_listed and all(rl.is_closed(part) and type(part) is _Whole and part._is_whole() for part in dsets):
+        return _Whole()
+    return rl.unseen(dsets, args, kwargs)
+
+
 def __getattr__(name: str) -> rl.Value:
     return rl.member(_UNSEEN, name)

@@ -2,21 +2,47 @@
 
 import _ranks
 import ranklint as rl
+from _seeds import seed_everything
 from torch import no_grad
 from torch.nn import Module
+from torch.nn.parallel import DistributedDataParallel
 from torch.optim import Optimizer
-from torch.utils.data import DataLoader, _shard_for_engine
+from torch.utils.data import DataLoader, DistributedSampler, _shard_for_engine
 
 from . import mmengine as _self
 
-runner = model = hooks = optim = dist = _self
+runner = model = hooks = optim = dist = dataset = utils = _self
 _UNSEEN = rl.unseen()
 
 master_only = _ranks.on_first_rank
 
 
+def init_dist(launcher: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    rl.world(None, how="group")
+
+
+def get_dist_info(group: rl.Value = None) -> rl.Value:
+    return get_rank(group), get_world_size(group)
+
+
+def sync_random_seed(group: rl.Value = None) -> rl.Value:
+    rl.collective(group, how="broadcast")
+    return rl.setting()
+
+
+def set_random_seed(
+    seed: rl.Value = None, deterministic: rl.Value = False, diff_rank_seed: rl.Value = False
+) -> rl.Value:
+    seed = rl.setting() if seed is None else seed
+    return seed_everything(seed + _ranks.GLOBAL if diff_rank_seed else seed)
+
+
 def get_rank(group: rl.Value = None) -> rl.Value:
     return _ranks.GLOBAL if group is None else rl.unseen()
+
+
+def get_local_rank() -> rl.Value:
+    return _ranks.LOCAL
 
 
 def get_world_size(group: rl.Value = None) -> rl.Value:
@@ -39,6 +65,29 @@ collect_results = _ranks.exchange("gather")
 
 def _is_dict(value: rl.Value) -> rl.Value:
     return rl.is_seen(value) and isinstance(value, dict)
+
+
+class DefaultSampler(DistributedSampler):
+    def __init__(
+        self, dataset: rl.Value, shuffle: rl.Value = True, seed: rl.Value = None, round_up: rl.Value = True
+    ) -> None:
+        super().__init__(dataset, shuffle=shuffle, seed=rl.setting() if seed is None else seed)
+
+
+class MMDistributedDataParallel(DistributedDataParallel):
+    def __init__(self, module: rl.Value, detect_anomalous_params: rl.Value = False, **kwargs: rl.Value) -> None:
+        super().__init__(module, **kwargs)
+
+    def train_step(self, data: rl.Value, optim_wrapper: rl.Value) -> rl.Value:
+        loss, logged = self.module.parse_losses(self(**data, mode="loss"))
+        optim_wrapper.update_params(loss)
+        return logged
+
+    def val_step(self, data: rl.Value) -> rl.Value:
+        return self.module.val_step(data)
+
+    def test_step(self, data: rl.Value) -> rl.Value:
+        return self.module.test_step(data)
 
 
 class Hook:

@@ -1,5 +1,6 @@
 """Orbax. Every process must take part in a save, which holds barriers; all else counts as unseen."""
 
+import jax
 import ranklint as rl
 
 from . import orbax as _self
@@ -28,13 +29,27 @@ class Checkpointer:
     def save(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         if self._is_for_all:
             rl.collective(None, how="save of Orbax, which holds a barrier")
+        if self._is_for_all and jax._Program.has_hosts:
+            rl.save(None, amount=self._folder(args, kwargs), how="sharded")
         return rl.derive()
+
+    def _folder(self, args: rl.Value, kwargs: rl.Value) -> rl.Value:
+        return args[0] if args else kwargs.get("directory")
 
     def __getattr__(self, name: str) -> rl.Value:
         return rl.member(_UNSEEN, name)
 
 
-CheckpointManager = AsyncCheckpointer = PyTreeCheckpointer = StandardCheckpointer = Checkpointer
+class CheckpointManager(Checkpointer):
+    def __init__(self, directory: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__(directory, *args, **kwargs)
+        self.directory = directory
+
+    def _folder(self, args: rl.Value, kwargs: rl.Value) -> rl.Value:
+        return self.directory
+
+
+AsyncCheckpointer = PyTreeCheckpointer = StandardCheckpointer = Checkpointer
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -7,6 +7,7 @@ from . import trl as _self
 
 trainer = sft_trainer = dpo_trainer = grpo_trainer = _self
 SFTConfig = DPOConfig = GRPOConfig = KTOConfig = RewardConfig = RLOOConfig = transformers.TrainingArguments
+set_seed = transformers.set_seed
 _UNSEEN = rl.unseen()
 
 

@@ -18,7 +18,7 @@ import accelerate as _self
 from . import utils
 from .utils import DataLoaderConfiguration, DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin
 
-accelerator = launchers = state = _self
+accelerator = data_loader = launchers = state = _self
 _HARMLESS = (
     " clear data_parallel_rank data_parallel_shard_rank deepspeed_plugin device distributed_type"
     " end_training even_batches fp8_backend free_memory get_tracker gradient_state init_trackers"
@@ -160,6 +160,13 @@ class PartialState:
         return rl.mark(rl.derive(inputs), rl.shard(None, inputs, how="slice"))
 
     print = staticmethod(rl.show)
+
+
+class AcceleratorState(PartialState):
+    _world = "optional"
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return _unlisted.member(self, name, "")
 
 
 class Accelerator(PartialState):

@@ -76,6 +76,23 @@ def gather(tensor: rl.Value) -> rl.Value:
     return rl.agreed(rl.derive(tensor, rl.world_size()))
 
 
+def pad_across_processes(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    rl.collective(None, how="gather")
+    return rl.derive(tensor)
+
+
+def is_compiled_module(module: rl.Value) -> rl.Value:
+    return rl.derive()
+
+
+def is_peft_model(model: rl.Value) -> rl.Value:
+    return rl.derive()
+
+
+def send_to_device(tensor: rl.Value, device: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return tensor
+
+
 def gather_object(object: rl.Value) -> rl.Value:
     return gather(object)
 

@@ -1,6 +1,6 @@
 """PyTorch. A function that is not named here computes something from its arguments and changes nothing."""
 
-import random
+from random import Random as _Random  # since `torch.random` is a module of its own
 
 import _ranks
 import _types
@@ -127,6 +127,11 @@ def div(input: rl.Value, other: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return input / other
 
 
+def sub(input: rl.Value, other: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return input - other
+
+
+multiply, subtract = mul, sub
 divide = true_divide = div
 
 
@@ -156,7 +161,11 @@ def randn_like(input: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value
     return rl.derive(rl.detach(input), _sample(kwargs))
 
 
-rand_like = bernoulli = randn_like
+rand_like = randint_like = bernoulli = randn_like
+
+
+def normal(mean: rl.Value = 0.0, std: rl.Value = 1.0, size: rl.Value = None, **kwargs: rl.Value) -> rl.Value:
+    return rl.derive(mean, std, randn(size, **kwargs))
 
 
 def load(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -180,7 +189,7 @@ class _utils:
     _flatten_dense_tensors = staticmethod(rl.gather)
 
 
-class Generator(random.Random):
+class Generator(_Random):
     _source: rl.Value
     _seeding: rl.Value = None
 

@@ -19,7 +19,7 @@ class _Catalogue:
         network = _Network()
         if self._has_batch_norm and "norm_layer" not in kwargs:
             rl.normalize(network)
-        if pretrained or weights is not None:
+        if pretrained or weights is not None or (args and args[0] is True):
             rl.load(network)
         return network
 

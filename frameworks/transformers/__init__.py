@@ -13,11 +13,15 @@ import transformers as _self
 from .trainer import Seq2SeqTrainer, Seq2SeqTrainingArguments, Trainer, TrainerCallback, TrainingArguments, unwrap_model
 
 AdamW = optim.AdamW
-set_seed = seed_everything
+set_seed = enable_full_determinism = seed_everything
 optimization = integrations = deepspeed = trainer_callback = modeling_utils = _self
 trainer_seq2seq = trainer_utils = training_args = training_args_seq2seq = _self
 # These compute their rotary frequencies into a buffer that no checkpoint holds.
 _ROTARY = "Llama|Mistral|Mixtral|Qwen2|Qwen3|Gemma|Phi3|Olmo|GPTNeoX"
+
+# The published configurations of these have dropout, by the names of their classes and of their checkpoints.
+_WITH_DROPOUT = "Bert|Roberta|Deberta|Electra|MPNet|T5|Bart|GPT2|Wav2Vec2|Hubert|WavLM"
+_CHECKPOINTS_WITH_DROPOUT = "bert-base|bert-large|roberta-|deberta-|t5-|bart-|gpt2|wav2vec2-|hubert-|wavlm-"
 
 
 def get_scheduler(
@@ -49,7 +53,10 @@ class PreTrainedModel(UnseenNetwork):
 
     @classmethod
     def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        model = cls(rl.setting())
+        return cls._as_loaded(cls(rl.setting()), kwargs)
+
+    @staticmethod
+    def _as_loaded(model: rl.Value, kwargs: rl.Value) -> rl.Value:
         rl.load(model, how="loaded")
         placement = kwargs.get("device_map")
         _ranks.picks_device(placement.get("") if rl.is_seen(placement) and isinstance(placement, dict) else None)
@@ -91,8 +98,24 @@ class PreTrainedModel(UnseenNetwork):
     device = dtype = rl.derive()
 
 
+def _keeps_its_dropout(options: rl.Value) -> rl.Value:
+    return all(rl.known(name) and name != "config" and "drop" not in name for name in options)
+
+
 class _LibraryModel(PreTrainedModel):
     _uses_mode = None
+    _has_dropout = False
+
+    @classmethod
+    def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        model = super().from_pretrained(*args, **kwargs)
+        name = args[0] if args else None
+        has_dropout = cls._has_dropout or (
+            rl.holds_text(name, _CHECKPOINTS_WITH_DROPOUT) and not rl.holds_text(name, "albert")
+        )
+        if has_dropout and _keeps_its_dropout(kwargs):
+            model._uses_mode = True
+        return model
 
 
 class _RotaryModel(_LibraryModel):
@@ -115,6 +138,14 @@ class _RotaryLanguageModel(_RotaryModel, _LanguageModel):
     pass
 
 
+class _DropoutModel(_LibraryModel):
+    _has_dropout = True
+
+
+class _DropoutLanguageModel(_LanguageModel):
+    _has_dropout = True
+
+
 class AutoModel(_LibraryModel):
     @classmethod
     def from_pretrained(cls, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -132,6 +163,9 @@ def __getattr__(name: str) -> rl.Value:
     is_model = name.endswith("Model") or "ModelWith" in name or "For" in name
     if not is_model or name.startswith("TF") or name.startswith("Flax"):
         return rl.unseen()
-    if name.endswith("LM") or name.endswith("LMHeadModel") or name.endswith("ConditionalGeneration"):
+    is_for_language = name.endswith("LM") or name.endswith("LMHeadModel") or name.endswith("ConditionalGeneration")
+    if rl.holds_text(name, _WITH_DROPOUT) and not rl.holds_text(name, "Modern|Gemma|Mobile|Wav2Vec2Bert"):
+        return _DropoutLanguageModel if is_for_language else _DropoutModel
+    if is_for_language:
         return _RotaryLanguageModel if rl.holds_text(name, _ROTARY) else _LanguageModel
     return _RotaryModel if rl.holds_text(name, _ROTARY) else _LibraryModel

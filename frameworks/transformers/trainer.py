@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader, IterableDataset
 
 unwrap_model = extract_model_from_parallel
 _SHARDS_WITH_ACCELERATE_SINCE = 430
+_LEAVES_THE_SAMPLER_SINCE = 431
 _COUNTS_ITEMS_SINCE = 446
 _DIVIDES_WITHOUT_LABELS_SINCE = 453
 _SUMS_THE_COUNT_SINCE = 500
@@ -288,18 +289,22 @@ class Trainer:
             and not _is_switched_off(self.model, "accepts_loss_kwargs")
         )
 
-    def train(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        loader = self.get_train_dataloader()
-        rl.wrap(loader, other=self.accelerator, how="engine")
-        # Whatever it is given here is a model, even one of which nothing else shows that.
-        rl.parameters(self.model)
-        self.model_wrapped = self.accelerator.prepare(self.model)
-        self.create_optimizer()
-        self._describe()
-        if _is_stream(self.train_dataset):
-            # It then asks for `max_steps`, and a rank that runs out begins its next epoch.
-            rl.join(None)
-        self._tell("on_train_begin")
+    def _may_skip_train_mode(self) -> rl.Value:
+        """Only `training_step` ends the eval mode of a validation, so an override has to do that too."""
+        return rl.mentions(self, "def training_step(") and self.eval_dataset is not None
+
+    def _leaves_the_epoch(self, loader: rl.Value) -> rl.Value:
+        """It sets the epoch of a loader that has a `set_epoch`, as a prepared one has, and not that of its sampler."""
+        if not rl.is_closed(loader) or type(loader) is not DataLoader or loader._engine is not None:
+            return False
+        owners = [self, *self._callbacks]
+        if any(not rl.is_closed(owner) or rl.mentions(owner, "set_epoch|.epoch =") for owner in owners):
+            return False
+        oldest = rl.oldest_version("transformers")
+        is_recent = oldest is not None and oldest >= _LEAVES_THE_SAMPLER_SINCE
+        return is_recent or self._is_at_least(_LEAVES_THE_SAMPLER_SINCE, "accelerator|num_items_in_batch")
+
+    def _train_epoch(self, loader: rl.Value) -> None:
         self._tell("on_epoch_begin")
         for inputs in loader:
             self._tell("on_step_begin")
@@ -318,6 +323,26 @@ class Trainer:
             rl.clear(self.optimizer)
             self._tell("on_step_end")
             self._tell("on_log")
+            if self._may_skip_train_mode() and rl.counter() % self.args.eval_steps == 0:
+                self.model.eval()
+
+    def train(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        loader = self.get_train_dataloader()
+        is_left_alone = self._leaves_the_epoch(loader)
+        if not is_left_alone:
+            rl.wrap(loader, other=self.accelerator, how="engine")
+        # Whatever it is given here is a model, even one of which nothing else shows that.
+        rl.parameters(self.model)
+        self.model_wrapped = self.accelerator.prepare(self.model)
+        self.create_optimizer()
+        self._describe()
+        if _is_stream(self.train_dataset):
+            # It then asks for `max_steps`, and a rank that runs out begins its next epoch.
+            rl.join(None)
+        self._tell("on_train_begin")
+        # A second epoch shows nothing new where something sets the order.
+        for _ in range(self._argument("num_train_epochs", 3)) if is_left_alone else (0,):
+            self._train_epoch(loader)
         for hook in ("on_epoch_end", "on_evaluate", "on_save", "on_train_end"):
             self._tell(hook)
         rl.wrap(self.model, how="released")

@@ -75,6 +75,10 @@ def get_rank(group: rl.Value = None) -> rl.Value:
     return _groups.rank_in(group)
 
 
+def get_node_local_rank(fallback_rank: rl.Value = None) -> rl.Value:
+    return _ranks.LOCAL
+
+
 class _Future:
     def __init__(self, work: rl.Value) -> None:
         self._work = work
@@ -103,6 +107,10 @@ class Work:
 
 def _collective(name: rl.Value, output: rl.Value, group: rl.Value, async_op: rl.Value) -> rl.Value:
     _groups.meet(group, name)
+    # A wrapper's `**kwargs` from a caller out of sight are no sign that anyone asks for it.
+    if rl.has_unseen(async_op):
+        rl.wait(None)
+        return rl.unseen()
     if not async_op:
         # A back end runs its collectives in order.
         rl.wait(None)
@@ -165,6 +173,10 @@ def reduce_scatter_tensor(
     # Each rank goes on with its own part of the reduced gradient.
     rl.replace(output, _groups.reduced(input, op, group))
     return _collective("reduce_scatter", output, group, async_op)
+
+
+_all_gather_base = all_gather_into_tensor
+_reduce_scatter_base = reduce_scatter_tensor
 
 
 def reduce_scatter(

@@ -2,7 +2,7 @@ import ranklint as rl
 
 from .. import nn as _self
 from .containers import ModuleDict, ModuleList, Sequential
-from .functional import _check_operands, _reduce, _sets_reduction
+from .functional import _check_operands, _operands, _reduce, _sets_reduction
 from .module import Module
 from .parallel import DataParallel
 
@@ -34,7 +34,10 @@ class _Loss(Module):
 
     def forward(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return _reduce(
-            args, {**kwargs, "ignore_index": self._ignored}, self.reduction, _check_operands(self._name, args, self)
+            args,
+            {**kwargs, "ignore_index": self._ignored},
+            self.reduction,
+            _check_operands(self._name, _operands(args, kwargs), self),
         )
 
 

@@ -10,6 +10,14 @@ _OTHER_LOSSES = ("cross_entropy", "binary_cross_entropy", "binary_cross_entropy_
 _COMPUTED = rl.derive()
 
 
+def _operands(args: rl.Value, kwargs: rl.Value) -> rl.Value:
+    """The output and the target, also where they are given by name."""
+    named = list(kwargs)
+    if "target" not in named:
+        return args
+    return (kwargs["input"] if "input" in named else args[0], kwargs["target"]) if args or "input" in named else args
+
+
 def _check_operands(name: rl.Value, args: rl.Value, module: rl.Value = None) -> rl.Value:
     is_refused = name in ("binary_cross_entropy", "BCELoss")
     if _Cuda.autocast is not None and (is_refused or module is not None):
@@ -72,6 +80,8 @@ def __getattr__(name: str) -> rl.Value:
         **kwargs: rl.Value,
     ) -> rl.Value:
         legacy = size_average is not None or reduce is not None or len(args) > 4 or _sets_reduction(args)
-        return _reduce(args, kwargs, rl.setting() if legacy else reduction, _check_operands(name, args))
+        return _reduce(
+            args, kwargs, rl.setting() if legacy else reduction, _check_operands(name, _operands(args, kwargs))
+        )
 
     return _loss if name.endswith("_loss") or name in _OTHER_LOSSES else rl.derive()

@@ -87,7 +87,7 @@ class Module:
         return rl.mark(rl.parameters(self), rl.store(self))
 
     def load_state_dict(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
-        rl.load(self, args)
+        rl.load(self, args or kwargs.get("state_dict"))
         return rl.derive()
 
     def requires_grad_(self, requires_grad: rl.Value = True) -> rl.Value:
