@@ -1,4 +1,4 @@
-"""The models of Hugging Face's `diffusers`, as far as `from_pretrained` goes."""
+"""Hugging Face's `diffusers`: its models as far as `from_pretrained` goes, its schedules, and its pipelines."""
 
 import _warmup
 import ranklint as rl
@@ -38,6 +38,11 @@ utils = _Utilities()
 
 class _TrainingUtilities:
     set_seed = staticmethod(seed_everything)
+
+    @staticmethod
+    def cast_training_params(model: rl.Value, dtype: rl.Value = None) -> None:
+        for one in model if rl.is_seen(model) and isinstance(model, list) else [model]:
+            rl.cast(one, how="unknown")
 
     @staticmethod
     def compute_density_for_timestep_sampling(
@@ -92,7 +97,43 @@ class AutoencoderKL(_LibraryModel):
     _uses_mode = False  # it has group norms, and no setting for dropout
 
 
+class _Pipeline:
+    """It samples with the networks that it is lent, and leaves their modes and their gradients as they are."""
+
+    def __init__(self, parts: rl.Value) -> None:
+        # Behind a function, so that unseen code that gets a sample does not count as getting them.
+        self._parts: rl.Value = lambda: parts
+
+    def __call__(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return rl.unseen(args, kwargs)
+
+    def to(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        return self
+
+    set_progress_bar_config = save_pretrained = staticmethod(rl.derive)
+    enable_xformers_memory_efficient_attention = enable_vae_slicing = enable_vae_tiling = staticmethod(rl.derive)
+
+    def __getattr__(self, name: str) -> rl.Value:
+        parts = self._parts()
+        if name in list(parts):
+            return parts[name]
+        if not rl.holds_text(name, "scheduler|tokenizer|encoder|vae|device|config"):
+            # A method may do anything to them.
+            rl.unseen(parts)
+        return rl.unseen()
+
+
+def _pipeline_from_pretrained(*args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    is_lent = any(name in ("unet", "transformer", "controlnet") for name in list(kwargs) if rl.known(name))
+    return _Pipeline(kwargs) if is_lent else rl.unseen(args, kwargs)
+
+
 def __getattr__(name: str) -> rl.Value:
+    if name.endswith("Pipeline"):
+        # No class of ours, since a subclass of the program's has its own ways.
+        kind = rl.unseen()
+        kind.from_pretrained = _pipeline_from_pretrained
+        return kind
     # The moving average only keeps copies of the parameters.
     is_network = (name.endswith("Model") and name != "EMAModel") or name.startswith("Autoencoder")
     return _LibraryModel if is_network else rl.unseen()

@@ -5,7 +5,7 @@ from torch.nn.parallel import DataParallel
 
 from . import utils as _self
 
-dataclasses = operations = other = random = _self
+dataclasses = modeling = operations = other = random = _self
 
 
 class DistributedType:

@@ -88,6 +88,16 @@ class PreTrainedModel(UnseenNetwork):
 
     post_init = init_weights
 
+    def add_adapter(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        """Its layers take gradients and start in train mode, whatever the rest does."""
+        if len(args) > 1:
+            # So it is a `PeftModel`, which does not activate what it adds.
+            rl.unseen(self)
+            return
+        rl.freeze(self, when=False)
+        rl.cast(self, how="unknown")
+        rl.set_mode(self, when=rl.setting(), how="unknown")
+
     def save_pretrained(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.state("saves", self)
 

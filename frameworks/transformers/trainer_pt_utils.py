@@ -4,7 +4,15 @@ import _ranks
 import ranklint as rl
 from torch.utils.data import DistributedSampler
 
-distributed_concat = distributed_broadcast_scalars = _ranks.exchange("all_gather")
+_gathered = _ranks.exchange("all_gather")
+
+
+def distributed_concat(tensor: rl.Value, num_total_examples: rl.Value = None) -> rl.Value:
+    return _gathered(tensor)
+
+
+def distributed_broadcast_scalars(scalars: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return _gathered(scalars)
 
 
 def get_parameter_names(model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
