@@ -5,7 +5,7 @@ from torch.nn.parallel import DataParallel
 
 from . import utils as _self
 
-dataclasses = operations = other = random = _self
+dataclasses = modeling = operations = other = random = _self
 
 
 class DistributedType:
@@ -74,6 +74,23 @@ def gather(tensor: rl.Value) -> rl.Value:
     if rl.is_count(tensor) and not rl.is_live(tensor):
         return _Counts(tensor)
     return rl.agreed(rl.derive(tensor, rl.world_size()))
+
+
+def pad_across_processes(tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    rl.collective(None, how="gather")
+    return rl.derive(tensor)
+
+
+def is_compiled_module(module: rl.Value) -> rl.Value:
+    return rl.derive()
+
+
+def is_peft_model(model: rl.Value) -> rl.Value:
+    return rl.derive()
+
+
+def send_to_device(tensor: rl.Value, device: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    return tensor
 
 
 def gather_object(object: rl.Value) -> rl.Value:
