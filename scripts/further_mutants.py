@@ -100,6 +100,42 @@ def drop_advance(program: Program) -> Iterator[Mutant]:
         yield Mutant("drop the schedule's step", "schedule-length-mismatch", steps[0][0], "pass")
 
 
+def move_advance(program: Program) -> Iterator[Mutant]:
+    advances = [found for found in program.statements("step") if "sched" in found[2].lower()]
+    if len(advances) != 1 or advances[0][1].args or not (loops := program.loops(advance := advances[0][0])):
+        return
+    steps = [call for call, receiver in program.calls("step", within=loops[0]) if re.search("opt|scaler", receiver)]
+    if not steps or steps[0].lineno > advance.lineno:
+        return
+    step = statement_of(program, steps[0])
+    if program.loops(step)[0] is not loops[0]:
+        text = in_sequence(program, step, ast.unparse(step), ast.unparse(advance))
+        yield Mutant("advance with each batch", "schedule-length-mismatch", step, text, dropped=advance)
+    elif len(loops) > 1 and isinstance(loop := loops[0], ast.For):
+        without = ast.unparse(loop).replace(ast.unparse(advance), "pass")
+        text = in_sequence(program, loop, without, ast.unparse(advance))
+        yield Mutant("advance once an epoch", "schedule-length-mismatch", loop, text)
+
+
+def bypass_wrapper(program: Program) -> Iterator[Mutant]:
+    for backward, _ in program.calls("backward") if runs_on_several_ranks(program) else ():
+        around = (program.loops(backward) or [program.function(backward)])[0]
+        calls = [node for node in ast.walk(around) if isinstance(node, ast.Call) and node.lineno < backward.lineno]
+        forwards = [call.func for call in calls if re.fullmatch(r"(self\.)?(ddp_)?model", ast.unparse(call.func))]
+        if len(forwards) == 1:
+            text = f"{ast.unparse(forwards[0])}.module"
+            yield Mutant("call the model inside the wrapper", "missing-gradient-sync", forwards[0], text)
+
+
+def pick_device_by_global_rank(program: Program) -> Iterator[Mutant]:
+    for _, call, receiver in program.statements("set_device"):
+        if receiver == "torch.cuda" and call.args and re.search("local|gpu|device", ast.unparse(call.args[0]).lower()):
+            text = 'int(planted.environ["RANK"])'
+            yield Mutant(
+                "device by the global rank", "local-rank-as-global", call.args[0], text, "import os as planted"
+            )
+
+
 def drop_sampler(program: Program) -> Iterator[Mutant]:
     for call in calls_of(program, "DataLoader") if "DistributedSampler(" in program.text else ():
         samplers = [keyword.value for keyword in call.keywords if keyword.arg == "sampler"]
@@ -179,6 +215,9 @@ OPERATORS: list[Callable[[Program], Iterator[Mutant]]] = [
     clip_before_backward,
     drop_scaler_update,
     drop_advance,
+    move_advance,
+    bypass_wrapper,
+    pick_device_by_global_rank,
     drop_sampler,
     change_sampler,
     drop_save_guard,

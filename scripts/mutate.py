@@ -21,7 +21,7 @@ from mutants import OPERATORS, WRAPS, Mutant, Program, planted
 
 TESTS = re.compile(r"(^|/)(tests?|test_utils|benchmarks?|docs?)/|(^|/)test_[^/]*$|_test\.py$")
 SIGNS = re.compile(r"backward|dist\b|pmean|hvd|average_loss|set_epoch|\.eval\(")
-FURTHER_SIGNS = re.compile(r"DistributedSampler|load_state_dict|torch\.save|random\.split")
+FURTHER_SIGNS = re.compile(r"DistributedSampler|load_state_dict|set_device|torch\.save|random\.split")
 
 
 def sources(tree: Path) -> dict[str, str]:

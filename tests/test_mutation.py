@@ -44,6 +44,7 @@ from torch.utils.data import DataLoader, DistributedSampler, TensorDataset
 from options import options
 
 dist.init_process_group("nccl")
+torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
 data = TensorDataset(torch.randn(64, 8), torch.randn(64, 1))
 sampler = DistributedSampler(data)
 loader = DataLoader(data, 8, sampler=sampler)
@@ -90,6 +91,9 @@ def test_each_further_kind_is_planted_and_found(project):
             "clip before backward",
             "drop the scaler's update",
             "drop the schedule's step",
+            "advance with each batch",
+            "call the model inside the wrapper",
+            "device by the global rank",
             "drop the sampler",
             "shard by the local rank",
             "shuffle by the rank",
