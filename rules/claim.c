@@ -12,6 +12,12 @@ void claim_assume(Trace *trace, Claim *claim, Place place, const char *note) {
   PUSH(trace->arena, claim->assumptions, ((Note){place, note}));
 }
 
+void claim_assume_several(Trace *trace, Claim *claim, const Thing *passes) {
+  const Datum *preset = passes ? passes->preset : NULL;
+  if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)
+    claim_assume(trace, claim, preset->place, "assuming that this is set to more than 1");
+}
+
 static const char *assumption_about(Effect effect) {
   switch (effect) {
   case EFFECT_MODE: return "assuming that this call does not set the model's mode";

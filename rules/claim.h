@@ -29,6 +29,8 @@ Claim claim_on_step(Guard paths, const Event *step);
 bool claim_lacks(Trace *trace, Claim *claim, Question question);
 // `note` is a literal that starts with "assuming".
 void claim_assume(Trace *trace, Claim *claim, Place place, const char *note);
+// Assumes that a number of passes or epochs, which may be NULL, is more than 1, if its default is not.
+void claim_assume_several(Trace *trace, Claim *claim, const Thing *passes);
 
 // Returns NULL where no path is feasible, where unseen code silences the rule, and where an earlier finding has the
 // same cause and gets a note. A finding that assumes something says so, and is no error.

@@ -224,8 +224,7 @@ static void check_never_accumulated(Trace *trace, Findings *out, const Cycle *cy
   Claim claim = {.paths = backward->guard, .at_most = SEVERITY_WARNING, .cause = backward->place};
   const Datum *preset = division->amount->preset;
   if (!division->amount->is_constant && !(preset && preset->kind == DATUM_NUMBER)) return;
-  if (preset && preset->number <= 1)
-    claim_assume(trace, &claim, preset->place, "assuming that this is set to more than 1");
+  claim_assume_several(trace, &claim, division->amount);
   claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, step->subject, .before = step, .paths = step->guard});
   Finding *finding =
       claim_report(trace, out, &claim, backward->place,

@@ -47,9 +47,11 @@ static bool sets_train_mode(Trace *trace, const Event *mode, Guard here, const E
          !(guard_depends(trace->guards, mode->when) & ~(unsigned)DEPENDS_CONFIG);
 }
 
-// Whether this part has had its mode since before the training, and the dropout lies elsewhere.
+// Whether this part has had its mode since before the training, and the dropout lies elsewhere; or gets it in each
+// pass.
 static bool is_beside_the_point(const Trace *trace, const Event *mode, const Event *forward, const Event *trained) {
-  if (!trained || mode->index > trained->index || forward->uses_mode != ANSWER_YES) return false;
+  if (!trained || forward->uses_mode != ANSWER_YES) return false;
+  if (mode->index > trained->index) return mode->outer == trained;
   if (!thing_within(mode->subject, forward->subject, true))
     return !thing_within(forward->subject, mode->subject, false);
   EACH_EVENT(inner, trace, EVENT_FORWARD) {
@@ -76,9 +78,11 @@ static Cause cause_of(Trace *trace, const Event *forward) {
   const Event *train = NULL;
   Guard paths = forward->guard;
   const Event *trained = trained_between(trace, forward->subject, NULL, forward);
+  bool is_overruled = false; // by a `train()` of the whole that the training runs under
   while (!train && mode_history_next(&history)) {
     Guard here = guard_and(guards, forward->guard, history.event->guard);
     if (here == GUARD_NEVER || event_is_rare(trace, history.event, forward->guard)) continue;
+    if (!history.whole && is_overruled && thing_within(history.event->subject, forward->subject, true)) continue;
     if (!history.whole && is_beside_the_point(trace, history.event, forward, trained)) continue;
     // A part that an option keeps in eval mode for training too says nothing of the runs without that option.
     if (!history.whole && trained && history.event->index < trained->index && history.event->when == GUARD_NEVER) {
@@ -88,6 +92,7 @@ static Cause cause_of(Trace *trace, const Event *forward) {
     }
     if (!history.whole || !sets_train_mode(trace, history.event, here, trained)) return (Cause){0};
     if (here == forward->guard) train = history.event;
+    is_overruled |= trained && guard_implies(trace->guards, trained->guard, history.event->guard);
   }
   if (train && trained && train->index < trained->index) {
     Guard kept_in_eval = guard_forget(guards, mode_set_on_stranger(trace, false, train, trained), DEPENDS_UNSEEN);

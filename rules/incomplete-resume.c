@@ -1,6 +1,7 @@
 #include "rules/incomplete-resume.h"
 
 #include "trace/cycle.h"
+#include "trace/schedule.h"
 
 // A step that is only printed belongs to a warm start.
 static bool steers_training(const Trace *trace, const Event *step) {
@@ -104,6 +105,53 @@ static void check_schedule_left_behind(Trace *trace, Findings *out, const Event 
   }
 }
 
+// Whether all the loops around the step go from 0 to their ends, whatever a checkpoint holds.
+static bool starts_from_zero(const Trace *trace, const Event *step) {
+  const Pass *outermost = step->pass;
+  for (const Pass *pass = step->pass; pass; pass = pass->outer) {
+    if (pass->loop->depends & (DEPENDS_RESUMED | DEPENDS_STORED)) return false;
+    outermost = pass;
+  }
+  for (unsigned i = 0; i < trace->branches.count; i++) {
+    const Branch *branch = &trace->branches.items[i];
+    if (pass_within(branch->pass, outermost) &&
+        guard_depends(trace->guards, branch->test) & (DEPENDS_RESUMED | (branch->leaves_loop ? DEPENDS_LOOP : 0)))
+      return false;
+  }
+  const Loop *loop = outermost->loop;
+  return loop->counted && loop->count && number_same(loop->count, loop->end);
+}
+
+static bool fills_the_schedule(Trace *trace, const Event *schedule) {
+  Courses courses = schedule_courses(trace, schedule);
+  return courses.count == 1 &&
+         quantity_is_one(quantity_times(courses.items[0].advances, quantity_of(schedule->amount), -1));
+}
+
+// The schedule goes on from where it was, and the loop does not.
+static void check_step_left_behind(Trace *trace, Findings *out, const Event *restore) {
+  EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
+    if (schedule->subject != restore->subject || !schedule->amount || !schedule->how || schedule->how == HOW_CONSTANT ||
+        schedule->how == HOW_CYCLIC || !restore->statement || restore->statement == schedule->statement)
+      continue;
+    const Event *step = schedule_step(trace, schedule);
+    if (!step || step->index < restore->index || restore->pass || !starts_from_zero(trace, step) ||
+        !fills_the_schedule(trace, schedule))
+      continue;
+    Claim claim = claim_on(guard_and(trace->guards, restore->guard, schedule->guard));
+    claim.cause = restore->place;
+    Finding *finding = claim_report(trace, out, &claim, restore->place,
+                                    "a resumed run does all of its steps again, and so goes past its schedule's end");
+    if (!finding) return;
+    finding->label = "the schedule goes on from where it was";
+    finding->help = "start the loop from the stored epoch or step";
+    const Pass *outermost = step->pass;
+    while (outermost->outer) outermost = outermost->outer;
+    findings_note(out, finding, outermost->loop->place, "this starts from 0");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++)
@@ -127,7 +175,9 @@ static void check(Trace *trace, Findings *out) {
     }
   }
   EACH_EVENT(restore, trace, EVENT_RESTORE) {
-    if (restore->subject && !restore->how) check_schedule_left_behind(trace, out, restore);
+    if (!restore->subject || restore->how) continue;
+    check_schedule_left_behind(trace, out, restore);
+    check_step_left_behind(trace, out, restore);
   }
 }
 

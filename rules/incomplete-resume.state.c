@@ -3,9 +3,27 @@
 
 static const char SCHEDULE_STARTS_AGAIN[] = "a resumed run starts its schedule again from step 0";
 
+// The event that makes an optimizer or a schedule; or NULL.
+static const Event *making_of(const Trace *trace, const Thing *state) {
+  EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
+    if (made->subject == state) return made;
+  }
+  EACH_EVENT(made, trace, EVENT_SCHEDULE) {
+    if (made->subject == state) return made;
+  }
+  return NULL;
+}
+
 // The same statement makes it under another setting. A function's parameters all stand in one place.
-static bool is_twin(const Thing *a, const Thing *b) {
-  return place_same(a->made_at, b->made_at) && (a->constructed || b->constructed || a->label == b->label);
+static bool is_twin(const Trace *trace, const Thing *restored, const Thing *used) {
+  if (!place_same(restored->made_at, used->made_at) ||
+      !(restored->constructed || used->constructed || restored->label == used->label))
+    return false;
+  const Event *one = making_of(trace, restored), *other = making_of(trace, used);
+  if (!one || !other || one->run != other->run || event_same_site(one, other)) return true;
+  // A second call of a factory makes one for another model, or one that takes the place of the restored one.
+  bool replaces = other->index > one->index && guard_implies(trace->guards, other->guard, one->guard);
+  return !replaces && !(one->guard == other->guard && restored->label != used->label);
 }
 
 // An engine surely holds the optimizer and the data, and of the rest only what it was given.
@@ -15,7 +33,7 @@ static bool is_restored(const Trace *trace, const Thing *thing, bool is_optional
     if (event->kind == EVENT_RESTORE && event->how == HOW_BROADCAST) continue;
     if (event->kind == EVENT_RESTORE && !event->subject && !(is_optional && event->how == HOW_ENGINE)) return true;
     if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && event->subject &&
-        (event->subject == thing || is_twin(event->subject, thing) ||
+        (event->subject == thing || is_twin(trace, event->subject, thing) ||
          (event->kind == EVENT_LOAD && thing_within(thing, event->subject, false) &&
           !thing_named(event->subject, NAMES_SCHEDULE))))
       return true;
@@ -176,6 +194,36 @@ static void check_averages(Trace *trace, Findings *out, const Resumption *run) {
   }
 }
 
+// The load from the model's weights, or the new copy of them, that undoes this load before training; or NULL.
+static const Event *replacement_of(Trace *trace, const Event *load, const Event *step) {
+  const Event *found = NULL;
+  for (unsigned i = load->index + 1; i < step->index; i++) {
+    const Event *event = trace->events.items[i];
+    if (!event->subject || event->subject->label != load->subject->label) continue;
+    bool is_load = event->kind == EVENT_LOAD;
+    if (is_load && event->depends & (DEPENDS_STORED | DEPENDS_UNSEEN)) return NULL;
+    bool replaces = is_load ? event->subject == load->subject && event->depends & DEPENDS_PARAMETERS
+                            : event->kind == EVENT_CAST && event->how == HOW_COPIED && event->other != load->subject;
+    if (replaces && !event->pass && guard_implies(trace->guards, load->guard, event->guard)) found = event;
+  }
+  return found;
+}
+
+static void check_replaced_averages(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(load, trace, EVENT_LOAD) {
+    if (!thing_named(load->subject, NAMES_AVERAGE) || !(load->depends & DEPENDS_STORED) || load->run != run->step->run)
+      continue;
+    const Event *replacement = replacement_of(trace, load, run->step);
+    if (!replacement) continue;
+    Finding *finding = report_on(trace, out, guard_and(trace->guards, run->paths, load->guard), replacement->place,
+                                 "a resumed run starts its moving average again, from the last weights");
+    if (!finding) continue;
+    finding->label = "this replaces what was restored";
+    finding->help = "do this before the checkpoint is loaded";
+    findings_note(out, finding, load->place, "the average is restored here");
+  }
+}
+
 // As a critic, or a teacher that follows its student.
 static void check_other_networks(Trace *trace, Findings *out, const Resumption *run) {
   EACH_EVENT(store, trace, EVENT_STORE) {
@@ -247,6 +295,7 @@ void resume_check_optimizers(Trace *trace, Findings *out, const Resumption *run)
 void resume_check_the_rest(Trace *trace, Findings *out, const Resumption *run) {
   check_unseen_schedules(trace, out, run);
   check_averages(trace, out, run);
+  check_replaced_averages(trace, out, run);
   check_other_networks(trace, out, run);
   check_scaler(trace, out, run);
   check_data(trace, out, run);

@@ -2,6 +2,8 @@
 #include "rules/fixes.h"
 #include "trace/cycle.h"
 
+static const char NEVER_CLIPPED[] = "no step is ever clipped, however large its gradient";
+
 static bool follows_backward(Trace *trace, const Cycle *cycle, unsigned at) {
   const Event *clip = cycle->events.items[at];
   for (unsigned i = 0; i < at; i++) {
@@ -17,6 +19,13 @@ static const Event *backward_in(Trace *trace, const Cycle *cycle, const Event *c
     if (event->kind == EVENT_BACKWARD && guard_meets(trace->guards, event->guard, clip->guard)) return event;
   }
   return NULL;
+}
+
+// An optimizer that we cannot see into has the models that its losses come from.
+static bool clips_what_steps(Trace *trace, const Cycle *cycle, const Event *clip) {
+  Things clipped = trace_models(trace, clip->origins);
+  if (cycle->models.count || !clipped.count) return clipped.count;
+  return clip->pass && things_related(cycle_loss_models(trace, cycle), clipped.items[0]);
 }
 
 static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Event *clip) {
@@ -36,8 +45,7 @@ static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Ev
     if (step->index > clip->index && step->index < backward->index) return;
   }
   bool follows_step = clip->pass == cycle->previous->pass;
-  Finding *finding =
-      claim_report(trace, out, &claim, clip->place, "no step is ever clipped, however large its gradient");
+  Finding *finding = claim_report(trace, out, &claim, clip->place, NEVER_CLIPPED);
   if (!finding) return;
   finding->label =
       follows_step ? "the step has used these gradients already" : "the backward pass has not computed them yet";
@@ -47,27 +55,32 @@ static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Ev
   fix_idle_clip((Repair){trace, out, finding}, clip, follows_step ? cycle->previous : cycle->step);
 }
 
+// Each side of the test for a step may have a backward pass of its own.
+static bool waits_for_a_step(Trace *trace, const Event *clip) {
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->pass != clip->pass || step->index < clip->index) continue;
+    Guard due = guard_keep(trace->guards, step->guard, DEPENDS_LOOP);
+    if (guard_implies(trace->guards, clip->guard, due) && !guard_implies(trace->guards, clip->pass->path, due))
+      return true;
+  }
+  return false;
+}
+
 static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, const Event *clip) {
   const Event *backward = backward_in(trace, cycle, clip);
   if (!backward || backward->how != HOW_ACCUMULATES || backward->pass != clip->pass) return;
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   Guard own = guard_simplify(trace->guards, clip->guard, backward->guard);
   if (!accumulation.pass || guard_depends(trace->guards, own) & (DEPENDS_LOOP | DEPENDS_UNSEEN | DEPENDS_DATA)) return;
-  // Each side of the test for a step may have a backward pass of its own.
-  Guard due = guard_keep(trace->guards, cycle->step->guard, DEPENDS_LOOP);
-  if (cycle->step->pass == clip->pass && guard_implies(trace->guards, clip->guard, due) &&
-      !guard_implies(trace->guards, clip->pass->path, due))
-    return;
+  if (waits_for_a_step(trace, clip)) return;
   // Whoever clears in each pass takes each clipped gradient away, as for privacy.
   Guard cleared = GUARD_NEVER;
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (clear->pass == clip->pass) cleared = guard_or(trace->guards, cleared, clear->guard);
   }
   if (guard_implies(trace->guards, clip->guard, cleared)) return;
-  const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
   Claim claim = claim_on(clip->guard);
-  if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)
-    claim_assume(trace, &claim, preset->place, "assuming that this is set to more than 1");
+  claim_assume_several(trace, &claim, accumulation.passes);
   Finding *finding = claim_report(
       trace, out, &claim, clip->place,
       "the sum is clipped after each pass, so the first of A passes is cut up to A times and the last once");
@@ -75,6 +88,26 @@ static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, con
   finding->label = "this runs in every pass of the accumulation";
   finding->help = "clip once, just before the step";
   findings_note(out, finding, cycle->step->place, "one step for several passes");
+}
+
+// In a function that nothing calls, the one backward pass may come right after the clip.
+static void check_before_lone_backward(Trace *trace, Findings *out, const Event *clip) {
+  const Event *backward = NULL;
+  EACH_EVENT(any, trace, EVENT_BACKWARD) {
+    if (!backward && any->run == clip->run && guard_meets(trace->guards, any->guard, clip->guard)) backward = any;
+  }
+  if (!backward || backward->index < clip->index || backward->calls != clip->calls || backward->pass) return;
+  for (unsigned i = clip->index + 1; i < trace->events.count && trace->events.items[i]->run == clip->run; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == (i < backward->index ? EVENT_STEP : EVENT_CLIP)) return;
+  }
+  Claim claim = claim_on(guard_and(trace->guards, clip->guard, backward->guard));
+  if (!claim_lacks(trace, &claim, (Question){EFFECT_FILL, .before = clip})) return;
+  Finding *finding = claim_report(trace, out, &claim, clip->place, NEVER_CLIPPED);
+  if (!finding) return;
+  finding->label = "the backward pass has not computed them yet";
+  finding->help = "clip between the backward pass and the step";
+  findings_note(out, finding, backward->place, "the backward pass");
 }
 
 static void check_empty(Trace *trace, Findings *out, const Event *clip) {
@@ -135,6 +168,9 @@ static void check(Trace *trace, Findings *out) {
     if (hazard->how == HOW_EMPTY) check_empty(trace, out, hazard);
     if (hazard->how == HOW_UPDATE) check_update(trace, out, hazard);
   }
+  EACH_EVENT(clip, trace, EVENT_CLIP) {
+    if (clip->run && !clip->pass) check_before_lone_backward(trace, out, clip);
+  }
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];
@@ -144,7 +180,7 @@ static void check(Trace *trace, Findings *out) {
       if (clip->kind != EVENT_CLIP) continue;
       if (follows_backward(trace, cycle, j))
         check_each_pass(trace, out, cycle, clip);
-      else if (cycle->models.count && trace_models(trace, clip->origins).count)
+      else if (clips_what_steps(trace, cycle, clip))
         check_idle(trace, out, cycle, clip);
     }
   }

@@ -1,6 +1,8 @@
-#include "rules/claim.h"
+#include "rules/missing-zero-grad.h"
+
 #include "rules/fixes.h"
-#include "trace/cycle.h"
+
+static const char SUM_OF_ALL[] = "each step applies the sum of all earlier gradients as well";
 
 static bool accumulates(const Event *event) { return event->kind == EVENT_BACKWARD && event->how == HOW_ACCUMULATES; }
 
@@ -48,8 +50,7 @@ static void check_never_cleared(Trace *trace, Findings *out, const Cycle *cycle)
     cleared.models = forgotten_model(trace, cycle, backward);
   }
   if (!claim_lacks(trace, &claim, cleared)) return;
-  Finding *finding =
-      claim_report(trace, out, &claim, step->place, "each step applies the sum of all earlier gradients as well");
+  Finding *finding = claim_report(trace, out, &claim, step->place, SUM_OF_ALL);
   if (!finding) return;
   finding->label = "nothing has cleared the gradients since the last step";
   finding->help = "call this optimizer's `zero_grad()` before the first backward pass of each step";
@@ -232,9 +233,7 @@ static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle 
         is_rarer_in_later_passes(trace, clear))
       continue;
     Claim claim = claim_on(last);
-    const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
-    if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)
-      claim_assume(trace, &claim, preset->place, "assuming that this is set to more than 1");
+    claim_assume_several(trace, &claim, accumulation.passes);
     Finding *finding = claim_report(trace, out, &claim, clear->place,
                                     "only the last of A accumulated passes reaches the step: the others are cleared");
     if (!finding) return;
@@ -245,49 +244,50 @@ static void check_cleared_in_each_pass(Trace *trace, Findings *out, const Cycle 
   }
 }
 
-// The other optimizer's step that follows `theirs`, before the backward pass `own`; or NULL.
-static const Event *step_between(Trace *trace, const Cycle *cycle, const Event *theirs, const Event *own) {
-  EACH_EVENT(step, trace, EVENT_STEP) {
-    if (step->index < theirs->index || step->index > own->index || step->subject == cycle->step->subject) continue;
-    Things models = trace_optimizer_models(trace, step->subject);
-    if (models.count && event_concerns(trace, theirs, step->subject, models) &&
-        !things_related(cycle->models, models.items[0]) && !event_concerns(trace, own, step->subject, models))
-      return step;
-  }
-  return NULL;
-}
-
-// Where the two models take turns, a clear that happens only now and then comes at the turn.
-static bool is_cleared_between(const Cycle *cycle, const Event *theirs, const Event *own) {
-  for (unsigned i = 0; i < cycle->events.count; i++) {
-    const Event *clear = cycle->events.items[i];
-    if (clear->kind == EVENT_CLEAR && clear->index > theirs->index && clear->index < own->index) return true;
+// By any function of the file, each of which has objects of its own.
+static bool may_be_cleared_elsewhere(const Trace *trace, const Thing *optimizer) {
+  EACH_EVENT(clear, trace, EVENT_CLEAR) {
+    const Thing *cleared = clear->subject;
+    if (!cleared || cleared->label == optimizer->label || !cleared->label ||
+        !thing_named(cleared, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER))
+      return true;
   }
   return false;
 }
 
-// A generator's loss runs through its critic, and leaves gradients there.
-static void check_left_by_another(Trace *trace, Findings *out, const Cycle *cycle) {
-  const Event *theirs = backward_for_step(trace, cycle);
-  if (!theirs || !accumulates(theirs) || !cycle->models.count || trace->of_kind[EVENT_FREEZE].count) return;
-  for (unsigned i = 0; i < cycle->events.count; i++) {
-    const Event *own = cycle->events.items[i];
-    const Event *step = accumulates(own) && own->index > theirs->index ? step_between(trace, cycle, theirs, own) : NULL;
-    if (!step || is_cleared_between(cycle, theirs, own)) continue;
-    Claim claim = claim_on(guard_and(trace->guards, theirs->guard, cycle->step->guard));
-    claim.at_most = SEVERITY_WARNING;
-    if (!claim_lacks(trace, &claim,
-                     (Question){EFFECT_CLEAR, cycle->step->subject, cycle->models, .after = theirs, .before = own}))
-      return;
-    Finding *finding = claim_report(trace, out, &claim, cycle->step->place,
-                                    "this step also applies the gradients of another model's loss");
-    if (!finding) return;
-    finding->label = "nothing has cleared them in between";
-    finding->help = "call this optimizer's `zero_grad()` right before its own backward pass";
-    findings_note(out, finding, theirs->place, "this runs through both models");
-    findings_note(out, finding, step->place, "the step that it is meant for");
+static const struct Scope *outermost_scope(const Event *event) {
+  const Statement *statement = event->statement;
+  while (statement && statement->outer) statement = statement->outer;
+  return statement ? statement->scope : NULL;
+}
+
+static bool makes_its_own_optimizer(const Trace *trace, const Event *step) {
+  EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
+    if (made->subject == step->subject && outermost_scope(made) == outermost_scope(step)) return true;
+  }
+  return false;
+}
+
+// A function that nothing calls holds a whole step, from the forward pass on, and is there to be called for each.
+static void check_lone_step(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *step = cycle->step, *backward = backward_for_step(trace, cycle);
+  if (!step->run || step->pass) {
+    findings_acquit(out, step->place);
     return;
   }
+  if (!backward || !accumulates(backward) || !step->statement || step->subject->is_network ||
+      !trace_origins(trace, backward->origins, EVENT_FORWARD, true).count ||
+      may_be_cleared_elsewhere(trace, step->subject) || makes_its_own_optimizer(trace, step))
+    return;
+  Claim claim = claim_on(guard_and(trace->guards, backward->guard, step->guard));
+  claim.is_presumed = true;
+  claim.cause = step->place;
+  claim_assume(trace, &claim, backward->place, "assuming that this runs for each step, and that no caller clears them");
+  claim_lacks(trace, &claim, (Question){EFFECT_CLEAR, step->subject, .models = cycle_loss_models(trace, cycle)});
+  Finding *finding = claim_report(trace, out, &claim, step->place, SUM_OF_ALL);
+  if (!finding) return;
+  finding->label = "nothing in this function clears the gradients";
+  finding->help = "call this optimizer's `zero_grad()` before the backward pass";
 }
 
 static void check(Trace *trace, Findings *out) {
@@ -296,7 +296,8 @@ static void check(Trace *trace, Findings *out) {
     const Cycle *cycle = &cycles->list.items[i];
     if (cycle->previous) check_never_cleared(trace, out, cycle);
     check_cleared_too_early(trace, out, cycle);
-    if (cycle->previous) check_left_by_another(trace, out, cycle);
+    if (cycle->previous) zero_grad_check_left_by_another(trace, out, cycle);
+    if (!cycle->previous) check_lone_step(trace, out, cycle);
     for (unsigned j = 0; j < i; j++)
       if (cycles->list.items[j].step == cycle->previous) check_skipped_step(trace, out, &cycles->list.items[j], cycle);
     for (unsigned j = 0; j < cycle->events.count; j++)

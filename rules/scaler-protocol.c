@@ -84,8 +84,99 @@ static void check_plain_backward(Trace *trace, Findings *out, const Cycle *cycle
   fix_plain_backward((Repair){trace, out, finding}, call, backward);
 }
 
+static bool stand_in_one_function(const Event *a, const Event *b) {
+  return a->statement && b->statement && a->statement->scope == b->statement->scope;
+}
+
+// As where `scaler.step(optimizer)` has been added, and the old `optimizer.step()` is still there.
+static void check_stepped_twice(Trace *trace, Findings *out, const Cycle *cycle, const Event *call) {
+  const Event *step = cycle->step;
+  for (unsigned i = cycle->events.count; i--;) {
+    const Event *first = cycle->events.items[i];
+    if (first->kind == EVENT_BACKWARD || first->kind == EVENT_CLEAR) return;
+    if (first->kind != EVENT_STEP || first->pass != step->pass || !stand_in_one_function(first, step) ||
+        !stepping_call(trace, first) == !call ||
+        !(guard_implies(trace->guards, first->guard, step->guard) ||
+          guard_implies(trace->guards, step->guard, first->guard)))
+      continue;
+    Claim claim = {.paths = guard_and(trace->guards, first->guard, step->guard), .at_most = SEVERITY_WARNING};
+    claim_lacks(trace, &claim, (Question){EFFECT_FILL, step->subject, cycle->models, .after = first, .before = step});
+    Finding *finding =
+        claim_report(trace, out, &claim, (call ? first : step)->place,
+                     call ? "each gradient is applied twice, and first while the loss scale multiplies it"
+                          : "each gradient is applied twice, and even where it has overflowed");
+    if (!finding) return;
+    finding->label = "this step goes around the scaler";
+    finding->help = "remove it";
+    findings_note(out, finding, (call ? step : first)->place, "the scaler steps here");
+    return;
+  }
+}
+
+static bool computes_in_float16(const Trace *trace) {
+  bool found = false;
+  EACH_EVENT(autocast, trace, EVENT_AUTOCAST) {
+    if (autocast->when == GUARD_NEVER) continue;
+    if (autocast->how != HOW_FLOAT16) return false;
+    found = true;
+  }
+  return found;
+}
+
+// The scale grows until a gradient overflows, and only the scaler's own step leaves that one out.
+static void check_unchecked_step(Trace *trace, Findings *out, const Cycle *cycle) {
+  const Event *step = cycle->step, *unscale = NULL;
+  for (unsigned i = 0; i < cycle->events.count; i++)
+    if (is_call(cycle->events.items[i], HOW_UNSCALE)) unscale = cycle->events.items[i];
+  if (!unscale || unscale->pass != step->pass || !unscale->subject->constructed || !computes_in_float16(trace) ||
+      !guard_implies(trace->guards, unscale->guard, step->guard) || trace->of_kind[EVENT_SCALE].count)
+    return;
+  EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    if (is_call(call, HOW_STEP) && (call->other == step->subject || call->other == unscale->other)) return;
+  }
+  Claim claim = {.paths = both(trace, unscale, step), .at_most = SEVERITY_WARNING};
+  claim_lacks(trace, &claim, (Question){EFFECT_SCALE, step->subject, cycle->models, .after = unscale, .before = step});
+  Finding *finding = claim_report(trace, out, &claim, step->place,
+                                  "the first gradient that overflows is applied, and makes the weights NaN");
+  if (!finding) return;
+  finding->label = "this step goes around the scaler";
+  finding->help = "call `scaler.step(optimizer)`, which skips such a step";
+  findings_note(out, finding, unscale->place, "the gradients are unscaled here");
+}
+
+// As where two optimizers share a backward pass, and each step has an update after it.
+static void check_early_update(Trace *trace, Findings *out, const Cycle *cycle, const Event *call) {
+  const Event *update = NULL;
+  for (unsigned i = cycle->events.count; i--;) {
+    const Event *event = cycle->events.items[i];
+    if (!guard_meets(trace->guards, event->guard, call->guard)) continue;
+    if (event->kind == EVENT_CLEAR || event->kind == EVENT_STEP) return;
+    if (is_call(event, HOW_UPDATE) && event->subject == call->subject && event->pass == call->pass &&
+        guard_implies(trace->guards, call->guard, event->guard))
+      update = event;
+    if (event->kind != EVENT_BACKWARD) continue;
+    if (!update || !backward_scaling(trace, event)) return;
+    Claim claim = {.paths = both(trace, call, event), .at_most = SEVERITY_WARNING};
+    if (!claim_lacks(trace, &claim,
+                     (Question){EFFECT_FILL, call->other, cycle->models, .after = update, .before = call}))
+      return;
+    Finding *finding = claim_report(trace, out, &claim, update->place,
+                                    "whenever the loss scale changes, the next optimizer's gradients are off by 2");
+    if (!finding) return;
+    finding->label = "between the backward pass and a step";
+    finding->help = "call `scaler.update()` once all the optimizers have stepped";
+    findings_note(out, finding, call->place, "this divides by the new scale");
+    return;
+  }
+}
+
 static void check_cycle(Trace *trace, Findings *out, const Cycle *cycle) {
   const Event *call = stepping_call(trace, cycle->step);
+  check_stepped_twice(trace, out, cycle, call);
+  if (call)
+    check_early_update(trace, out, cycle, call);
+  else
+    check_unchecked_step(trace, out, cycle);
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *backward = cycle->events.items[i];
     if (backward->kind != EVENT_BACKWARD || backward->how != HOW_ACCUMULATES) continue;

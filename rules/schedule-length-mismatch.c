@@ -8,6 +8,8 @@ typedef struct {
   bool known, rests_on_a_name;
   int world, passes, epoch;
   Quantity accumulated; // A
+  bool counts_samples;  // the length is b times too large, or more
+  const Thing *epochs;  // their number, where the length is that of one; or NULL
 } Mismatch;
 
 static const Thing *steps_around(const Event *step) {
@@ -89,6 +91,29 @@ static bool advances_by_epoch(const Course *course, const Event *step) {
          quantity_is_one(quantity_times(course->advances, quantity_of(pass->loop->end), -1));
 }
 
+// As in `epochs * len(dataset)`.
+static bool counts_samples(Trace *trace, Quantity ratio, const Event *schedule, const Event *step) {
+  enum { SMALLEST_BATCH = 8 };
+  if (schedule->amount->is_constant || !steps_around(step)) return false;
+  const Thing *batch = NULL;
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (draw->pass == step->pass && draw->index < step->index) batch = draw->amount;
+  }
+  if (!batch || (batch->is_constant && batch->constant < SMALLEST_BATCH)) return false;
+  Quantity rest = quantity_times(ratio, quantity_of(batch), 1);
+  return take_world(&rest) <= 0 && quantity_is_one(rest);
+}
+
+// The number of epochs, if the run is that many times as long as the schedule. A cosine may be meant to rise again.
+static const Thing *epochs_left_out(Quantity ratio, const Course *course, const Event *schedule) {
+  const Pass *epoch = course->advance->pass ? course->advance->pass->outer : NULL;
+  bool ends_at_zero = schedule->word == name_of("linear") || schedule->word == name_of("polynomial");
+  return epoch && ends_at_zero && counts_steps(schedule->amount) && thing_named(epoch->loop->end, NAMES_EPOCHS) &&
+                 quantity_is_one(quantity_times(ratio, quantity_of(epoch->loop->end), -1))
+             ? epoch->loop->end
+             : NULL;
+}
+
 static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *schedule, const Event *step) {
   static const int exponents[] = {0, 1, -1};
   Quantity ratio = without_namesakes(quantity_times(course->advances, quantity_of(schedule->amount), -1));
@@ -99,8 +124,13 @@ static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *sch
       Quantity rest = i ? quantity_times(ratio, epoch, -exponents[i]) : ratio;
       if (j) rest = quantity_times(rest, passes, -exponents[j]);
       int world = take_world(&rest);
-      if (quantity_is_one(rest)) return (Mismatch){true, false, world, exponents[j], exponents[i], passes};
+      if (quantity_is_one(rest))
+        return (Mismatch){
+            .known = true, .world = world, .passes = exponents[j], .epoch = exponents[i], .accumulated = passes};
     }
+  if (counts_samples(trace, ratio, schedule, step)) return (Mismatch){.known = true, .counts_samples = true};
+  const Thing *epochs = epochs_left_out(ratio, course, schedule);
+  if (epochs) return (Mismatch){.known = true, .epochs = epochs};
   // However many epochs a framework runs, they are no multiple of a loader's length.
   bool is_by_epoch =
       course->advance->how == HOW_IN_ALL && course->advance->amount && !counts_steps(course->advance->amount);
@@ -117,6 +147,10 @@ static const char *factor_of_side(Arena *arena, Mismatch mismatch, int side) {
 }
 
 static const char *harm_of(Arena *arena, Mismatch mismatch) {
+  if (mismatch.counts_samples)
+    return "the schedule counts samples but advances with each batch, so the rate stays in its first 1/b, for batches "
+           "of b";
+  if (mismatch.epochs) return "the schedule is as long as one epoch, and all the others are past its end";
   if (mismatch.epoch > 0)
     return "the schedule counts epochs but advances with each step, so it ends N times too early, for N steps in an "
            "epoch";
@@ -132,7 +166,8 @@ static const char *harm_of(Arena *arena, Mismatch mismatch) {
 }
 
 static bool is_wrong(Mismatch mismatch) {
-  return mismatch.known && (mismatch.world || mismatch.passes || mismatch.epoch);
+  return mismatch.known &&
+         (mismatch.world || mismatch.passes || mismatch.epoch || mismatch.counts_samples || mismatch.epochs);
 }
 
 // Another way to count may be the one that holds, if it fits or is beyond us.
@@ -163,7 +198,8 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
     if (!is_wrong(mismatch)) continue;
     Guard paths = guard_and(trace->guards, schedule->guard, course->guard);
     Claim claim = claim_on(guard_without(trace->guards, paths, excused_paths(trace, courses, course, schedule, step)));
-    claim.needs_several_ranks = !mismatch.passes && !mismatch.epoch;
+    claim.needs_several_ranks = mismatch.world && !mismatch.passes && !mismatch.epoch;
+    claim_assume_several(trace, &claim, mismatch.epochs);
     claim.cause = schedule->place;
     if (mismatch.rests_on_a_name)
       claim_assume(trace, &claim, schedule->place, "assuming that this length is a number of steps, as its name says");

@@ -9,6 +9,10 @@ static bool may_divide(const Thing *amount, int sign, const Thing *passes, bool 
   Product product = product_of(amount);
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;
+    // `len(x) // micro_batch_size` counts the pieces.
+    if (base->role == ROLE_BATCH && sign * product.powers[i].halves < 0 && product.count > 1 && !by_engine &&
+        !product_world(&product))
+      return true;
     if (base->role == ROLE_WORLD || base->role == ROLE_BATCH) continue;
     if (by_engine && base != passes && !thing_named(base, NAMES_ACCUMULATION)) continue;
     if (!base->is_constant && (sign * product.powers[i].halves < 0 || base->depends != DEPENDS_CONFIG)) return true;
@@ -108,12 +112,40 @@ static bool is_cleared_before_step(Trace *trace, const Cycle *cycle, const Event
   return false;
 }
 
-// Its own pass ends in a step of another optimizer.
+// Its own pass ends in a step of another optimizer, or its loop has steps and the cycle's stands in the next loop.
 static bool is_for_another_step(Trace *trace, const Cycle *cycle, const Event *backward) {
+  const Pass *later = cycle->step->pass;
+  bool is_apart = later && backward->pass && later->loop != backward->pass->loop && !pass_within(backward->pass, later);
   EACH_EVENT(step, trace, EVENT_STEP) {
-    if (step->pass == backward->pass && step->index > backward->index && !pass_within(cycle->step->pass, step->pass) &&
-        step->subject != cycle->step->subject && guard_implies(trace->guards, backward->guard, step->guard))
+    if (step->pass != backward->pass || step->index < backward->index || pass_within(later, step->pass)) continue;
+    if (is_apart ||
+        (step->subject != cycle->step->subject && guard_implies(trace->guards, backward->guard, step->guard)))
       return true;
+  }
+  return false;
+}
+
+static bool is_divided_by_a_batch_size(const Event *backward) {
+  for (const Entry *entry = backward->ledger && backward->ledger->count ? backward->ledger->terms[0].last : NULL; entry;
+       entry = entry->previous) {
+    bool scales = entry->kind == ENTRY_MULTIPLY || entry->kind == ENTRY_DIVIDE;
+    Product product = scales ? product_of(entry->amount) : (Product){0};
+    for (unsigned i = 0; i < product.count; i++)
+      if ((product.powers[i].halves < 0) == (entry->kind == ENTRY_MULTIPLY) &&
+          thing_named(product.powers[i].base, NAMES_BATCH_SIZE))
+        return true;
+  }
+  return false;
+}
+
+// In a loop with no step over slices of a batch, another loss is weighted by its slice's share.
+static bool is_beside_a_share(const Trace *trace, const Cycle *cycle, const Event *backward) {
+  const Pass *pass = backward->pass;
+  if (!pass || pass->outer != cycle->step->pass || !pass->loop->counted ||
+      !(conventions_in(pass->loop->node) & NAMES_BATCH_SIZE))
+    return false;
+  EACH_EVENT(other, trace, EVENT_BACKWARD) {
+    if (other->pass == pass && !event_same_site(other, backward) && is_divided_by_a_batch_size(other)) return true;
   }
   return false;
 }
@@ -163,6 +195,7 @@ static void check_backward(Trace *trace, Findings *out, const Cycle *cycle, cons
   if (!accumulation.pass && is_late && backward->depends & DEPENDS_PIECE &&
       !pass_within(cycle->step->pass, backward->pass))
     accumulation = (Accumulation){backward->amount, backward->pass};
+  if (!accumulation.pass && is_beside_a_share(trace, cycle, backward)) accumulation.pass = backward->pass;
   bool by_engine = place_same(backward->place, cycle->step->place);
   if (accumulation.passes && backward->ledger) check_terms(trace, out, backward, accumulation.passes);
   if (!accumulation.pass || !sums_means(trace, backward, accumulation, by_engine) ||

@@ -118,7 +118,33 @@ bool validation_is_called(Trace *trace, const Event *forward) {
   return call != NULL;
 }
 
+// Whether a `train()` follows in the same function, and the block around both trains nothing.
+static bool ends_in_train(const Trace *trace, const Event *forward, const Event *train) {
+  const Statement *block = train->statement->outer;
+  while (block && block->scope == train->statement->scope && !statement_within(forward->statement, block))
+    block = block->outer;
+  if (!block || !statement_within(forward->statement, block)) return false;
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (statement_within(backward->statement, block)) return false;
+  }
+  return true;
+}
+
+// As where samples are drawn with autograd off. An unseen method may call `eval()` by itself.
+static bool is_an_interlude(Trace *trace, const Event *forward) {
+  if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->how == HOW_METHOD ||
+      forward->how == HOW_FLAG || guard_meets(trace->guards, forward->guard, forward->when))
+    return false;
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->index < forward->index || !thing_within(forward->subject, mode->subject, true)) continue;
+    return !mode->how && mode->statement && mode->when != GUARD_NEVER && pass_within(forward->pass, mode->pass) &&
+           guard_meets(trace->guards, mode->guard, forward->guard) && ends_in_train(trace, forward, mode);
+  }
+  return false;
+}
+
 bool forward_validates(Trace *trace, const Event *forward) {
   return !forward->outer && (validation_draw(trace, forward) || validation_is_called(trace, forward) ||
-                             runs_on_held_out_batch(trace, forward) || runs_on_named_batch(trace, forward));
+                             runs_on_held_out_batch(trace, forward) || runs_on_named_batch(trace, forward) ||
+                             is_an_interlude(trace, forward));
 }
