@@ -124,7 +124,9 @@ static Cause cause_before(Trace *trace, const Thing *model, const Event *until, 
                         ? cause_before(trace, event->other, event, here)
                         : (Cause){event, validation_between(trace, event, until, here), claim_on(here), false};
       cause.is_inherited = event->how == HOW_COPIED;
-      claim_lacks(trace, &cause.claim, (Question){EFFECT_MODE, model, .after = event, .before = until, .paths = open});
+      claim_lacks(trace, &cause.claim,
+                  (Question){EFFECT_MODE, model, .after = event, .before = until, .paths = open,
+                             .sets_mode_itself = !event->how});
       if (cause.validation || event->how) return latest.eval && !cause.validation ? latest : cause;
       bool is_right_before = event->calls == until->calls && event->pass != until->pass && spans(event, until);
       if (!latest.eval && is_right_before) return cause;
@@ -168,9 +170,21 @@ static Answer began_in_train_mode(Trace *trace, const Event *forward) {
   return ANSWER_UNKNOWN;
 }
 
+// Whatever runs next in its block, it may be given the model.
+static bool precedes_inference(const Trace *trace, const Event *eval) {
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (forward->index > eval->index)
+      return !guard_meets(trace->guards, forward->guard, forward->when) && eval->statement && eval->statement->outer &&
+             !statement_is_loop(eval->statement->outer) && statement_within(forward->statement, eval->statement->outer);
+  }
+  return false;
+}
+
 // An `eval()` at the end of a pass, in each or now and then, is for a checkpoint or a validation out of sight.
 static bool follows_a_step(Trace *trace, const Event *eval) {
-  if (guard_depends(trace->guards, eval->guard) & DEPENDS_LOOP && !guard_period(trace, eval->guard)) return false;
+  if (guard_depends(trace->guards, eval->guard) & DEPENDS_LOOP && !guard_period(trace, eval->guard) &&
+      !precedes_inference(trace, eval))
+    return false;
   EACH_EVENT(step, trace, EVENT_STEP) {
     if (eval->pass && step->index < eval->index && pass_within(step->pass, eval->pass)) return true;
   }

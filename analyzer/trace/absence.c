@@ -86,6 +86,21 @@ static bool may_do(Trace *trace, const Event *escape, const Question *question) 
   }
 }
 
+static bool is_called_through(const Event *event, Place call) {
+  for (const CallSite *own = event->calls; own; own = own->caller)
+    if (place_same(own->place, call)) return true;
+  return false;
+}
+
+// Whether a function that is named for one of these leads to the event, and not to the step.
+static bool is_in_an_interlude(const Event *event, const Event *step, Conventions kinds) {
+  for (const CallSite *call = event->calls; call && !is_called_through(step, call->place); call = call->caller) {
+    Conventions named = call->node ? conventions_of_callee(call->node) : 0;
+    if (named & kinds && !(named & NAMES_TRAINING)) return true;
+  }
+  return false;
+}
+
 // Whether the answer rests on a guess about this code, which could do it.
 static bool is_presumed_not_to(const Event *escape, const Question *question) {
   const Thing *given = escape->subject;
@@ -95,9 +110,11 @@ static bool is_presumed_not_to(const Event *escape, const Question *question) {
         question->effect == EFFECT_RESEED && given->tracked && thing_within(question->thing, given, true);
     return question->effect != EFFECT_RATE && question->effect != EFFECT_RESTORE && !has_no_other_use;
   }
-  // A program that calls `eval()` itself does not leave `train()` to what it computes with the model.
-  const Event *mode = question->effect == EFFECT_MODE ? question->after : NULL;
-  if (mode && mode->kind == EVENT_MODE && mode->when == GUARD_NEVER && !mode->how && escape->only_computes) return true;
+  // A program that sets the mode itself does not leave that to what it computes with the model, or to a checkpoint.
+  if (question->sets_mode_itself &&
+      (escape->only_computes || (is_in_an_interlude(escape, question->before, NAMES_SAVING) &&
+                                 !is_in_an_interlude(escape, question->before, NAMES_VALIDATION))))
+    return true;
   // Nor does one that steps by itself leave the clearing to a call that it makes for a result, without the optimizer.
   if (question->effect == EFFECT_CLEAR && escape->only_computes && given && given != question->thing &&
       !thing_within(question->thing, given, false))
@@ -128,21 +145,6 @@ static bool may_skip(Trace *trace, const Event *step) {
   return guard_depends(trace->guards, guard) & (DEPENDS_LOOP | DEPENDS_UNSEEN);
 }
 
-static bool is_called_through(const Event *event, Place call) {
-  for (const CallSite *own = event->calls; own; own = own->caller)
-    if (place_same(own->place, call)) return true;
-  return false;
-}
-
-// Checkpoints and validations come now and then, although a long path may hide their period in an abbreviation.
-static bool is_in_an_interlude(const Event *event, const Event *step) {
-  for (const CallSite *call = event->calls; call && !is_called_through(step, call->place); call = call->caller) {
-    Conventions named = call->node ? conventions_of_callee(call->node) : 0;
-    if (named & (NAMES_SAVING | NAMES_VALIDATION) && !(named & NAMES_TRAINING)) return true;
-  }
-  return false;
-}
-
 // One call has an event for each of the objects that a setting may pick.
 static Guard paths_of_statement(Trace *trace, const Event *event) {
   Guard paths = GUARD_NEVER;
@@ -158,7 +160,8 @@ static bool is_regular(Trace *trace, const Event *event, const Question *questio
   const Thing *period = guard_period(trace, event->guard);
   if (event_is_rare(trace, event, question->paths)) return false;
   if (!step || !question->after) return true;
-  if (is_in_an_interlude(event, step)) return false;
+  // Checkpoints and validations come now and then, although a long path may hide their period in an abbreviation.
+  if (is_in_an_interlude(event, step, NAMES_SAVING | NAMES_VALIDATION)) return false;
   // The period of an inner loop may well come round in each pass of the outer one.
   if (event->pass != step->pass && pass_within(event->pass, step->pass)) period = NULL;
   if (event->kind == EVENT_ESCAPE || event->kind == EVENT_WATCH)

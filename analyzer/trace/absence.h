@@ -10,6 +10,7 @@ typedef struct {
   const Event *result;         // the event whose result is meant, in place of a thing
   const Event *after, *before; // NULL for the start, and for the end
   Guard paths;
+  bool sets_mode_itself; // for EFFECT_MODE: the program has called `train()` or `eval()` on the thing
 } Question;
 
 // In the order in which they overrule each other.

@@ -76,7 +76,7 @@ static bool ever_runs(const Trace *trace, const Thing *model) {
   return false;
 }
 
-Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to) {
+static Guard set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to, const Event *trained) {
   Guards *guards = trace->guards;
   Guard found = GUARD_NEVER;
   EACH_EVENT(mode, trace, EVENT_MODE) {
@@ -84,11 +84,21 @@ Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const
     // What has no name, as in `nets[key].eval()`, may be any of them.
     if (!mode->subject || mode->subject->constructed || (mode->subject->label && ever_runs(trace, mode->subject)))
       continue;
+    if (trained && mode->index < trained->index && mode->subject->label && !mode->subject->is_any_part && !mode->pass)
+      continue;
     // An optimizer with no schedule has modes too.
     if (thing_named(mode->subject, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER)) continue;
     found = guard_or(guards, found, guard_and(guards, mode->guard, training ? mode->when : guard_not(mode->when)));
   }
   return found;
+}
+
+Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to) {
+  return set_on_stranger(trace, training, from, to, NULL);
+}
+
+Guard mode_eval_on_stranger(Trace *trace, const Event *from, const Event *to, const Event *trained) {
+  return set_on_stranger(trace, false, from, to, trained);
 }
 
 // The last backward pass of the run, if it comes before `eval` in one pass of a loop; and that pass.

@@ -4,9 +4,10 @@ static bool is_loader(const Event *draw) {
   return draw->how != HOW_UNSEEN || thing_named(draw->subject, NAMES_LOADER | NAMES_VALIDATION);
 }
 
-// Several passes over one batch sample the dropout on purpose, unlike passes over its crops.
+// Several passes over one batch sample the dropout on purpose, unlike passes over its crops or along its time.
 static bool repeats_its_input(const Event *forward, const Pass *pass) {
-  return pass->loop->counted && (!forward->input || forward->input->id <= pass->things);
+  bool goes_along_the_batch = pass->loop->depends & (DEPENDS_DATA | DEPENDS_BATCH) && forward->uses_mode == ANSWER_YES;
+  return pass->loop->counted && !goes_along_the_batch && (!forward->input || forward->input->id <= pass->things);
 }
 
 // In a large trainer, the budget may end between a later pass and its backward pass.
@@ -14,6 +15,23 @@ static bool has_fed_training_before(const Trace *trace, const Event *draw) {
   EACH_EVENT(earlier, trace, EVENT_DRAW) {
     if (earlier->subject == draw->subject && earlier->used_in_training != GUARD_NEVER && event_same_site(earlier, draw))
       return trace_is_cut_short(trace);
+  }
+  return false;
+}
+
+bool mode_is_aimed_at(const Trace *trace, const Event *train, const Thing *model) {
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->other == train->subject && wrap->subject == model) return true;
+  }
+  return train->subject == model;
+}
+
+// A `train()` of the whole model that stands in a loop shows that eval mode is meant, and matters.
+static bool is_set_to_train_in_a_loop(const Trace *trace, const Event *forward) {
+  EACH_EVENT(mode, trace, EVENT_MODE) {
+    if (mode->index < forward->index && mode->pass && mode->when == GUARD_ALWAYS && !mode->how &&
+        mode_is_aimed_at(trace, mode, forward->subject))
+      return true;
   }
   return false;
 }
@@ -69,28 +87,28 @@ static bool runs_on_named_batch(Trace *trace, const Event *forward) {
          !guard_meets(trace->guards, forward->guard, forward->when) && !samples_dropout(trace, forward);
 }
 
-bool mode_is_aimed_at(const Trace *trace, const Event *train, const Thing *model) {
-  EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (wrap->other == train->subject && wrap->subject == model) return true;
+// As in `for batch in val_batches` or `for _ in range(eval_steps)`, whatever the batches come from.
+static bool runs_in_named_loop(Trace *trace, const Event *forward) {
+  if (forward->used_in_training != GUARD_NEVER || forward->discarded || forward->how == HOW_METHOD ||
+      forward->how == HOW_FLAG || (forward->uses_mode != ANSWER_YES && !is_set_to_train_in_a_loop(trace, forward)))
+    return false;
+  const Pass *pass = forward->pass;
+  for (; pass; pass = pass->outer) {
+    if (repeats_its_input(forward, pass) && forward->input) return false;
+    if (means_validation(conventions_in(pass->loop->node))) break;
   }
-  return train->subject == model;
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    for (const Pass *own = backward->pass; pass && own; own = own->outer)
+      if (place_same(own->loop->place, pass->loop->place)) return false;
+  }
+  return pass != NULL;
 }
 
-// A `train()` at the end of the same call shows that eval mode is meant, and matters.
+// A `train()` at the end of the same call shows that too.
 static bool is_switched_back(const Trace *trace, const Event *forward) {
   EACH_EVENT(mode, trace, EVENT_MODE) {
     if (mode->index > forward->index && thing_within(forward->subject, mode->subject, true))
       return mode->when == GUARD_ALWAYS && mode->calls && mode->calls == forward->calls;
-  }
-  return false;
-}
-
-// So does a `train()` of the whole model that stands in a loop.
-static bool is_set_to_train_in_a_loop(const Trace *trace, const Event *forward) {
-  EACH_EVENT(mode, trace, EVENT_MODE) {
-    if (mode->index < forward->index && mode->pass && mode->when == GUARD_ALWAYS && !mode->how &&
-        mode_is_aimed_at(trace, mode, forward->subject))
-      return true;
   }
   return false;
 }
@@ -146,5 +164,5 @@ static bool is_an_interlude(Trace *trace, const Event *forward) {
 bool forward_validates(Trace *trace, const Event *forward) {
   return !forward->outer && (validation_draw(trace, forward) || validation_is_called(trace, forward) ||
                              runs_on_held_out_batch(trace, forward) || runs_on_named_batch(trace, forward) ||
-                             is_an_interlude(trace, forward));
+                             runs_in_named_loop(trace, forward) || is_an_interlude(trace, forward));
 }

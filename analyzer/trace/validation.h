@@ -7,7 +7,7 @@
 const Event *validation_draw(Trace *trace, const Event *forward);
 // Whether it lies in a function that is named for validation and trains nothing, which needs no loader in sight.
 bool validation_is_called(Trace *trace, const Event *forward);
-// By either of those, since its batch is held out or named so, or since a `train()` follows that undoes nothing else.
+// By either of those, since its batch is held out, since that or its loop is named so, or since a `train()` follows.
 bool forward_validates(Trace *trace, const Event *forward);
 
 // Whether `train()` was called on the model or on its wrapper, and not just on an owner.
