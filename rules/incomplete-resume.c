@@ -34,6 +34,7 @@ static bool belongs_to(Trace *trace, const Event *load, const Event *resume) {
   if (!(load->depends & DEPENDS_STORED) || load->run != resume->run || (!load->subject && load->how != HOW_ENGINE) ||
       !guard_meets(trace->guards, load->guard, resume->guard))
     return false;
+  if (load->statement && load->calls == resume->calls && load->statement->path == resume->guard) return true;
   // A setting may pick the model's class, or whether it is loaded through its wrapper.
   Guard loaded = GUARD_NEVER;
   EACH_EVENT(other, trace, EVENT_LOAD) {
@@ -102,6 +103,25 @@ static void check_schedule_left_behind(Trace *trace, Findings *out, const Event 
     if (!step || !step->pass || step->subject != restore->subject || step->index < restore->index) continue;
     Resumption run = {load, restore, step, guard_and(trace->guards, load->guard, restore->guard)};
     resume_check_schedules(trace, out, &run, true);
+  }
+}
+
+// Whoever restores a schedule, and saves its optimizer, means to go on with both.
+static void check_optimizer_left_behind(Trace *trace, Findings *out, const Event *restore) {
+  const Thing *optimizer = NULL;
+  EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
+    if (schedule->subject == restore->subject && schedule->statement != restore->statement) optimizer = schedule->other;
+  }
+  if (!optimizer || !resume_is_saved(trace, optimizer)) return;
+  EACH_EVENT(load, trace, EVENT_LOAD) {
+    if (!belongs_to(trace, load, restore)) continue;
+    EACH_EVENT(step, trace, EVENT_STEP) {
+      if (step->subject != optimizer || !step->pass || step->index < restore->index || step->index < load->index)
+        continue;
+      Resumption run = {load, restore, step, guard_and(trace->guards, load->guard, restore->guard)};
+      resume_check_optimizers(trace, out, &run);
+      break;
+    }
   }
 }
 
@@ -177,6 +197,7 @@ static void check(Trace *trace, Findings *out) {
   EACH_EVENT(restore, trace, EVENT_RESTORE) {
     if (!restore->subject || restore->how) continue;
     check_schedule_left_behind(trace, out, restore);
+    check_optimizer_left_behind(trace, out, restore);
     check_step_left_behind(trace, out, restore);
   }
 }

@@ -9,6 +9,9 @@ typedef struct {
   Guard paths;
 } Resumption;
 
+// Whether its state is taken for a checkpoint anywhere.
+bool resume_is_saved(const Trace *trace, const Thing *state);
+
 // Each reports what the run does not restore.
 void resume_check_optimizers(Trace *trace, Findings *out, const Resumption *run);
 // With `only_saved`, those that a checkpoint holds.

@@ -111,15 +111,23 @@ static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) 
   }
 }
 
+// A setting picks one of several. One that is made after the load, under a setting, begins a new stage.
+static bool is_an_alternative(const Trace *trace, const Event *step, const Resumption *run) {
+  const Event *made = event_same_site(step, run->step) ? making_of(trace, step->subject) : NULL;
+  return made && made->index < run->load->index;
+}
+
 // One model may have two, as Muon for its matrices and Adam for the rest.
-static void check_other_optimizers(Trace *trace, Findings *out, Resumption run) {
-  const Event *first = run.step;
+static void check_other_optimizers(Trace *trace, Findings *out, const Resumption *run) {
+  const Event *first = run->step;
   EACH_EVENT(step, trace, EVENT_STEP) {
-    if (step->index <= first->index || step->pass != first->pass || step->guard != first->guard || !step->how ||
-        !run.load->subject || !things_related(trace_optimizer_models(trace, step->subject), run.load->subject))
+    if (step->index <= first->index || step->pass != first->pass || step->subject == first->subject || !step->how ||
+        (step->guard != first->guard && !is_an_alternative(trace, step, run)) || !run->load->subject ||
+        !things_related(trace_optimizer_models(trace, step->subject), run->load->subject))
       continue;
-    run.step = step;
-    if (step->subject != first->subject) check_optimizer(trace, out, &run);
+    Resumption other = *run;
+    other.step = step;
+    check_optimizer(trace, out, &other);
   }
 }
 
@@ -136,7 +144,7 @@ static bool counts_by_itself(const Trace *trace, const Thing *schedule, const Pa
   return advances;
 }
 
-static bool is_saved(const Trace *trace, const Thing *state) {
+bool resume_is_saved(const Trace *trace, const Thing *state) {
   EACH_EVENT(store, trace, EVENT_STORE) {
     if (store->subject == state) return true;
   }
@@ -149,7 +157,7 @@ void resume_check_schedules(Trace *trace, Findings *out, const Resumption *run, 
     bool has_no_position =
         schedule->how == HOW_CONSTANT || schedule->how == HOW_PLATEAU || schedule->how == HOW_EXPONENTIAL;
     if (schedule->other == run->step->subject && !has_no_position &&
-        (!only_saved || is_saved(trace, schedule->subject)) &&
+        (!only_saved || resume_is_saved(trace, schedule->subject)) &&
         counts_by_itself(trace, schedule->subject, schedule->pass, run->step))
       report(trace, out, run, schedule, schedule->subject, SEVERITY_WARNING, SCHEDULE_STARTS_AGAIN);
   }
@@ -289,7 +297,7 @@ static void check_data(Trace *trace, Findings *out, const Resumption *run) {
 
 void resume_check_optimizers(Trace *trace, Findings *out, const Resumption *run) {
   check_optimizer(trace, out, run);
-  check_other_optimizers(trace, out, *run);
+  check_other_optimizers(trace, out, run);
 }
 
 void resume_check_the_rest(Trace *trace, Findings *out, const Resumption *run) {

@@ -37,6 +37,7 @@ static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Ev
   }
   // Another optimizer may have these gradients too, from a backward pass that we could not assign to this one.
   Claim claim = claim_on(guard_and(trace->guards, clip->guard, cycle->step->guard));
+  claim.cause = clip->place;
   if (!claim_lacks(
           trace, &claim,
           (Question){EFFECT_FILL, cycle->step->subject, cycle->models, .after = cycle->previous, .before = clip}))
@@ -80,6 +81,7 @@ static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, con
   }
   if (guard_implies(trace->guards, clip->guard, cleared)) return;
   Claim claim = claim_on(clip->guard);
+  claim.cause = clip->place;
   claim_assume_several(trace, &claim, accumulation.passes);
   Finding *finding = claim_report(
       trace, out, &claim, clip->place,
@@ -90,19 +92,43 @@ static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, con
   findings_note(out, finding, cycle->step->place, "one step for several passes");
 }
 
-// In a function that nothing calls, the one backward pass may come right after the clip.
-static void check_before_lone_backward(Trace *trace, Findings *out, const Event *clip) {
-  const Event *backward = NULL;
-  EACH_EVENT(any, trace, EVENT_BACKWARD) {
-    if (!backward && any->run == clip->run && guard_meets(trace->guards, any->guard, clip->guard)) backward = any;
+// The backward pass that follows the clip in its pass, or in a function that nothing calls, where none precedes it.
+static const Event *first_backward_after(Trace *trace, const Event *clip) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->run != clip->run || !pass_within(backward->pass, clip->pass) || backward->how == HOW_ASK ||
+        !guard_meets(trace->guards, backward->guard, clip->guard))
+      continue;
+    return backward->index > clip->index && backward->pass == clip->pass ? backward : NULL;
   }
-  if (!backward || backward->index < clip->index || backward->calls != clip->calls || backward->pass) return;
-  for (unsigned i = clip->index + 1; i < trace->events.count && trace->events.items[i]->run == clip->run; i++) {
+  return NULL;
+}
+
+// Whether a step takes what is clipped before that backward pass, or something clips what it adds.
+static bool is_of_use(const Trace *trace, const Event *clip, const Event *backward) {
+  for (unsigned i = clip->index + 1; i < trace->events.count; i++) {
     const Event *event = trace->events.items[i];
-    if (event->kind == (i < backward->index ? EVENT_STEP : EVENT_CLIP)) return;
+    if (event->run != clip->run || !pass_within(event->pass, clip->pass)) break;
+    if (event->kind == (i < backward->index ? EVENT_STEP : EVENT_CLIP)) return true;
   }
+  return false;
+}
+
+static const Event *last_event_before(const Trace *trace, const Event *clip) {
+  for (unsigned i = clip->index; i--;)
+    if (trace->events.items[i]->run != clip->run || !pass_within(trace->events.items[i]->pass, clip->pass))
+      return trace->events.items[i];
+  return NULL;
+}
+
+// Whatever earlier passes have left, the gradient of this one reaches the step as it is.
+static void check_before_backward(Trace *trace, Findings *out, const Event *clip) {
+  const Event *backward = first_backward_after(trace, clip);
+  if (!backward || !clip->statement || !backward->statement || is_of_use(trace, clip, backward)) return;
   Claim claim = claim_on(guard_and(trace->guards, clip->guard, backward->guard));
-  if (!claim_lacks(trace, &claim, (Question){EFFECT_FILL, .before = clip})) return;
+  claim.cause = clip->place;
+  // Within one function, the lines speak for themselves.
+  if (clip->statement->scope != backward->statement->scope)
+    claim_lacks(trace, &claim, (Question){EFFECT_FILL, .after = last_event_before(trace, clip), .before = clip});
   Finding *finding = claim_report(trace, out, &claim, clip->place, NEVER_CLIPPED);
   if (!finding) return;
   finding->label = "the backward pass has not computed them yet";
@@ -168,9 +194,6 @@ static void check(Trace *trace, Findings *out) {
     if (hazard->how == HOW_EMPTY) check_empty(trace, out, hazard);
     if (hazard->how == HOW_UPDATE) check_update(trace, out, hazard);
   }
-  EACH_EVENT(clip, trace, EVENT_CLIP) {
-    if (clip->run && !clip->pass) check_before_lone_backward(trace, out, clip);
-  }
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++) {
     const Cycle *cycle = &cycles->list.items[i];
@@ -183,6 +206,9 @@ static void check(Trace *trace, Findings *out) {
       else if (clips_what_steps(trace, cycle, clip))
         check_idle(trace, out, cycle, clip);
     }
+  }
+  EACH_EVENT(clip, trace, EVENT_CLIP) {
+    if (clip->pass ? !pass_is_later(clip->pass) : clip->run) check_before_backward(trace, out, clip);
   }
 }
 

@@ -76,10 +76,18 @@ static bool is_divided_on_other_paths(Trace *trace, const Event *backward, const
   return false;
 }
 
+// A clip by hand does not, and neither does the arithmetic within an optimizer's step.
+static bool may_average(const Cycle *cycle, const Event *scale) {
+  if (scale->amount) return !(scale->amount->depends & DEPENDS_NORM);
+  for (const CallSite *call = scale->calls; call; call = call->caller)
+    if (place_same(call->place, cycle->step->place)) return false;
+  return true;
+}
+
 static bool is_made_up_for(Trace *trace, const Cycle *cycle, Accumulation accumulation) {
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
-    if (event->kind == EVENT_SCALE) return true;
+    if (event->kind == EVENT_SCALE && may_average(cycle, event)) return true;
   }
   // A hook that is put on the parameters beforehand may scale their gradients.
   EACH_EVENT(hook, trace, EVENT_REDUCE) {

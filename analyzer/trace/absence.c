@@ -71,7 +71,8 @@ static bool may_do(Trace *trace, const Event *escape, const Question *question) 
   case EFFECT_RESUME:
     // A schedule holds its optimizer, which does not lead back to it.
     return escape_reaches(escape, thing) &&
-           !(gets_part_of(escape, thing) && escape->subject != thing && thing_named(escape->subject, NAMES_OPTIMIZER));
+           !(gets_part_of(escape, thing) && escape->subject != thing &&
+             thing_named(escape->subject, NAMES_OPTIMIZER | NAMES_OPTION_OR_OPTIMIZER));
   case EFFECT_SEED: return escape->how == HOW_SEED;
   case EFFECT_RESTORE: return (question->before && escape->how == HOW_PARAMETERS) || escape_reaches(escape, thing);
   case EFFECT_REBUILD:
