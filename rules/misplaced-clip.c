@@ -120,15 +120,23 @@ static const Event *last_event_before(const Trace *trace, const Event *clip) {
   return NULL;
 }
 
+static bool adds_to_the_clipped(Trace *trace, const Event *clip, const Event *backward) {
+  Things clipped = trace_models(trace, clip->origins);
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (things_related(clipped, forwards.items[i]->subject)) return true;
+  return false;
+}
+
 // Whatever earlier passes have left, the gradient of this one reaches the step as it is.
 static void check_before_backward(Trace *trace, Findings *out, const Event *clip) {
   const Event *backward = first_backward_after(trace, clip);
-  if (!backward || !clip->statement || !backward->statement || is_of_use(trace, clip, backward)) return;
+  if (!backward || is_of_use(trace, clip, backward)) return;
   Claim claim = claim_on(guard_and(trace->guards, clip->guard, backward->guard));
   claim.cause = clip->place;
-  // Within one function, the lines speak for themselves.
-  if (clip->statement->scope != backward->statement->scope)
-    claim_lacks(trace, &claim, (Question){EFFECT_FILL, .after = last_event_before(trace, clip), .before = clip});
+  // Unseen code may have filled what is clipped, which helps only if this backward pass is for other models.
+  if (!adds_to_the_clipped(trace, clip, backward))
+  claim_lacks(trace, &claim, (Question){EFFECT_FILL, .after = last_event_before(trace, clip), .before = clip});
   Finding *finding = claim_report(trace, out, &claim, clip->place, NEVER_CLIPPED);
   if (!finding) return;
   finding->label = "the backward pass has not computed them yet";

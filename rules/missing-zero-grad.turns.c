@@ -31,6 +31,24 @@ static bool is_a_shared_trunk(Trace *trace, Turns turns, Things others) {
   return passes_through(trace, heads.items[0]->origins, turns.cycle->models).count;
 }
 
+// Two losses of one forward pass are split between the models by `inputs=`, or are meant for both.
+static bool share_a_pass(Trace *trace, Turns turns) {
+  if (turns.theirs->pass != turns.own->pass) return false;
+  Events forwards = trace_origins(trace, turns.own->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (forwards.items[i]->index < turns.theirs->index) return true;
+  return false;
+}
+
+static bool both_step_on_own(const Trace *trace, Turns turns) {
+  for (unsigned i = turns.own->index + 1; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_FORWARD) break;
+    if (event->kind == EVENT_STEP && event->subject == turns.step->subject && guard_meets(trace->guards, event->guard, turns.own->guard)) return true;
+  }
+  return false;
+}
+
 // A generator's loss runs through its critic, and a critic's through a generator that is not detached.
 static bool crosses_models(Trace *trace, Turns turns) {
   Things own = turns.cycle->models, others = trace_optimizer_models(trace, turns.step->subject);
@@ -38,7 +56,7 @@ static bool crosses_models(Trace *trace, Turns turns) {
       !event_concerns(trace, turns.theirs, turns.step->subject, others) || is_a_shared_trunk(trace, turns, others))
     return false;
   if (!event_concerns(trace, turns.own, turns.step->subject, others)) return true;
-  return passes_through(trace, turns.theirs->origins, own).count &&
+  return !share_a_pass(trace, turns) && !both_step_on_own(trace, turns) && passes_through(trace, turns.theirs->origins, own).count &&
          passes_through(trace, turns.theirs->origins, others).count &&
          passes_through(trace, turns.own->origins, own).count;
 }

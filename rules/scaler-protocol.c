@@ -123,13 +123,21 @@ static bool computes_in_float16(const Trace *trace) {
   return found;
 }
 
+// Other than for a clip, as to replace what is not finite.
+static bool goes_through_parameters(const Trace *trace, const Event *from, const Event *to) {
+  int uses = 0;
+  for (unsigned i = from->index; i < to->index; i++)
+    uses += (trace->events.items[i]->kind == EVENT_PARAMETERS) - (trace->events.items[i]->kind == EVENT_CLIP);
+  return uses > 0;
+}
+
 // The scale grows until a gradient overflows, and only the scaler's own step leaves that one out.
 static void check_unchecked_step(Trace *trace, Findings *out, const Cycle *cycle) {
   const Event *step = cycle->step, *unscale = NULL;
   for (unsigned i = 0; i < cycle->events.count; i++)
     if (is_call(cycle->events.items[i], HOW_UNSCALE)) unscale = cycle->events.items[i];
   if (!unscale || unscale->pass != step->pass || !unscale->subject->constructed || !computes_in_float16(trace) ||
-      !guard_implies(trace->guards, unscale->guard, step->guard) || trace->of_kind[EVENT_SCALE].count)
+      !guard_implies(trace->guards, unscale->guard, step->guard) || trace->of_kind[EVENT_SCALE].count || goes_through_parameters(trace, unscale, step))
     return;
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
     if (is_call(call, HOW_STEP) && (call->other == step->subject || call->other == unscale->other)) return;
