@@ -114,7 +114,8 @@ static void check_optimizer_left_behind(Trace *trace, Findings *out, const Event
   }
   if (!optimizer || !resume_is_saved(trace, optimizer)) return;
   EACH_EVENT(load, trace, EVENT_LOAD) {
-    if (!belongs_to(trace, load, restore)) continue;
+    // Weights that every run loads elsewhere are pretrained ones.
+    if ((load->calls != restore->calls && load->guard != restore->guard) || !belongs_to(trace, load, restore)) continue;
     EACH_EVENT(step, trace, EVENT_STEP) {
       if (step->subject != optimizer || !step->pass || step->index < restore->index || step->index < load->index)
         continue;
@@ -125,21 +126,22 @@ static void check_optimizer_left_behind(Trace *trace, Findings *out, const Event
   }
 }
 
-// Whether all the loops around the step go from 0 to their ends, whatever a checkpoint holds.
-static bool starts_from_zero(const Trace *trace, const Event *step) {
-  const Pass *outermost = step->pass;
+// The outermost loop around the step, if it goes from 0 to its end whatever a checkpoint holds; or NULL.
+static const Loop *loop_from_zero(const Trace *trace, const Event *step) {
+  const Pass *outermost = NULL;
   for (const Pass *pass = step->pass; pass; pass = pass->outer) {
-    if (pass->loop->depends & (DEPENDS_RESUMED | DEPENDS_STORED)) return false;
+    if (pass->loop->depends & (DEPENDS_RESUMED | DEPENDS_STORED)) return NULL;
     outermost = pass;
   }
+  if (!outermost) return NULL;
   for (unsigned i = 0; i < trace->branches.count; i++) {
     const Branch *branch = &trace->branches.items[i];
     if (pass_within(branch->pass, outermost) &&
         guard_depends(trace->guards, branch->test) & (DEPENDS_RESUMED | (branch->leaves_loop ? DEPENDS_LOOP : 0)))
-      return false;
+      return NULL;
   }
   const Loop *loop = outermost->loop;
-  return loop->counted && loop->count && number_same(loop->count, loop->end);
+  return loop->counted && loop->count && number_same(loop->count, loop->end) ? loop : NULL;
 }
 
 static bool fills_the_schedule(Trace *trace, const Event *schedule) {
@@ -155,9 +157,8 @@ static void check_step_left_behind(Trace *trace, Findings *out, const Event *res
         schedule->how == HOW_CYCLIC || !restore->statement || restore->statement == schedule->statement)
       continue;
     const Event *step = schedule_step(trace, schedule);
-    if (!step || step->index < restore->index || restore->pass || !starts_from_zero(trace, step) ||
-        !fills_the_schedule(trace, schedule))
-      continue;
+    const Loop *loop = step && step->index > restore->index && !restore->pass ? loop_from_zero(trace, step) : NULL;
+    if (!loop || !fills_the_schedule(trace, schedule)) continue;
     Claim claim = claim_on(guard_and(trace->guards, restore->guard, schedule->guard));
     claim.cause = restore->place;
     Finding *finding = claim_report(trace, out, &claim, restore->place,
@@ -165,9 +166,7 @@ static void check_step_left_behind(Trace *trace, Findings *out, const Event *res
     if (!finding) return;
     finding->label = "the schedule goes on from where it was";
     finding->help = "start the loop from the stored epoch or step";
-    const Pass *outermost = step->pass;
-    while (outermost->outer) outermost = outermost->outer;
-    findings_note(out, finding, outermost->loop->place, "this starts from 0");
+    findings_note(out, finding, loop->place, "this starts from 0");
     return;
   }
 }

@@ -136,7 +136,7 @@ static void check_before_backward(Trace *trace, Findings *out, const Event *clip
   claim.cause = clip->place;
   // Unseen code may have filled what is clipped, which helps only if this backward pass is for other models.
   if (!adds_to_the_clipped(trace, clip, backward))
-  claim_lacks(trace, &claim, (Question){EFFECT_FILL, .after = last_event_before(trace, clip), .before = clip});
+    claim_lacks(trace, &claim, (Question){EFFECT_FILL, .after = last_event_before(trace, clip), .before = clip});
   Finding *finding = claim_report(trace, out, &claim, clip->place, NEVER_CLIPPED);
   if (!finding) return;
   finding->label = "the backward pass has not computed them yet";

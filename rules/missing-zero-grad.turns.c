@@ -44,7 +44,9 @@ static bool both_step_on_own(const Trace *trace, Turns turns) {
   for (unsigned i = turns.own->index + 1; i < trace->events.count; i++) {
     const Event *event = trace->events.items[i];
     if (event->kind == EVENT_FORWARD) break;
-    if (event->kind == EVENT_STEP && event->subject == turns.step->subject && guard_meets(trace->guards, event->guard, turns.own->guard)) return true;
+    if (event->kind == EVENT_STEP && event->subject == turns.step->subject &&
+        guard_meets(trace->guards, event->guard, turns.own->guard))
+      return true;
   }
   return false;
 }
@@ -56,7 +58,8 @@ static bool crosses_models(Trace *trace, Turns turns) {
       !event_concerns(trace, turns.theirs, turns.step->subject, others) || is_a_shared_trunk(trace, turns, others))
     return false;
   if (!event_concerns(trace, turns.own, turns.step->subject, others)) return true;
-  return !share_a_pass(trace, turns) && !both_step_on_own(trace, turns) && passes_through(trace, turns.theirs->origins, own).count &&
+  return !share_a_pass(trace, turns) && !both_step_on_own(trace, turns) &&
+         passes_through(trace, turns.theirs->origins, own).count &&
          passes_through(trace, turns.theirs->origins, others).count &&
          passes_through(trace, turns.own->origins, own).count;
 }

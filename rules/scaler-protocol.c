@@ -137,7 +137,8 @@ static void check_unchecked_step(Trace *trace, Findings *out, const Cycle *cycle
   for (unsigned i = 0; i < cycle->events.count; i++)
     if (is_call(cycle->events.items[i], HOW_UNSCALE)) unscale = cycle->events.items[i];
   if (!unscale || unscale->pass != step->pass || !unscale->subject->constructed || !computes_in_float16(trace) ||
-      !guard_implies(trace->guards, unscale->guard, step->guard) || trace->of_kind[EVENT_SCALE].count || goes_through_parameters(trace, unscale, step))
+      !guard_implies(trace->guards, unscale->guard, step->guard) || trace->of_kind[EVENT_SCALE].count ||
+      goes_through_parameters(trace, unscale, step))
     return;
   EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
     if (is_call(call, HOW_STEP) && (call->other == step->subject || call->other == unscale->other)) return;

@@ -39,13 +39,14 @@ static void check_logged(Trace *trace, Findings *out, const Event *log) {
   finding->help = "pass `sync_dist=True`";
 }
 
+static bool are_for_training(Events draws) { return draws.count && draws.items[0]->used_in_training != GUARD_NEVER; }
+
 static const char *harm_of_steering(Findings *out, const Event *steer, Events draws) {
   if (steer->how != HOW_STOP && steer->how != HOW_BEST)
     return "each rank lowers its learning rate at its own time, so the replicas drift apart";
-  bool trains = draws.count && draws.items[0]->used_in_training != GUARD_NEVER;
   return arena_format(out->arena, "%s by a metric of 1/W of the %s data",
                       steer->how == HOW_STOP ? "training stops" : "the best checkpoint is chosen",
-                      trains ? "training" : "validation");
+                      are_for_training(draws) ? "training" : "validation");
 }
 
 static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
@@ -54,6 +55,8 @@ static void check_schedule(Trace *trace, Findings *out, const Event *steer) {
   Claim claim = claim_on(guard_and(trace->guards, steer->guard, trace_trains_together(trace, steer->run)));
   claim.needs_several_ranks = true;
   Events draws = trace_origins(trace, steer->origins, EVENT_DRAW, false);
+  // A training loss is that of one batch anyway, and the choice of a checkpoint makes no rank wait.
+  if (steer->how == HOW_BEST && are_for_training(draws)) claim.at_most = SEVERITY_ADVICE;
   Finding *finding = claim_report(trace, out, &claim, steer->place, harm_of_steering(out, steer, draws));
   if (!finding) return;
   finding->label = "this metric comes from one rank's shard";

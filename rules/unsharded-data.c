@@ -72,11 +72,11 @@ static bool is_taken_for(const Event *shard, const Event *draw) {
 }
 
 // Where the statement that made this loader, or another branch, may give sharded data to the same loop.
-static bool is_sharded_on_some_path(Trace *trace, const Event *draw, bool only_this_statement) {
+// With `loader`, only the statement that made that one counts.
+static bool is_sharded_on_some_path(Trace *trace, const Event *draw, const Thing *loader) {
   EACH_EVENT(other, trace, EVENT_DRAW) {
-    if (!event_same_site(other, draw) ||
-        (only_this_statement && !(other->subject && place_same(other->subject->made_at, draw->subject->made_at))))
-      continue;
+    if (!event_same_site(other, draw)) continue;
+    if (loader && !(other->subject && place_same(other->subject->made_at, loader->made_at))) continue;
     EACH_EVENT(shard, trace, EVENT_SHARD) {
       if (thing_within(shard->subject, other->subject, false) || is_taken_for(shard, other)) return true;
     }
@@ -89,7 +89,8 @@ static void check_forgotten(Trace *trace, Findings *out, const Event *sweep) {
   Guard guard = guard_and(trace->guards, sweep->guard, trace_trains_together(trace, sweep->run));
   const Event *draw = guard == GUARD_NEVER ? NULL : training_draw(trace, sweep, guard);
   // Whoever makes a sampler does not split by hand, so a rank in the loss is that of a device or a seed.
-  if (!draw || is_split_by(trace, draw, DEPENDS_RANK_SLICE) || is_sharded_on_some_path(trace, draw, true)) return;
+  if (!draw || is_split_by(trace, draw, DEPENDS_RANK_SLICE) || is_sharded_on_some_path(trace, draw, sweep->subject))
+    return;
   Claim claim = {
       .paths = guard, .at_most = SEVERITY_WARNING, .needs_several_ranks = true, .cause = sweep->subject->made_at};
   claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, sweep->subject, .before = sweep, .paths = sweep->guard});
@@ -105,7 +106,7 @@ static void check_sweep(Trace *trace, Findings *out, const Event *sweep) {
   Guard guard = guard_and(trace->guards, sweep->guard, trace_trains_together(trace, sweep->run));
   bool ignores_index = sweep->how == HOW_OTHER;
   const Event *draw = guard == GUARD_NEVER ? NULL : training_draw(trace, sweep, guard);
-  if (!draw || is_split_later(trace, draw) || (!ignores_index && is_sharded_on_some_path(trace, draw, false))) return;
+  if (!draw || is_split_later(trace, draw) || (!ignores_index && is_sharded_on_some_path(trace, draw, NULL))) return;
   if (follows_a_scatter(trace, sweep)) return;
   bool is_shuffled = sweep->how == HOW_SHUFFLED || ignores_index;
   bool is_unseeded = is_shuffled && (!sweep->amount || sweep->amount->depends & DEPENDS_ENTROPY);
