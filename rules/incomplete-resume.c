@@ -1,6 +1,7 @@
 #include "rules/incomplete-resume.h"
 
 #include "trace/cycle.h"
+#include "trace/schedule.h"
 
 // A step that is only printed belongs to a warm start.
 static bool steers_training(const Trace *trace, const Event *step) {
@@ -33,6 +34,7 @@ static bool belongs_to(Trace *trace, const Event *load, const Event *resume) {
   if (!(load->depends & DEPENDS_STORED) || load->run != resume->run || (!load->subject && load->how != HOW_ENGINE) ||
       !guard_meets(trace->guards, load->guard, resume->guard))
     return false;
+  if (load->statement && load->calls == resume->calls && load->statement->path == resume->guard) return true;
   // A setting may pick the model's class, or whether it is loaded through its wrapper.
   Guard loaded = GUARD_NEVER;
   EACH_EVENT(other, trace, EVENT_LOAD) {
@@ -104,6 +106,71 @@ static void check_schedule_left_behind(Trace *trace, Findings *out, const Event 
   }
 }
 
+// Whoever restores a schedule, and saves its optimizer, means to go on with both.
+static void check_optimizer_left_behind(Trace *trace, Findings *out, const Event *restore) {
+  const Thing *optimizer = NULL;
+  EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
+    if (schedule->subject == restore->subject && schedule->statement != restore->statement) optimizer = schedule->other;
+  }
+  if (!optimizer || !resume_is_saved(trace, optimizer)) return;
+  EACH_EVENT(load, trace, EVENT_LOAD) {
+    // Weights that every run loads elsewhere are pretrained ones.
+    if ((load->calls != restore->calls && load->guard != restore->guard) || !belongs_to(trace, load, restore)) continue;
+    EACH_EVENT(step, trace, EVENT_STEP) {
+      if (step->subject != optimizer || !step->pass || step->index < restore->index || step->index < load->index)
+        continue;
+      Resumption run = {load, restore, step, guard_and(trace->guards, load->guard, restore->guard)};
+      resume_check_optimizers(trace, out, &run);
+      break;
+    }
+  }
+}
+
+// The outermost loop around the step, if it goes from 0 to its end whatever a checkpoint holds; or NULL.
+static const Loop *loop_from_zero(const Trace *trace, const Event *step) {
+  const Pass *outermost = NULL;
+  for (const Pass *pass = step->pass; pass; pass = pass->outer) {
+    if (pass->loop->depends & (DEPENDS_RESUMED | DEPENDS_STORED)) return NULL;
+    outermost = pass;
+  }
+  if (!outermost) return NULL;
+  for (unsigned i = 0; i < trace->branches.count; i++) {
+    const Branch *branch = &trace->branches.items[i];
+    if (pass_within(branch->pass, outermost) &&
+        guard_depends(trace->guards, branch->test) & (DEPENDS_RESUMED | (branch->leaves_loop ? DEPENDS_LOOP : 0)))
+      return NULL;
+  }
+  const Loop *loop = outermost->loop;
+  return loop->counted && loop->count && number_same(loop->count, loop->end) ? loop : NULL;
+}
+
+static bool fills_the_schedule(Trace *trace, const Event *schedule) {
+  Courses courses = schedule_courses(trace, schedule);
+  return courses.count == 1 &&
+         quantity_is_one(quantity_times(courses.items[0].advances, quantity_of(schedule->amount), -1));
+}
+
+// The schedule goes on from where it was, and the loop does not.
+static void check_step_left_behind(Trace *trace, Findings *out, const Event *restore) {
+  EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
+    if (schedule->subject != restore->subject || !schedule->amount || !schedule->how || schedule->how == HOW_CONSTANT ||
+        schedule->how == HOW_CYCLIC || !restore->statement || restore->statement == schedule->statement)
+      continue;
+    const Event *step = schedule_step(trace, schedule);
+    const Loop *loop = step && step->index > restore->index && !restore->pass ? loop_from_zero(trace, step) : NULL;
+    if (!loop || !fills_the_schedule(trace, schedule)) continue;
+    Claim claim = claim_on(guard_and(trace->guards, restore->guard, schedule->guard));
+    claim.cause = restore->place;
+    Finding *finding = claim_report(trace, out, &claim, restore->place,
+                                    "a resumed run does all of its steps again, and so goes past its schedule's end");
+    if (!finding) return;
+    finding->label = "the schedule goes on from where it was";
+    finding->help = "start the loop from the stored epoch or step";
+    findings_note(out, finding, loop->place, "this starts from 0");
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++)
@@ -127,7 +194,10 @@ static void check(Trace *trace, Findings *out) {
     }
   }
   EACH_EVENT(restore, trace, EVENT_RESTORE) {
-    if (restore->subject && !restore->how) check_schedule_left_behind(trace, out, restore);
+    if (!restore->subject || restore->how) continue;
+    check_schedule_left_behind(trace, out, restore);
+    check_optimizer_left_behind(trace, out, restore);
+    check_step_left_behind(trace, out, restore);
   }
 }
 

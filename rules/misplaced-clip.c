@@ -2,6 +2,8 @@
 #include "rules/fixes.h"
 #include "trace/cycle.h"
 
+static const char NEVER_CLIPPED[] = "no step is ever clipped, however large its gradient";
+
 static bool follows_backward(Trace *trace, const Cycle *cycle, unsigned at) {
   const Event *clip = cycle->events.items[at];
   for (unsigned i = 0; i < at; i++) {
@@ -19,6 +21,13 @@ static const Event *backward_in(Trace *trace, const Cycle *cycle, const Event *c
   return NULL;
 }
 
+// An optimizer that we cannot see into has the models that its losses come from.
+static bool clips_what_steps(Trace *trace, const Cycle *cycle, const Event *clip) {
+  Things clipped = trace_models(trace, clip->origins);
+  if (cycle->models.count || !clipped.count) return clipped.count;
+  return clip->pass && things_related(cycle_loss_models(trace, cycle), clipped.items[0]);
+}
+
 static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Event *clip) {
   const Event *backward = backward_in(trace, cycle, clip);
   if (!backward || !guard_meets(trace->guards, clip->guard, cycle->previous->guard)) return;
@@ -28,6 +37,7 @@ static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Ev
   }
   // Another optimizer may have these gradients too, from a backward pass that we could not assign to this one.
   Claim claim = claim_on(guard_and(trace->guards, clip->guard, cycle->step->guard));
+  claim.cause = clip->place;
   if (!claim_lacks(
           trace, &claim,
           (Question){EFFECT_FILL, cycle->step->subject, cycle->models, .after = cycle->previous, .before = clip}))
@@ -36,8 +46,7 @@ static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Ev
     if (step->index > clip->index && step->index < backward->index) return;
   }
   bool follows_step = clip->pass == cycle->previous->pass;
-  Finding *finding =
-      claim_report(trace, out, &claim, clip->place, "no step is ever clipped, however large its gradient");
+  Finding *finding = claim_report(trace, out, &claim, clip->place, NEVER_CLIPPED);
   if (!finding) return;
   finding->label =
       follows_step ? "the step has used these gradients already" : "the backward pass has not computed them yet";
@@ -47,27 +56,33 @@ static void check_idle(Trace *trace, Findings *out, const Cycle *cycle, const Ev
   fix_idle_clip((Repair){trace, out, finding}, clip, follows_step ? cycle->previous : cycle->step);
 }
 
+// Each side of the test for a step may have a backward pass of its own.
+static bool waits_for_a_step(Trace *trace, const Event *clip) {
+  EACH_EVENT(step, trace, EVENT_STEP) {
+    if (step->pass != clip->pass || step->index < clip->index) continue;
+    Guard due = guard_keep(trace->guards, step->guard, DEPENDS_LOOP);
+    if (guard_implies(trace->guards, clip->guard, due) && !guard_implies(trace->guards, clip->pass->path, due))
+      return true;
+  }
+  return false;
+}
+
 static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, const Event *clip) {
   const Event *backward = backward_in(trace, cycle, clip);
   if (!backward || backward->how != HOW_ACCUMULATES || backward->pass != clip->pass) return;
   Accumulation accumulation = accumulation_of(trace, backward, cycle->step);
   Guard own = guard_simplify(trace->guards, clip->guard, backward->guard);
   if (!accumulation.pass || guard_depends(trace->guards, own) & (DEPENDS_LOOP | DEPENDS_UNSEEN | DEPENDS_DATA)) return;
-  // Each side of the test for a step may have a backward pass of its own.
-  Guard due = guard_keep(trace->guards, cycle->step->guard, DEPENDS_LOOP);
-  if (cycle->step->pass == clip->pass && guard_implies(trace->guards, clip->guard, due) &&
-      !guard_implies(trace->guards, clip->pass->path, due))
-    return;
+  if (waits_for_a_step(trace, clip)) return;
   // Whoever clears in each pass takes each clipped gradient away, as for privacy.
   Guard cleared = GUARD_NEVER;
   EACH_EVENT(clear, trace, EVENT_CLEAR) {
     if (clear->pass == clip->pass) cleared = guard_or(trace->guards, cleared, clear->guard);
   }
   if (guard_implies(trace->guards, clip->guard, cleared)) return;
-  const Datum *preset = accumulation.passes ? accumulation.passes->preset : NULL;
   Claim claim = claim_on(clip->guard);
-  if (preset && preset->kind == DATUM_NUMBER && preset->number <= 1)
-    claim_assume(trace, &claim, preset->place, "assuming that this is set to more than 1");
+  claim.cause = clip->place;
+  claim_assume_several(trace, &claim, accumulation.passes);
   Finding *finding = claim_report(
       trace, out, &claim, clip->place,
       "the sum is clipped after each pass, so the first of A passes is cut up to A times and the last once");
@@ -75,6 +90,58 @@ static void check_each_pass(Trace *trace, Findings *out, const Cycle *cycle, con
   finding->label = "this runs in every pass of the accumulation";
   finding->help = "clip once, just before the step";
   findings_note(out, finding, cycle->step->place, "one step for several passes");
+}
+
+// The backward pass that follows the clip in its pass, or in a function that nothing calls, where none precedes it.
+static const Event *first_backward_after(Trace *trace, const Event *clip) {
+  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
+    if (backward->run != clip->run || !pass_within(backward->pass, clip->pass) || backward->how == HOW_ASK ||
+        !guard_meets(trace->guards, backward->guard, clip->guard))
+      continue;
+    return backward->index > clip->index && backward->pass == clip->pass ? backward : NULL;
+  }
+  return NULL;
+}
+
+// Whether a step takes what is clipped before that backward pass, or something clips what it adds.
+static bool is_of_use(const Trace *trace, const Event *clip, const Event *backward) {
+  for (unsigned i = clip->index + 1; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->run != clip->run || !pass_within(event->pass, clip->pass)) break;
+    if (event->kind == (i < backward->index ? EVENT_STEP : EVENT_CLIP)) return true;
+  }
+  return false;
+}
+
+static const Event *last_event_before(const Trace *trace, const Event *clip) {
+  for (unsigned i = clip->index; i--;)
+    if (trace->events.items[i]->run != clip->run || !pass_within(trace->events.items[i]->pass, clip->pass))
+      return trace->events.items[i];
+  return NULL;
+}
+
+static bool adds_to_the_clipped(Trace *trace, const Event *clip, const Event *backward) {
+  Things clipped = trace_models(trace, clip->origins);
+  Events forwards = trace_origins(trace, backward->origins, EVENT_FORWARD, true);
+  for (unsigned i = 0; i < forwards.count; i++)
+    if (things_related(clipped, forwards.items[i]->subject)) return true;
+  return false;
+}
+
+// Whatever earlier passes have left, the gradient of this one reaches the step as it is.
+static void check_before_backward(Trace *trace, Findings *out, const Event *clip) {
+  const Event *backward = first_backward_after(trace, clip);
+  if (!backward || is_of_use(trace, clip, backward)) return;
+  Claim claim = claim_on(guard_and(trace->guards, clip->guard, backward->guard));
+  claim.cause = clip->place;
+  // Unseen code may have filled what is clipped, which helps only if this backward pass is for other models.
+  if (!adds_to_the_clipped(trace, clip, backward))
+    claim_lacks(trace, &claim, (Question){EFFECT_FILL, .after = last_event_before(trace, clip), .before = clip});
+  Finding *finding = claim_report(trace, out, &claim, clip->place, NEVER_CLIPPED);
+  if (!finding) return;
+  finding->label = "the backward pass has not computed them yet";
+  finding->help = "clip between the backward pass and the step";
+  findings_note(out, finding, backward->place, "the backward pass");
 }
 
 static void check_empty(Trace *trace, Findings *out, const Event *clip) {
@@ -144,9 +211,12 @@ static void check(Trace *trace, Findings *out) {
       if (clip->kind != EVENT_CLIP) continue;
       if (follows_backward(trace, cycle, j))
         check_each_pass(trace, out, cycle, clip);
-      else if (cycle->models.count && trace_models(trace, clip->origins).count)
+      else if (clips_what_steps(trace, cycle, clip))
         check_idle(trace, out, cycle, clip);
     }
+  }
+  EACH_EVENT(clip, trace, EVENT_CLIP) {
+    if (clip->pass ? !pass_is_later(clip->pass) : clip->run) check_before_backward(trace, out, clip);
   }
 }
 
