@@ -122,8 +122,8 @@ def str(value: rl.Value = "", *args: rl.Value) -> rl.Value:
     return value if rl.known(value) and isinstance(value, str) else rl.text(value)
 
 
-def vars(value: rl.Value = None) -> rl.Value:
-    return rl.unseen() if value is None else value.__dict__
+def vars(*values: rl.Value) -> rl.Value:
+    return values[0].__dict__ if values else rl.unseen()
 
 
 def pow(base: rl.Value, exponent: rl.Value, modulus: rl.Value = None) -> rl.Value:

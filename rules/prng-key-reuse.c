@@ -19,7 +19,9 @@ static bool is_in_a_step(const Trace *trace, const Event *sample) {
 // Where paths with different keys have merged, we may have lost which key goes with which path.
 static bool has_other_keys(const Trace *trace, const Event *sample) {
   EACH_EVENT(other, trace, EVENT_SAMPLE) {
-    if (other->pass == sample->pass && other->subject != sample->subject && event_same_site(other, sample)) return true;
+    if (other->pass == sample->pass && other->how == sample->how && other->subject != sample->subject &&
+        event_same_site(other, sample))
+      return true;
   }
   return false;
 }
@@ -99,12 +101,34 @@ static void check_split(Trace *trace, Findings *out, const Event *again) {
   }
 }
 
+// As after `_, key = split(rng)` in the training loop, whatever is drawn with the keys.
+static void check_split_of_one_key(Trace *trace, Findings *out, const Event *again) {
+  if (!again->pass || !again->pass->number || again->depends & DEPENDS_UNSEEN || has_other_keys(trace, again) ||
+      !trace_origins(trace, again->origins, EVENT_SAMPLE, false).count)
+    return;
+  EACH_EVENT(first, trace, EVENT_SAMPLE) {
+    if (first == again) return;
+    if (!is_a_split(first) || first->subject != again->subject || !first->pass ||
+        first->pass->loop != again->pass->loop || first->pass == again->pass || !event_same_site(first, again) ||
+        !is_in_a_step(trace, first) || !are_in_two_steps(trace, first, again))
+      continue;
+    Claim claim = claim_on(guard_and(trace->guards, first->guard, again->guard));
+    claim.cause = again->place;
+    Finding *finding = claim_report(trace, out, &claim, again->place, "every step gets the same keys here");
+    if (!finding) return;
+    finding->label = "this key never changes";
+    finding->help = "keep one part of the split in its place, or fold the step into it";
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(sample, trace, EVENT_SAMPLE) {
     // Several evaluations may be meant to have the same luck.
     if (is_a_split(sample) && (sample->calls || sample->run) && !thing_named(sample->subject, NAMES_VALIDATION))
       check_split(trace, out, sample);
   }
+  unsigned found = out->list.count;
   EACH_EVENT(again, trace, EVENT_SAMPLE) {
     if (!again->subject || again->how) continue;
     bool trains = is_a_draw(again) && is_in_a_step(trace, again);
@@ -114,6 +138,12 @@ static void check(Trace *trace, Findings *out) {
       if ((trains && is_a_draw(first) && is_in_a_step(trace, first)) || draw_side_by_side(trace, first, again))
         check_pair(trace, out, first, again);
     }
+  }
+  // A finding at a draw says more.
+  if (out->list.count > found) return;
+  EACH_EVENT(sample, trace, EVENT_SAMPLE) {
+    if (is_a_split(sample) && !thing_named(sample->subject, NAMES_VALIDATION))
+      check_split_of_one_key(trace, out, sample);
   }
 }
 

@@ -330,6 +330,37 @@ static void check_by_hand(Trace *trace, Findings *out, const Event *progress) {
   }
 }
 
+static bool has_milestones_in_epochs(const Trace *trace, const Event *schedule) {
+  EACH_EVENT(hazard, trace, EVENT_HAZARD) {
+    if (hazard->subject == schedule->subject && hazard->word == name_of("counts epochs")) return true;
+  }
+  return false;
+}
+
+static void check_early_milestones(Trace *trace, Findings *out, const Event *schedule, const Event *step,
+                                   Courses courses) {
+  const Course *course = courses.count ? &courses.items[0] : NULL;
+  const Pass *batch = course ? course->advance->pass : NULL;
+  if (!batch || batch != step->pass || !batch->outer || course->advance->how || !course->advances.known ||
+      !steps_around(step) || !thing_named(batch->outer->loop->end, NAMES_EPOCHS) ||
+      !has_milestones_in_epochs(trace, schedule))
+    return;
+  // A setting may choose between the two places.
+  for (unsigned i = 1; i < courses.count; i++)
+    if (!event_same_site(courses.items[i].advance, course->advance)) return;
+  Claim claim = claim_on(guard_and(trace->guards, schedule->guard, course->guard));
+  if (!guard_implies(trace->guards, guard_and(trace->guards, schedule->guard, step->guard), course->guard)) return;
+  claim.cause = schedule->place;
+  claim_assume(trace, &claim, schedule->place, "assuming that so small a milestone is a number of epochs");
+  Finding *finding = claim_report(trace, out, &claim, schedule->place,
+                                  "the schedule counts epochs but advances with each step, so the rate falls N times "
+                                  "too early, for N steps in an epoch");
+  if (!finding) return;
+  finding->label = "its milestones count epochs";
+  finding->help = "advance it once an epoch";
+  findings_note(out, finding, course->advance->place, "it advances here");
+}
+
 static void check(Trace *trace, Findings *out) {
   EACH_EVENT(progress, trace, EVENT_PROGRESS) check_by_hand(trace, out, progress);
   EACH_EVENT(advance, trace, EVENT_ADVANCE) {
@@ -350,6 +381,7 @@ static void check(Trace *trace, Findings *out) {
     else
       check_every_rank(trace, out, schedule, step);
     check_milestones(trace, out, schedule, step, courses);
+    check_early_milestones(trace, out, schedule, step, courses);
     if (!schedule->amount || schedule->how == HOW_CYCLIC) continue;
     check_length(trace, out, schedule, step, courses);
     check_advanced_twice(trace, out, schedule, step, courses);

@@ -203,6 +203,20 @@ static const Thing *period_of_other_branch(Trace *trace, const Event *backward, 
   return NULL;
 }
 
+// A path may merely mention the accumulation, as after a flag for `no_sync` has been set from it.
+static bool is_confined_by_a_period(Trace *trace, Guard guard) {
+  for (unsigned i = trace->periods.count; i-- && guard != GUARD_ALWAYS;) {
+    const Period *period = &trace->periods.items[i];
+    if ((period->length->is_constant && period->length->constant <= 1) ||
+        guard_simplify(trace->guards, guard, period->test) == guard)
+      continue;
+    if (!thing_named(period->length, NAMES_ACCUMULATION) || !guard_meets(trace->guards, guard, period->test) ||
+        guard_implies(trace->guards, guard, period->test))
+      return true;
+  }
+  return false;
+}
+
 Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *step) {
   const Thing *apart = backward->pass ? period_of_other_branch(trace, backward, step) : NULL;
   if (apart) return (Accumulation){apart, backward->pass};
@@ -210,7 +224,7 @@ Accumulation accumulation_of(Trace *trace, const Event *backward, const Event *s
   if (backward->pass && pass_within(step->pass, backward->pass)) {
     // A `break` on a count of steps leaves the period of an earlier pass in the paths of this one.
     Guard own = guard_simplify(trace->guards, backward->guard, backward->pass->path);
-    return period && !guard_period(trace, own) ? (Accumulation){period, backward->pass} : (Accumulation){0};
+    return period && !is_confined_by_a_period(trace, own) ? (Accumulation){period, backward->pass} : (Accumulation){0};
   }
   for (const Pass *pass = backward->pass; pass && !pass_within(step->pass, pass); pass = pass->outer) {
     const Loop *loop = pass->loop;

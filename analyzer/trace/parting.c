@@ -16,19 +16,12 @@ bool waits_for_all_ranks(Trace *trace, const Event *event) {
                                        : event->kind == EVENT_COLLECTIVE && !event->subject;
 }
 
-static bool comes_from(const Event *event, Place statement) {
-  for (const CallSite *call = event->calls; call; call = call->caller)
-    if (place_within(call->place, statement)) return true;
-  return false;
-}
-
-// Whoever leaves may tell the others first, or return the result of the very work that they go on to do.
+// Whoever leaves may tell the others first, or make a backward pass of their own in the place of theirs.
 static bool says_goodbye(Trace *trace, const Exit *exit, Guard others) {
   for (unsigned i = exit->events; i-- && pass_within(trace->events.items[i]->pass, exit->pass);) {
     const Event *event = trace->events.items[i];
-    bool is_returned = event->kind == EVENT_BACKWARD && comes_from(event, exit->place);
-    if ((event->kind == EVENT_COLLECTIVE || is_returned) && guard_meets(trace->guards, event->guard, exit->guard) &&
-        !guard_meets(trace->guards, event->guard, others))
+    if ((event->kind == EVENT_COLLECTIVE || event->kind == EVENT_BACKWARD) &&
+        guard_meets(trace->guards, event->guard, exit->guard) && !guard_meets(trace->guards, event->guard, others))
       return true;
   }
   return false;

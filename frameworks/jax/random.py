@@ -56,7 +56,7 @@ def choice(key: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
 
 def split(key: rl.Value, num: rl.Value = 2) -> rl.Value:
     _Keys.exist = True
-    rl.sample(key, how="slice")
+    rl.sample(key, key, how="slice")
     parts = rl.member(key, "split") if not rl.is_seen(key) else rl.derive(key)
     return rl.mark(parts, rl.sample(None, how="released")) if jax._Program.mapped is None else parts
 

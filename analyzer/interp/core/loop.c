@@ -84,6 +84,7 @@ static Value *opaque_item(Machine *m, Value *iterable) {
     item->thing.depends = (item->thing.depends | DEPENDS_LOOP) & ~(unsigned)DEPENDS_UNEVEN;
     return item;
   }
+  if (iterable->lists_settings) return value_opaque(m, depends | DEPENDS_LOOP);
   Event *draw = record(m, (Event){.kind = EVENT_DRAW, .subject = &iterable->thing, .how = HOW_UNSEEN});
   // Weights that a loop renames are still those of their checkpoint.
   Value *batch = record_result(m, draw, DEPENDS_DATA | DEPENDS_BATCH | DEPENDS_LOOP | (depends & DEPENDS_STORED));

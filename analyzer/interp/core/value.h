@@ -159,6 +159,7 @@ struct Value {
   bool lacks_zero : 1;               // numbers that count up from 1 or more
   bool is_mask : 1;                  // a test of each number in a tensor
   bool is_selection : 1;             // the numbers that such a test picks, or how many they are
+  bool lists_settings : 1;           // the keys or the items of settings that have been parsed
   bool is_some_module : 1;           // imported by a text that we do not know
   bool is_handed_over : 1;           // a function that a script gives to a launcher that we cannot see
   bool keeps_callbacks : 1;          // an unseen object or library that has been given some

@@ -3,6 +3,7 @@
 #include "interp/training/training.h"
 
 #include <ctype.h>
+#include <string.h>
 
 static bool is_worth_tracking(Machine *m, Value *value) {
   for (unsigned i = 0; value->kind == VALUE_CHOICE && i < value->items.count; i++)
@@ -209,6 +210,12 @@ static Value *guess_at(Machine *m, const Value *receiver, Name name, const Argum
   return ending ? class_member(m, m->opaque_class, name_of(arena_format(m->arena, "%s_%s", name, ending)), NULL) : NULL;
 }
 
+// Taken for batches, they would make data of all that is looked up in the settings later.
+static bool lists_settings(const Value *mapping, Name method) {
+  return (strcmp(method, "items") == 0 || strcmp(method, "keys") == 0) && mapping->kind == VALUE_OPAQUE &&
+         mapping->thing.preset && mapping->thing.depends == DEPENDS_CONFIG;
+}
+
 Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments, bool discarded) {
   bool is_known = receiver->kind != VALUE_OPAQUE && !receiver->open;
   if (is_known) return opaque_call(m, opaque_member(m, receiver, name, name), arguments);
@@ -232,6 +239,7 @@ Value *opaque_method_call(Machine *m, Value *receiver, Name name, const Argument
   Value *owner = m->unseen_owner;
   m->unseen_owner = receiver;
   Value *result = call_unseen_method(m, receiver, arguments, discarded);
+  result->lists_settings |= lists_settings(receiver, name);
   m->unseen_owner = owner;
   m->is_watched = was_watched;
   return result;

@@ -80,8 +80,23 @@ class _Relative(LRScheduler):
         pass
 
 
+def _is_at_most(number: rl.Value, limit: rl.Value) -> rl.Value:
+    usual = number if rl.known(number) else rl.default_of(number)
+    return rl.alternatives(usual) == 1 and isinstance(usual, (int, float)) and usual <= limit
+
+
 class MultiStepLR(_Relative):
     _shape = "stepwise"
+
+    def __init__(self, optimizer: rl.Value, milestones: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self._start(optimizer, None, (milestones, *args), kwargs)
+        is_listed = not rl.is_seen(milestones) or (isinstance(milestones, list) and len(milestones) > 0)
+        self._note_first_cut(milestones[0] if is_listed else None, args, kwargs)
+
+    def _note_first_cut(self, advances: rl.Value, args: rl.Value, kwargs: rl.Value) -> None:
+        """Nobody halves the rate within so few batches."""
+        if _is_at_most(advances, 200) and _is_at_most(args[0] if args else kwargs.get("gamma", 0.1), 0.5):
+            rl.hazard(self, how="counts epochs")
 
 
 class StepLR(MultiStepLR):
@@ -89,6 +104,7 @@ class StepLR(MultiStepLR):
         if rl.known(step_size) and step_size == 1:
             self._shape = "exponential"
         self._start(optimizer, None, (step_size, *args), kwargs)
+        self._note_first_cut(step_size, args, kwargs)
 
 
 class ExponentialLR(_Relative):
