@@ -91,12 +91,19 @@ static bool belongs_to(Trace *trace, const Cycle *cycle, const Event *event) {
   }
 }
 
+// A loop that is as long as the step's period holds only one step.
+static bool share_one_period(Trace *trace, const Event *earlier, const Event *step) {
+  const Loop *loop = step->pass ? step->pass->loop : NULL;
+  return loop && loop->count && earlier->pass && earlier->pass->loop == loop &&
+         number_same(loop->count, guard_period(trace, guard_simplify(trace->guards, step->guard, step->pass->path)));
+}
+
 static Cycle cycle_of(Trace *trace, const Event *step) {
   Cycle cycle = {.step = step, .models = trace_optimizer_models(trace, step->subject)};
   EACH_EVENT(earlier, trace, EVENT_STEP) {
     if (earlier == step) break;
     if (earlier->subject == step->subject && earlier->pass != step->pass && event_same_site(earlier, step) &&
-        guard_meets(trace->guards, earlier->guard, step->guard))
+        guard_meets(trace->guards, earlier->guard, step->guard) && !share_one_period(trace, earlier, step))
       cycle.previous = earlier;
   }
   for (unsigned i = cycle.previous ? cycle.previous->index + 1 : 0; i < step->index; i++) {

@@ -241,8 +241,18 @@ static Value *agreed_value(Machine *m, Value *value) {
   return same;
 }
 
+// As after `if args.seed >= 0: seed(args.seed)`, with a number for its default.
+static bool is_seeded_by_default(const Value *source) {
+  for (unsigned i = 0; source && source->kind == VALUE_CHOICE && i < source->items.count; i++) {
+    const Datum *preset = source->items.items[i].value->thing.preset;
+    if (preset && preset->kind == DATUM_NUMBER && preset->number >= 0) return true;
+  }
+  return false;
+}
+
 NATIVE(chance_of) {
   unsigned own = inputs_of(m, arguments).depends & (DEPENDS_RANK | DEPENDS_ENTROPY);
+  if (variant && is_seeded_by_default(argument(arguments, 0, NULL))) own &= ~(unsigned)DEPENDS_ENTROPY;
   return value_opaque(m, own && variant ? own | DEPENDS_COIN : own);
 }
 
