@@ -26,6 +26,7 @@ static SpecialNames special_names(void) {
       .set = name_of("__set__"),
       .star = name_of("*"),
       .step = name_of("step"),
+      .getattribute = name_of("__getattribute__"),
       .rate = name_of("lr"),
       .device = name_of("device"),
       .intrinsics = name_of("rl"),

@@ -60,8 +60,8 @@ typedef struct Frame {
 
 // Names that the interpreter itself looks up.
 typedef struct {
-  Name init, new_, call, iter, next, enter, exit, getitem, setitem, getattr, len, name, dict, class_, post_init, bool_,
-      get, set, star, mode_word, around_call, step, rate, device, intrinsics;
+  Name init, new_, call, iter, next, enter, exit, getitem, setitem, getattr, getattribute, len, name, dict, class_,
+      post_init, bool_, get, set, star, mode_word, around_call, step, rate, device, intrinsics;
 } SpecialNames;
 
 // What a setting's default says to an atom.

@@ -43,6 +43,8 @@ void registry_fill_section(Machine *m, const Value *getter, const Arguments *arg
 bool declared_without_body(Function *function);
 // Turns the result of a call of an unknown class into an instance of those few that have this method, if it trains.
 bool class_by_method(Machine *m, Value *object, Name name, const Arguments *arguments);
+// The project's only class with this name; or NULL.
+Value *class_named(Machine *m, Name name);
 Value *index_read(Machine *m, Value *container, Value *index);
 Guard dict_has(Machine *m, Value *dict, Value *key);
 Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments);

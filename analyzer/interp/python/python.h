@@ -53,8 +53,6 @@ Value *declared_instance(Machine *m, Value *value);
 Value *class_stand_ins(Machine *m, Value *class_, const Arguments *arguments);
 // One of the module's classes that hold a training step, for a name that we do not know; or NULL.
 Value *module_guess(Machine *m, Value *module);
-// The project's only class with this name; or NULL.
-Value *class_named(Machine *m, Name name);
 // Marks an empty dict that a module's statement makes, for itself or in an object.
 void registry_note(Machine *m, Value *dict);
 // Runs the decorated definitions that may put `key` there.
