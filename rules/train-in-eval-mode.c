@@ -42,6 +42,12 @@ static bool begins_each_step(Trace *trace, const Event *eval, const Event *forwa
   return true;
 }
 
+// Its result may seem to reach a later loss, by way of something that the model keeps.
+static bool is_in_a_loop_of_validation(Trace *trace, const Event *forward, const Event *trained) {
+  return !guard_meets(trace->guards, forward->guard, forward->when) && forward->pass &&
+         !pass_within(trained->pass, forward->pass) && means_validation(conventions_in(forward->pass->loop->node));
+}
+
 static const Event *validation_between(Trace *trace, const Event *eval, const Event *forward, Guard guard) {
   EACH_EVENT(other, trace, EVENT_FORWARD) {
     if (other->index < eval->index || other->index >= forward->index || !thing_related(other->subject, eval->subject) ||
@@ -49,7 +55,8 @@ static const Event *validation_between(Trace *trace, const Event *eval, const Ev
       continue;
     // The first use after `eval()` shows what it was for: a validation, or the targets of this very step.
     bool validates =
-        guard_meets(trace->guards, guard, guard_without(trace->guards, other->guard, other->used_in_training));
+        guard_meets(trace->guards, guard, guard_without(trace->guards, other->guard, other->used_in_training)) ||
+        is_in_a_loop_of_validation(trace, other, forward);
     bool makes_targets = eval->pass && eval->pass == forward->pass && other->pass == forward->pass &&
                          !guard_meets(trace->guards, guard, other->when);
     // Two passes side by side, both with autograd on, are both what the `eval()` is for.
