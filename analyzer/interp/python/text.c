@@ -17,6 +17,18 @@ static bool is_a_count(const Value *piece) {
   return piece->kind == VALUE_OPAQUE && !value_is_tensor(piece) && means_progress(conventions_of(count->label));
 }
 
+// As a folder that the user names, and that is made up only where none is given.
+static bool may_be_a_setting(Machine *m, const Value *piece) {
+  for (unsigned i = 0; piece->kind == VALUE_CHOICE && i < piece->items.count; i++) {
+    unsigned depends = piece->items.items[i].value->thing.depends;
+    if ((depends & (DEPENDS_CONFIG | DEPENDS_UNSEEN)) == DEPENDS_CONFIG &&
+        !(guard_depends(m->guards, piece->items.items[i].guard) & DEPENDS_UNSEEN) &&
+        guard_meets(m->guards, piece->items.items[i].guard, m->path))
+      return true;
+  }
+  return false;
+}
+
 static unsigned depends_of_piece(Machine *m, Value *piece) {
   Inputs inputs = {0};
   inputs_add(m, &inputs, piece);
@@ -24,7 +36,8 @@ static unsigned depends_of_piece(Machine *m, Value *piece) {
     inputs.depends |= guard_depends(m->guards, piece->items.items[i].guard) & DEPENDS_RANK;
   // The name of an item that only this rank has is its own.
   if (inputs.depends & DEPENDS_RANK_SLICE) inputs.depends |= DEPENDS_RANK;
-  return inputs.depends & TEXT_DEPENDS & ~(unsigned)(is_a_count(piece) ? DEPENDS_UNSEEN : 0);
+  return inputs.depends & TEXT_DEPENDS &
+         ~(unsigned)(is_a_count(piece) || may_be_a_setting(m, piece) ? DEPENDS_UNSEEN : 0);
 }
 
 static const char *constant_part(const Value *value) {
