@@ -3,14 +3,23 @@
 #include "trace/cycle.h"
 #include "trace/schedule.h"
 
+// As `if epoch < first: continue`.
+static bool skips_epochs(const Trace *trace, const Branch *branch, const Event *step) {
+  return branch->pass != step->pass && !branch->has_two_sides && branch->events <= step->index &&
+         !guard_meets(trace->guards, step->guard, branch->test) &&
+         guard_meets(trace->guards, step->guard, branch->path) &&
+         guard_depends(trace->guards, step->guard) & DEPENDS_RESUMED;
+}
+
 // A step that is only printed belongs to a warm start.
-static bool steers_training(const Trace *trace, const Event *step) {
+bool resume_steers(const Trace *trace, const Event *step) {
   for (const Pass *pass = step->pass; pass; pass = pass->outer)
     if (pass->loop->depends & DEPENDS_RESUMED) return true;
   for (unsigned i = 0; i < trace->branches.count; i++) {
     const Branch *branch = &trace->branches.items[i];
-    if (branch->leaves_loop && pass_within(step->pass, branch->pass) && branch->pass &&
-        guard_depends(trace->guards, branch->test) & DEPENDS_RESUMED)
+    if (branch->pass && pass_within(step->pass, branch->pass) &&
+        guard_depends(trace->guards, branch->test) & DEPENDS_RESUMED &&
+        (branch->leaves_loop || skips_epochs(trace, branch, step)))
       return true;
   }
   return false;
@@ -184,12 +193,13 @@ static void check(Trace *trace, Findings *out) {
       if (!belongs_to(trace, load, resume)) continue;
       const Event *step = step_for(trace, load);
       if (!step || !step->pass || step->index < resume->index || is_overwritten(trace, load, step)) continue;
-      bool goes_on = steers_training(trace, step);
+      bool goes_on = resume_steers(trace, step);
       if (!goes_on && !is_saved_with_the_step(trace, step)) continue;
       Resumption run = {load, resume, step, guard_and(trace->guards, load->guard, resume->guard)};
       resume_check_optimizers(trace, out, &run);
       if (!goes_on) continue;
       resume_check_schedules(trace, out, &run, false);
+      resume_check_unseen_schedules(trace, out, &run, false);
       resume_check_the_rest(trace, out, &run);
     }
   }
@@ -199,6 +209,7 @@ static void check(Trace *trace, Findings *out) {
     check_optimizer_left_behind(trace, out, restore);
     check_step_left_behind(trace, out, restore);
   }
+  resume_check_saved_state(trace, out);
 }
 
 const Rule incomplete_resume = {

@@ -3,8 +3,7 @@
 
 static const char SCHEDULE_STARTS_AGAIN[] = "a resumed run starts its schedule again from step 0";
 
-// The event that makes an optimizer or a schedule; or NULL.
-static const Event *making_of(const Trace *trace, const Thing *state) {
+const Event *resume_making_of(const Trace *trace, const Thing *state) {
   EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
     if (made->subject == state) return made;
   }
@@ -19,23 +18,38 @@ static bool is_twin(const Trace *trace, const Thing *restored, const Thing *used
   if (!place_same(restored->made_at, used->made_at) ||
       !(restored->constructed || used->constructed || restored->label == used->label))
     return false;
-  const Event *one = making_of(trace, restored), *other = making_of(trace, used);
+  const Event *one = resume_making_of(trace, restored), *other = resume_making_of(trace, used);
   if (!one || !other || one->run != other->run || event_same_site(one, other)) return true;
   // A second call of a factory makes one for another model, or one that takes the place of the restored one.
   bool replaces = other->index > one->index && guard_implies(trace->guards, other->guard, one->guard);
   return !replaces && !(one->guard == other->guard && restored->label != used->label);
 }
 
+// What is saved apart is loaded apart. Only a claim that rests on saved state asks this: one that rests on the weights
+// would be made again at the load of each network.
+static bool are_saved_apart(const Trace *trace, const Resumption *run, const Thing *one, const Thing *other) {
+  return run->load == run->resume && resume_is_saved(trace, one) && resume_is_saved(trace, other);
+}
+
+// A network may keep its optimizer in a field.
+static bool is_restored_with(const Trace *trace, const Resumption *run, const Thing *part, const Thing *whole) {
+  return thing_within(part, whole, false) && !thing_named(whole, NAMES_SCHEDULE) &&
+         (thing_named(whole, NAMES_OPTIMIZER) || !are_saved_apart(trace, run, part, whole));
+}
+
 // An engine surely holds the optimizer and the data, and of the rest only what it was given.
-static bool is_restored(const Trace *trace, const Thing *thing, bool is_optional) {
-  for (unsigned i = 0; i < trace->events.count; i++) {
-    const Event *event = trace->events.items[i];
-    if (event->kind == EVENT_RESTORE && event->how == HOW_BROADCAST) continue;
-    if (event->kind == EVENT_RESTORE && !event->subject && !(is_optional && event->how == HOW_ENGINE)) return true;
-    if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && event->subject &&
-        (event->subject == thing || is_twin(trace, event->subject, thing) ||
-         (event->kind == EVENT_LOAD && thing_within(thing, event->subject, false) &&
-          !thing_named(event->subject, NAMES_SCHEDULE))))
+static bool is_restored(Trace *trace, const Resumption *run, const Thing *thing, bool is_optional) {
+  Guard paths = guard_and(trace->guards, run->paths, run->step->guard);
+  EACH_EVENT(restore, trace, EVENT_RESTORE) {
+    if (restore->how == HOW_BROADCAST) continue;
+    if (restore->subject ? restore->subject == thing || is_twin(trace, restore->subject, thing)
+                         : !(is_optional && restore->how == HOW_ENGINE) &&
+                               (restore->run != run->step->run || guard_meets(trace->guards, restore->guard, paths)))
+      return true;
+  }
+  EACH_EVENT(load, trace, EVENT_LOAD) {
+    const Thing *loaded = load->subject;
+    if (loaded && (loaded == thing || is_twin(trace, loaded, thing) || is_restored_with(trace, run, thing, loaded)))
       return true;
   }
   return false;
@@ -58,7 +72,7 @@ static const Event *end_of_set_up(Trace *trace, const Resumption *run) {
 
 static void report(Trace *trace, Findings *out, const Resumption *run, const Event *made, const Thing *state,
                    Severity at_most, const char *harm) {
-  if (is_restored(trace, state, made->kind == EVENT_SCHEDULE || thing_named(state, NAMES_AVERAGE))) return;
+  if (is_restored(trace, run, state, made->kind == EVENT_SCHEDULE || thing_named(state, NAMES_AVERAGE))) return;
   Claim claim = {
       .paths = guard_and(trace->guards, run->paths, made->guard), .at_most = at_most, .cause = run->load->place};
   if (made->kind == EVENT_ADVANCE)
@@ -67,7 +81,9 @@ static void report(Trace *trace, Findings *out, const Resumption *run, const Eve
   claim_lacks(trace, &claim, (Question){EFFECT_RESUME, state, .after = end_of_set_up(trace, run), .before = run->step});
   Finding *finding = claim_report(trace, out, &claim, run->load->place, harm);
   if (!finding) return;
-  finding->label = "the weights are restored here";
+  finding->label = run->load != run->resume          ? "the weights are restored here"
+                   : run->load->kind == EVENT_RESUME ? "the step is restored here"
+                                                     : "other state is restored here";
   finding->help = made->kind == EVENT_SHUFFLE
                       ? "set the epoch from the step, and skip the batches that are done"
                       : arena_format(out->arena, "save the `state_dict()` of %s too, and load it here",
@@ -76,11 +92,19 @@ static void report(Trace *trace, Findings *out, const Resumption *run, const Eve
   findings_note(out, finding, state->made_at, "nothing restores this");
 }
 
+static bool may_be_the_same(const Trace *trace, const Resumption *run, const Thing *restored, const Thing *state,
+                            Conventions kind) {
+  return thing_named(restored, kind) &&
+         (thing_related(restored, state) || !are_saved_apart(trace, run, restored, state));
+}
+
 // What we cannot see into may have been made from the checkpoint, or be the one of its kind that is restored.
-static bool is_made_afresh(const Trace *trace, const Thing *state, Conventions kind) {
-  for (unsigned i = 0; i < trace->events.count; i++) {
-    const Event *event = trace->events.items[i];
-    if ((event->kind == EVENT_RESTORE || event->kind == EVENT_LOAD) && thing_named(event->subject, kind)) return false;
+static bool is_made_afresh(const Trace *trace, const Resumption *run, const Thing *state, Conventions kind) {
+  EACH_EVENT(restore, trace, EVENT_RESTORE) {
+    if (may_be_the_same(trace, run, restore->subject, state, kind)) return false;
+  }
+  EACH_EVENT(load, trace, EVENT_LOAD) {
+    if (may_be_the_same(trace, run, load->subject, state, kind)) return false;
   }
   return thing_named(state, kind) && !(state->depends & (DEPENDS_STORED | DEPENDS_RESUMED));
 }
@@ -95,7 +119,7 @@ static bool may_be_stateless(const Trace *trace, const Thing *optimizer) {
 static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) {
   const Thing *optimizer = run->step->subject;
   if (!run->step->how) {
-    if (is_made_afresh(trace, optimizer, NAMES_OPTIMIZER) && !may_be_stateless(trace, optimizer))
+    if (is_made_afresh(trace, run, optimizer, NAMES_OPTIMIZER) && !may_be_stateless(trace, optimizer))
       report(trace, out, run, run->step, optimizer, SEVERITY_WARNING,
              "a resumed run starts with the optimizer's state at 0");
     return;
@@ -113,7 +137,7 @@ static void check_optimizer(Trace *trace, Findings *out, const Resumption *run) 
 
 // A setting picks one of several. One that is made after the load, under a setting, begins a new stage.
 static bool is_an_alternative(const Trace *trace, const Event *step, const Resumption *run) {
-  const Event *made = event_same_site(step, run->step) ? making_of(trace, step->subject) : NULL;
+  const Event *made = event_same_site(step, run->step) ? resume_making_of(trace, step->subject) : NULL;
   return made && made->index < run->load->index;
 }
 
@@ -151,6 +175,21 @@ bool resume_is_saved(const Trace *trace, const Thing *state) {
   return false;
 }
 
+// After the load, one branch makes a schedule and restores it, and another makes this one.
+static bool begins_a_new_stage(Trace *trace, const Resumption *run, const Event *schedule) {
+  if (schedule->index < run->load->index) return false;
+  EACH_EVENT(restore, trace, EVENT_RESTORE) {
+    if (!restore->subject || guard_meets(trace->guards, restore->guard, schedule->guard) ||
+        !guard_meets(trace->guards, restore->guard, run->paths))
+      continue;
+    const Event *other = resume_making_of(trace, restore->subject);
+    if (other && other->kind == EVENT_SCHEDULE && other->other == schedule->other && other->index > run->load->index &&
+        other->statement != restore->statement)
+      return true;
+  }
+  return false;
+}
+
 void resume_check_schedules(Trace *trace, Findings *out, const Resumption *run, bool only_saved) {
   EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
     // An exponential decay goes on from the rate that the optimizer has stored.
@@ -158,7 +197,8 @@ void resume_check_schedules(Trace *trace, Findings *out, const Resumption *run, 
         schedule->how == HOW_CONSTANT || schedule->how == HOW_PLATEAU || schedule->how == HOW_EXPONENTIAL;
     if (schedule->other == run->step->subject && !has_no_position &&
         (!only_saved || resume_is_saved(trace, schedule->subject)) &&
-        counts_by_itself(trace, schedule->subject, schedule->pass, run->step))
+        counts_by_itself(trace, schedule->subject, schedule->pass, run->step) &&
+        !begins_a_new_stage(trace, run, schedule))
       report(trace, out, run, schedule, schedule->subject, SEVERITY_WARNING, SCHEDULE_STARTS_AGAIN);
   }
 }
@@ -171,10 +211,11 @@ static bool is_in_sight(const Trace *trace, const Thing *schedule) {
 }
 
 // A trainer is often handed its schedule, or builds it from its settings.
-static void check_unseen_schedules(Trace *trace, Findings *out, const Resumption *run) {
+void resume_check_unseen_schedules(Trace *trace, Findings *out, const Resumption *run, bool only_saved) {
   EACH_EVENT(advance, trace, EVENT_ADVANCE) {
     if (advance->run != run->step->run || advance->index < run->step->index || !advance->subject ||
-        is_in_sight(trace, advance->subject) || !is_made_afresh(trace, advance->subject, NAMES_SCHEDULE))
+        (only_saved && !resume_is_saved(trace, advance->subject)) || is_in_sight(trace, advance->subject) ||
+        !is_made_afresh(trace, run, advance->subject, NAMES_SCHEDULE))
       continue;
     if (counts_by_itself(trace, advance->subject, run->load->pass, run->step))
       report(trace, out, run, advance, advance->subject, SEVERITY_WARNING, SCHEDULE_STARTS_AGAIN);
@@ -301,7 +342,6 @@ void resume_check_optimizers(Trace *trace, Findings *out, const Resumption *run)
 }
 
 void resume_check_the_rest(Trace *trace, Findings *out, const Resumption *run) {
-  check_unseen_schedules(trace, out, run);
   check_averages(trace, out, run);
   check_replaced_averages(trace, out, run);
   check_other_networks(trace, out, run);
