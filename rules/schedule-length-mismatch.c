@@ -75,6 +75,7 @@ static bool counts_steps(const Thing *number) {
 static bool is_named_for_steps(const Event *schedule) {
   enum { MOST_EPOCHS = 2000 };
   Quantity length = quantity_of(schedule->amount);
+  take_world(&length);
   const Thing *only = length.symbols.count == 1 ? length.symbols.powers[0].base : NULL;
   if (!only || length.symbols.powers[0].halves < 0 || !is_a_setting(only) || !thing_named(only, NAMES_STEPS) ||
       thing_named(only, NAMES_EPOCHS))
@@ -83,12 +84,15 @@ static bool is_named_for_steps(const Event *schedule) {
   return schedule->how != HOW_BY_HAND && schedule->word != name_of("computed");
 }
 
-// Whether it advances once in each pass of a loop over a number of epochs, and the steps lie in a loop within that.
-static bool advances_by_epoch(const Course *course, const Event *step) {
+// Whether it advances at most once in each pass of a loop over a number of epochs, and the steps lie in a loop within
+// that.
+static bool advances_by_epoch(const Trace *trace, const Course *course, const Event *step) {
   const Pass *pass = course->advance->pass;
+  EACH_EVENT(other, trace, EVENT_ADVANCE) {
+    if (other->subject == course->advance->subject && !event_same_site(other, course->advance)) return false;
+  }
   return !course->advance->how && pass && pass != step->pass && pass_within(step->pass, pass) &&
-         thing_named(pass->loop->end, NAMES_EPOCHS) && steps_around(step) &&
-         quantity_is_one(quantity_times(course->advances, quantity_of(pass->loop->end), -1));
+         thing_named(pass->loop->end, NAMES_EPOCHS) && steps_around(step);
 }
 
 // As in `epochs * len(dataset)`.
@@ -134,8 +138,9 @@ static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *sch
   // However many epochs a framework runs, they are no multiple of a loader's length.
   bool is_by_epoch =
       course->advance->how == HOW_IN_ALL && course->advance->amount && !counts_steps(course->advance->amount);
+  is_by_epoch |= advances_by_epoch(trace, course, step);
   if (is_by_epoch && counts_steps(schedule->amount)) return (Mismatch){.known = true, .epoch = -1};
-  bool rests_on_a_name = is_named_for_steps(schedule) && (is_by_epoch || advances_by_epoch(course, step));
+  bool rests_on_a_name = is_named_for_steps(schedule) && is_by_epoch;
   return rests_on_a_name ? (Mismatch){.known = true, .rests_on_a_name = true, .epoch = -1} : (Mismatch){0};
 }
 
