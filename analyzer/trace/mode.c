@@ -81,8 +81,9 @@ static Guard set_on_stranger(Trace *trace, bool training, const Event *from, con
   Guard found = GUARD_NEVER;
   EACH_EVENT(mode, trace, EVENT_MODE) {
     if (!event_precedes(mode, to) || (from && mode->index < from->index)) continue;
-    // What has no name, as in `nets[key].eval()`, may be any of them.
-    if (!mode->subject || mode->subject->constructed || (mode->subject->label && ever_runs(trace, mode->subject)))
+    // What has no name, as in `nets[key].eval()`, may be any of them. So may what stands for many.
+    if (!mode->subject || mode->subject->constructed ||
+        (mode->subject->label && !mode->subject->is_blurred && ever_runs(trace, mode->subject)))
       continue;
     if (trained && mode->index < trained->index && mode->subject->label && !mode->subject->is_any_part && !mode->pass)
       continue;
