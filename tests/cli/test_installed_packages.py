@@ -100,7 +100,7 @@ def test_no_fix_edits_a_package(ranklint, buggy):
     [("kit", True, True), ("kit", False, False), ("pandas", True, False), ("timm", True, False), ("ray", True, False)],
 )
 def test_which_packages_are_read(ranklint, name, has_mark, is_read):
-    text = "import torch\ndef start():\n    torch.distributed.broadcast(None, 0)\n" + has_mark * "    loss.backward()\n"
+    text = "import torch\ndef start():\n    torch.distributed.send(None, 0)\n" + has_mark * "    loss.backward()\n"
     ranklint.write({f".venv/{PACKAGES}/{name}/__init__.py": text, "train.py": f"import {name}\n{name}.start()\n"})
     assert ("site-packages" in ranklint("trace", "train.py").stdout) == is_read
 
