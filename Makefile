@@ -145,11 +145,12 @@ lint-python: $(TOOLS)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 
-# clang-tidy reports clang's own warnings too, so this stands in for a build with clang.
+# clang-tidy reports clang's own warnings too, so this stands in for a build with clang. It gets one file at a time,
+# because version 14 keeps the state of its va_list checks from file to file.
 lint-c: configure-sanitized
 	@scripts/install-packages clang-format clang-tidy
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 4 -P $(JOBS) \
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) \
 	  clang-tidy --quiet --extra-arg=-fno-caret-diagnostics -p $(SANITIZED)
 
 bench: build $(TOOLS)
