@@ -95,13 +95,14 @@ static Cause cause_of(Trace *trace, const Event *forward) {
     is_overruled |= trained && guard_implies(trace->guards, trained->guard, history.event->guard);
   }
   if (train && trained && train->index < trained->index) {
-    Guard kept_in_eval = guard_forget(guards, mode_eval_on_stranger(trace, train, trained, trained), DEPENDS_UNSEEN);
+    Guard kept_in_eval =
+        guard_forget(guards, mode_set_on_stranger(trace, false, train, trained, trained), DEPENDS_UNSEEN);
     paths = guard_without(guards, paths, trace_possibly(trace, kept_in_eval));
   }
   // Whoever calls `eval()` on some networks, and never `train()` on this one, may know that it has no dropout.
   bool matters = train || forward->uses_mode == ANSWER_YES;
   if (paths == GUARD_NEVER ||
-      guard_meets(guards, paths, mode_eval_on_stranger(trace, train, forward, matters ? trained : NULL)))
+      guard_meets(guards, paths, mode_set_on_stranger(trace, false, train, forward, matters ? trained : NULL)))
     return (Cause){0};
   Cause cause = {train || trained || forward->subject->constructed, train, claim_on(paths)};
   // Whatever unseen code did before a training pass, it left the model fit for that pass.

@@ -137,11 +137,9 @@ static void check_optimizer_left_behind(Trace *trace, Findings *out, const Event
 
 // The outermost loop around the step, if it goes from 0 to its end whatever a checkpoint holds; or NULL.
 static const Loop *loop_from_zero(const Trace *trace, const Event *step) {
-  const Pass *outermost = NULL;
-  for (const Pass *pass = step->pass; pass; pass = pass->outer) {
+  for (const Pass *pass = step->pass; pass; pass = pass->outer)
     if (pass->loop->depends & (DEPENDS_RESUMED | DEPENDS_STORED)) return NULL;
-    outermost = pass;
-  }
+  const Pass *outermost = pass_outermost(step->pass, NULL);
   if (!outermost) return NULL;
   for (unsigned i = 0; i < trace->branches.count; i++) {
     const Branch *branch = &trace->branches.items[i];

@@ -14,14 +14,9 @@ static void note_uses(Trace *trace, States *states, EventKind kind) {
   }
 }
 
-static const Pass *outermost_pass(const Event *event, const Pass *within) {
-  const Pass *pass = event->pass;
-  while (pass && pass->outer && pass->outer != within) pass = pass->outer;
-  return pass;
-}
-
 static bool shares_a_loop(const Event *one, const Event *other, const Pass *within) {
-  return one->pass && other->pass && outermost_pass(one, within)->loop == outermost_pass(other, within)->loop;
+  return one->pass && other->pass &&
+         pass_outermost(one->pass, within)->loop == pass_outermost(other->pass, within)->loop;
 }
 
 // Whether it comes before the loop that trains, and not in it as a roll-back does.

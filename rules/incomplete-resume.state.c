@@ -157,8 +157,7 @@ static void check_other_optimizers(Trace *trace, Findings *out, const Resumption
 
 // A schedule that is told its position, or is advanced to it before training, needs no state.
 static bool counts_by_itself(const Trace *trace, const Thing *schedule, const Pass *made_in, const Event *step) {
-  const Pass *outermost = step->pass;
-  while (outermost->outer != made_in && outermost->outer) outermost = outermost->outer;
+  const Pass *outermost = pass_outermost(step->pass, made_in);
   bool advances = false;
   EACH_EVENT(advance, trace, EVENT_ADVANCE) {
     if (advance->subject != schedule) continue;

@@ -77,8 +77,7 @@ static const Event *step_between(Trace *trace, Turns turns) {
 
 // A program that switches gradients off and on as it trains does so for each turn.
 static bool freezes_in_turns(const Trace *trace, const Event *step) {
-  const Pass *outermost = step->pass;
-  while (outermost && outermost->outer) outermost = outermost->outer;
+  const Pass *outermost = pass_outermost(step->pass, NULL);
   EACH_EVENT(freeze, trace, EVENT_FREEZE) {
     for (const Pass *pass = freeze->pass; pass && outermost; pass = pass->outer)
       if (pass->loop == outermost->loop) return true;

@@ -309,7 +309,7 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
       forward->outer && (cause.eval->outer || cause.eval->subject != forward->subject ||
                          !follows_a_step(trace, cause.eval) || began_in_train_mode(trace, forward) != ANSWER_YES);
   if (!loaded && (is_kept_part || !(cause.validation || by_default || follows_a_step(trace, cause.eval)))) return;
-  if (guard_meets(guards, cause.claim.paths, mode_set_on_stranger(trace, true, cause.eval, forward))) return;
+  if (guard_meets(guards, cause.claim.paths, mode_set_on_stranger(trace, true, cause.eval, forward, NULL))) return;
   if (trace_is_made_up(trace, forward->run)) {
     cause.claim.at_most = SEVERITY_WARNING;
     if (!forward->outer && cause.eval->subject == forward->subject)

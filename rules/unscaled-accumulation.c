@@ -78,10 +78,7 @@ static bool is_divided_on_other_paths(Trace *trace, const Event *backward, const
 
 // A clip by hand does not, and neither does the arithmetic within an optimizer's step.
 static bool may_average(const Cycle *cycle, const Event *scale) {
-  if (scale->amount) return !(scale->amount->depends & DEPENDS_NORM);
-  for (const CallSite *call = scale->calls; call; call = call->caller)
-    if (place_same(call->place, cycle->step->place)) return false;
-  return true;
+  return scale->amount ? !(scale->amount->depends & DEPENDS_NORM) : !event_is_called_through(scale, cycle->step->place);
 }
 
 static bool is_made_up_for(Trace *trace, const Cycle *cycle, Accumulation accumulation) {

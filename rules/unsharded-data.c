@@ -66,9 +66,7 @@ static bool is_swept(const Trace *trace, const Thing *loader) {
 
 // A sampler that the user wrote takes its slice when the loop starts.
 static bool is_taken_for(const Event *shard, const Event *draw) {
-  for (const CallSite *call = shard->calls; call && !shard->subject; call = call->caller)
-    if (place_same(call->place, draw->place)) return true;
-  return false;
+  return !shard->subject && event_is_called_through(shard, draw->place);
 }
 
 // Where the statement that made this loader, or another branch, may give sharded data to the same loop.

@@ -66,7 +66,7 @@ static const char *mode_of(Study *study, const Event *forward) {
   ModeHistory history = mode_history(study->trace, forward->subject, forward->index, forward->run);
   // A part may have been put in eval mode, and another name may stand for the model.
   if ((mode_history_next(&history) && !history.whole) ||
-      mode_set_on_stranger(study->trace, false, NULL, forward) != GUARD_NEVER)
+      mode_set_on_stranger(study->trace, false, NULL, forward, NULL) != GUARD_NEVER)
     return NULL;
   return guard_implies(guards, all, defaults_narrow(&study->defaults, training)) ? "train mode" : NULL;
 }

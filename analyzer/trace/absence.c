@@ -87,15 +87,9 @@ static bool may_do(Trace *trace, const Event *escape, const Question *question) 
   }
 }
 
-static bool is_called_through(const Event *event, Place call) {
-  for (const CallSite *own = event->calls; own; own = own->caller)
-    if (place_same(own->place, call)) return true;
-  return false;
-}
-
 // Whether a function that is named for one of these leads to the event, and not to the step.
 static bool is_in_an_interlude(const Event *event, const Event *step, Conventions kinds) {
-  for (const CallSite *call = event->calls; call && !is_called_through(step, call->place); call = call->caller) {
+  for (const CallSite *call = event->calls; call && !event_is_called_through(step, call->place); call = call->caller) {
     Conventions named = call->node ? conventions_of_callee(call->node) : 0;
     if (named & kinds && !(named & NAMES_TRAINING)) return true;
   }

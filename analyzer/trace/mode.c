@@ -76,7 +76,7 @@ static bool ever_runs(const Trace *trace, const Thing *model) {
   return false;
 }
 
-static Guard set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to, const Event *trained) {
+Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to, const Event *trained) {
   Guards *guards = trace->guards;
   Guard found = GUARD_NEVER;
   EACH_EVENT(mode, trace, EVENT_MODE) {
@@ -94,14 +94,6 @@ static Guard set_on_stranger(Trace *trace, bool training, const Event *from, con
   return found;
 }
 
-Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to) {
-  return set_on_stranger(trace, training, from, to, NULL);
-}
-
-Guard mode_eval_on_stranger(Trace *trace, const Event *from, const Event *to, const Event *trained) {
-  return set_on_stranger(trace, false, from, to, trained);
-}
-
 // The last backward pass of the run, if it comes before `eval` in one pass of a loop; and that pass.
 static const Event *last_backward_before(const Trace *trace, const Event *eval, const Pass **pass) {
   Events backwards = trace->of_kind[EVENT_BACKWARD];
@@ -116,8 +108,7 @@ static const Event *last_backward_before(const Trace *trace, const Event *eval, 
 // Whether a call that once led to this event has been refused for its cost.
 static bool is_cut_short(const Trace *trace, const Event *event) {
   for (unsigned i = 0; i < trace->lost.count; i++)
-    for (const CallSite *call = event->calls; call && trace->lost.items[i].over_budget; call = call->caller)
-      if (place_same(call->place, trace->lost.items[i].place)) return true;
+    if (trace->lost.items[i].over_budget && event_is_called_through(event, trace->lost.items[i].place)) return true;
   return false;
 }
 

@@ -27,10 +27,8 @@ Mode mode_before(Trace *trace, const Thing *model, unsigned before_index, unsign
 // Whether the forward pass is one whose mode a rule may judge.
 bool mode_matters(const Event *forward);
 // Where the mode is set on an unseen object that never runs, which may thus be another name for any model.
-Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to);
-// The same for eval mode, apart from what has a name and gets its mode in the set-up for the training pass `trained`,
-// as a frozen encoder does. `trained` may be NULL.
-Guard mode_eval_on_stranger(Trace *trace, const Event *from, const Event *to, const Event *trained);
+// With the training pass `trained`, not on what has a name and gets its mode in the set-up, as a frozen encoder does.
+Guard mode_set_on_stranger(Trace *trace, bool training, const Event *from, const Event *to, const Event *trained);
 // Where nothing undoes this `eval()` in its pass of a loop, and the next step was beyond the budget: the backward pass
 // of the step before it, and in `pass` what holds both. Else NULL.
 const Event *mode_outlasts_the_steps_in_sight(const Trace *trace, const Event *eval, const Pass **pass);

@@ -73,6 +73,17 @@ bool pass_is_later(const Pass *pass) {
   return false;
 }
 
+const Pass *pass_outermost(const Pass *pass, const Pass *within) {
+  while (pass && pass->outer && pass->outer != within) pass = pass->outer;
+  return pass;
+}
+
+bool event_is_called_through(const Event *event, Place call) {
+  for (const CallSite *own = event->calls; own; own = own->caller)
+    if (place_same(own->place, call)) return true;
+  return false;
+}
+
 static void collect(Trace *trace, Origin *origin, EventKind kind, bool differentiable, Events *found) {
   for (; origin && origin->visit != trace->visit; origin = origin->left) {
     origin->visit = trace->visit;

@@ -310,6 +310,10 @@ bool events_in_two_passes(const Event *first, const Event *again);
 bool pass_within(const Pass *pass, const Pass *outer);
 // Whether it, or a pass around it, is not the first of its loop.
 bool pass_is_later(const Pass *pass);
+// The outermost pass around `pass` that lies inside `within`, or else the outermost of all. Both may be NULL.
+const Pass *pass_outermost(const Pass *pass, const Pass *within);
+// Whether the call at that place leads to the event.
+bool event_is_called_through(const Event *event, Place call);
 
 // The events of one kind among `origins`. With `differentiable`, only those that a gradient reaches.
 Events trace_origins(Trace *trace, Origin *origins, EventKind kind, bool differentiable);

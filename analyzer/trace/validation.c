@@ -123,8 +123,7 @@ bool validation_is_called(Trace *trace, const Event *forward) {
   const CallSite *call = forward->calls;
   while (call && !(conventions_of_callee(call->node) & NAMES_VALIDATION)) call = call->caller;
   EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    for (const CallSite *around = backward->calls; call && around; around = around->caller)
-      if (place_same(around->place, call->place)) return false;
+    if (call && event_is_called_through(backward, call->place)) return false;
   }
   Events draws = trace_origins(trace, forward->origins, EVENT_DRAW, false);
   for (unsigned i = 0; i < draws.count; i++)

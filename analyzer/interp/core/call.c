@@ -318,7 +318,8 @@ static Value *call_method_of_one(Machine *m, Value *receiver, Name name, const A
     if (name == m->names.getattribute && arguments->positional.count == 1 &&
         arguments->positional.items[0]->kind == VALUE_STRING)
       return attribute_read(m, receiver, arguments->positional.items[0]->text);
-    if (receiver->is_some_module && class_named(m, name)) return call(m, class_named(m, name), arguments);
+    Value *named = receiver->is_some_module ? class_named(m, name) : NULL;
+    if (named) return call(m, named, arguments);
     if (class_by_method(m, receiver, name, arguments)) return call_method(m, receiver, name, arguments, discarded);
     return opaque_method_call(m, receiver, name, arguments, discarded);
   case VALUE_CLASS:

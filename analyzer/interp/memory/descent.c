@@ -53,7 +53,7 @@ static Evidence evidence_of(Machine *m, const Region *weights, Origin *gradient,
   Clues clues = clues_of(m, gradient, ~0U);
   for (unsigned i = 0; i < clues.count; i++) {
     const Clue *clue = clues.items[i];
-    bool in_this_run = clue->pass && pass_outermost(clue->pass) == pass_outermost(step);
+    bool in_this_run = clue->pass && pass_outermost(clue->pass, NULL) == pass_outermost(step, NULL);
     if (clue->kind == CLUE_REGION)
       evidence.reads_weights |= clue->region == weights || clue->region == weights->copy_of;
     if (clue->kind == CLUE_RANDOM || clue->kind == CLUE_INPUT) evidence.has_new_batch |= in_this_run;
@@ -94,7 +94,7 @@ static void follow_scaling(Machine *m, Journey *journey, const Scaling *scaling)
 }
 
 static Journey journey_of(Machine *m, const Strand *strand, Evidence evidence) {
-  Journey journey = {.is_unsure = m->memory->lost_in && m->memory->lost_in == pass_outermost(m->pass)};
+  Journey journey = {.is_unsure = m->memory->lost_in && m->memory->lost_in == pass_outermost(m->pass, NULL)};
   for (const Scaling *scaling = strand->scalings; scaling; scaling = scaling->previous)
     follow_scaling(m, &journey, scaling);
   unsigned later_divisions = journey.divisions.count;
@@ -219,7 +219,7 @@ static bool applies_reduction(Machine *m, Region *weights, const Term *term) {
 static bool applies_local_gradient(Machine *m, Region *weights, Value *change) {
   const Memory *memory = m->memory;
   if (memory->trained_forwards == memory->forwards.count || !m->pass || flag_current(m) ||
-      (weights->computed_in && pass_outermost(weights->computed_in) == pass_outermost(m->pass)) ||
+      (weights->computed_in && pass_outermost(weights->computed_in, NULL) == pass_outermost(m->pass, NULL)) ||
       !weights->content.value || !evidence_of(m, weights, change->origins, m->pass).reads_weights ||
       !trace_origins(m->trace, change->origins, EVENT_FORWARD, false).count)
     return false;

@@ -56,11 +56,6 @@ Event flow_site(Machine *m) {
                  .statement = m->statement};
 }
 
-const Pass *pass_outermost(const Pass *pass) {
-  while (pass && pass->outer) pass = pass->outer;
-  return pass;
-}
-
 bool value_is_data(const Value *value) { return value->kind == VALUE_OPAQUE && value->thing.depends & DEPENDS_MEMORY; }
 
 Value *data_from(Machine *m, Value *first, Value *second) {

@@ -239,7 +239,7 @@ NATIVE(constant) {
 // A statement that libclang did not understand may have done anything.
 NATIVE(lost) {
   lose_sight(m, "libclang did not understand this code", false);
-  memory_of(m)->lost_in = pass_outermost(m->pass);
+  memory_of(m)->lost_in = pass_outermost(m->pass, NULL);
   record(m, (Event){.kind = EVENT_ESCAPE, .how = HOW_ANYTHING});
   may_wait(m);
   return m->none;

@@ -161,7 +161,6 @@ Value *flow_arithmetic(Machine *m, Operator op, Value *a, Value *b, bool in_plac
 // What the path is, whichever thread or pass of a loop this is.
 Guard flow_path(Machine *m);
 Event flow_site(Machine *m);
-const Pass *pass_outermost(const Pass *pass);
 
 // weight.c: what multiplying or dividing by a number does to a gradient.
 
