@@ -64,9 +64,9 @@ def rank_in(group: rl.Value) -> rl.Value:
     return _ranks.GLOBAL if is_world(group) else rl.coordinate(group)
 
 
-def meet(group: rl.Value, name: rl.Value) -> None:
+def meet(group: rl.Value, name: rl.Value, tensor: rl.Value = None) -> None:
     if not is_alone(group):
-        rl.collective(group, how=name)
+        rl.collective(group, tensor, how=name)
 
 
 def reduced(tensor: rl.Value, op: rl.Value, group: rl.Value) -> rl.Value:

@@ -1,4 +1,5 @@
-#include "rules/claim.h"
+#include "rules/double-reduction.h"
+
 #include "rules/fixes.h"
 #include "trace/update.h"
 
@@ -149,100 +150,10 @@ static void check_combined(Trace *trace, Findings *out, const Event *combine) {
   findings_note(out, finding, division->place, "each replica's loss is already its share of the global mean");
 }
 
-static bool is_count_of_passes(const Thing *number, const Thing *passes) {
-  Product product = product_of(number);
-  for (unsigned i = 0; i < product.count; i++) {
-    const Thing *base = product.powers[i].base;
-    if (product.powers[i].halves > 0 &&
-        (base == passes || thing_named(base, NAMES_ACCUMULATION) || (base->label && number_same(base, passes))))
-      return !base->is_constant || base->constant > 1;
-  }
-  return false;
-}
-
-// The program's own division by the number of passes, if nothing undoes it; or NULL.
-static const Entry *division_by_passes(const Entry *accumulation) {
-  for (const Entry *entry = accumulation->previous; entry; entry = entry->previous)
-    if (entry->amount && entry->kind != ENTRY_AXIS_MEAN && is_count_of_passes(entry->amount, accumulation->amount))
-      return entry->kind == ENTRY_DIVIDE ? entry : NULL;
-  return NULL;
-}
-
-// Then the framework's own setting, if we do not know it, is probably 1.
-static bool accumulates_by_hand(Trace *trace, const Thing *passes) {
-  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    for (const Pass *pass = backward->pass; pass; pass = pass->outer)
-      if (number_same(pass->loop->count, passes)) return true;
-  }
-  EACH_EVENT(step, trace, EVENT_STEP) {
-    if (guard_period(trace, step->guard)) return true;
-  }
-  return false;
-}
-
-static void check_accumulated(Trace *trace, Findings *out, const Event *backward) {
-  for (unsigned i = 0; i < backward->ledger->count; i++) {
-    const Term *term = &backward->ledger->terms[i];
-    Factor factor = factor_of(term, NULL);
-    const Entry *division = factor.accumulation && !term->detached ? division_by_passes(factor.accumulation) : NULL;
-    if (!division) continue;
-    const Thing *own = factor.accumulation->amount;
-    if (!number_same(division->amount, own) && !own->is_constant && accumulates_by_hand(trace, division->amount))
-      continue;
-    Claim claim = claim_on(guard_and(trace->guards, term->guard, backward->guard));
-    EACH_EVENT(step, trace, EVENT_STEP) {
-      if (!step_is_plain_descent(step)) claim.at_most = SEVERITY_WARNING;
-    }
-    Finding *finding = claim_report(trace, out, &claim, division->place,
-                                    "each gradient is only 1/A of its size, for A accumulated passes");
-    if (!finding) continue;
-    finding->label = "divided by the number of passes";
-    finding->help = "remove this division";
-    findings_note(out, finding, factor.accumulation->place, "the framework divides by it as well");
-    fix_second_accumulation((Repair){trace, out, finding}, division);
-  }
-}
-
-// The framework divides by the number of passes, and leaves it to the program to let them add up.
-static void check_never_accumulated(Trace *trace, Findings *out, const Cycle *cycle) {
-  const Event *step = cycle->step, *backward = NULL;
-  if (!cycle->previous || !step->pass || !step->subject->constructed || step->subject->is_network ||
-      place_same(step->place, step->pass->loop->place))
-    return;
-  for (unsigned i = 0; i < cycle->events.count; i++) {
-    const Event *event = cycle->events.items[i];
-    if (event->kind != EVENT_BACKWARD) continue;
-    if (event->pass != step->pass || !guard_implies(trace->guards, event->guard, step->guard)) return;
-    backward = event;
-  }
-  const Entry *division = backward && backward->ledger && backward->ledger->count
-                              ? factor_of(&backward->ledger->terms[0], NULL).accumulation
-                              : NULL;
-  if (!division || backward->how != HOW_ACCUMULATES || guard_period(trace, step->guard)) return;
-  for (unsigned i = 0; i < backward->ledger->count; i++)
-    if (factor_of(&backward->ledger->terms[i], NULL).multiplied_by_unknown) return;
-  Claim claim = {.paths = backward->guard, .at_most = SEVERITY_WARNING, .cause = backward->place};
-  const Datum *preset = division->amount->preset;
-  if (!division->amount->is_constant && !(preset && preset->kind == DATUM_NUMBER)) return;
-  claim_assume_several(trace, &claim, division->amount);
-  claim_lacks(trace, &claim, (Question){EFFECT_REBUILD, step->subject, .before = step, .paths = step->guard});
-  Finding *finding =
-      claim_report(trace, out, &claim, backward->place,
-                   "each gradient is only 1/A of its size: A passes are meant to add up, but each one steps");
-  if (!finding) return;
-  finding->label = "the framework divides this loss by the number of passes";
-  finding->help = "prepare the optimizer, and run each pass within `accelerator.accumulate(model)`";
-  findings_note(out, finding, step->place, "this runs for every batch");
-}
-
 static void check(Trace *trace, Findings *out) {
-  const struct Cycles *cycles = trace_cycles(trace);
-  for (unsigned i = 0; i < cycles->list.count; i++) check_never_accumulated(trace, out, &cycles->list.items[i]);
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->list.count; i++) check_update(trace, out, &updates->list.items[i]);
-  EACH_EVENT(backward, trace, EVENT_BACKWARD) {
-    if (backward->ledger) check_accumulated(trace, out, backward);
-  }
+  double_reduction_check_passes(trace, out);
   EACH_EVENT(combine, trace, EVENT_COMBINE) {
     if (combine->ledger && combine->how == HOW_MEAN) check_combined(trace, out, combine);
   }

@@ -1,4 +1,5 @@
-#include "rules/claim.h"
+#include "rules/missing-gradient-sync.h"
+
 #include "rules/fixes.h"
 #include "trace/cycle.h"
 #include "trace/parting.h"
@@ -61,8 +62,7 @@ static Syncing syncing_of(Trace *trace, const Window *window, const Thing *model
   return syncing;
 }
 
-// Parameters that are averaged now and then, and hooks on the gradients, need no reduction in each step.
-static bool is_reduced_by_hand(Trace *trace, const Thing *model) {
+bool sync_is_done_by_hand(Trace *trace, const Thing *model) {
   EACH_EVENT(reduce, trace, EVENT_REDUCE) {
     if (reduce->how != HOW_OTHER) continue;
     if (!model) return true;
@@ -136,7 +136,7 @@ static void check_expected(Trace *trace, Findings *out, const Window *window, co
     if (place_same(updates->windows.items[i]->step->place, window->step->place) &&
         syncing_of(trace, updates->windows.items[i], NULL).partial)
       return;
-  if (is_reduced_by_hand(trace, NULL)) return;
+  if (sync_is_done_by_hand(trace, NULL)) return;
   Claim claim = claim_on(guard_and(trace->guards, window->guard, syncing->expected->guard));
   claim_lacks(trace, &claim, (Question){EFFECT_SYNC, .after = syncing->last_backward});
   claim_lacks(trace, &claim,
@@ -154,7 +154,7 @@ static void check_forward(Trace *trace, Findings *out, const Window *window, con
                           const Event *forward, Guard guard) {
   Guards *guards = trace->guards;
   const Thing *model = forward->subject;
-  if (is_reduced_by_hand(trace, model)) return;
+  if (sync_is_done_by_hand(trace, model)) return;
   const Event *bypassed = NULL;
   bool wrapped = false;
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
@@ -293,54 +293,8 @@ static bool is_set_by_the_loop(const Event *rate) {
          rate->amount->id > rate->subject->id;
 }
 
-static bool touches(Trace *trace, const Event *freeze, const Thing *model) {
-  return freeze->subject ? thing_related(freeze->subject, model)
-                         : things_related(trace_models(trace, freeze->origins), model);
-}
-
-// The freeze that holds when the wrapper is made, if nothing later freezes or wraps the model again; or NULL.
-static const Event *frozen_for_good(Trace *trace, const Event *wrap, const Event *thaw) {
-  const Event *frozen = NULL;
-  EACH_EVENT(freeze, trace, EVENT_FREEZE) {
-    if (freeze->when == GUARD_NEVER || !touches(trace, freeze, wrap->subject)) continue;
-    if (freeze->index > wrap->index) return NULL;
-    Things models =
-        freeze->subject ? (Things){(const Thing **)&freeze->subject, 1, 1} : trace_models(trace, freeze->origins);
-    if (freeze->when == GUARD_ALWAYS && models.count && touches(trace, thaw, models.items[0])) frozen = freeze;
-  }
-  EACH_EVENT(again, trace, EVENT_WRAP) {
-    if (again->index > thaw->index && again->how == HOW_DDP) return NULL;
-  }
-  return frozen;
-}
-
-// A wrapper hooks only the parameters that take gradients when it is made.
-static void check_thawed(Trace *trace, Findings *out, const Event *thaw) {
-  EACH_EVENT(wrap, trace, EVENT_WRAP) {
-    if (wrap->how != HOW_DDP || !wrap->subject || !event_precedes(wrap, thaw) || !touches(trace, thaw, wrap->subject))
-      continue;
-    const Event *frozen = frozen_for_good(trace, wrap, thaw);
-    if (!frozen || !trace_step_of(trace, wrap->subject, thaw) || is_reduced_by_hand(trace, wrap->subject)) continue;
-    Claim claim = {.paths = guard_and(trace->guards, guard_and(trace->guards, frozen->guard, wrap->guard), thaw->guard),
-                   .at_most = SEVERITY_WARNING,
-                   .needs_several_ranks = true,
-                   .cause = thaw->place};
-    Finding *finding =
-        claim_report(trace, out, &claim, thaw->place,
-                     "nothing reduces the gradients of what is unfrozen here, so the replicas drift apart");
-    if (!finding) continue;
-    finding->label = "after the wrapper was made";
-    finding->help = "wrap the model again, or freeze these parameters only after wrapping it";
-    findings_note(out, finding, frozen->place, "they are frozen here");
-    findings_note(out, finding, wrap->place, "this reduces only what takes gradients now");
-  }
-}
-
 static void check(Trace *trace, Findings *out) {
-  EACH_EVENT(thaw, trace, EVENT_FREEZE) {
-    if (thaw->when == GUARD_NEVER && thaw->pass && guard_depends(trace->guards, thaw->guard) & DEPENDS_LOOP)
-      check_thawed(trace, out, thaw);
-  }
+  sync_check_outside_wrappers(trace, out);
   EACH_EVENT(step, trace, EVENT_STEP) check_every_replica(trace, out, step, "take this step");
   EACH_EVENT(clip, trace, EVENT_CLIP) check_every_replica(trace, out, clip, "clip their gradients");
   EACH_EVENT(clear, trace, EVENT_CLEAR) check_every_replica(trace, out, clear, "clear their gradients");
@@ -349,6 +303,7 @@ static void check(Trace *trace, Findings *out) {
   }
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->windows.count; i++) check_window(trace, out, updates->windows.items[i]);
+  for (unsigned i = 0; i < updates->windows.count; i++) sync_check_short_step(trace, out, updates->windows.items[i]);
 }
 
 const Rule missing_gradient_sync = {

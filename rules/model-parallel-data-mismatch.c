@@ -1,12 +1,16 @@
 #include "rules/claim.h"
+#include "trace/mesh.h"
 
 // A sampler takes the job's rank unless it is given another.
-static bool splits_by_job(const Trace *trace, const Event *shard) {
+static bool splits_among_peers(const Trace *trace, const Event *shard, const Event *partition) {
   EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
     if (identify->how != HOW_SHARD || !event_same_site(identify, shard) ||
         !guard_meets(trace->guards, identify->guard, shard->guard))
       continue;
     const Thing *rank = identify->amount;
+    const Spread *peers = partition->other ? partition->other->spread : NULL;
+    if (rank && rank->role == ROLE_RANK && rank->spread && peers && peers->mesh == rank->spread->mesh)
+      return peers->axes & rank->spread->axes;
     return !rank || (rank->role == ROLE_RANK && !rank->group && rank->extent == EXTENT_JOB);
   }
   return false;
@@ -26,7 +30,7 @@ static bool is_shared_before(const Trace *trace, const Event *draw, const Event 
 
 static void check_draw(Trace *trace, Findings *out, const Event *partition, const Event *draw, const Event *backward) {
   EACH_EVENT(shard, trace, EVENT_SHARD) {
-    if (!thing_within(shard->subject, draw->subject, true) || !splits_by_job(trace, shard) ||
+    if (!thing_within(shard->subject, draw->subject, true) || !splits_among_peers(trace, shard, partition) ||
         is_shared_before(trace, draw, backward))
       continue;
     Claim claim =
@@ -38,7 +42,7 @@ static void check_draw(Trace *trace, Findings *out, const Event *partition, cons
                      "ranks of one %s-parallel group get different batches, so their layers mix unrelated samples",
                      event_word(partition)));
     if (!finding) continue;
-    finding->label = "this splits the data over all ranks of the job";
+    finding->label = "this splits the data among those ranks too";
     finding->help = "give it the size and the rank of the data axis alone";
     findings_note(out, finding, partition->place, "the ranks of this group have to work on one batch");
   }

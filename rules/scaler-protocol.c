@@ -1,4 +1,5 @@
-#include "rules/claim.h"
+#include "rules/scaler-protocol.h"
+
 #include "rules/fixes.h"
 #include "trace/cycle.h"
 
@@ -304,26 +305,6 @@ static void check_made_anew(Trace *trace, Findings *out, const Cycle *cycle) {
   finding->help = "make the scaler once, before the loop";
 }
 
-static void check_never_unscaled(Trace *trace, Findings *out, const Event *step) {
-  Claim claim = {.paths = step->guard, .at_most = SEVERITY_WARNING, .cause = step->place};
-  claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, step->subject, .before = step});
-  Finding *finding = claim_report(trace, out, &claim, step->place,
-                                  "the step applies gradients that are multiplied by the loss scale, 32,768 at first");
-  if (!finding) return;
-  finding->label = "nothing has unscaled them";
-  finding->help = "pass them through `optimizer.get_unscaled_gradients`";
-}
-
-static void check_never_scaled(Trace *trace, Findings *out, const Event *step) {
-  Claim claim = {.paths = step->guard, .at_most = SEVERITY_WARNING};
-  claim_lacks(trace, &claim, (Question){EFFECT_DRIVE, step->subject, .before = step});
-  Finding *finding = claim_report(trace, out, &claim, step->place,
-                                  "in float16, every gradient below 3e-8 becomes 0: nothing scales the loss");
-  if (!finding) return;
-  finding->label = "a step of the program's own, under the policy `mixed_float16`";
-  finding->help = "use a `LossScaleOptimizer`, and take the gradients of its `scale_loss(loss)`";
-}
-
 // Nothing overflows in bfloat16.
 static bool may_overflow(const Trace *trace) {
   EACH_EVENT(autocast, trace, EVENT_AUTOCAST) {
@@ -351,9 +332,8 @@ static void check_own_shards(Trace *trace, Findings *out, const Event *step) {
 }
 
 static void check(Trace *trace, Findings *out) {
+  scaler_check_missing(trace, out);
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
-    if (hazard->how == HOW_SCALE) check_never_scaled(trace, out, hazard);
-    if (hazard->how == HOW_UNSCALE) check_never_unscaled(trace, out, hazard);
     if (hazard->how == HOW_FLAT && hazard->subject) check_own_shards(trace, out, hazard);
   }
   if (!trace->of_kind[EVENT_LOSS_SCALE].count) return;

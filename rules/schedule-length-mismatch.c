@@ -1,6 +1,6 @@
-#include "rules/claim.h"
+#include "rules/schedule-length-mismatch.h"
+
 #include "trace/cycle.h"
-#include "trace/parting.h"
 #include "trace/schedule.h"
 
 // Advances over length, as powers of W, of A, and of the steps in an epoch.
@@ -226,20 +226,6 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
   }
 }
 
-static void check_advanced(Trace *trace, Findings *out, const Event *schedule, const Event *step) {
-  // With no backward pass, the steps are there to plot or test a schedule.
-  if (!trace->of_kind[EVENT_BACKWARD].count || schedule_may_advance_by_another_name(trace, schedule)) return;
-  Claim claim = claim_on(guard_and(trace->guards, schedule->guard, step->guard));
-  claim.is_presumed = schedule->run;
-  claim_lacks(trace, &claim, (Question){EFFECT_ADVANCE, schedule->subject, .after = schedule});
-  Finding *finding = claim_report(trace, out, &claim, schedule->place,
-                                  "the schedule never advances, so the rate stays where it starts");
-  if (!finding) return;
-  finding->label = "nothing calls its `step()`";
-  finding->help = "advance it after each step of the optimizer, or after each epoch";
-  findings_note(out, finding, step->place, "the optimizer steps here");
-}
-
 // Two statements, each of which would advance it as often as its length says.
 static void check_advanced_twice(Trace *trace, Findings *out, const Event *schedule, const Event *step,
                                  Courses courses) {
@@ -278,37 +264,6 @@ static void check_milestones(Trace *trace, Findings *out, const Event *schedule,
   finding->label = "this counts epochs";
   finding->help = "do not prepare it, or pass `step_scheduler_with_optimizer=False`";
   findings_note(out, finding, advance->place, "once it is prepared, each of these calls advances it W times");
-}
-
-// The first advance, if some ranks make none and nothing is sent to them afterwards; or NULL.
-static const Event *advance_of_some_ranks(Trace *trace, const Event *schedule, Guard *others) {
-  const Event *first = NULL;
-  *others = GUARD_ALWAYS;
-  EACH_EVENT(advance, trace, EVENT_ADVANCE) {
-    if (!advance->subject || !place_same(advance->subject->made_at, schedule->subject->made_at)) continue;
-    *others = guard_and(trace->guards, *others, ranks_left_out(trace, advance->guard, BY_RANK));
-    if (*others == GUARD_NEVER) return NULL;
-    if (!first && advance->subject == schedule->subject && advance->pass) first = advance;
-  }
-  return first && !event_precedes_a_broadcast(trace, first) ? first : NULL;
-}
-
-static void check_every_rank(Trace *trace, Findings *out, const Event *schedule, const Event *step) {
-  Guard others;
-  const Event *advance = advance_of_some_ranks(trace, schedule, &others);
-  if (!advance || ranks_left_out(trace, step->guard, BY_RANK) != GUARD_NEVER) return;
-  Claim claim = claim_on(guard_and(trace->guards, advance->guard, trace_trains_together(trace, advance->run)));
-  claim.left_out = others;
-  claim.needs_several_ranks = true;
-  claim.cause = advance->place;
-  claim_lacks(trace, &claim, (Question){EFFECT_ADVANCE, schedule->subject, .after = schedule, .paths = others});
-  Finding *finding =
-      claim_report(trace, out, &claim, advance->place,
-                   "only some ranks advance the schedule, so their rates differ and the replicas drift apart");
-  if (!finding) return;
-  finding->label = "under a test of the rank";
-  finding->help = "advance it on every rank";
-  findings_note(out, finding, trace_parting(trace, advance, others), "the ranks part ways here");
 }
 
 static void check_advanced_by_engine(Trace *trace, Findings *out, const Event *by_engine) {
@@ -372,6 +327,7 @@ static void check(Trace *trace, Findings *out) {
     if (advance->how == HOW_ENGINE && !pass_is_later(advance->pass)) check_advanced_by_engine(trace, out, advance);
   }
   EACH_EVENT(schedule, trace, EVENT_SCHEDULE) {
+    schedule_check_optimizer(trace, out, schedule);
     const Event *step =
         schedule->how == HOW_CONSTANT && schedule->when == GUARD_ALWAYS ? NULL : schedule_step(trace, schedule);
     if (!step) continue;
@@ -382,9 +338,9 @@ static void check(Trace *trace, Findings *out) {
     }
     if (courses.count && !schedule->run) findings_acquit(out, schedule->place);
     if (!courses.count)
-      check_advanced(trace, out, schedule, step);
+      schedule_check_advanced(trace, out, schedule, step);
     else
-      check_every_rank(trace, out, schedule, step);
+      schedule_check_every_rank(trace, out, schedule, step);
     check_milestones(trace, out, schedule, step, courses);
     check_early_milestones(trace, out, schedule, step, courses);
     if (!schedule->amount || schedule->how == HOW_CYCLIC) continue;

@@ -93,16 +93,39 @@ static Guard parted_by_a_result(Trace *trace, const Event *eval, const Event *tr
   return GUARD_NEVER;
 }
 
-// Those of the paths on which the `eval()` before this `train()` stands: it is for other ranks, or other results.
+// The paths that run a validation, and then leave the block of `eval()` before they reach its `train()`.
+static Guard leaving_early(Trace *trace, const Event *eval, const Event *train) {
+  Guards *guards = trace->guards;
+  if (!eval->statement || !train->statement || eval->statement->outer != train->statement->outer || train->how)
+    return GUARD_NEVER;
+  Guard gone = guard_without(guards, eval->guard, train->guard), validated = GUARD_NEVER;
+  if (guard_depends(guards, guard_simplify(guards, gone, eval->guard)) &
+      (DEPENDS_UNSEEN | DEPENDS_RAISED | DEPENDS_FINITE))
+    return GUARD_NEVER;
+  EACH_EVENT(forward, trace, EVENT_FORWARD) {
+    if (forward->index > eval->index && forward->index < train->index && !forward->outer && validated == GUARD_NEVER)
+      validated = guard_and(guards, gone, forward->guard);
+  }
+  EACH_EVENT(other, trace, EVENT_MODE) {
+    if (other->index > eval->index && other->index < train->index) return GUARD_NEVER;
+  }
+  return validated;
+}
+
+// Those of the paths on which the `eval()` before this `train()` stands: it is for other ranks, or other results, or
+// comes after a `return`.
 static Guard left_in_eval_mode(Trace *trace, const Thing *model, const Event *train, Guard paths) {
   Guard others = guard_and(trace->guards, paths, ranks_left_out(trace, train->guard, BY_RANK));
-  if (others == GUARD_NEVER && !(guard_depends(trace->guards, train->guard) & DEPENDS_DATA)) return GUARD_NEVER;
+  if (guard_implies(trace->guards, paths, train->guard)) return GUARD_NEVER;
   ModeHistory history = mode_history(trace, model, train->index, train->run);
   if (!mode_history_next(&history)) return GUARD_NEVER;
   const Event *eval = history.event;
-  bool is_for_all = history.whole && eval->when == GUARD_NEVER && eval->calls == train->calls &&
-                    guard_implies(trace->guards, train->guard, eval->guard) &&
-                    !(guard_depends(trace->guards, eval->guard) & DEPENDS_DIVERGES);
+  if (!history.whole || eval->when != GUARD_NEVER || eval->calls != train->calls ||
+      !guard_implies(trace->guards, train->guard, eval->guard))
+    return GUARD_NEVER;
+  Guard gone = guard_and(trace->guards, paths, leaving_early(trace, eval, train));
+  if (gone != GUARD_NEVER && others == GUARD_NEVER) return gone;
+  bool is_for_all = !(guard_depends(trace->guards, eval->guard) & DEPENDS_DIVERGES);
   if (!is_for_all || others != GUARD_NEVER) return is_for_all ? others : GUARD_NEVER;
   return guard_and(trace->guards, paths, parted_by_a_result(trace, eval, train));
 }

@@ -1,4 +1,5 @@
 #include "rules/claim.h"
+#include "trace/mesh.h"
 
 static const char ALL_OF_THE_DATA[] = "every rank goes through all of the data, so an epoch is W epochs";
 static const char SAME_BATCHES[] = "every rank trains on the same batches, so W ranks do the work of one";
@@ -173,7 +174,38 @@ static void check_window(Trace *trace, Findings *out, const Event *window) {
   if (seeding) findings_note(out, finding, seeding->place, "the seed is set here");
 }
 
+// The first data axis along which this rank is not counted.
+static Name axis_left_out(const Spread *spread) {
+  unsigned axis = 0;
+  while (!((spread->mesh->data & ~spread->axes) >> axis & 1)) axis++;
+  return spread->mesh->names[axis];
+}
+
+// As under HSDP, where the sampler gets the rank within one replica's shards.
+static void check_part_of_the_mesh(Trace *trace, Findings *out, const Event *identify, const Event *shard) {
+  EACH_EVENT(draw, trace, EVENT_DRAW) {
+    if (!thing_within(shard->subject, draw->subject, true) || draw->used_in_training == GUARD_NEVER) continue;
+    if (is_split_by(trace, draw, DEPENDS_RANK_SLICE) || shard->depends & (DEPENDS_RANK | DEPENDS_RANK_SLICE)) return;
+    Claim claim = claim_on(guard_and(trace->guards, identify->guard, draw->used_in_training));
+    claim.cause = identify->place;
+    Finding *finding =
+        claim_report(trace, out, &claim, identify->place,
+                     arena_format(out->arena, "the ranks along the axis `%s` all train on the same batches",
+                                  axis_left_out(identify->amount->spread)));
+    if (!finding) return;
+    finding->label = "this splits the data along only some of the data axes";
+    finding->help = "give it the size and the rank of all the data axes together";
+    return;
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(identify, trace, EVENT_IDENTIFY) {
+    if (identify->how != HOW_SHARD || !identify->amount || !spread_is_part(identify->amount->spread)) continue;
+    EACH_EVENT(shard, trace, EVENT_SHARD) {
+      if (shard->subject && event_same_site(shard, identify)) check_part_of_the_mesh(trace, out, identify, shard);
+    }
+  }
   EACH_EVENT(sweep, trace, EVENT_SWEEP) check_sweep(trace, out, sweep);
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
     if (hazard->subject && lacks_its_sampler(hazard, hazard->subject)) check_forgotten(trace, out, hazard);

@@ -74,6 +74,8 @@ typedef enum {
   HOW_UPDATE,
   HOW_READ,
   HOW_AUTOCAST,
+  HOW_ADDED,
+  HOW_BARE,
   // identify
   HOW_SHARD,
   HOW_DEVICE,

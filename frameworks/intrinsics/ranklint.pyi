@@ -63,7 +63,8 @@ tape: _Event  # "start", "stop", "ask"
 # "autocast"; "scale" for a step in float16 with no loss scale; "empty" for a clip of no parameters; "flat" for a loss
 # scaler that does not ask the other shards; "skipped" for a loader that was not given the sampler `other`;
 # "update" for a clip of an optimizer's update; "dropout" for one that is on in every mode; "unscale" for a step
-# on gradients that are still scaled; "constant" for a loss that no gradient leaves.
+# on gradients that are still scaled; "constant" for a loss that no gradient leaves; "bare" for a parameter that
+# is made outside a network; "assigned" for a network whose parameters are replaced.
 hazard: _Event
 disband: _Event
 escape: _Event  # with no subject: "anything", "gradients"
@@ -366,6 +367,9 @@ def is_amending() -> bool:
 
 def in_loop() -> bool: ...
 def in_forward() -> bool: ...
+def in_construction() -> bool:
+    """Whether one of the program's networks is being made."""
+
 def recording() -> bool:
     """Whether autograd is on."""
 

@@ -16,6 +16,7 @@ static bool makes_subject_tracked(const Event *event) {
   case EVENT_FORWARD:
   case EVENT_SHARD: return !event->how;
   case EVENT_LOSS_SCALE: return event->subject && event->subject->depends & DEPENDS_UNSEEN;
+  case EVENT_HAZARD: return event->how != HOW_ADDED && event->how != HOW_ASSIGNED;
   case EVENT_CLEAR:
   case EVENT_IDENTIFY:
   case EVENT_PERMUTE:

@@ -275,12 +275,20 @@ static void tell_class(Machine *m, Value *instance, Name name, Value *value) {
   m->path = path;
 }
 
-static void note_new_part(Machine *m, Value *network, const Value *part) {
-  if (network->kind != VALUE_INSTANCE || !network->thing.is_network || !class_is_model(network->class_) ||
-      part->kind != VALUE_INSTANCE || !part->thing.is_network || machine_in_model(m))
+static void note_new_part(Machine *m, Value *network, Value *part) {
+  if (network->kind != VALUE_INSTANCE || !network->thing.is_network || part->kind != VALUE_INSTANCE ||
+      !part->thing.is_network || machine_in_model(m))
     return;
+  bool may_be_wrapped = !m->construction_depth && m->trace->of_kind[EVENT_WRAP].count;
   // `Identity` takes a head off.
-  network->thing.has_new_part |= class_member(m, part->class_, name_of("_keeps_shape"), NULL) != m->yes;
+  if ((!may_be_wrapped && !class_is_model(network->class_)) ||
+      class_member(m, part->class_, name_of("_keeps_shape"), NULL) == m->yes)
+    return;
+  network->thing.has_new_part |= class_is_model(network->class_);
+  if (!may_be_wrapped) return;
+  // So that its passes are recorded.
+  part->thing.tracked = true;
+  record(m, (Event){.kind = EVENT_HAZARD, .subject = &network->thing, .other = &part->thing, .how = HOW_ADDED});
 }
 
 void attribute_write(Machine *m, Value *object, Name name, Value *value) {

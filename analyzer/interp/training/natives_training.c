@@ -392,6 +392,8 @@ NATIVE(is_amending) { return value_bool(m, m->is_amending); }
 
 NATIVE(in_loop) { return value_bool(m, m->pass != NULL); }
 
+NATIVE(in_construction) { return value_bool(m, m->construction_depth > 0); }
+
 NATIVE(in_forward) { return value_bool(m, m->forward != NULL); }
 
 FOR_EACH_ALTERNATIVE(is_training) {
@@ -512,6 +514,7 @@ const Native training_natives[] = {
     {"recording", recording, 0},
     {"set_recording", set_recording, 0},
     {"in_forward", in_forward, 0},
+    {"in_construction", in_construction, 0},
     {"is_training", is_training, 0},
     {"layers_of", layers_of, 0},
     {"show", show_values, 0},

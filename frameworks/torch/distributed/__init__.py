@@ -106,7 +106,7 @@ class Work:
 
 
 def _collective(name: rl.Value, output: rl.Value, group: rl.Value, async_op: rl.Value) -> rl.Value:
-    _groups.meet(group, name)
+    _groups.meet(group, name, output)
     # A wrapper's `**kwargs` from a caller out of sight are no sign that anyone asks for it.
     if rl.has_unseen(async_op):
         rl.wait(None)

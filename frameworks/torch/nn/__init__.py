@@ -55,7 +55,10 @@ class SyncBatchNorm(Module):
 
 
 def Parameter(data: rl.Value = None, requires_grad: rl.Value = True) -> rl.Value:
-    return rl.derive()
+    tensor = rl.derive()
+    if rl.in_construction() or rl.in_loop() or not requires_grad:
+        return tensor
+    return rl.mark(tensor, rl.hazard(tensor, how="bare"))
 
 
 class init:

@@ -88,6 +88,10 @@ class Module:
 
     def load_state_dict(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         rl.load(self, args or kwargs.get("state_dict"))
+        # What a loose load leaves out keeps its parameters, and may be all that trains.
+        assigns, is_strict = kwargs.get("assign"), args[1] if len(args) > 1 else kwargs.get("strict", True)
+        if rl.known(assigns) and assigns and rl.known(is_strict) and is_strict:
+            rl.hazard(self, how="assigned")
         return rl.derive()
 
     def requires_grad_(self, requires_grad: rl.Value = True) -> rl.Value:
