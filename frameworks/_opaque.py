@@ -22,6 +22,9 @@ class _Gradients:
     have_views = False  # some are views of a buffer, which may be cleared in their place
 
 
+_WEIGHTS_DEVICE = rl.derive()
+
+
 def _overwrite_gradients(tensor: rl.Value, value: rl.Value) -> None:
     # A cast or a copy of the gradients keeps what has added up in them.
     if not rl.is_held_gradient(value) and not rl.is_activation(tensor) and not rl.is_amending():
@@ -361,9 +364,14 @@ class Opaque:
 
     @property
     def device(self: rl.Value) -> rl.Value:
+        # A test of it has one answer, or a wrapper that is made at the first use would be made at each.
+        return _WEIGHTS_DEVICE if rl.has_parameters(self) else rl.derive()
+
+    @property
+    def dtype(self: rl.Value) -> rl.Value:
         return rl.derive()
 
-    dtype = weight = bias = device
+    weight = bias = dtype
 
     def backward(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         _backward.note_constant(self)

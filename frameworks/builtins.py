@@ -5,7 +5,7 @@ import ranklint as rl
 # Libraries that neither set a model's mode, nor reseed a sampler, nor touch gradients.
 _HARMLESS_LIBRARIES = (
     "PIL", "abc", "albumentations", "atexit", "base64", "bisect", "codecs", "colorama", "csv", "cv2",
-    "einops", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio", "inspect",
+    "einops", "errno", "gc", "glob", "gzip", "h5py", "hashlib", "imageio",
     "librosa", "loguru", "matplotlib", "mlflow", "numbers", "packaging", "pandas", "platform", "pprint",
     "psutil", "re", "scipy", "shutil", "signal", "skimage", "sklearn", "socket", "soundfile", "statistics", "string",
     "struct", "subprocess", "tabulate", "tensorboard", "tensorboardX", "termcolor", "textwrap",
@@ -29,11 +29,11 @@ len = rl.length
 range = xrange = rl.count_up
 iter = rl.iterator
 next = rl.next_item
-abs = round = rl.first
 print = rl.show
 exit = quit = rl.end_program
 
 isinstance = rl.is_instance
+issubclass = rl.is_subclass
 type = rl.type_of
 callable = rl.is_callable
 hasattr = rl.has_attribute
@@ -46,7 +46,7 @@ staticmethod = rl.as_static
 classmethod = rl.as_classwide
 
 bytes = chr = dir = format = hash = hex = id = input = rl.derive
-issubclass = ord = repr = slice = rl.derive
+ord = repr = slice = rl.derive
 locals = rl.unseen
 
 
@@ -107,6 +107,23 @@ def _run_within(manager: rl.Value, function: rl.Value) -> rl.Value:
 
 def open(file: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return rl.file_at(file)
+
+
+def abs(number: rl.Value) -> rl.Value:
+    return -number if rl.known(number) and number < 0 else number
+
+
+def round(number: rl.Value, ndigits: rl.Value = None) -> rl.Value:
+    return (number + 0.5) // 1 if rl.known(number) and ndigits is None and number % 1 else number
+
+
+def _bound(receiver: rl.Value, name: rl.Value) -> rl.Value:
+    """A list's method, as a value."""
+    return lambda *args: rl.call_method(receiver, name, *args)
+
+
+def _function_get(function: rl.Value, receiver: rl.Value, kind: rl.Value = None) -> rl.Value:
+    return lambda *args, **kwargs: function(receiver, *args, **kwargs)
 
 
 def divmod(dividend: rl.Value, divisor: rl.Value) -> rl.Value:

@@ -7,11 +7,15 @@ static const char SUM_OF_ALL[] = "each step applies the sum of all earlier gradi
 static bool accumulates(const Event *event) { return event->kind == EVENT_BACKWARD && event->how == HOW_ACCUMULATES; }
 
 static const Event *backward_for_step(Trace *trace, const Cycle *cycle) {
+  const Event *asked = NULL;
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
-    if (event->kind == EVENT_BACKWARD && guard_meets(trace->guards, event->guard, cycle->step->guard)) return event;
+    if (event->kind != EVENT_BACKWARD || !guard_meets(trace->guards, event->guard, cycle->step->guard)) continue;
+    // The gradient of an input may be a part of the loss, as in a gradient penalty.
+    if (event->how != HOW_ASK) return event;
+    if (!asked) asked = event;
   }
-  return NULL;
+  return asked;
 }
 
 static bool is_ever_cleared(const Trace *trace, const Thing *model) {

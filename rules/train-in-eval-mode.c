@@ -276,6 +276,18 @@ static bool is_only_looked_at(const Trace *trace, const Event *forward) {
   return false;
 }
 
+// As for guidance or a saliency map: its gradient is asked for, and nothing in the same pass goes on to train.
+static bool is_only_asked_about(const Trace *trace, const Event *forward) {
+  bool is_asked = false;
+  for (unsigned i = forward->index; i < trace->events.count && pass_within(trace->events.items[i]->pass, forward->pass);
+       i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_STEP || (event->kind == EVENT_BACKWARD && event->how != HOW_ASK)) return false;
+    is_asked |= event->kind == EVENT_BACKWARD;
+  }
+  return is_asked;
+}
+
 // A loop over one tensor that was made for it times or tests something.
 static bool runs_on_one_input(Trace *trace, const Event *forward) {
   return forward->pass && forward->input && forward->input->id <= forward->pass->things && !forward->has_unseen_input &&
@@ -323,7 +335,8 @@ static void check_forward(Trace *trace, Findings *out, const Event *forward) {
     return;
   }
   if (!cause.eval || cause.eval->run != forward->run || is_between_tapes(trace, forward) ||
-      comes_with_freezing(trace, cause.eval) || is_only_looked_at(trace, forward))
+      comes_with_freezing(trace, cause.eval) || is_only_looked_at(trace, forward) ||
+      is_only_asked_about(trace, forward))
     return;
   bool loaded = cause.eval->how == HOW_LOADED;
   bool by_default = cause.eval->how == HOW_DEFAULT;

@@ -91,10 +91,12 @@ static bool belongs_to(Trace *trace, const Cycle *cycle, const Event *event) {
   }
 }
 
-// A loop that is as long as the step's period holds only one step.
+// A loop holds only one step if that is for its last pass, or if it is as long as the step's period.
 static bool share_one_period(Trace *trace, const Event *earlier, const Event *step) {
   const Loop *loop = step->pass ? step->pass->loop : NULL;
-  return loop && loop->count && earlier->pass && earlier->pass->loop == loop &&
+  if (!loop || !earlier->pass || earlier->pass->loop != loop) return false;
+  if (guard_implies(trace->guards, earlier->guard, earlier->pass->is_last)) return true;
+  return loop->count &&
          number_same(loop->count, guard_period(trace, guard_simplify(trace->guards, step->guard, step->pass->path)));
 }
 

@@ -104,6 +104,7 @@ typedef struct Pass {
   const struct Pass *outer;
   Guard path;      // at its start
   unsigned things; // how many had been made by then
+  Guard is_last;   // where a test of the counter has shown that no other follows
 } Pass;
 
 // The calls in the user's code that lead to an event, innermost first.

@@ -114,6 +114,7 @@ count_up: Value
 iterator: Value
 next_item: Value
 is_instance: Value
+is_subclass: Value
 type_of: Value
 is_callable: Value
 has_attribute: Value
@@ -364,6 +365,9 @@ def has_modes() -> bool:
 
 def is_amending() -> bool:
     """Whether what is being assigned still holds the old value, as after `x += y` or `x *= y`."""
+
+def count_shuffles() -> int:
+    """How many `permute` events there have been."""
 
 def in_loop() -> bool: ...
 def in_forward() -> bool: ...

@@ -10,6 +10,7 @@ import pytest
 
 IMPORTS = """\
 import collections, concurrent.futures, contextlib, dataclasses, enum, functools, itertools, operator, types, typing
+import collections.abc, inspect
 """
 PROGRAM = """\
 {imports}
@@ -34,6 +35,49 @@ def main(data, rate):
 IDIOMS = """
 # partial
 functools.partial(lambda s, e: s.set_epoch(e), a)(epoch)
+# a union of types
+(a if isinstance(1, int | None) and isinstance(None, str | None) else b).set_epoch(epoch)
+# types in nested tuples
+(a if isinstance("x", (int, (str, dict))) and isinstance(None, type(None)) and isinstance(a, object) else b).set_epoch(epoch)
+# kinds of containers
+(a if isinstance({}, collections.abc.Mapping) and not isinstance([], collections.abc.Mapping) else b).set_epoch(epoch)
+# kinds of functions
+(a if isinstance(functools.partial(print), functools.partial) and isinstance(lambda: 0, types.FunctionType) else b).set_epoch(epoch)
+# a class as a value
+class Base: pass
+class Derived(Base): pass
+---
+(a if inspect.isclass(Base) and issubclass(Derived, Base) and not issubclass(Base, Derived) else b).set_epoch(epoch)
+# names that are put together
+held = types.SimpleNamespace(train_sampler=a, test_sampler=b)
+---
+getattr(held, "_".join(["{}".format("%s" % "x.train".removeprefix("x.")), "loader"]).replace("loader", "sampler")).set_epoch(epoch)
+# one of several prefixes
+(a if "train".startswith(("fit", "tr")) else b).set_epoch(epoch)
+# a list's method as a value
+held = []
+add = held.append
+add(a)
+---
+held[0].set_epoch(epoch)
+# remove, index and a reversed slice
+held = [b, None, a, b]
+held.remove(None)
+---
+held[::-1][held.index(a)].set_epoch(epoch)
+# a function that is bound by hand
+(lambda self, e: self.set_epoch(e)).__get__(a)(epoch)
+# an operator in place
+class Held:
+    def __iadd__(self, other):
+        self.one = other
+        return self
+held = Held()
+held += a
+---
+held.one.set_epoch(epoch)
+# abs and round
+[b, a][abs(-round(1.4))].set_epoch(epoch)
 # partialmethod
 class Both:
     def tell(self, s, e): s.set_epoch(e)

@@ -53,7 +53,7 @@ static bool repetition_next(Repetition *repetition) {
   if (repetition->next == repetition->passes || m->path == GUARD_NEVER) return false;
   if (repetition->next && !is_owed && m->milestones == repetition->milestones) return false;
   Pass *pass = NEW(m->arena, Pass);
-  *pass = (Pass){repetition->loop, repetition->next++, repetition->outer, m->path, m->things};
+  *pass = (Pass){repetition->loop, repetition->next++, repetition->outer, m->path, m->things, GUARD_NEVER};
   m->pass = pass;
   m->place = repetition->loop->place;
   return true;

@@ -120,8 +120,7 @@ static Value *dict_union(Machine *m, Value *a, Value *b) {
   return dict;
 }
 
-// The object's own method for the operator, bound to it; or NULL. `prefix` is "r" for the right operand.
-static Value *operator_method(Machine *m, Value *object, const char *prefix, Operator op) {
+Value *operator_method(Machine *m, Value *object, const char *prefix, Operator op) {
   static const char *const names[] = {
       [OP_ADD] = "add",           [OP_SUBTRACT] = "sub",          [OP_MULTIPLY] = "mul",
       [OP_DIVIDE] = "truediv",    [OP_FLOOR_DIVIDE] = "floordiv", [OP_MODULO] = "mod",
@@ -142,6 +141,8 @@ static Value *string_arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   if (op == OP_ADD && a->kind == b->kind && strlen(a->text) + strlen(b->text) <= IR_LONGEST_STRING)
     return value_string(m, name_of(arena_format(m->arena, "%s%s", a->text, b->text)));
   if (op == OP_MODULO) record_shown(m, b);
+  Value *filled = op == OP_MODULO && a->kind == VALUE_STRING ? string_filled(m, a, "%s", (Values){&b, 1, 1}) : NULL;
+  if (filled) return filled;
   Value *pieces[] = {a, b};
   Value *text = text_of_pieces(m, (Values){pieces, 2, 2});
   if (text->kind == VALUE_STRING) return unknown_text(m);
@@ -160,6 +161,8 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
                  left ? arithmetic(m, op, split.value, choice_narrow(m, b)) : arithmetic(m, op, a, split.value));
     return split_end(&split);
   }
+  Value *types = op == OP_BIT_OR ? union_of_types(m, a, b) : NULL;
+  if (types) return types;
   if (a->kind <= VALUE_NONE || b->kind <= VALUE_NONE) return m->absent;
   Value *method = operator_method(m, a, "", op);
   if (method) return call_with(m, method, b, NULL);

@@ -180,6 +180,8 @@ void execute_assignment(Machine *m, const Node *node) {
 }
 
 static Value *updated(Machine *m, Operator op, Value *old, Value *operand) {
+  Value *in_place = operator_method(m, old, "i", op);
+  if (in_place) return call_with(m, in_place, operand, NULL);
   if (op == OP_BIT_OR && old->kind == VALUE_DICT) {
     dict_update(m, old, operand);
     return old;

@@ -113,6 +113,11 @@ static Value *member_of_builtin(Machine *m, const Value *type, Name name) {
   return slot ? slot->value : NULL;
 }
 
+static Value *builtin_helper(Machine *m, const char *name) {
+  Slot *slot = m->builtins ? scope_find(m, m->builtins, name_of(name)) : NULL;
+  return slot ? slot->value : m->absent;
+}
+
 static Value *read_one(Machine *m, Value *object, Name name) {
   Value *member = NULL;
   switch (object->kind) {
@@ -125,6 +130,7 @@ static Value *read_one(Machine *m, Value *object, Name name) {
     if (name == m->names.name && object->closure.function->name && !object->closure.scope->module->source->is_model &&
         !map_get(&object->fields, name))
       return value_string(m, object->closure.function->name);
+    if (name == m->names.get) return value_method(m, builtin_helper(m, "_function_get"), object);
     break;
   case VALUE_STRING:
   case VALUE_NUMBER: member = value_is_enum_member(object) ? attribute_of_class(m, object, name) : NULL; break;
@@ -142,6 +148,8 @@ static Value *read_one(Machine *m, Value *object, Name name) {
   case VALUE_LIST:
     if (value_is_slice(m, object))
       return object->items.items[strcmp(name, "start") == 0 ? 0 : strcmp(name, "stop") == 0 ? 1 : 2].value;
+    if (strcmp(name, "append") == 0 || strcmp(name, "extend") == 0)
+      return call_with(m, builtin_helper(m, "_bound"), object, value_string(m, name));
     return value_derive_from(m, object, NULL);
   case VALUE_DICT: return dict_read(m, object, value_string(m, name), NULL);
   case VALUE_NONE:

@@ -1,7 +1,6 @@
-// The methods of lists, dicts and strings.
+// The methods of lists and dicts.
 #include "interp/python/python.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static bool is(Name name, const char *text) { return strcmp(name, text) == 0; }
@@ -44,6 +43,15 @@ void list_reverse(Machine *m, Value *list) {
   for (unsigned i = old.count; i--;) PUSH(m->arena, list->items, old.items[i]);
 }
 
+// Where it stands in a list of constants and of objects that are equal only to themselves; or NULL.
+static Value *position_of(Machine *m, const Value *list, Value *item) {
+  for (unsigned i = 0; list_is_exact(m, list) && i < list->items.count; i++) {
+    Guard equal = are_equal(m, choice_narrow(m, list->items.items[i].value), item);
+    if (equal != GUARD_NEVER) return equal == GUARD_ALWAYS ? value_number(m, i) : NULL;
+  }
+  return NULL;
+}
+
 static Value *list_method(Machine *m, Value *list, Name name, const Arguments *arguments) {
   Value *first = argument(arguments, 0, NULL);
   if (first && (is(name, "append") || is(name, "add"))) {
@@ -65,6 +73,10 @@ static Value *list_method(Machine *m, Value *list, Name name, const Arguments *a
     return iterable_to_list(m, list);
   } else if (is(name, "pop") || is(name, "popleft") || is(name, "__delitem__")) {
     return list_pop(m, list, is(name, "popleft") ? value_number(m, 0) : first);
+  } else if (first && is(name, "index")) {
+    return position_of(m, list, first);
+  } else if (first && is(name, "remove") && position_of(m, list, first)) {
+    list_pop(m, list, position_of(m, list, first));
   } else if (is(name, "remove") || is(name, "discard") || is(name, "clear")) {
     list->open = true;
   } else {
@@ -109,63 +121,6 @@ static Value *dict_method(Machine *m, Value *dict, Name name, const Arguments *a
   for (unsigned i = 0; i < arguments->keywords.count; i++)
     dict_write(m, dict, value_string(m, arguments->keywords.items[i].name), arguments->keywords.items[i].value);
   return m->none;
-}
-
-Value *text_split(Machine *m, Name text, const char *separator, const char *blanks) {
-  Value *parts = list_new(m);
-  for (const char *at = text;;) {
-    const char *found = separator ? strstr(at, separator) : strpbrk(at, blanks);
-    size_t length = found ? (size_t)(found - at) : strlen(at);
-    if (separator || length) list_append(m, parts, value_string(m, name_intern(at, length)));
-    if (!found) return parts;
-    at = found + (separator ? strlen(separator) : 1);
-  }
-}
-
-static Value *string_method(Machine *m, Value *string, Name name, const Arguments *arguments) {
-  Value *first = argument(arguments, 0, NULL);
-  size_t length = strlen(string->text);
-  if (is(name, "lower") || is(name, "upper")) {
-    char *text = arena_string(m->arena, string->text, length);
-    for (char *at = text; *at; at++)
-      *at = (char)(name[0] == 'l' ? tolower((unsigned char)*at) : toupper((unsigned char)*at));
-    return value_string(m, name_of(text));
-  }
-  if (first && first->kind == VALUE_STRING && (is(name, "startswith") || is(name, "endswith"))) {
-    size_t part = strlen(first->text);
-    return value_bool(m, part <= length &&
-                             !memcmp(string->text + (name[0] == 's' ? 0 : length - part), first->text, part));
-  }
-  // The IR keeps escapes as they are written, and cuts long texts.
-  if (is(name, "split") && length < IR_LONGEST_STRING && !strchr(string->text, '\\') &&
-      arguments->positional.count < 2 && !arguments->keywords.count &&
-      (!first || (first->kind == VALUE_STRING && *first->text)))
-    return text_split(m, string->text, first ? first->text : NULL, " \n");
-  Value *most = argument(arguments, 1, "maxsplit");
-  bool cuts_once =
-      is(name, "rpartition") || (is(name, "rsplit") && most && most->kind == VALUE_NUMBER && most->thing.constant == 1);
-  const char *cut = cuts_once && first && first->kind == VALUE_STRING && strlen(first->text) == 1
-                        ? strrchr(string->text, *first->text)
-                        : NULL;
-  if (cut && length < IR_LONGEST_STRING && !strchr(string->text, '\\')) {
-    Value *parts = list_new(m);
-    list_append(m, parts, value_string(m, name_intern(string->text, (size_t)(cut - string->text))));
-    if (is(name, "rpartition")) list_append(m, parts, first);
-    list_append(m, parts, value_string(m, name_of(cut + 1)));
-    return parts;
-  }
-  if (is(name, "strip") && !first && !strpbrk(string->text, " \n\t\\")) return string;
-  if (is(name, "replace") && first && first->kind == VALUE_STRING && length < IR_LONGEST_STRING &&
-      !strchr(first->text, '\\') && !strstr(string->text, first->text))
-    return string;
-  if (!is(name, "format")) return NULL;
-  Values pieces = arguments_after(m, string, arguments).positional;
-  for (unsigned i = 0; i < arguments->keywords.count; i++) PUSH(m->arena, pieces, arguments->keywords.items[i].value);
-  if (arguments->spread) PUSH(m->arena, pieces, arguments->spread);
-  for (unsigned i = 1; i < pieces.count; i++) record_shown(m, pieces.items[i]);
-  Value *text = text_of_pieces(m, pieces);
-  text->thing.preset = NULL; // the pieces are not in their places
-  return text->kind == VALUE_STRING ? NULL : text;
 }
 
 Value *builtin_method_call(Machine *m, Value *receiver, Name name, const Arguments *arguments) {

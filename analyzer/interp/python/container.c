@@ -202,12 +202,16 @@ static unsigned slice_bound(const Value *bound, unsigned count, unsigned otherwi
 
 static Value *list_slice(Machine *m, GuardedValues items, bool exact, const Value *slice) {
   const Guarded *parts = slice->items.items;
-  exact &= value_is_constant(parts[0].value) && value_is_constant(parts[1].value) && parts[2].value == m->none;
+  bool reverses = parts[0].value == m->none && parts[1].value == m->none && parts[2].value->kind == VALUE_NUMBER &&
+                  parts[2].value->thing.constant == -1;
+  exact &=
+      value_is_constant(parts[0].value) && value_is_constant(parts[1].value) && (parts[2].value == m->none || reverses);
   unsigned from = exact ? slice_bound(parts[0].value, items.count, 0) : 0;
   unsigned to = exact ? slice_bound(parts[1].value, items.count, items.count) : items.count;
   Value *result = list_new(m);
   result->open = !exact;
   for (unsigned i = from; i < to; i++) PUSH(m->arena, result->items, items.items[i]);
+  if (reverses) list_reverse(m, result);
   return result;
 }
 

@@ -342,6 +342,18 @@ static void add_imported_trainers(Machine *m, GuardedValues *classes, Scope *sco
   }
 }
 
+// The same for the modules that a framework trains, whatever their names are.
+static void add_imported_tasks(Machine *m, GuardedValues *classes, Scope *scope, Nodes statements) {
+  enum { MOST_IMPORTS = 12 };
+  for (unsigned i = 0; i < statements.count && i < MOST_IMPORTS && classes->count < MOST_GUESSES; i++) {
+    const Node *node = statements.items[i];
+    if (node->kind != NODE_IMPORT || !node->import.member) continue;
+    Value *class_ = user_class(import_resolve(m, import_new(m, node, scope)));
+    if (class_ && class_mentions(m, class_, "def training_step(") && !is_abstract(m, class_))
+      PUSH(m->arena, *classes, ((Guarded){GUARD_ALWAYS, class_}));
+  }
+}
+
 Value *module_guess(Machine *m, Value *module) {
   Value *offered = module_any_member(m, module);
   if (offered) return offered;
@@ -357,6 +369,8 @@ Value *module_guess(Machine *m, Value *module) {
     if (classes.count == count && count < MOST_GUESSES) PUSH(m->arena, classes, ((Guarded){GUARD_ALWAYS, class_}));
   }
   if (!classes.count && !file->source->is_model) add_imported_trainers(m, &classes, module->scope, file->body->items);
+  if (!classes.count && !file->source->is_model && file != m->entry && ends_with(file->source->path, "__init__.py"))
+    add_imported_tasks(m, &classes, module->scope, file->body->items);
   return classes.count ? choice_among(m, classes) : NULL;
 }
 
@@ -402,6 +416,18 @@ static void run_registered(Machine *m, const Module *near, Name decorator, Name 
   for (unsigned i = 0; i < leads.count && i < MOST_GUESSES; i++) follow_lead(m, leads.items[i]);
 }
 
+// As in `register(Trainer)` at the top level of the registry's own module.
+static void run_plain_calls(Machine *m, Scope *module, Name function) {
+  enum { MOST_CALLS = 12 };
+  Nodes body = module->module->body->items;
+  for (unsigned i = 0, calls = 0; i < body.count && calls < MOST_CALLS && module->lazy_body; i++) {
+    const Node *callee = body.items[i]->kind == NODE_CALL ? body.items[i]->call.callee : NULL;
+    if (!callee || callee->kind != NODE_NAME || callee->name != function) continue;
+    evaluate_earlier(m, module, body.items[i]);
+    calls++;
+  }
+}
+
 void registry_fill(Machine *m, Value *dict, const Value *key) {
   Registry *registry = dict->registry;
   Name text = key->kind == VALUE_STRING ? key->text : NULL;
@@ -414,7 +440,9 @@ void registry_fill(Machine *m, Value *dict, const Value *key) {
     Name name = node->kind == NODE_FUNCTION ? node->function->name
                 : node->kind == NODE_CLASS  ? node->class_.name
                                             : NULL;
-    if (name && node_mentions(m, module->source, node, registry->name)) run_registered(m, module, name, text);
+    if (!name || !node_mentions(m, module->source, node, registry->name)) continue;
+    run_registered(m, module, name, text);
+    if (registry->asked.entries.count == 1 && module != m->entry) run_plain_calls(m, registry->module, name);
   }
 }
 

@@ -5,48 +5,6 @@
 
 #include <string.h>
 
-static bool is_of_builtin_type(Machine *m, const Value *value, const char *type) {
-  switch (value->kind) {
-  case VALUE_LIST: return strcmp(type, "to_list") == 0;
-  case VALUE_INSTANCE: return strcmp(type, "to_list") == 0 && class_member(m, value->class_, name_of("_asdict"), NULL);
-  case VALUE_DICT: return strcmp(type, "to_dict") == 0;
-  case VALUE_BOOL: return strcmp(type, "to_bool") == 0 || strcmp(type, "to_int") == 0;
-  case VALUE_NUMBER: return strcmp(type, "to_int") == 0 || strcmp(type, "to_float") == 0;
-  default: return false;
-  }
-}
-
-static bool is_native_named(const Value *value, const char *name) {
-  return value->kind == VALUE_NATIVE && value->native && strcmp(value->native->name, name) == 0;
-}
-
-static Guard is_instance_of(Machine *m, Value *value, Value *type) {
-  if (type->kind == VALUE_LIST || type->kind == VALUE_CHOICE) {
-    Guard any = GUARD_NEVER;
-    for (unsigned i = 0; i < type->items.count; i++) {
-      Value *member = type->items.items[i].value;
-      if (member->kind != VALUE_LIST) any = guard_or(m->guards, any, is_instance_of(m, value, member));
-    }
-    return any;
-  }
-  if ((value->kind == VALUE_INSTANCE || value_is_enum_member(value)) && type->kind == VALUE_CLASS &&
-      class_inherits(value->class_, type))
-    return GUARD_ALWAYS;
-  if (value->kind == VALUE_OPAQUE && value->ledger && type->kind != VALUE_OPAQUE) return GUARD_NEVER;
-  if (value->is_selection && (is_native_named(type, "to_list") || is_native_named(type, "to_dict"))) return GUARD_NEVER;
-  // Fields that we do not know leave an object's class as it is.
-  bool may_be_other = value->kind == VALUE_INSTANCE && value->open &&
-                      (value->class_->open || value->is_declared || type->kind != VALUE_CLASS);
-  if (value->kind == VALUE_OPAQUE || value->kind == VALUE_ABSENT || may_be_other) return open_question(m, value, type);
-  if (type->kind == VALUE_NATIVE && type->native) return is_of_builtin_type(m, value, type->native->name);
-  if (type->kind == VALUE_FUNCTION)
-    return value->kind == VALUE_STRING && strcmp(type->closure.function->name, "str") == 0;
-  // An abstract class of the standard library, such as `Iterable`.
-  if (type->kind == VALUE_OPAQUE && value != m->none && thing_named(&type->thing, NAMES_ABSTRACT_TYPE))
-    return open_question(m, value, type);
-  return GUARD_NEVER;
-}
-
 FOR_EACH_ALTERNATIVE(is_each_an_instance) {
   return value_bool(m, is_instance_of(m, side_road_text(m, first), native_argument(m, arguments, 1, NULL)));
 }
@@ -61,7 +19,12 @@ NATIVE(is_instance) {
   return answer;
 }
 
+FOR_EACH_ALTERNATIVE(is_subclass) {
+  return value_bool(m, is_subclass_of(m, first, choice_narrow(m, native_argument(m, arguments, 1, NULL))));
+}
+
 FOR_EACH_ALTERNATIVE(type_of) {
+  if (first == m->none) return first;
   return first->kind == VALUE_INSTANCE ? first->class_ : opaque_member(m, first, m->names.class_, NULL);
 }
 
@@ -342,6 +305,7 @@ FOR_EACH_ALTERNATIVE(follows) {
 
 const Native object_natives[] = {
     {"is_instance", is_instance, 0},
+    {"is_subclass", is_subclass, 0},
     {"type_of", type_of, 0},
     {"is_callable", is_callable, 0},
     {"has_attribute", has_attribute, 0},

@@ -77,10 +77,23 @@ bool value_is_slice(const Machine *m, const Value *value);
 void list_reverse(Machine *m, Value *list);
 // The list of its parts between each `separator`; or if that is NULL, between the runs of these `blanks`.
 Value *text_split(Machine *m, Name text, const char *separator, const char *blanks);
+// Returns NULL where the result is not known.
+Value *string_method(Machine *m, Value *string, Name name, const Arguments *arguments);
+// The text with each `mark` replaced by one of the constants in turn; or NULL, where there is more to it.
+Value *string_filled(Machine *m, const Value *string, const char *mark, Values constants);
+
+// types.c
+
+Guard is_instance_of(Machine *m, Value *value, Value *type);
+Guard is_subclass_of(Machine *m, Value *class_, Value *base);
+// What `a | b` gives for types; or NULL.
+Value *union_of_types(Machine *m, Value *a, Value *b);
 
 // arithmetic.c, text.c
 
 Value *arithmetic(Machine *m, Operator op, Value *a, Value *b);
+// The object's own method for the operator, bound to it; or NULL. `prefix` is "r" for the right operand, or "i".
+Value *operator_method(Machine *m, Value *object, const char *prefix, Operator op);
 Value *negated_constant(Machine *m, Value *number);
 // The text that the pieces make when they are joined.
 Value *text_of_pieces(Machine *m, Values pieces);

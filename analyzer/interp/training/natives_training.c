@@ -390,6 +390,8 @@ NATIVE(has_modes) { return value_bool(m, m->trace->of_kind[EVENT_MODE].count > 0
 
 NATIVE(is_amending) { return value_bool(m, m->is_amending); }
 
+NATIVE(count_shuffles) { return value_number(m, m->trace->of_kind[EVENT_PERMUTE].count); }
+
 NATIVE(in_loop) { return value_bool(m, m->pass != NULL); }
 
 NATIVE(in_construction) { return value_bool(m, m->construction_depth > 0); }
@@ -489,6 +491,7 @@ const Native training_natives[] = {
     {"has_run", has_run, 0},
     {"use_up", use_up, 0},
     {"in_loop", in_loop, 0},
+    {"count_shuffles", count_shuffles, 0},
     {"comes_after_forward", comes_after_forward, 0},
     {"is_amending", is_amending, 0},
     {"has_modes", has_modes, 0},

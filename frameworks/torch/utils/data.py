@@ -214,6 +214,26 @@ def _takes_the_first_shard(sampler: rl.Value) -> rl.Value:
     )
 
 
+def _watch_epochs(sampler: rl.Value) -> rl.Value:
+    """Notes the epochs that it is given, if it may work out its order as it gets them. Says whether it does so."""
+    if not rl.is_closed(sampler) or rl.alternatives(sampler) > 1 or isinstance(sampler, DistributedSampler):
+        return False
+    if rl.in_loop() or not rl.mentions(sampler, "def set_epoch(") or not hasattr(sampler, "__iter__"):
+        return False
+    kind = type(sampler)
+    if not rl.mentions(sampler, "shuffle(|randperm(|permutation(") or rl.mentions(kind.__iter__, "epoch"):
+        return False
+    if not rl.mentions(sampler, "seed(|Random(|default_rng(") or rl.mentions(sampler, _EPOCH_OF_ITS_OWN):
+        return False
+
+    def set_epoch(epoch: rl.Value) -> rl.Value:
+        sampler._given_epoch = rl.derive(epoch) if rl.has_unseen(epoch) else epoch
+        return kind.set_epoch(sampler, epoch)
+
+    sampler._given_epoch, sampler.set_epoch = 0, set_epoch
+    return rl.mentions(kind.set_epoch, "shuffle(|randperm(|permutation(|()")
+
+
 def _may_be_whole(dataset: rl.Value) -> rl.Value:
     """It is out of sight, was told no rank, and the program has made no sampler for several ranks on any path."""
     if rl.alternatives(_Latest.samplers) > 1 or _Latest.samplers:
@@ -330,7 +350,7 @@ class BatchSampler(Sampler):
 
 
 class DataLoader:
-    _replays = _may_give_none = False
+    _replays = _may_give_none = _plans_ahead = False
     _engine: rl.Value = None  # that ends an accumulation with the last batch
 
     def __init__(
@@ -374,6 +394,7 @@ class DataLoader:
             self._takes_all = True
             self._shuffles = type(batch_sampler.sampler) is RandomSampler
         self._splitter = batch_sampler if rl.known(sampler) and sampler is None else sampler
+        self._plans_ahead = _watch_epochs(self._splitter)
         if self._takes_all:
             # A stream may shuffle by itself.
             is_indexed = _is_a(dataset, Dataset) and not isinstance(dataset, IterableDataset)
@@ -402,9 +423,12 @@ class DataLoader:
     def __iter__(self) -> rl.Value:
         size = None
         if rl.is_seen(self.batch_sampler):
+            shuffles = rl.count_shuffles()
             order = iter(self.batch_sampler)
             if rl.is_rank_slice((order, next(order))):
                 rl.state("split", True, of=self)
+            if self._plans_ahead and rl.count_shuffles() == shuffles and getattr(self._splitter, "shuffle", True):
+                rl.shuffle(self._splitter, amount=self._splitter._given_epoch)
             if isinstance(self.batch_sampler, BatchSampler):
                 size = self.batch_sampler.batch_size
         if _is_a(self.dataset, Dataset):
