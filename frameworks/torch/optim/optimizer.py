@@ -33,8 +33,6 @@ class Optimizer:
             else:
                 # The arithmetic of a user's own rule would tell us nothing.
                 own.step = lambda closure=None, *args, **kwargs: Optimizer.step(self, closure)
-        if rl.mentions(self, "def load_state_dict(") and not rl.mentions(self, ".load_state_dict("):
-            own.load_state_dict = lambda *args, **kwargs: rl.restore(self)
         _use_up(params)
         params = list(params)
         if rl.is_seen(params) and params and rl.is_seen(params[0]) and isinstance(params[0], dict):
@@ -91,3 +89,6 @@ class Optimizer:
 
     def load_state_dict(self, state_dict: rl.Value) -> None:
         rl.restore(self, how="empty" if self._asked_for_nothing else "")
+
+    def __setstate__(self, state: rl.Value) -> None:
+        rl.restore(self)
