@@ -178,6 +178,26 @@ static void check_step_left_behind(Trace *trace, Findings *out, const Event *res
   }
 }
 
+// A rate that is set by hand follows a counter, which starts from a constant whatever the checkpoint holds.
+static void check_counter_left_behind(Trace *trace, Findings *out, const Resumption *run) {
+  EACH_EVENT(progress, trace, EVENT_PROGRESS) {
+    if (progress->other->depends != DEPENDS_LOOP || !progress->pass || progress->pass->loop != run->step->pass->loop ||
+        progress->amount->depends & DEPENDS_RESUMED)
+      continue;
+    Courses courses = progress_courses(trace, progress);
+    if (!courses.count || courses.items[0].advance->pass->loop->depends & DEPENDS_RESUMED ||
+        !quantity_is_one(quantity_times(courses.items[0].advances, quantity_of(progress->amount), -1)))
+      continue;
+    Claim claim = claim_on(guard_and(trace->guards, run->paths, progress->guard));
+    claim.cause = progress->place;
+    Finding *finding = claim_report(trace, out, &claim, run->load->place, "a resumed run starts its schedule again");
+    if (!finding) continue;
+    finding->label = "the count of steps is not restored";
+    finding->help = "save the counter and restore it, or work it out from the epoch";
+    findings_note(out, finding, progress->place, "the rate follows that count");
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Cycles *cycles = trace_cycles(trace);
   for (unsigned i = 0; i < cycles->list.count; i++)
@@ -199,6 +219,7 @@ static void check(Trace *trace, Findings *out) {
       resume_check_schedules(trace, out, &run, false);
       resume_check_unseen_schedules(trace, out, &run, false);
       resume_check_the_rest(trace, out, &run);
+      check_counter_left_behind(trace, out, &run);
     }
   }
   EACH_EVENT(restore, trace, EVENT_RESTORE) {

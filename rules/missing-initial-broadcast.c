@@ -3,6 +3,8 @@
 #include "trace/parting.h"
 #include "trace/update.h"
 
+static const char START_APART[] = "the replicas start from different weights, and never come to agree";
+
 static bool has_wrapper_without_broadcast(const Trace *trace, const Thing *model) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (wrap->subject == model && wrap->when == GUARD_NEVER) return true;
@@ -69,8 +71,7 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
     if (!claim_lacks(trace, &claim, restored)) continue;
     if (!initialize->amount)
       claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = initialize, .paths = GUARD_ALWAYS});
-    Finding *finding = claim_report(trace, out, &claim, initialize->subject->made_at,
-                                    "the replicas start from different weights, and never come to agree");
+    Finding *finding = claim_report(trace, out, &claim, initialize->subject->made_at, START_APART);
     if (!finding) continue;
     finding->label = initialize->amount ? "drawn with a seed that depends on the rank" : "drawn with no common seed";
     finding->help = "broadcast the weights from rank 0, or set one seed before they are made";
@@ -95,6 +96,34 @@ static void check_late_load(Trace *trace, Findings *out, const Window *window) {
   findings_note(out, finding, window->step->place, "each rank steps its own weights");
 }
 
+static bool is_ever_seeded_alike(const Trace *trace, const Event *fill) {
+  EACH_EVENT(other, trace, EVENT_HAZARD) {
+    if (event_same_site(other, fill) && is_common_seed(other->amount)) return true;
+  }
+  return false;
+}
+
+// The weights are drawn anew after the wrapper has made its broadcast.
+static void check_late_fill(Trace *trace, Findings *out, const Window *window, const Event *fill) {
+  if (fill->index > window->step->index || fill->run != window->step->run ||
+      !things_related(window->models, fill->other) || is_ever_seeded_alike(trace, fill))
+    return;
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->how != HOW_DDP || wrap->index > fill->index || !thing_related(wrap->subject, fill->other)) continue;
+    Claim claim = claim_on(guard_and(trace->guards, guard_and(trace->guards, wrap->guard, fill->guard), window->guard));
+    claim.needs_several_ranks = true;
+    claim.cause = fill->place;
+    Question aligned = {EFFECT_RESTORE, fill->other, .after = fill, .before = window->step, .paths = claim.paths};
+    if (claim.paths == GUARD_NEVER || !claim_lacks(trace, &claim, aligned)) continue;
+    if (!fill->amount) claim_lacks(trace, &claim, (Question){EFFECT_SEED, .before = fill, .paths = GUARD_ALWAYS});
+    Finding *finding = claim_report(trace, out, &claim, fill->place, START_APART);
+    if (!finding) continue;
+    finding->label = "each rank draws its own, after the broadcast";
+    finding->help = "initialise the model before wrapping it";
+    findings_note(out, finding, wrap->place, "this sends the weights of rank 0 to the others");
+  }
+}
+
 static void check(Trace *trace, Findings *out) {
   const struct Updates *updates = trace_updates(trace);
   for (unsigned i = 0; i < updates->windows.count; i++) {
@@ -104,6 +133,9 @@ static void check(Trace *trace, Findings *out) {
     if (first != i) continue;
     check_window(trace, out, updates->windows.items[i]);
     check_late_load(trace, out, updates->windows.items[i]);
+    EACH_EVENT(fill, trace, EVENT_HAZARD) {
+      if (fill->how == HOW_FILLED && fill->other) check_late_fill(trace, out, updates->windows.items[i], fill);
+    }
   }
 }
 

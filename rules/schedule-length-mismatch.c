@@ -10,6 +10,7 @@ typedef struct {
   Quantity accumulated; // A
   bool counts_samples;  // the length is b times too large, or more
   const Thing *epochs;  // their number, where the length is that of one; or NULL
+  const Thing *period;  // of something else, such as a log, under which the advance stands; or NULL
 } Mismatch;
 
 static const Thing *steps_around(const Event *step) {
@@ -64,13 +65,6 @@ static Quantity without_namesakes(Quantity ratio) {
   return ratio;
 }
 
-static bool counts_steps(const Thing *number) {
-  Product product = product_of(number);
-  for (unsigned i = 0; i < product.count; i++)
-    if (product.powers[i].base->role == ROLE_STEPS && product.powers[i].halves > 0) return true;
-  return false;
-}
-
 // A schedule's own steps may be epochs, as its default shows. A function of the program's calls them steps either way.
 static bool is_named_for_steps(const Event *schedule) {
   enum { MOST_EPOCHS = 2000 };
@@ -112,9 +106,21 @@ static bool counts_samples(Trace *trace, Quantity ratio, const Event *schedule, 
 static const Thing *epochs_left_out(Quantity ratio, const Course *course, const Event *schedule) {
   const Pass *epoch = course->advance->pass ? course->advance->pass->outer : NULL;
   bool ends_at_zero = schedule->word == name_of("linear") || schedule->word == name_of("polynomial");
-  return epoch && ends_at_zero && counts_steps(schedule->amount) && thing_named(epoch->loop->end, NAMES_EPOCHS) &&
+  return epoch && ends_at_zero && number_counts_steps(schedule->amount) &&
+                 thing_named(epoch->loop->end, NAMES_EPOCHS) &&
                  quantity_is_one(quantity_times(ratio, quantity_of(epoch->loop->end), -1))
              ? epoch->loop->end
+             : NULL;
+}
+
+// The period that the advance stands under and the step does not, if the length fits without it.
+static const Thing *period_left_out(Trace *trace, Quantity ratio, const Course *course, const Event *step) {
+  const Event *advance = course->advance;
+  const Thing *period =
+      advance->pass ? guard_period(trace, guard_simplify(trace->guards, advance->guard, advance->pass->path)) : NULL;
+  return period && !number_same(period, guard_period(trace, step->guard)) &&
+                 quantity_is_one(quantity_times(ratio, quantity_of(period), 1))
+             ? period
              : NULL;
 }
 
@@ -133,13 +139,15 @@ static Mismatch mismatch_of(Trace *trace, const Course *course, const Event *sch
             .known = true, .world = world, .passes = exponents[j], .epoch = exponents[i], .accumulated = passes};
     }
   if (counts_samples(trace, ratio, schedule, step)) return (Mismatch){.known = true, .counts_samples = true};
+  const Thing *period = period_left_out(trace, ratio, course, step);
+  if (period) return (Mismatch){.known = true, .period = period};
   const Thing *epochs = epochs_left_out(ratio, course, schedule);
   if (epochs) return (Mismatch){.known = true, .epochs = epochs};
   // However many epochs a framework runs, they are no multiple of a loader's length.
   bool is_by_epoch =
-      course->advance->how == HOW_IN_ALL && course->advance->amount && !counts_steps(course->advance->amount);
+      course->advance->how == HOW_IN_ALL && course->advance->amount && !number_counts_steps(course->advance->amount);
   is_by_epoch |= advances_by_epoch(trace, course, step);
-  if (is_by_epoch && counts_steps(schedule->amount)) return (Mismatch){.known = true, .epoch = -1};
+  if (is_by_epoch && number_counts_steps(schedule->amount)) return (Mismatch){.known = true, .epoch = -1};
   bool rests_on_a_name = is_named_for_steps(schedule) && is_by_epoch;
   return rests_on_a_name ? (Mismatch){.known = true, .rests_on_a_name = true, .epoch = -1} : (Mismatch){0};
 }
@@ -155,6 +163,7 @@ static const char *harm_of(Arena *arena, Mismatch mismatch) {
   if (mismatch.counts_samples)
     return "the schedule counts samples but advances with each batch, so the rate stays in its first 1/b, for batches "
            "of b";
+  if (mismatch.period) return "the schedule advances only once in N passes, so the rate stays in its first 1/N";
   if (mismatch.epochs) return "the schedule is as long as one epoch, and all the others are past its end";
   if (mismatch.epoch > 0)
     return "the schedule counts epochs but advances with each step, so it ends N times too early, for N steps in an "
@@ -171,8 +180,8 @@ static const char *harm_of(Arena *arena, Mismatch mismatch) {
 }
 
 static bool is_wrong(Mismatch mismatch) {
-  return mismatch.known &&
-         (mismatch.world || mismatch.passes || mismatch.epoch || mismatch.counts_samples || mismatch.epochs);
+  return mismatch.known && (mismatch.world || mismatch.passes || mismatch.epoch || mismatch.counts_samples ||
+                            mismatch.epochs || mismatch.period);
 }
 
 // Another way to count may be the one that holds, if it fits or is beyond us.
@@ -204,7 +213,7 @@ static void check_length(Trace *trace, Findings *out, const Event *schedule, con
     Guard paths = guard_and(trace->guards, schedule->guard, course->guard);
     Claim claim = claim_on(guard_without(trace->guards, paths, excused_paths(trace, courses, course, schedule, step)));
     claim.needs_several_ranks = mismatch.world && !mismatch.passes && !mismatch.epoch;
-    claim_assume_several(trace, &claim, mismatch.epochs);
+    claim_assume_several(trace, &claim, mismatch.epochs ? mismatch.epochs : mismatch.period);
     claim.cause = schedule->place;
     if (mismatch.rests_on_a_name)
       claim_assume(trace, &claim, schedule->place, "assuming that this length is a number of steps, as its name says");
@@ -341,6 +350,7 @@ static void check(Trace *trace, Findings *out) {
       schedule_check_advanced(trace, out, schedule, step);
     else
       schedule_check_every_rank(trace, out, schedule, step);
+    schedule_check_position(trace, out, schedule);
     check_milestones(trace, out, schedule, step, courses);
     check_early_milestones(trace, out, schedule, step, courses);
     if (!schedule->amount || schedule->how == HOW_CYCLIC) continue;

@@ -88,3 +88,31 @@ void schedule_check_optimizer(Trace *trace, Findings *out, const Event *schedule
     }
   }
 }
+
+static const char *harm_of_position(const Event *schedule, const Thing *position) {
+  if (position->depends & (DEPENDS_DATA | DEPENDS_OUTPUT) && !position->tick)
+    return "the rate stays near its start: the schedule takes this metric for its epoch";
+  const Loop *loop = position->tick && position->tick->pass ? position->tick->pass->loop : NULL;
+  return loop && schedule->amount && number_counts_steps(schedule->amount) && thing_named(loop->end, NAMES_EPOCHS)
+             ? "the schedule counts steps but is told the epoch, so the rate stays in its first 1/N, for N steps in an "
+               "epoch"
+             : NULL;
+}
+
+void schedule_check_position(Trace *trace, Findings *out, const Event *schedule) {
+  EACH_EVENT(told, trace, EVENT_HAZARD) {
+    if (told->how != HOW_SET || told->subject != schedule->subject || !told->amount || schedule->how == HOW_PLATEAU)
+      continue;
+    const char *harm = harm_of_position(schedule, told->amount);
+    Claim claim = claim_on(guard_and(trace->guards, schedule->guard, told->guard));
+    claim.cause = told->place;
+    // Where a setting picks the schedule, another test of it may well pick the call.
+    if (!harm || !guard_implies(trace->guards, schedule->guard, guard_keep(trace->guards, told->guard, DEPENDS_CONFIG)))
+      continue;
+    Finding *finding = claim_report(trace, out, &claim, told->place, harm);
+    if (!finding) continue;
+    finding->label = "this argument sets its position";
+    finding->help = "call `step()` with no argument";
+    findings_note(out, finding, schedule->place, "the schedule");
+  }
+}

@@ -155,7 +155,53 @@ static void check_rate(Trace *trace, Findings *out, const Event *rate) {
   }
 }
 
+// The draw behind this total, if its loader deals out the data set whose length it is divided by; or NULL.
+static const Event *draw_from_a_part(Trace *trace, const Event *share) {
+  Events draws = trace_origins(trace, share->origins, EVENT_DRAW, false);
+  const Event *found = NULL;
+  for (unsigned i = 0; i < draws.count && !share->other->tracked; i++)
+    for (const Holder *holder = share->other->holders; holder; holder = holder->next)
+      if (holder->sure && holder->thing == draws.items[i]->subject) found = draws.items[i];
+  EACH_EVENT(shard, trace, EVENT_SHARD) {
+    if (found && thing_within(shard->subject, found->subject, true) &&
+        !thing_within(shard->subject, share->other, false) && guard_meets(trace->guards, shard->guard, share->guard))
+      return found;
+  }
+  return NULL;
+}
+
+// The ranks' totals may add up in a way that we do not follow, before the division or after it.
+static bool may_be_added_up(Trace *trace, const Event *share, const Event *draw) {
+  for (unsigned i = draw->index; i < trace->events.count; i++) {
+    const Event *event = trace->events.items[i];
+    if (i > share->index && event->kind == EVENT_DRAW && !pass_within(event->pass, draw->pass)) break;
+    if (event->kind == EVENT_COMBINE || (event->kind == EVENT_COLLECTIVE && event->how != HOW_BARRIER &&
+                                         event->how != HOW_BACKWARD && event->how != HOW_BROADCAST))
+      return true;
+  }
+  EACH_EVENT(combine, trace, EVENT_COMBINE) {
+    if (origins_hold(trace, combine->origins, share)) return true;
+  }
+  return false;
+}
+
+static void check_share(Trace *trace, Findings *out, const Event *share) {
+  const Event *draw = share->differentiated == GUARD_NEVER ? draw_from_a_part(trace, share) : NULL;
+  if (!draw || pass_within(share->pass, draw->pass) || may_be_added_up(trace, share, draw)) return;
+  Claim claim = claim_on(guard_and(trace->guards, share->guard, trace_trains_together(trace, share->run)));
+  claim.needs_several_ranks = true;
+  claim.cause = draw->place;
+  Finding *finding = claim_report(trace, out, &claim, share->place, "this metric is only 1/W of its size, for W ranks");
+  if (!finding) return;
+  finding->label = "one rank's total is divided by the length of the whole data set";
+  finding->help = "add up the totals of all ranks first";
+  findings_note(out, finding, draw->place, "each rank has its own samples here");
+}
+
 static void check(Trace *trace, Findings *out) {
+  EACH_EVENT(share, trace, EVENT_HAZARD) {
+    if (share->how == HOW_SHARE) check_share(trace, out, share);
+  }
   unsigned earlier = out->list.count;
   EACH_EVENT(steer, trace, EVENT_STEER) {
     if (steer->how != HOW_OUTPUT) check_schedule(trace, out, steer);

@@ -76,6 +76,7 @@ typedef enum {
   HOW_AUTOCAST,
   HOW_ADDED,
   HOW_BARE,
+  HOW_SHARE,
   // identify
   HOW_SHARD,
   HOW_DEVICE,

@@ -48,6 +48,13 @@ static Quantity quantity_within(const Thing *number, unsigned depth) {
 
 Quantity quantity_of(const Thing *number) { return quantity_within(number, 0); }
 
+bool number_counts_steps(const Thing *number) {
+  Product product = product_of(number);
+  for (unsigned i = 0; i < product.count; i++)
+    if (product.powers[i].base->role == ROLE_STEPS && product.powers[i].halves > 0) return true;
+  return false;
+}
+
 const Event *schedule_step(Trace *trace, const Event *schedule) {
   EACH_EVENT(step, trace, EVENT_STEP) {
     if (step->subject == schedule->other && step->index > schedule->index && step->run == schedule->run && step->pass &&
@@ -104,6 +111,12 @@ static bool is_regular(Trace *trace, const Event *advance, const Thing *optimize
   EACH_EVENT(step, trace, EVENT_STEP) {
     if (step->subject != optimizer || step->pass != advance->pass || !guard_meets(guards, step->guard, own)) continue;
     if (guard_implies(guards, step->guard, guard_keep(guards, own, DEPENDS_LOOP))) return true;
+  }
+  for (unsigned i = 0; i < trace->periods.count; i++) {
+    const Period *period = &trace->periods.items[i];
+    if (period->count && period->pass == advance->pass && !guard_meets(guards, own, period->test) &&
+        !(guard_depends(guards, guard_simplify(guards, own, guard_not(period->test))) & IRREGULAR))
+      return true;
   }
   return false;
 }

@@ -15,6 +15,8 @@ Quantity quantity_of(const Thing *number);
 // `a` times `b` to the power of `exponent`.
 Quantity quantity_times(Quantity a, Quantity b, int exponent);
 bool quantity_is_one(Quantity quantity);
+// Whether it is a multiple of a loader's length.
+bool number_counts_steps(const Thing *number);
 
 // One way to count the advances of a whole run: by the lengths of the loops, or by a limit that ends them.
 typedef struct {

@@ -180,6 +180,7 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
     record(m, (Event){.kind = EVENT_SCALE, .origins = a->origins, .depends = b->thing.depends, .is_of_derived = true});
   bool has_terms = carries_terms(a) || carries_terms(b);
   Value *result = has_terms ? tensor_arithmetic(m, op, a, b) : number_arithmetic(m, op, a, b);
+  if (op == OP_DIVIDE && a->thing.depends & DEPENDS_SHARD) record_share(m, a, b, result);
   if (has_terms) result->computed_at = m->trace->events.count;
   return shape_of_arithmetic(m, op, a, b, result);
 }

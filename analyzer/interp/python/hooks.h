@@ -18,6 +18,8 @@ TensorShape shape_of_item(const Machine *m, const Value *tensor, const Value *in
 
 // Records the values among these that were summed over ranks as shown to the user.
 void record_shown(Machine *m, Value *value);
+// Records `quotient` if it is a total of this rank's samples over the length of some collection.
+void record_share(Machine *m, Value *total, const Value *divisor, Value *quotient);
 // The program reads the numbers in `value`.
 void record_use(Machine *m, const Value *value);
 // Records a step if adding `change` to `parameters` is one, and returns whether it is.

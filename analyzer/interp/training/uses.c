@@ -20,6 +20,16 @@ static void record_shown_within(Machine *m, Value *value, unsigned depth) {
 
 void record_shown(Machine *m, Value *value) { record_shown_within(m, value, 0); }
 
+void record_share(Machine *m, Value *total, const Value *divisor, Value *quotient) {
+  const Thing *measured = divisor->thing.arithmetic || divisor->thing.role ? NULL : divisor->thing.operands[0];
+  if (!measured || quotient == total || quotient->kind != VALUE_OPAQUE || m->forward_depth || machine_in_model(m) ||
+      measured->depends & (DEPENDS_DATA | DEPENDS_RANK | DEPENDS_RANK_SLICE | DEPENDS_WORLD))
+    return;
+  Event *share =
+      record(m, (Event){.kind = EVENT_HAZARD, .other = measured, .origins = total->origins, .how = HOW_SHARE});
+  quotient->origins = origin_of_event(m, share, quotient->origins);
+}
+
 void record_use(Machine *m, const Value *value) {
   if (!value->launched && value->base) value = value->base;
   if (value->launched) record(m, (Event){.kind = EVENT_USE, .subject = &value->thing});

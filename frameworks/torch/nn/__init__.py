@@ -2,7 +2,7 @@ import ranklint as rl
 
 from .. import nn as _self
 from .containers import ModuleDict, ModuleList, Sequential
-from .functional import _check_operands, _operands, _reduce, _sets_reduction
+from .functional import _check_operands, _drops_in_every_mode, _operands, _reduce, _sets_reduction
 from .module import Module
 from .parallel import DataParallel
 
@@ -99,7 +99,11 @@ def __getattr__(name: str) -> rl.Value:
             elif name.startswith("BatchNorm"):
                 rl.normalize(self)
             elif "Dropout" in name:
-                self._uses_mode = bool(args[0] if args else kwargs.get("p", 0.5))
+                rate = args[0] if args else kwargs.get("p", 0.5)
+                self._uses_mode = bool(rate)
+                # One that a forward pass makes for itself is always in train mode.
+                if rl.in_forward() and not rl.in_construction() and not rl.caller_mentions("training"):
+                    _drops_in_every_mode(rate)
             elif name in _WITH_DROPOUT_OPTION:
                 self._uses_mode = (
                     len(args) > 3 or (name == "MultiheadAttention" and len(args) > 2) or bool(kwargs.get("dropout"))

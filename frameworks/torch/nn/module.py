@@ -195,6 +195,8 @@ class Module:
 
     def apply(self, fn: rl.Value) -> rl.Value:
         fn(rl.part(self, None))
+        if not rl.in_construction() and rl.is_function(fn) and rl.mentions(fn, "normal_(|uniform_(|orthogonal_("):
+            rl.hazard(None, other=self, amount=Weights.device_seed, how="filled")
         return self
 
 
