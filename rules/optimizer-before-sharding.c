@@ -79,6 +79,15 @@ static const Thing *predecessor_of(const Thing *network, const Event *made, Thin
   return NULL;
 }
 
+// Two helpers may each have called their own model by one name.
+static bool still_has_a_name(Trace *trace, const Thing *model, const Event *step) {
+  for (const Statement *around = step->statement; around; around = around->outer) {
+    Naming naming = trace->find_name(trace, around, (Things){&model, 1, 1}, 0);
+    if (naming.text && !naming.may_be_other) return true;
+  }
+  return false;
+}
+
 // Where the model runs after the optimizer has got it, or is part of what does.
 static Guard paths_in_use(Trace *trace, const Thing *model, const Event *step) {
   Guard paths = GUARD_NEVER;
@@ -97,7 +106,7 @@ static void check_other_model(Trace *trace, Findings *out, const Cycle *cycle, c
     return;
   EACH_EVENT(made, trace, EVENT_OPTIMIZE) {
     const Thing *old = made->subject == step->subject ? predecessor_of(forward->subject, made, cycle->models) : NULL;
-    if (!old) continue;
+    if (!old || still_has_a_name(trace, old, step)) continue;
     Guard paths = guard_and(trace->guards, guard_and(trace->guards, made->guard, step->guard), forward->differentiated);
     paths = guard_without(trace->guards, paths, paths_in_use(trace, old, step));
     if (paths == GUARD_NEVER || is_optimised(trace, forward, paths)) return;

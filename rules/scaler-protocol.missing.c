@@ -39,6 +39,14 @@ static bool may_be_scaled(const Trace *trace, const Event *backward) {
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (wrap->how == HOW_ENGINE) return true;
   }
+  if (trace_has_world(trace, HOW_OPTIONAL)) return true;
+  enum { SMALLEST_SCALE = 64 };
+  for (unsigned i = 0; backward->ledger && i < backward->ledger->count; i++) {
+    const Entry *last = backward->ledger->terms[i].last;
+    if (last->kind == ENTRY_MULTIPLY &&
+        (last->amount->is_constant ? last->amount->constant >= SMALLEST_SCALE : !i && backward->ledger->count == 1))
+      return true;
+  }
   return trace->of_kind[EVENT_SCALE].count || !backward->ledger || backward->how != HOW_ACCUMULATES;
 }
 

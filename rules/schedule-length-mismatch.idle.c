@@ -51,8 +51,10 @@ void schedule_check_every_rank(Trace *trace, Findings *out, const Event *schedul
 static Guard paths_in_order(Trace *trace, const Event *schedule, const Event *advance, const Event *step) {
   Guard paths = GUARD_NEVER;
   EACH_EVENT(own, trace, EVENT_STEP) {
-    if (own->subject == schedule->other && pass_within(own->pass, advance->pass))
-      paths = guard_or(trace->guards, paths, guard_forget(trace->guards, own->guard, DEPENDS_DATA | DEPENDS_OUTPUT));
+    if (own->subject != schedule->other || !pass_within(own->pass, advance->pass)) continue;
+    // With a statement of its own, it is a second optimizer that some helper has called by the same name.
+    if (!event_same_site(own, step)) return GUARD_ALWAYS;
+    paths = guard_or(trace->guards, paths, guard_forget(trace->guards, own->guard, DEPENDS_DATA | DEPENDS_OUTPUT));
   }
   EACH_EVENT(other, trace, EVENT_SCHEDULE) {
     if (other->other == step->subject) paths = GUARD_ALWAYS;
@@ -89,8 +91,9 @@ void schedule_check_optimizer(Trace *trace, Findings *out, const Event *schedule
   }
 }
 
-static const char *harm_of_position(const Event *schedule, const Thing *position) {
-  if (position->depends & (DEPENDS_DATA | DEPENDS_OUTPUT) && !position->tick)
+static const char *harm_of_position(Trace *trace, const Event *schedule, const Event *told) {
+  const Thing *position = told->amount;
+  if (position->role != ROLE_BATCH && trace_origins(trace, told->origins, EVENT_FORWARD, false).count)
     return "the rate stays near its start: the schedule takes this metric for its epoch";
   const Loop *loop = position->tick && position->tick->pass ? position->tick->pass->loop : NULL;
   return loop && schedule->amount && number_counts_steps(schedule->amount) && thing_named(loop->end, NAMES_EPOCHS)
@@ -103,7 +106,7 @@ void schedule_check_position(Trace *trace, Findings *out, const Event *schedule)
   EACH_EVENT(told, trace, EVENT_HAZARD) {
     if (told->how != HOW_SET || told->subject != schedule->subject || !told->amount || schedule->how == HOW_PLATEAU)
       continue;
-    const char *harm = harm_of_position(schedule, told->amount);
+    const char *harm = harm_of_position(trace, schedule, told);
     Claim claim = claim_on(guard_and(trace->guards, schedule->guard, told->guard));
     claim.cause = told->place;
     // Where a setting picks the schedule, another test of it may well pick the call.

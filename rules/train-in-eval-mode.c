@@ -93,14 +93,26 @@ static Guard parted_by_a_result(Trace *trace, const Event *eval, const Event *tr
   return GUARD_NEVER;
 }
 
+static bool returns_from_a_loop(Trace *trace, const Event *eval, const Event *train) {
+  for (unsigned i = 0; i < trace->branches.count; i++) {
+    const Branch *branch = &trace->branches.items[i];
+    if (branch->events <= eval->index || branch->events > train->index || branch->pass == eval->pass) continue;
+    Guard taken = guard_and(trace->guards, branch->path, branch->test);
+    if (taken != GUARD_NEVER && !guard_meets(trace->guards, taken, train->guard)) return true;
+  }
+  return false;
+}
+
 // The paths that run a validation, and then leave the block of `eval()` before they reach its `train()`.
 static Guard leaving_early(Trace *trace, const Event *eval, const Event *train) {
   Guards *guards = trace->guards;
   if (!eval->statement || !train->statement || eval->statement->outer != train->statement->outer || train->how)
     return GUARD_NEVER;
   Guard gone = guard_without(guards, eval->guard, train->guard), validated = GUARD_NEVER;
-  if (guard_depends(guards, guard_simplify(guards, gone, eval->guard)) &
-      (DEPENDS_UNSEEN | DEPENDS_RAISED | DEPENDS_FINITE))
+  unsigned depends = guard_depends(guards, guard_simplify(guards, gone, eval->guard));
+  // A test of a count after the loop may only ask whether there was any data.
+  if (depends & (DEPENDS_UNSEEN | DEPENDS_RAISED | DEPENDS_FINITE) ||
+      (depends & (DEPENDS_LOOP | DEPENDS_DATA) && !returns_from_a_loop(trace, eval, train)))
     return GUARD_NEVER;
   EACH_EVENT(forward, trace, EVENT_FORWARD) {
     if (forward->index > eval->index && forward->index < train->index && !forward->outer && validated == GUARD_NEVER)

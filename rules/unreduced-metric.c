@@ -170,11 +170,14 @@ static const Event *draw_from_a_part(Trace *trace, const Event *share) {
   return NULL;
 }
 
-// The ranks' totals may add up in a way that we do not follow, before the division or after it.
+// The ranks' totals may add up in a way that we do not follow, before the division or after it. Or one is
+// multiplied by W.
 static bool may_be_added_up(Trace *trace, const Event *share, const Event *draw) {
   for (unsigned i = draw->index; i < trace->events.count; i++) {
     const Event *event = trace->events.items[i];
     if (i > share->index && event->kind == EVENT_DRAW && !pass_within(event->pass, draw->pass)) break;
+    if (event->kind == EVENT_HAZARD && event->how == HOW_SUM) return true;
+    if (event->kind == EVENT_FORWARD && thing_named(event->subject, NAMES_REDUCTION)) return true;
     if (event->kind == EVENT_COMBINE || (event->kind == EVENT_COLLECTIVE && event->how != HOW_BARRIER &&
                                          event->how != HOW_BACKWARD && event->how != HOW_BROADCAST))
       return true;

@@ -54,7 +54,8 @@ typedef enum {
   EVENT_SAVE,        // the file `amount` is written, with `origins` in it
   EVENT_TAPE,        // the gradient tape `subject` starts, stops or is asked
   EVENT_EXPAND,      // a vector and a column are broadcast into a square
-  EVENT_HAZARD,      // an operation that the framework refuses, or that misfires, where `when` holds
+  EVENT_HAZARD,      // an operation that the framework refuses, or that misfires, where `when` holds. HOW_SHARE is
+                     // a rank's total over the length of `other`, and HOW_SUM what may make that of all ranks of one
   EVENT_DISBAND,     // the process group is destroyed
   EVENT_SCHEDULE,    // `subject` sets the rate of the optimizer `other` over `amount` advances; `word` is its shape,
                      // which is only a setting's default unless `when` holds

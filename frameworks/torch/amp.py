@@ -79,7 +79,9 @@ class GradScaler:
         return rl.mark(rl.own_copy(rl.as_loss(outputs)), rl.loss_scale(self, when=_is_on(self), how="scale"))
 
     def unscale_(self, optimizer: rl.Value) -> None:
-        rl.loss_scale(self, other=optimizer, when=_is_on(self), how="unscale")
+        # A subclass may look up whether that has been done.
+        if not rl.caller_mentions("OptState.READY"):
+            rl.loss_scale(self, other=optimizer, when=_is_on(self), how="unscale")
 
     def step(self, optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         # One that is on refuses a closure, so the program has another class here than we think.

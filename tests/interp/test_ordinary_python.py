@@ -76,6 +76,11 @@ held = Held()
 held += a
 ---
 held.one.set_epoch(epoch)
+# a slice that is assigned
+held = [b]
+held[:] = (a,)
+---
+held[0].set_epoch(epoch)
 # abs and round
 [b, a][abs(-round(1.4))].set_epoch(epoch)
 # partialmethod

@@ -20,7 +20,17 @@ static void call_exit(Machine *m, const void *manager) {
   split_end(&split);
 }
 
+// Some ranks wait as they enter, and the others answer as they exit, in a call that the budget may have refused.
+static void note_other_half(Machine *m, const Event *waiting) {
+  Guard path = m->path;
+  m->path = guard_without(m->guards, path, guard_keep(m->guards, waiting->guard, DEPENDS_DIVERGES));
+  if (m->path != GUARD_NEVER && m->path != path) record_unseen_call(m);
+  m->path = path;
+}
+
 static void with_objects(Machine *m, const Node *node, Value *manager) {
+  const Events *collectives = &m->trace->of_kind[EVENT_COLLECTIVE];
+  unsigned before = collectives->count;
   Split split = split_begin(m, manager);
   while (split_next(&split)) {
     Value *enter = split.value->kind == VALUE_INSTANCE ? attribute_of_class(m, split.value, m->names.enter) : NULL;
@@ -29,10 +39,13 @@ static void with_objects(Machine *m, const Node *node, Value *manager) {
   Value *entered = split_end(&split);
   Guard entry = m->path;
   Place place = m->place;
+  const Event *waiting = collectives->count > before ? collectives->items[before] : NULL;
   if (node->loop.target) assign(m, node->loop.target, entered);
   execute(m, node->loop.body);
   m->place = place;
+  before = collectives->count;
   run_on_the_way_out(m, entry, call_exit, manager);
+  if (waiting && collectives->count == before && budget_is_tight(m)) note_other_half(m, waiting);
   // An unseen manager may undo, as it exits, whatever it was given.
   if (manager->kind != VALUE_OPAQUE || manager->harmless) return;
   // If it is made on the spot, the call that made it has shown whose gradients it can reach.

@@ -272,6 +272,8 @@ void escape_arguments(Machine *m, const Arguments *arguments, Value *keeper) {
 }
 
 Value *unseen_from(Machine *m, Inputs inputs, const Arguments *arguments) {
+  if (inputs.depends & DEPENDS_SHARD && !m->forward_depth && conventions_of_callee(m->node) & NAMES_REDUCTION)
+    record(m, (Event){.kind = EVENT_HAZARD, .how = HOW_SUM});
   inputs.depends = (inputs.depends | DEPENDS_UNSEEN) &
                    ~(unsigned)(DEPENDS_PARAMETERS | DEPENDS_SHARD | DEPENDS_CLOCK | DEPENDS_UNEVEN);
   inputs.opaque = true;

@@ -181,6 +181,7 @@ Value *arithmetic(Machine *m, Operator op, Value *a, Value *b) {
   bool has_terms = carries_terms(a) || carries_terms(b);
   Value *result = has_terms ? tensor_arithmetic(m, op, a, b) : number_arithmetic(m, op, a, b);
   if (op == OP_DIVIDE && a->thing.depends & DEPENDS_SHARD) record_share(m, a, b, result);
+  if (op == OP_MULTIPLY && (a->thing.role == ROLE_WORLD || b->thing.role == ROLE_WORLD)) record_estimate(m, result);
   if (has_terms) result->computed_at = m->trace->events.count;
   return shape_of_arithmetic(m, op, a, b, result);
 }

@@ -301,6 +301,14 @@ Value *index_read(Machine *m, Value *container, Value *index) {
   return split_end(&split);
 }
 
+static void write_list_slice(Machine *m, Value *list, const Value *slice, Value *values) {
+  Value *copy = iterable_to_list(m, values);
+  bool is_whole = slice->items.items[0].value == m->none && slice->items.items[1].value == m->none;
+  if (is_whole) builtin_method_call(m, list, name_of("clear"), &(Arguments){0});
+  list->open |= !is_whole || copy->open;
+  list_extend(m, list, copy);
+}
+
 static void write_list_item(Machine *m, Value *list, const Value *index, Value *value) {
   if (index->kind != VALUE_NUMBER || !list_is_exact(m, list) || !(index->thing.constant >= 0) ||
       index->thing.constant >= list->items.count) {
@@ -334,7 +342,7 @@ static void write_one(Machine *m, Value *container, Value *index, Value *value) 
   } else if (container->kind == VALUE_DICT) {
     dict_write(m, container, index, value);
   } else if (container->kind == VALUE_LIST) {
-    write_list_item(m, container, index, value);
+    (value_is_slice(m, index) ? write_list_slice : write_list_item)(m, container, index, value);
   } else if (index->kind == VALUE_STRING) {
     attribute_write(m, container, index->text, value);
   } else if (container->is_gradient && !container->unwritten && value_is_slice(m, index)) {

@@ -20,6 +20,8 @@ TensorShape shape_of_item(const Machine *m, const Value *tensor, const Value *in
 void record_shown(Machine *m, Value *value);
 // Records `quotient` if it is a total of this rank's samples over the length of some collection.
 void record_share(Machine *m, Value *total, const Value *divisor, Value *quotient);
+// Records a product with W, if it is of such a total or quotient, and so stands for all the ranks.
+void record_estimate(Machine *m, Value *product);
 // The program reads the numbers in `value`.
 void record_use(Machine *m, const Value *value);
 // Records a step if adding `change` to `parameters` is one, and returns whether it is.

@@ -30,6 +30,11 @@ void record_share(Machine *m, Value *total, const Value *divisor, Value *quotien
   quotient->origins = origin_of_event(m, share, quotient->origins);
 }
 
+void record_estimate(Machine *m, Value *product) {
+  if (product->thing.depends & DEPENDS_SHARD && !tensor_is_live(product) && !machine_in_model(m))
+    record(m, (Event){.kind = EVENT_HAZARD, .how = HOW_SUM});
+}
+
 void record_use(Machine *m, const Value *value) {
   if (!value->launched && value->base) value = value->base;
   if (value->launched) record(m, (Event){.kind = EVENT_USE, .subject = &value->thing});

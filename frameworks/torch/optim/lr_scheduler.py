@@ -58,7 +58,7 @@ class LRScheduler:
         if self._skips is None or not self._skips():
             rl.advance(self, amount=None if self.split_batches else self._advances, how="set" if args or kwargs else "")
         if args and self._shape and not rl.mentions(self, "def step("):
-            rl.hazard(self, amount=args[0], how="set")
+            rl.hazard(self, args[0], amount=args[0], how="set")
         self._set_rates()
 
     def state_dict(self) -> rl.Value:
