@@ -102,10 +102,18 @@ static const char *harm_of_position(Trace *trace, const Event *schedule, const E
              : NULL;
 }
 
+// The call is then written for that one, and the others are settings that nobody may use.
+static bool may_be_a_plateau(const Trace *trace, const Event *schedule) {
+  EACH_EVENT(other, trace, EVENT_SCHEDULE) {
+    if (other->other == schedule->other && other->how == HOW_PLATEAU) return true;
+  }
+  return false;
+}
+
 void schedule_check_position(Trace *trace, Findings *out, const Event *schedule) {
+  if (may_be_a_plateau(trace, schedule)) return;
   EACH_EVENT(told, trace, EVENT_HAZARD) {
-    if (told->how != HOW_SET || told->subject != schedule->subject || !told->amount || schedule->how == HOW_PLATEAU)
-      continue;
+    if (told->how != HOW_SET || told->subject != schedule->subject || !told->amount) continue;
     const char *harm = harm_of_position(trace, schedule, told);
     Claim claim = claim_on(guard_and(trace->guards, schedule->guard, told->guard));
     claim.cause = told->place;

@@ -114,7 +114,8 @@ static bool is_regular(Trace *trace, const Event *advance, const Thing *optimize
   }
   for (unsigned i = 0; i < trace->periods.count; i++) {
     const Period *period = &trace->periods.items[i];
-    if (period->count && period->pass == advance->pass && !guard_meets(guards, own, period->test) &&
+    if (period->count && period->pass == advance->pass && !thing_named(period->length, NAMES_ACCUMULATION) &&
+        !guard_meets(guards, own, period->test) &&
         !(guard_depends(guards, guard_simplify(guards, own, guard_not(period->test))) & IRREGULAR))
       return true;
   }

@@ -370,6 +370,9 @@ def is_amending() -> bool:
 def count_shuffles() -> int:
     """How many `permute` events there have been."""
 
+def is_called_by_user() -> bool:
+    """Whether the program itself has called the running function, and not another model."""
+
 def in_loop() -> bool: ...
 def in_forward() -> bool: ...
 def in_construction() -> bool:

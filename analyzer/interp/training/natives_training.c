@@ -392,6 +392,11 @@ NATIVE(is_amending) { return value_bool(m, m->is_amending); }
 
 NATIVE(count_shuffles) { return value_number(m, m->trace->of_kind[EVENT_PERMUTE].count); }
 
+NATIVE(is_called_by_user) {
+  const Frame *caller = m->frame->caller;
+  return value_bool(m, caller && !caller->scope->module->source->is_model);
+}
+
 NATIVE(in_loop) { return value_bool(m, m->pass != NULL); }
 
 NATIVE(in_construction) { return value_bool(m, m->construction_depth > 0); }
@@ -491,6 +496,7 @@ const Native training_natives[] = {
     {"has_run", has_run, 0},
     {"use_up", use_up, 0},
     {"in_loop", in_loop, 0},
+    {"is_called_by_user", is_called_by_user, 0},
     {"count_shuffles", count_shuffles, 0},
     {"comes_after_forward", comes_after_forward, 0},
     {"is_amending", is_amending, 0},

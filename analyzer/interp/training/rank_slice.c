@@ -35,6 +35,22 @@ void rank_slice_of_stride(Machine *m, Value *start, Value *step) {
   split_end(&split);
 }
 
+static const Thing *world_in(const Thing *number) {
+  Product product = product_of(number);
+  for (unsigned i = 0; i < product.count; i++)
+    if (product.powers[i].base->role == ROLE_WORLD && product.powers[i].halves < 0) return product.powers[i].base;
+  return NULL;
+}
+
+// As in `rank * (len(data) // W)`.
+static void note_block(Machine *m, const Thing *start) {
+  for (unsigned side = 0; side < 2 && start->arithmetic == '*' && !m->forward && !m->pass; side++) {
+    const Thing *rank = start->operands[side], *world = world_in(start->operands[!side]);
+    if (rank->role == ROLE_RANK && world)
+      record(m, (Event){.kind = EVENT_IDENTIFY, .amount = rank, .other = world, .how = HOW_SHARD});
+  }
+}
+
 void rank_slice_of_slice(Machine *m, Value *result, Value *whole, Value *start, Value *stop, Value *step) {
   // The rank is 0 where no group has been started.
   if (start->kind == VALUE_CHOICE) {
@@ -45,6 +61,7 @@ void rank_slice_of_slice(Machine *m, Value *result, Value *whole, Value *start, 
   }
   if (!is_made_of_rank(&start->thing, 0)) return;
   rank_slice_of_stride(m, start, step);
+  if (!m->construction_depth) note_block(m, &start->thing);
   bool is_strided = depends_of(m, step) & DEPENDS_WORLD;
   if (is_strided || depends_of(m, stop) & DEPENDS_RANK) mark(m, result, whole);
   // Whatever has been padded or trimmed depends on W.

@@ -98,12 +98,6 @@ def __getattr__(name: str) -> rl.Value:
                 self._width = args[1] if len(args) > 1 else kwargs.get("out_features")
             elif name.startswith("BatchNorm"):
                 rl.normalize(self)
-            elif "Dropout" in name:
-                rate = args[0] if args else kwargs.get("p", 0.5)
-                self._uses_mode = bool(rate)
-                # One that a forward pass makes for itself is always in train mode.
-                if rl.in_forward() and not rl.in_construction() and not rl.caller_mentions("training"):
-                    _drops_in_every_mode(rate)
             elif name in _WITH_DROPOUT_OPTION:
                 self._uses_mode = (
                     len(args) > 3 or (name == "MultiheadAttention" and len(args) > 2) or bool(kwargs.get("dropout"))
@@ -119,4 +113,14 @@ def __getattr__(name: str) -> rl.Value:
                 return rl.sized(output, (2, self._width))
             return rl.shaped_like(output, args[0]) if args and self._keeps_shape else output
 
-    return Layer
+    if "Dropout" not in name:
+        return Layer
+
+    class Dropout(Layer):
+        def __init__(self, p: rl.Value = 0.5, *args: rl.Value, **kwargs: rl.Value) -> None:
+            self._uses_mode = bool(p)
+            # One that a forward pass makes for itself is always in train mode.
+            if rl.in_forward() and not rl.in_construction() and not rl.caller_mentions("training"):
+                _drops_in_every_mode(p)
+
+    return Dropout

@@ -57,7 +57,7 @@ class LRScheduler:
     def step(self, *args: rl.Value, **kwargs: rl.Value) -> None:
         if self._skips is None or not self._skips():
             rl.advance(self, amount=None if self.split_batches else self._advances, how="set" if args or kwargs else "")
-        if args and self._shape and not rl.mentions(self, "def step("):
+        if args and rl.is_called_by_user() and self._shape and not rl.mentions(self, "def step("):
             rl.hazard(self, args[0], amount=args[0], how="set")
         self._set_rates()
 
