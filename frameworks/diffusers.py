@@ -4,6 +4,7 @@ import _warmup
 import ranklint as rl
 import torch
 from _seeds import seed_everything
+from accelerate.utils import is_compiled_module
 from torch.nn import Module
 from transformers import PreTrainedModel, _LibraryModel
 
@@ -25,9 +26,7 @@ class _Utilities:
     def randn_tensor(shape: rl.Value, generator: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return torch.randn(shape, generator=generator)
 
-    @staticmethod
-    def is_compiled_module(module: rl.Value) -> rl.Value:
-        return rl.derive()
+    is_compiled_module = staticmethod(is_compiled_module)
 
     def __getattr__(self, name: str) -> rl.Value:
         return self if name == "torch_utils" else rl.unseen()

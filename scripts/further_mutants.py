@@ -94,15 +94,21 @@ def drop_scaler_update(program: Program) -> Iterator[Mutant]:
             yield Mutant("drop the scaler's update", "scaler-protocol", statement, "pass")
 
 
+def only_advance(program: Program) -> ast.stmt | None:
+    """The statement that advances a schedule, if there is just one and it passes no position."""
+    advances = [found for found in program.statements("step") if "sched" in found[2].lower()]
+    return advances[0][0] if len(advances) == 1 and not advances[0][1].args else None
+
+
 def drop_advance(program: Program) -> Iterator[Mutant]:
-    steps = [found for found in program.statements("step") if "sched" in found[2].lower()]
-    if len(steps) == 1 and not steps[0][1].args and getattr(program.function(steps[0][0]), "name", "") != "step":
-        yield Mutant("drop the schedule's step", "schedule-length-mismatch", steps[0][0], "pass")
+    advance = only_advance(program)
+    if advance and getattr(program.function(advance), "name", "") != "step":
+        yield Mutant("drop the schedule's step", "schedule-length-mismatch", advance, "pass")
 
 
 def move_advance(program: Program) -> Iterator[Mutant]:
-    advances = [found for found in program.statements("step") if "sched" in found[2].lower()]
-    if len(advances) != 1 or advances[0][1].args or not (loops := program.loops(advance := advances[0][0])):
+    advance = only_advance(program)
+    if not advance or not (loops := program.loops(advance)):
         return
     steps = [call for call, receiver in program.calls("step", within=loops[0]) if re.search("opt|scaler", receiver)]
     if not steps or steps[0].lineno > advance.lineno:

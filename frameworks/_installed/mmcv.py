@@ -2,7 +2,7 @@
 
 import _ranks
 import ranklint as rl
-from _seeds import seed_everything
+from accelerate.utils import _seed_ranks
 from torch.nn.module import UnseenNetwork
 from torch.nn.parallel import DataParallel, DistributedDataParallel
 from torch.utils.data import DataLoader
@@ -11,17 +11,18 @@ from . import mmcv as _self
 
 runner = parallel = hooks = dist_utils = fp16_utils = checkpoint = _self
 _UNSEEN = rl.unseen()
+_OPTIONS = rl.setting()
 
 master_only = _ranks.on_first_rank
 track_iter_progress = rl.first
 
 
-def init_dist(launcher: rl.Value, backend: rl.Value = "nccl", **kwargs: rl.Value) -> None:
+def init_dist(launcher: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
     rl.world(None, how="group")
 
 
 def set_random_seed(seed: rl.Value, deterministic: rl.Value = False, use_rank_shift: rl.Value = False) -> None:
-    seed_everything(seed + _ranks.GLOBAL if use_rank_shift else seed)
+    _seed_ranks(seed, use_rank_shift)
 
 
 def get_dist_info() -> rl.Value:
@@ -136,10 +137,9 @@ class DistSamplerSeedHook(Hook):
 class EvalHook(Hook):
     def __init__(self, dataloader: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.dataloader = dataloader
-        self._options = rl.setting()
 
     def _should_evaluate(self, runner: rl.Value) -> rl.Value:
-        return self.every_n_epochs(runner, self._options.interval)
+        return self.every_n_epochs(runner, _OPTIONS.interval)
 
     def after_train_epoch(self, runner: rl.Value) -> None:
         if self._should_evaluate(runner):
@@ -153,7 +153,6 @@ class EvalHook(Hook):
         return rl.member(_OPTIONS if is_option else _UNSEEN, name)
 
 
-_OPTIONS = rl.setting()
 DistEvalHook = EvalHook
 
 

@@ -2,23 +2,21 @@
 
 import _ranks
 import ranklint as rl
-from _seeds import seed_everything
+from accelerate.utils import _seed_ranks
 from torch import no_grad
 from torch.nn import Module
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim import Optimizer
 from torch.utils.data import DataLoader, DistributedSampler, _shard_for_engine
 
+from . import mmcv as _mmcv
 from . import mmengine as _self
 
 runner = model = hooks = optim = dist = dataset = utils = _self
 _UNSEEN = rl.unseen()
 
 master_only = _ranks.on_first_rank
-
-
-def init_dist(launcher: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
-    rl.world(None, how="group")
+init_dist = _mmcv.init_dist
 
 
 def get_dist_info(group: rl.Value = None) -> rl.Value:
@@ -34,7 +32,7 @@ def set_random_seed(
     seed: rl.Value = None, deterministic: rl.Value = False, diff_rank_seed: rl.Value = False
 ) -> rl.Value:
     seed = rl.setting() if seed is None else seed
-    return seed_everything(seed + _ranks.GLOBAL if diff_rank_seed else seed)
+    return _seed_ranks(seed, diff_rank_seed)
 
 
 def get_rank(group: rl.Value = None) -> rl.Value:

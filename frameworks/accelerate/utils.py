@@ -37,8 +37,12 @@ class DeepSpeedPlugin(_Options):
     pass
 
 
+def _seed_ranks(seed: rl.Value, differs_by_rank: rl.Value) -> rl.Value:
+    return seed_everything(seed + _ranks.GLOBAL if differs_by_rank else seed)
+
+
 def set_seed(seed: rl.Value, device_specific: rl.Value = False, deterministic: rl.Value = False) -> None:
-    seed_everything(seed + _ranks.GLOBAL if device_specific else seed)
+    _seed_ranks(seed, device_specific)
 
 
 def extract_model_from_parallel(model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
