@@ -7,12 +7,14 @@ from accelerate.utils import extract_model_from_parallel
 from torch.amp import GradScaler
 from torch.nn.utils import clip_grad_norm_, clip_grad_value_
 from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
 from torch.utils.data import DataLoader, DistributedSampler, IterableDataset
 from torchvision.models import _Network
 
 from . import timm as _self
 
 data = distributed_sampler = loader = models = optim = optim_factory = utils = clip_grad = _self
+scheduler = scheduler_factory = cosine_lr = multistep_lr = plateau_lr = poly_lr = step_lr = tanh_lr = _self
 _UNSEEN = rl.unseen()
 
 
@@ -116,6 +118,76 @@ def create_optimizer_v2(model_or_params: rl.Value, *args: rl.Value, **kwargs: rl
 
 def create_optimizer(args: rl.Value, model: rl.Value, *others: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return create_optimizer_v2(model)
+
+
+class _Schedule(LRScheduler):
+    """It is told its position. It heeds `step` if it counts epochs and else `step_update`, and ignores the other."""
+
+    def __init__(self, optimizer: rl.Value, *args: rl.Value, t_in_epochs: rl.Value = True, **kwargs: rl.Value) -> None:
+        self.t_in_epochs = t_in_epochs if len(args) < 3 else rl.setting()
+        self._start(optimizer, None, args, kwargs)
+
+    def _heeds(self, in_epochs: bool) -> rl.Value:
+        is_plain = rl.alternatives(self.t_in_epochs) == 1 and rl.known(self.t_in_epochs)
+        return not is_plain or rl.mentions(self, "_values(") or bool(self.t_in_epochs) == in_epochs
+
+    def _move(self) -> None:
+        rl.advance(self, how="set")
+        self._set_rates()
+
+    def step(self, epoch: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        # A call with no epoch stands in a branch for PyTorch's schedules, among which only this model counts it.
+        if self._heeds(True) or epoch is None:
+            self._move()
+
+    def step_update(self, num_updates: rl.Value, metric: rl.Value = None) -> None:
+        if self._heeds(False):
+            self._move()
+
+    def update_groups(self, values: rl.Value) -> None:
+        self._move()
+
+
+class CosineLRScheduler(_Schedule):
+    _shape = "cosine"
+
+
+class PolyLRScheduler(_Schedule):
+    _shape = "polynomial"
+
+
+class StepLRScheduler(_Schedule):
+    _shape = "stepwise"
+
+
+MultiStepLRScheduler = StepLRScheduler
+
+
+class TanhLRScheduler(_Schedule):
+    pass
+
+
+class PlateauLRScheduler(_Schedule):
+    _shape = "plateau"
+
+    def step(self, epoch: rl.Value = None, metric: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
+        if metric is not None:
+            rl.steer(None, metric, amount=metric)
+        self._move()
+
+
+def create_scheduler_v2(optimizer: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+    """The second result is the number of epochs, with those of the cool-down."""
+    in_epochs = kwargs.get("step_on_epochs", len(args) < 3 or rl.setting())
+    return _Schedule(optimizer, t_in_epochs=in_epochs), rl.setting()
+
+
+def create_scheduler(args: rl.Value, optimizer: rl.Value, updates_per_epoch: rl.Value = 0) -> rl.Value:
+    return create_scheduler_v2(optimizer, step_on_epochs=rl.setting())
+
+
+def scheduler_kwargs(cfg: rl.Value, decreasing_metric: rl.Value = None) -> rl.Value:
+    return {"step_on_epochs": rl.setting()}
 
 
 def distribute_bn(model: rl.Value, world_size: rl.Value, reduce: rl.Value = False) -> None:

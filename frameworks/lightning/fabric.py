@@ -4,12 +4,13 @@ import _backward
 import _ranks
 import _unlisted
 import ranklint as rl
+from _classes import _is_a
 from _seeds import seed_everything
 from accelerate import _Prepared
 from torch import amp
 from torch.nn import Module
 from torch.nn.utils import _clip
-from torch.utils.data import _lacks_distributed_sampler, _shard_for_engine
+from torch.utils.data import DataLoader, DistributedSampler, _lacks_distributed_sampler, _shard_for_engine
 
 from . import fabric as _self
 
@@ -71,6 +72,25 @@ class _Ranks:
     print = staticmethod(rl.show)
 
 
+class _CountingLoader:
+    """It overwrites the sampler's epoch with the number of passes that have been made over this very object."""
+
+    def __init__(self, loader: rl.Value) -> None:
+        self._dataloader = loader
+        self._num_iter_calls: rl.Value = 0
+
+    def __iter__(self) -> rl.Value:
+        self._dataloader.sampler.set_epoch(self._num_iter_calls)
+        self._num_iter_calls = rl.derive(self._num_iter_calls, rl.counter())
+        return iter(self._dataloader)
+
+    def __len__(self) -> rl.Value:
+        return len(self._dataloader)
+
+    def __getattr__(self, name: str) -> rl.Value:
+        return getattr(self._dataloader, name)
+
+
 class Fabric(_Ranks):
     def __init__(
         self,
@@ -111,12 +131,17 @@ class Fabric(_Ranks):
     def setup_dataloaders(
         self, *dataloaders: rl.Value, use_distributed_sampler: rl.Value = True, move_to_device: rl.Value = True
     ) -> rl.Value:
-        for loader in dataloaders:
-            shards = use_distributed_sampler and self._is_distributed
-            _shard_for_engine(loader, self, shards)
-            if shards and _lacks_distributed_sampler(loader):
-                loader._steps = rl.step_count(loader._steps / rl.world_size())
-        return dataloaders[0] if len(dataloaders) == 1 else dataloaders
+        shards = use_distributed_sampler and self._is_distributed
+        loaders = [self._setup_dataloader(loader, shards) for loader in dataloaders]
+        return loaders[0] if len(loaders) == 1 else loaders
+
+    def _setup_dataloader(self, loader: rl.Value, shards: rl.Value) -> rl.Value:
+        if rl.alternatives(loader) == 1 and _is_a(loader, DataLoader) and _is_a(loader.sampler, DistributedSampler):
+            return _CountingLoader(loader)
+        _shard_for_engine(loader, self, shards)
+        if shards and _lacks_distributed_sampler(loader):
+            loader._steps = rl.step_count(loader._steps / rl.world_size())
+        return loader
 
     def backward(self, tensor: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         _backward.note_constant(tensor)
