@@ -27,9 +27,14 @@ class _Utilities:
         return torch.randn(shape, generator=generator)
 
     is_compiled_module = staticmethod(is_compiled_module)
+    apply_forward_hook = maybe_allow_in_graph = staticmethod(rl.first)
 
     def __getattr__(self, name: str) -> rl.Value:
-        return self if name == "torch_utils" else rl.unseen()
+        if name in ("accelerate_utils", "import_utils", "state_dict_utils", "torch_utils"):
+            return self
+        asks = name.startswith("is_") and (name.endswith("_available") or name.endswith("_version"))
+        converts = name.startswith("convert_") and "state_dict" in name
+        return rl.derive if asks or converts else rl.unseen()
 
 
 utils = _Utilities()
@@ -37,6 +42,7 @@ utils = _Utilities()
 
 class _TrainingUtilities:
     set_seed = staticmethod(seed_everything)
+    compute_snr = compute_loss_weighting_for_sd3 = staticmethod(rl.derive)
 
     @staticmethod
     def cast_training_params(model: rl.Value, dtype: rl.Value = None) -> None:

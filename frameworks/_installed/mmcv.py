@@ -263,17 +263,13 @@ class IterBasedRunner(BaseRunner):
 Runner = EpochBasedRunner
 
 
-def _runner_of(cfg: rl.Value, default_args: rl.Value) -> rl.Value:
-    kind = cfg.get("type") if _is_a(cfg, dict) else rl.setting()
+def build_runner(cfg: rl.Value, default_args: rl.Value = None) -> rl.Value:
+    kind = cfg.get("type") if rl.alternatives(cfg) == 1 and _is_a(cfg, dict) else rl.setting()
     if not _is_a(default_args, dict) or (rl.known(kind) and kind not in ("EpochBasedRunner", "IterBasedRunner")):
         return rl.unseen(cfg, default_args)
     # Where a config decides, it is taken to be the kind that forgives the most.
     is_by_epochs = rl.known(kind) and kind == "EpochBasedRunner"
     return (EpochBasedRunner if is_by_epochs else IterBasedRunner)(**default_args)
-
-
-def build_runner(cfg: rl.Value, default_args: rl.Value = None) -> rl.Value:
-    return _runner_of(cfg if rl.alternatives(cfg) == 1 else rl.setting(), default_args)
 
 
 def build_optimizer(model: rl.Value, cfg: rl.Value) -> rl.Value:

@@ -5,6 +5,7 @@ import torch
 from _seeds import seed_everything
 from accelerate.utils import extract_model_from_parallel
 from torch.amp import GradScaler
+from torch.nn import _Loss
 from torch.nn.utils import clip_grad_norm_, clip_grad_value_
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
@@ -13,7 +14,9 @@ from torchvision.models import _Network
 
 from . import timm as _self
 
-data = distributed_sampler = loader = models = optim = optim_factory = utils = clip_grad = _self
+data = distributed_sampler = loader = loss = cross_entropy = mixup = models = optim = optim_factory = utils = (
+    clip_grad
+) = _self
 scheduler = scheduler_factory = cosine_lr = multistep_lr = plateau_lr = poly_lr = step_lr = tanh_lr = _self
 _UNSEEN = rl.unseen()
 
@@ -188,6 +191,22 @@ def create_scheduler(args: rl.Value, optimizer: rl.Value, updates_per_epoch: rl.
 
 def scheduler_kwargs(cfg: rl.Value, decreasing_metric: rl.Value = None) -> rl.Value:
     return {"step_on_epochs": rl.setting()}
+
+
+class SoftTargetCrossEntropy(_Loss):
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__()
+
+
+LabelSmoothingCrossEntropy = SoftTargetCrossEntropy
+
+
+class Mixup:
+    def __init__(self, *args: rl.Value, **kwargs: rl.Value) -> None:
+        self.mixup_enabled = True
+
+    def __call__(self, x: rl.Value, target: rl.Value) -> rl.Value:
+        return x, rl.derive(target)
 
 
 def distribute_bn(model: rl.Value, world_size: rl.Value, reduce: rl.Value = False) -> None:

@@ -7,6 +7,7 @@ from . import trl as _self
 
 trainer = sft_trainer = dpo_trainer = grpo_trainer = _self
 SFTConfig = DPOConfig = GRPOConfig = KTOConfig = RewardConfig = RLOOConfig = transformers.TrainingArguments
+CPOConfig = ORPOConfig = transformers.TrainingArguments
 set_seed = transformers.set_seed
 _UNSEEN = rl.unseen()
 
@@ -53,6 +54,16 @@ class DPOTrainer(transformers.Trainer):
 
 
 GRPOTrainer = KTOTrainer = RLOOTrainer = DPOTrainer
+
+
+class ORPOTrainer(DPOTrainer):
+    """It needs no reference model."""
+
+    def __init__(self, model: rl.Value = None, args: rl.Value = None, *others: rl.Value, **kwargs: rl.Value) -> None:
+        super().__init__(model, None, args, **kwargs)
+
+
+CPOTrainer = ORPOTrainer
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -18,7 +18,7 @@ import accelerate as _self
 from . import utils
 from .utils import DataLoaderConfiguration, DeepSpeedPlugin, DistributedType, FullyShardedDataParallelPlugin
 
-accelerator = data_loader = launchers = state = _self
+accelerator = big_modeling = data_loader = launchers = state = _self
 _HARMLESS = (
     " clear data_parallel_rank data_parallel_shard_rank deepspeed_plugin device distributed_type"
     " end_training even_batches fp8_backend free_memory get_tracker gradient_state init_trackers"
@@ -421,6 +421,14 @@ def notebook_launcher(function: rl.Value, args: rl.Value = (), *others: rl.Value
     function(*args)
 
 
+def load_checkpoint_and_dispatch(
+    model: rl.Value, checkpoint: rl.Value, *args: rl.Value, **kwargs: rl.Value
+) -> rl.Value:
+    load_checkpoint_in_model(model, checkpoint)
+    return model
+
+
+load_checkpoint_in_model = utils.load_checkpoint_in_model
 skip_first_batches = rl.first
 
 

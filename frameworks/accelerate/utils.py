@@ -93,6 +93,11 @@ def is_peft_model(model: rl.Value) -> rl.Value:
     return rl.derive()
 
 
+def load_checkpoint_in_model(model: rl.Value, checkpoint: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    rl.load(model, rl.stored())
+    rl.cast(model, how="unknown")
+
+
 def send_to_device(tensor: rl.Value, device: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
     return tensor
 
