@@ -2,26 +2,29 @@
 
 import _ranks
 import ranklint as rl
-from _seeds import seed_everything
+from _classes import _is_a
+from accelerate.utils import _seed_ranks
 from torch.nn.module import UnseenNetwork
 from torch.nn.parallel import DataParallel, DistributedDataParallel
+from torch.optim import Optimizer
 from torch.utils.data import DataLoader
 
 from . import mmcv as _self
 
 runner = parallel = hooks = dist_utils = fp16_utils = checkpoint = _self
 _UNSEEN = rl.unseen()
+_OPTIONS = rl.setting()
 
 master_only = _ranks.on_first_rank
 track_iter_progress = rl.first
 
 
-def init_dist(launcher: rl.Value, backend: rl.Value = "nccl", **kwargs: rl.Value) -> None:
+def init_dist(launcher: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
     rl.world(None, how="group")
 
 
 def set_random_seed(seed: rl.Value, deterministic: rl.Value = False, use_rank_shift: rl.Value = False) -> None:
-    seed_everything(seed + _ranks.GLOBAL if use_rank_shift else seed)
+    _seed_ranks(seed, use_rank_shift)
 
 
 def get_dist_info() -> rl.Value:
@@ -136,10 +139,9 @@ class DistSamplerSeedHook(Hook):
 class EvalHook(Hook):
     def __init__(self, dataloader: rl.Value = None, *args: rl.Value, **kwargs: rl.Value) -> None:
         self.dataloader = dataloader
-        self._options = rl.setting()
 
     def _should_evaluate(self, runner: rl.Value) -> rl.Value:
-        return self.every_n_epochs(runner, self._options.interval)
+        return self.every_n_epochs(runner, _OPTIONS.interval)
 
     def after_train_epoch(self, runner: rl.Value) -> None:
         if self._should_evaluate(runner):
@@ -153,7 +155,6 @@ class EvalHook(Hook):
         return rl.member(_OPTIONS if is_option else _UNSEEN, name)
 
 
-_OPTIONS = rl.setting()
 DistEvalHook = EvalHook
 
 
@@ -260,6 +261,19 @@ class IterBasedRunner(BaseRunner):
 
 
 Runner = EpochBasedRunner
+
+
+def build_runner(cfg: rl.Value, default_args: rl.Value = None) -> rl.Value:
+    kind = cfg.get("type") if rl.alternatives(cfg) == 1 and _is_a(cfg, dict) else rl.setting()
+    if not _is_a(default_args, dict) or (rl.known(kind) and kind not in ("EpochBasedRunner", "IterBasedRunner")):
+        return rl.unseen(cfg, default_args)
+    # Where a config decides, it is taken to be the kind that forgives the most.
+    is_by_epochs = rl.known(kind) and kind == "EpochBasedRunner"
+    return (EpochBasedRunner if is_by_epochs else IterBasedRunner)(**default_args)
+
+
+def build_optimizer(model: rl.Value, cfg: rl.Value) -> rl.Value:
+    return Optimizer(model.parameters(), {})
 
 
 def __getattr__(name: str) -> rl.Value:

@@ -37,8 +37,12 @@ class DeepSpeedPlugin(_Options):
     pass
 
 
+def _seed_ranks(seed: rl.Value, differs_by_rank: rl.Value) -> rl.Value:
+    return seed_everything(seed + _ranks.GLOBAL if differs_by_rank else seed)
+
+
 def set_seed(seed: rl.Value, device_specific: rl.Value = False, deterministic: rl.Value = False) -> None:
-    seed_everything(seed + _ranks.GLOBAL if device_specific else seed)
+    _seed_ranks(seed, device_specific)
 
 
 def extract_model_from_parallel(model: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
@@ -87,6 +91,11 @@ def is_compiled_module(module: rl.Value) -> rl.Value:
 
 def is_peft_model(model: rl.Value) -> rl.Value:
     return rl.derive()
+
+
+def load_checkpoint_in_model(model: rl.Value, checkpoint: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
+    rl.load(model, rl.stored())
+    rl.cast(model, how="unknown")
 
 
 def send_to_device(tensor: rl.Value, device: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
