@@ -6,8 +6,6 @@
 #include "trace/replica.h"
 #include "trace/update.h"
 
-static const char message[] = "each rank steps on its own gradients, so the replicas drift apart";
-
 typedef struct {
   Guard synchronised; // widened as it grows, since the paths themselves may be many
   const Event *last_backward;
@@ -92,7 +90,7 @@ static void report_wrapped(Trace *trace, Findings *out, const Window *window, co
   // Nothing shows how the users of a library's trainer launch it, and other back ends than DDP reduce all the same.
   if (forward->run && place_same(wrap->place, window->step->place) && !wrap->subject->constructed)
     claim.at_most = SEVERITY_ADVICE;
-  Finding *finding = claim_report(trace, out, &claim, forward->entered_at, message);
+  Finding *finding = claim_report(trace, out, &claim, forward->entered_at, SYNC_DRIFTS_APART);
   if (!finding) return;
   if (syncing->skipped) {
     finding->label = "the reduction is switched off, as by `no_sync`, in every pass of this step";
@@ -109,7 +107,7 @@ static void report_wrapped(Trace *trace, Findings *out, const Window *window, co
 
 static void report_unwrapped(Trace *trace, Findings *out, const Window *window, const Syncing *syncing,
                              const Claim *claim, const Thing *model) {
-  Finding *finding = claim_report(trace, out, claim, window->step->place, message);
+  Finding *finding = claim_report(trace, out, claim, window->step->place, SYNC_DRIFTS_APART);
   if (!finding) return;
   if (syncing->too_early) {
     finding->label = "this reduces the gradients before the closure has computed them";
@@ -141,7 +139,7 @@ static void check_expected(Trace *trace, Findings *out, const Window *window, co
   claim_lacks(trace, &claim, (Question){EFFECT_SYNC, .after = syncing->last_backward});
   claim_lacks(trace, &claim,
               (Question){EFFECT_DRIVE, window->step->subject, .after = syncing->last_backward, .before = window->step});
-  Finding *finding = claim_report(trace, out, &claim, window->step->place, message);
+  Finding *finding = claim_report(trace, out, &claim, window->step->place, SYNC_DRIFTS_APART);
   if (!finding) return;
   finding->label = "nothing has reduced the gradients over ranks";
   finding->help = trace_has_world(trace, HOW_HOROVOD)
@@ -245,6 +243,7 @@ static void check_window(Trace *trace, Findings *out, const Window *window) {
   Guards *guards = trace->guards;
   Syncing syncing = syncing_of(trace, window, NULL);
   if (!syncing.last_backward || event_is_rare(trace, window->step, syncing.last_backward->guard)) return;
+  if (syncing.last_backward->how == HOW_ASK) sync_check_asked(trace, out, window, syncing.last_backward);
   if (syncing.expected) {
     check_expected(trace, out, window, &syncing);
     return;

@@ -1,4 +1,5 @@
-// A wrapper hooks only the parameters that its model has, and that take gradients, when it is made.
+// A wrapper hooks only the parameters that its model has, and that take gradients, when it is made. Its hooks fire
+// only in `backward()`.
 #include "rules/missing-gradient-sync.h"
 
 static bool touches(Trace *trace, const Event *freeze, const Thing *model) {
@@ -162,4 +163,28 @@ void sync_check_outside_wrappers(Trace *trace, Findings *out) {
     if (hazard->how == HOW_ADDED) check_added(trace, out, hazard);
     if (hazard->how == HOW_BARE && hazard->subject) check_bare(trace, out, hazard);
   }
+}
+
+void sync_check_asked(Trace *trace, Findings *out, const Window *window, const Event *asked) {
+  const Event *step = window->step;
+  for (unsigned i = 0; i < window->events.count; i++) {
+    const Event *event = window->events.items[i].event;
+    if (event->kind != EVENT_SCALE && event->how != (event->kind == EVENT_BACKWARD ? HOW_ASK : HOW_WRAPPER)) return;
+  }
+  bool is_assigned = false;
+  for (unsigned i = asked->index; i < step->index; i++) {
+    const Event *event = trace->events.items[i];
+    if (event->kind == EVENT_COLLECTIVE || (event->kind == EVENT_BACKWARD && event != asked)) return;
+    is_assigned |= event->kind == EVENT_CLEAR && event->how == HOW_ASSIGNED;
+  }
+  if (!is_assigned || !step->pass || !trace_backward_reduces(trace, asked) || sync_is_done_by_hand(trace, NULL)) return;
+  Claim claim = {.paths = guard_and(trace->guards, window->guard, asked->guard), .at_most = SEVERITY_WARNING};
+  claim.needs_several_ranks = true;
+  claim.cause = step->place;
+  claim_lacks(trace, &claim, (Question){EFFECT_SYNC, step->subject, window->models, .after = asked, .before = step});
+  Finding *finding = claim_report(trace, out, &claim, asked->place, SYNC_DRIFTS_APART);
+  if (!finding) return;
+  finding->label = "the wrapper reduces only what `backward()` computes";
+  finding->help = "average these gradients over the ranks before assigning them";
+  findings_note(out, finding, step->place, "the step");
 }

@@ -27,6 +27,8 @@ static bool is_ever_unscaled(Trace *trace, const Event *backward, const Event *s
     bool is_in_the_loop =
         call->pass && backward->pass && place_same(call->pass->loop->place, backward->pass->loop->place);
     if (is_for_the_rest && is_in_the_loop && guard_period(trace, call->guard)) continue;
+    // An optimizer that wraps others steps them.
+    if (is_call(call, HOW_STEP) && event_is_called_through(step, call->place)) return true;
     if (call->other && (thing_related(call->other, optimizer) || !call->other->constructed)) return true;
   }
   return false;

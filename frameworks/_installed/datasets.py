@@ -1,5 +1,6 @@
 """Hugging Face's `datasets`. Every rank loads all of a data set, until the program takes a part."""
 
+import numpy
 import ranklint as rl
 from torch.utils import data
 
@@ -38,6 +39,15 @@ class _Whole(data.Dataset):
 
     def shuffle(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self._rest.shuffle(*args, **kwargs)
+
+    def train_test_split(self, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        splits = self._rest.train_test_split(*args, **kwargs)
+        if len(args) > 2 or "generator" in kwargs or kwargs.get("shuffle", True) is not True:
+            return splits
+        # With no seed of its own, it takes one from NumPy's global generator.
+        source = kwargs["seed"] if "seed" in kwargs else numpy.random._shared._source
+        is_own = rl.has_rank(source) or rl.has_entropy(source)
+        return rl.mark(splits, rl.permute(None, amount=source, how="slice")) if is_own else splits
 
     def __getattr__(self, name: str) -> rl.Value:
         return rl.member(self._rest, name)

@@ -20,6 +20,7 @@ rank_zero_only = _ranks.on_first_rank
 
 _KEEPS_MODES_SINCE = 202
 _SETS_AN_EPOCH = "set_epoch|.epoch =|def on_train_epoch_start("
+_SAVES_WITH_A_BARRIER_SINCE = 201
 _HARMLESS = (
     " accelerator callback_metrics checkpoint_callback checkpoint_callbacks ckpt_path current_epoch default_root_dir"
     " device_ids evaluating fast_dev_run global_step init_module is_last_batch log_dir"
@@ -510,7 +511,9 @@ class Trainer(_Ranks):
 
     def save_checkpoint(self, filepath: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> None:
         rl.state("saves", self.lightning_module)
-        self._collective("`save_checkpoint`, which ends in a barrier")
+        version = rl.version("lightning") or rl.version("pytorch_lightning")
+        if version is None or version >= _SAVES_WITH_A_BARRIER_SINCE:
+            self._collective("`save_checkpoint`, which ends in a barrier")
 
 
 class LightningCLI:

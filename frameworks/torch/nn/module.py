@@ -149,8 +149,9 @@ class Module:
 
     def set_requires_gradient_sync(self, requires_gradient_sync: rl.Value, *, recurse: rl.Value = True) -> None:
         self._skips_sync = recurse and not requires_gradient_sync
-        if requires_gradient_sync:
-            # It may come between the forward and the backward pass, and FSDP reads it in the latter.
+        # It may come between the forward and the backward pass, and FSDP reads it in the latter.
+        passes_announce = rl.is_closed(self) and self._is_sharded is True and rl.has_run(self)
+        if requires_gradient_sync and (not passes_announce or rl.comes_after_forward(self)):
             rl.reduce(self, other=self._shard_mesh, how="wrapper")
 
     def _manages_shards(self, *args: rl.Value, **kwargs: rl.Value) -> None:
