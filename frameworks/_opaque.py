@@ -14,6 +14,7 @@ from jax.random import _draw, _Keys
 from tensorflow import data, distribute
 from torch.amp import GradScaler
 from torch.nn import Module
+from torch.nn.utils import _use_up
 from torch.utils.data import DataLoader as TorchDataLoader
 from torch.utils.data import DistributedSampler, IterableDataset
 
@@ -488,6 +489,11 @@ class Opaque:
 
     def _made_with_parameters(self: rl.Value) -> None:
         self._has_parameters = True
+
+    def _made_to_optimize(self: rl.Value, parameters: rl.Value) -> None:
+        """Whatever else it does with them, which may include reducing or sharding, it goes through them once."""
+        _use_up(parameters)
+        list(parameters)
 
     def _made_with_batch(self: rl.Value, size: rl.Value) -> None:
         if size is not None:

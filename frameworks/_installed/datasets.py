@@ -46,8 +46,7 @@ class _Whole(data.Dataset):
             return splits
         # With no seed of its own, it takes one from NumPy's global generator.
         source = kwargs["seed"] if "seed" in kwargs else numpy.random._shared._source
-        is_own = rl.has_rank(source) or rl.has_entropy(source)
-        return rl.mark(splits, rl.permute(None, amount=source, how="slice")) if is_own else splits
+        return rl.mark(splits, rl.permute(None, amount=source, how="slice"))
 
     def __getattr__(self, name: str) -> rl.Value:
         return rl.member(self._rest, name)

@@ -119,6 +119,7 @@ static void note_parameters(Machine *m, Value *made, const Arguments *arguments)
   if (first && !m->is_watched && m->opaque_class) inputs_add(m, &inputs, first);
   if ((inputs.depends & (DEPENDS_PARAMETERS | DEPENDS_GRADIENT)) != DEPENDS_PARAMETERS) return;
   call_hook(m, "_made_with_parameters", made, NULL);
+  if (argument(arguments, ~0U, "lr") && !first->thing.is_network) call_hook(m, "_made_to_optimize", made, first);
 }
 
 // A class of loaders takes the size of a batch as PyTorch's does. A function may well divide it first.
