@@ -110,6 +110,11 @@ class Opaque:
 
     # Tensors
 
+    def nan_to_num_(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
+        if rl.has_gradients(self):
+            rl.hazard(None, how="cleaned")
+        return self
+
     def _same(self: rl.Value, *args: rl.Value, **kwargs: rl.Value) -> rl.Value:
         return self
 

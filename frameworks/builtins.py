@@ -10,6 +10,7 @@ _HARMLESS_LIBRARIES = (
     "psutil", "re", "scipy", "shutil", "signal", "skimage", "sklearn", "socket", "soundfile", "statistics", "string",
     "struct", "subprocess", "tabulate", "tensorboard", "tensorboardX", "termcolor", "textwrap",
     "timeit", "torchaudio", "traceback", "warnings",
+    "aim", "clearml", "comet_ml", "neptune", "swanlab", "trackio",
 )  # fmt: skip
 
 # Libraries whose source is not read where they are installed, since _opaque.py knows what their calls do.

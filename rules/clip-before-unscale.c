@@ -39,6 +39,22 @@ static void check_without_backward(Trace *trace, Findings *out, const Event *cli
   }
 }
 
+// One branch unscales and steps with the scaler, and this one, for a loss that was not scaled, does neither. A long
+// path may have lost that one setting picks both the backward pass and the branch.
+static bool is_in_the_plain_branch(Trace *trace, const Event *clip, const Event *scaled) {
+  bool has_plain_twin = false, has_other_branch = false;
+  EACH_EVENT(plain, trace, EVENT_BACKWARD) {
+    has_plain_twin |= plain->pass == scaled->pass && !guard_meets(trace->guards, plain->guard, scaled->guard) &&
+                      !backward_scaling(trace, plain) && guard_meets(trace->guards, plain->guard, clip->guard);
+  }
+  EACH_EVENT(call, trace, EVENT_LOSS_SCALE) {
+    if (call->pass != clip->pass || call->how != HOW_STEP || call->index < scaled->index) continue;
+    if (guard_meets(trace->guards, call->guard, clip->guard)) return false;
+    has_other_branch = true;
+  }
+  return has_plain_twin && has_other_branch;
+}
+
 static void check_clip(Trace *trace, Findings *out, const Event *clip) {
   Guards *guards = trace->guards;
   const Event *backward = NULL;
@@ -50,7 +66,9 @@ static void check_clip(Trace *trace, Findings *out, const Event *clip) {
   if (!backward && clip->run) check_without_backward(trace, out, clip);
   const Event *scale = backward ? backward_scaling(trace, backward) : NULL;
   // A threshold that is multiplied by the scale is right.
-  if (!scale || trace_origins(trace, clip->origins, EVENT_LOSS_SCALE, false).count) return;
+  if (!scale || trace_origins(trace, clip->origins, EVENT_LOSS_SCALE, false).count ||
+      is_in_the_plain_branch(trace, clip, backward))
+    return;
   // An engine's step unscales by itself.
   EACH_EVENT(step, trace, EVENT_STEP) {
     if (scale->other && step->index > backward->index && step->index < clip->index) return;

@@ -1,6 +1,7 @@
 #include "rules/claim.h"
 #include "rules/fixes.h"
 #include "trace/cycle.h"
+#include "trace/update.h"
 
 static const char NEVER_CLIPPED[] = "no step is ever clipped, however large its gradient";
 
@@ -197,7 +198,45 @@ static void check_other_model(Trace *trace, Findings *out, const Cycle *cycle) {
   findings_note(out, finding, step->place, "the step");
 }
 
+// The reduction by hand that the gradients go through between the clip and the step, if they have had none; or NULL.
+static const Event *reduction_after(Trace *trace, const Window *window, const Event *clip) {
+  const Event *found = NULL;
+  for (unsigned i = 0; i < window->events.count; i++) {
+    const Event *event = window->events.items[i].event;
+    if (event->kind == EVENT_BACKWARD && event->index > clip->index) return NULL;
+    if (event->kind != EVENT_REDUCE) continue;
+    if (event->index < clip->index || (event->how != HOW_SUM && event->how != HOW_MEAN)) return NULL;
+    if (!found && !event->is_of_derived && guard_meets(trace->guards, event->guard, clip->guard)) found = event;
+  }
+  return found;
+}
+
+static void check_before_reduction(Trace *trace, Findings *out, const Window *window, const Event *clip) {
+  const Event *reduce = reduction_after(trace, window, clip);
+  if (!reduce || clip->how || !event_concerns(trace, clip, window->step->subject, window->models)) return;
+  EACH_EVENT(again, trace, EVENT_CLIP) {
+    if (again->index > reduce->index && again->index < window->step->index) return;
+  }
+  Claim claim = claim_on(guard_and(trace->guards, guard_and(trace->guards, clip->guard, reduce->guard), window->guard));
+  claim.needs_several_ranks = true;
+  claim.cause = clip->place;
+  Finding *finding = claim_report(trace, out, &claim, clip->place,
+                                  "each rank clips its own gradient, so the limit is not on the norm of their mean");
+  if (!finding) return;
+  finding->label = "the ranks' gradients have not been reduced yet";
+  finding->help = "reduce the gradients first, and then clip them";
+  findings_note(out, finding, reduce->place, "they are reduced only here");
+}
+
 static void check(Trace *trace, Findings *out) {
+  const struct Updates *updates = trace_updates(trace);
+  for (unsigned i = 0; i < updates->windows.count; i++) {
+    const Window *window = updates->windows.items[i];
+    EACH_EVENT(clip, trace, EVENT_CLIP) {
+      if (clip->pass && clip->pass == window->step->pass && clip->index < window->step->index)
+        check_before_reduction(trace, out, window, clip);
+    }
+  }
   EACH_EVENT(hazard, trace, EVENT_HAZARD) {
     if (hazard->how == HOW_EMPTY) check_empty(trace, out, hazard);
     if (hazard->how == HOW_UPDATE) check_update(trace, out, hazard);

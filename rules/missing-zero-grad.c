@@ -11,6 +11,8 @@ static const Event *backward_for_step(Trace *trace, const Cycle *cycle) {
   for (unsigned i = 0; i < cycle->events.count; i++) {
     const Event *event = cycle->events.items[i];
     if (event->kind != EVENT_BACKWARD || !guard_meets(trace->guards, event->guard, cycle->step->guard)) continue;
+    // The passes with no step may have a backward pass of their own.
+    if (cycle->previous && !guard_meets(trace->guards, event->guard, cycle->previous->guard)) continue;
     // The gradient of an input may be a part of the loss, as in a gradient penalty.
     if (event->how != HOW_ASK) return event;
     if (!asked) asked = event;
@@ -84,6 +86,9 @@ static void check_skipped_step(Trace *trace, Findings *out, const Cycle *first, 
   if (!spoilt || !next || !accumulates(spoilt) || spoilt->pass != first->step->pass) return;
   Guard skipped = guard_and(guards, skipped_for_nan(trace, spoilt, first->step), next->guard);
   if (skipped == GUARD_NEVER) return;
+  EACH_EVENT(mend, trace, EVENT_HAZARD) {
+    if (mend->word == name_of("cleaned")) return;
+  }
   bool clears_otherwise = false;
   for (unsigned i = spoilt->index; i < next->index; i++) {
     const Event *event = trace->events.items[i];

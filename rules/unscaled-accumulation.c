@@ -4,6 +4,7 @@
 
 // Where an engine counts the passes, the loss has no way to their number but the setting.
 static bool may_divide(const Thing *amount, int sign, const Thing *passes, bool by_engine) {
+  if (sign > 0 && amount == passes) return false;
   const Thing *divisor = sign > 0 && amount->operation == '/' ? amount->operands[1] : amount;
   if ((sign < 0 || divisor != amount) && (divisor == passes || thing_named(divisor, NAMES_ACCUMULATION))) return true;
   Product product = product_of(amount);

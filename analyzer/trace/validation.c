@@ -23,6 +23,11 @@ bool mode_is_aimed_at(const Trace *trace, const Event *train, const Thing *model
   EACH_EVENT(wrap, trace, EVENT_WRAP) {
     if (wrap->other == train->subject && wrap->subject == model) return true;
   }
+  // As in `deepcopy(wrapped).requires_grad_(False).train()`.
+  EACH_EVENT(freeze, trace, EVENT_FREEZE) {
+    if (freeze->subject == train->subject && freeze->statement == train->statement && freeze->when != GUARD_NEVER)
+      return true;
+  }
   return train->subject == model;
 }
 

@@ -282,6 +282,7 @@ class Accelerator(PartialState):
             # It binds the optimizer to the parameters that sharding makes.
             rl.partition(thing, when=False, how="engine")
             thing._skips = lambda: not self.sync_gradients
+            thing._is_driven = self._back_end == DistributedType.DEEPSPEED
             return thing
         elif isinstance(thing, LRScheduler):
             if self._drives_schedules:
@@ -345,6 +346,9 @@ class Accelerator(PartialState):
         rl.loss_scale(self, how="update")
 
     def clip_grad_norm_(self, parameters: rl.Value, max_norm: rl.Value, norm_type: rl.Value = 2) -> rl.Value:
+        # DeepSpeed clips in its own step, as its settings say.
+        if self._back_end == DistributedType.DEEPSPEED:
+            return rl.derive()
         self.unscale_gradients()
         return _clip(parameters, max_norm, self)
 

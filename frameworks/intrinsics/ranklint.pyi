@@ -65,7 +65,8 @@ tape: _Event  # "start", "stop", "ask"
 # "update" for a clip of an optimizer's update; "dropout" for one that is on in every mode; "unscale" for a step
 # on gradients that are still scaled; "constant" for a loss that no gradient leaves; "bare" for a parameter that
 # is made outside a network; "assigned" for a network whose parameters are replaced; "filled" for a network `other`
-# that gets new weights from the seed `amount`; "set" for a schedule that is told the position `amount`.
+# that gets new weights from the seed `amount`; "set" for a schedule that is told the position `amount`; "cleaned"
+# where NaN is taken out of the gradients.
 hazard: _Event
 disband: _Event
 escape: _Event  # with no subject: "anything", "gradients"

@@ -532,7 +532,7 @@ class LightningCLI:
         **kwargs: rl.Value,
     ) -> None:
         self.config = rl.setting()
-        seed_everything()
+        seed_everything(workers=True)
         self.model = _configured(model_class, subclass_mode_model)
         self.datamodule = None if datamodule_class is None else _configured(datamodule_class, subclass_mode_data)
         defaults = trainer_defaults if _is_dict(trainer_defaults) else {}

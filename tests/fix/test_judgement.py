@@ -170,7 +170,7 @@ for a, b in batches:
     "a sigmoid with a keyword": f"""{ALONE}
 for a, b in batches:
     sgd.zero_grad()
-    with torch.autocast("cuda"):
+    with torch.autocast("cuda", torch.bfloat16):
 -        error = nn.functional.binary_cross_entropy(torch.sigmoid(input=net(a)), b)
 +        error = nn.functional.binary_cross_entropy_with_logits(net(a), b)
     error.backward()

@@ -1,4 +1,5 @@
 #include "interp/core/core.h"
+#include "ir/walk.h"
 
 #include <string.h>
 
@@ -14,13 +15,16 @@ bool block_ends_in_raise(const Node *block) {
          block->items.items[block->items.count - 1]->kind == NODE_RAISE;
 }
 
-static bool ends_loop(const Node *block) {
+// An `exit()` under a test of a count ends the training as a `break` does. Under any other test it reports a failure.
+static bool ends_loop(const Node *block, bool tests_a_count) {
   if (!block || block->kind != NODE_BLOCK || !block->items.count) return false;
-  NodeKind last = block->items.items[block->items.count - 1]->kind;
-  return last == NODE_BREAK || last == NODE_RETURN;
+  const Node *last = block->items.items[block->items.count - 1];
+  return last->kind == NODE_BREAK || last->kind == NODE_RETURN ||
+         (tests_a_count && last->kind == NODE_CALL && node_name(last->call.callee) == name_of("exit"));
 }
 
 static void note_branch(Machine *m, const Node *node, Guard test) {
+  bool counts = (guard_depends(m->guards, test) & (DEPENDS_LOOP | DEPENDS_DATA | DEPENDS_OUTPUT)) == DEPENDS_LOOP;
   Branch branch = {.test = test,
                    .place = {m->frame->scope->module->source, node->branch.test->span},
                    .scope = m->frame->scope,
@@ -28,8 +32,8 @@ static void note_branch(Machine *m, const Node *node, Guard test) {
                    .pass = m->pass,
                    .path = m->path,
                    .has_two_sides = node->branch.otherwise != NULL,
-                   .leaves_loop =
-                       m->frame->loop && (ends_loop(node->branch.then) || ends_loop(node->branch.otherwise))};
+                   .leaves_loop = m->frame->loop &&
+                                  (ends_loop(node->branch.then, counts) || ends_loop(node->branch.otherwise, counts))};
   PUSH(m->arena, m->trace->branches, branch);
 }
 

@@ -15,6 +15,7 @@ class Optimizer:
     _has_state = False  # it makes its moments in its first step
     _asked_for_nothing = False
     _skips: rl.Value = None  # says whether an engine makes its calls do nothing
+    _is_driven: rl.Value = False  # by an engine that clears with each step, and ignores `zero_grad`
     _hooks_before: rl.Value = ()
     _hooks_after: rl.Value = ()
 
@@ -58,6 +59,8 @@ class Optimizer:
         for group in self.param_groups:
             rl.rate(self, amount=group["lr"], how="scheduled" if group["_scheduled"] else "")
         rl.step(self, how=self._family)
+        if self._is_driven:
+            rl.clear(self)
         self._has_state = True
         for hook in self._hooks_after:
             hook(self, (), {})
@@ -78,7 +81,7 @@ class Optimizer:
         return rl.derive()
 
     def zero_grad(self, set_to_none: rl.Value = True) -> None:
-        if self._skips is None or not self._skips():
+        if not self._is_driven and (self._skips is None or not self._skips()):
             rl.clear(self)
 
     def state_dict(self) -> rl.Value:

@@ -1,5 +1,6 @@
 import random
 
+import _seeds
 import numpy
 import ranklint as rl
 from _classes import _is_a
@@ -436,7 +437,8 @@ class DataLoader:
         if rl.known(self._replays) and self._replays and self.num_workers:
             rl.fork(self, other=self.dataset, amount=self.num_workers, how="replayed")
         if self._draws_at_random:
-            rl.sweep(self, amount=_generator_of(self.dataset)._source, how="other")
+            if not _seeds.Workers.have_the_rank or (rl.known(self.num_workers) and self.num_workers == 0):
+                rl.sweep(self, amount=_generator_of(self.dataset)._source, how="other")
         elif self._takes_all and _is_whole(self.dataset):
             self._sweep()
         elif self._takes_all and self._shuffles is True and _may_be_whole(self.dataset):
