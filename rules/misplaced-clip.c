@@ -213,6 +213,10 @@ static const Event *reduction_after(Trace *trace, const Window *window, const Ev
 
 static void check_before_reduction(Trace *trace, Findings *out, const Window *window, const Event *clip) {
   const Event *reduce = reduction_after(trace, window, clip);
+  // The clip may be written for another back end, whose link to its branch a long path has lost.
+  EACH_EVENT(wrap, trace, EVENT_WRAP) {
+    if (wrap->how == HOW_DDP || wrap->how == HOW_SHARDED) return;
+  }
   if (!reduce || clip->how || !event_concerns(trace, clip, window->step->subject, window->models)) return;
   EACH_EVENT(again, trace, EVENT_CLIP) {
     if (again->index > reduce->index && again->index < window->step->index) return;

@@ -69,14 +69,6 @@ static void note_period(Machine *m, Guard test, const Value *counter, const Valu
   if (length) PUSH(m->arena, m->trace->periods, ((Period){.test = test, .length = length, .pass = m->pass}));
 }
 
-// `at + stride < stop` fails in the last pass of a loop over a range, and `at + 1 == stop` holds there.
-static void note_last_pass(Machine *m, Guard is_last, const Value *next, const Value *stop) {
-  const Tick *tick = next->thing.arithmetic == '+' ? next->thing.operands[0]->tick : NULL;
-  const Loop *loop = tick && tick->pass ? tick->pass->loop : NULL;
-  if (loop && loop->counted && number_same(loop->end ? loop->end : loop->count, &stop->thing))
-    ((Pass *)tick->pass)->is_last = guard_or(m->guards, tick->pass->is_last, is_last);
-}
-
 static bool is_successor(const Thing *next, const Thing *count) {
   return next->arithmetic == '+' && next->operands[0] == count && next->operands[1]->is_constant &&
          next->operands[1]->constant == 1;
@@ -261,8 +253,6 @@ static Guard relation_of_symbols(Machine *m, Operator op, Value *a, Value *b) {
     if (op != OP_IN) noted(m, (*known)->truth, op == OP_LESS ? TEST_LESS : TEST_EQUAL, a, b);
     note_period(m, (*known)->truth, a, b);
     note_period(m, (*known)->truth, b, a);
-    if (op != OP_IN) note_last_pass(m, op == OP_LESS ? guard_not((*known)->truth) : (*known)->truth, a, b);
-    if (op == OP_EQUAL) note_last_pass(m, (*known)->truth, b, a);
   }
   return (*known)->truth;
 }

@@ -23,6 +23,28 @@ static bool ends_loop(const Node *block, bool tests_a_count) {
          (tests_a_count && last->kind == NODE_CALL && node_name(last->call.callee) == name_of("exit"));
 }
 
+static bool are_spelt_alike(const Source *source, const Node *a, const Node *b) {
+  size_t length = a->span.end - a->span.start;
+  return length == b->span.end - b->span.start &&
+         memcmp(source->text + a->span.start, source->text + b->span.start, length) == 0;
+}
+
+// `at + stride < stop` fails in the last pass of `for at in range(start, stop, stride)`, and `at + 1 == stop` holds.
+// This goes by the text, since each `x.size(0)` is a value of its own.
+static void note_last_pass(Machine *m, const Node *test, Guard holds) {
+  const Source *source = m->frame->scope->module->source;
+  const Loop *loop = m->pass ? m->pass->loop : NULL;
+  if (!loop || !loop->counted || loop->place.source != source || loop->node->kind != NODE_FOR ||
+      test->kind != NODE_BINARY || (test->op != OP_LESS && test->op != OP_EQUAL && test->op != OP_GREATER_EQUAL))
+    return;
+  const Node *range = loop->node->loop.source, *counter = loop->node->loop.target, *next = test->pair.left;
+  if (!counter || range->kind != NODE_CALL || !range->call.arguments.count || next->kind != NODE_BINARY ||
+      next->op != OP_ADD || !are_spelt_alike(source, next->pair.left, counter) ||
+      !are_spelt_alike(source, test->pair.right, range->call.arguments.items[range->call.arguments.count > 1]))
+    return;
+  ((Pass *)m->pass)->is_last = test->op == OP_LESS ? guard_not(holds) : holds;
+}
+
 static void note_branch(Machine *m, const Node *node, Guard test) {
   bool counts = (guard_depends(m->guards, test) & (DEPENDS_LOOP | DEPENDS_DATA | DEPENDS_OUTPUT)) == DEPENDS_LOOP;
   Branch branch = {.test = test,
@@ -35,6 +57,7 @@ static void note_branch(Machine *m, const Node *node, Guard test) {
                    .leaves_loop = m->frame->loop &&
                                   (ends_loop(node->branch.then, counts) || ends_loop(node->branch.otherwise, counts))};
   PUSH(m->arena, m->trace->branches, branch);
+  note_last_pass(m, node->branch.test, test);
 }
 
 static void note_repeated_test(Machine *m, const Node *node, bool holds) {

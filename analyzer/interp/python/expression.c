@@ -55,8 +55,7 @@ static Value *evaluate_comparison(Machine *m, Operator op, Value *left, Value *r
   if (op <= OP_GREATER_EQUAL) record_use(m, left), record_use(m, right);
   bool elementwise = op <= OP_GREATER_EQUAL && (may_be_tensor(left) || may_be_tensor(right)) &&
                      left->kind != VALUE_STRING && right->kind != VALUE_STRING;
-  bool is_a_position = right->thing.role == ROLE_BATCH && left->thing.arithmetic == '+' && !may_be_tensor(left);
-  if (!elementwise || is_a_position) return value_bool(m, compare(m, op, left, right));
+  if (!elementwise) return value_bool(m, compare(m, op, left, right));
   Value **mask = memo_slot(m, (int)op, left, right);
   if (*mask) return *mask;
   Value *result = tensor_detach(m, value_derive_from(m, left, right));
