@@ -34,11 +34,11 @@ static bool are_spelt_alike(const Source *source, const Node *a, const Node *b) 
 static void note_last_pass(Machine *m, const Node *test, Guard holds) {
   const Source *source = m->frame->scope->module->source;
   const Loop *loop = m->pass ? m->pass->loop : NULL;
-  if (!loop || !loop->counted || loop->place.source != source || loop->node->kind != NODE_FOR ||
+  if (!loop || !loop->counted || loop->place.source != source || !loop->node || loop->node->kind != NODE_FOR ||
       test->kind != NODE_BINARY || (test->op != OP_LESS && test->op != OP_EQUAL && test->op != OP_GREATER_EQUAL))
     return;
   const Node *range = loop->node->loop.source, *counter = loop->node->loop.target, *next = test->pair.left;
-  if (!counter || range->kind != NODE_CALL || !range->call.arguments.count || next->kind != NODE_BINARY ||
+  if (!counter || !range || range->kind != NODE_CALL || !range->call.arguments.count || next->kind != NODE_BINARY ||
       next->op != OP_ADD || !are_spelt_alike(source, next->pair.left, counter) ||
       !are_spelt_alike(source, test->pair.right, range->call.arguments.items[range->call.arguments.count > 1]))
     return;
