@@ -45,7 +45,8 @@ class _Whole(data.Dataset):
         if len(args) > 2 or "generator" in kwargs or kwargs.get("shuffle", True) is not True:
             return splits
         # With no seed of its own, it takes one from NumPy's global generator.
-        source = kwargs["seed"] if "seed" in kwargs else numpy.random._shared._source
+        chance: rl.Value = numpy.random
+        source = kwargs["seed"] if "seed" in kwargs else chance._shared._source
         return rl.mark(splits, rl.permute(None, amount=source, how="slice"))
 
     def __getattr__(self, name: str) -> rl.Value:

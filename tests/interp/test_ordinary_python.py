@@ -38,11 +38,13 @@ functools.partial(lambda s, e: s.set_epoch(e), a)(epoch)
 # a union of types
 (a if isinstance(1, int | None) and isinstance(None, str | None) else b).set_epoch(epoch)
 # types in nested tuples
-(a if isinstance("x", (int, (str, dict))) and isinstance(None, type(None)) and isinstance(a, object) else b).set_epoch(epoch)
+nested = isinstance("x", (int, (str, dict)))
+(a if nested and isinstance(None, type(None)) and isinstance(a, object) else b).set_epoch(epoch)
 # kinds of containers
 (a if isinstance({}, collections.abc.Mapping) and not isinstance([], collections.abc.Mapping) else b).set_epoch(epoch)
 # kinds of functions
-(a if isinstance(functools.partial(print), functools.partial) and isinstance(lambda: 0, types.FunctionType) else b).set_epoch(epoch)
+is_partial = isinstance(functools.partial(print), functools.partial)
+(a if is_partial and isinstance(lambda: 0, types.FunctionType) else b).set_epoch(epoch)
 # a class as a value
 class Base: pass
 class Derived(Base): pass
@@ -51,7 +53,8 @@ class Derived(Base): pass
 # names that are put together
 held = types.SimpleNamespace(train_sampler=a, test_sampler=b)
 ---
-getattr(held, "_".join(["{}".format("%s" % "x.train".removeprefix("x.")), "loader"]).replace("loader", "sampler")).set_epoch(epoch)
+name = "_".join(["{}".format("%s" % "x.train".removeprefix("x.")), "loader"])
+getattr(held, name.replace("loader", "sampler")).set_epoch(epoch)
 # one of several prefixes
 (a if "train".startswith(("fit", "tr")) else b).set_epoch(epoch)
 # a list's method as a value
