@@ -8,8 +8,9 @@ static bool is_count_of_passes(const Thing *number, const Thing *passes) {
   Product product = product_of(number);
   for (unsigned i = 0; i < product.count; i++) {
     const Thing *base = product.powers[i].base;
-    if (product.powers[i].halves > 0 && (base == passes || thing_named(base, NAMES_ACCUMULATION) ||
-                                         (passes && base->label && number_same(base, passes))))
+    if (product.powers[i].halves <= 0) continue;
+    if (thing_named(base, NAMES_ACCUMULATION) ||
+        (passes && (base == passes || (base->label && number_same(base, passes)))))
       return !base->is_constant || base->constant > 1;
   }
   return false;
