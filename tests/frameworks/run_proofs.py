@@ -38,7 +38,7 @@ def run_script(script, seen):
 
 
 @contextlib.contextmanager
-def autocast_without_a_gpu(device_type):
+def autocast_without_a_gpu(device_type, dtype):
     """`torch.autocast` switches itself off where there is no GPU, so this sends each operation to its kernels itself.
 
     They cast only CUDA tensors, but refuse an unsafe operation whatever it is given.
@@ -46,6 +46,7 @@ def autocast_without_a_gpu(device_type):
     import torch
 
     assert device_type == "cuda"
+    torch.set_autocast_dtype("cuda", dtype)
     torch.set_autocast_enabled("cuda", True)
     with torch._C._IncludeDispatchKeyGuard(torch._C.DispatchKey.AutocastCUDA):
         yield
