@@ -23,10 +23,22 @@ static bool ends_loop(const Node *block, bool tests_a_count) {
          (tests_a_count && last->kind == NODE_CALL && node_name(last->call.callee) == name_of("exit"));
 }
 
+static size_t past_blanks_and_comments(const Source *source, size_t at, size_t end) {
+  for (bool in_comment = false; at < end; at++) {
+    char letter = source->text[at];
+    in_comment = letter == '#' || (in_comment && letter != '\n');
+    if (!in_comment && !strchr(" \t\r\n\\", letter)) break;
+  }
+  return at;
+}
+
 static bool are_spelt_alike(const Source *source, const Node *a, const Node *b) {
-  size_t length = a->span.end - a->span.start;
-  return length == b->span.end - b->span.start &&
-         memcmp(source->text + a->span.start, source->text + b->span.start, length) == 0;
+  for (size_t i = a->span.start, j = b->span.start;; i++, j++) {
+    i = past_blanks_and_comments(source, i, a->span.end);
+    j = past_blanks_and_comments(source, j, b->span.end);
+    if (i == a->span.end || j == b->span.end) return i == a->span.end && j == b->span.end;
+    if (source->text[i] != source->text[j]) return false;
+  }
 }
 
 // `at + stride < stop` fails in the last pass of `for at in range(start, stop, stride)`, and `at + 1 == stop` holds.
